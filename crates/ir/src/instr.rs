@@ -1,0 +1,239 @@
+//! The instructions of a stage.
+
+use crate::{
+    Axis, Border, Element, Gather, IdVec, PlaneId, Program, Range, Read, Rect, Scalar, TableId,
+    Taps, UniformId, ValueId,
+};
+
+/// The type of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// True or false. It is never stored.
+    Bool,
+    /// An exact integer in this range. The range fits I64 or U64, and so does the union of the ranges of
+    /// two integers that are compared, or given to `Min`, `Max` or `AbsDiff`.
+    Int(Range),
+    /// An F32.
+    Float,
+}
+
+impl Type {
+    /// The type of any sample of `element`.
+    pub fn of(element: Element) -> Self {
+        if element.is_float() {
+            Self::Float
+        } else {
+            Self::Int(Range::of(element))
+        }
+    }
+
+    /// The type of one constant.
+    pub fn of_scalar(value: Scalar) -> Self {
+        match value {
+            Scalar::Int(value) => Self::Int(Range::point(value)),
+            Scalar::Float(_) => Self::Float,
+        }
+    }
+
+    /// The range, if this is an integer.
+    pub fn range(self) -> Option<Range> {
+        match self {
+            Self::Int(range) => Some(range),
+            Self::Bool | Self::Float => None,
+        }
+    }
+
+    /// The narrowest element type that stores such values.
+    pub fn narrowest(self) -> Element {
+        match self {
+            Self::Int(range) => range.narrowest().expect("integers fit 64 bits"),
+            Self::Float => Element::F32,
+            Self::Bool => panic!("a truth value is never stored"),
+        }
+    }
+
+    /// The type that holds the values of both.
+    pub fn union(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => Self::Int(a.union(b)),
+            _ if self == other => self,
+            _ => panic!("operands have one kind of type, not {self:?} and {other:?}"),
+        }
+    }
+}
+
+/// An operation on one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    /// The opposite of a truth value.
+    Not,
+    /// A float with its sign turned.
+    Negate,
+    /// A float with its sign cleared.
+    Abs,
+    /// The square root of a float, correctly rounded.
+    Sqrt,
+    /// The largest whole float that is not above this one.
+    Floor,
+    /// A float rounded to the nearest F16, ties to even.
+    RoundToHalf,
+    /// The float nearest to an integer, ties to even.
+    ToFloat,
+    /// The integer of this type nearest to a float: ties go to even, it saturates, and NaN gives 0.
+    ToInt(Element),
+    /// An integer times 2^n.
+    ShiftLeft(u32),
+    /// An integer over 2^n, rounded down.
+    ShiftRight(u32),
+}
+
+/// An operation on two values of the same kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    /// Exact on integers, rounded on floats.
+    Add,
+    /// Exact on integers, rounded on floats.
+    Sub,
+    /// Exact on integers, rounded on floats.
+    Mul,
+    /// Floats only, correctly rounded.
+    Div,
+    /// `if a < b { a } else { b }`, so NaN and a pair of zeros give `b`.
+    Min,
+    /// `if a > b { a } else { b }`, so NaN and a pair of zeros give `b`.
+    Max,
+    /// The exact distance of two integers.
+    AbsDiff,
+    /// On truth values, or on the bits of integers in two's complement.
+    And,
+    /// On truth values, or on the bits of integers in two's complement.
+    Or,
+    /// On truth values, or on the bits of integers in two's complement.
+    Xor,
+    /// The sum of two integers of this type, clamped to it.
+    AddSaturated(Element),
+    /// The difference of two integers of this type, clamped to it.
+    SubSaturated(Element),
+    /// The product of two integers of this 64-bit type, clamped to it.
+    MulSaturated(Element),
+}
+
+/// A comparison of two integers or two floats. With NaN, each is false.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Compare {
+    /// `a == b`
+    Equal,
+    /// `a > b`
+    Greater,
+    /// `a >= b`
+    GreaterOrEqual,
+}
+
+/// One step of a stage. Operands come earlier in the same [`Body`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Instr {
+    /// A number that is part of the kernel.
+    Const(Scalar),
+    /// A number that is given at run time.
+    Uniform(UniformId),
+    /// The pixel's column or row.
+    Position(Axis),
+    /// The entry of a table at the pixel's column or row.
+    Along(Axis, TableId),
+    /// An element of a plane. F16 reads as F32.
+    Read(Read),
+    /// A weighted sum of elements of a plane.
+    Taps(Taps),
+    /// An element of a plane, at computed coordinates.
+    Gather(Gather),
+    /// An operation on one value.
+    Unary(Unary, ValueId),
+    /// An operation on two values.
+    Binary(Binary, [ValueId; 2]),
+    /// A comparison.
+    Compare(Compare, [ValueId; 2]),
+    /// `if condition { a } else { b }`, on two integers or two floats.
+    Select([ValueId; 3]),
+    /// `a * b + c` on floats, rounded once.
+    Fma([ValueId; 3]),
+}
+
+macro_rules! operands_of {
+    ($instr:expr, $one:path, $none:expr, $($borrow:tt)+) => {
+        match $instr {
+            Instr::Const(_) | Instr::Uniform(_) | Instr::Position(_) | Instr::Along(..) => $none,
+            Instr::Read(_) | Instr::Taps(_) => $none,
+            Instr::Gather(gather) => $($borrow)+ gather.at,
+            Instr::Unary(_, a) => $one(a),
+            Instr::Binary(_, both) | Instr::Compare(_, both) => both,
+            Instr::Select(three) | Instr::Fma(three) => three,
+        }
+    };
+}
+
+impl Instr {
+    /// The values that this instruction uses.
+    pub fn operands(&self) -> &[ValueId] {
+        operands_of!(self, std::slice::from_ref, &[], &)
+    }
+
+    /// The values that this instruction uses.
+    pub fn operands_mut(&mut self) -> &mut [ValueId] {
+        operands_of!(self, std::slice::from_mut, &mut [], &mut)
+    }
+
+    /// The read of a `Read`, or the first read of a `Taps`.
+    pub fn read(&self) -> Option<&Read> {
+        match self {
+            Self::Read(read) | Self::Taps(Taps { first: read, .. }) => Some(read),
+            _ => None,
+        }
+    }
+
+    /// The read of a `Read`, or the first read of a `Taps`.
+    pub fn read_mut(&mut self) -> Option<&mut Read> {
+        match self {
+            Self::Read(read) | Self::Taps(Taps { first: read, .. }) => Some(read),
+            _ => None,
+        }
+    }
+
+    /// The plane that this instruction reads in any way, and what it sees outside it.
+    pub fn source(&self) -> Option<(PlaneId, Border)> {
+        match self {
+            Self::Gather(gather) => Some((gather.plane, gather.border)),
+            _ => self.read().map(|read| (read.plane, read.border)),
+        }
+    }
+
+    /// What the pixels of `region` read, before the border applies. A gather has no known footprint.
+    pub fn footprint(&self, region: Rect, program: &Program) -> Option<Rect> {
+        match self {
+            Self::Read(read) => Some(read.footprint(region, program)),
+            Self::Taps(taps) => Some(taps.footprint(region, program)),
+            _ => None,
+        }
+    }
+}
+
+/// How one element of a stage is computed. Every instruction is used, and the last gives the result.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Body {
+    /// The instructions, operands first.
+    pub instrs: IdVec<ValueId, Instr>,
+    /// The type of each result.
+    pub types: IdVec<ValueId, Type>,
+}
+
+impl Body {
+    /// The value that is stored.
+    pub fn result(&self) -> ValueId {
+        self.instrs.ids().next_back().expect("a body has a result")
+    }
+
+    /// The planes that it reads, with repeats.
+    pub fn sources(&self) -> impl Iterator<Item = PlaneId> + '_ {
+        let instrs = self.instrs.values().iter();
+        instrs.filter_map(|instr| Some(instr.source()?.0))
+    }
+}

@@ -1,0 +1,60 @@
+//! Element types, tensors, and the small typed language that operators are defined in.
+//!
+//! **Internal to pixgraph.** Depend on the `pixgraph` crate; this one changes without notice.
+//!
+//! A [`Program`] is a list of single-channel [`Plane`]s. Most are *stages*: a [`Body`] of
+//! [`Instr`]uctions says how one element follows from reads of earlier planes. What is not
+//! per-element is a [`Collective`].
+//!
+//! Integer arithmetic is exact. Each integer value carries the [`Range`] that it can take, and a back
+//! end picks any lane that holds it. Floats are F32, and each instruction rounds once.
+//!
+//! ```
+//! use pixgraph_ir::{Border, Element, Extent, Program};
+//!
+//! let mut program = Program::new(1);
+//! let extent = Extent::new(640, 480);
+//! let gray = program.add_input(extent, Element::U8, 1)[0];
+//! let smooth = program.stage_as(extent, Element::U8, |e| {
+//!     let at = |dx| e.read_near(gray, dx, 0, Border::Replicate);
+//!     (at(-1) + at(0) * 2 + at(1) + 2) >> 2
+//! });
+//! program.add_output(&[smooth]);
+//! assert_eq!(program.verify(), Ok(()));
+//! ```
+#![forbid(unsafe_code)]
+
+mod access;
+mod collective;
+mod display;
+mod element;
+mod emit;
+mod geometry;
+mod id;
+mod instr;
+mod list;
+mod program;
+mod range;
+mod table;
+mod tensor;
+mod typing;
+mod value;
+mod view;
+mod yuv;
+
+pub use access::{Border, Gather, Index, Map, Read, Taps};
+pub use collective::{Collective, Grid, Level, Marker, Selection};
+pub use element::{Element, Sample, Scalar};
+pub use emit::Emit;
+pub use geometry::{Axis, Extent, MAX_SIDE, Rect, Span};
+pub use half::f16;
+pub use id::{Id, IdVec, ListId, NodeId, PlaneId, StateId, TableId, TapsId, UniformId, ValueId};
+pub use instr::{Binary, Body, Compare, Instr, Type, Unary};
+pub use list::{Column, ColumnType, List};
+pub use program::{Input, ListDef, Output, Plane, Program, Source, State, Uniform};
+pub use range::Range;
+pub use table::{Numbers, Table, TapTable};
+pub use tensor::{AlignedBytes, Memory, Shape, Tensor, TensorError};
+pub use value::{Operand, Value};
+pub use view::{View, ViewMut};
+pub use yuv::{Chroma, YuvFormat, YuvMatrix, YuvRange};

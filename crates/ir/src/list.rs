@@ -1,0 +1,118 @@
+//! Results of varying length: points, boxes and statistics.
+
+/// The kind of number in a column of a [`List`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ColumnType {
+    /// A whole number.
+    Int,
+    /// A number that is exact in F32.
+    F32,
+    /// Any number.
+    F64,
+}
+
+/// The name and type of one field of the items of a [`List`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Column {
+    name: &'static str,
+    ty: ColumnType,
+}
+
+impl Column {
+    #[doc(hidden)]
+    pub const fn new(name: &'static str, ty: ColumnType) -> Self {
+        Self { name, ty }
+    }
+
+    /// The field's name, such as `x` or `score`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The kind of number in it.
+    pub fn ty(&self) -> ColumnType {
+        self.ty
+    }
+}
+
+/// Items, such as points or boxes, for each picture of a batch.
+///
+/// An item is a slice with one number for each [column](List::columns). An `f64` holds each exactly.
+#[derive(Clone, Debug, Default)]
+pub struct List {
+    columns: &'static [Column],
+    values: Vec<f64>,
+    /// For each picture, where its items start in `values`.
+    starts: Vec<usize>,
+}
+
+impl List {
+    /// Empties the list and keeps its memory.
+    #[doc(hidden)]
+    pub fn reset(&mut self, columns: &'static [Column]) {
+        self.columns = columns;
+        self.values.clear();
+        self.starts.clear();
+    }
+
+    /// Begins the items of the next picture.
+    #[doc(hidden)]
+    pub fn start_picture(&mut self) {
+        self.starts.push(self.values.len());
+    }
+
+    /// Adds an item to the picture last begun.
+    #[doc(hidden)]
+    pub fn push(&mut self, item: &[f64]) {
+        debug_assert!(item.len() == self.columns.len() && !self.starts.is_empty());
+        self.values.extend_from_slice(item);
+    }
+
+    /// The fields of each item.
+    pub fn columns(&self) -> &[Column] {
+        self.columns
+    }
+
+    /// Where the field of this name lies in an item.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.name == name)
+    }
+
+    /// The number of pictures in the batch.
+    pub fn batch(&self) -> usize {
+        self.starts.len()
+    }
+
+    /// The items of every picture, one picture after another.
+    pub fn items(&self) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
+        self.values.chunks_exact(self.columns.len().max(1))
+    }
+
+    /// The items of one picture of the batch. There are none past its end.
+    pub fn items_of(&self, picture: usize) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
+        let start = |n: usize| self.starts.get(n).copied().unwrap_or(self.values.len());
+        let values = &self.values[start(picture)..start(picture.saturating_add(1))];
+        values.chunks_exact(self.columns.len().max(1))
+    }
+
+    /// A list of one picture of the batch.
+    #[doc(hidden)]
+    pub fn picture(&self, picture: usize) -> Self {
+        Self {
+            columns: self.columns,
+            values: self.items_of(picture).flatten().copied().collect(),
+            starts: vec![0],
+        }
+    }
+}
+
+/// Lists are equal when their numbers have the same bits. Any NaN equals any NaN.
+impl PartialEq for List {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |(a, b): (&f64, &f64)| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
+        (self.columns, &self.starts) == (other.columns, &other.starts)
+            && self.values.len() == other.values.len()
+            && self.values.iter().zip(&other.values).all(same)
+    }
+}

@@ -1,0 +1,301 @@
+//! A lowered graph: planes, and the data that they need.
+
+use std::mem;
+
+use crate::{
+    Body, Border, Collective, Column, Element, Emit, Extent, Id, IdVec, Instr, ListId, NodeId,
+    PlaneId, Range, Scalar, StateId, Table, TableId, TapTable, TapsId, Type, UniformId, Value,
+};
+
+/// A graph at one set of input sizes and parameters.
+///
+/// Extents, uniforms and tables are run-time data. Programs that differ only in them share kernels.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// The number of pictures in every input, plane and output.
+    pub batch: usize,
+    /// The names of the nodes. They are a user's text, and never go into generated code.
+    pub nodes: IdVec<NodeId, String>,
+    /// The tensors that a run is given.
+    pub inputs: Vec<Input>,
+    /// Every plane. Each reads only earlier ones, and lists made of earlier ones.
+    pub planes: IdVec<PlaneId, Plane>,
+    /// Every list. Each reads only earlier ones.
+    pub lists: IdVec<ListId, ListDef>,
+    /// Scalars that are given at run time.
+    pub uniforms: IdVec<UniformId, Uniform>,
+    /// Indices, weights and look-up tables.
+    pub tables: IdVec<TableId, Table>,
+    /// Resampling filters.
+    pub taps: IdVec<TapsId, TapTable>,
+    /// Planes that are carried from one run to the next.
+    pub states: IdVec<StateId, State>,
+    /// The tensors that a run writes.
+    pub outputs: Vec<Output>,
+    /// The lists that a run returns.
+    pub list_outputs: Vec<ListId>,
+}
+
+/// A tensor that a run is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Input {
+    /// Its size.
+    pub extent: Extent,
+    /// Its element type.
+    pub element: Element,
+    /// From 1 to 4.
+    pub channels: usize,
+}
+
+/// A tensor that a run writes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    /// A stage for each channel, all of one size and type. Nothing else reads or stores them.
+    pub planes: Vec<PlaneId>,
+    /// Whether channels are stored one after another, and not interleaved.
+    pub planar: bool,
+}
+
+/// A plane that the next run reads as [`Source::State`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct State {
+    /// The stage that holds the value for the next run. Nothing else reads or stores it.
+    pub next: PlaneId,
+}
+
+/// A scalar that is given at run time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Uniform {
+    /// Its value in this program.
+    pub value: Scalar,
+    /// Its type. It shapes the kernel, so its range is declared, and not taken from the value.
+    pub ty: Type,
+}
+
+/// One channel of an image, for each picture of the batch.
+#[derive(Clone, Debug)]
+pub struct Plane {
+    /// Its size.
+    pub extent: Extent,
+    /// The type that it is stored as.
+    pub element: Element,
+    /// The values that it can hold, which may be fewer than `element` can.
+    pub ty: Type,
+    /// Where its values come from.
+    pub source: Source,
+    /// The node that it is part of.
+    pub node: NodeId,
+}
+
+impl Plane {
+    /// Its body, if it is a stage.
+    pub fn body(&self) -> Option<&Body> {
+        match &self.source {
+            Source::Stage(body) => Some(body),
+            _ => None,
+        }
+    }
+}
+
+/// Where the values of a plane come from.
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// A channel of an input.
+    Input {
+        /// The position in [`Program::inputs`].
+        input: usize,
+        /// The channel.
+        channel: usize,
+    },
+    /// A table, as one row that every picture of the batch shares.
+    Table(TableId),
+    /// What the run before left behind.
+    State(StateId),
+    /// Computed element by element.
+    Stage(Body),
+    /// Computed as a whole.
+    Collective(Collective),
+}
+
+/// A list, and how it is made.
+#[derive(Clone, Debug)]
+pub struct ListDef {
+    /// The fields of its items.
+    pub columns: &'static [Column],
+    /// What makes it.
+    pub source: Collective,
+    /// The node that it is part of.
+    pub node: NodeId,
+    /// The number of planes that were defined before it: its place among them.
+    pub planes_before: usize,
+}
+
+impl Program {
+    /// An empty program over batches of this size.
+    pub fn new(batch: usize) -> Self {
+        Self {
+            batch,
+            ..Self::default()
+        }
+    }
+
+    /// Begins a node. What is added from here on is part of it.
+    pub fn begin_node(&mut self, name: &str) -> NodeId {
+        self.nodes.push(name.to_owned())
+    }
+
+    fn current_node(&mut self) -> NodeId {
+        let last = self.nodes.ids().next_back();
+        last.unwrap_or_else(|| self.begin_node("main"))
+    }
+
+    /// Adds a plane that can hold any value of `element`.
+    pub fn add_plane(&mut self, extent: Extent, element: Element, source: Source) -> PlaneId {
+        let ty = match &source {
+            Source::Stage(body) => body.types[body.result()],
+            _ => Type::of(element),
+        };
+        let node = self.current_node();
+        self.planes.push(Plane {
+            extent,
+            element,
+            ty,
+            source,
+            node,
+        })
+    }
+
+    /// Adds an input, and returns its channels.
+    pub fn add_input(&mut self, extent: Extent, element: Element, channels: usize) -> Vec<PlaneId> {
+        let input = self.inputs.len();
+        self.inputs.push(Input {
+            extent,
+            element,
+            channels,
+        });
+        (0..channels)
+            .map(|channel| self.add_plane(extent, element, Source::Input { input, channel }))
+            .collect()
+    }
+
+    /// Adds a list.
+    pub fn add_list(&mut self, columns: &'static [Column], source: Collective) -> ListId {
+        let (node, planes_before) = (self.current_node(), self.planes.len());
+        self.lists.push(ListDef {
+            columns,
+            source,
+            node,
+            planes_before,
+        })
+    }
+
+    /// Adds a run-time integer that lies in `range` whatever the sizes and parameters are.
+    pub fn int_uniform(&mut self, value: i128, range: Range) -> UniformId {
+        assert!(range.contains(Range::point(value)), "{value} in {range}");
+        let (value, ty) = (Scalar::Int(value), Type::Int(range));
+        self.uniforms.push(Uniform { value, ty })
+    }
+
+    /// Adds a run-time float.
+    pub fn float_uniform(&mut self, value: f32) -> UniformId {
+        let (value, ty) = (Scalar::Float(value), Type::Float);
+        self.uniforms.push(Uniform { value, ty })
+    }
+
+    fn build(&mut self, define: impl for<'e> FnOnce(&'e Emit) -> Value<'e>) -> Body {
+        let emit = Emit::new(mem::take(self));
+        let result = define(&emit).id;
+        let (program, body) = emit.finish(result);
+        *self = program;
+        body
+    }
+
+    /// Adds a stage that is stored in the narrowest type that holds its values.
+    pub fn stage(
+        &mut self,
+        extent: Extent,
+        define: impl for<'e> FnOnce(&'e Emit) -> Value<'e>,
+    ) -> PlaneId {
+        let body = self.build(define);
+        let element = body.types[body.result()].narrowest();
+        self.add_plane(extent, element, Source::Stage(body))
+    }
+
+    /// Adds a stage whose result is [converted](Value::convert) to `element`.
+    pub fn stage_as(
+        &mut self,
+        extent: Extent,
+        element: Element,
+        define: impl for<'e> FnOnce(&'e Emit) -> Value<'e>,
+    ) -> PlaneId {
+        let body = self.build(|e| define(e).convert(element));
+        self.add_plane(extent, element, Source::Stage(body))
+    }
+
+    /// Adds a stage that repeats a plane, as part of that plane's node.
+    pub fn copy(&mut self, plane: PlaneId) -> PlaneId {
+        let body = self.build(|e| e.read(plane));
+        let Plane {
+            extent,
+            element,
+            node,
+            ..
+        } = self.planes[plane];
+        let copy = self.add_plane(extent, element, Source::Stage(body));
+        self.planes[copy].node = node;
+        copy
+    }
+
+    /// Adds an interleaved output with these channels.
+    pub fn add_output(&mut self, channels: &[PlaneId]) -> &mut Output {
+        let planes = channels.iter().map(|&plane| self.copy(plane)).collect();
+        let planar = false;
+        self.outputs.push(Output { planes, planar });
+        self.outputs.last_mut().expect("just pushed")
+    }
+
+    /// The id that the next call of [`Program::add_state`] makes.
+    pub fn next_state(&self) -> StateId {
+        StateId::from_index(self.states.len())
+    }
+
+    /// Keeps a plane for the next run. A first run has no state to read, so it is a program of its
+    /// own that writes the same states in the same order.
+    pub fn add_state(&mut self, plane: PlaneId) -> StateId {
+        let node = self.current_node();
+        let next = self.copy(plane);
+        self.planes[next].node = node;
+        self.states.push(State { next })
+    }
+
+    /// Checks the rules that back ends rely on, and names the first that is broken.
+    pub fn verify(&self) -> Result<(), String> {
+        for (id, plane) in self.planes.iter() {
+            let fits = |range: Range| range.fits(plane.element);
+            if !plane.ty.range().map_or(plane.element.is_float(), fits) {
+                return Err(format!("{id} does not fit {}", plane.element));
+            }
+            let instrs = plane.body().map_or(&[][..], |body| body.instrs.values());
+            for instr in instrs {
+                self.verify_read(id, instr)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn verify_read(&self, stage: PlaneId, instr: &Instr) -> Result<(), String> {
+        let Some((source, border)) = instr.source() else {
+            return Ok(());
+        };
+        if source >= stage {
+            return Err(format!("{stage} reads the later plane {source}"));
+        }
+        let whole = self.planes[source].extent.rect();
+        match instr.footprint(self.planes[stage].extent.rect(), self) {
+            Some(read) if border == Border::Inside && whole.union(read) != whole => {
+                Err(format!("{stage} reads outside {source} with no border"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
