@@ -58,6 +58,21 @@ impl Collective {
         }
     }
 
+    /// The planes that it reads.
+    pub fn planes_mut(&mut self) -> &mut [PlaneId] {
+        match self {
+            Self::Histogram(plane)
+            | Self::EqualizeTable(plane)
+            | Self::OtsuLevel(plane)
+            | Self::Integral(plane)
+            | Self::Hysteresis(plane)
+            | Self::Points(plane, _)
+            | Self::Components { plane, .. } => std::slice::from_mut(plane),
+            Self::Stats(planes) => planes,
+            Self::Mark(..) | Self::JoinLevels { .. } | Self::Literal(_) => &mut [],
+        }
+    }
+
     /// The lists that it reads.
     pub fn lists(&self) -> Vec<ListId> {
         match self {

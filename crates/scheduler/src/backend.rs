@@ -1,0 +1,199 @@
+//! What every back end offers.
+
+use std::{
+    any::Any,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use pixgraph_ir::{AlignedBytes, List, Memory, Tensor, View, ViewMut};
+
+use crate::{CostModel, Plan};
+
+/// A fault of a device, or a job that it cannot do.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DeviceError {
+    /// There is no such device. The text says what to install.
+    #[error("{0}")]
+    Unavailable(String),
+    /// The job needs more memory than the device has, or may use.
+    #[error("device `{device}` is out of memory: {detail}")]
+    OutOfMemory {
+        /// The device's name.
+        device: String,
+        /// What was asked for.
+        detail: String,
+    },
+    /// The device's compiler refused a kernel.
+    #[error("device `{device}` could not build the kernel for {nodes}:\n{log}")]
+    Build {
+        /// The device's name.
+        device: String,
+        /// The nodes of the kernel.
+        nodes: String,
+        /// The compiler's words.
+        log: String,
+    },
+    /// The device cannot give the same bytes for this job, or it failed during it.
+    #[error("device `{device}`: {detail}")]
+    Failed {
+        /// The device's name.
+        device: String,
+        /// What went wrong.
+        detail: String,
+    },
+}
+
+impl DeviceError {
+    /// The host has no memory for something that `device` needs.
+    pub fn out_of_memory(device: &str, cause: impl ToString) -> Self {
+        Self::OutOfMemory {
+            device: device.to_owned(),
+            detail: cause.to_string(),
+        }
+    }
+}
+
+/// A device, and the code that runs plans on it.
+pub trait Backend: Send + Sync {
+    /// The device's name, for messages.
+    fn name(&self) -> &str;
+
+    /// Which stages are worth fusing here.
+    fn cost_model(&self) -> &dyn CostModel;
+
+    /// Makes a plan ready to run. It is called for every new size, so kernels must come from a cache
+    /// that outlives the plan, and large buffers from a pool.
+    fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError>;
+
+    /// The code that would run, for people to read.
+    fn source(&self, plan: &Plan) -> String {
+        plan.to_string()
+    }
+
+    /// How many kernels have been compiled so far. Those found in a cache do not count.
+    fn kernels_built(&self) -> usize {
+        0
+    }
+
+    /// Host memory, aligned to 64 bytes, that this device transfers fastest.
+    fn host_memory(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
+        match AlignedBytes::zeroed(bytes) {
+            Ok(memory) => Ok(Box::new(memory)),
+            Err(cause) => Err(DeviceError::out_of_memory(self.name(), cause)),
+        }
+    }
+}
+
+/// One more run on data that is already on the device, waited for.
+pub type Rerun<'a> = Box<dyn FnMut() -> Result<(), DeviceError> + 'a>;
+
+/// A plan that is ready to run. Any number of threads may run it at once.
+pub trait Executable: Send + Sync {
+    /// The plan.
+    fn plan(&self) -> &Plan;
+
+    /// Runs it, and waits for the results.
+    fn run(&self, job: Job<'_, '_, '_>) -> Result<(), DeviceError>;
+
+    /// Puts the inputs on the device, for timing. Each rerun leaves its tensors there, and reads back
+    /// only lists.
+    fn resident<'a>(
+        &'a self,
+        inputs: &'a [View<'a>],
+        mut carried: Carried,
+    ) -> Result<Rerun<'a>, DeviceError> {
+        let mut tensors = (self.plan().new_outputs())
+            .map_err(|cause| DeviceError::out_of_memory("cpu", cause))?;
+        let mut lists = vec![List::default(); self.plan().program().list_outputs.len()];
+        Ok(Box::new(move || {
+            let mut outputs: Vec<_> = tensors.iter_mut().map(Tensor::view_mut).collect();
+            self.run(Job::new(inputs, &mut outputs, &mut lists, &mut carried))
+        }))
+    }
+}
+
+/// The data of one run. It matches the plan's program, as [`Plan::assert_matches`] spells out.
+pub struct Job<'a, 'i, 'o> {
+    /// A view for each input, each with the program's batch. It may have any strides.
+    pub inputs: &'a [View<'i>],
+    /// A view for each output. Rows may be padded, and the padding must be left alone.
+    pub outputs: &'a mut [ViewMut<'o>],
+    /// A list for each list output, to be overwritten.
+    pub lists: &'a mut [List],
+    /// The way to the state of earlier runs. It is taken exactly once if the program has state.
+    pub turn: &'a mut dyn Turn,
+    /// Stay on the calling thread, since the caller keeps the other cores busy.
+    pub single_threaded: bool,
+    /// Where to add timings that together cover the whole run, if they are wanted.
+    pub profile: Option<&'a mut Vec<Timing>>,
+}
+
+impl<'a, 'i, 'o> Job<'a, 'i, 'o> {
+    /// A job on all of the device's threads, with no profile.
+    pub fn new(
+        inputs: &'a [View<'i>],
+        outputs: &'a mut [ViewMut<'o>],
+        lists: &'a mut [List],
+        turn: &'a mut dyn Turn,
+    ) -> Self {
+        Self {
+            inputs,
+            outputs,
+            lists,
+            turn,
+            single_threaded: false,
+            profile: None,
+        }
+    }
+}
+
+/// What one run leaves for the next, in the back end's own form and on its device.
+#[derive(Default)]
+pub struct Carried(pub Option<Box<dyn Any + Send>>);
+
+/// Lends the state to runs in their order. A back end uploads before its turn and downloads after it,
+/// so that the transfers of neighbouring frames overlap.
+pub trait Turn {
+    /// Waits until earlier runs have had their turn, then calls `compute`.
+    fn take(
+        &mut self,
+        compute: &mut dyn FnMut(&mut Carried) -> Result<(), DeviceError>,
+    ) -> Result<(), DeviceError>;
+}
+
+impl Turn for Carried {
+    fn take(
+        &mut self,
+        compute: &mut dyn FnMut(&mut Carried) -> Result<(), DeviceError>,
+    ) -> Result<(), DeviceError> {
+        compute(self)
+    }
+}
+
+/// What a part of a run was spent on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    /// Moving inputs to the device.
+    Upload,
+    /// The step at this position in [`Plan::steps`].
+    Step(usize),
+    /// Moving results to the host.
+    Download,
+    /// Launching, and waiting for the device.
+    Wait,
+}
+
+/// One row of a profile.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// What was done.
+    pub activity: Activity,
+    /// When it began, on the host's clock.
+    pub start: Instant,
+    /// How long it took, on the device's clock where it has one.
+    pub duration: Duration,
+    /// The bytes that it read and wrote.
+    pub bytes: usize,
+}

@@ -1,0 +1,14 @@
+//! The passes from a program to a plan, and the [`Backend`] trait for what runs one.
+//!
+//! **Internal to pixgraph.** Depend on the `pixgraph` crate; this one changes without notice.
+#![forbid(unsafe_code)]
+
+mod backend;
+mod display;
+mod passes;
+mod plan;
+mod verify;
+
+pub use backend::{Activity, Backend, Carried, DeviceError, Executable, Job, Rerun, Timing, Turn};
+pub use passes::{CostModel, Fusion, Target, schedule};
+pub use plan::{BorderFill, BufferId, Home, Plan, Step};

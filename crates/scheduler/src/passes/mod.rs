@@ -1,0 +1,93 @@
+//! The passes, and their order.
+
+mod fill_borders;
+mod find_needed;
+mod fuse;
+mod merge_equal;
+mod rename;
+mod reuse_memory;
+#[cfg(test)]
+mod tests;
+
+use pixgraph_ir::{Id, ListId, PlaneId, Program};
+
+use crate::Plan;
+
+/// A back end's view of which stages are worth running as one kernel.
+pub trait CostModel {
+    /// Whether `stage` should join `group`, which lists its stages consumers first.
+    ///
+    /// Stages of the group may read `stage`, or it may only be their neighbour. `stored` says that it
+    /// goes to memory either way. The answer must not depend on the image size, or each size would
+    /// need kernels of its own, and it must keep groups small, or planning would not be linear.
+    fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool;
+}
+
+/// How far fusion may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fusion {
+    /// As far as the cost model likes.
+    AcrossNodes,
+    /// Each node runs alone, and so does each border fill between nodes.
+    WithinNodes,
+}
+
+/// What a plan is made for.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    /// The back end's cost model.
+    pub cost_model: &'a dyn CostModel,
+    /// How far fusion may go.
+    pub fusion: Fusion,
+}
+
+type Pass = fn(&mut Plan, &Target<'_>);
+
+const PASSES: &[(&str, Pass)] = &[
+    ("merge_equal", merge_equal::run),
+    ("find_needed", find_needed::run), // so that dead stages get no fills
+    ("fill_borders", fill_borders::run),
+    ("fuse", fuse::run),
+    ("reuse_memory", reuse_memory::run), // last: fusion changes how long planes live
+];
+
+/// Plans a program. The same program and target always give the same plan.
+pub fn schedule(program: Program, target: &Target<'_>) -> Plan {
+    let mut plan = Plan {
+        program,
+        ..Plan::default()
+    };
+    debug_assert_eq!(plan.verify(), Ok(()), "lowering broke the program");
+    for (name, pass) in PASSES {
+        let _span = tracing::info_span!("pass", name).entered();
+        pass(&mut plan, target);
+        debug_assert_eq!(plan.verify(), Ok(()), "pass `{name}` broke the plan");
+    }
+    plan
+}
+
+/// The stages that are results: the channels of each output together, and each next state.
+fn sinks(program: &Program) -> impl Iterator<Item = &[PlaneId]> {
+    let outputs = program.outputs.iter().map(|output| &output.planes[..]);
+    let states = program.states.values().iter();
+    outputs.chain(states.map(|state| std::slice::from_ref(&state.next)))
+}
+
+#[derive(Clone, Copy)]
+enum Definition {
+    Plane(PlaneId),
+    List(ListId),
+}
+
+/// Every plane and list, each before all that it reads.
+fn last_to_first(program: &Program) -> impl Iterator<Item = Definition> {
+    let mut lists = program.lists.iter().rev().peekable();
+    let mut planes = program.planes.ids().rev().peekable();
+    std::iter::from_fn(move || {
+        let planes_left = planes.peek().map_or(0, |plane| plane.index() + 1);
+        match lists.next_if(|(_, list)| list.planes_before >= planes_left) {
+            Some((list, _)) => Some(Definition::List(list)),
+            None => planes.next().map(Definition::Plane),
+        }
+    })
+}

@@ -1,0 +1,32 @@
+//! Points the readers of planes at other planes, for the passes that merge or insert some.
+
+use pixgraph_ir::{IdVec, Instr, PlaneId, Program, Source};
+
+/// Renames the planes that one plane reads.
+pub(super) fn in_source(source: &mut Source, names: &IdVec<PlaneId, PlaneId>) {
+    let rename = |plane: &mut PlaneId| *plane = names[*plane];
+    match source {
+        Source::Input { .. } | Source::Table(_) | Source::State(_) => {}
+        Source::Collective(collective) => collective.planes_mut().iter_mut().for_each(rename),
+        Source::Stage(body) => {
+            for instr in body.instrs.values_mut() {
+                if let Instr::Gather(gather) = instr {
+                    rename(&mut gather.plane);
+                } else if let Some(read) = instr.read_mut() {
+                    rename(&mut read.plane);
+                }
+            }
+        }
+    }
+}
+
+/// Renames the planes that lists, outputs and states name.
+pub(super) fn in_results(program: &mut Program, names: &IdVec<PlaneId, PlaneId>) {
+    let lists = program.lists.values_mut().iter_mut();
+    let outputs = program.outputs.iter_mut();
+    let states = program.states.values_mut().iter_mut();
+    (lists.flat_map(|list| list.source.planes_mut()))
+        .chain(outputs.flat_map(|output| &mut output.planes))
+        .chain(states.map(|state| &mut state.next))
+        .for_each(|plane| *plane = names[*plane]);
+}
