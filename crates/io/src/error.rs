@@ -1,0 +1,119 @@
+//! What can go wrong with a file.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use pixgraph_ir::{Element, Shape, TensorError};
+
+/// A [`Problem`], and the file that has it.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct Error {
+    path: PathBuf,
+    problem: Problem,
+}
+
+impl Error {
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What is wrong with it.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+}
+
+/// Why a file cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what the fields hold")]
+pub enum Problem {
+    #[error("{0}")]
+    System(#[from] io::Error),
+    #[error("{0}")]
+    Tensor(#[from] TensorError),
+    #[error("the file is empty")]
+    Empty,
+    #[error("the content is not PNG, JPEG, TIFF, WebP, BMP, netpbm or .npy")]
+    Unrecognised,
+    #[error("this {format} file is damaged: {detail}")]
+    Damaged {
+        format: &'static str,
+        detail: String,
+    },
+    #[error("this {format} file needs a feature that pixgraph lacks: {feature}")]
+    Unsupported {
+        format: &'static str,
+        feature: String,
+    },
+    #[error("{found} {unit} are over the limit of {limit}; raise `{setting}` if that is meant")]
+    OverLimit {
+        found: u128,
+        unit: &'static str,
+        limit: u64,
+        setting: &'static str,
+    },
+    #[error(
+        "{format} cannot hold {element} samples, only {holds}; add a `Convert` node, or write .tif or .npy"
+    )]
+    Element {
+        format: &'static str,
+        element: Element,
+        holds: &'static str,
+    },
+    #[error("{format} cannot hold a result of {shape}: {advice}")]
+    Shape {
+        format: &'static str,
+        shape: Shape,
+        advice: &'static str,
+    },
+    #[error(
+        "the name does not say how to write an image; end it in .png, .jpg, .tif, .webp, .bmp, .pgm, .ppm, .pam or .npy"
+    )]
+    ImageExtension,
+    #[error("the name does not say how to write a list; end it in .jsonl or .csv")]
+    ListExtension,
+}
+
+impl Problem {
+    /// Adds the file that has this problem.
+    pub fn at(self, path: impl Into<PathBuf>) -> Error {
+        Error {
+            path: path.into(),
+            problem: self,
+        }
+    }
+
+    pub(crate) fn damaged(format: &'static str, detail: impl fmt::Display) -> Self {
+        let detail = detail.to_string().trim().to_owned();
+        Self::Damaged { format, detail }
+    }
+
+    pub(crate) fn cut_short(format: &'static str) -> Self {
+        Self::damaged(format, "it is cut short")
+    }
+
+    pub(crate) fn unsupported(format: &'static str, feature: impl fmt::Display) -> Self {
+        let feature = feature.to_string();
+        Self::Unsupported { format, feature }
+    }
+
+    /// A failed read, in which an early end is the file's fault and not the system's.
+    pub(crate) fn reading(format: &'static str, error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self::cut_short(format),
+            _ if error.raw_os_error().is_none() => Self::damaged(format, error),
+            _ => Self::System(error),
+        }
+    }
+}
+
+/// Runs some work on a file, and names that file in its error.
+pub(crate) fn with_path<T>(
+    path: &Path,
+    work: impl FnOnce() -> Result<T, Problem>,
+) -> Result<T, Error> {
+    work().map_err(|problem| problem.at(path))
+}

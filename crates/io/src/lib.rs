@@ -1,0 +1,40 @@
+//! Image, array, video and list files.
+//!
+//! **Internal to pixgraph.** Depend on the `pixgraph` crate; this one changes without notice.
+//!
+//! A [`Reader`] gives a file's samples as they are stored, upright. Converting them to what a graph
+//! declares is left to the graph, where it fuses. Written files appear whole or not at all.
+//!
+//! ```
+//! use pixgraph_io::{Kind, Reader};
+//! use pixgraph_ir::{Shape, Tensor};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("ramp.png");
+//! let ramp = Tensor::from_vec(vec![0u16, 300, 65535], Shape::new(3, 1, 1))?;
+//! pixgraph_io::write(&path, ramp.view())?;
+//! let image = Reader::default().read(&path)?;
+//! assert_eq!((image.tensor, image.kind), (ramp, Kind::Picture));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod error;
+mod format;
+mod formats;
+mod limits;
+mod list;
+mod orientation;
+mod pool;
+mod reader;
+mod whole_file;
+mod writer;
+
+pub use error::{Error, Problem};
+pub use format::Format;
+pub use limits::Limits;
+pub use list::{Label, ListFormat, ListWriter, write_list};
+pub use pool::Pool;
+pub use reader::{Image, Kind, Reader};
+pub use whole_file::WholeFile;
+pub use writer::write;

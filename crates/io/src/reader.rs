@@ -1,0 +1,140 @@
+//! Reading one picture or array.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Read, Seek};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use pixgraph_ir::{Element, Shape, Tensor};
+
+use crate::error::with_path;
+use crate::formats::{bmp, jpeg, netpbm, npy, png, tiff_pages, webp};
+use crate::{Error, Format, Limits, Pool, Problem};
+
+/// Whether samples may be converted to the colour and type that a graph declares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A picture, which may be converted. Two channels are grey and alpha.
+    Picture,
+    /// An array, which must match as it is.
+    Array,
+}
+
+/// The content of a file.
+#[derive(Debug)]
+pub struct Image {
+    /// The samples. The pages of a TIFF file that has several are a batch.
+    pub tensor: Tensor,
+    /// Whether they are a picture or an array.
+    pub kind: Kind,
+}
+
+/// The bytes of a file, on disk or in memory.
+pub(crate) trait Content: BufRead + Seek + Send {}
+
+impl<T: BufRead + Seek + Send> Content for T {}
+
+/// Reads files within some limits, into the memory of a pool.
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    /// What a file may claim.
+    pub limits: Limits,
+    /// Where the samples go.
+    pub pool: Pool,
+}
+
+impl Reader {
+    /// A reader into ordinary memory.
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            pool: Pool::default(),
+        }
+    }
+
+    /// Reads a file. Its content tells the format, whatever its name says.
+    pub fn read(&self, path: &Path) -> Result<Image, Error> {
+        with_path(path, || {
+            let mut file = File::open(path)?;
+            let head = head(&mut file)?;
+            self.read_rest(file, head)
+        })
+    }
+
+    /// Reads a file that is already in memory.
+    pub fn decode(&self, bytes: &[u8]) -> Result<Image, Problem> {
+        let format = recognise(bytes)?;
+        guarded(format, || match format {
+            Format::Png => png::decode(bytes, self),
+            Format::Jpeg => jpeg::decode(bytes, self),
+            Format::WebP => webp::decode(bytes, self),
+            Format::Bmp => bmp::decode(bytes, self),
+            Format::Netpbm => netpbm::decode(bytes, self),
+            Format::Tiff => tiff_pages::decode(Box::new(Cursor::new(bytes.to_vec())), self),
+            Format::Npy => npy::decode(&mut Cursor::new(bytes), self),
+        })
+    }
+
+    /// Reads a file whose head has been taken from it already. It may be a pipe.
+    pub(crate) fn read_rest(&self, mut file: File, mut bytes: Vec<u8>) -> Result<Image, Problem> {
+        let (format, metadata) = (recognise(&bytes)?, file.metadata()?);
+        // These are often as large as their samples, so they are not held in memory twice.
+        if metadata.is_file() && matches!(format, Format::Tiff | Format::Npy) {
+            file.rewind()?;
+            let mut content = BufReader::new(file);
+            return guarded(format, || match format {
+                Format::Tiff => tiff_pages::decode(Box::new(content), self),
+                _ => npy::decode(&mut content, self),
+            });
+        }
+        self.limits.check_bytes(metadata.len())?;
+        bytes
+            .try_reserve_exact(metadata.len() as usize)
+            .map_err(std::io::Error::from)?;
+        file.take(self.limits.max_file_bytes)
+            .read_to_end(&mut bytes)?;
+        self.limits.check_bytes(bytes.len() as u64)?;
+        self.decode(&bytes)
+    }
+
+    /// Room for a decoder that writes every sample or fails.
+    pub(crate) fn room(&self, element: Element, shape: Shape) -> Result<Tensor, Problem> {
+        self.limits.check(element, shape)?;
+        Ok(self.pool.tensor(element, shape)?)
+    }
+
+    /// Room for a decoder that may leave gaps, which must not show an earlier picture.
+    pub(crate) fn zeros(&self, element: Element, shape: Shape) -> Result<Tensor, Problem> {
+        self.limits.check(element, shape)?;
+        Ok(Tensor::zeros(element, shape)?)
+    }
+}
+
+/// The first bytes of a file: enough to tell its format.
+pub(crate) fn head(file: &mut File) -> std::io::Result<Vec<u8>> {
+    let mut head = Vec::with_capacity(Format::HEAD_BYTES);
+    file.take(Format::HEAD_BYTES as u64)
+        .read_to_end(&mut head)?;
+    Ok(head)
+}
+
+fn recognise(head: &[u8]) -> Result<Format, Problem> {
+    Format::of_content(head).ok_or(match head {
+        [] => Problem::Empty,
+        _ => Problem::Unrecognised,
+    })
+}
+
+/// Runs a decoder. Most are other people's, and one file that trips them must not end a long job.
+pub(crate) fn guarded(
+    format: Format,
+    decode: impl FnOnce() -> Result<Tensor, Problem>,
+) -> Result<Image, Problem> {
+    let tensor = catch_unwind(AssertUnwindSafe(decode))
+        .map_err(|_| Problem::damaged(format.name(), "its decoder cannot follow it"))??;
+    let kind = match format {
+        Format::Npy => Kind::Array,
+        _ => Kind::Picture,
+    };
+    Ok(Image { tensor, kind })
+}
