@@ -1,0 +1,131 @@
+//! The small cases that each operator's file holds, for the conformance suite to run.
+
+use pixgraph_ir::{Element, Scalar, Shape, Tensor};
+
+use crate::{
+    Graph,
+    field::{Field, Scope},
+    syntax::Tree,
+};
+
+/// One node, its inputs, and a result that was worked out by hand.
+///
+/// An image is written as `"U8: 1 2 3; 4 5 6"`, with `;` between rows and `,` between the channels
+/// of a pixel. A list is written as `"list: 3 4 9; 1 1 7"`, with `;` between items.
+#[derive(Clone, Copy, Debug)]
+pub struct Case {
+    /// What it shows.
+    pub name: &'static str,
+    /// A node that reads `"a"`, `"b"` and `"c"`, or the entries of a map of nodes that has an `"out"`.
+    pub node: &'static str,
+    /// The graph's only output.
+    pub output: &'static str,
+    inputs: &'static [&'static str],
+    expected: &'static str,
+    /// How far a number may be from the expected one.
+    pub tolerance: f64,
+}
+
+/// What a case gives.
+#[derive(Debug)]
+pub enum Expected {
+    /// An image. It is interleaved even if the output is planar.
+    Image(Tensor),
+    /// The items of a list.
+    List(Vec<Vec<f64>>),
+}
+
+impl Case {
+    pub(crate) const fn new(
+        name: &'static str,
+        node: &'static str,
+        inputs: &'static [&'static str],
+        expected: &'static str,
+    ) -> Self {
+        Self {
+            name,
+            node,
+            output: "out",
+            inputs,
+            expected,
+            tolerance: 0.0,
+        }
+    }
+
+    pub(crate) const fn within(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    pub(crate) const fn of_output(self, output: &'static str) -> Self {
+        Self { output, ..self }
+    }
+
+    /// A graph whose inputs are those of [`Case::inputs`], in order.
+    pub fn graph(&self) -> Graph {
+        let names = ["a", "b", "c", "d"][..self.inputs.len()].iter();
+        let inputs: String = names.map(|name| format!("{name:?}: Image(),")).collect();
+        let key = if self.node.starts_with('"') {
+            ""
+        } else {
+            "\"out\": "
+        };
+        let (node, output) = (self.node, self.output);
+        let text = format!("(inputs: {{{inputs}}}, nodes: {{{key}{node}}}, outputs: [{output:?}])");
+        Graph::parse(&text).unwrap_or_else(|error| panic!("case {}: {error}", self.name))
+    }
+
+    /// The inputs `a`, `b` and so on.
+    pub fn inputs(&self) -> Vec<Tensor> {
+        self.inputs.iter().map(|text| image(text)).collect()
+    }
+
+    /// The right result.
+    pub fn expected(&self) -> Expected {
+        let Some(items) = self.expected.strip_prefix("list:") else {
+            return Expected::Image(image(self.expected));
+        };
+        let item = |item: &str| item.split_whitespace().map(float).collect::<Vec<_>>();
+        Expected::List(
+            items
+                .split(';')
+                .map(item)
+                .filter(|item| !item.is_empty())
+                .collect(),
+        )
+    }
+}
+
+fn float(text: &str) -> f64 {
+    text.parse().expect("a case holds numbers")
+}
+
+/// The image that is written as in a [`Case`]. Panics on a mistake.
+pub fn image(text: &str) -> Tensor {
+    let (element, rows) = text.split_once(':').expect("an image starts with its type");
+    let element = Scope::empty("", |scope| Element::read(&Tree::word(element), scope));
+    let element = element.expect("an image starts with its type");
+    let pixels: Vec<&str> = rows
+        .split([';', ' ', '\n'])
+        .filter(|pixel| !pixel.is_empty())
+        .collect();
+    let height = rows.split(';').count();
+    let shape = Shape::new(pixels.len() / height, height, pixels[0].split(',').count());
+    let mut tensor = Tensor::zeros(element, shape).expect("a case is small");
+    let samples: Vec<&str> = pixels.iter().flat_map(|pixel| pixel.split(',')).collect();
+    assert_eq!(
+        samples.len() * element.size(),
+        tensor.bytes().len(),
+        "ragged: {text}"
+    );
+    for (sample, bytes) in samples
+        .iter()
+        .zip(tensor.bytes_mut().chunks_mut(element.size()))
+    {
+        match sample.parse() {
+            Ok(exact) if !element.is_float() => Scalar::Int(exact),
+            _ => Scalar::nearest(float(sample), element),
+        }
+        .store(element, bytes);
+    }
+    tensor
+}

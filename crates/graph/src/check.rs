@@ -1,0 +1,52 @@
+//! The check that needs no data.
+//!
+//! An operator has one function that both checks and lowers. So this lowers the graph for made-up
+//! inputs, and keeps only the findings that do not rest on what was made up.
+
+use pixgraph_ir::{Element, Shape};
+
+use crate::{
+    ColorMode, Graph, GraphError, InputSpec, Request, ResultType,
+    error::Faults,
+    lower::{Knowledge, Lowering},
+};
+
+/// What is known of an input or a node before there is data.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NodeType {
+    /// Its name.
+    pub name: String,
+    /// Its operator, or `Image` for an input.
+    pub operator: &'static str,
+    /// Such as `U8, 3 channels`, if the declared inputs settle it.
+    pub result: Option<String>,
+}
+
+/// Checks names, cycles and fields, and types as far as the inputs declare theirs.
+pub fn check(graph: &Graph) -> Result<Vec<NodeType>, GraphError> {
+    let mut faults = Faults::default();
+    let types = check_into(graph, &mut faults);
+    faults.finish().map(|()| types)
+}
+
+pub(crate) fn check_into(graph: &Graph, faults: &mut Faults) -> Vec<NodeType> {
+    let (specs, knowledge): (Vec<_>, Vec<_>) = (graph.inputs())
+        .map(|(_, input)| {
+            let (color, dtype) = (input.declared_color(), input.declared_dtype());
+            let shape = Shape::new(768, 768, color.map_or(1, ColorMode::channels));
+            let known = match (color, dtype) {
+                (Some(_), Some(_)) => Knowledge::Types,
+                _ => Knowledge::Nothing,
+            };
+            (InputSpec::Array(dtype.unwrap_or(Element::U8), shape), known)
+        })
+        .unzip();
+    let lowering = Lowering::run(graph, &Request::new(&specs), knowledge);
+    faults.extend(&lowering.faults);
+    let describe = |(name, operator, result): (&str, _, Option<ResultType>)| NodeType {
+        name: name.to_owned(),
+        operator,
+        result: result.map(|result| result.without_size()),
+    };
+    lowering.known_types().map(describe).collect()
+}

@@ -1,0 +1,120 @@
+//! Fields that name the results of other nodes.
+
+use pixgraph_ir::ListId;
+
+use super::{Field, Read, Scope, Written};
+use crate::{
+    Problem,
+    catalogue::{FieldKind, FieldType},
+    lower::{Data, Image},
+    problem::shortened,
+    syntax::{Entry, Kind, Tree},
+};
+
+/// A list of points or boxes.
+pub(crate) struct Items;
+
+/// The levels of a pyramid, largest first. An image is a pyramid of one level.
+pub(crate) struct Levels;
+
+macro_rules! input_fields {
+    ($($name:ident -> $plain:ty, $wanted:literal, { $($data:pat => $value:expr,)+ })*) => {$(
+        impl Field for $name {
+            type Plain = $plain;
+            const TYPE: FieldType = FieldType::new(FieldKind::Input, concat!("the name of ", $wanted));
+
+            fn read(tree: &Tree, scope: &Scope) -> Read<$plain> {
+                match scope.data(tree)? {
+                    $($data => Ok($value),)+
+                    other => Err(Some(wrong_data(tree, scope, other, $wanted).at(tree.at))),
+                }
+            }
+        }
+
+        impl Written for $name {
+            type Given = String;
+
+            fn tree(name: String) -> Tree {
+                Tree::text(name)
+            }
+        }
+    )*};
+}
+
+input_fields! {
+    Image -> Image, "an image", {
+        Data::Image(image) => image.clone(),
+    }
+    Items -> ListId, "a list", {
+        Data::List(list) => *list,
+    }
+    Levels -> Vec<Image>, "an image or a pyramid", {
+        Data::Image(image) => vec![image.clone()],
+        Data::Pyramid(levels) => levels.clone(),
+    }
+}
+
+fn wrong_data(tree: &Tree, scope: &Scope, found: &Data, wanted: &str) -> Problem {
+    let found = match found {
+        Data::Image(_) => "is an image",
+        Data::Planar(_) => "is planar, and so can only be an output",
+        Data::List(_) => "is a list",
+        Data::Pyramid(_) => "is a pyramid; name one level, such as its port `level1`",
+    };
+    let (field, name) = (scope.field, shortened(&tree.to_string()));
+    Problem::conflict(format_args!("`{field}` takes {wanted}, but {name} {found}"))
+}
+
+/// The images of `["a", "b"]`.
+pub(crate) struct Images;
+
+impl Field for Images {
+    type Plain = Vec<Image>;
+    const TYPE: FieldType = FieldType::new(FieldKind::Inputs, "a list of names of images");
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Vec<Image>> {
+        match tree.items() {
+            Some(names) if !names.is_empty() => names
+                .into_iter()
+                .map(|name| Image::read(name, scope))
+                .collect(),
+            _ => scope.refuse(
+                tree,
+                format_args!("{}, as in [\"a\", \"b\"]", Self::TYPE.name),
+            ),
+        }
+    }
+}
+
+/// The images of `{"a": "node"}`, with their keys.
+pub(crate) struct NamedImages;
+
+impl NamedImages {
+    pub fn tree(pairs: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Tree {
+        let entries = pairs
+            .into_iter()
+            .map(|(key, name)| Entry::new(key, Tree::text(name)));
+        Kind::Map(entries.collect()).into()
+    }
+}
+
+impl Field for NamedImages {
+    type Plain = Vec<(String, Image)>;
+    const TYPE: FieldType = FieldType::new(FieldKind::NamedInputs, "a map from names to images");
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Self::Plain> {
+        let entries = match &tree.kind {
+            Kind::Map(entries) if !entries.is_empty() => entries,
+            _ => {
+                let wanted = format_args!("{}, as in {{\"a\": \"node\"}}", Self::TYPE.name);
+                return scope.refuse(tree, wanted);
+            }
+        };
+        let mut seen = std::collections::HashSet::new();
+        if let Some(again) = entries.iter().find(|entry| !seen.insert(&entry.key)) {
+            return Err(Some(Problem::repeated("name", &again.key).at(again.at)));
+        }
+        let named = |entry: &Entry| Ok((entry.key.clone(), Image::read(&entry.value, scope)?));
+        entries.iter().map(named).collect()
+    }
+}

@@ -1,0 +1,69 @@
+//! The types of fields: how each is read from a tree, and what `lower` then gets.
+
+mod inputs;
+mod numbers;
+mod reader;
+
+pub(crate) use inputs::{Images, Items, Levels, NamedImages};
+pub(crate) use numbers::{Count, Float, Floats, Matrix, Natural, Positive, Window};
+use pixgraph_ir::Element;
+pub(crate) use reader::{FieldReader, Scope, arrange};
+
+use crate::{
+    catalogue::{FieldKind, FieldType},
+    error::Mistake,
+    syntax::{Tree, same_word},
+};
+
+/// A value, or why there is none. With no mistake, the cause lies in another node.
+pub(crate) type Read<T> = Result<T, Option<Mistake>>;
+
+/// A type that `operator!` takes for a field.
+pub(crate) trait Field {
+    /// What `lower` gets.
+    type Plain;
+    const TYPE: FieldType;
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Self::Plain>;
+}
+
+/// A field that a builder sets from one value.
+pub(crate) trait Written {
+    type Given;
+
+    fn tree(given: Self::Given) -> Tree;
+}
+
+impl Field for bool {
+    type Plain = Self;
+    const TYPE: FieldType = FieldType::new(FieldKind::Bool, "`true` or `false`");
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Self> {
+        match tree.as_record() {
+            Some((word, [])) if same_word(word, "true") => Ok(true),
+            Some((word, [])) if same_word(word, "false") => Ok(false),
+            _ => scope.refuse(tree, Self::TYPE.name),
+        }
+    }
+}
+
+impl Written for bool {
+    type Given = Self;
+
+    fn tree(given: Self) -> Tree {
+        Tree::word(&given.to_string())
+    }
+}
+
+choice_field!(Element {
+    U8: "",
+    I8: "",
+    U16: "",
+    I16: "",
+    U32: "",
+    I32: "",
+    U64: "",
+    I64: "",
+    F16: "",
+    F32: "",
+});

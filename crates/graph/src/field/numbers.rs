@@ -1,0 +1,125 @@
+//! Fields that hold numbers.
+
+use super::{Field, Read, Scope, Written};
+use crate::{
+    Number, Numeric,
+    catalogue::{FieldKind, FieldType},
+    limits::within,
+    syntax::Tree,
+};
+
+macro_rules! numeric_fields {
+    ($($name:ident -> $plain:ty, $kind:ident, $wanted:literal, $accept:expr;)*) => {$(
+        impl Field for $name {
+            type Plain = $plain;
+            const TYPE: FieldType = FieldType::new(FieldKind::$kind, $wanted);
+
+            fn read(tree: &Tree, scope: &Scope) -> Read<$plain> {
+                scope.number(tree, $wanted, $accept)
+            }
+        }
+
+        impl Written for $name {
+            type Given = Numeric;
+
+            fn tree(given: Numeric) -> Tree {
+                given.0
+            }
+        }
+    )*};
+}
+
+pub(crate) struct Float;
+pub(crate) struct Positive;
+pub(crate) struct Natural;
+pub(crate) struct Count;
+struct Odd;
+
+numeric_fields! {
+    Number -> Number, Number, "a number", |n| (!n.to_f64().is_nan()).then_some(n);
+    Float -> f64, Number, "a finite number", finite;
+    Positive -> f64, Number, "a number above 0", |n| finite(n).filter(|&n| n > 0.0);
+    Natural -> usize, Integer, "a whole number from 0", natural;
+    Count -> usize, Integer, "a whole number from 1", |n| natural(n).filter(|&n| n > 0);
+    Odd -> usize, Integer, "an odd number from 1", |n| natural(n).filter(|n| n % 2 == 1);
+}
+
+fn finite(number: Number) -> Option<f64> {
+    Some(number.to_f64()).filter(|&value| (value as f32).is_finite())
+}
+
+/// A huge number is cut down to one that every limit still refuses, so that sums cannot overflow.
+fn natural(number: Number) -> Option<usize> {
+    usize::try_from(number.to_i128()?.min((usize::MAX >> 4) as i128)).ok()
+}
+
+/// The side of a window: odd, and within the limit.
+pub(crate) struct Window;
+
+impl Field for Window {
+    type Plain = usize;
+    const TYPE: FieldType = Odd::TYPE;
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<usize> {
+        let side = Odd::read(tree, scope)?;
+        within("the window's side", side, ("window", scope.limits.window))
+            .map_err(|problem| problem.at(tree.at))?;
+        Ok(side)
+    }
+}
+
+impl Written for Window {
+    type Given = Numeric;
+
+    fn tree(given: Numeric) -> Tree {
+        Odd::tree(given)
+    }
+}
+
+/// A list of finite numbers. A lone number is a list of one.
+pub(crate) struct Floats;
+
+impl Floats {
+    pub fn tree(numbers: impl IntoIterator<Item = impl Into<Numeric>>) -> Tree {
+        Tree::list(numbers.into_iter().map(|number| number.into().0))
+    }
+}
+
+impl Field for Floats {
+    type Plain = Vec<f64>;
+    const TYPE: FieldType = FieldType::new(FieldKind::Numbers, "a list of numbers");
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Vec<f64>> {
+        match tree.items() {
+            Some(items) if items.is_empty() => scope.refuse(tree, "a list of at least one number"),
+            Some(items) => items
+                .into_iter()
+                .map(|item| Float::read(item, scope))
+                .collect(),
+            None => Ok(vec![scope.number(tree, Self::TYPE.name, finite)?]),
+        }
+    }
+}
+
+/// Rows of finite numbers, all of one length.
+pub(crate) struct Matrix;
+
+impl Field for Matrix {
+    type Plain = Vec<Vec<f64>>;
+    const TYPE: FieldType = FieldType::new(FieldKind::Matrix, "a list of rows of equal length");
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Self::Plain> {
+        let rows = tree.items().unwrap_or_default();
+        let length = |row: &Tree| row.items().map(|items| items.len());
+        match rows.first().and_then(|row| length(row)) {
+            Some(first) if rows.iter().all(|row| length(row) == Some(first)) => rows
+                .into_iter()
+                .map(|row| Floats::read(row, scope))
+                .collect(),
+            _ => scope.refuse(
+                tree,
+                format_args!("{}, as in [[1, 0], [0, 1]]", Self::TYPE.name),
+            ),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Reads the fields of one node, with parameters and earlier results at hand.
+
+use std::{collections::BTreeMap, fmt::Display};
+
+use super::{Field, Read};
+use crate::{
+    Limits, Node, Number, Problem,
+    catalogue::FieldType,
+    error::Mistake,
+    lower::{Data, Results},
+    order::Order,
+    syntax::{self, Entry, Kind, Tree, same_word},
+};
+
+/// What the value of a field may refer to.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    /// The field being read, for messages.
+    pub field: &'static str,
+    pub limits: &'a Limits,
+    pub params: &'a BTreeMap<&'a str, Number>,
+    pub order: &'a Order,
+    /// The results of each input and node that has any so far.
+    pub results: &'a [Option<Results>],
+}
+
+impl Scope<'_> {
+    /// Runs `read` where there are no parameters and no nodes.
+    pub fn empty<T>(field: &'static str, read: impl FnOnce(&Scope) -> T) -> T {
+        let (limits, params, order) = &Default::default();
+        read(&Scope {
+            field,
+            limits,
+            params,
+            order,
+            results: &[],
+        })
+    }
+
+    /// The mistake of giving `tree` where `wanted` is needed.
+    pub fn refuse<T>(&self, tree: &Tree, wanted: impl Display) -> Read<T> {
+        let found = match self.param_name(tree).and_then(|name| self.params.get(name)) {
+            Some(value) => format!("{value} (from {tree})"),
+            None => tree.to_string(),
+        };
+        let place = format_args!("`{}`", self.field);
+        Err(Some(Problem::wrong(place, found, wanted).at(tree.at)))
+    }
+
+    fn param_name<'t>(&self, tree: &'t Tree) -> Option<&'t str> {
+        match &tree.kind {
+            Kind::Text(text) => text.strip_prefix('$'),
+            _ => None,
+        }
+    }
+
+    pub fn param(&self, name: &str) -> Result<Number, Problem> {
+        let unknown = || Problem::unknown("parameter", name, self.params.keys().copied());
+        self.params.get(name).copied().ok_or_else(unknown)
+    }
+
+    /// A number or a parameter that `accept` takes.
+    pub fn number<T>(
+        &self,
+        tree: &Tree,
+        wanted: &str,
+        accept: impl FnOnce(Number) -> Option<T>,
+    ) -> Read<T> {
+        let number = match (&tree.kind, self.param_name(tree)) {
+            (Kind::Number(number), _) => *number,
+            (_, Some(name)) => self.param(name).map_err(|problem| problem.at(tree.at))?,
+            (Kind::Text(_), _) => {
+                return self.refuse(tree, format_args!("{wanted}, or a parameter as \"$name\""));
+            }
+            _ => return self.refuse(tree, wanted),
+        };
+        accept(number).map_or_else(|| self.refuse(tree, wanted), Ok)
+    }
+
+    /// The result that `tree` names.
+    pub fn data(&self, tree: &Tree) -> Read<&Data> {
+        let Kind::Text(name) = &tree.kind else {
+            return self.refuse(tree, "the name of an input or a node, in double quotes");
+        };
+        // `Order` has reported an unknown name.
+        let (entry, port) = self.order.resolve(name).ok_or(None)?;
+        let results = self.results[entry].as_ref().ok_or(None)?;
+        results
+            .port(port)
+            .map_err(|problem| Some(problem.at(tree.at)))
+    }
+
+    /// Which variant of a choice `tree` is, and the values in its brackets.
+    pub fn variant<'t, const N: usize>(
+        &self,
+        tree: &'t Tree,
+        ty: FieldType,
+    ) -> Read<(usize, [Option<&'t Tree>; N])> {
+        let (name, entries) = match (&tree.kind, tree.as_record()) {
+            (_, Some(record)) if !record.0.is_empty() => record,
+            (Kind::Text(_), _) => {
+                return self.refuse(tree, format_args!("{}, with no quotes", ty.wanted()));
+            }
+            _ => return self.refuse(tree, ty.wanted()),
+        };
+        let names = ty
+            .variants
+            .iter()
+            .filter_map(|(form, _)| form.split('(').next());
+        let Some(index) = names.clone().position(|known| same_word(known, name)) else {
+            return Err(Some(Problem::unknown(self.field, name, names).at(tree.at)));
+        };
+        let form = ty.variants[index].0;
+        let keys: Vec<&str> = form.split(['(', ',', ')', ' ']).skip(1).collect();
+        let keys: Vec<&str> = keys.into_iter().filter(|key| !key.is_empty()).collect();
+        if entries.len() > keys.len() && entries.iter().all(|entry| entry.key.is_empty()) {
+            let comma = matches!(entries, [_, _]) && keys.len() == 1;
+            let hint = if comma {
+                ", with a decimal point and not a comma"
+            } else {
+                ""
+            };
+            return self.refuse(tree, format_args!("`{form}`{hint}"));
+        }
+        let mut mistakes = Vec::new();
+        let values = arrange(entries, &keys, &mut mistakes);
+        match mistakes.pop() {
+            None if values.iter().all(Option::is_some) => Ok((
+                index,
+                std::array::from_fn(|n| values.get(n).copied().flatten()),
+            )),
+            None => self.refuse(tree, format_args!("`{form}`")),
+            mistake => Err(mistake),
+        }
+    }
+}
+
+/// The value for each of `keys`. Values with no key come first, in the order of `keys`.
+pub(crate) fn arrange<'t>(
+    entries: &'t [Entry],
+    keys: &[&str],
+    mistakes: &mut Vec<Mistake>,
+) -> Vec<Option<&'t Tree>> {
+    let mut values = vec![None; keys.len()];
+    let by_position = entries
+        .iter()
+        .take_while(|entry| entry.key.is_empty())
+        .count();
+    for (position, entry) in entries.iter().enumerate().take(100) {
+        let slot = match entry.key.as_str() {
+            "" if position < by_position.min(keys.len()) => Ok(position),
+            "" => Err(Problem::syntax(
+                "this value needs the name of a field before it",
+            )),
+            key => (keys.iter().position(|known| same_word(known, key)))
+                .ok_or_else(|| Problem::unknown("field", key, keys.iter().copied())),
+        };
+        match slot {
+            Ok(slot) if values[slot].is_some() => {
+                mistakes.push(Problem::repeated("field", keys[slot]).at(entry.at));
+            }
+            Ok(slot) => values[slot] = Some(&entry.value),
+            Err(problem) => mistakes.push(problem.at(entry.at)),
+        }
+    }
+    let is_none = |tree: &Tree| matches!(tree.as_record(), Some((word, [])) if word == "None");
+    values
+        .into_iter()
+        .map(|value| value.filter(|tree| !is_none(tree)))
+        .collect()
+}
+
+/// Hands out the fields of a node in their declared order, and keeps the mistakes.
+pub(crate) struct FieldReader<'a> {
+    scope: Scope<'a>,
+    node: &'a Node,
+    position: usize,
+    pub mistakes: Vec<Mistake>,
+}
+
+impl<'a> FieldReader<'a> {
+    pub fn new(node: &'a Node, scope: Scope<'a>) -> Self {
+        Self {
+            scope,
+            node,
+            position: 0,
+            mistakes: Vec::new(),
+        }
+    }
+
+    pub fn next<F: Field>(&mut self) -> Option<F::Plain> {
+        let field = &self.node.operator.fields[self.position];
+        // Whoever made the node has reported a required field that is missing.
+        self.next_if_given::<F>()?.or_else(|| {
+            let default = syntax::read(field.default?, &Limits::default());
+            let default = Tree {
+                at: None,
+                ..default.expect("defaults are valid RON")
+            };
+            self.keep(F::read(&default, &self.scope))
+        })
+    }
+
+    pub fn next_if_given<F: Field>(&mut self) -> Option<Option<F::Plain>> {
+        self.scope.field = self.node.operator.fields[self.position].name;
+        let given = &self.node.fields[self.position];
+        self.position += 1;
+        let read = given.as_ref().map(|tree| F::read(tree, &self.scope));
+        self.keep(read.transpose())
+    }
+
+    pub fn finish(&mut self, lowered: Result<Results, Mistake>) -> Option<Results> {
+        self.keep(lowered.map_err(Some))
+    }
+
+    fn keep<T>(&mut self, read: Read<T>) -> Option<T> {
+        read.map_err(|mistake| self.mistakes.extend(mistake)).ok()
+    }
+}

@@ -1,0 +1,346 @@
+//! A pipeline as its author wrote it.
+
+use std::{
+    fmt,
+    fs::File,
+    io::Read,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
+
+use pixgraph_ir::Element;
+
+use crate::{
+    GraphError, Limits, Number, Problem,
+    catalogue::{FieldKind, Operator},
+    error::{Faults, Mistake},
+    file,
+    order::Order,
+    syntax::{Kind, Offset, Source, Tree},
+};
+
+/// A pipeline: named inputs, parameters, nodes and outputs. Sizes come later, with the data.
+///
+/// Nodes may be added in any order. A graph that is read from a file has been checked. One that is
+/// built in code is checked when it is compiled, or by [`Graph::check`].
+#[derive(Clone, Default)]
+pub struct Graph {
+    pub(crate) inputs: Vec<Named<Input>>,
+    pub(crate) params: Vec<Named<Number>>,
+    /// A node is `None` only while a file with a mistake in it is being read.
+    pub(crate) nodes: Vec<Named<Option<Node>>>,
+    pub(crate) outputs: Vec<Named<()>>,
+    pub(crate) limits: Limits,
+    order: OnceLock<Order>,
+}
+
+impl Graph {
+    /// A graph with nothing in it.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads and checks the text of a pipeline file.
+    pub fn parse(text: &str) -> Result<Self, GraphError> {
+        Self::parse_with_limits(text, Limits::default())
+    }
+
+    /// [`Graph::parse`], under other limits. The graph keeps them.
+    pub fn parse_with_limits(text: &str, limits: Limits) -> Result<Self, GraphError> {
+        file::read(text.as_bytes(), None, limits)
+    }
+
+    /// Reads and checks a pipeline file, in UTF-8 or UTF-16.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, GraphError> {
+        Self::load_with_limits(path, Limits::default())
+    }
+
+    /// [`Graph::load`], under other limits. The graph keeps them.
+    pub fn load_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self, GraphError> {
+        let name = Some(path.as_ref().display().to_string());
+        let mut bytes = Vec::new();
+        let most = (limits.file_bytes as u64).saturating_add(1);
+        match File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)) {
+            Ok(_) => file::read(&bytes, name, limits),
+            Err(error) => {
+                let problem = Problem::Unreadable {
+                    cause: error.to_string(),
+                };
+                Err(Mistake::from(problem).alone(&Source {
+                    path: name,
+                    text: String::new(),
+                }))
+            }
+        }
+    }
+
+    /// The text of a pipeline file that reads back as an equal graph.
+    pub fn to_ron(&self) -> String {
+        file::write(self)
+    }
+
+    /// Adds an input.
+    pub fn input(&mut self, name: impl Into<String>, input: Input) -> &mut Self {
+        self.inputs.push(Named::new(name, input));
+        self.changed()
+    }
+
+    /// Adds a parameter with its default. Numeric fields refer to it as `"$name"`.
+    pub fn param(&mut self, name: impl Into<String>, value: impl Into<Number>) -> &mut Self {
+        self.params.push(Named::new(name, value.into()));
+        self.changed()
+    }
+
+    /// Adds a node.
+    pub fn node(&mut self, name: impl Into<String>, node: impl Into<Node>) -> &mut Self {
+        self.nodes.push(Named::new(name, Some(node.into())));
+        self.changed()
+    }
+
+    /// Makes an input, a node or a `node.port` an output.
+    pub fn output(&mut self, name: impl Into<String>) -> &mut Self {
+        self.outputs.push(Named::new(name, ()));
+        self.changed()
+    }
+
+    /// Gives a parameter another default.
+    pub fn set_param(&mut self, name: &str, value: impl Into<Number>) -> Result<(), GraphError> {
+        let Some(param) = self.params.iter_mut().find(|param| param.name == name) else {
+            let known = self.params().map(|(name, _)| name);
+            return Err(Problem::unknown("parameter", name, known).into());
+        };
+        param.item = value.into();
+        Ok(())
+    }
+
+    /// Puts the graph under other limits.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.limits = limits;
+    }
+
+    /// The limits that it is under.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// The inputs, in the order in which they were added.
+    pub fn inputs(&self) -> impl ExactSizeIterator<Item = (&str, Input)> + Clone {
+        self.inputs
+            .iter()
+            .map(|input| (input.name.as_str(), input.item))
+    }
+
+    /// The parameters with their defaults, in the order in which they were added.
+    pub fn params(&self) -> impl ExactSizeIterator<Item = (&str, Number)> + Clone {
+        self.params
+            .iter()
+            .map(|param| (param.name.as_str(), param.item))
+    }
+
+    /// The nodes, in the order in which they were added.
+    pub fn nodes(&self) -> impl Iterator<Item = (&str, &Node)> + Clone {
+        self.nodes
+            .iter()
+            .filter_map(|node| Some((node.name.as_str(), node.item.as_ref()?)))
+    }
+
+    /// The names of the outputs, in the order in which they were added.
+    pub fn outputs(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.outputs.iter().map(|output| output.name.as_str())
+    }
+
+    /// Checks all that needs no data: names, cycles, fields, and types where inputs declare theirs.
+    pub fn check(&self) -> Result<(), GraphError> {
+        crate::check(self).map(drop)
+    }
+
+    fn changed(&mut self) -> &mut Self {
+        self.order.take();
+        self
+    }
+
+    pub(crate) fn order(&self) -> &Order {
+        self.order.get_or_init(|| Order::of(self))
+    }
+}
+
+impl PartialEq for Graph {
+    fn eq(&self, other: &Self) -> bool {
+        self.inputs().eq(other.inputs())
+            && self.params().eq(other.params())
+            && self.nodes().eq(other.nodes())
+            && self.outputs().eq(other.outputs())
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.to_ron())
+    }
+}
+
+/// Something with a name, and the place where that name stood.
+#[derive(Clone)]
+pub(crate) struct Named<T> {
+    pub name: String,
+    pub item: T,
+    pub at: Offset,
+    pub source: Option<Arc<Source>>,
+}
+
+impl<T> Named<T> {
+    fn new(name: impl Into<String>, item: T) -> Self {
+        Self {
+            name: name.into(),
+            item,
+            at: None,
+            source: None,
+        }
+    }
+
+    /// Records a mistake in this item, which is a `what`. With no place, it points at the name.
+    pub fn blame(&self, what: &'static str, mistake: impl Into<Mistake>, faults: &mut Faults) {
+        let (mut mistake, none) = (mistake.into(), Source::default());
+        mistake.at = self.source.as_ref().and(mistake.at.or(self.at));
+        let owner = (!what.is_empty()).then_some((what, self.name.as_str()));
+        faults.push(mistake, self.source.as_deref().unwrap_or(&none), owner);
+    }
+}
+
+choice! {
+    /// The channels that an input has.
+    ColorMode {
+        /// One channel.
+        Gray,
+        /// Red, green and blue.
+        Rgb,
+        /// Red, green, blue and alpha.
+        Rgba,
+    }
+}
+
+/// What a graph expects of one input.
+///
+/// Pictures and video are converted to the declared colour and type. Arrays must already match them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Input {
+    color: Option<ColorMode>,
+    dtype: Option<Element>,
+}
+
+impl Input {
+    /// An image that is taken as it is.
+    pub fn image() -> Self {
+        Self {
+            color: None,
+            dtype: None,
+        }
+    }
+
+    /// Declares its channels.
+    pub fn color(self, color: ColorMode) -> Self {
+        Self {
+            color: Some(color),
+            ..self
+        }
+    }
+
+    /// Declares its element type.
+    pub fn dtype(self, dtype: Element) -> Self {
+        Self {
+            dtype: Some(dtype),
+            ..self
+        }
+    }
+
+    /// The channels, if they are declared.
+    pub fn declared_color(&self) -> Option<ColorMode> {
+        self.color
+    }
+
+    /// The element type, if it is declared.
+    pub fn declared_dtype(&self) -> Option<Element> {
+        self.dtype
+    }
+}
+
+/// One use of an operator. It prints, and parses, as it stands in a pipeline file.
+#[derive(Clone, PartialEq)]
+pub struct Node {
+    pub(crate) operator: &'static Operator,
+    /// What was given for each field of the operator.
+    pub(crate) fields: Vec<Option<Tree>>,
+}
+
+impl Node {
+    pub(crate) fn new(operator: &'static Operator) -> Self {
+        Self {
+            operator,
+            fields: vec![None; operator.fields.len()],
+        }
+    }
+
+    pub(crate) fn with(mut self, name: &str, value: Tree) -> Self {
+        let position = self
+            .operator
+            .fields
+            .iter()
+            .position(|field| field.name == name);
+        self.fields[position.expect("builders set declared fields")] = Some(value);
+        self
+    }
+
+    /// The name of its operator.
+    pub fn operator(&self) -> &'static str {
+        self.operator.name
+    }
+
+    /// The inputs, nodes and ports that it reads.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        self.references().map(|(name, _)| name)
+    }
+
+    pub(crate) fn references(&self) -> impl Iterator<Item = (&str, Offset)> {
+        let given = self.operator.fields.iter().zip(&self.fields);
+        let names = given.flat_map(|(field, tree)| match (field.ty.kind, tree) {
+            (FieldKind::Input, Some(name)) => vec![name],
+            (FieldKind::Inputs, Some(list)) => list.items().unwrap_or_default(),
+            (
+                FieldKind::NamedInputs,
+                Some(Tree {
+                    kind: Kind::Map(entries),
+                    ..
+                }),
+            ) => entries.iter().map(|entry| &entry.value).collect(),
+            _ => Vec::new(),
+        });
+        names.filter_map(|tree| match &tree.kind {
+            Kind::Text(name) => Some((name.as_str(), tree.at)),
+            _ => None,
+        })
+    }
+}
+
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let given = self.operator.fields.iter().zip(&self.fields);
+        let fields = given.filter_map(|(field, tree)| Some((field.name, tree.clone()?)));
+        Tree::record(self.operator.name, fields).fmt(f)
+    }
+}
+
+impl fmt::Debug for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Checks the names of the operator and its fields. The values are checked with the graph.
+impl std::str::FromStr for Node {
+    type Err = GraphError;
+
+    fn from_str(text: &str) -> Result<Self, GraphError> {
+        file::read_lone_node(text)
+    }
+}

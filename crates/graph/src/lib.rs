@@ -1,0 +1,58 @@
+//! Pipeline files, the operators, and their lowering to stages.
+//!
+//! **Internal to pixgraph.** Depend on the `pixgraph` crate; this one changes without notice.
+//!
+//! A [`Graph`] holds each node as an operator and the values of its fields, as they were written.
+//! [`lower()`] checks it against the inputs of one run and turns it into a
+//! [`Program`](pixgraph_ir::Program).
+//!
+//! ```
+//! use pixgraph_graph::{Graph, Input, InputSpec, Request, lower, ops};
+//! use pixgraph_ir::{Element, Shape};
+//!
+//! let mut graph = Graph::new();
+//! graph
+//!     .input("photo", Input::image())
+//!     .param("floor", 25)
+//!     .node("small", ops::Scale::new("photo", ops::Size::Factor(0.5)))
+//!     .node("bright", ops::Threshold::new("small", "$floor"))
+//!     .output("bright");
+//! assert_eq!(Graph::parse(&graph.to_ron())?, graph);
+//!
+//! let photo = InputSpec::Array(Element::U8, Shape::new(640, 480, 1));
+//! let lowered = lower(&graph, &Request::new(&[photo]))?;
+//! assert_eq!(lowered.nodes[2].result.to_string(), "U8 320x240x1");
+//! # Ok::<(), pixgraph_graph::GraphError>(())
+//! ```
+#![forbid(unsafe_code)]
+
+#[macro_use]
+mod declare;
+
+#[doc(hidden)]
+pub mod cases;
+pub mod catalogue;
+mod check;
+mod error;
+mod field;
+mod file;
+mod graph;
+mod limits;
+mod lower;
+mod number;
+pub mod ops;
+mod order;
+mod problem;
+mod stages;
+mod syntax;
+
+pub use check::{NodeType, check};
+pub use error::{Fault, GraphError};
+pub use graph::{ColorMode, Graph, Input, Node};
+pub use limits::Limits;
+pub use lower::{
+    InputSpec, Lowered, LoweredOutput, NodeReport, OutputSlot, Request, ResultType, ValidRegion,
+    lower,
+};
+pub use number::{Number, Numeric};
+pub use problem::Problem;

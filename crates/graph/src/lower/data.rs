@@ -1,0 +1,146 @@
+//! What flows along the edges of a graph while it is lowered.
+
+use pixgraph_ir::{Element, Extent, ListId, PlaneId};
+
+use crate::Problem;
+
+/// A result of a node.
+#[derive(Clone, Debug)]
+pub(crate) enum Data {
+    Image(Image),
+    /// An image that is stored channel after channel. No node can read it.
+    Planar(Image),
+    List(ListId),
+    /// Images, largest first.
+    Pyramid(Vec<Image>),
+}
+
+/// All the results of a node. `lower` returns this, or an image, a list or other [`Data`].
+#[derive(Clone, Debug)]
+pub(crate) struct Results {
+    /// What the node's bare name stands for.
+    pub main: Data,
+    pub ports: Vec<(String, Data)>,
+}
+
+impl Results {
+    pub fn port(&self, port: Option<&str>) -> Result<&Data, Problem> {
+        let Some(port) = port else {
+            return Ok(&self.main);
+        };
+        let names = self.ports.iter().map(|(name, _)| name.as_str());
+        match names
+            .clone()
+            .position(|name| crate::syntax::same_word(name, port))
+        {
+            Some(found) => Ok(&self.ports[found].1),
+            None => Err(Problem::unknown("port", port, names)),
+        }
+    }
+}
+
+impl From<Data> for Results {
+    fn from(main: Data) -> Self {
+        Self {
+            main,
+            ports: Vec::new(),
+        }
+    }
+}
+
+impl From<Image> for Results {
+    fn from(image: Image) -> Self {
+        Data::Image(image).into()
+    }
+}
+
+impl From<ListId> for Results {
+    fn from(list: ListId) -> Self {
+        Data::List(list).into()
+    }
+}
+
+/// One plane for each of 1 to 4 channels. Each has this extent and is stored as this element.
+#[derive(Clone, Debug)]
+pub(crate) struct Image {
+    pub planes: Vec<PlaneId>,
+    pub extent: Extent,
+    pub element: Element,
+}
+
+impl Image {
+    /// The types whose every value F32 holds exactly.
+    pub const EXACT_IN_F32: &[Element] = &[
+        Element::U8,
+        Element::I8,
+        Element::U16,
+        Element::I16,
+        Element::F16,
+        Element::F32,
+    ];
+
+    /// An image of this size and type, with other channels.
+    pub fn with_planes(&self, planes: impl Into<Vec<PlaneId>>) -> Self {
+        Self {
+            planes: planes.into(),
+            ..*self
+        }
+    }
+
+    pub fn require_element(&self, wanted: &'static [Element]) -> Result<(), Problem> {
+        if wanted.contains(&self.element) {
+            return Ok(());
+        }
+        Err(Problem::WrongElement {
+            found: self.element,
+            wanted,
+        })
+    }
+
+    /// The plane of an image that must have one channel.
+    pub fn only_plane(&self) -> Result<PlaneId, Problem> {
+        match self.planes[..] {
+            [plane] => Ok(plane),
+            _ => Err(Problem::wrong_type(format_args!(
+                "the input has {} channels, but must have 1; put `Gray` or `Channel` before it",
+                self.planes.len()
+            ))),
+        }
+    }
+
+    /// Requires the size of `other`. `names` are those of the two fields.
+    pub fn require_size_of(&self, other: &Self, [a, b]: [&str; 2]) -> Result<(), Problem> {
+        if self.extent == other.extent {
+            return Ok(());
+        }
+        Err(Problem::wrong_size(format_args!(
+            "`{a}` is {} and `{b}` is {}, but they must have one size; `Scale` or `Crop` one",
+            self.extent, other.extent
+        )))
+    }
+
+    /// Requires the element type of `other`.
+    pub fn require_element_of(&self, other: &Self, [a, b]: [&str; 2]) -> Result<(), Problem> {
+        if self.element == other.element {
+            return Ok(());
+        }
+        Err(Problem::wrong_type(format_args!(
+            "`{a}` is {} and `{b}` is {}, but they must have one type; `Convert` one",
+            self.element, other.element
+        )))
+    }
+
+    /// Requires the type, channels and size of `other`.
+    pub fn require_like(&self, other: &Self, names @ [a, b]: [&str; 2]) -> Result<(), Problem> {
+        self.require_element_of(other, names)?;
+        if self.planes.len() != other.planes.len() {
+            return Err(Problem::wrong_type(format_args!(
+                "`{a}` and `{b}` have {} and {} channels, but must have as many; use `Gray`, \
+                 `Channel` or `Merge`",
+                self.planes.len(),
+                other.planes.len()
+            )));
+        }
+        self.require_size_of(other, names)
+    }
+}

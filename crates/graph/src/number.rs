@@ -1,0 +1,113 @@
+//! Numbers as a pipeline file has them.
+
+use std::{fmt, str::FromStr};
+
+use crate::{
+    GraphError, Limits, Problem,
+    syntax::{self, Kind, Tree},
+};
+
+/// The value of a parameter. Integers are kept exactly, and `2` equals `2.0`.
+#[derive(Clone, Copy, Debug)]
+pub struct Number(Repr);
+
+#[derive(Clone, Copy, Debug)]
+enum Repr {
+    Int(i128),
+    Float(f64),
+}
+
+impl Number {
+    /// The nearest `f64`.
+    pub fn to_f64(self) -> f64 {
+        match self.0 {
+            Repr::Int(value) => value as f64,
+            Repr::Float(value) => value,
+        }
+    }
+
+    /// The number, if it is whole.
+    pub fn to_i128(self) -> Option<i128> {
+        match self.0 {
+            Repr::Int(value) => Some(value),
+            Repr::Float(value) => {
+                (value.fract() == 0.0 && value.abs() < 1e38).then_some(value as i128)
+            }
+        }
+    }
+
+    /// The largest integer that is not above it.
+    pub(crate) fn floor(self) -> i128 {
+        self.to_i128().unwrap_or(self.to_f64().floor() as i128)
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        match (self.to_i128(), other.to_i128()) {
+            (None, None) => self.to_f64().total_cmp(&other.to_f64()).is_eq(),
+            (a, b) => a == b,
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Repr::Int(value) => write!(f, "{value}"),
+            Repr::Float(value) => write!(f, "{value:?}"),
+        }
+    }
+}
+
+/// Reads a number as a pipeline file spells it.
+impl FromStr for Number {
+    type Err = GraphError;
+
+    fn from_str(text: &str) -> Result<Self, GraphError> {
+        match syntax::read(text, &Limits::default()).map(|tree| tree.kind) {
+            Ok(Kind::Number(number)) => Ok(number),
+            _ => {
+                let wanted = "a number such as 25 or 0.5";
+                Err(Problem::wrong("the value", format_args!("`{text}`"), wanted).into())
+            }
+        }
+    }
+}
+
+/// What a numeric field of a node takes: any number, or `"$name"` for a parameter.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Numeric(pub(crate) Tree);
+
+impl From<&str> for Numeric {
+    fn from(param: &str) -> Self {
+        Self(Tree::text(param))
+    }
+}
+
+impl From<Number> for Numeric {
+    fn from(number: Number) -> Self {
+        Self(Tree::number(number))
+    }
+}
+
+macro_rules! from_numbers {
+    ($($($ty:ty),+ => $repr:expr;)*) => {$($(
+        impl From<$ty> for Number {
+            fn from(value: $ty) -> Self {
+                Self($repr(value))
+            }
+        }
+
+        impl From<$ty> for Numeric {
+            fn from(value: $ty) -> Self {
+                Number::from(value).into()
+            }
+        }
+    )+)*};
+}
+
+from_numbers! {
+    u8, i8, u16, i16, u32, i32, u64, i64, i128, usize => |value| Repr::Int(value as i128);
+    f32, f64 => |value| Repr::Float(f64::from(value));
+}

@@ -1,0 +1,57 @@
+//! The operators, and the choices that their fields take.
+//!
+//! Each operator is a builder: `new` takes the required fields, and a method sets each other one. A
+//! field that reads an image takes the name of an input or a node. A numeric field takes a number, or
+//! `"$name"` for a parameter.
+
+/// Declares each operator's module, exports what is public in it, and lists it in the catalogue.
+macro_rules! operators {
+    ($($module:ident,)+) => {
+        $(
+            mod $module;
+            pub use $module::*;
+        )+
+
+        pub(crate) static ALL: &[&crate::catalogue::Operator] = &[$(&$module::INFO),+];
+    };
+}
+
+mod border;
+pub use border::Border;
+
+operators! {
+    // Arithmetic
+    abs_diff,
+    convert,
+    threshold,
+    // Colour and layout
+    gray,
+    // Geometry
+    scale,
+    // Filters
+    // Statistics
+    // Features
+    nms,
+    harris_response,
+    // Across frames
+}
+
+/// What an operator's file needs.
+mod prelude {
+    pub(super) use pixgraph_ir::Element;
+
+    pub(super) use super::Border;
+    #[allow(unused_imports)]
+    pub(super) use crate::{
+        Number, Problem,
+        cases::Case,
+        field::{
+            Count, Float, Floats, Images, Items, Levels, Matrix, NamedImages, Natural, Positive,
+            Window,
+        },
+        lower::{Context, Data, Image, Results},
+    };
+
+    /// The result of `lower`. `?` turns a [`Problem`] into its error.
+    pub(super) type Lower<T = Image> = Result<T, crate::error::Mistake>;
+}

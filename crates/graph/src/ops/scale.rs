@@ -1,0 +1,213 @@
+use pixgraph_ir::Extent;
+
+use super::prelude::*;
+use crate::{
+    catalogue::FieldType,
+    field::{Field, Read, Scope, Written},
+    stages::resample::{Mapping, Resample},
+    syntax::Tree,
+};
+
+operator! {
+    /// Resamples an image to another size. The whole input maps onto the whole output.
+    ///
+    /// On U8, `Bilinear` and `Area` give the bytes of OpenCV's `resize`, and `antialias` gives those of
+    /// Pillow's, channel by channel. All else is computed in F32 from exact positions, and rounded once.
+    /// `Nearest` takes every element type, and the others those of up to 16 bits and F32.
+    Scale in Geometry {
+        /// The image.
+        input: Image,
+        /// The new size.
+        size: Size,
+    } with {
+        /// The filter.
+        interpolation: Interpolation = "Bilinear",
+        /// Where an output pixel lies in the input.
+        sampling: Sampling = "Center",
+        /// Maps the first and last pixels onto each other, in place of `sampling`.
+        align_corners: bool = "false",
+        /// Widens the filter as the image shrinks. Taps outside are dropped, and the rest renormalised.
+        antialias: bool = "false",
+        /// `Replicate` if left out. It cannot go with `antialias`.
+        border: Border,
+    }
+}
+
+choice! {
+    /// How a value between pixels is found.
+    Interpolation {
+        /// The nearest pixel.
+        Nearest,
+        /// The two nearest pixels along each axis.
+        Bilinear,
+        /// The mean of what an output pixel covers. With `antialias`, Pillow's `BOX`.
+        Area,
+        /// Keys' cubic with a = -0.75, or with `antialias` a = -0.5.
+        Bicubic,
+        /// A windowed sinc of radius 3.
+        Lanczos3,
+    }
+}
+
+choice! {
+    /// Where output pixel `x` lies in an input that is `r` times as long.
+    Sampling {
+        /// At `(x + 0.5) r - 0.5`. `Nearest` takes `floor((x + 0.5) r)`.
+        Center,
+        /// At `x r`. `Nearest` takes `floor(x r)`, as OpenCV's `INTER_NEAREST` does.
+        TopLeft,
+    }
+}
+
+/// The size of the result of [`Scale`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Size {
+    /// These sides.
+    Exact {
+        /// Columns.
+        width: usize,
+        /// Rows.
+        height: usize,
+    },
+    /// Each side times this, rounded half to even, and at least 1.
+    Factor(f64),
+    /// The shorter side is this, and the longer keeps the ratio, rounded down.
+    ShorterSide(usize),
+}
+
+impl Size {
+    pub(crate) fn of(self, from: Extent, cx: &Context) -> Result<Extent, Problem> {
+        let side = |len: usize| match self {
+            Self::Factor(factor) => ((len as f64 * factor).round_ties_even() as usize).max(1),
+            Self::ShorterSide(short) => len.saturating_mul(short) / from.width.min(from.height),
+            Self::Exact { .. } => len,
+        };
+        match self {
+            Self::Exact { width, height } => cx.extent(width, height),
+            _ => cx.extent(side(from.width), side(from.height)),
+        }
+    }
+}
+
+impl Field for Size {
+    type Plain = Self;
+    const TYPE: FieldType = FieldType::choice(
+        "Size",
+        &[
+            ("Exact(width, height)", "These sides."),
+            ("Factor(factor)", "Each side times this, rounded half to even, and at least 1."),
+            ("ShorterSide(length)", "The longer side keeps the ratio, rounded down."),
+        ],
+    );
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Self> {
+        Ok(match scope.variant(tree, Self::TYPE)? {
+            (_, [Some(width), Some(height)]) => {
+                Self::Exact { width: Count::read(width, scope)?, height: Count::read(height, scope)? }
+            }
+            (1, [Some(factor), _]) => Self::Factor(Positive::read(factor, scope)?),
+            (_, [Some(length), _]) => Self::ShorterSide(Count::read(length, scope)?),
+            (_, [None, _]) => unreachable!("every size holds a value"),
+        })
+    }
+}
+
+impl Written for Size {
+    type Given = Self;
+
+    fn tree(size: Self) -> Tree {
+        match size {
+            Self::Exact { width, height } => {
+                Tree::record("Exact", [("width", Tree::number(width)), ("height", Tree::number(height))])
+            }
+            Self::Factor(factor) => Tree::record("Factor", [("", Tree::number(factor))]),
+            Self::ShorterSide(length) => Tree::record("ShorterSide", [("", Tree::number(length))]),
+        }
+    }
+}
+
+fn lower(fields: Fields, cx: &mut Context) -> Lower {
+    let Fields { input, size, interpolation, sampling, align_corners, antialias, border } = fields;
+    let (mapping, moved_by) = match (align_corners, sampling) {
+        (true, _) => (Mapping::Corners, Some("`align_corners`")),
+        (_, Sampling::TopLeft) => (Mapping::TopLeft, Some("`TopLeft`")),
+        (_, Sampling::Center) => (Mapping::Center, None),
+    };
+    let clash = match interpolation {
+        _ if antialias => moved_by.or(border.map(|_| "`border`")).map(|other| ("`antialias`", other)),
+        Interpolation::Area => moved_by.map(|other| ("`Area`", other)),
+        _ => None,
+    };
+    if let Some((one, other)) = clash {
+        Err(Problem::conflict(format_args!("{one} cannot go with {other}; leave one of them out")))?;
+    }
+    let border = border.unwrap_or(Border::Replicate).of(input.element);
+    let to = size.of(input.extent, cx)?;
+    Ok(Resample { interpolation, mapping, antialias, border }.apply(cx, &input, to)?)
+}
+
+const SAMPLES: &[&str] = &[
+    r#"Scale(input: "a", size: Factor(0.5))"#,
+    r#"Scale(input: "a", size: Factor(0.25))"#,
+    r#"Scale(input: "a", size: Factor(0.4), sampling: TopLeft)"#,
+    r#"Scale(input: "a", size: Factor(1.3), border: Constant(200))"#,
+    r#"Scale(input: "a", size: Factor(1.5), border: Undefined)"#,
+    r#"Scale(input: "a", size: Exact(width: 17, height: 9), align_corners: true, border: Wrap)"#,
+    r#"Scale(input: "a", size: Factor(2), interpolation: Nearest)"#,
+    r#"Scale(input: "a", size: Factor(0.3333), interpolation: Nearest)"#,
+    r#"Scale(input: "a", size: Factor(0.3333), interpolation: Area)"#,
+    r#"Scale(input: "a", size: Factor(1.2), interpolation: Area)"#,
+    r#"Scale(input: "a", size: Factor(0.5), interpolation: Bicubic, border: Reflect)"#,
+    r#"Scale(input: "a", size: Factor(1.1), interpolation: Lanczos3, border: Reflect101)"#,
+    r#"Scale(input: "a", size: Factor(0.3), antialias: true)"#,
+    r#"Scale(input: "a", size: Exact(width: 40, height: 2), interpolation: Lanczos3, antialias: true)"#,
+];
+const SPIKE: &[&str] = &["U8: 0 0 0 240 0 0 0 0"];
+const CASES: &[Case] = &[
+    Case::new(
+        "nearest_is_centred",
+        r#"Scale(input: "a", size: Exact(3, 1), interpolation: Nearest)"#,
+        &["U64: 10 20 30 40 50"],
+        "U64: 10 30 50",
+    ),
+    Case::new(
+        "nearest_from_the_top_left",
+        r#"Scale(input: "a", size: Exact(3, 1), interpolation: Nearest, sampling: TopLeft)"#,
+        &["U8: 10 20 30 40 50"],
+        "U8: 10 20 40",
+    ),
+    Case::new("centres", r#"Scale(input: "a", size: Exact(4, 1))"#, &["U8: 0 120"], "U8: 0 30 90 120"),
+    Case::new(
+        "corners",
+        r#"Scale(input: "a", size: Exact(4, 1), align_corners: true)"#,
+        &["U8: 0 120"],
+        "U8: 0 40 80 120",
+    ),
+    Case::new("half_rounds_up", r#"Scale(input: "a", size: Factor(0.5))"#, &["U8: 0 1; 0 1"], "U8: 1"),
+    Case::new("bilinear_misses_a_spike", r#"Scale(input: "a", size: Exact(2, 1))"#, SPIKE, "U8: 0 0"),
+    Case::new(
+        "area_keeps_a_spike",
+        r#"Scale(input: "a", size: Exact(2, 1), interpolation: Area)"#,
+        SPIKE,
+        "U8: 60 0",
+    ),
+    Case::new(
+        "antialias_spreads_a_spike",
+        r#"Scale(input: "a", size: Exact(2, 1), antialias: true)"#,
+        SPIKE,
+        "U8: 43 26",
+    ),
+    Case::new(
+        "a_constant_border_blends_in",
+        r#"Scale(input: "a", size: Exact(4, 1), border: Constant(8))"#,
+        &["F16: 0 4"],
+        "F16: 2 1 3 5",
+    ),
+    Case::new(
+        "a_tap_of_weight_zero_is_not_needed",
+        r#"Scale(input: "a", size: Factor(2), sampling: TopLeft, border: Undefined)"#,
+        &["U8: 10 30; 50 70"],
+        "U8: 10 20 30 0; 30 40 50 0; 50 60 70 0; 0 0 0 0",
+    ),
+];

@@ -1,0 +1,177 @@
+//! Resolves names, finds cycles, and puts each node after those that it reads.
+
+use std::collections::{HashMap, HashSet};
+
+use petgraph::{algo::kosaraju_scc, graph::DiGraph};
+
+use crate::{
+    Graph, Node, Problem,
+    catalogue::FieldKind,
+    error::Faults,
+    graph::Named,
+    problem::shortened,
+    syntax::{Kind, Offset, Tree},
+};
+
+/// What a graph's names say, whatever the data. An *entry* counts the inputs, and then the nodes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Order {
+    entries: HashMap<String, usize>,
+    /// The positions of the nodes, each after those that it reads unless they form a cycle.
+    pub sequence: Vec<usize>,
+    /// For each entry, the first that computes the same.
+    pub original: Vec<usize>,
+    pub faults: Faults,
+}
+
+impl Order {
+    pub fn of(graph: &Graph) -> Self {
+        let mut order = Self::default();
+        order.collect_names(graph);
+        let reads = order.link(graph);
+        order.sort(graph, &reads);
+        order.merge_equal_nodes(graph);
+        order
+    }
+
+    /// The entry and the port that `name` stands for. A node's own name may hold a dot.
+    pub fn resolve<'n>(&self, name: &'n str) -> Option<(usize, Option<&'n str>)> {
+        if let Some(&entry) = self.entries.get(name) {
+            return Some((entry, None));
+        }
+        let (node, port) = name.rsplit_once('.')?;
+        Some((*self.entries.get(node)?, Some(port)))
+    }
+
+    fn collect_names(&mut self, graph: &Graph) {
+        let inputs = graph.inputs.iter().map(|input| &input.name);
+        for (entry, name) in inputs
+            .chain(graph.nodes.iter().map(|node| &node.name))
+            .enumerate()
+        {
+            self.entries.entry(name.clone()).or_insert(entry);
+        }
+        let (names, faults) = (&mut HashSet::new(), &mut self.faults);
+        refuse_repeats(&graph.inputs, "name", names, faults);
+        refuse_repeats(&graph.nodes, "name", names, faults);
+        refuse_repeats(&graph.params, "parameter", &mut HashSet::new(), faults);
+        refuse_repeats(&graph.outputs, "output", &mut HashSet::new(), faults);
+    }
+
+    /// An edge from each node to each node that it reads.
+    fn link(&mut self, graph: &Graph) -> DiGraph<(), ()> {
+        let mut reads = DiGraph::new();
+        let ids: Vec<_> = graph.nodes.iter().map(|_| reads.add_node(())).collect();
+        for (node, &reader) in graph.nodes.iter().zip(&ids) {
+            for (name, at) in node.item.iter().flat_map(Node::references) {
+                let entry = self.require(graph, name, at, node, "node");
+                if let Some(read) = entry.and_then(|entry| entry.checked_sub(graph.inputs.len())) {
+                    reads.add_edge(reader, ids[read], ());
+                }
+            }
+        }
+        for output in &graph.outputs {
+            self.require(graph, &output.name, output.at, output, "");
+        }
+        reads
+    }
+
+    fn require<T>(
+        &mut self,
+        graph: &Graph,
+        name: &str,
+        at: Offset,
+        user: &Named<T>,
+        what: &'static str,
+    ) -> Option<usize> {
+        let found = self.resolve(name);
+        if found.is_none() && !self.faults.is_full() {
+            let nodes = graph.nodes.iter().map(|node| node.name.as_str());
+            let known = graph.inputs().map(|(name, _)| name).chain(nodes);
+            let problem =
+                Problem::unknown("input or node", name, known.filter(|&n| n != user.name));
+            user.blame(what, problem.at(at), &mut self.faults);
+        }
+        found.map(|(entry, _)| entry)
+    }
+
+    fn sort(&mut self, graph: &Graph, reads: &DiGraph<(), ()>) {
+        for mut set in kosaraju_scc(reads) {
+            if set.len() > 1 || reads.contains_edge(set[0], set[0]) {
+                set.sort();
+                let name = |id: &petgraph::graph::NodeIndex| &graph.nodes[id.index()].name;
+                let names = set
+                    .iter()
+                    .take(8)
+                    .map(|id| format!("`{}`", shortened(name(id))));
+                let more = if set.len() > 8 { " and more" } else { "" };
+                let nodes = names.collect::<Vec<_>>().join(", ") + more;
+                graph.nodes[set[0].index()].blame(
+                    "node",
+                    Problem::Cycle { nodes },
+                    &mut self.faults,
+                );
+            }
+        }
+        // A walk from each node in turn keeps the author's order wherever that is a valid one.
+        let mut walk = petgraph::visit::DfsPostOrder::empty(reads);
+        for start in reads.node_indices() {
+            walk.move_to(start);
+            while let Some(id) = walk.next(reads) {
+                self.sequence.push(id.index());
+            }
+        }
+    }
+
+    fn merge_equal_nodes(&mut self, graph: &Graph) {
+        self.original = (0..graph.inputs.len() + graph.nodes.len()).collect();
+        let mut seen = HashMap::new();
+        for &position in &self.sequence {
+            if let Some(node) = &graph.nodes[position].item {
+                let entry = graph.inputs.len() + position;
+                self.original[entry] = *seen.entry(self.identity(node)).or_insert(entry);
+            }
+        }
+    }
+
+    /// The node's text, with each name that it reads replaced by that of its original.
+    fn identity(&self, node: &Node) -> String {
+        let mut node = node.clone();
+        for (field, tree) in node.operator.fields.iter().zip(&mut node.fields) {
+            use FieldKind::{Input, Inputs, NamedInputs};
+            if let (Input | Inputs | NamedInputs, Some(tree)) = (field.ty.kind, tree) {
+                self.rename(tree);
+            }
+        }
+        node.to_string()
+    }
+
+    fn rename(&self, tree: &mut Tree) {
+        match &mut tree.kind {
+            Kind::Text(name) => {
+                let found = self
+                    .resolve(name)
+                    .map(|(entry, port)| (self.original[entry], port));
+                *name = format!("{found:?}");
+            }
+            Kind::List(items) => items.iter_mut().for_each(|item| self.rename(item)),
+            Kind::Map(entries) | Kind::Record(_, entries) => {
+                entries
+                    .iter_mut()
+                    .for_each(|entry| self.rename(&mut entry.value));
+            }
+            Kind::Number(_) => {}
+        }
+    }
+}
+
+fn refuse_repeats<'a, T>(
+    items: &'a [Named<T>],
+    what: &'static str,
+    seen: &mut HashSet<&'a str>,
+    faults: &mut Faults,
+) {
+    for item in items.iter().filter(|item| !seen.insert(&item.name)) {
+        item.blame("", Problem::repeated(what, &item.name), faults);
+    }
+}

@@ -1,0 +1,188 @@
+//! The things that can be wrong with a graph, without their places.
+
+use std::fmt::Display;
+
+use pixgraph_ir::Element;
+
+/// What is wrong, and what would work.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message shows what its fields hold")]
+pub enum Problem {
+    /// The file cannot be read.
+    #[error("cannot read the pipeline file: {cause}")]
+    Unreadable { cause: String },
+    /// The text is not well formed.
+    #[error("{message}")]
+    Syntax { message: String },
+    /// The file is for a later release.
+    #[error(
+        "the file is of version {found}, but this pixgraph reads only version 1; upgrade pixgraph"
+    )]
+    NewerVersion { found: i128 },
+    /// A name stands for nothing.
+    #[error("unknown {what} `{name}`{hint}")]
+    Unknown {
+        what: &'static str,
+        name: String,
+        hint: String,
+    },
+    /// A name is used twice.
+    #[error("the {what} `{name}` appears twice; remove or rename one")]
+    Repeated { what: &'static str, name: String },
+    /// A field that has no default is left out.
+    #[error("`{owner}` needs the field `{field}`: {wanted}")]
+    MissingField {
+        owner: &'static str,
+        field: &'static str,
+        wanted: String,
+    },
+    /// A value is not one that its place takes.
+    #[error("{place} is {found}, but must be {wanted}")]
+    WrongValue {
+        place: String,
+        found: String,
+        wanted: String,
+    },
+    /// Fields that are each right cannot go together.
+    #[error("{message}")]
+    Conflict { message: String },
+    /// Nodes read each other.
+    #[error(
+        "these nodes read each other in a cycle: {nodes}; a node cannot depend on its own result"
+    )]
+    Cycle { nodes: String },
+    /// An operator does not take this element type.
+    #[error(
+        "the input is {found}, but must be {}; put a `Convert` before it",
+        one_of(wanted)
+    )]
+    WrongElement {
+        found: Element,
+        wanted: &'static [Element],
+    },
+    /// The types or channels of the data do not suit the node, or each other.
+    #[error("{message}")]
+    WrongType { message: String },
+    /// The sizes of the data do not suit the node, or each other.
+    #[error("{message}")]
+    WrongSize { message: String },
+    /// Something is past one of the [`Limits`](crate::Limits).
+    #[error("{what} is {found}, but the limit `{limit}` is {most}")]
+    Limit {
+        what: &'static str,
+        found: usize,
+        limit: &'static str,
+        most: usize,
+    },
+    /// The graph cannot be run on one chunk of an image at a time.
+    #[error("the graph cannot be cut into chunks: {reason}")]
+    NotChunkable { reason: String },
+}
+
+impl Problem {
+    pub(crate) fn syntax(message: impl Display) -> Self {
+        Self::Syntax {
+            message: message.to_string(),
+        }
+    }
+
+    pub(crate) fn conflict(message: impl Display) -> Self {
+        Self::Conflict {
+            message: message.to_string(),
+        }
+    }
+
+    pub(crate) fn wrong_type(message: impl Display) -> Self {
+        Self::WrongType {
+            message: message.to_string(),
+        }
+    }
+
+    pub(crate) fn wrong_size(message: impl Display) -> Self {
+        Self::WrongSize {
+            message: message.to_string(),
+        }
+    }
+
+    pub(crate) fn wrong(place: impl Display, found: impl Display, wanted: impl Display) -> Self {
+        Self::WrongValue {
+            place: place.to_string(),
+            found: shortened(&found.to_string()),
+            wanted: wanted.to_string(),
+        }
+    }
+
+    pub(crate) fn repeated(what: &'static str, name: &str) -> Self {
+        Self::Repeated {
+            what,
+            name: shortened(name),
+        }
+    }
+
+    /// A name that is none of `known`. The message suggests the nearest, or lists a few.
+    #[doc(hidden)]
+    pub fn unknown<'a>(
+        what: &'static str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let known: Vec<&str> = known.into_iter().collect();
+        let name = shortened(name);
+        let hint = match nearest(&name, &known) {
+            Some(near) => format!("; did you mean `{}`?", shortened(near)),
+            None if known.is_empty() => "; there are none".to_owned(),
+            None if known.len() > 12 => String::new(),
+            None => {
+                let quoted = known.iter().map(|name| format!("`{}`", shortened(name)));
+                format!("; use {}", one_of(&quoted.collect::<Vec<_>>()))
+            }
+        };
+        Self::Unknown { what, name, hint }
+    }
+}
+
+fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let allowed = name.chars().count().max(2).div_ceil(3);
+    let distance = |other: &str| {
+        let other = other.to_lowercase();
+        let (short, long) = (name.len().min(other.len()), name.len().max(other.len()));
+        if short >= 3 && (other.starts_with(&name) || name.starts_with(&other)) {
+            return (long - short).min(allowed);
+        }
+        match long - short {
+            gap if gap > 4 * allowed => gap,
+            _ => strsim::osa_distance(&name, &other),
+        }
+    };
+    // Comparing with every name of a huge graph would make a refusal slow.
+    let scored = known
+        .iter()
+        .take(2000)
+        .map(|&other| (distance(other), other));
+    let (least, best) = scored.min_by_key(|&(distance, _)| distance)?;
+    (least <= allowed && least < name.chars().count().max(1)).then_some(best)
+}
+
+/// A user's text, fit for one line of a terminal.
+pub(crate) fn shortened(text: &str) -> String {
+    let mut letters = text.chars().map(printable);
+    let head: String = letters.by_ref().take(60).collect();
+    head + letters.next().map_or("", |_| "...")
+}
+
+pub(crate) fn printable(letter: char) -> char {
+    if letter.is_control() { ' ' } else { letter }
+}
+
+/// `a, b or c`
+pub(crate) fn one_of(choices: &[impl Display]) -> String {
+    let mut words: Vec<String> = choices.iter().map(ToString::to_string).collect();
+    let last = words.pop().unwrap_or_default();
+    if words.is_empty() {
+        last
+    } else {
+        format!("{} or {last}", words.join(", "))
+    }
+}

@@ -1,0 +1,29 @@
+//! Builders of stages that several operators share.
+//!
+//! They work on planes in whatever type holds the exact result, and never round to an operator's
+//! public result type.
+
+pub(crate) mod color;
+pub(crate) mod harris;
+pub(crate) mod linear;
+pub(crate) mod peaks;
+pub(crate) mod resample;
+pub(crate) mod window;
+
+use pixgraph_ir::{Axis, Extent, Index};
+
+/// `index` along `axis`, and the same place along the other, as column and row.
+fn oriented(axis: Axis, index: Index) -> (Index, Index) {
+    match axis {
+        Axis::X => (index, Index::SAME),
+        Axis::Y => (Index::SAME, index),
+    }
+}
+
+/// `extent` with another length along `axis`.
+fn resized(extent: Extent, axis: Axis, len: usize) -> Extent {
+    match axis {
+        Axis::X => Extent::new(len, extent.height),
+        Axis::Y => Extent::new(extent.width, len),
+    }
+}

@@ -1,0 +1,174 @@
+//! RON text as a tree of values that know where they stood.
+//!
+//! The `ron` crate keeps no positions, loses the names of variants and lets a repeated key replace the
+//! first. Errors here need all three.
+
+mod decode;
+mod reader;
+
+use std::fmt;
+
+pub(crate) use decode::decode;
+pub(crate) use reader::read;
+
+use crate::Number;
+
+/// A byte offset in a [`Source`]. What was built in code has none.
+pub(crate) type Offset = Option<u32>;
+
+/// The text that a tree was read from.
+#[derive(Debug, Default)]
+pub(crate) struct Source {
+    pub path: Option<String>,
+    pub text: String,
+}
+
+/// A value. Trees are equal wherever they stood.
+#[derive(Clone, Debug)]
+pub(crate) struct Tree {
+    pub kind: Kind,
+    pub at: Offset,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Number(Number),
+    Text(String),
+    /// `[a, b]`
+    List(Vec<Tree>),
+    /// `{"key": value}`
+    Map(Vec<Entry>),
+    /// `Name`, `Name(a, b)` or `Name(key: value)`. Truth values are bare names too.
+    Record(Word, Vec<Entry>),
+}
+
+/// A value with its key. A value that is given by position has an empty key.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub key: String,
+    pub at: Offset,
+    pub value: Tree,
+}
+
+/// A name of the language. Letter case and underscores do not count.
+#[derive(Clone, Debug)]
+pub(crate) struct Word(pub String);
+
+pub(crate) fn same_word(a: &str, b: &str) -> bool {
+    fn letters(word: &str) -> impl Iterator<Item = u8> {
+        let kept = word.bytes().filter(|&letter| letter != b'_');
+        kept.map(|letter| letter.to_ascii_lowercase())
+    }
+    letters(a).eq(letters(b))
+}
+
+impl PartialEq for Word {
+    fn eq(&self, other: &Self) -> bool {
+        same_word(&self.0, &other.0)
+    }
+}
+
+impl PartialEq for Tree {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind
+    }
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.key, &self.value) == (&other.key, &other.value)
+    }
+}
+
+impl From<Kind> for Tree {
+    fn from(kind: Kind) -> Self {
+        Self { kind, at: None }
+    }
+}
+
+impl Entry {
+    pub fn new(key: impl Into<String>, value: Tree) -> Self {
+        Self {
+            key: key.into(),
+            at: None,
+            value,
+        }
+    }
+}
+
+impl Tree {
+    pub fn number(number: impl Into<Number>) -> Self {
+        Kind::Number(number.into()).into()
+    }
+
+    pub fn text(text: impl Into<String>) -> Self {
+        Kind::Text(text.into()).into()
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        Kind::List(items.into_iter().collect()).into()
+    }
+
+    pub fn word(name: &str) -> Self {
+        Self::record(name, [])
+    }
+
+    pub fn record<'a>(name: &str, fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        let entries = fields
+            .into_iter()
+            .map(|(key, value)| Entry::new(key, value));
+        Kind::Record(Word(name.to_owned()), entries.collect()).into()
+    }
+
+    /// The name and the entries, if this is a record.
+    pub fn as_record(&self) -> Option<(&str, &[Entry])> {
+        match &self.kind {
+            Kind::Record(name, entries) => Some((&name.0, entries)),
+            _ => None,
+        }
+    }
+
+    /// The items of `[a, b]` or `(a, b)`.
+    pub fn items(&self) -> Option<Vec<&Self>> {
+        match &self.kind {
+            Kind::List(items) => Some(items.iter().collect()),
+            Kind::Record(name, entries) if name.0.is_empty() => {
+                let item = |entry| Some(entry).filter(|entry: &&Entry| entry.key.is_empty());
+                entries
+                    .iter()
+                    .map(|entry| Some(&item(entry)?.value))
+                    .collect()
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Prints valid RON on one line.
+impl fmt::Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            Kind::Number(number) => write!(f, "{number}"),
+            Kind::Text(text) => write!(f, "{text:?}"),
+            Kind::List(items) => write!(f, "[{}]", joined(items, Self::to_string)),
+            Kind::Map(entries) => {
+                let entry = |entry: &Entry| format!("{:?}: {}", entry.key, entry.value);
+                write!(f, "{{{}}}", joined(entries, entry))
+            }
+            Kind::Record(name, entries) if entries.is_empty() && !name.0.is_empty() => {
+                f.write_str(&name.0)
+            }
+            Kind::Record(name, entries) => {
+                let entry = |entry: &Entry| match entry.key.as_str() {
+                    "" => entry.value.to_string(),
+                    key => format!("{key}: {}", entry.value),
+                };
+                write!(f, "{}({})", name.0, joined(entries, entry))
+            }
+        }
+    }
+}
+
+fn joined<T>(items: &[T], print: impl Fn(&T) -> String) -> String {
+    items.iter().map(print).collect::<Vec<_>>().join(", ")
+}

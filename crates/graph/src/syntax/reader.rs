@@ -1,0 +1,312 @@
+//! Reads RON text into a [`Tree`].
+
+use std::fmt::Display;
+
+use super::{Entry, Kind, Offset, Tree, Word, same_word};
+use crate::{Limits, Number, Problem, error::Mistake, limits::within};
+
+type Read<T> = Result<T, Mistake>;
+
+/// Reads the one value that `text` holds.
+pub(crate) fn read(text: &str, limits: &Limits) -> Read<Tree> {
+    let mut reader = Reader {
+        text,
+        rest: text,
+        depth: 0,
+        most_depth: limits.depth(),
+    };
+    // `#![enable(..)]` turns on extensions of RON that are always on here.
+    while reader.eat("#!")? {
+        reader.value()?;
+    }
+    let tree = reader.value()?;
+    reader.skip_blank()?;
+    match reader.rest {
+        "" => Ok(tree),
+        _ => Err(reader.unexpected("the end of the text")),
+    }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    rest: &'a str,
+    depth: usize,
+    most_depth: usize,
+}
+
+fn is_word_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+impl<'a> Reader<'a> {
+    fn here(&self) -> Offset {
+        u32::try_from(self.text.len() - self.rest.len()).ok()
+    }
+
+    fn fail(&self, message: impl Display) -> Mistake {
+        Problem::syntax(message).at(self.here())
+    }
+
+    fn unexpected(&self, wanted: &str) -> Mistake {
+        match self.rest.chars().next() {
+            None => self.fail(format_args!("expected {wanted}, but the text ends here")),
+            Some(quote @ ('“' | '”' | '„' | '‘' | '’' | '«' | '»')) => self.fail(
+                format_args!("{quote} is a curly quote; use the straight quote \""),
+            ),
+            Some('\'') => self.fail("names take double quotes, not single ones"),
+            Some('#') => self.fail("a comment starts with `//`, not with `#`"),
+            Some('−' | '–') => {
+                self.fail("this is a typographic dash; use the plain minus sign -")
+            }
+            Some('$') => self.fail("a parameter stands in quotes, as in \"$name\""),
+            Some(found) => self.fail(format_args!("expected {wanted}, but found {found:?}")),
+        }
+    }
+
+    fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
+        let end = self
+            .rest
+            .find(|letter| !keep(letter))
+            .unwrap_or(self.rest.len());
+        let taken;
+        (taken, self.rest) = self.rest.split_at(end);
+        taken
+    }
+
+    fn take(&mut self, token: &str) -> bool {
+        let rest = self.rest.strip_prefix(token);
+        self.rest = rest.unwrap_or(self.rest);
+        rest.is_some()
+    }
+
+    fn take_letter(&mut self) -> Option<char> {
+        let letter = self.rest.chars().next()?;
+        self.rest = &self.rest[letter.len_utf8()..];
+        Some(letter)
+    }
+
+    fn eat(&mut self, token: &str) -> Read<bool> {
+        self.skip_blank()?;
+        Ok(self.take(token))
+    }
+
+    fn skip_blank(&mut self) -> Read<()> {
+        loop {
+            self.take_while(|c| c.is_whitespace() || matches!(c, '\u{FEFF}' | '\u{200B}'));
+            if self.take("//") {
+                self.take_while(|letter| !matches!(letter, '\n' | '\r'));
+            } else if self.rest.starts_with("/*") {
+                self.skip_block_comment()?;
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    fn skip_block_comment(&mut self) -> Read<()> {
+        let (start, mut open) = (self.here(), 0);
+        loop {
+            if self.take("/*") {
+                open += 1;
+            } else if self.take("*/") {
+                open -= 1;
+            } else if self.take_letter().is_none() {
+                return Err(Problem::syntax("this comment has no closing `*/`").at(start));
+            }
+            if open == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    fn value(&mut self) -> Read<Tree> {
+        self.skip_blank()?;
+        let at = self.here();
+        let kind = match self.rest.as_bytes() {
+            [b'"', ..] => Kind::Text(self.string()?),
+            [b'r', b'"' | b'#', ..] => Kind::Text(self.raw_string()?),
+            [b'[', ..] => Kind::List(self.sequence("]", Self::value)?),
+            [b'{', ..] => Kind::Map(self.sequence("}", Self::map_entry)?),
+            [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => Kind::Number(self.number()?),
+            _ => return self.record(),
+        };
+        Ok(Tree { kind, at })
+    }
+
+    /// Reads the items between the bracket at hand and `close`.
+    fn sequence<T>(&mut self, close: &str, item: fn(&mut Self) -> Read<T>) -> Read<Vec<T>> {
+        let start = self.here();
+        self.depth += 1;
+        within(
+            "the depth of brackets",
+            self.depth,
+            ("nesting", self.most_depth),
+        )
+        .map_err(|problem| problem.at(start))?;
+        self.take_letter();
+        let mut items = Vec::new();
+        while !self.eat(close)? {
+            if self.rest.is_empty() {
+                let message = format_args!("this bracket has no closing `{close}`");
+                return Err(Problem::syntax(message).at(start));
+            }
+            items.push(item(self)?);
+            if !self.eat(",")? && !self.rest.starts_with(close) && !self.rest.is_empty() {
+                return Err(self.unexpected(&format!("`,` or `{close}`")));
+            }
+        }
+        self.depth -= 1;
+        items.shrink_to_fit();
+        Ok(items)
+    }
+
+    fn map_entry(&mut self) -> Read<Entry> {
+        let at = self.here();
+        let key = match self.rest.as_bytes() {
+            [b'"', ..] => self.string()?,
+            _ => return Err(self.unexpected("a name in double quotes")),
+        };
+        if !self.eat(":")? {
+            return Err(self.unexpected("`:`"));
+        }
+        Ok(Entry {
+            key,
+            at,
+            value: self.keyed_value()?,
+        })
+    }
+
+    fn record_entry(&mut self) -> Read<Entry> {
+        let (at, start) = (self.here(), self.rest);
+        let key = self.take_while(is_word_letter);
+        if !key.is_empty() && self.eat(":")? {
+            return Ok(Entry {
+                key: key.to_owned(),
+                at,
+                value: self.keyed_value()?,
+            });
+        }
+        if !key.is_empty() && self.rest.starts_with('=') {
+            return Err(self.fail("a field takes `:` before its value, not `=`"));
+        }
+        self.rest = start;
+        Ok(Entry {
+            key: String::new(),
+            at,
+            value: self.value()?,
+        })
+    }
+
+    /// A value after a key. There a digit cannot follow the comma, unless it is a decimal comma.
+    fn keyed_value(&mut self) -> Read<Tree> {
+        let value = self.value()?;
+        match (&value.kind, self.rest.as_bytes()) {
+            (Kind::Number(_), [b',', b'0'..=b'9', ..]) => {
+                Err(self.fail("this looks like a decimal comma; write a point, as in 0.5"))
+            }
+            _ => Ok(value),
+        }
+    }
+
+    fn record(&mut self) -> Read<Tree> {
+        let at = self.here();
+        let name = self.take_while(is_word_letter);
+        if let "inf" | "NaN" = name {
+            let number = if name == "inf" {
+                f64::INFINITY
+            } else {
+                f64::NAN
+            };
+            return Ok(Tree {
+                at,
+                ..Tree::number(number)
+            });
+        }
+        self.skip_blank()?;
+        let mut entries = match self.rest.as_bytes() {
+            [b'(', ..] => self.sequence(")", Self::record_entry)?,
+            _ if name.is_empty() => return Err(self.unexpected("a value")),
+            _ => Vec::new(),
+        };
+        if same_word(name, "Some") && entries.len() == 1 {
+            return Ok(entries.remove(0).value);
+        }
+        Ok(Tree {
+            kind: Kind::Record(Word(name.to_owned()), entries),
+            at,
+        })
+    }
+
+    fn number(&mut self) -> Read<Number> {
+        let at = self.here();
+        let spelled = self.take_while(|c| c.is_ascii_alphanumeric() || "+-._".contains(c));
+        let plain = spelled.replace('_', "");
+        let unsigned = plain.strip_prefix(['+', '-']).unwrap_or(&plain);
+        let (radix, digits) = match unsigned.split_at_checked(2) {
+            Some(("0x", digits)) => (16, digits),
+            Some(("0o", digits)) => (8, digits),
+            Some(("0b", digits)) => (2, digits),
+            _ => (10, unsigned),
+        };
+        let sign = if plain.starts_with('-') { -1 } else { 1 };
+        match (u64::from_str_radix(digits, radix), plain.parse::<f64>()) {
+            (Ok(whole), _) if !digits.starts_with('+') => Ok((sign * i128::from(whole)).into()),
+            (_, Ok(float)) => Ok(float.into()),
+            _ => Err(Problem::wrong("this", format_args!("`{spelled}`"), "a number").at(at)),
+        }
+    }
+
+    fn string(&mut self) -> Read<String> {
+        let start = self.here();
+        self.take_letter();
+        let mut text = String::new();
+        loop {
+            text.push_str(self.take_while(|letter| !matches!(letter, '"' | '\\')));
+            match self.take_letter() {
+                Some('"') if !self.ran_on(&text) => return Ok(text),
+                Some('\\') => text.push(self.escape()?),
+                _ if text.contains(['”', '“']) => {
+                    let message = "this text ends in a curly quote; use the straight quote \"";
+                    return Err(Problem::syntax(message).at(start));
+                }
+                _ => return Err(Problem::syntax("this text has no closing quote").at(start)),
+            }
+        }
+    }
+
+    /// Whether the quote just taken opens the next text, as this one was never closed.
+    fn ran_on(&self, text: &str) -> bool {
+        self.rest.starts_with(is_word_letter) && !text.is_empty()
+    }
+
+    fn escape(&mut self) -> Read<char> {
+        let at = self.here();
+        let code = |digits: &str| char::from_u32(u32::from_str_radix(digits, 16).ok()?);
+        let letter = match self.take_letter() {
+            Some('n') => Some('\n'),
+            Some('r') => Some('\r'),
+            Some('t') => Some('\t'),
+            Some('0') => Some('\0'),
+            Some(same @ ('"' | '\'' | '\\')) => Some(same),
+            Some('u') if self.take("{") => {
+                code(self.take_while(|c| c.is_ascii_hexdigit())).filter(|_| self.take("}"))
+            }
+            _ => None,
+        };
+        letter.ok_or_else(|| Problem::syntax("unknown escape; write a backslash as `\\\\`").at(at))
+    }
+
+    fn raw_string(&mut self) -> Read<String> {
+        let start = self.here();
+        self.take_letter();
+        let close = format!("\"{}", self.take_while(|letter| letter == '#'));
+        let parts = self
+            .rest
+            .strip_prefix('"')
+            .and_then(|rest| rest.split_once(&close));
+        let unclosed = || Problem::syntax("this raw text has no closing quote").at(start);
+        let text;
+        (text, self.rest) = parts.ok_or_else(unclosed)?;
+        Ok(text.to_owned())
+    }
+}
