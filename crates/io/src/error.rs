@@ -23,6 +23,11 @@ impl Error {
     pub fn problem(&self) -> &Problem {
         &self.problem
     }
+
+    /// Whether the reader of a pipe has gone away.
+    pub fn is_closed_pipe(&self) -> bool {
+        matches!(&self.problem, Problem::System(error) if error.kind() == io::ErrorKind::BrokenPipe)
+    }
 }
 
 /// Why a file cannot be read or written.
@@ -75,6 +80,40 @@ pub enum Problem {
     ImageExtension,
     #[error("the name does not say how to write a list; end it in .jsonl or .csv")]
     ListExtension,
+    #[error(
+        "every frame would go to this one file; put {{frame}} or {{stem}} in the name, or end it in .mp4, .mkv, .y4m, .npy or .tif"
+    )]
+    SequenceExtension,
+    #[error(
+        "frame {frame} is {found}, but this file began with {first}; add a `Scale` node, or write a file for each frame"
+    )]
+    Changed {
+        frame: u64,
+        first: String,
+        found: String,
+    },
+    #[error("there are no pictures here")]
+    NoPictures,
+    #[error("there are no frames in it")]
+    NoFrames,
+    #[error("this is not a valid pattern: {0}")]
+    Pattern(&'static str),
+    #[error("this is not a raw format; write the size and one of {0}, as in `1920x1080:nv12`")]
+    RawFormat(String),
+    #[error(
+        "this is not Y4M; pipe `ffmpeg -i VIDEO -f yuv4mpegpipe -` into it, or state a raw format"
+    )]
+    NotY4m,
+    #[error("the video is cut short or damaged, and gave {frames} frames: {detail}")]
+    CutShort { frames: u64, detail: String },
+    #[error(
+        "{need}, so it needs the `ffmpeg` program, which is not on the PATH; install it with `apt install ffmpeg` or `brew install ffmpeg`"
+    )]
+    NoFfmpeg { need: &'static str },
+    #[error("this is not a picture, an array, or a video that ffmpeg can read: {0}")]
+    NotVideo(String),
+    #[error("ffmpeg failed: {0}")]
+    Ffmpeg(String),
 }
 
 impl Problem {

@@ -27,6 +27,9 @@ mod list;
 mod orientation;
 mod pool;
 mod reader;
+mod sink;
+mod source;
+mod video;
 mod whole_file;
 mod writer;
 
@@ -36,5 +39,8 @@ pub use limits::Limits;
 pub use list::{Label, ListFormat, ListWriter, write_list};
 pub use pool::Pool;
 pub use reader::{Image, Kind, Reader};
+pub use sink::{Sequence, Template};
+pub use source::{Frame, Source, SourceOptions, Stopper};
+pub use video::{Pixels, Rate, RawFormat, YuvImage};
 pub use whole_file::WholeFile;
 pub use writer::write;

@@ -126,12 +126,19 @@ fn recognise(head: &[u8]) -> Result<Format, Problem> {
 }
 
 /// Runs a decoder. Most are other people's, and one file that trips them must not end a long job.
+pub(crate) fn contained<T>(
+    format: Format,
+    decode: impl FnOnce() -> Result<T, Problem>,
+) -> Result<T, Problem> {
+    catch_unwind(AssertUnwindSafe(decode))
+        .map_err(|_| Problem::damaged(format.name(), "its decoder cannot follow it"))?
+}
+
 pub(crate) fn guarded(
     format: Format,
     decode: impl FnOnce() -> Result<Tensor, Problem>,
 ) -> Result<Image, Problem> {
-    let tensor = catch_unwind(AssertUnwindSafe(decode))
-        .map_err(|_| Problem::damaged(format.name(), "its decoder cannot follow it"))??;
+    let tensor = contained(format, decode)?;
     let kind = match format {
         Format::Npy => Kind::Array,
         _ => Kind::Picture,

@@ -94,6 +94,11 @@ impl Draft {
         }
     }
 
+    /// Where to write.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn commit(mut self) -> io::Result<()> {
         if let Some(target) = &self.target {
             fs::rename(&self.path, target)?;

@@ -1,132 +1,200 @@
-//! BMP: palettes, run lengths and bit fields are read; plain rows are written.
-
-use std::io::Write;
+//! Reading BMP files: palettes, run lengths and bit fields.
 
 use pixgraph_ir::{Element, Shape, Tensor};
-use zune_bmp::zune_core::{bytestream::ZCursor, options::DecoderOptions};
-use zune_bmp::{BmpDecoder, BmpDecoderErrors};
 
-use crate::writer::Samples;
+use super::stretch;
 use crate::{Format, Problem, Reader};
 
-const NAME: &str = Format::Bmp.name();
-const FILE_HEADER_BYTES: usize = 14;
-const INFO_HEADER_BYTES: usize = 40;
-/// The first header with a mask for alpha.
-const V4_HEADER_BYTES: usize = 108;
+pub const NAME: &str = Format::Bmp.name();
+pub const FILE_HEADER_BYTES: usize = 14;
+pub const INFO_HEADER_BYTES: usize = 40;
+pub const BIT_FIELDS: usize = 3;
+const OS2_HEADER_BYTES: usize = 12;
+const RLE8: usize = 1;
+const RLE4: usize = 2;
+const ALPHA_BIT_FIELDS: usize = 6;
+
+struct Header {
+    len: usize,
+    /// Where the pixels start in the file.
+    start: usize,
+    width: usize,
+    /// Negative if the top row comes first.
+    height: i32,
+    bits: usize,
+    compression: usize,
+}
+
+/// How a stored pixel gives its channels.
+enum Colors {
+    /// A red, green and blue for each of 256 indices.
+    Palette(Vec<[u8; 3]>),
+    /// The bits of red, green, blue and alpha.
+    Masks([u32; 4]),
+}
+
+fn little_endian(bytes: &[u8]) -> u32 {
+    bytes
+        .iter()
+        .rev()
+        .fold(0, |value, &byte| value << 8 | u32::from(byte))
+}
+
+fn field(bytes: &[u8], at: usize, len: usize) -> Result<usize, Problem> {
+    let field = bytes
+        .get(at..at + len)
+        .ok_or_else(|| Problem::cut_short(NAME))?;
+    Ok(little_endian(field) as usize)
+}
+
+fn header(bytes: &[u8]) -> Result<Header, Problem> {
+    let len = field(bytes, FILE_HEADER_BYTES, 4)?;
+    let side = if len == OS2_HEADER_BYTES { 2 } else { 4 };
+    Ok(Header {
+        len,
+        start: field(bytes, 10, 4)?,
+        width: field(bytes, 18, side)?,
+        height: field(bytes, 18 + side, side)? as i32,
+        bits: field(bytes, 20 + 2 * side, 2)?,
+        compression: if len < INFO_HEADER_BYTES {
+            0
+        } else {
+            field(bytes, 30, 4)?
+        },
+    })
+}
+
+fn colors(bytes: &[u8], header: &Header) -> Result<Colors, Problem> {
+    let mask = |n: usize| {
+        field(bytes, FILE_HEADER_BYTES + INFO_HEADER_BYTES + 4 * n, 4).map(|mask| mask as u32)
+    };
+    Ok(match (header.compression, header.bits) {
+        (0, 1 | 2 | 4 | 8) | (RLE8, 8) | (RLE4, 4) => {
+            let table = bytes.get(FILE_HEADER_BYTES + header.len..header.start);
+            let table = table.filter(|table| !table.is_empty());
+            let entries = table.ok_or_else(|| Problem::damaged(NAME, "it has no palette"))?;
+            let entries = entries.chunks_exact(if header.len == OS2_HEADER_BYTES { 3 } else { 4 });
+            let mut palette: Vec<_> = entries
+                .take(1 << header.bits)
+                .map(|bgr| [bgr[2], bgr[1], bgr[0]])
+                .collect();
+            palette.resize(256, [0; 3]);
+            Colors::Palette(palette)
+        }
+        (0, 16) => Colors::Masks([0x7c00, 0x3e0, 0x1f, 0]),
+        (0, 24 | 32) => Colors::Masks([0xff_0000, 0xff00, 0xff, 0]),
+        (BIT_FIELDS | ALPHA_BIT_FIELDS, 16 | 32) => {
+            let has_alpha =
+                header.len >= INFO_HEADER_BYTES + 16 || header.compression == ALPHA_BIT_FIELDS;
+            Colors::Masks([
+                mask(0)?,
+                mask(1)?,
+                mask(2)?,
+                if has_alpha { mask(3)? } else { 0 },
+            ])
+        }
+        (compression, bits) => {
+            return Err(Problem::unsupported(
+                NAME,
+                format!("compression {compression} at {bits} bits"),
+            ));
+        }
+    })
+}
+
+impl Colors {
+    fn channels(&self) -> usize {
+        match self {
+            // BMP has no grey but a palette of it.
+            Self::Palette(palette) if palette.iter().all(|[r, g, b]| r == g && g == b) => 1,
+            Self::Palette(_) | Self::Masks([.., 0]) => 3,
+            Self::Masks(_) => 4,
+        }
+    }
+
+    fn expand(&self, stored: &[u8], bits: usize, row: &mut [u8], channels: usize) {
+        let pixels = row.chunks_exact_mut(channels);
+        match self {
+            Self::Palette(palette) => pixels.enumerate().for_each(|(x, pixel)| {
+                let index = stored[x * bits / 8] << (x * bits % 8) >> (8 - bits);
+                pixel.copy_from_slice(&palette[usize::from(index)][..channels]);
+            }),
+            Self::Masks(_) if bits == 24 => {
+                for (rgb, &[b, g, r]) in pixels.zip(stored.as_chunks().0) {
+                    rgb.copy_from_slice(&[r, g, b]);
+                }
+            }
+            Self::Masks(masks) => {
+                for (pixel, stored) in pixels.zip(stored.chunks_exact(bits / 8).map(little_endian))
+                {
+                    for (sample, &mask) in pixel.iter_mut().zip(masks) {
+                        let shift = mask.trailing_zeros() % 32;
+                        *sample =
+                            stretch((stored & mask) >> shift, (mask >> shift).max(1), 255) as u8;
+                    }
+                }
+            }
+        }
+    }
+}
 
 pub fn decode(bytes: &[u8], reader: &Reader) -> Result<Tensor, Problem> {
-    let options = DecoderOptions::default()
-        .set_max_width(usize::MAX)
-        .set_max_height(usize::MAX)
-        .set_strict_mode(true);
-    let mut decoder = BmpDecoder::new_with_options(ZCursor::new(bytes), options);
-    decoder.decode_headers().map_err(problem)?;
-    let header = decoder.dimensions().zip(decoder.colorspace());
-    let ((width, height), space) = header.ok_or(Problem::cut_short(NAME))?;
-    let shape = Shape::new(width, height, space.num_components());
-    let mut tensor = reader.zeros(Element::U8, shape)?;
-    if lacks_rows(bytes, shape) == Some(true) {
+    let header = header(bytes)?;
+    let colors = colors(bytes, &header)?;
+    let (width, height) = (header.width, header.height.unsigned_abs() as usize);
+    let shape = Shape::new(width, height, colors.channels());
+    let mut tensor = reader.room(Element::U8, shape)?;
+
+    let indices;
+    let stored = bytes.get(header.start..).unwrap_or_default();
+    let (stored, bits, stride) = if matches!(header.compression, RLE8 | RLE4) {
+        let mut room = reader.zeros(Element::U8, Shape::new(width, height, 1))?;
+        expand_runs(stored, &header, room.bytes_mut()).ok_or_else(|| Problem::cut_short(NAME))?;
+        indices = room;
+        (indices.bytes(), 8, width)
+    } else {
+        (stored, header.bits, (width * header.bits).div_ceil(32) * 4)
+    };
+    // Some writers leave out the padding of the last row.
+    if stored.len() < stride * (height - 1) + (width * bits).div_ceil(8) {
         return Err(Problem::cut_short(NAME));
     }
-    decoder.decode_into(tensor.bytes_mut()).map_err(problem)?;
-    if shape.channels() == 3 && has_gray_palette(bytes) == Some(true) {
-        let gray: Vec<u8> = tensor.bytes().iter().step_by(3).copied().collect();
-        return Ok(Tensor::from_vec(gray, Shape::new(width, height, 1))?);
+    for (y, row) in tensor
+        .bytes_mut()
+        .chunks_exact_mut(width * shape.channels())
+        .enumerate()
+    {
+        let y = if header.height < 0 { y } else { height - 1 - y };
+        colors.expand(&stored[y * stride..], bits, row, shape.channels());
     }
     Ok(tensor)
 }
 
-fn problem(error: BmpDecoderErrors) -> Problem {
-    match error {
-        BmpDecoderErrors::IoErrors(_) => Problem::cut_short(NAME),
-        error => Problem::damaged(NAME, format!("{error:?}")),
-    }
-}
-
-fn word(bytes: &[u8], at: usize) -> Option<usize> {
-    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize)
-}
-
-/// Where the pixels start, the bits in each, and the size of a header that is not OS/2's.
-fn layout(bytes: &[u8]) -> Option<[usize; 3]> {
-    let header = word(bytes, FILE_HEADER_BYTES).filter(|&size| size >= INFO_HEADER_BYTES)?;
-    Some([word(bytes, 10)?, word(bytes, 28)? & 0xffff, header])
-}
-
-/// Whether plain rows end early. The decoder would fill them with black.
-fn lacks_rows(bytes: &[u8], shape: Shape) -> Option<bool> {
-    let [start, bits, _] = layout(bytes)?;
-    let run_lengths = matches!(word(bytes, 30)?, 1 | 2);
-    let row_bytes = (shape.width() * bits).div_ceil(8);
-    let end = start + row_bytes.next_multiple_of(4) * (shape.height() - 1) + row_bytes;
-    Some(!run_lengths && bytes.len() < end)
-}
-
-/// BMP has no grey but a palette of it.
-fn has_gray_palette(bytes: &[u8]) -> Option<bool> {
-    let [start, bits, header] = layout(bytes)?;
-    let (palette, _) = bytes.get(FILE_HEADER_BYTES + header..start)?.as_chunks();
-    Some(bits <= 8 && palette.iter().all(|[b, g, r, _]| b == g && g == r))
-}
-
-pub fn encode(samples: Samples<'_>, out: &mut dyn Write) -> Result<(), Problem> {
-    let channels = samples.shape.channels();
-    let mut row = vec![0; (samples.shape.width() * channels).next_multiple_of(4)];
-    out.write_all(&header(samples.shape, row.len())?)?;
-    for stored in samples.rows().rev() {
-        let pixels = &mut row[..stored.len()];
-        pixels.copy_from_slice(stored);
-        if channels > 1 {
-            pixels
-                .chunks_exact_mut(channels)
-                .for_each(|pixel| pixel.swap(0, 2));
+/// Writes an index for each pixel that the runs cover, or fails if they stop before their end.
+fn expand_runs(mut runs: &[u8], header: &Header, indices: &mut [u8]) -> Option<()> {
+    let (width, bits) = (header.width, header.bits);
+    let (mut x, mut y) = (0, 0);
+    while y < indices.len() / width {
+        let code = runs.split_off(..2)?;
+        let (count, packed) = match [code[0], code[1]].map(usize::from) {
+            [0, 0] => {
+                (x, y) = (0, y + 1);
+                continue;
+            }
+            [0, 1] => break,
+            [0, 2] => {
+                let step = runs.split_off(..2)?;
+                (x, y) = (x + usize::from(step[0]), y + usize::from(step[1]));
+                continue;
+            }
+            [0, count] => (count, runs.split_off(..(count * bits).div_ceil(16) * 2)?),
+            [count, _] => (count, &code[1..]),
+        };
+        let row = &mut indices[y * width..][..width];
+        for (n, index) in row.iter_mut().skip(x).take(count).enumerate() {
+            *index = packed[n * bits / 8 % packed.len()] << (n * bits % 8) >> (8 - bits);
         }
-        out.write_all(&row)?;
+        x += count;
     }
-    Ok(())
-}
-
-fn header(shape: Shape, row_bytes: usize) -> Result<Vec<u8>, Problem> {
-    const BIT_FIELDS: usize = 3;
-    const SRGB: usize = 0x7352_4742;
-    let (size, compression, tail): (_, _, Vec<usize>) = match shape.channels() {
-        1 => (
-            INFO_HEADER_BYTES,
-            0,
-            (0..256).map(|gray| gray * 0x01_0101).collect(),
-        ),
-        3 => (INFO_HEADER_BYTES, 0, Vec::new()),
-        _ => {
-            let masks = [0xff_0000, 0xff00, 0xff, 0xff00_0000, SRGB];
-            (V4_HEADER_BYTES, BIT_FIELDS, [&masks[..], &[0; 12]].concat())
-        }
-    };
-    let start = FILE_HEADER_BYTES + INFO_HEADER_BYTES + 4 * tail.len();
-    let pixel_bytes = row_bytes * shape.height();
-    let planes_and_bits = 1 | (8 * shape.channels()) << 16;
-    let file = [start + pixel_bytes, 0, start];
-    let info = [
-        size,
-        shape.width(),
-        shape.height(),
-        planes_and_bits,
-        compression,
-        pixel_bytes,
-        0,
-        0,
-        0,
-        0,
-    ];
-    let mut bytes = b"BM".to_vec();
-    for &word in file.iter().chain(&info).chain(&tail) {
-        let advice = "its files end at 4 GiB; write .npy";
-        let word = u32::try_from(word).map_err(|_| Problem::Shape {
-            format: NAME,
-            shape,
-            advice,
-        })?;
-        bytes.extend(word.to_le_bytes());
-    }
-    Ok(bytes)
+    Some(())
 }

@@ -1,6 +1,7 @@
 //! The codecs, one format to a file.
 
 pub mod bmp;
+pub mod bmp_writer;
 pub mod jpeg;
 pub mod netpbm;
 pub mod npy;

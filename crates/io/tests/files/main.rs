@@ -4,6 +4,9 @@ mod faults;
 mod lists;
 mod round_trips;
 mod samples;
+mod sinks;
+mod sources;
+mod videos;
 
 use std::path::PathBuf;
 

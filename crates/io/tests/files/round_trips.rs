@@ -114,3 +114,17 @@ fn netpbm_values_are_stretched_to_their_type() {
         [65535]
     );
 }
+
+#[test]
+fn bmp_runs_are_expanded_from_the_bottom_up() {
+    let header = [
+        0u32, 0, 66, 40, 4, 2, 0x8_0001, 1, 0, 0, 0, 3, 0, 0, 0x11_1111, 0x22_2222,
+    ];
+    let runs = [4, 1, 0, 0, 0, 2, 1, 0, 0, 3, 2, 1, 2, 0, 0, 1];
+    let bytes = [&b"BM"[..], &header.map(u32::to_le_bytes).concat(), &runs].concat();
+    let tensor = Reader::default().decode(&bytes).unwrap().tensor;
+    assert_eq!(
+        tensor.bytes(),
+        [0, 0x22, 0x11, 0x22, 0x11, 0x11, 0x11, 0x11]
+    );
+}

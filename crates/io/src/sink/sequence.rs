@@ -1,0 +1,187 @@
+//! One file that takes every frame of a stream.
+
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use pixgraph_ir::{Element, Shape, View};
+
+use crate::error::with_path;
+use crate::format::extension;
+use crate::formats::{npy, tiff_writer::PageWriter};
+use crate::video::encoder::{self, Encoder};
+use crate::video::{ffmpeg, y4m};
+use crate::whole_file::Draft;
+use crate::writer::Samples;
+use crate::{Error, Format, Problem, Rate, WholeFile};
+
+/// A video, Y4M, a `.npy` stack or the pages of a TIFF file. `-` is Y4M on standard output.
+///
+/// The file takes its name when it is finished. Dropping it before then leaves nothing.
+pub struct Sequence {
+    path: PathBuf,
+    container: Container,
+    rate: Rate,
+    /// What the first frame began.
+    begun: Option<(Writer, Element, Shape)>,
+    pictures: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Container {
+    Stdout,
+    Y4m,
+    Video,
+    Stack,
+    Pages,
+}
+
+enum Writer {
+    /// With no file, it is standard output.
+    Y4m {
+        file: Option<WholeFile>,
+        planes: Vec<u8>,
+    },
+    Video(Encoder),
+    Stack(WholeFile),
+    Pages(PageWriter<std::fs::File>, Draft),
+}
+
+impl Container {
+    fn of(path: &Path) -> Option<Self> {
+        Some(match extension(path).as_str() {
+            _ if path == Path::new("-") => Self::Stdout,
+            "y4m" => Self::Y4m,
+            "npy" => Self::Stack,
+            "tif" | "tiff" => Self::Pages,
+            other if encoder::EXTENSIONS.contains(&other) => Self::Video,
+            _ => return None,
+        })
+    }
+}
+
+impl Sequence {
+    /// Whether a path names video, and so can be nothing but a sequence.
+    pub fn is_video(path: &Path) -> bool {
+        matches!(
+            Container::of(path),
+            Some(Container::Stdout | Container::Y4m | Container::Video)
+        )
+    }
+
+    /// A sequence in the format that its name says. Nothing is written before the first frame.
+    pub fn new(path: &Path, rate: Rate) -> Result<Self, Error> {
+        let container = Container::of(path).ok_or_else(|| Problem::SequenceExtension.at(path))?;
+        let path = if container == Container::Stdout {
+            "standard output".as_ref()
+        } else {
+            path
+        };
+        Ok(Self {
+            path: path.into(),
+            container,
+            rate,
+            begun: None,
+            pictures: 0,
+        })
+    }
+
+    /// Adds a frame, or each picture of a batch.
+    pub fn write(&mut self, view: View<'_>) -> Result<(), Error> {
+        self.append(view).map_err(|problem| problem.at(&self.path))
+    }
+
+    fn append(&mut self, view: View<'_>) -> Result<(), Problem> {
+        let (element, shape) = (view.element(), view.shape().without_batch());
+        if self.begun.is_none() {
+            self.begun = Some((self.begin(element, shape)?, element, shape));
+        }
+        let (writer, first_element, first_shape) = self.begun.as_mut().expect("it has begun");
+        if self.container == Container::Pages {
+            Format::Tiff.check(element, shape)?;
+        } else if (element, shape) != (*first_element, *first_shape) {
+            return Err(Problem::Changed {
+                frame: self.pictures,
+                first: format!("{first_shape} {first_element}"),
+                found: format!("{shape} {element}"),
+            });
+        }
+        let mut copy = None;
+        let samples = Samples::of(view, &mut copy)?;
+        match writer {
+            Writer::Y4m {
+                file: Some(file),
+                planes,
+            } => y4m::write_frames(samples, planes, file)?,
+            Writer::Y4m { file: None, planes } => {
+                y4m::write_frames(samples, planes, &mut io::stdout().lock())?
+            }
+            Writer::Video(encoder) => encoder.write(samples.bytes)?,
+            Writer::Stack(file) => file.write_all(samples.bytes)?,
+            Writer::Pages(pages, _) => pages.append(samples)?,
+        }
+        self.pictures += view.shape().batch() as u64;
+        Ok(())
+    }
+
+    fn begin(&self, element: Element, shape: Shape) -> Result<Writer, Problem> {
+        let file_with = |header: &[u8]| {
+            let mut file = WholeFile::create(&self.path)?;
+            file.write_all(header).map(|()| file)
+        };
+        let y4m_header = || y4m::header(element, shape, self.rate).map(String::into_bytes);
+        Ok(match self.container {
+            Container::Stdout => {
+                ffmpeg::widen(io::stdout());
+                io::stdout().write_all(&y4m_header()?)?;
+                Writer::Y4m {
+                    file: None,
+                    planes: Vec::new(),
+                }
+            }
+            Container::Y4m => Writer::Y4m {
+                file: Some(file_with(&y4m_header()?)?),
+                planes: Vec::new(),
+            },
+            Container::Video => {
+                Writer::Video(Encoder::start(&self.path, element, shape, self.rate)?)
+            }
+            Container::Stack => Writer::Stack(file_with(&npy::header(
+                element,
+                &shape.with_batch(0).dims(),
+            ))?),
+            Container::Pages => {
+                let (draft, file) = Draft::create(&self.path)?;
+                Writer::Pages(PageWriter::new(file)?, draft)
+            }
+        })
+    }
+
+    /// Completes the file and gives it its name. With no frames, there is no file.
+    pub fn finish(self) -> Result<(), Error> {
+        let Some((writer, element, shape)) = self.begun else {
+            return Ok(());
+        };
+        with_path(&self.path, || match writer {
+            Writer::Y4m { file, .. } => Ok(file.map_or(Ok(()), WholeFile::commit)?),
+            Writer::Video(encoder) => encoder.finish(),
+            Writer::Stack(mut file) => {
+                file.rewind()?;
+                file.write_all(&npy::header(
+                    element,
+                    &shape.with_batch(self.pictures as usize).dims(),
+                ))?;
+                Ok(file.commit()?)
+            }
+            Writer::Pages(pages, draft) => {
+                drop(pages);
+                Ok(draft.commit()?)
+            }
+        })
+    }
+}
+
+impl std::fmt::Debug for Sequence {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Sequence({})", self.path.display())
+    }
+}

@@ -1,0 +1,127 @@
+//! Output paths with a place for the frame's name or number.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// A path that may hold `{stem}`, `{name}`, `{dir}`, `{frame}` or `{frame:06}`.
+///
+/// Any other braces are part of the name. What is filled in is never searched for places again.
+#[derive(Clone, Debug)]
+pub struct Template {
+    /// The pieces of each component of the path.
+    components: Vec<Vec<Piece>>,
+}
+
+#[derive(Clone, Debug)]
+enum Piece {
+    Text(OsString),
+    Stem,
+    Name,
+    Dir,
+    Frame { digits: usize },
+}
+
+impl Template {
+    /// Finds the places in a path.
+    pub fn new(path: &Path) -> Self {
+        let parse = |part: &std::ffi::OsStr| {
+            part.to_str()
+                .map_or_else(|| vec![Piece::Text(part.into())], pieces)
+        };
+        Self {
+            components: path.iter().map(parse).collect(),
+        }
+    }
+
+    /// Whether it has a place for the frame's number.
+    pub fn has_frame(&self) -> bool {
+        self.components
+            .iter()
+            .flatten()
+            .any(|piece| matches!(piece, Piece::Frame { .. }))
+    }
+
+    /// Whether it has a place for a part of the input's name.
+    pub fn has_name(&self) -> bool {
+        let mut pieces = self.components.iter().flatten();
+        pieces.any(|piece| matches!(piece, Piece::Stem | Piece::Name | Piece::Dir))
+    }
+
+    /// The path for a frame of this name and number.
+    pub fn fill(&self, name: &Path, frame: u64) -> PathBuf {
+        let components = self.components.iter().map(|pieces| {
+            let mut text = OsString::new();
+            for piece in pieces {
+                match piece {
+                    Piece::Text(fixed) => text.push(fixed),
+                    Piece::Stem => text.push(name.file_stem().unwrap_or_default()),
+                    Piece::Name => text.push(name.file_name().unwrap_or_default()),
+                    Piece::Dir => text.push(name.parent().unwrap_or("".as_ref())),
+                    Piece::Frame { digits } => text.push(format!("{frame:0digits$}")),
+                }
+            }
+            text
+        });
+        components.filter(|text| !text.is_empty()).collect()
+    }
+}
+
+fn pieces(mut text: &str) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    while let Some((before, after)) = text.split_once('{') {
+        pieces.push(Piece::Text(before.into()));
+        let place = after
+            .split_once('}')
+            .and_then(|(word, rest)| Some((place(word)?, rest)));
+        let piece;
+        (piece, text) = place.unwrap_or((Piece::Text("{".into()), after));
+        pieces.push(piece);
+    }
+    pieces.push(Piece::Text(text.into()));
+    pieces
+}
+
+fn place(word: &str) -> Option<Piece> {
+    Some(match word {
+        "stem" => Piece::Stem,
+        "name" => Piece::Name,
+        "dir" => Piece::Dir,
+        "frame" => Piece::Frame { digits: 1 },
+        _ => {
+            let digits: u8 = word
+                .strip_prefix("frame:")?
+                .trim_end_matches('d')
+                .parse()
+                .ok()?;
+            Piece::Frame {
+                digits: digits.into(),
+            }
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn places_are_filled_once() {
+        let cases = [
+            (
+                "/out/{dir}/{stem}-{frame:04}.png",
+                "a/b/c.d.jpg",
+                "/out/a/b/c.d-0012.png",
+            ),
+            ("{dir}/{name}.{frame}.npy", "c.jpg", "c.jpg.12.npy"),
+            ("./{x}/{{stem}.png", "{frame}.jpg", "./{x}/{{frame}.png"),
+        ];
+        for (template, name, path) in cases {
+            assert_eq!(
+                Template::new(template.as_ref())
+                    .fill(name.as_ref(), 12)
+                    .as_os_str(),
+                path
+            );
+        }
+    }
+}

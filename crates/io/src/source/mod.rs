@@ -1,0 +1,223 @@
+//! Where frames come from: a picture, a folder, a glob, a video or a pipe.
+
+mod listing;
+mod natural_order;
+mod open;
+mod uncompressed;
+
+use std::path::{Path, PathBuf};
+
+use pixgraph_ir::{YuvMatrix, YuvRange};
+
+use self::listing::Listing;
+use self::uncompressed::Uncompressed;
+use crate::formats::tiff_pages::Pages;
+use crate::reader::guarded;
+use crate::video::decoder::Decoder;
+pub use crate::video::ffmpeg::Stopper;
+use crate::{Error, Format, Image, Pixels, Problem, Rate, RawFormat, Reader};
+
+/// What a source cannot say for itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SourceOptions {
+    /// The format of a file or pipe of bare frames.
+    pub raw: Option<RawFormat>,
+    /// The matrix of YUV frames, whatever they say.
+    pub matrix: Option<YuvMatrix>,
+    /// The range of YUV frames, whatever they say.
+    pub range: Option<YuvRange>,
+    /// The rate of frames that have no times of their own.
+    pub rate: Option<Rate>,
+    /// Colour video of more than 8 bits may be cut to 8, which keeps it YUV.
+    pub eight_bits: bool,
+}
+
+/// One frame of a source. A file of a folder is not read until it is loaded, which any thread may do.
+#[derive(Debug)]
+pub struct Frame {
+    /// The file's name, from the folder or the fixed start of the glob on.
+    pub name: PathBuf,
+    /// Seconds from the start of the video.
+    pub time: Option<f64>,
+    content: Content,
+}
+
+#[derive(Debug)]
+enum Content {
+    File(PathBuf),
+    Decoded(Pixels),
+}
+
+impl Frame {
+    /// Its samples. An error here concerns this frame alone.
+    pub fn load(self, reader: &Reader) -> Result<Pixels, Error> {
+        match self.content {
+            Content::File(path) => reader.read(&path).map(Pixels::Image),
+            Content::Decoded(pixels) => Ok(pixels),
+        }
+    }
+}
+
+/// A picture, or a stream of frames.
+pub struct Source {
+    path: PathBuf,
+    options: SourceOptions,
+    origin: Origin,
+    /// Whether it is a pipe, a device or a URL, and may have no end.
+    live: bool,
+    taken: u64,
+    ended: bool,
+}
+
+enum Origin {
+    /// One picture or array, until it is taken.
+    Single(Option<Image>),
+    Files(Listing),
+    Pages(Box<Pages>),
+    Uncompressed(Uncompressed),
+    Ffmpeg(Box<Decoder>),
+}
+
+impl Source {
+    /// Opens a file, a folder, a glob, a device, a URL, or `-` for standard input.
+    ///
+    /// A file that exists is never taken for a pattern.
+    pub fn open(path: &Path, options: &SourceOptions, reader: &Reader) -> Result<Self, Error> {
+        let shown = if path == Path::new("-") {
+            "standard input".as_ref()
+        } else {
+            path
+        };
+        let (origin, live) =
+            open::origin(path, options, reader).map_err(|problem| problem.at(shown))?;
+        Ok(Self {
+            path: path.into(),
+            options: *options,
+            origin,
+            live,
+            taken: 0,
+            ended: false,
+        })
+    }
+
+    /// The path that it was opened with.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether it is more than one picture or array. A folder of one file is a stream.
+    pub fn is_stream(&self) -> bool {
+        !matches!(self.origin, Origin::Single(_))
+    }
+
+    /// Whether it is a pipe, a device or a URL, which cannot be read again and may have no end.
+    pub fn is_live(&self) -> bool {
+        self.live
+    }
+
+    /// For a folder or a glob, where the names start from, and the names in their order.
+    pub fn files(&self) -> Option<(&Path, &[Box<Path>])> {
+        match &self.origin {
+            Origin::Files(listing) => Some((&listing.base, &listing.names)),
+            _ => None,
+        }
+    }
+
+    /// The name that frame number `frame` has, if there can be such a frame.
+    pub fn name_of(&self, frame: u64) -> Option<&Path> {
+        match self.files() {
+            Some((_, names)) => names.get(usize::try_from(frame).ok()?).map(AsRef::as_ref),
+            None if self.path == Path::new("-") => Some("stdin".as_ref()),
+            None => Some(self.path.file_name().map_or(&self.path, Path::new)),
+        }
+    }
+
+    /// How many frames there are. For a compressed video it is an estimate.
+    pub fn frames(&self) -> Option<u64> {
+        match &self.origin {
+            Origin::Single(_) => Some(1),
+            Origin::Files(listing) => Some(listing.names.len() as u64),
+            Origin::Pages(pages) => Some(pages.count() as u64),
+            Origin::Uncompressed(frames) => frames.count,
+            Origin::Ffmpeg(decoder) => decoder.estimate(),
+        }
+    }
+
+    /// Its frames a second: as the options state it, or else as it does.
+    pub fn rate(&self) -> Option<Rate> {
+        self.options.rate.or(match &self.origin {
+            Origin::Uncompressed(frames) => frames.rate,
+            Origin::Ffmpeg(decoder) => decoder.rate(),
+            _ => None,
+        })
+    }
+
+    /// A way to end its decoder from another thread.
+    pub fn stopper(&self) -> Stopper {
+        match &self.origin {
+            Origin::Ffmpeg(decoder) => decoder.stopper(),
+            _ => Stopper::default(),
+        }
+    }
+
+    /// The next frame. An error ends the stream.
+    pub fn next(&mut self, reader: &Reader) -> Option<Result<Frame, Error>> {
+        let name = self.name_of(self.taken).filter(|_| !self.ended)?.to_owned();
+        let next = self.advance(&name, reader).transpose();
+        self.ended = !matches!(next, Some(Ok(_)));
+        let (mut content, time) = match next? {
+            Ok(next) => next,
+            Err(problem) if self.path == Path::new("-") => {
+                return Some(Err(problem.at("standard input")));
+            }
+            Err(problem) => return Some(Err(problem.at(&self.path))),
+        };
+        if let Content::Decoded(Pixels::Yuv(image)) = &mut content {
+            image.format.matrix = self.options.matrix.unwrap_or(image.format.matrix);
+            image.format.range = self.options.range.unwrap_or(image.format.range);
+        }
+        let time = time.or_else(|| Some(self.rate()?.time_of(self.taken)));
+        self.taken += 1;
+        Some(Ok(Frame {
+            name,
+            time,
+            content,
+        }))
+    }
+
+    fn advance(
+        &mut self,
+        name: &Path,
+        reader: &Reader,
+    ) -> Result<Option<(Content, Option<f64>)>, Problem> {
+        let untimed = |pixels| (pixels, None);
+        let decoded = match &mut self.origin {
+            Origin::Files(listing) => {
+                return Ok(Some((Content::File(listing.base.join(name)), None)));
+            }
+            Origin::Single(image) => image.take().map(Pixels::Image).map(untimed),
+            Origin::Pages(pages) if self.taken == pages.count() as u64 => None,
+            Origin::Pages(pages) => {
+                let frames = self.taken;
+                let page = guarded(Format::Tiff, || pages.read(frames as usize, reader));
+                let cut = |problem: Problem| match frames {
+                    0 => problem,
+                    _ => Problem::CutShort {
+                        frames,
+                        detail: problem.to_string(),
+                    },
+                };
+                Some(untimed(Pixels::Image(page.map_err(cut)?)))
+            }
+            Origin::Uncompressed(frames) => frames.read(self.taken, reader)?.map(untimed),
+            Origin::Ffmpeg(decoder) => decoder.read(reader)?,
+        };
+        Ok(decoded.map(|(pixels, time)| (Content::Decoded(pixels), time)))
+    }
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Source({})", self.path.display())
+    }
+}

@@ -1,0 +1,116 @@
+//! Telling what a path stands for.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::Path;
+
+use super::listing::Listing;
+use super::uncompressed::Uncompressed;
+use super::{Origin, SourceOptions};
+use crate::formats::tiff_pages::Pages;
+use crate::reader::{contained, guarded, head};
+use crate::video::decoder::Decoder;
+use crate::video::{ffmpeg, y4m};
+use crate::{Format, Problem, Reader};
+
+/// Where the frames of a path come from, and whether that is live.
+pub(super) fn origin(
+    path: &Path,
+    options: &SourceOptions,
+    reader: &Reader,
+) -> Result<(Origin, bool), Problem> {
+    if path == Path::new("-") {
+        ffmpeg::widen(io::stdin());
+        let frames = Uncompressed::open(Box::new(io::stdin()), None, options.raw, reader)?;
+        return Ok((Origin::Uncompressed(frames), true));
+    }
+    let text = path.to_string_lossy();
+    match fs::metadata(path) {
+        Ok(found) if found.is_dir() => Ok((Origin::Files(Listing::folder(path)?), false)),
+        Ok(found) if is_camera(&found) && options.raw.is_none() => {
+            Ok((video(ffmpeg::file_argument(path).as_ref(), options)?, true))
+        }
+        Ok(found) => Ok((
+            file(
+                path,
+                found.is_file().then_some(found.len()),
+                options,
+                reader,
+            )?,
+            !found.is_file(),
+        )),
+        Err(_) if is_url(&text) => Ok((video(path, options)?, true)),
+        Err(_) if text.contains(['*', '?', '[']) => {
+            Ok((Origin::Files(Listing::glob(path)?), false))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn is_url(text: &str) -> bool {
+    text.split_once("://").is_some_and(|(scheme, _)| {
+        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+            && scheme
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || c == '+')
+    })
+}
+
+#[cfg(unix)]
+fn is_camera(found: &fs::Metadata) -> bool {
+    std::os::unix::fs::FileTypeExt::is_char_device(&found.file_type())
+}
+
+#[cfg(not(unix))]
+fn is_camera(_: &fs::Metadata) -> bool {
+    false
+}
+
+fn video(argument: &Path, options: &SourceOptions) -> Result<Origin, Problem> {
+    let decoder = Decoder::open(argument.as_os_str(), !options.eight_bits)?;
+    Ok(Origin::Ffmpeg(Box::new(decoder)))
+}
+
+/// Opens a file of `len` bytes, or a pipe, which has no length.
+fn file(
+    path: &Path,
+    len: Option<u64>,
+    options: &SourceOptions,
+    reader: &Reader,
+) -> Result<Origin, Problem> {
+    let mut file = File::open(path)?;
+    let head = head(&mut file)?;
+    // Bare samples can start with anything, so then it takes the name too to make a picture.
+    let format = Format::of_content(&head)
+        .filter(|_| options.raw.is_none() || Format::of_name(path).is_some());
+    if format == Some(Format::Tiff) && len.is_some() {
+        file.rewind()?;
+        let mut pages = contained(Format::Tiff, || Pages::open(Box::new(BufReader::new(file))))?;
+        return Ok(match pages.count() {
+            1 => Origin::Single(Some(guarded(Format::Tiff, || pages.read(0, reader))?)),
+            _ => Origin::Pages(Box::new(pages)),
+        });
+    }
+    if format.is_some() || head.is_empty() {
+        return Ok(Origin::Single(Some(reader.read_rest(file, head)?)));
+    }
+    ffmpeg::widen(&file);
+    let is_y4m = head.starts_with(y4m::MAGIC);
+    let bytes = Box::new(Cursor::new(head).chain(file));
+    if is_y4m || options.raw.is_some() {
+        match Uncompressed::open(bytes, len, options.raw.filter(|_| !is_y4m), reader) {
+            Err(Problem::Unsupported { .. }) if len.is_some() => {}
+            frames => return frames.map(Origin::Uncompressed),
+        }
+    } else if len.is_none() {
+        return Ok(Origin::Ffmpeg(Box::new(Decoder::feed(
+            bytes,
+            !options.eight_bits,
+        )?)));
+    }
+    video(&ffmpeg::file_argument(path), options).map_err(|problem| match Format::of_name(path) {
+        // Its name says that it was meant as a picture, and advice about video would mislead.
+        Some(_) => Problem::Unrecognised,
+        None => problem,
+    })
+}

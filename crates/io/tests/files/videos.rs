@@ -1,0 +1,256 @@
+//! Video through ffmpeg.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use pixgraph_io::{Pixels, Reader, Source, SourceOptions};
+use pixgraph_ir::{Chroma, Element, Shape, Tensor, YuvFormat, YuvMatrix, YuvRange};
+
+use crate::sinks::write_all;
+use crate::sources::{drain, planes};
+
+/// A folder to work in, if there is an ffmpeg.
+fn studio() -> Option<tempfile::TempDir> {
+    let found = Command::new("ffmpeg").arg("-version").output().is_ok();
+    if !found {
+        crate::skip("ffmpeg is not installed");
+    }
+    found.then(|| tempfile::tempdir().unwrap())
+}
+
+/// Makes ten frames of ffmpeg's test card.
+fn film(folder: &Path, name: &str, size: &str, options: &str) -> PathBuf {
+    let (path, card) = (folder.join(name), format!("testsrc=s={size}:r=10:d=1"));
+    let mut command = Command::new("ffmpeg");
+    command
+        .args(["-v", "error", "-f", "lavfi", "-i", &card])
+        .args(options.split(' '));
+    assert!(command.arg(&path).status().unwrap().success());
+    path
+}
+
+fn whole(path: &Path) -> Vec<(Pixels, Option<f64>)> {
+    let (frames, error) = drain(path, SourceOptions::default());
+    assert_eq!(error, None);
+    frames
+}
+
+#[test]
+fn the_car_park_clip_has_377_frames_with_their_times() {
+    let (Some(_), Some(folder)) = (studio(), crate::data("video")) else {
+        return;
+    };
+    let reader = Reader::default();
+    let mut source = Source::open(
+        &folder.join("car-detection.mp4"),
+        &SourceOptions::default(),
+        &reader,
+    )
+    .unwrap();
+    // The estimate comes from the length of the file, whose sound runs a little longer.
+    assert!(source.frames().unwrap().abs_diff(377) <= 1);
+    let times: Vec<_> = std::iter::from_fn(|| source.next(&reader))
+        .map(|frame| frame.unwrap().time)
+        .collect();
+    assert_eq!((times.len(), times[376]), (377, Some(30.08)));
+}
+
+#[test]
+fn yuv_arrives_untouched_with_its_own_matrix_and_range() {
+    let Some(folder) = studio() else { return };
+    let tags = "-vf scale=out_color_matrix=bt709:out_range=pc -pix_fmt yuv420p -colorspace bt709 -color_range pc";
+    let video = film(
+        folder.path(),
+        "-a:b c%d.mkv",
+        "33x17",
+        &format!("{tags} -c:v ffv1"),
+    );
+    let raw = film(folder.path(), "a.yuv", "33x17", tags);
+    let frames = whole(&video);
+    let Pixels::Yuv(image) = &frames[0].0 else {
+        panic!("{frames:?}")
+    };
+    assert_eq!(
+        image.format,
+        YuvFormat::new(Chroma::I420, YuvMatrix::Bt709, YuvRange::Full)
+    );
+    let bytes: Vec<_> = frames
+        .iter()
+        .flat_map(|(pixels, _)| planes(pixels))
+        .collect();
+    assert!(bytes.concat() == fs::read(raw).unwrap());
+}
+
+#[test]
+fn what_is_not_8_bit_yuv_keeps_its_depth_and_colours() {
+    let Some(folder) = studio() else { return };
+    let cases = [
+        ("-pix_fmt gray16le", Element::U16, 1),
+        ("-pix_fmt bgr0", Element::U8, 3),
+        ("-pix_fmt yuv420p10le", Element::U16, 3),
+        ("-pix_fmt yuv420p -colorspace bt2020nc", Element::U8, 3),
+    ];
+    for (n, (options, element, channels)) in cases.into_iter().enumerate() {
+        let frames = whole(&film(
+            folder.path(),
+            &format!("{n}.mkv"),
+            "32x16",
+            &format!("{options} -c:v ffv1"),
+        ));
+        let Pixels::Image(image) = &frames[9].0 else {
+            panic!("{options}: {frames:?}")
+        };
+        assert_eq!(
+            (image.tensor.element(), image.tensor.shape().channels()),
+            (element, channels),
+            "{options}"
+        );
+    }
+}
+
+#[test]
+fn uneven_times_are_kept_and_no_frame_is_repeated() {
+    let Some(folder) = studio() else { return };
+    let frames = whole(&film(
+        folder.path(),
+        "a.mkv",
+        "32x16",
+        "-vf setpts=N*N -vsync passthrough -c:v ffv1",
+    ));
+    let times: Vec<_> = frames.iter().map(|(_, time)| time.unwrap()).collect();
+    assert_eq!(
+        times,
+        (0..10).map(|n| f64::from(n * n) / 10.0).collect::<Vec<_>>()
+    );
+}
+
+#[test]
+fn a_video_may_change_its_size_and_layout() {
+    let Some(folder) = studio() else { return };
+    let parts = [
+        ("a.h264", "32x16", "-pix_fmt yuv420p"),
+        ("b.h264", "64x48", "-pix_fmt yuv444p"),
+    ];
+    let parts = parts
+        .map(|(name, size, options)| fs::read(film(folder.path(), name, size, options)).unwrap());
+    fs::write(folder.path().join("both.h264"), parts.concat()).unwrap();
+    let frames = whole(&folder.path().join("both.h264"));
+    let sizes: Vec<_> = frames
+        .iter()
+        .map(|(pixels, _)| planes(pixels)[0].len())
+        .collect();
+    assert_eq!(sizes, [[32 * 16; 10], [64 * 48; 10]].concat());
+}
+
+#[test]
+fn a_video_cut_short_keeps_the_frames_before_the_cut() {
+    let Some(folder) = studio() else { return };
+    for (name, options) in [
+        ("a.mp4", "-g 1 -movflags +faststart"),
+        ("a.mkv", "-g 1"),
+        ("a.avi", "-g 1"),
+    ] {
+        let path = film(folder.path(), name, "160x120", options);
+        let (all, bytes) = (whole(&path), fs::read(&path).unwrap());
+        fs::write(&path, &bytes[..bytes.len() * 2 / 3]).unwrap();
+        let (kept, error) = drain(&path, SourceOptions::default());
+        assert!((3..10).contains(&kept.len()), "{name}: {}", kept.len());
+        assert_eq!(planes(&kept[2].0), planes(&all[2].0));
+        assert!(error.unwrap().contains(&format!(
+            "cut short or damaged, and gave {} frames",
+            kept.len()
+        )));
+    }
+}
+
+#[test]
+fn what_is_no_video_is_refused() {
+    let Some(folder) = studio() else { return };
+    for (name, cause) in [
+        ("a.mp4", "not a picture, an array, or a video"),
+        ("a.png", "the content is not PNG"),
+    ] {
+        fs::write(folder.path().join(name), "some words").unwrap();
+        let error = drain(&folder.path().join(name), SourceOptions::default())
+            .1
+            .unwrap();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn written_video_reads_back_with_its_size_rate_and_colour() {
+    let Some(folder) = studio() else { return };
+    for (name, width) in [("-a:b.mp4", 32), ("odd.mp4", 33), ("a.avi", 32)] {
+        let red =
+            Tensor::from_vec([255u8, 0, 0].repeat(width * 16), Shape::new(width, 16, 3)).unwrap();
+        write_all(&folder.path().join(name), &[&red; 5]).unwrap();
+        let frames = whole(&folder.path().join(name));
+        assert_eq!(
+            (frames.len(), planes(&frames[4].0)[0].len()),
+            (5, width * 16)
+        );
+        assert!((frames[4].1.unwrap() - 4.0 * 1001.0 / 30000.0).abs() < 1e-3);
+        let first = planes(&frames[4].0).into_iter().map(|plane| plane[0]);
+        assert!(
+            first
+                .zip([81, 90, 240])
+                .all(|(found, red)| found.abs_diff(red) <= 2),
+            "{name}"
+        );
+    }
+    assert_eq!(
+        crate::names_in(folder.path()),
+        ["-a:b.mp4", "a.avi", "odd.mp4"]
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_fails_a_video() {
+    let Some(folder) = studio() else { return };
+    let frame = crate::pattern(Element::U8, Shape::new(64, 64, 1));
+    for name in ["a.mkv", "a.y4m", "a.npy", "a.tif"] {
+        std::os::unix::fs::symlink("/dev/full", folder.path().join(name)).unwrap();
+        let error = write_all(&folder.path().join(name), &[&frame; 3]).unwrap_err();
+        assert!(error.to_string().contains("No space left"), "{error}");
+    }
+}
+
+#[test]
+fn bmp_files_of_every_depth_match_ffmpeg() {
+    let Some(folder) = studio() else { return };
+    for layout in ["bgr24", "pal8", "rgb555le", "rgb565le", "monob"] {
+        let bmp = film(
+            folder.path(),
+            &format!("{layout}.bmp"),
+            "33x10",
+            &format!("-frames 1 -pix_fmt {layout}"),
+        );
+        let ours = Reader::default().read(&bmp).unwrap().tensor;
+        let to = if ours.shape().channels() == 1 {
+            "gray"
+        } else {
+            "rgb24"
+        };
+        let mut command = Command::new("ffmpeg");
+        let theirs = command
+            .arg("-i")
+            .arg(bmp)
+            .args(["-pix_fmt", to, "-f", "rawvideo", "-"])
+            .output()
+            .unwrap()
+            .stdout;
+        // ffmpeg widens 5 and 6 bits by repeating them, which is within 1 of the exact value.
+        assert!(
+            ours.bytes().len() == theirs.len()
+                && ours
+                    .bytes()
+                    .iter()
+                    .zip(theirs)
+                    .all(|(a, b)| a.abs_diff(b) <= 1),
+            "{layout}"
+        );
+    }
+}
