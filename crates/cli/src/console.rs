@@ -1,0 +1,34 @@
+//! Writes to stdout and stderr, which `println!` would panic on once their reader has gone.
+
+use std::{
+    fmt::Display,
+    io::{self, ErrorKind, Write},
+};
+
+use anyhow::Context;
+
+/// Prints a result. A reader that has left, as `head` does, has all that it wanted.
+pub fn print(text: impl Display) -> anyhow::Result<()> {
+    let (text, mut stdout) = (text.to_string(), io::stdout().lock());
+    match writeln!(stdout, "{}", text.trim_end()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to stdout"),
+    }
+}
+
+/// Prints a message. If stderr is gone, there is nowhere to say so.
+pub fn note(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", text.to_string().trim_end());
+}
+
+/// Rows with their columns lined up. Cells may hold a user's names, so they lose control characters.
+pub fn table<const N: usize>(rows: Vec<[String; N]>) -> String {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0).min(60));
+    let line = |row: &[String; N]| {
+        let cell = |(cell, width): (&String, usize)| format!("{cell:width$}  ");
+        let line: String = row.iter().zip(widths).map(cell).collect();
+        line.trim_end().replace(char::is_control, " ") + "\n"
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,44 @@
+//! Failures as a message and an exit status.
+
+use std::{
+    backtrace::{Backtrace, BacktraceStatus},
+    panic,
+    process::ExitCode,
+    sync::OnceLock,
+};
+
+use crate::{console, limits};
+
+/// A mistake in the command line that only the graph can show.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+pub fn report(error: &anyhow::Error) -> ExitCode {
+    console::note(format_args!("error: {error:#}"));
+    if let Some(flag) = limits::flag_for(error) {
+        console::note(format_args!(
+            "If that is meant, raise the limit with --{flag}."
+        ));
+    }
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}
+
+static PANIC: OnceLock<String> = OnceLock::new();
+
+/// Keeps a panic's words for [`report_bug`]. One that a file's decoder recovers from stays quiet.
+pub fn hold_panics() {
+    panic::set_hook(Box::new(|panic| {
+        let backtrace = Backtrace::capture();
+        let _ = PANIC.set(match backtrace.status() {
+            BacktraceStatus::Captured => format!("{panic}\n{backtrace}"),
+            _ => panic.to_string(),
+        });
+    }));
+}
+
+pub fn report_bug() -> ExitCode {
+    let words = PANIC.get().map_or("", String::as_str);
+    console::note(format_args!("error: this is a bug in pixgraph: {words}"));
+    ExitCode::FAILURE
+}

@@ -1,0 +1,97 @@
+//! The flags that every command on a pipeline shares, and what they open.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use pixgraph::{Call, Device, Error, Frame, Graph, Number, Options, Pipeline};
+
+use crate::{
+    bindings::{self, Binding},
+    failure::Usage,
+    limits::LimitFlags,
+};
+
+#[derive(clap::Args)]
+pub struct JobFlags {
+    /// The pipeline file
+    graph: PathBuf,
+    /// The data of an input. NAME= may be left out if the graph has only one
+    #[arg(short, long, value_name = "NAME=PATH", num_args = 1..)]
+    pub input: Vec<OsString>,
+    /// Replace the default of a parameter
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+    set: Vec<(String, Number)>,
+    /// auto, cpu, opencl, opencl:N or reference. Each gives the same bytes
+    #[arg(long, default_value = "auto")]
+    device: Device,
+    /// CPU threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// Run each node alone, and store its result
+    #[arg(long)]
+    no_fuse: bool,
+    /// Let a device that flushes denormals run float graphs, though its bytes may differ
+    #[arg(long)]
+    allow_flushed_denormals: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+fn setting(text: &str) -> Result<(String, Number), String> {
+    let (name, value) = (text.rsplit_once('=')).ok_or("write NAME=VALUE, as in floor=25")?;
+    let value = value.parse().map_err(|error| format!("{error}"))?;
+    Ok((name.to_owned(), value))
+}
+
+impl JobFlags {
+    /// The graph, with the parameters that were set.
+    pub fn graph(&self) -> anyhow::Result<Graph> {
+        let loaded = Graph::load_with_limits(&self.graph, self.limits.of_graph());
+        let mut graph = loaded.map_err(Error::from)?;
+        for (name, value) in &self.set {
+            (graph.set_param(name, *value)).map_err(|error| Usage(format!("--set: {error}")))?;
+        }
+        Ok(graph)
+    }
+
+    pub fn options(&self) -> Options {
+        let options = Options::new()
+            .device(self.device)
+            .threads(self.threads.unwrap_or(0))
+            .fuse(!self.no_fuse)
+            .allow_flushed_denormals(self.allow_flushed_denormals);
+        self.limits.apply(options)
+    }
+
+    /// Opens the device, and reads one file for each input.
+    pub fn open(&self, graph: Graph) -> anyhow::Result<Job> {
+        let inputs = bindings::inputs(&graph, &self.input)?;
+        let pipeline = Pipeline::new(graph, self.options())?;
+        let read = |input: &Binding| {
+            let _span = tracing::info_span!("read", name = input.name).entered();
+            pipeline.read_image(&input.path)
+        };
+        let frames = inputs.iter().map(read).collect::<Result<_, _>>()?;
+        Ok(Job {
+            pipeline,
+            inputs,
+            frames,
+        })
+    }
+}
+
+/// A pipeline with a frame for each input.
+pub struct Job {
+    pipeline: Pipeline,
+    pub inputs: Vec<Binding>,
+    frames: Vec<Frame>,
+}
+
+impl Job {
+    pub fn call(&self) -> Call<'_> {
+        let mut call = self.pipeline.call();
+        for (input, frame) in self.inputs.iter().zip(&self.frames) {
+            call.input(&input.name, frame);
+        }
+        call
+    }
+}

@@ -1,0 +1,128 @@
+//! Opens back ends, and shares them between pipelines: each owns threads, kernels and memory pools.
+
+use std::{
+    num::NonZero,
+    process,
+    sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak},
+    thread,
+};
+
+use crate::pending::cpu::{Cpu, Reference};
+use crate::pending::opencl::{self as opencl, OpenCl};
+use pixgraph_scheduler::{Backend, DeviceError};
+
+use crate::{Device, Options};
+
+/// An open back end, and the device that it is.
+#[derive(Clone)]
+pub(crate) struct Opened {
+    pub device: Device,
+    pub backend: Arc<dyn Backend>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Key {
+    Cpu { threads: usize },
+    OpenCl { number: usize, may_flush: bool },
+}
+
+static SHARED: Mutex<Vec<(Key, Weak<dyn Backend>)>> = Mutex::new(Vec::new());
+
+impl Opened {
+    /// The device that the options name. For `auto` it is the CPU, and [`Opened::gpu`] is the other choice.
+    pub fn new(options: &Options) -> Result<Self, DeviceError> {
+        let (device, backend) = match options.device {
+            Device::OpenCl => return Self::opencl(0, options),
+            Device::OpenClAt(number) => return Self::opencl(number, options),
+            Device::Reference => (Device::Reference, Arc::new(Reference) as Arc<dyn Backend>),
+            Device::Auto | Device::Cpu => {
+                let threads = options.thread_count();
+                let open = || Ok(Arc::new(Cpu::new(threads)) as Arc<dyn Backend>);
+                (Device::Cpu, shared(Key::Cpu { threads }, open)?)
+            }
+        };
+        Ok(Self { device, backend })
+    }
+
+    /// The best GPU that opens and gives the same bytes.
+    pub fn gpu(options: &Options) -> Option<Self> {
+        let suits = |info: &opencl::DeviceInfo| {
+            info.kind != opencl::DeviceKind::Cpu
+                && (info.keeps_denormals || options.allow_flushed_denormals)
+        };
+        (opencl_devices().ok()?.iter().enumerate())
+            .filter(|(_, info)| suits(info))
+            .find_map(|(number, _)| Self::opencl(number, options).ok())
+    }
+
+    fn opencl(number: usize, options: &Options) -> Result<Self, DeviceError> {
+        claim_opencl()?;
+        let may_flush = options.allow_flushed_denormals;
+        let backend = shared(Key::OpenCl { number, may_flush }, || {
+            let options = opencl::Options {
+                allow_flushed_denormals: may_flush,
+                ..Default::default()
+            };
+            Ok(Arc::new(OpenCl::open(number, options)?))
+        })?;
+        let device = Device::OpenClAt(number);
+        Ok(Self { device, backend })
+    }
+
+    /// Refuses a device that this process cannot use.
+    pub fn check_process(&self) -> Result<(), DeviceError> {
+        match self.device {
+            Device::OpenClAt(_) => claim_opencl(),
+            _ => Ok(()),
+        }
+    }
+
+    /// After a fault that may have lost the device, makes new pipelines open it afresh.
+    pub fn stop_sharing(&self) {
+        let own = Arc::downgrade(&self.backend);
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        shared.retain(|(_, backend)| !backend.ptr_eq(&own));
+    }
+}
+
+fn shared(
+    key: Key,
+    open: impl FnOnce() -> Result<Arc<dyn Backend>, DeviceError>,
+) -> Result<Arc<dyn Backend>, DeviceError> {
+    let lock = || SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+    let alive = |(of, backend): &(Key, Weak<dyn Backend>)| backend.upgrade().filter(|_| *of == key);
+    if let Some(backend) = lock().iter().find_map(alive) {
+        return Ok(backend);
+    }
+    // Opening a GPU takes too long to hold the lock for. Threads that race get one each.
+    let backend = open()?;
+    let mut shared = lock();
+    shared.retain(|(_, backend)| backend.strong_count() > 0);
+    shared.push((key, Arc::downgrade(&backend)));
+    Ok(backend)
+}
+
+/// OpenCL drivers hang in a child that was forked after they were loaded, so it gets an error instead.
+fn claim_opencl() -> Result<(), DeviceError> {
+    static LOADED_BY: OnceLock<u32> = OnceLock::new();
+    if *LOADED_BY.get_or_init(process::id) == process::id() {
+        return Ok(());
+    }
+    Err(DeviceError::Unavailable(
+        "OpenCL cannot run in a process that was forked after its parent used OpenCL; start it \
+         with `spawn`, or use the device `cpu`"
+            .to_owned(),
+    ))
+}
+
+pub(crate) fn opencl_devices() -> Result<Vec<opencl::DeviceInfo>, DeviceError> {
+    claim_opencl()?;
+    opencl::devices()
+}
+
+/// The threads that this process may run at once.
+pub(crate) fn all_threads() -> usize {
+    static THREADS: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+    *THREADS
+}

@@ -1,0 +1,52 @@
+//! A small cache that drops what was used longest ago.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// A folder of mixed sizes seldom has more that recur, and a re-plan builds no kernels.
+const CAPACITY: usize = 32;
+
+/// The newest entry is last, and is looked at first: most callers ask for it again and again.
+pub(crate) struct Cache<T>(Mutex<Vec<Arc<T>>>);
+
+impl<T> Cache<T> {
+    pub fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<Arc<T>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn find(&self, matches: impl Fn(&T) -> bool) -> Option<Arc<T>> {
+        let mut entries = self.lock();
+        let position = entries.iter().rposition(|entry| matches(entry))?;
+        entries[position..].rotate_left(1);
+        entries.last().cloned()
+    }
+
+    pub fn insert(&self, entry: T) -> Arc<T> {
+        let entry = Arc::new(entry);
+        let mut entries = self.lock();
+        let oldest = (entries.len() == CAPACITY).then(|| entries.remove(0));
+        entries.push(entry.clone());
+        // Freeing a plan may wait for its device, which other threads need not do too.
+        drop(entries);
+        drop(oldest);
+        entry
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_cache_drops_the_entry_used_longest_ago() {
+        let cache = Cache::new();
+        (0..CAPACITY).for_each(|n| drop(cache.insert(n)));
+        cache.find(|&n| n == 0);
+        cache.insert(CAPACITY);
+        let kept = |wanted| cache.find(|&n| n == wanted).is_some();
+        assert_eq!([0, 1, 2, CAPACITY].map(kept), [true, false, true, true]);
+    }
+}

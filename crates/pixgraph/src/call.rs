@@ -1,0 +1,290 @@
+//! One run: its inputs, its parameters, and where its results go.
+
+use std::{
+    fmt, mem,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use pixgraph_graph::OutputSlot;
+use pixgraph_scheduler::{Carried, Job};
+use smallvec::SmallVec;
+
+use crate::{
+    Benchmark, Element, Error, Explanation, FrameView, List, Number, Output, Outputs, Pipeline,
+    Profile, Shape, State, Tensor, ViewMut,
+    prepared::{Few, Prepared, Signature, Slot},
+};
+
+/// Where one output goes.
+enum Destination<'a> {
+    Unnamed,
+    New,
+    Tensor(ViewMut<'a>),
+    List(&'a mut List),
+}
+
+/// One run of a [`Pipeline`], as it is put together. A wrong name is reported by the last step.
+///
+/// Every output is computed, unless some are named. Then only those are.
+pub struct Call<'a> {
+    pipeline: &'a Pipeline,
+    inputs: SmallVec<[Option<FrameView<'a>>; 4]>,
+    params: Few<Number>,
+    outputs: Few<Destination<'a>>,
+    state: Option<&'a mut State>,
+    profile: Option<&'a mut Profile>,
+    /// The first name that the graph lacks.
+    unknown: Option<(Role, String)>,
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Input,
+    Parameter,
+    Output,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn new(pipeline: &'a Pipeline) -> Self {
+        let graph = pipeline.graph();
+        Self {
+            pipeline,
+            inputs: graph.inputs().map(|_| None).collect(),
+            params: graph.params().map(|(_, default)| default).collect(),
+            outputs: graph.outputs().map(|_| Destination::Unnamed).collect(),
+            state: None,
+            profile: None,
+            unknown: None,
+        }
+    }
+
+    /// Gives an input its data: a [`View`](crate::View), a [`Tensor`], a [`Frame`](crate::Frame) or a
+    /// [`FrameView`]. One picture beside a batch serves the whole batch.
+    pub fn input(&mut self, name: &str, data: impl Into<FrameView<'a>>) -> &mut Self {
+        if let Some(position) = self.position(Role::Input, name) {
+            self.inputs[position] = Some(data.into());
+        }
+        self
+    }
+
+    /// Replaces the default of a parameter.
+    pub fn param(&mut self, name: &str, value: impl Into<Number>) -> &mut Self {
+        if let Some(position) = self.position(Role::Parameter, name) {
+            self.params[position] = value.into();
+        }
+        self
+    }
+
+    /// Asks for an output.
+    pub fn output(&mut self, name: &str) -> &mut Self {
+        self.send(name, Destination::New)
+    }
+
+    /// Asks for a tensor, to be written to memory of its [type and shape](Call::output_type).
+    pub fn output_into(&mut self, name: &str, buffer: impl Into<ViewMut<'a>>) -> &mut Self {
+        self.send(name, Destination::Tensor(buffer.into()))
+    }
+
+    /// Asks for a list, to replace the items of this one and reuse its memory.
+    pub fn list_into(&mut self, name: &str, list: &'a mut List) -> &mut Self {
+        self.send(name, Destination::List(list))
+    }
+
+    /// Makes this run the next frame of a sequence.
+    pub fn state(&mut self, state: &'a mut State) -> &mut Self {
+        self.state = Some(state);
+        self
+    }
+
+    /// Adds the times of this run to a profile.
+    pub fn profile(&mut self, profile: &'a mut Profile) -> &mut Self {
+        self.profile = Some(profile);
+        self
+    }
+
+    /// Runs it, and waits for the results.
+    pub fn run(&mut self) -> Result<Outputs, Error> {
+        let signature = self.signature()?;
+        let first = self.pipeline.prepare(&signature, None)?;
+        // What can be refused is refused before the state is touched.
+        let mut outputs = self.new_outputs(&first)?;
+        let mut state = self.state.take();
+        let ran = match state.as_deref_mut().filter(|_| first.has_state()) {
+            Some(state) => {
+                (self.run_next(first, state, &mut outputs)).inspect_err(|_| state.reset())
+            }
+            None => self.execute(&first, &mut Carried::default(), &mut outputs),
+        };
+        self.state = state;
+        ran.map(|()| outputs)
+    }
+
+    /// The element type and shape that a tensor output will have.
+    pub fn output_type(&self, name: &str) -> Result<(Element, Shape), Error> {
+        let prepared = self.pipeline.prepare(&self.signature()?, None)?;
+        match prepared.outputs.iter().find(|slot| *slot.name == *name) {
+            Some(found) => match found.slot {
+                OutputSlot::Tensor { element, shape, .. } => Ok((element, shape)),
+                OutputSlot::List { .. } => Err(Error::output_kind(name, true)),
+            },
+            None => {
+                let known = prepared.outputs.iter().map(|slot| &*slot.name);
+                Err(Error::unknown("output", name, known))
+            }
+        }
+    }
+
+    /// Checks and plans it, and says how it would run.
+    pub fn explain(&self) -> Result<Explanation, Error> {
+        self.pipeline.explain(&self.signature()?)
+    }
+
+    /// Runs it again and again for about this long, on data that is already on the device.
+    ///
+    /// Each run is waited for, and reads back only its lists. A graph with state is timed on its first frame.
+    pub fn benchmark(&self, duration: Duration) -> Result<Benchmark, Error> {
+        let start = Instant::now();
+        let prepared = self.pipeline.prepare(&self.signature()?, None)?;
+        let (device, compile) = (prepared.opened.device, start.elapsed());
+        prepared.opened.check_process()?;
+        let inputs = prepared.input_views(self.inputs.iter().flatten());
+        let rerun = prepared.executable.resident(&inputs, Carried::default())?;
+        Ok(Benchmark::measure(rerun, duration, device, compile)?)
+    }
+
+    fn send(&mut self, name: &str, destination: Destination<'a>) -> &mut Self {
+        if let Some(position) = self.position(Role::Output, name) {
+            self.outputs[position] = destination;
+        }
+        self
+    }
+
+    fn position(&mut self, role: Role, name: &str) -> Option<usize> {
+        let graph = self.pipeline.graph();
+        let position = match role {
+            Role::Input => graph.inputs().position(|(known, _)| known == name),
+            Role::Parameter => graph.params().position(|(known, _)| known == name),
+            Role::Output => graph.outputs().position(|known| known == name),
+        };
+        if position.is_none() && self.unknown.is_none() {
+            self.unknown = Some((role, name.to_owned()));
+        }
+        position
+    }
+
+    fn signature(&self) -> Result<Signature, Error> {
+        let graph = self.pipeline.graph();
+        if let Some((role, name)) = &self.unknown {
+            return Err(match role {
+                Role::Input => Error::unknown("input", name, graph.inputs().map(|i| i.0)),
+                Role::Parameter => Error::unknown("parameter", name, graph.params().map(|p| p.0)),
+                Role::Output => Error::unknown("output", name, graph.outputs()),
+            });
+        }
+        let mut inputs = graph.inputs().zip(&self.inputs);
+        if let Some(((name, _), _)) = inputs.find(|(_, frame)| frame.is_none()) {
+            let name = name.to_owned();
+            return Err(Error::MissingInput { name });
+        }
+        let named = |output: &Destination<'_>| !matches!(output, Destination::Unnamed);
+        let all = !self.outputs.iter().any(named);
+        Ok(Signature {
+            inputs: self.inputs.iter().flatten().map(FrameView::spec).collect(),
+            params: Few::from_slice(&self.params),
+            wanted: self.outputs.iter().map(|out| all || named(out)).collect(),
+        })
+    }
+
+    /// Checks the memory that is lent, and allocates the rest.
+    fn new_outputs(&self, prepared: &Prepared) -> Result<Outputs, Error> {
+        let mut outputs = Outputs::default();
+        for slot in &prepared.outputs {
+            let output = match (&self.outputs[slot.position], slot.slot) {
+                (Destination::Tensor(view), OutputSlot::Tensor { element, shape, .. }) => {
+                    check_buffer(slot, view, element, shape)?;
+                    continue;
+                }
+                (Destination::List(_), OutputSlot::List { .. }) => continue,
+                (Destination::Tensor(_), _) => return Err(Error::output_kind(&slot.name, true)),
+                (Destination::List(_), _) => return Err(Error::output_kind(&slot.name, false)),
+                (_, OutputSlot::List { .. }) => Output::List(List::default()),
+                (_, OutputSlot::Tensor { element, shape, .. }) => {
+                    Output::Tensor(Tensor::zeros(element, shape)?)
+                }
+            };
+            outputs.named.push((slot.name.clone(), output));
+        }
+        Ok(outputs)
+    }
+
+    fn run_next(
+        &mut self,
+        first: Arc<Prepared>,
+        state: &mut State,
+        outputs: &mut Outputs,
+    ) -> Result<(), Error> {
+        let prepared = match state.continued(&first) {
+            Some(origin) => self.pipeline.prepare(&first.signature, Some(&origin))?,
+            None => first,
+        };
+        self.execute(&prepared, &mut state.carried, outputs)
+    }
+
+    fn execute(
+        &mut self,
+        prepared: &Prepared,
+        carried: &mut Carried,
+        outputs: &mut Outputs,
+    ) -> Result<(), Error> {
+        let (mut tensors, mut homes) = (Few::<ViewMut<'_>>::new(), Few::<&mut List>::new());
+        let mut new = outputs.named.iter_mut().map(|(_, output)| output);
+        let destinations = self.outputs.iter_mut().zip(&prepared.signature.wanted);
+        for (destination, _) in destinations.filter(|&(_, &wanted)| wanted) {
+            match destination {
+                Destination::Tensor(view) => tensors.push(view.reborrow()),
+                Destination::List(list) => homes.push(list),
+                Destination::Unnamed | Destination::New => match new.next() {
+                    Some(Output::Tensor(tensor)) => tensors.push(tensor.view_mut()),
+                    Some(Output::List(list)) => homes.push(list),
+                    None => unreachable!("each output that is not lent was allocated"),
+                },
+            }
+        }
+        // A job takes its lists side by side.
+        let mut lists: Few<List> = homes.iter_mut().map(|list| mem::take(*list)).collect();
+        let inputs = prepared.input_views(self.inputs.iter().flatten());
+        let job = Job::new(&inputs, &mut tensors, &mut lists, carried);
+        let ran = prepared.run(job, self.profile.as_deref_mut());
+        for (home, list) in homes.into_iter().zip(lists) {
+            *home = list;
+        }
+        ran
+    }
+}
+
+/// A batch of one may have its axis or lack it.
+fn check_buffer(
+    slot: &Slot,
+    view: &ViewMut<'_>,
+    element: Element,
+    shape: Shape,
+) -> Result<(), Error> {
+    let with_axis = |shape: Shape| shape.with_batch(shape.batch());
+    if view.element() == element && with_axis(view.shape()) == with_axis(shape) {
+        return Ok(());
+    }
+    Err(Error::OutputBuffer {
+        name: slot.name.to_string(),
+        found: (view.element(), view.shape()),
+        wanted: (element, shape),
+    })
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("Call").field("inputs", &self.inputs))
+            .field("params", &self.params)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,70 @@
+//! The one error type of the library.
+
+use pixgraph_graph::{GraphError, Problem};
+
+use crate::{DeviceError, Element, FileError, Shape, TensorError};
+
+/// Why a pipeline cannot be made or run. The message names the cause, the place and what would work.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message shows what its fields hold")]
+pub enum Error {
+    /// The graph is wrong, the data does not suit it, or it has no input, parameter or output of a name.
+    #[error(transparent)]
+    Graph(#[from] GraphError),
+    /// Some memory cannot serve as a tensor.
+    #[error(transparent)]
+    Tensor(#[from] TensorError),
+    /// A file cannot be read or written.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// The device is missing, or has failed.
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    /// Some text is not the name of a [`Device`](crate::Device).
+    #[error("unknown device `{name}`; use auto, cpu, opencl, opencl:N or reference")]
+    #[non_exhaustive]
+    UnknownDevice { name: String },
+    /// A call leaves out an input.
+    #[error("the input `{name}` was not given")]
+    #[non_exhaustive]
+    MissingInput { name: String },
+    /// The planes of a YUV frame do not fit its format.
+    #[error("the planes of this YUV frame are ({found}), but must be ({wanted})")]
+    #[non_exhaustive]
+    YuvPlanes { found: String, wanted: String },
+    /// A lent buffer is not of its output's type and shape.
+    #[error("the output `{name}` is {} {}, but its buffer is {} {}", wanted.0, wanted.1, found.0, found.1)]
+    #[non_exhaustive]
+    OutputBuffer {
+        name: String,
+        found: (Element, Shape),
+        wanted: (Element, Shape),
+    },
+    /// A list was taken for a tensor, or a tensor for a list.
+    #[error("the output `{name}` is {}", if *is_list { "a list, not a tensor" } else { "a tensor, not a list" })]
+    #[non_exhaustive]
+    OutputKind { name: String, is_list: bool },
+    /// A run would take more than [`Options::max_memory_bytes`](crate::Options::max_memory_bytes).
+    #[error(
+        "this run needs {needed} bytes, over the limit of {limit}; raise `max-memory-bytes` if that is meant"
+    )]
+    #[non_exhaustive]
+    MemoryLimit { needed: u64, limit: u64 },
+}
+
+impl Error {
+    /// A `what` of this name is not among `known`.
+    pub(crate) fn unknown<'a>(
+        what: &'static str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        Self::Graph(Problem::unknown(what, name, known).into())
+    }
+
+    pub(crate) fn output_kind(name: &str, is_list: bool) -> Self {
+        let name = name.to_owned();
+        Self::OutputKind { name, is_list }
+    }
+}

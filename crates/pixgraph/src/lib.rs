@@ -1,0 +1,131 @@
+//! Image pipelines that run fused on the CPU or on any OpenCL GPU, with the same bytes on each.
+//!
+//! A [`Graph`] says what to compute. A [`Pipeline`] is a graph on a device. A [`Call`] is one run.
+//!
+//! # From files to a file
+//!
+//! ```
+//! use pixgraph::{Pipeline, read_image, write_image};
+//!
+//! # std::env::set_current_dir("../..")?;
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("motion.png");
+//! let pipeline = Pipeline::load("graphs/motion.ron")?;
+//! let before = read_image("graphs/samples/before.png")?;
+//! let after = read_image("graphs/samples/after.png")?;
+//! let outputs = pipeline.call().input("before", &before).input("after", &after).run()?;
+//! write_image(path, outputs.tensor("strong")?)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # A graph in code
+//!
+//! The [operators](ops) are those of a pipeline file. Sizes come with the data, and a parameter may
+//! change from call to call.
+//!
+//! ```
+//! use pixgraph::{Device, Graph, Input, Options, Pipeline, Shape, View, ops};
+//!
+//! let mut graph = Graph::new();
+//! graph
+//!     .input("row", Input::image())
+//!     .param("floor", 50)
+//!     .node("wide", ops::Scale::new("row", ops::Size::Exact { width: 4, height: 1 }))
+//!     .node("bright", ops::Threshold::new("wide", "$floor").mode(ops::ThresholdMode::ToZero))
+//!     .output("wide")
+//!     .output("bright");
+//! let pipeline = Pipeline::new(graph, Options::new().device(Device::Cpu))?;
+//!
+//! let row = View::new(&[0u8, 120], Shape::new(2, 1, 1))?;
+//! let outputs = pipeline.call().input("row", row).param("floor", 100).run()?;
+//! assert_eq!(outputs.tensor("wide")?.bytes(), [0, 30, 90, 120]);
+//! assert_eq!(outputs.tensor("bright")?.bytes(), [0, 0, 0, 120]);
+//! # Ok::<(), pixgraph::Error>(())
+//! ```
+//!
+//! # Your own memory, and your own threads
+//!
+//! A [`View`] lends an input with any strides, and a [`ViewMut`] lends an output. Such a call allocates
+//! nothing once it is warm. Any number of threads may share a pipeline.
+//!
+//! ```
+//! use pixgraph::{Graph, Options, Pipeline, Shape, View, ViewMut};
+//!
+//! let graph = Graph::parse(r#"Pipeline(
+//!     inputs: { "photo": Image() },
+//!     nodes: { "half": Scale(input: "photo", size: Factor(0.5)) },
+//!     outputs: ["half"],
+//! )"#)?;
+//! let pipeline = Pipeline::new(graph, Options::new())?;
+//!
+//! // 2 x 2 pixels, in rows that are 3 samples apart.
+//! let photo = View::with_row_stride(&[10u8, 20, 0, 30, 40, 0], Shape::new(2, 2, 1), 3)?;
+//! let halve = || {
+//!     let mut half = [0u8];
+//!     let output = ViewMut::new(&mut half, Shape::new(1, 1, 1))?;
+//!     pipeline.call().input("photo", photo).output_into("half", output).run()?;
+//!     Ok::<_, pixgraph::Error>(half)
+//! };
+//! assert_eq!(std::thread::scope(|scope| scope.spawn(halve).join()).unwrap()?, [25]);
+//! # Ok::<(), pixgraph::Error>(())
+//! ```
+//!
+//! # What will run, and how long it took
+//!
+//! ```
+//! use pixgraph::{Element, Pipeline, Profile, Shape, Tensor};
+//!
+//! # std::env::set_current_dir("../..")?;
+//! let pipeline = Pipeline::load("graphs/motion.ron")?;
+//! let frame = Tensor::zeros(Element::U8, Shape::new(64, 48, 1))?;
+//! println!("{}", pipeline.call().input("before", &frame).input("after", &frame).explain()?);
+//!
+//! let mut profile = Profile::new();
+//! pipeline.call().input("before", &frame).input("after", &frame).profile(&mut profile).run()?;
+//! assert!(profile.rows().iter().any(|row| row.name.contains("peaks")));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Graphs that remember earlier frames take a [`State`]. Planning, builds and runs are `tracing` spans,
+//! and the library installs no subscriber.
+#![forbid(unsafe_code)]
+
+mod auto;
+mod backends;
+mod benchmark;
+mod cache;
+mod call;
+mod device;
+mod error;
+mod explain;
+mod files;
+mod frame;
+mod options;
+mod outputs;
+mod pending;
+mod pipeline;
+mod prepared;
+mod profile;
+mod state;
+
+pub use benchmark::Benchmark;
+pub use call::Call;
+pub use device::{Device, DeviceInfo, devices};
+pub use error::Error;
+pub use explain::Explanation;
+pub use files::{read_image, write_image};
+pub use frame::{Frame, FrameView};
+pub use options::Options;
+pub use outputs::{Output, Outputs};
+pub use pipeline::Pipeline;
+pub use pixgraph_graph::{
+    ColorMode, Fault, Graph, GraphError, Input, Limits, Node, Number, Numeric, ops,
+};
+pub use pixgraph_io::Error as FileError;
+pub use pixgraph_ir::{
+    Chroma, Column, ColumnType, Element, List, Sample, Shape, Tensor, TensorError, View, ViewMut,
+    YuvFormat, YuvMatrix, YuvRange, f16,
+};
+pub use pixgraph_scheduler::DeviceError;
+pub use profile::{Profile, ProfileRow};
+pub use state::State;

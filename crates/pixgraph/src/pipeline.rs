@@ -1,0 +1,206 @@
+//! A graph on a device, and the plans that it has made.
+
+use std::{
+    fmt,
+    path::Path,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use pixgraph_graph::{Lowered, Request, lower};
+use pixgraph_ir::Program;
+use pixgraph_scheduler::{Backend, Plan, Target, schedule};
+
+use crate::{
+    Call, Error, Explanation, Frame, Graph, Options, auto,
+    backends::Opened,
+    cache::Cache,
+    files,
+    prepared::{Prepared, Signature, Slot},
+    state::Layout,
+};
+
+/// A checked graph on a device. Any number of threads may run it at once, and a clone is a handle to it.
+///
+/// The first call with some sizes, types and parameters plans the run. The last 32 plans are kept.
+#[derive(Clone)]
+pub struct Pipeline(Arc<Shared>);
+
+struct Shared {
+    id: u64,
+    graph: Graph,
+    options: Options,
+    opened: Opened,
+    /// For `auto`, the other choice. It is looked for when a job first calls for it.
+    gpu: Option<OnceLock<Option<Opened>>>,
+    plans: Cache<Prepared>,
+}
+
+impl Pipeline {
+    /// Checks a graph, and opens its device.
+    pub fn new(graph: Graph, options: Options) -> Result<Self, Error> {
+        graph.check()?;
+        let opened = Opened::new(&options)?;
+        Ok(Self::on(opened, graph, options))
+    }
+
+    /// The pipeline of a file, with the default options.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::new(Graph::load(path)?, Options::default())
+    }
+
+    /// For pixgraph's own tests, which run forms of a back end that no option selects.
+    #[doc(hidden)]
+    pub fn with_backend(graph: Graph, options: Options, backend: Arc<dyn Backend>) -> Self {
+        let device = options.device;
+        Self::on(Opened { device, backend }, graph, options)
+    }
+
+    fn on(opened: Opened, graph: Graph, options: Options) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Self(Arc::new(Shared {
+            id: COUNT.fetch_add(1, Ordering::Relaxed),
+            gpu: (options.device == crate::Device::Auto).then(OnceLock::new),
+            graph,
+            options,
+            opened,
+            plans: Cache::new(),
+        }))
+    }
+
+    /// Its graph.
+    pub fn graph(&self) -> &Graph {
+        &self.0.graph
+    }
+
+    /// Begins one run.
+    pub fn call(&self) -> Call<'_> {
+        Call::new(self)
+    }
+
+    /// [`read_image`](crate::read_image), under this pipeline's limits on pixels and on files.
+    pub fn read_image(&self, path: impl AsRef<Path>) -> Result<Frame, Error> {
+        let reader = files::reader(self.graph().limits(), &self.0.options);
+        Ok(Frame::decoded(reader.read(path.as_ref())?))
+    }
+
+    /// The plan for a run. One that continues a state names the plan that began it.
+    pub(crate) fn prepare(
+        &self,
+        signature: &Signature,
+        origin: Option<&Prepared>,
+    ) -> Result<Arc<Prepared>, Error> {
+        let matches = |prepared: &Prepared| {
+            prepared.first_run == origin.is_none()
+                && origin.is_none_or(|origin| origin.opened.device == prepared.opened.device)
+                && prepared.signature == *signature
+        };
+        if let Some(prepared) = self.0.plans.find(matches) {
+            return Ok(prepared);
+        }
+        let _span = tracing::info_span!("prepare").entered();
+        let lowered = self.lower(signature, origin.is_none())?;
+        let prepared = match (origin, self.sooner_gpu(&lowered.program)) {
+            (Some(origin), _) => self.prepare_on(&origin.opened, signature, lowered, false),
+            (None, None) => self.prepare_on(&self.0.opened, signature, lowered, true),
+            // The caller asked for no GPU, so one that cannot do the job is no error.
+            (None, Some(gpu)) => (self.prepare_on(gpu, signature, lowered.clone(), true))
+                .or_else(|_| self.prepare_on(&self.0.opened, signature, lowered, true)),
+        };
+        Ok(self.0.plans.insert(prepared?))
+    }
+
+    /// Plans a first run, and builds no kernels.
+    pub(crate) fn explain(&self, signature: &Signature) -> Result<Explanation, Error> {
+        let lowered = self.lower(signature, true)?;
+        let opened = self.sooner_gpu(&lowered.program).unwrap_or(&self.0.opened);
+        Ok(Explanation {
+            plan: self.plan(opened, lowered.program)?,
+            nodes: lowered.nodes,
+            opened: opened.clone(),
+            pipeline: self.clone(),
+        })
+    }
+
+    fn lower(&self, signature: &Signature, first_run: bool) -> Result<Lowered, Error> {
+        let graph = self.graph();
+        let names = graph.params().map(|(name, _)| name.to_owned());
+        let params: Vec<_> = names.zip(signature.params.iter().copied()).collect();
+        let outputs = graph.outputs().zip(&signature.wanted);
+        let outputs = outputs.filter(|&(_, &wanted)| wanted);
+        let outputs: Vec<_> = outputs.map(|(name, _)| name.to_owned()).collect();
+        let request = Request {
+            inputs: &signature.inputs,
+            params: &params,
+            outputs: Some(&outputs),
+            first_run,
+        };
+        Ok(lower(graph, &request)?)
+    }
+
+    fn sooner_gpu(&self, program: &Program) -> Option<&Opened> {
+        let (gpu, options) = (self.0.gpu.as_ref()?, &self.0.options);
+        let sooner = auto::gpu_is_sooner(program, options.thread_count(), options.expected_runs);
+        let gpu = sooner.then(|| gpu.get_or_init(|| Opened::gpu(options)))?;
+        gpu.as_ref().filter(|gpu| gpu.check_process().is_ok())
+    }
+
+    fn plan(&self, opened: &Opened, program: Program) -> Result<Plan, Error> {
+        let target = Target {
+            cost_model: opened.backend.cost_model(),
+            fusion: self.0.options.fusion,
+        };
+        let plan = schedule(program, &target);
+        match (memory_bytes(&plan), self.0.options.max_memory_bytes) {
+            (needed, limit) if needed > limit => Err(Error::MemoryLimit { needed, limit }),
+            _ => Ok(plan),
+        }
+    }
+
+    fn prepare_on(
+        &self,
+        opened: &Opened,
+        signature: &Signature,
+        lowered: Lowered,
+        first_run: bool,
+    ) -> Result<Prepared, Error> {
+        opened.check_process()?;
+        let state_layout = Layout::new(self.0.id, &signature.inputs, &lowered.program);
+        let plan = Arc::new(self.plan(opened, lowered.program)?);
+        let positions = (0..signature.wanted.len()).filter(|&at| signature.wanted[at]);
+        let outputs = positions
+            .zip(lowered.outputs)
+            .map(|(position, output)| Slot {
+                name: output.name.into(),
+                position,
+                slot: output.slot,
+            });
+        Ok(Prepared {
+            signature: signature.clone(),
+            first_run,
+            opened: opened.clone(),
+            executable: opened.backend.prepare(plan)?,
+            outputs: outputs.collect(),
+            state_layout,
+        })
+    }
+}
+
+/// What a run takes beside its inputs. A state is held twice: as it was, and as it will be.
+fn memory_bytes(plan: &Plan) -> u64 {
+    let program = plan.program();
+    let outputs = (program.outputs.iter()).flat_map(|output| output.planes.iter().copied());
+    let states = (program.states.values().iter()).flat_map(|state| [state.next; 2]);
+    let stored = outputs.chain(states).map(|plane| plan.stored_bytes(plane));
+    stored.fold(plan.scratch_bytes(), usize::saturating_add) as u64
+}
+
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("Pipeline").field("graph", self.graph()))
+            .field("options", &self.0.options)
+            .finish_non_exhaustive()
+    }
+}

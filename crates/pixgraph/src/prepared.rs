@@ -1,0 +1,99 @@
+//! A graph that is planned for one set of inputs, parameters and outputs, and ready to run.
+
+use std::sync::Arc;
+
+use pixgraph_graph::{InputSpec, OutputSlot};
+use pixgraph_scheduler::{Executable, Job, Plan};
+use smallvec::SmallVec;
+
+use crate::{
+    DeviceError, Error, FrameView, Number, Profile, View, backends::Opened, profile, state::Layout,
+};
+
+/// A vector with an item for each input, output or parameter. For most graphs it needs no allocation.
+pub(crate) type Few<T> = SmallVec<[T; 8]>;
+
+/// All that a plan depends on. Each vector is in the graph's order.
+#[derive(Clone)]
+pub(crate) struct Signature {
+    pub inputs: Few<InputSpec>,
+    pub params: Few<Number>,
+    /// Which outputs are computed.
+    pub wanted: Few<bool>,
+}
+
+impl PartialEq for Signature {
+    fn eq(&self, other: &Self) -> bool {
+        // As numbers 0.0 equals -0.0, but they can give other bytes.
+        let sign = |number: &Number| number.to_f64().is_sign_negative();
+        (self.inputs == other.inputs && self.wanted == other.wanted)
+            && (self.params.iter().zip(&other.params)).all(|(a, b)| a == b && sign(a) == sign(b))
+    }
+}
+
+/// One computed output.
+pub(crate) struct Slot {
+    pub name: Arc<str>,
+    /// Its position among the graph's outputs.
+    pub position: usize,
+    pub slot: OutputSlot,
+}
+
+pub(crate) struct Prepared {
+    pub signature: Signature,
+    /// Whether it starts a state, and does not read one.
+    pub first_run: bool,
+    pub opened: Opened,
+    pub executable: Box<dyn Executable>,
+    /// In the graph's order, which is also that of the job's tensors, and of its lists.
+    pub outputs: Vec<Slot>,
+    pub state_layout: Layout,
+}
+
+impl Prepared {
+    pub fn plan(&self) -> &Plan {
+        self.executable.plan()
+    }
+
+    pub fn has_state(&self) -> bool {
+        !self.plan().program().states.is_empty()
+    }
+
+    /// The inputs of a job: each plane of each frame, with the whole batch.
+    pub fn input_views<'f, 'v: 'f>(
+        &self,
+        frames: impl IntoIterator<Item = &'f FrameView<'v>>,
+    ) -> Few<View<'v>> {
+        let batch = self.plan().program().batch;
+        let whole = |view: View<'v>| match view.shape().batch() == batch {
+            true => view,
+            false => view.repeated(batch),
+        };
+        let planes = frames.into_iter().flat_map(FrameView::planes);
+        planes.map(whole).collect()
+    }
+
+    /// Runs a job, and gives its timings to the profile and to any trace.
+    pub fn run(&self, job: Job<'_, '_, '_>, profile: Option<&mut Profile>) -> Result<(), Error> {
+        let _span = tracing::info_span!("run").entered();
+        self.opened.check_process()?;
+        let (traced, mut timings) = (profile::is_traced(), Vec::new());
+        let job = Job {
+            profile: (traced || profile.is_some()).then_some(&mut timings),
+            turn: &mut *job.turn,
+            ..job
+        };
+        self.executable.run(job).inspect_err(|error| {
+            if let DeviceError::Failed { .. } = error {
+                self.opened.stop_sharing();
+            }
+        })?;
+        if traced {
+            profile::trace(self.plan(), &timings);
+        }
+        if let Some(profile) = profile {
+            profile.add(self.plan(), &timings);
+        }
+        Ok(())
+    }
+}
