@@ -77,6 +77,9 @@ impl Encoder {
             .arg("-y")
             .arg(ffmpeg::file_argument(draft.path()))
             .stdin(Stdio::piped());
+        // Ctrl-C must reach us alone, or an encoder would finish its file early and call it whole.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = ffmpeg::spawn(&mut command, "this is a compressed video")?;
         let pipes = child.stdin.take().zip(child.stderr.take());
         let (process, (stdin, stderr)) = (Process::new(child), pipes.expect("both were asked for"));

@@ -19,9 +19,6 @@ pub fn command(log_level: &str) -> Command {
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::piped());
-    // Ctrl-C must reach us alone, or an encoder would finish its file early and call it whole.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     command
 }
 

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::str::FromStr;
 
-use pixgraph_ir::{Chroma, Element, Extent, Memory, Shape, View, YuvFormat, YuvMatrix, YuvRange};
+use pixgraph_ir::{Chroma, Element, Extent, Shape, Tensor, YuvFormat, YuvMatrix, YuvRange};
 
 use crate::{Image, Kind, Problem, Reader};
 
@@ -16,41 +16,13 @@ pub enum Pixels {
     Yuv(YuvImage),
 }
 
-/// The U8 planes of a YUV frame, one after another in one block of memory.
+/// A YUV frame.
+#[derive(Debug)]
 pub struct YuvImage {
-    memory: Box<dyn Memory>,
-    extent: Extent,
+    /// U8 luma, then chroma if there is any.
+    pub planes: Vec<Tensor>,
     /// How to turn the planes into colours.
     pub format: YuvFormat,
-}
-
-impl YuvImage {
-    /// Luma, then chroma if there is any.
-    pub fn planes(&self) -> Vec<View<'_>> {
-        let mut rest = self.memory.bytes();
-        let planes = plane_shapes(self.format.chroma, self.extent).map(|shape| {
-            let bytes = rest.split_off(..samples(shape))?;
-            View::new(bytes, shape).ok()
-        });
-        planes
-            .collect::<Option<_>>()
-            .expect("the memory was sized for these planes")
-    }
-}
-
-impl std::fmt::Debug for YuvImage {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "YuvImage({:?} {:?})", self.extent, self.format)
-    }
-}
-
-fn plane_shapes(chroma: Chroma, luma: Extent) -> impl Iterator<Item = Shape> {
-    let planes = chroma.planes(luma).into_iter();
-    planes.map(|(extent, channels)| Shape::new(extent.width, extent.height, channels))
-}
-
-fn samples(shape: Shape) -> usize {
-    shape.width() * shape.height() * shape.channels()
 }
 
 /// What the bytes of a frame hold.
@@ -126,24 +98,28 @@ impl RawFormat {
         })
     }
 
-    /// The bytes in a frame, if the limits allow one.
-    pub(crate) fn frame_bytes(&self, reader: &Reader) -> Result<usize, Problem> {
-        let (element, channels) = match self.layout {
-            Layout::Interleaved(element, channels) => (element, channels),
-            Layout::Yuv(_) => (Element::U8, 1),
+    /// The type and shape of each plane, if the limits allow such a frame.
+    fn planes(&self, reader: &Reader) -> Result<Vec<(Element, Shape)>, Problem> {
+        let extent = Extent::new(self.width, self.height);
+        let (element, planes) = match self.layout {
+            Layout::Interleaved(element, channels) => (element, vec![(extent, channels)]),
+            Layout::Yuv(format) => (Element::U8, format.chroma.planes(extent)),
         };
-        let shape = Shape::new(self.width, self.height, channels);
-        reader.limits.check(element, shape)?;
-        Ok(match self.layout {
-            Layout::Interleaved(..) => shape.packed_bytes(element)?,
-            Layout::Yuv(format) => plane_shapes(format.chroma, self.extent())
-                .map(samples)
-                .sum(),
-        })
+        let checked = planes.into_iter().map(|(extent, channels)| {
+            let shape = Shape::new(extent.width, extent.height, channels);
+            reader
+                .limits
+                .check(element, shape)
+                .map(|()| (element, shape))
+        });
+        checked.collect()
     }
 
-    fn extent(&self) -> Extent {
-        Extent::new(self.width, self.height)
+    pub(crate) fn frame_bytes(&self, reader: &Reader) -> Result<usize, Problem> {
+        let planes = self.planes(reader)?.into_iter();
+        planes
+            .map(|(element, shape)| Ok(shape.packed_bytes(element)?))
+            .sum()
     }
 
     /// Reads frame number `frame` straight into the reader's pool.
@@ -153,30 +129,25 @@ impl RawFormat {
         frame: u64,
         reader: &Reader,
     ) -> Result<Pixels, Problem> {
-        let mut memory = reader.pool.memory(self.frame_bytes(reader)?)?;
-        bytes
-            .read_exact(memory.bytes_mut())
-            .map_err(|error| match error.kind() {
-                std::io::ErrorKind::UnexpectedEof => Problem::CutShort {
-                    frames: frame,
-                    detail: "the next one is not whole".into(),
-                },
-                _ => error.into(),
-            })?;
+        let problem = |error: std::io::Error| match error.kind() {
+            std::io::ErrorKind::UnexpectedEof => Problem::CutShort {
+                frames: frame,
+                detail: "the next one is not whole".into(),
+            },
+            _ => error.into(),
+        };
+        let mut planes = Vec::new();
+        for (element, shape) in self.planes(reader)? {
+            let mut plane = reader.pool.tensor(element, shape)?;
+            bytes.read_exact(plane.bytes_mut()).map_err(problem)?;
+            planes.push(plane);
+        }
         Ok(match self.layout {
-            Layout::Yuv(format) => Pixels::Yuv(YuvImage {
-                memory,
-                extent: self.extent(),
-                format,
+            Layout::Yuv(format) => Pixels::Yuv(YuvImage { planes, format }),
+            Layout::Interleaved(..) => Pixels::Image(Image {
+                tensor: planes.remove(0),
+                kind: Kind::Picture,
             }),
-            Layout::Interleaved(element, channels) => {
-                let shape = Shape::new(self.width, self.height, channels);
-                let tensor = pixgraph_ir::Tensor::from_memory(memory, element, shape)?;
-                Pixels::Image(Image {
-                    tensor,
-                    kind: Kind::Picture,
-                })
-            }
         })
     }
 }

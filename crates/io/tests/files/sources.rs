@@ -28,7 +28,7 @@ pub fn drain(path: &Path, options: SourceOptions) -> (Vec<(Pixels, Option<f64>)>
 pub fn planes(pixels: &Pixels) -> Vec<&[u8]> {
     match pixels {
         Pixels::Image(image) => vec![image.tensor.bytes()],
-        Pixels::Yuv(image) => image.planes().iter().map(|plane| plane.bytes()).collect(),
+        Pixels::Yuv(image) => image.planes.iter().map(|plane| plane.bytes()).collect(),
     }
 }
 
