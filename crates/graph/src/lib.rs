@@ -36,6 +36,7 @@ mod check;
 mod error;
 mod field;
 mod file;
+mod formula;
 mod graph;
 mod limits;
 mod lower;

@@ -16,7 +16,7 @@ pub struct Limits {
     pub nesting: usize,
     /// The bytes of one formula.
     pub formula_bytes: usize,
-    /// The side of a filter's window, in pixels.
+    /// The side of a filter's window, in pixels. More than 32,767 counts as that.
     pub window: usize,
     /// The bytes of a pipeline file.
     pub file_bytes: usize,
@@ -42,6 +42,15 @@ impl Limits {
     /// The parsers recurse once for each level, so the stack bounds what a user may ask for.
     pub(crate) fn depth(&self) -> usize {
         self.nesting.min(128)
+    }
+
+    pub(crate) fn require_window(&self, side: usize) -> Result<(), Problem> {
+        // The area of a window is counted in 32 bits.
+        within(
+            "the window's side",
+            side,
+            ("window", self.window.min(32767)),
+        )
     }
 }
 

@@ -4,7 +4,6 @@ use super::{Field, Read, Scope, Written};
 use crate::{
     Number, Numeric,
     catalogue::{FieldKind, FieldType},
-    limits::within,
     syntax::Tree,
 };
 
@@ -62,7 +61,9 @@ impl Field for Window {
 
     fn read(tree: &Tree, scope: &Scope) -> Read<usize> {
         let side = Odd::read(tree, scope)?;
-        within("the window's side", side, ("window", scope.limits.window))
+        scope
+            .limits
+            .require_window(side)
             .map_err(|problem| problem.at(tree.at))?;
         Ok(side)
     }

@@ -3,8 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 use pixgraph_ir::{
-    Element, Emit, Extent, Id, Instr, MAX_SIDE, PlaneId, Program, Range, Scalar, Table, TableId,
-    Type, UniformId, Value,
+    Element, Emit, Extent, Id, Instr, MAX_SIDE, PlaneId, Program, Range, Scalar, Source, Table,
+    TableId, Type, UniformId, Value,
 };
 
 use super::{Data, Image, Results, valid::Masks};
@@ -15,7 +15,7 @@ pub(crate) struct Context {
     program: Program,
     pub limits: Limits,
     /// Whether there is no state from a run before.
-    pub first_run: bool,
+    first_run: bool,
     /// Whether any node of the graph has an `Undefined` border.
     pub has_undefined: bool,
     /// The planes, tables and filters that there were when the current node began.
@@ -104,12 +104,6 @@ impl Context {
         )
     }
 
-    /// Call this before emitting so many instructions, if a user can make them many.
-    pub fn reserve_instructions(&self, count: usize) -> Result<(), Problem> {
-        // `Emit` holds each instruction up to four times while it builds a stage.
-        self.reserve(count.saturating_mul(size_of::<(Instr, Type)>()))
-    }
-
     /// The size of a result, if it is within the limits.
     pub fn extent(&self, width: usize, height: usize) -> Result<Extent, Problem> {
         if width.max(height) > MAX_SIDE {
@@ -126,8 +120,10 @@ impl Context {
         Ok(Extent::new(width, height))
     }
 
-    pub fn require_window(&self, side: usize) -> Result<(), Problem> {
-        within("the window's side", side, ("window", self.limits.window))
+    /// What the run before left in the state that is added next. A first run has none.
+    pub fn state(&mut self, extent: Extent, element: Element) -> Option<PlaneId> {
+        let source = Source::State(self.next_state());
+        (!self.first_run).then(|| self.add_plane(extent, element, source))
     }
 
     /// These planes, with 0 wherever the current node needed a value past an `Undefined` border.

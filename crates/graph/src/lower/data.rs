@@ -79,6 +79,8 @@ impl Image {
         Element::F32,
     ];
 
+    pub const INTEGERS: &[Element] = Element::ALL.split_at(8).0;
+
     /// An image of this size and type, with other channels.
     pub fn with_planes(&self, planes: impl Into<Vec<PlaneId>>) -> Self {
         Self {
@@ -106,6 +108,33 @@ impl Image {
                 self.planes.len()
             ))),
         }
+    }
+
+    /// A plane for each of `channels`, from an image that has as many, or one for all.
+    pub fn repeated_for(&self, channels: usize, field: &str) -> Result<Vec<PlaneId>, Problem> {
+        repeated(&self.planes, channels).ok_or_else(|| {
+            let or_more = if channels > 1 {
+                format!(" or {channels}")
+            } else {
+                String::new()
+            };
+            Problem::wrong_type(format_args!(
+                "`{field}` has {} channels, but must have 1{or_more}; use `Gray` or `Channel`",
+                self.planes.len()
+            ))
+        })
+    }
+
+    /// A number for each channel, from a field that has as many, or one for all.
+    pub fn per_channel(&self, numbers: &[f64], field: &str) -> Result<Vec<f64>, Problem> {
+        repeated(numbers, self.planes.len()).ok_or_else(|| {
+            Problem::wrong_type(format_args!(
+                "`{field}` has {} numbers, but must have one, or one for each channel, of which the \
+                 input has {}; declare the input's `color` to have pictures converted",
+                numbers.len(),
+                self.planes.len()
+            ))
+        })
     }
 
     /// Requires the size of `other`. `names` are those of the two fields.
@@ -142,5 +171,12 @@ impl Image {
             )));
         }
         self.require_size_of(other, names)
+    }
+}
+
+fn repeated<T: Copy>(items: &[T], count: usize) -> Option<Vec<T>> {
+    match *items {
+        [one] => Some(vec![one; count]),
+        _ => (items.len() == count).then(|| items.to_vec()),
     }
 }

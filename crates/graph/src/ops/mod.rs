@@ -22,18 +22,58 @@ pub use border::Border;
 operators! {
     // Arithmetic
     abs_diff,
-    convert,
+    add,
+    sub,
+    mul,
+    min,
+    max,
+    and,
+    or,
+    xor,
+    not,
+    blend,
+    select,
     threshold,
+    convert,
+    normalize,
+    magnitude,
+    phase,
+    lut,
+    expr,
     // Colour and layout
     gray,
+    color,
+    channel,
+    merge,
+    planar,
     // Geometry
     scale,
+    crop,
+    center_crop,
+    pad,
+    flip,
+    rotate90,
+    letterbox,
+    warp_affine,
+    warp_perspective,
+    remap,
+    pyr_down,
+    pyramid,
     // Filters
+    gaussian,
+    box_filter,
+    median,
+    sobel,
+    convolve,
+    erode,
+    dilate,
     // Statistics
     // Features
     nms,
     harris_response,
     // Across frames
+    previous,
+    running_average,
 }
 
 /// What an operator's file needs.

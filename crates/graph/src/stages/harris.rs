@@ -21,7 +21,7 @@ impl Harris {
         if ![3, 5, 7].contains(&self.gradient) {
             return Err(Problem::wrong("`gradient`", self.gradient, "3, 5 or 7"));
         }
-        cx.require_window(self.block).map(|()| self)
+        cx.limits.require_window(self.block).map(|()| self)
     }
 
     /// The F32 response, on the scale of OpenCV's `cornerHarris`.

@@ -5,9 +5,14 @@
 
 pub(crate) mod color;
 pub(crate) mod harris;
+pub(crate) mod hsv;
 pub(crate) mod linear;
+pub(crate) mod morphology;
+pub(crate) mod packed_yuv;
 pub(crate) mod peaks;
 pub(crate) mod resample;
+pub(crate) mod shift;
+pub(crate) mod warp;
 pub(crate) mod window;
 
 use pixgraph_ir::{Axis, Extent, Index};

@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
         let at = self.here();
         let kind = match self.rest.as_bytes() {
             [b'"', ..] => Kind::Text(self.string()?),
-            [b'r', b'"' | b'#', ..] => Kind::Text(self.raw_string()?),
+            [b'r', b'"' | b'#', ..] => return self.raw_string(),
             [b'[', ..] => Kind::List(self.sequence("]", Self::value)?),
             [b'{', ..] => Kind::Map(self.sequence("}", Self::map_entry)?),
             [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => Kind::Number(self.number()?),
@@ -296,10 +296,12 @@ impl<'a> Reader<'a> {
         letter.ok_or_else(|| Problem::syntax("unknown escape; write a backslash as `\\\\`").at(at))
     }
 
-    fn raw_string(&mut self) -> Read<String> {
+    fn raw_string(&mut self) -> Read<Tree> {
         let start = self.here();
         self.take_letter();
         let close = format!("\"{}", self.take_while(|letter| letter == '#'));
+        // Like any text it stands at its quote, so that places in a formula count from there.
+        let at = self.here();
         let parts = self
             .rest
             .strip_prefix('"')
@@ -307,6 +309,9 @@ impl<'a> Reader<'a> {
         let unclosed = || Problem::syntax("this raw text has no closing quote").at(start);
         let text;
         (text, self.rest) = parts.ok_or_else(unclosed)?;
-        Ok(text.to_owned())
+        Ok(Tree {
+            at,
+            ..Tree::text(text)
+        })
     }
 }

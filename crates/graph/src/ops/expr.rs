@@ -1,0 +1,99 @@
+use pixgraph_ir::{self as ir, Axis, PlaneId, UniformId};
+
+use super::prelude::*;
+use crate::formula::{Formula, Leaf};
+
+operator! {
+    /// A formula of your own, computed in F32 at each pixel. It fuses like any other node.
+    ///
+    /// `a` is the pixel of the input of that name, and `a[dx, dy]` the one at an offset. `x` and `y` are
+    /// the pixel's column and row, and `$name` is a parameter. From the loosest to the tightest, the
+    /// operators are `||`, `&&`, `< <= > >= == !=`, `+ -`, `* /` and the prefixes `- !`. A comparison
+    /// gives 1 or 0, and any number but 0 is true. The functions are `min`, `max`, `abs`, `sqrt`,
+    /// `floor`, `clamp(value, low, high)` and `select(condition, yes, no)`. Each step rounds once.
+    Expr in Arithmetic {
+        /// The images, of one size and any types. One with a single channel serves every channel.
+        inputs: NamedImages,
+        /// Such as `"abs(a[1,0] - a[-1,0]) * $gain"`.
+        formula: Formula,
+    } with {
+        /// The type of the result, to which it is rounded and saturated.
+        dtype: Element = "F32",
+        /// What an offset sees outside the image.
+        border: Border = "Replicate",
+    }
+}
+
+/// Where a leaf of the formula comes from.
+enum Source {
+    Param(UniformId),
+    Position(Axis),
+    Pixel(Vec<PlaneId>, [i32; 2], ir::Border),
+}
+
+fn lower(Fields { inputs, formula, dtype, border }: Fields, cx: &mut Context) -> Lower {
+    let (first_name, first) = &inputs[0];
+    let channels = inputs.iter().map(|(_, image)| image.planes.len()).max().unwrap_or(1);
+    let sources = formula.leaves.iter().map(|leaf| match leaf {
+        Leaf::Param(value) => Ok(Source::Param(cx.float(*value))),
+        Leaf::Name { name, offset, start } => match (inputs.iter().find(|(key, _)| key == name), &**name) {
+            (Some((_, image)), _) => {
+                let border = if *offset == Some([0, 0]) || offset.is_none() { ir::Border::Inside } else { border.of(image.element) };
+                Ok(Source::Pixel(image.repeated_for(channels, name)?, offset.unwrap_or([0, 0]), border))
+            }
+            (None, "x") if offset.is_none() => Ok(Source::Position(Axis::X)),
+            (None, "y") if offset.is_none() => Ok(Source::Position(Axis::Y)),
+            _ => {
+                let known = inputs.iter().map(|(key, _)| key.as_str());
+                Err(formula.mistake(*start, Problem::unknown("input", name, known)))
+            }
+        },
+    });
+    let sources: Vec<Source> = sources.collect::<Lower<_>>()?;
+    for (name, image) in &inputs {
+        first.require_size_of(image, [first_name, name])?;
+    }
+    let planes = (0..channels).map(|channel| {
+        cx.stage_as(first.extent, dtype, |e| {
+            formula.value(e, |leaf| match &sources[leaf] {
+                Source::Param(uniform) => e.uniform(*uniform),
+                Source::Position(axis) => e.position(*axis),
+                Source::Pixel(planes, [dx, dy], border) => e.read_near(planes[channel], *dx, *dy, *border),
+            })
+        })
+    });
+    Ok(Image { planes: planes.collect(), extent: first.extent, element: dtype })
+}
+
+const SAMPLES: &[&str] = &[
+    r#"Expr(inputs: {"p": "a"}, formula: "abs(p[1,0] - p[-1,0]) * 1.5", dtype: U8)"#,
+    r#"Expr(inputs: {"p": "a", "q": "b"}, formula: "select(p > q && x != 2, sqrt(p), q / 3 - y)")"#,
+    r#"Expr(inputs: {"p": "a"}, formula: "clamp(floor(p[2,-3] * 0.7), 5, 90) + !p", border: Wrap, dtype: I16)"#,
+    r#"Expr(inputs: {"p": "a"}, formula: "min(p[0,1], -p, 40) + (p >= 7)", border: Undefined, dtype: F16)"#,
+];
+const CASES: &[Case] = &[
+    Case::new(
+        "precedence",
+        r#"Expr(inputs: {"p": "a"}, formula: "1 + 2 * -p - 8 / 2 / 2 + (p > 1 + 1 || !p)")"#,
+        &["U8: 0 2 3"],
+        "F32: 0 -5 -6",
+    ),
+    Case::new(
+        "offsets_see_the_border",
+        r#"Expr(inputs: {"p": "a"}, formula: "p[1,0] - p[-1, 0]", dtype: I8)"#,
+        &["U8: 10 30 250"],
+        "I8: 20 127 127",
+    ),
+    Case::new(
+        "positions",
+        r#"Expr(inputs: {"p": "a"}, formula: "x + 10 * y", dtype: U8)"#,
+        &["U8: 0 0; 0 0"],
+        "U8: 0 1; 10 11",
+    ),
+    Case::new(
+        "one_channel_serves_all",
+        r#"Expr(inputs: {"m": "a", "p": "b"}, formula: "select(m, max(p, 2, m), clamp(p, 0, 1.5))")"#,
+        &["U8: 0 3", "F32: 1,2 1,9"],
+        "F32: 1,1.5 3,9",
+    ),
+];

@@ -1,0 +1,33 @@
+use super::prelude::*;
+use crate::stages::shift;
+
+operator! {
+    /// Mirrors an image.
+    Flip in Geometry {
+        /// The image.
+        input: Image,
+    } with {
+        /// `X` exchanges left and right, and `Y` top and bottom.
+        axis: Axis = "X",
+    }
+}
+
+choice! {
+    /// A direction in an image.
+    Axis {
+        /// Along a row.
+        X,
+        /// Down a column.
+        Y,
+    }
+}
+
+fn lower(Fields { input, axis }: Fields, cx: &mut Context) -> Lower {
+    Ok(shift::mirrored(cx, &input, [axis == Axis::X, axis == Axis::Y]))
+}
+
+const SAMPLES: &[&str] = &[r#"Flip(input: "a")"#, r#"Flip(input: "a", axis: Y)"#];
+const CASES: &[Case] = &[
+    Case::new("left_and_right", SAMPLES[0], &["U8: 1 2; 3 4"], "U8: 2 1; 4 3"),
+    Case::new("top_and_bottom", SAMPLES[1], &["U8: 1 2; 3 4"], "U8: 3 4; 1 2"),
+];

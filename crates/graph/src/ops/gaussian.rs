@@ -1,0 +1,123 @@
+use pixgraph_ir::{self as ir, Scalar};
+
+use super::prelude::*;
+use crate::stages::linear::Separable;
+
+operator! {
+    /// A Gaussian blur. On U8 it gives the bytes of OpenCV's `GaussianBlur`.
+    ///
+    /// Other types are summed in F32, along x and then y, and rounded once.
+    Gaussian in Filters {
+        /// The image.
+        input: Image,
+    } with {
+        /// The side of the window. If left out, it is about `6 sigma` on U8 and `8 sigma` on other types.
+        size: Window,
+        /// The standard deviation in pixels. If left out or 0, it is about `0.15 size + 0.35`.
+        sigma: Float,
+        /// What lies outside.
+        border: Border = "Reflect101",
+    }
+}
+
+fn lower(Fields { input, size, sigma, border }: Fields, cx: &mut Context) -> Lower {
+    let sigma = sigma.filter(|&sigma| sigma != 0.0);
+    let span = if input.element == Element::U8 { 6.0 } else { 8.0 };
+    let size = match (size, sigma) {
+        (_, Some(sigma)) if sigma < 0.0 => Err(Problem::wrong("`sigma`", sigma, "above 0"))?,
+        (Some(size), _) => size,
+        (None, Some(sigma)) => (span * sigma + 1.0).round_ties_even() as usize | 1,
+        (None, None) => Err(Problem::conflict("`Gaussian` needs `size`, or a `sigma` above 0, or both"))?,
+    };
+    cx.limits.require_window(size)?;
+    input.require_element(Image::EXACT_IN_F32)?;
+    let (weights, border) = (weights(size, sigma), border.of(input.element));
+    Ok(match input.element {
+        _ if size == 1 => input,
+        Element::U8 => in_fixed_point(cx, &input, &weights, border),
+        _ => in_floats(cx, &input, &weights, border),
+    })
+}
+
+/// Weights that sum to 1.
+fn weights(size: usize, sigma: Option<f64>) -> Vec<f64> {
+    let distances = (0..size).map(|tap| tap.abs_diff(size / 2));
+    let opencv: &[f64] = match (sigma, size) {
+        (None, 3) => &[2.0, 1.0],
+        (None, 5) => &[6.0, 4.0, 1.0],
+        (None, 7) => &[72.0, 56.0, 28.0, 8.0],
+        (None, 9) => &[60.0, 51.0, 30.0, 13.0, 4.0],
+        _ => &[],
+    };
+    let sigma = sigma.unwrap_or(0.15 * size as f64 + 0.35);
+    // Not the system's exponential, whose last bit differs from one machine to the next.
+    let bell = |distance: usize| libm::exp(-0.5 * (distance as f64 / sigma) * (distance as f64 / sigma));
+    let raw: Vec<f64> = distances.map(|d| opencv.get(d).copied().unwrap_or_else(|| bell(d))).collect();
+    let sum: f64 = raw.iter().sum();
+    raw.into_iter().map(|weight| weight / sum).collect()
+}
+
+fn in_fixed_point(cx: &mut Context, input: &Image, exact: &[f64], border: ir::Border) -> Image {
+    let mut error = 0.0;
+    let side = exact[..exact.len() / 2].iter().map(|weight| {
+        let wanted = weight * 256.0 + error;
+        error = wanted - wanted.round_ties_even();
+        wanted.round_ties_even() as i32
+    });
+    let side: Vec<i32> = side.collect();
+    let centre = 256 - 2 * side.iter().sum::<i32>();
+    let all = side.iter().chain([&centre]).chain(side.iter().rev());
+    // Without their common power of two, the sums of small windows fit 16 bits.
+    let common = all.clone().fold(256, |bits, weight| bits | weight).trailing_zeros();
+    let weights: Vec<i32> = all.map(|weight| weight >> common).collect();
+    let bits = 2 * (8 - common);
+    let planes = input.planes.iter().map(|&plane| {
+        let sum = Separable { x: &weights, y: &weights, step: 1 }.apply(cx, plane, border);
+        cx.stage_as(input.extent, Element::U8, |e| (sum.value(e) + (1 << bits >> 1)) >> bits)
+    });
+    input.with_planes(planes.collect::<Vec<_>>())
+}
+
+fn in_floats(cx: &mut Context, input: &Image, exact: &[f64], mut border: ir::Border) -> Image {
+    let radius = exact.len() as i32 / 2;
+    let weights: Vec<_> = exact[radius as usize..].iter().map(|&weight| cx.float(weight)).collect();
+    let needed = (-radius..=radius).filter(|offset| exact[(radius + offset) as usize] as f32 != 0.0);
+    let mut image = input.clone();
+    for ([dx, dy], element) in [([1, 0], Element::F32), ([0, 1], input.element)] {
+        image = cx.map(&image, element, |e, plane| {
+            let term = |d: i32| {
+                e.read_near(plane, d * dx, d * dy, border).to_float() * weights[d.unsigned_abs() as usize]
+            };
+            needed.clone().map(term).reduce(|sum, term| sum + term).expect("the centre has a weight")
+        });
+        if let ir::Border::Constant(value) = border {
+            border = ir::Border::Constant(Scalar::Float(value.to_f64() as f32));
+        }
+    }
+    image
+}
+
+const SAMPLES: &[&str] = &[
+    r#"Gaussian(input: "a", size: 3)"#,
+    r#"Gaussian(input: "a", size: 5, border: Constant(200))"#,
+    r#"Gaussian(input: "a", size: 7, border: Wrap)"#,
+    r#"Gaussian(input: "a", sigma: 1.3, border: Replicate)"#,
+    r#"Gaussian(input: "a", size: 5, sigma: 0.3, border: Undefined)"#,
+];
+const CASES: &[Case] = &[
+    Case::new("an_impulse", SAMPLES[0], &["U8: 0 0 0; 0 160 0; 0 0 0"], "U8: 40 40 40; 40 40 40; 40 40 40"),
+    Case::new(
+        "five_taps_are_binomial",
+        r#"Gaussian(input: "a", size: 5, border: Replicate)"#,
+        &["U8: 0 0 160 0 0"],
+        "U8: 10 40 60 40 10",
+    ),
+    // The weights are 1 / (1 + 2 exp(-1/2)), and exp(-1/2) times that.
+    Case::new(
+        "floats_follow_the_bell",
+        r#"Gaussian(input: "a", size: 3, sigma: 1, border: Replicate)"#,
+        &["F32: 0 1 0"],
+        "F32: 0.27406862 0.45186276 0.27406862",
+    )
+    .within(1e-7),
+];

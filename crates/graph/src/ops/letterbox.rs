@@ -1,0 +1,77 @@
+use pixgraph_ir::{Collective, Column, ColumnType, Extent, List};
+
+use super::{Interpolation, prelude::*};
+use crate::stages::{resample::Resample, shift};
+
+operator! {
+    /// Scales an image to fit a box, keeps its ratio, and fills the rest, as Ultralytics does.
+    ///
+    /// Each side is rounded half to even, and an odd spare pixel goes after the picture. The port
+    /// `transform` is a list of one item: `scale`, `pad_x`, `pad_y`, and the picture's `width` and
+    /// `height`. A point of the result came from `((x - pad_x) / scale, (y - pad_y) / scale)`.
+    Letterbox in Geometry {
+        /// The image.
+        input: Image,
+        /// The columns of the box.
+        width: Count,
+        /// The rows of the box.
+        height: Count,
+    } with {
+        /// The value around the picture.
+        fill: Float = "114",
+        /// Whether a picture that is smaller than the box grows.
+        enlarge: bool = "true",
+        /// The filter, as in `Scale`.
+        interpolation: Interpolation = "Bilinear",
+        /// As in `Scale`.
+        antialias: bool = "false",
+    }
+    ports ["image", "transform"]
+}
+
+const TRANSFORM: &[Column] = &[
+    Column::new("scale", ColumnType::F64),
+    Column::new("pad_x", ColumnType::Int),
+    Column::new("pad_y", ColumnType::Int),
+    Column::new("width", ColumnType::Int),
+    Column::new("height", ColumnType::Int),
+];
+
+fn lower(fields: Fields, cx: &mut Context) -> Lower<Results> {
+    let Fields { input, width, height, fill, enlarge, interpolation, antialias } = fields;
+    let (outer, from) = (cx.extent(width, height)?, input.extent);
+    let scale = (width as f64 / from.width as f64).min(height as f64 / from.height as f64);
+    let scale = if enlarge { scale } else { scale.min(1.0) };
+    let side = |len: usize| ((len as f64 * scale).round_ties_even() as usize).max(1);
+    let inner = Extent::new(side(from.width), side(from.height));
+    let pad = [width - inner.width, height - inner.height].map(|spare| spare as i64 / 2);
+
+    let picture = Resample::standard(interpolation, antialias).apply(cx, &input, inner)?;
+    let around = Border::Constant(fill).of(input.element);
+    let image = Data::Image(shift::view(cx, &picture, pad.map(|pad| -pad), outer, around));
+
+    let mut list = List::default();
+    list.reset(TRANSFORM);
+    list.start_picture();
+    list.push(&[scale, pad[0] as f64, pad[1] as f64, inner.width as f64, inner.height as f64]);
+    let transform = Data::List(cx.add_list(TRANSFORM, Collective::Literal(list)));
+    let ports = vec![("image".into(), image.clone()), ("transform".into(), transform)];
+    Ok(Results { main: image, ports })
+}
+
+const SAMPLES: &[&str] = &[r#"Letterbox(input: "a", width: 24, height: 20)"#];
+const CASES: &[Case] = &[
+    Case::new(
+        "the_odd_row_goes_below",
+        r#"Letterbox(input: "a", width: 2, height: 4)"#,
+        &["U8: 2 4 6 8; 2 4 6 8"],
+        "U8: 114 114; 3 7; 114 114; 114 114",
+    ),
+    Case::new(
+        "the_transform_says_where",
+        r#"Letterbox(input: "a", width: 8, height: 8)"#,
+        &["U8: 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0"],
+        "list: 1.1428571428571428 0 1 8 5",
+    )
+    .of_output("out.transform"),
+];

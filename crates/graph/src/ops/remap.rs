@@ -1,0 +1,36 @@
+use super::{Interpolation, prelude::*};
+use crate::stages::warp;
+
+operator! {
+    /// Samples an image at the places that two others hold, as OpenCV's `remap` does.
+    Remap in Geometry {
+        /// The image.
+        input: Image,
+        /// For each pixel of the result, the column in `input`. It has one channel.
+        x: Image,
+        /// The row, likewise.
+        y: Image,
+    } with {
+        /// `Nearest` or `Bilinear`.
+        interpolation: Interpolation = "Bilinear",
+        /// What lies outside the input.
+        border: Border = "Constant(0)",
+    }
+}
+
+fn lower(Fields { input, x, y, interpolation, border }: Fields, cx: &mut Context) -> Lower {
+    let places = [x.repeated_for(1, "x")?[0], y.repeated_for(1, "y")?[0]];
+    x.require_size_of(&y, ["x", "y"])?;
+    Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element))?)
+}
+
+const SAMPLES: &[&str] = &[
+    r#"Remap(input: "a", x: "b", y: "c", border: Reflect101)"#,
+    r#"Remap(input: "a", x: "b", y: "b", interpolation: Nearest, border: Wrap)"#,
+];
+const CASES: &[Case] = &[Case::new(
+    "nan_and_far_places_lie_outside",
+    r#"Remap(input: "a", x: "b", y: "c", border: Constant(7))"#,
+    &["U8: 0 40; 80 120", "F32: 0.5 1 NaN 1e30", "F32: 0.5 0.25 0 0"],
+    "U8: 60 60 7 7",
+)];

@@ -1,0 +1,40 @@
+use pixgraph_ir::{self as ir, Axis, Extent, MAX_SIDE, Range};
+
+use super::prelude::*;
+use crate::stages::shift;
+
+operator! {
+    /// Turns an image clockwise by quarter turns.
+    Rotate90 in Geometry {
+        /// The image.
+        input: Image,
+    } with {
+        /// How many. 3 is one turn anticlockwise.
+        turns: Natural = "1",
+    }
+}
+
+fn lower(Fields { input, turns }: Fields, cx: &mut Context) -> Lower {
+    let Extent { width, height } = input.extent;
+    let last = match turns % 4 {
+        0 => return Ok(input),
+        2 => return Ok(shift::mirrored(cx, &input, [true, true])),
+        1 => height - 1,
+        _ => width - 1,
+    };
+    let last = cx.int_uniform(last as i128, Range::new(0, MAX_SIDE as i128));
+    Ok(cx.map_to(&input, Extent::new(height, width), input.element, |e, plane| {
+        let ([x, y], last) = (Axis::BOTH.map(|axis| e.position(axis)), e.uniform(last));
+        let from = if turns % 4 == 1 { [y, last - x] } else { [last - y, x] };
+        e.gather(plane, from, [0, 0], ir::Border::Inside)
+    }))
+}
+
+const SAMPLES: &[&str] =
+    &[r#"Rotate90(input: "a")"#, r#"Rotate90(input: "a", turns: 2)"#, r#"Rotate90(input: "a", turns: 3)"#];
+const WIDE: &[&str] = &["U8: 1 2 3; 4 5 6"];
+const CASES: &[Case] = &[
+    Case::new("clockwise", SAMPLES[0], WIDE, "U8: 4 1; 5 2; 6 3"),
+    Case::new("upside_down", SAMPLES[1], WIDE, "U8: 6 5 4; 3 2 1"),
+    Case::new("anticlockwise", SAMPLES[2], WIDE, "U8: 3 6; 2 5; 1 4"),
+];

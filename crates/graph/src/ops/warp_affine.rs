@@ -1,0 +1,48 @@
+use super::{Interpolation, Size, prelude::*};
+use crate::stages::warp;
+
+operator! {
+    /// Turns, scales, shears and moves an image, as OpenCV's `warpAffine` does.
+    WarpAffine in Geometry {
+        /// The image.
+        input: Image,
+        /// Two rows of three, which take `(x, y, 1)` of the input to the result.
+        matrix: Matrix,
+    } with {
+        /// The size of the result. It is the input's if left out.
+        size: Size,
+        /// The matrix takes the result to the input.
+        inverse: bool = "false",
+        /// `Nearest` or `Bilinear`.
+        interpolation: Interpolation = "Bilinear",
+        /// What lies outside the input.
+        border: Border = "Constant(0)",
+    }
+}
+
+fn lower(Fields { input, matrix, size, inverse, interpolation, border }: Fields, cx: &mut Context) -> Lower {
+    warp::require_rows(&matrix, 2)?;
+    let extent = size.map_or(Ok(input.extent), |size| size.of(input.extent, cx))?;
+    let places = warp::places(cx, &matrix, inverse, extent)?;
+    Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element))?)
+}
+
+const SAMPLES: &[&str] = &[
+    r#"WarpAffine(input: "a", matrix: [[0.9, 0.3, -2], [-0.3, 0.9, 4.5]])"#,
+    r#"WarpAffine(input: "a", matrix: [[2, 0.1, 0], [0, 0.5, -9]], interpolation: Nearest, border: Reflect)"#,
+    r#"WarpAffine(input: "a", matrix: [[1, 0, 0.25], [0.2, 1, 0]], size: Factor(1.2), border: Undefined)"#,
+];
+const CASES: &[Case] = &[
+    Case::new(
+        "moves_the_picture_right",
+        r#"WarpAffine(input: "a", matrix: [[1, 0, 0.5], [0, 1, 0]])"#,
+        &["U8: 20 40 80"],
+        "U8: 10 30 60",
+    ),
+    Case::new(
+        "undefined_needs_no_tap_of_weight_zero",
+        r#"WarpAffine(input: "a", matrix: [[1, 0, 0.5], [0, 1, 0]], inverse: true, border: Undefined)"#,
+        &["U8: 20 40 80"],
+        "U8: 30 60 0",
+    ),
+];

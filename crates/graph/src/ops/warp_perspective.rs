@@ -1,0 +1,39 @@
+use super::{Interpolation, Size, prelude::*};
+use crate::stages::warp;
+
+operator! {
+    /// Maps an image by a homography, as OpenCV's `warpPerspective` does.
+    WarpPerspective in Geometry {
+        /// The image.
+        input: Image,
+        /// Three rows of three, which take `(x, y, 1)` of the input to the result.
+        matrix: Matrix,
+    } with {
+        /// The size of the result. It is the input's if left out.
+        size: Size,
+        /// The matrix takes the result to the input.
+        inverse: bool = "false",
+        /// `Nearest` or `Bilinear`.
+        interpolation: Interpolation = "Bilinear",
+        /// What lies outside the input.
+        border: Border = "Constant(0)",
+    }
+}
+
+fn lower(Fields { input, matrix, size, inverse, interpolation, border }: Fields, cx: &mut Context) -> Lower {
+    warp::require_rows(&matrix, 3)?;
+    let extent = size.map_or(Ok(input.extent), |size| size.of(input.extent, cx))?;
+    let places = warp::places(cx, &matrix, inverse, extent)?;
+    Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element))?)
+}
+
+const SAMPLES: &[&str] = &[
+    r#"WarpPerspective(input: "a", matrix: [[1, 0.2, 1], [0.1, 1, -2], [0.01, 0.02, 1]], border: Replicate)"#,
+    r#"WarpPerspective(input: "a", matrix: [[1, 0, 0], [0, 1, 0], [-0.25, 0, 1]], inverse: true, border: Wrap)"#,
+];
+const CASES: &[Case] = &[Case::new(
+    "divides_by_the_third_row",
+    r#"WarpPerspective(input: "a", matrix: [[1, 0, 0], [0, 1, 0], [1, 0, 1]], inverse: true)"#,
+    &["U8: 0 120 9 9"],
+    "U8: 0 60 80 90",
+)];

@@ -1,0 +1,52 @@
+//! Minima and maxima over a shape.
+
+use pixgraph_ir::Scalar;
+
+use super::window::{Reduce, Window};
+use crate::{
+    lower::{Context, Image},
+    ops::{Border, WindowShape},
+};
+
+/// With no `border`, pixels outside are ignored.
+pub(crate) fn apply(
+    cx: &mut Context,
+    image: &Image,
+    reduce: Reduce,
+    (shape, size): (WindowShape, usize),
+    border: Option<Border>,
+) -> Image {
+    let loser = if reduce == Reduce::Min {
+        f64::INFINITY
+    } else {
+        f64::NEG_INFINITY
+    };
+    let ignored = pixgraph_ir::Border::Constant(Scalar::nearest(loser, image.element));
+    let border = border.map_or(ignored, |border| border.of(image.element));
+    let planes = image.planes.iter().map(|&plane| {
+        let parts = rectangles(shape, size as i32 / 2).into_iter();
+        let parts: Vec<Window> = parts
+            .map(|radii| reduce.rectangle(cx, plane, radii.map(|r| -r..r + 1), border))
+            .collect();
+        cx.stage_as(image.extent, image.element, |e| {
+            let values = parts.iter().map(|part| part.value(e));
+            values
+                .reduce(|a, b| reduce.combine(a, b))
+                .expect("a shape is not empty")
+        })
+    });
+    image.with_planes(planes.collect::<Vec<_>>())
+}
+
+/// The half-widths and half-heights of centred rectangles that together cover the shape.
+fn rectangles(shape: WindowShape, radius: i32) -> Vec<[i32; 2]> {
+    let half_width = |dy: i32| match shape {
+        WindowShape::Square => radius,
+        WindowShape::Cross => radius * i32::from(dy == 0),
+        WindowShape::Disc => f64::from(radius * radius - dy * dy)
+            .sqrt()
+            .round_ties_even() as i32,
+    };
+    let corners = (0..=radius).filter(|&dy| dy == radius || half_width(dy) > half_width(dy + 1));
+    corners.map(|dy| [half_width(dy), dy]).collect()
+}

@@ -1,0 +1,156 @@
+//! NV12 and I420 frames as decoders pack them: one U8 plane, with the rows of chroma below the luma.
+
+use pixgraph_ir::{
+    Axis, Border, Chroma, Element, Extent, Index, Map, PlaneId, Range, Table, YuvFormat, YuvMatrix,
+    YuvRange,
+};
+
+use super::shift::shifted;
+use crate::{
+    Problem,
+    lower::{Context, Image},
+};
+
+/// The planes Y, U and V of a packed frame, with the extent of Y.
+pub(crate) fn unpack(cx: &mut Context, packed: &Image, chroma: Chroma) -> Result<Image, Problem> {
+    let [plane] = packed.planes[..] else {
+        return Err(Problem::wrong_type(format_args!(
+            "a packed {chroma:?} frame has 1 channel, but the input has {}; video is RGB already",
+            packed.planes.len()
+        )));
+    };
+    let Extent {
+        width,
+        height: rows,
+    } = packed.extent;
+    if width % 2 == 1 || rows % 3 == 1 {
+        return Err(Problem::wrong_size(format_args!(
+            "the input is {}, but a packed frame has an even width, and half as many rows of chroma \
+             below those of luma; give a frame of odd width its `chroma` apart",
+            packed.extent
+        )));
+    }
+    let extent = Extent::new(width, rows * 2 / 3);
+    let half = Extent::new(width / 2, rows - extent.height);
+    let luma = cx.stage(extent, |e| e.read(plane));
+    let [u, v] = [0, 1].map(|n| match chroma {
+        Chroma::Nv12 => {
+            let below = shifted(cx, extent.height as i64, false);
+            cx.stage(half, |e| {
+                e.read_at(plane, Index::scaled(2, 1, n as i32), below, Border::Inside)
+            })
+        }
+        _ => half_rows(cx, plane, half, 2 * extent.height + n * half.height),
+    });
+    Ok(Image {
+        planes: vec![luma, u, v],
+        extent,
+        element: Element::U8,
+    })
+}
+
+/// A plane whose rows are the halves of rows of `packed`, from half number `first` on.
+fn half_rows(cx: &mut Context, packed: PlaneId, extent: Extent, first: usize) -> PlaneId {
+    let rows = (0..extent.height)
+        .map(|y| ((first + y) / 2) as i32)
+        .collect();
+    let row = Map::Table(cx.tables.push(Table::indices(rows))).into();
+    let is_right = cx.mask(extent.height, |y| (first + y) % 2 == 1);
+    let right = shifted(cx, extent.width as i64, false);
+    cx.stage(extent, |e| {
+        let [left, right] = [Index::SAME, right].map(|x| e.read_at(packed, x, row, Border::Inside));
+        e.along(Axis::Y, is_right).greater(0).select(right, left)
+    })
+}
+
+/// A packed frame. Chroma is that of the top left pixel of each four, as in OpenCV.
+pub(crate) fn pack(cx: &mut Context, rgb: &Image, format: YuvFormat) -> Result<Image, Problem> {
+    let Extent { width, height } = rgb.extent;
+    if width % 2 == 1 || height % 2 == 1 {
+        let found = rgb.extent;
+        return Err(Problem::wrong_size(format_args!(
+            "the input is {found}, but a packed frame has even sides; `Crop` or `Pad` it"
+        )));
+    }
+    let extent = cx.extent(width, height / 2 * 3)?;
+    let black = if format.range == YuvRange::Limited {
+        16
+    } else {
+        0
+    };
+    let [luma, u, v] = [(0, 1, black), (1, 2, 128), (2, 2, 128)].map(|(row, step, zero)| {
+        let at = Index::scaled(step as u32, 1, 0);
+        cx.stage_as(Extent::new(width / step, height / step), Element::U8, |e| {
+            let terms = rgb.planes.iter().zip(weights(format)[row]);
+            let bias = e.constant((zero << 20) + (1 << 19));
+            terms.fold(bias, |sum, (&plane, w)| {
+                sum + e.read_at(plane, at, at, Border::Inside) * w
+            }) >> 20
+        })
+    });
+
+    // Where each packed sample comes from. Rows of U and of V count on from one another.
+    let interleaved = format.chroma == Chroma::Nv12;
+    let mut table = |len: usize, entry: &dyn Fn(usize) -> usize| {
+        let values = (0..len).map(|at| entry(at) as i32).collect();
+        cx.tables.push(Table::ints(values, Range::new(0, 1 << 25)))
+    };
+    let column = table(width, &|x| {
+        if interleaved { x / 2 } else { x % (width / 2) }
+    });
+    let row_of_x = table(width, &|x| {
+        if interleaved {
+            x % 2 * (height / 2)
+        } else {
+            x / (width / 2)
+        }
+    });
+    let row_of_y = table(extent.height, &|y| {
+        y.saturating_sub(height) << usize::from(!interleaved)
+    });
+    let rows = cx.int_uniform(height as i128 / 2, Range::new(0, 1 << 24));
+    let is_luma = cx.mask(extent.height, |y| y < height);
+    let plane = cx.stage(extent, |e| {
+        let (x, y) = (
+            e.along(Axis::X, column),
+            e.along(Axis::X, row_of_x) + e.along(Axis::Y, row_of_y),
+        );
+        let [u, v] = [(u, y), (v, y - rows)]
+            .map(|(plane, y)| e.gather(plane, [x, y], [0, 0], Border::Replicate));
+        let luma = e.read_near(luma, 0, 0, Border::Replicate);
+        e.along(Axis::Y, is_luma)
+            .greater(0)
+            .select(luma, y.less(rows).select(u, v))
+    });
+    Ok(Image {
+        planes: vec![plane],
+        extent,
+        element: Element::U8,
+    })
+}
+
+/// The weights of R, G and B in Y, U and V, in units of 2^-20.
+fn weights(format: YuvFormat) -> [[i32; 3]; 3] {
+    let (red, blue, luma, chroma) = match (format.matrix, format.range) {
+        // OpenCV's own, which come from three decimals.
+        (YuvMatrix::Bt601, YuvRange::Limited) => {
+            return [
+                [269484, 528482, 102760],
+                [-155188, -305135, 460324],
+                [460324, -385875, -74448],
+            ];
+        }
+        (YuvMatrix::Bt601, _) => (0.299, 0.114, 255.0, 255.0),
+        (_, YuvRange::Limited) => (0.2126, 0.0722, 219.0, 224.0),
+        _ => (0.2126, 0.0722, 255.0, 255.0),
+    };
+    let green: f64 = 1.0 - red - blue;
+    let row = |weights: [f64; 3], gain: f64| {
+        weights.map(|w| (w * gain / 255.0 * 1048576.0).round() as i32)
+    };
+    [
+        row([red, green, blue], luma),
+        row([-red, -green, 1.0 - blue], chroma / (2.0 - 2.0 * blue)),
+        row([1.0 - red, -green, -blue], chroma / (2.0 - 2.0 * red)),
+    ]
+}

@@ -1,0 +1,131 @@
+//! Sampling at places that are computed for each pixel.
+
+use pixgraph_ir::{Axis, Border, Element, Emit, Extent, PlaneId, Scalar, Value};
+
+use crate::{
+    Problem,
+    lower::{Context, Image},
+    ops::Interpolation,
+};
+
+/// Places are clamped to this, far outside any image and well within what a gather takes.
+const REACH: i32 = 1 << 29;
+
+/// The place in the input of each pixel of the result, for a matrix of 2 or 3 rows of 3.
+///
+/// The matrix takes the input to the result, unless it is the `inverse` already.
+pub(crate) fn places(
+    cx: &mut Context,
+    matrix: &[Vec<f64>],
+    inverse: bool,
+    extent: Extent,
+) -> Result<[PlaneId; 2], Problem> {
+    let row = |n: usize| {
+        matrix
+            .get(n)
+            .map_or([0.0, 0.0, 1.0], |row| [row[0], row[1], row[2]])
+    };
+    let full = [0, 1, 2].map(row);
+    let rows =
+        if inverse { full } else { inverted(full)? }.map(|row| row.map(|entry| cx.float(entry)));
+    Ok([0, 1].map(|n| {
+        cx.stage(extent, |e| {
+            let [x, y] = Axis::BOTH.map(|axis| e.position(axis).to_float());
+            let product = |n: usize| x.fma(rows[n][0], y * rows[n][1] + rows[n][2]);
+            if matrix.len() == 2 {
+                product(n)
+            } else {
+                product(n) / product(2)
+            }
+        })
+    }))
+}
+
+fn inverted(m: [[f64; 3]; 3]) -> Result<[[f64; 3]; 3], Problem> {
+    let cofactor = |row: usize, column: usize| {
+        let at = |down: usize, right: usize| m[(row + down) % 3][(column + right) % 3];
+        at(1, 1) * at(2, 2) - at(1, 2) * at(2, 1)
+    };
+    let determinant: f64 = (0..3)
+        .map(|column| m[0][column] * cofactor(0, column))
+        .sum();
+    let inverse = [0, 1, 2].map(|row| [0, 1, 2].map(|column| cofactor(column, row) / determinant));
+    if inverse
+        .as_flattened()
+        .iter()
+        .all(|&entry| (entry as f32).is_finite())
+    {
+        return Ok(inverse);
+    }
+    Err(Problem::conflict(
+        "`matrix` flattens the image, so it has no inverse",
+    ))
+}
+
+/// Refuses a matrix that is not `rows` by 3.
+pub(crate) fn require_rows(matrix: &[Vec<f64>], rows: usize) -> Result<(), Problem> {
+    match (matrix.len(), matrix[0].len()) {
+        found if found == (rows, 3) => Ok(()),
+        (down, across) => Err(Problem::wrong(
+            "`matrix`",
+            format_args!("{down} by {across}"),
+            format_args!("{rows} rows of 3"),
+        )),
+    }
+}
+
+/// `image` at the columns and rows that two planes hold. A place that is NaN lies outside.
+pub(crate) fn sample(
+    cx: &mut Context,
+    image: &Image,
+    places: [PlaneId; 2],
+    interpolation: Interpolation,
+    border: Border,
+) -> Result<Image, Problem> {
+    match interpolation {
+        Interpolation::Nearest => {}
+        Interpolation::Bilinear => image.require_element(Image::EXACT_IN_F32)?,
+        other => Err(Problem::wrong(
+            "`interpolation`",
+            format_args!("{other:?}"),
+            "`Nearest` or `Bilinear`",
+        ))?,
+    }
+    let last = [image.extent.width, image.extent.height].map(|len| cx.float(len as f64 - 1.0));
+    Ok(cx.map_to(
+        image,
+        cx.planes[places[0]].extent,
+        image.element,
+        |e, plane| {
+            let places = places.map(|place| {
+                e.read(place)
+                    .to_float()
+                    .max(-REACH as f32)
+                    .min(REACH as f32)
+            });
+            if interpolation == Interpolation::Nearest {
+                return e.gather(plane, places.map(whole), [0, 0], border);
+            }
+            let value = bilinear(e, plane, places, border);
+            if border != Border::Undefined {
+                return value;
+            }
+            let [x, y] = [0, 1].map(|n| places[n].at_least(0.0) & places[n].at_most(last[n]));
+            (x & y).select(value, Scalar::Float(0.0))
+        },
+    ))
+}
+
+fn whole(place: Value<'_>) -> Value<'_> {
+    place.convert(Element::I32).max(-REACH).min(REACH)
+}
+
+fn bilinear<'e>(e: &'e Emit, plane: PlaneId, places: [Value<'e>; 2], border: Border) -> Value<'e> {
+    let corner = places.map(|place| whole(place.floor()));
+    let [across, down] = places.map(|place| place - place.floor());
+    let [top, bottom] = [0, 1].map(|dy| {
+        let [left, right] = [0, 1].map(|dx| e.gather(plane, corner, [dx, dy], border).to_float());
+        across.fma(right - left, left)
+    });
+    down.fma(bottom - top, top)
+}

@@ -1,0 +1,4 @@
+//! Graphs and operators, on the reference interpreter.
+
+mod interpret;
+mod operators;
