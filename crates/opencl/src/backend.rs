@@ -1,0 +1,211 @@
+//! The back end for one device.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use pixgraph_ir::{AlignedBytes, Memory, Type};
+use pixgraph_scheduler::{Backend, CostModel, DeviceError, Executable, Plan, Step};
+
+use crate::{
+    DeviceInfo, Style,
+    codegen::{self, Dialect},
+    constants::Constants,
+    cost::DeviceCosts,
+    devices,
+    disk_cache::{self, DiskCache},
+    driver,
+    executable::DeviceExecutable,
+    fault::{Fault, Result},
+    kernel_cache::Compiler,
+    lock,
+    session::Session,
+};
+
+/// How a device is used.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Run float graphs even on a device that flushes denormals, where their bytes may differ.
+    pub allow_flushed_denormals: bool,
+    /// The most device memory to use. Without it, seven eighths of what there is.
+    pub memory_limit_bytes: Option<u64>,
+    /// Where built kernels are kept between processes.
+    pub cache_dir: Option<PathBuf>,
+    /// The shape of the kernels. Without it, the one that suits the device.
+    pub style: Option<Style>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            allow_flushed_denormals: false,
+            memory_limit_bytes: None,
+            cache_dir: disk_cache::default_dir(),
+            style: None,
+        }
+    }
+}
+
+/// Runs plans on one OpenCL device. It owns the kernels and the pooled memory that they share.
+pub struct OpenCl(Arc<Device>);
+
+/// What the back end shares with its executables.
+pub(crate) struct Device {
+    pub info: DeviceInfo,
+    options: Options,
+    compiler: Arc<Compiler>,
+    session: Mutex<Arc<Session>>,
+}
+
+impl OpenCl {
+    /// Opens the device at this position in [`devices`].
+    pub fn open(index: usize, options: Options) -> Result<Self, DeviceError> {
+        let found = devices()?;
+        let Some(info) = found.get(index) else {
+            let names = found
+                .iter()
+                .enumerate()
+                .map(|(n, info)| format!("opencl:{n} ({})", info.name));
+            let names = names.collect::<Vec<_>>().join(", ");
+            return Err(DeviceError::Unavailable(format!(
+                "there is no device opencl:{index}; this machine has {names}"
+            )));
+        };
+        Self::with_info(info.clone(), options)
+    }
+
+    /// Opens a device, and believes what `info` says of it.
+    pub fn with_info(info: DeviceInfo, options: Options) -> Result<Self, DeviceError> {
+        driver::check_process().map_err(|fault| fault.on(&info.name))?;
+        let disk = options.cache_dir.as_deref().and_then(DiskCache::open);
+        let compiler = Arc::new(Compiler::new(
+            &info,
+            Dialect::of(&info, options.style),
+            disk,
+        ));
+        let session = Session::open(&info, compiler.clone(), options.memory_limit_bytes);
+        let session = Mutex::new(Arc::new(session.map_err(|fault| fault.on(&info.name))?));
+        Ok(Self(Arc::new(Device {
+            info,
+            options,
+            compiler,
+            session,
+        })))
+    }
+
+    /// The device.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// The device memory that is held now, whether in use or pooled.
+    pub fn held_bytes(&self) -> usize {
+        self.0
+            .session()
+            .map_or(0, |session| session.pool.held_bytes())
+    }
+}
+
+impl Device {
+    fn session(&self) -> Result<Arc<Session>> {
+        driver::check_process()?;
+        let mut session = lock(&self.session);
+        if session.is_lost() {
+            let limit = self.options.memory_limit_bytes;
+            *session = Arc::new(Session::open(&self.info, self.compiler.clone(), limit)?);
+        }
+        Ok(session.clone())
+    }
+
+    /// Does some work in a live session, and names the device in any error.
+    pub fn work<T>(&self, work: impl FnOnce(&Arc<Session>) -> Result<T>) -> Result<T, DeviceError> {
+        let session = self.session().map_err(|fault| fault.on(&self.info.name))?;
+        work(&session).map_err(|fault| {
+            if matches!(fault, Fault::Lost(_)) {
+                session.mark_lost();
+            }
+            fault.on(&self.info.name)
+        })
+    }
+
+    fn check_floats(&self, plan: &Plan) -> Result<()> {
+        if self.info.keeps_denormals || self.options.allow_flushed_denormals {
+            return Ok(());
+        }
+        let planes = &plan.program().planes;
+        let uses_floats = |step: &&Step| {
+            let mut bodies = plan
+                .computes(step)
+                .iter()
+                .filter_map(|&plane| planes[plane].body());
+            bodies.any(|body| body.types.values().contains(&Type::Float))
+                || plan
+                    .reads(step)
+                    .iter()
+                    .any(|&plane| planes[plane].ty == Type::Float)
+        };
+        plan.steps().iter().find(uses_floats).map_or(Ok(()), |step| {
+            Err(Fault::Refused(format!(
+                "it flushes the smallest floats to zero, so {} could give other bytes than other \
+                 devices do; allow flushed denormals, or use another device",
+                codegen::node_list(plan, step)
+            )))
+        })
+    }
+}
+
+impl Backend for OpenCl {
+    fn name(&self) -> &str {
+        &self.0.info.name
+    }
+
+    fn cost_model(&self) -> &dyn CostModel {
+        &DeviceCosts
+    }
+
+    fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
+        let executable = self.0.work(|session| {
+            self.0.check_floats(&plan)?;
+            DeviceExecutable::new(self.0.clone(), session, plan)
+        });
+        Ok(Box::new(executable?))
+    }
+
+    fn source(&self, plan: &Plan) -> String {
+        let (dialect, mut constants) = (&self.0.compiler.dialect, Constants::new(plan));
+        let mut source = dialect.prelude();
+        for (position, step) in plan.steps().iter().enumerate() {
+            source += &match plan.collective(step) {
+                Some(collective) => format!(
+                    "\n// Step {position} is hand-written: {}.\n",
+                    collective.name()
+                ),
+                None => {
+                    let kernel = codegen::generate(plan, step, dialect, &mut constants);
+                    kernel.function.named(&format!("step_{position}"))
+                }
+            };
+        }
+        source
+    }
+
+    fn kernels_built(&self) -> usize {
+        self.0.compiler.kernels_built()
+    }
+
+    fn host_memory(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
+        self.0.work(|session| -> Result<Box<dyn Memory>> {
+            match session.pinned.take(bytes, &session.context) {
+                Ok(pinned) if pinned.bytes().as_ptr().addr().is_multiple_of(64) => {
+                    Ok(Box::new(pinned))
+                }
+                // Ordinary memory is only slower.
+                _ => match AlignedBytes::zeroed(bytes) {
+                    Ok(memory) => Ok(Box::new(memory)),
+                    Err(cause) => Err(Fault::Memory(cause.to_string())),
+                },
+            }
+        })
+    }
+}

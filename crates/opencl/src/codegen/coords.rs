@@ -1,0 +1,183 @@
+//! Symbolic coordinates, and how a read maps them.
+
+use pixgraph_ir::{Axis, Border, Index, Map, PlaneId, Read};
+
+use super::{
+    block::{Builder, Path},
+    dag::Node,
+    signature::Quantity,
+};
+
+/// A run-time base plus a fixed offset. Values are shared between coordinates that are equal.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Coord {
+    pub base: Node,
+    pub offset: i64,
+    /// The base is a multiple of this.
+    pub step: u32,
+    /// How many consecutive coordinates the block covers from the base.
+    pub run: u32,
+}
+
+/// A column and a row.
+pub(super) type At = [Coord; 2];
+
+impl Coord {
+    /// A coordinate of which nothing is known.
+    pub fn lone(base: Node) -> Self {
+        Self {
+            base,
+            offset: 0,
+            step: 1,
+            run: 1,
+        }
+    }
+
+    pub fn moved(self, by: i64) -> Self {
+        self.with_offset(self.offset + by)
+    }
+
+    pub fn with_offset(self, offset: i64) -> Self {
+        Self { offset, ..self }
+    }
+}
+
+/// The step of a scaled base, if scaling the base and the offset apart is exact and leaves a dense window.
+pub(crate) fn scaled_step(step: u32, times: u32, over: u32) -> Option<u32> {
+    let scaled = step
+        .checked_mul(times)
+        .filter(|&scaled| (1..=16).contains(&times) && scaled <= 1024)?;
+    scaled.is_multiple_of(over).then_some(scaled / over)
+}
+
+/// Whether the map, without its offset, takes every coordinate of the reader to one inside the source.
+/// Then a read leaves the source by no more than its offset.
+pub(crate) fn keeps_anchor(index: Index, border: Border, [reader, source]: [usize; 2]) -> bool {
+    match index.map {
+        Map::Scaled { times, over } => {
+            (reader as u64 - 1) * u64::from(times) / u64::from(over) < source as u64
+        }
+        Map::Shifted { .. } | Map::Table(_) => border == Border::Inside && index.offset == 0,
+    }
+}
+
+impl Builder<'_, '_> {
+    pub fn position(&mut self, at: Coord) -> Node {
+        self.dag.plus(at.base, at.offset)
+    }
+
+    pub fn length(&mut self, plane: PlaneId, axis: Axis) -> Node {
+        self.word(Quantity::Length(self.group.length_owner(plane, axis), axis))
+    }
+
+    pub fn note_inside(&mut self, at: Coord, plane: PlaneId, axis: Axis) {
+        let length = self.length(plane, axis);
+        self.inside.insert((at.base, at.offset, length));
+    }
+
+    pub fn is_inside(&mut self, at: Coord, plane: PlaneId, axis: Axis) -> bool {
+        let length = self.length(plane, axis);
+        self.path == Path::Interior || self.inside.contains(&(at.base, at.offset, length))
+    }
+
+    /// A coordinate that is safe to use as an index.
+    pub fn clamped(&mut self, at: Coord, plane: PlaneId, axis: Axis) -> Node {
+        let operands = [self.position(at), self.length(plane, axis)];
+        match self.is_inside(at, plane, axis) {
+            true => operands[0],
+            false => self.dag.apply("replicate($0, $1)", &operands),
+        }
+    }
+
+    /// Where a read of `reader` at `at` lands, before any border applies.
+    pub fn locate(&mut self, reader: PlaneId, read: &Read, at: At) -> [Located; 2] {
+        Axis::BOTH.map(|axis| {
+            let (index, from) = (read.along(axis), at[axis as usize]);
+            let whole = self.map_whole(index.map, from);
+            let mapped = whole.unwrap_or_else(|| self.map_alone(index.map, from, reader, axis));
+            let lengths = [reader, read.plane].map(|plane| self.group.length(plane, axis));
+            let from_inside = whole.is_none() || self.is_inside(from.with_offset(0), reader, axis);
+            let anchored = from_inside && keeps_anchor(index, read.border, lengths);
+            if anchored {
+                self.note_inside(mapped.with_offset(0), read.plane, axis);
+            }
+            let at = mapped.moved(index.offset.into());
+            if whole.is_none() && read.border == Border::Inside {
+                self.note_inside(at, read.plane, axis);
+            }
+            Located { at, anchored }
+        })
+    }
+
+    /// Maps the base and the offset apart, so that neighbours still share a base.
+    fn map_whole(&mut self, map: Map, from: Coord) -> Option<Coord> {
+        match map {
+            Map::SAME => Some(from),
+            Map::Scaled { times, over } => {
+                let step = scaled_step(from.step, times, over)?;
+                let mut base = self.dag.times(from.base, times.into());
+                if over > 1 {
+                    let over = self.dag.int(over);
+                    base = self.dag.apply("(int)$0 / (int)$1", &[base, over]);
+                }
+                let offset = (from.offset * i64::from(times)).div_euclid(over.into());
+                Some(Coord {
+                    base,
+                    offset,
+                    step,
+                    run: (from.run * times).div_ceil(over).min(1024),
+                })
+            }
+            Map::Shifted { origin, reversed } => {
+                let origin = self.word(Quantity::Uniform(origin, 0));
+                let (text, offset) = if reversed {
+                    ("$0 - $1", -from.offset)
+                } else {
+                    ("$0 + $1", from.offset)
+                };
+                Some(Coord {
+                    base: self.dag.apply(text, &[origin, from.base]),
+                    offset,
+                    step: 1,
+                    run: from.run,
+                })
+            }
+            Map::Table(_) => None,
+        }
+    }
+
+    /// Maps one coordinate to a base of its own.
+    fn map_alone(&mut self, map: Map, from: Coord, reader: PlaneId, axis: Axis) -> Coord {
+        let from = self.clamped(from, reader, axis);
+        Coord::lone(match map {
+            Map::Table(table) => self.entry(Quantity::Table(table), from, false),
+            Map::Scaled { times, over } => {
+                let text = if times < 256 {
+                    "$0 * $1 / $2"
+                } else {
+                    "(ulong)$0 * $1 / $2"
+                };
+                let operands = [from, self.dag.int(times), self.dag.int(over)];
+                self.dag.apply(text, &operands)
+            }
+            Map::Shifted { .. } => unreachable!("a shift always maps a whole block"),
+        })
+    }
+}
+
+/// Where a read lands along one axis.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Located {
+    pub at: Coord,
+    /// Whether the base is inside the plane, and a read that matters is outside by at most its reach.
+    pub anchored: bool,
+}
+
+impl Located {
+    pub fn loose(at: Coord) -> Self {
+        Self {
+            at,
+            anchored: false,
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! The values of one block, as a graph in which equal values are one node.
+
+use std::collections::HashMap;
+
+use pixgraph_ir::{Axis, IdVec};
+
+use super::signature::Word;
+
+pixgraph_ir::id!(/** A value of a kernel. */ pub(super) Node, "v");
+
+/// The type of a value in OpenCL C. Integers are unsigned, so that arithmetic wraps; an operation that
+/// needs a sign casts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Ty {
+    Bool,
+    U32,
+    U64,
+    F32,
+}
+
+/// Bytes in a buffer. The first two operands are the offsets of their row and their column.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Access {
+    pub buffer: usize,
+    pub offset: i64,
+    /// 1, 2, 4, 8 or 16, and also their alignment.
+    pub bytes: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Op {
+    Const(u64),
+    Word(Word),
+    /// The block's first column or row.
+    Origin(Axis),
+    /// An expression, in which `$0` to `$3` stand for the operands.
+    Text(&'static str),
+    Load(Access),
+    /// A word of a load of several.
+    Lane(u32),
+    /// An unsigned byte of a word.
+    Byte(u32),
+    /// An unsigned half of a word.
+    Half(u32),
+    /// The words of a store of several.
+    Vector,
+    /// Stores its third operand, if there is no fourth or that is true.
+    Store(Access),
+    /// Counts up to its first operand, in a loop. Its second only tells loops apart.
+    Counter,
+    /// Adds up its second operand over the loop of its first.
+    Sum,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Expr {
+    pub ty: Ty,
+    pub op: Op,
+    operands: [Option<Node>; 4],
+}
+
+impl Expr {
+    pub fn operands(&self) -> impl Iterator<Item = Node> + use<> {
+        self.operands.into_iter().flatten()
+    }
+
+    pub fn operand(&self, position: usize) -> Node {
+        self.operands[position].expect("each kind of node has a fixed number of operands")
+    }
+}
+
+/// Operands come before their users.
+#[derive(Default)]
+pub(super) struct Dag {
+    pub nodes: IdVec<Node, Expr>,
+    known: HashMap<Expr, Node>,
+}
+
+impl Dag {
+    pub fn push(&mut self, ty: Ty, op: Op, operands: &[Node]) -> Node {
+        let expr = Expr {
+            ty,
+            op,
+            operands: std::array::from_fn(|n| operands.get(n).copied()),
+        };
+        *self
+            .known
+            .entry(expr)
+            .or_insert_with(|| self.nodes.push(expr))
+    }
+
+    pub fn text(&mut self, ty: Ty, text: &'static str, operands: &[Node]) -> Node {
+        self.push(ty, Op::Text(text), operands)
+    }
+
+    /// An expression of the type of its last operand.
+    pub fn apply(&mut self, text: &'static str, operands: &[Node]) -> Node {
+        self.text(self.ty(operands[operands.len() - 1]), text, operands)
+    }
+
+    pub fn ty(&self, node: Node) -> Ty {
+        self.nodes[node].ty
+    }
+
+    pub fn constant(&mut self, ty: Ty, bits: u64) -> Node {
+        let bits = if ty == Ty::U64 {
+            bits
+        } else {
+            bits & 0xffff_ffff
+        };
+        self.push(ty, Op::Const(bits), &[])
+    }
+
+    /// The low 32 bits of a number.
+    pub fn int(&mut self, value: impl Into<i64>) -> Node {
+        self.constant(Ty::U32, value.into() as u64)
+    }
+
+    pub fn bits_of(&self, node: Node) -> Option<u64> {
+        match self.nodes[node].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn add(&mut self, a: Node, b: Node) -> Node {
+        self.apply("$0 + $1", &[a.min(b), a.max(b)])
+    }
+
+    /// A 32-bit value plus a number.
+    pub fn plus(&mut self, a: Node, number: i64) -> Node {
+        let b = self.int(number);
+        if number == 0 { a } else { self.add(a, b) }
+    }
+
+    /// A 32-bit value times a number.
+    pub fn times(&mut self, a: Node, number: i64) -> Node {
+        let b = self.int(number);
+        if number == 1 {
+            a
+        } else {
+            self.apply("$0 * $1", &[a, b])
+        }
+    }
+
+    pub fn select(&mut self, condition: Node, yes: Node, no: Node) -> Node {
+        if yes == no {
+            yes
+        } else {
+            self.apply("$0 ? $1 : $2", &[condition, yes, no])
+        }
+    }
+
+    /// Whether both hold, where no condition is one that always does.
+    pub fn both(&mut self, a: Option<Node>, b: Option<Node>) -> Option<Node> {
+        match (a, b) {
+            (Some(a), Some(b)) => Some(self.apply("$0 & $1", &[a, b])),
+            _ => a.or(b),
+        }
+    }
+
+    /// `a < b`, unsigned, so that one test finds a coordinate outside on either side.
+    pub fn below(&mut self, a: Node, b: Node) -> Node {
+        self.text(Ty::Bool, "$0 < $1", &[a, b])
+    }
+}

@@ -1,0 +1,59 @@
+//! How the code for one device differs from that for another. The results never do.
+
+use crate::{DeviceInfo, DeviceKind};
+
+/// The shape of generated kernels. Every style gives the same bytes on every device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// One pixel for each work item. It builds fastest, and is what drivers for processors get.
+    Compact,
+    /// A block of pixels for each work item, in registers.
+    Blocked,
+    /// Blocks, with narrow values packed into words: for devices with instructions on such words.
+    Packed,
+}
+
+impl Style {
+    /// The columns and rows of a work group.
+    pub(crate) fn group_items(self) -> [usize; 2] {
+        match self {
+            Self::Compact => [8, 2],
+            Self::Blocked | Self::Packed => [16, 8],
+        }
+    }
+}
+
+pub(crate) struct Dialect {
+    pub style: Style,
+    /// NVIDIA's compute capability, or 0.
+    ptx: u32,
+    divides_exactly: bool,
+}
+
+impl Dialect {
+    pub fn of(device: &DeviceInfo, style: Option<Style>) -> Self {
+        let ptx = device.nvidia_generation.unwrap_or(0);
+        let style = style.unwrap_or(match device.kind {
+            DeviceKind::Cpu => Style::Compact,
+            _ if ptx >= 70 => Style::Packed,
+            _ => Style::Blocked,
+        });
+        Self {
+            style,
+            ptx,
+            divides_exactly: device.divides_exactly,
+        }
+    }
+
+    /// The text that every program starts with.
+    pub fn prelude(&self) -> String {
+        format!(
+            "#define PTX {}\n#define DIVIDES_EXACTLY {}\n\n{}\n{}\n{}",
+            self.ptx,
+            u8::from(self.divides_exactly),
+            include_str!("../../kernels/prelude.cl"),
+            include_str!("../../kernels/packed.cl"),
+            include_str!("../../kernels/rounded.cl"),
+        )
+    }
+}

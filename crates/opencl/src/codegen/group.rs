@@ -1,0 +1,100 @@
+//! What the generator needs to know of a fused group as a whole.
+
+use std::collections::HashMap;
+
+use pixgraph_ir::{Axis, Body, Border, Instr, Map, PlaneId, Program, Read};
+use pixgraph_scheduler::{Home, Plan};
+
+pub(super) struct Group<'a> {
+    pub plan: &'a Plan,
+    pub program: &'a Program,
+    /// In the order of the program.
+    pub stages: &'a [PlaneId],
+    /// The stages that go to memory. They have one size.
+    pub stored: Vec<PlaneId>,
+    /// Planes that are as long as a reader along an axis use that reader's argument, and so share tests.
+    same_length: HashMap<(PlaneId, Axis), PlaneId>,
+    reach: HashMap<(PlaneId, Border, Axis), [i64; 2]>,
+}
+
+impl<'a> Group<'a> {
+    pub fn new(plan: &'a Plan, stages: &'a [PlaneId]) -> Self {
+        let program = plan.program();
+        let stored: Vec<_> = stages
+            .iter()
+            .copied()
+            .filter(|&s| plan.home(s) != Home::Fused)
+            .collect();
+        let same_length = (stored.iter())
+            .flat_map(|&s| Axis::BOTH.map(|axis| ((s, axis), stored[0])))
+            .collect();
+        let mut group = Self {
+            plan,
+            program,
+            stages,
+            stored,
+            same_length,
+            reach: HashMap::new(),
+        };
+        for &stage in stages.iter().rev() {
+            for read in group
+                .body(stage)
+                .instrs
+                .values()
+                .iter()
+                .filter_map(Instr::read)
+            {
+                Axis::BOTH
+                    .into_iter()
+                    .for_each(|axis| group.note(stage, read, axis));
+            }
+        }
+        group
+    }
+
+    fn note(&mut self, reader: PlaneId, read: &Read, axis: Axis) {
+        let index = read.along(axis);
+        let same =
+            index.map == Map::SAME && self.length(reader, axis) == self.length(read.plane, axis);
+        let owner = if same {
+            self.length_owner(reader, axis)
+        } else {
+            read.plane
+        };
+        self.same_length.entry((read.plane, axis)).or_insert(owner);
+        let [before, after] = self
+            .reach
+            .entry((read.plane, read.border, axis))
+            .or_default();
+        (*before, *after) = (
+            (*before).max(-i64::from(index.offset)),
+            (*after).max(index.offset.into()),
+        );
+    }
+
+    pub fn body(&self, stage: PlaneId) -> &'a Body {
+        self.program.planes[stage]
+            .body()
+            .expect("a group holds stages")
+    }
+
+    pub fn computes(&self, plane: PlaneId) -> bool {
+        self.stages.binary_search(&plane).is_ok()
+    }
+
+    pub fn length(&self, plane: PlaneId, axis: Axis) -> usize {
+        self.program.planes[plane].extent.along(axis)
+    }
+
+    pub fn length_owner(&self, plane: PlaneId, axis: Axis) -> PlaneId {
+        self.same_length
+            .get(&(plane, axis))
+            .copied()
+            .unwrap_or(plane)
+    }
+
+    /// The largest offsets, backwards and forwards, of all reads of this plane with this border.
+    pub fn reach(&self, read: &Read, axis: Axis) -> [i64; 2] {
+        self.reach[&(read.plane, read.border, axis)]
+    }
+}

@@ -1,0 +1,48 @@
+//! What can go wrong on a device, before the device's name is added.
+
+use opencl3::error_codes::{
+    CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError,
+};
+use pixgraph_scheduler::DeviceError;
+
+#[derive(Debug)]
+pub(crate) enum Fault {
+    /// More was asked for than the device has, or may use.
+    Memory(String),
+    /// The compiler refused the kernels for these nodes.
+    Build { nodes: String, log: String },
+    /// The driver failed. Nothing that its context holds can be trusted any more.
+    Lost(String),
+    /// The device cannot do this job.
+    Refused(String),
+    /// An error that the caller's own code gave.
+    Passed(DeviceError),
+}
+
+pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
+
+impl Fault {
+    /// For `map_err`: the fault for the code that the driver gave while it was asked to `action`.
+    pub fn during<E: Into<ClError>>(action: &'static str) -> impl Fn(E) -> Self {
+        move |error| {
+            let error = error.into();
+            let detail = format!("the driver could not {action} ({error})");
+            match error.0 {
+                CL_MEM_OBJECT_ALLOCATION_FAILURE
+                | CL_OUT_OF_HOST_MEMORY
+                | CL_INVALID_BUFFER_SIZE => Self::Memory(detail),
+                _ => Self::Lost(detail),
+            }
+        }
+    }
+
+    pub fn on(self, device: &str) -> DeviceError {
+        let device = device.to_owned();
+        match self {
+            Self::Memory(detail) => DeviceError::OutOfMemory { device, detail },
+            Self::Build { nodes, log } => DeviceError::Build { device, nodes, log },
+            Self::Lost(detail) | Self::Refused(detail) => DeviceError::Failed { device, detail },
+            Self::Passed(error) => error,
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Prints a plan as OpenCL C, and runs it on a driver that is loaded at run time.
+//!
+//! **Internal to pixgraph.** Depend on the `pixgraph` crate; this one changes without notice.
+//!
+//! [`devices`] lists what the machine has, and [`OpenCl`] is the back end for one of them.
+
+mod backend;
+mod codegen;
+mod collectives;
+mod constants;
+mod cost;
+mod devices;
+mod disk_cache;
+#[allow(unsafe_code, reason = "the driver is a C library")]
+mod driver;
+mod executable;
+mod fault;
+mod kernel_cache;
+mod layout;
+mod pinned;
+mod pool;
+mod prepared;
+mod profile;
+mod run;
+mod session;
+mod transfer;
+
+pub use backend::{OpenCl, Options};
+pub use codegen::Style;
+pub use devices::{DeviceInfo, DeviceKind, devices};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a cache or a pool. Each is valid between any two statements, so a panic elsewhere leaves it usable.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

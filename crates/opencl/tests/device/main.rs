@@ -1,0 +1,7 @@
+//! Holds the back end to the reference interpreter, on the best OpenCL device of the machine.
+
+mod harness;
+mod instructions;
+mod random;
+mod random_programs;
+mod resources;
