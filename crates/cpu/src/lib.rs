@@ -2,6 +2,19 @@
 //!
 //! **Internal to pixgraph.** Depend on the `pixgraph` crate; this one changes without notice.
 
+mod backend;
+mod collectives;
+mod floats;
+mod group;
+mod isa;
+mod lanes;
+mod memory;
+mod pool;
 mod reference;
+mod routines;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
+pub use backend::Cpu;
+pub use isa::Isa;
 pub use reference::Reference;

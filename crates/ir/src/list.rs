@@ -56,6 +56,14 @@ impl List {
         self.starts.clear();
     }
 
+    /// Becomes a copy of another list, in the memory that it has.
+    #[doc(hidden)]
+    pub fn copy_from(&mut self, other: &Self) {
+        self.reset(other.columns);
+        self.values.extend_from_slice(&other.values);
+        self.starts.extend_from_slice(&other.starts);
+    }
+
     /// Begins the items of the next picture.
     #[doc(hidden)]
     pub fn start_picture(&mut self) {

@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use crate::pending::cpu::{Cpu, Reference};
+use pixgraph_cpu::{Cpu, Reference};
 use crate::pending::opencl::{self as opencl, OpenCl};
 use pixgraph_scheduler::{Backend, DeviceError};
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::pending::cpu::Isa;
+use pixgraph_cpu::Isa;
 use crate::pending::opencl;
 
 use crate::{Error, backends};

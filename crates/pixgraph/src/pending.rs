@@ -1,20 +1,5 @@
 //! Stands in for the SIMD and OpenCL back ends until their crates have them.
 #![allow(dead_code)]
-pub mod cpu {
-    pub use pixgraph_cpu::Reference;
-    pub struct Cpu;
-    impl Cpu {
-        pub fn new(_: usize) -> Reference {
-            Reference
-        }
-    }
-    pub struct Isa;
-    impl Isa {
-        pub fn available() -> Vec<&'static str> {
-            vec!["scalar"]
-        }
-    }
-}
 pub mod opencl {
     use pixgraph_scheduler::DeviceError;
     #[derive(PartialEq)]

@@ -1,0 +1,227 @@
+//! The CPU back end: compiles a plan's groups, and runs its steps.
+
+use std::{
+    mem,
+    sync::{Arc, Mutex, OnceLock},
+    time::Instant,
+};
+
+use pixgraph_ir::{AlignedBytes, IdVec, List, Source, TableId, TensorError, View};
+use pixgraph_scheduler::{
+    Activity, Backend, Carried, CostModel, DeviceError, Executable, Job, Plan, Step, Timing,
+};
+
+use crate::{
+    Isa, collectives,
+    group::{Group, RowStreaming, Setting},
+    lanes::Kernels,
+    memory::{Addresses, Memory, Parts, table_bytes},
+    pool::Pool,
+};
+
+/// Runs plans with SIMD on a pool of threads. Clones share the threads, kernels and scratch memory.
+#[derive(Clone)]
+pub struct Cpu(Arc<Shared>);
+
+struct Shared {
+    isa: Isa,
+    pool: Pool,
+    kernels: Kernels,
+    /// One for each run that has been under way at the same time.
+    idle: Mutex<Vec<Workspace>>,
+}
+
+/// The memory that a run borrows, so that a warm one allocates nothing.
+#[derive(Default)]
+struct Workspace {
+    scratch: Vec<AlignedBytes>,
+    addresses: Addresses,
+    lists: Vec<List>,
+    collectives: collectives::Workspace,
+}
+
+/// The planes that the last run left, and the buffers that the next will fill.
+#[derive(Default)]
+struct States {
+    current: Vec<AlignedBytes>,
+    next: Vec<AlignedBytes>,
+}
+
+impl Cpu {
+    /// A back end on the best instruction set of this processor.
+    pub fn new(threads: usize) -> Self {
+        Self::with_isa(threads, Isa::best())
+    }
+
+    /// A back end on one instruction set.
+    pub fn with_isa(threads: usize, isa: Isa) -> Self {
+        Self(Arc::new(Shared {
+            isa,
+            pool: Pool::new(threads),
+            kernels: Kernels::default(),
+            idle: Mutex::default(),
+        }))
+    }
+
+    fn setting<'a>(&'a self, plan: &'a Plan, packed_inputs: bool) -> Setting<'a> {
+        Setting {
+            plan,
+            isa: self.0.isa,
+            threads: self.0.pool.threads(),
+            kernels: &self.0.kernels,
+            packed_inputs,
+        }
+    }
+
+    /// An entry for each step.
+    fn compile(&self, plan: &Plan, packed_inputs: bool) -> Vec<Option<Group>> {
+        let group = |step: &Step| match step {
+            Step::Group(stages) => Some(Group::compile(stages, self.setting(plan, packed_inputs))),
+            Step::Plane(_) | Step::List(_) => None,
+        };
+        plan.steps().iter().map(group).collect()
+    }
+}
+
+impl Backend for Cpu {
+    fn name(&self) -> &str {
+        "cpu"
+    }
+
+    fn cost_model(&self) -> &dyn CostModel {
+        &RowStreaming
+    }
+
+    fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
+        let program = plan.program();
+        let mut tables = program.tables.map(|_| AlignedBytes::default());
+        for plane in program.planes.values() {
+            if let Source::Table(table) = plane.source {
+                tables[table] = table_bytes(&program.tables[table].values, plane.element);
+            }
+        }
+        Ok(Box::new(Compiled {
+            for_packed_inputs: self.compile(&plan, true),
+            for_strided_inputs: OnceLock::new(),
+            cpu: self.clone(),
+            tables,
+            plan,
+        }))
+    }
+
+    fn source(&self, plan: &Plan) -> String {
+        let describe = |(position, step): (usize, &Step)| match step {
+            Step::Group(stages) => {
+                let tasks = Group::describe(stages, self.setting(plan, true));
+                format!("step {position}, in {}:\n{tasks}", self.0.isa)
+            }
+            _ => format!(
+                "step {position}: {}\n",
+                plan.collective(step).map_or("", |c| c.name())
+            ),
+        };
+        plan.steps().iter().enumerate().map(describe).collect()
+    }
+
+    fn kernels_built(&self) -> usize {
+        self.0.kernels.built()
+    }
+}
+
+struct Compiled {
+    cpu: Cpu,
+    plan: Arc<Plan>,
+    tables: IdVec<TableId, AlignedBytes>,
+    for_packed_inputs: Vec<Option<Group>>,
+    /// Copies each input row that it needs to a buffer first.
+    for_strided_inputs: OnceLock<Vec<Option<Group>>>,
+}
+
+impl Executable for Compiled {
+    fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    fn run(&self, job: Job<'_, '_, '_>) -> Result<(), DeviceError> {
+        self.plan.assert_matches(&job);
+        // Nobody waits for this lock: in a forked child, its holder may be gone.
+        let idle = || (0..100).find_map(|_| self.cpu.0.idle.try_lock().ok());
+        let mut workspace = idle().and_then(|mut idle| idle.pop()).unwrap_or_default();
+        let mut unused = Carried::default();
+        let (turn, mut job) = (
+            job.turn,
+            Job {
+                turn: &mut unused,
+                ..job
+            },
+        );
+        let mut steps = |states: &mut States| {
+            let done = self.run_steps(&mut job, &mut workspace, states);
+            done.map_err(|cause| DeviceError::out_of_memory(self.cpu.name(), cause))
+        };
+        let done = match self.plan.program().states.is_empty() {
+            true => steps(&mut States::default()),
+            false => turn.take(&mut |carried| {
+                let kept = carried.0.get_or_insert_with(|| Box::<States>::default());
+                let states: &mut States = kept.downcast_mut().expect("state stays on one device");
+                steps(states).map(|()| mem::swap(&mut states.current, &mut states.next))
+            }),
+        };
+        if let Some(mut idle) = idle() {
+            idle.push(workspace);
+        }
+        done
+    }
+}
+
+impl Compiled {
+    fn run_steps(
+        &self,
+        job: &mut Job<'_, '_, '_>,
+        workspace: &mut Workspace,
+        states: &mut States,
+    ) -> Result<(), TensorError> {
+        let (plan, shared) = (&*self.plan, &*self.cpu.0);
+        let groups = match job.inputs.iter().all(View::has_packed_rows) {
+            true => &self.for_packed_inputs,
+            false => self
+                .for_strided_inputs
+                .get_or_init(|| self.cpu.compile(plan, false)),
+        };
+        let parts = Parts {
+            inputs: job.inputs,
+            outputs: job.outputs,
+            tables: &self.tables,
+            scratch: &mut workspace.scratch,
+            states: &states.current,
+            next_states: &mut states.next,
+        };
+        let mut memory = Memory::new(plan, parts, &mut workspace.addresses)?;
+        let pool = (!job.single_threaded).then_some(&shared.pool);
+        let lists = &mut workspace.lists;
+        lists.resize_with(lists.len().max(plan.program().lists.len()), List::default);
+        for (position, (step, group)) in plan.steps().iter().zip(groups).enumerate() {
+            let _span =
+                tracing::info_span!("group", nodes = plan.node_names(step).join(" + ")).entered();
+            let start = job.profile.is_some().then(Instant::now);
+            match group {
+                Some(group) => group.run(&mut memory, shared.isa, pool)?,
+                None => {
+                    collectives::run(step, &mut memory, lists, pool, &mut workspace.collectives)?
+                }
+            }
+            if let Some((profile, start)) = job.profile.as_mut().zip(start) {
+                profile.push(Timing {
+                    activity: Activity::Step(position),
+                    start,
+                    duration: start.elapsed(),
+                    bytes: plan.traffic_bytes(step),
+                });
+            }
+        }
+        for (list, id) in job.lists.iter_mut().zip(&plan.program().list_outputs) {
+            list.copy_from(&lists[pixgraph_ir::Id::index(*id)]);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,46 @@
+//! Which stages the CPU fuses.
+
+use std::collections::HashMap;
+
+use pixgraph_ir::{Border, Instr, PlaneId, Program};
+use pixgraph_scheduler::CostModel;
+
+/// A row is computed once and kept while it is needed, so fusion repeats only the rows around each
+/// band, and nearly always pays. It stops where those rows, or the buffers, would grow too many.
+pub(crate) struct RowStreaming;
+
+const MOST_STAGES: usize = 64;
+/// Above and below together. A band is a few hundred rows high.
+const MOST_REPEATED_ROWS: i32 = 32;
+
+impl CostModel for RowStreaming {
+    fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, _stored: bool) -> bool {
+        if group.len() >= MOST_STAGES {
+            return false;
+        }
+        // For each plane, how many more rows are needed than the group stores.
+        let mut extra_rows = HashMap::<PlaneId, i32>::new();
+        for &member in group {
+            let own = extra_rows.get(&member).copied().unwrap_or(0);
+            let instrs = program.planes[member]
+                .body()
+                .map_or(&[][..], |b| b.instrs.values());
+            for read in instrs.iter().filter_map(Instr::read) {
+                // It would compute the far side of the image for every tile on an edge.
+                if read.plane == stage && read.border == Border::Wrap {
+                    return false;
+                }
+                let extra = extra_rows.entry(read.plane).or_default();
+                *extra = (*extra).max(own + 2 * read.y.offset.abs());
+            }
+        }
+        // Within a node the next place to cut would be no better, and its planes are wider.
+        let same_node = group
+            .iter()
+            .any(|&m| program.planes[m].node == program.planes[stage].node);
+        same_node
+            || extra_rows
+                .get(&stage)
+                .is_none_or(|&rows| rows <= MOST_REPEATED_ROWS)
+    }
+}

@@ -1,0 +1,157 @@
+//! The tasks of a group. Each makes one row of its lines from a few rows of earlier ones.
+
+use std::{fmt, sync::Arc};
+
+use pixgraph_ir::{
+    AlignedBytes, Border, Element, Extent, IdVec, Index, PlaneId, Program, Rect, Span, TapsId,
+};
+
+use crate::{
+    lanes::{Finish, Kernel, Scalars},
+    routines::{Gatherer, Shuffle},
+};
+
+pixgraph_ir::id!(/** A line of a flow. */ pub(super) LineId, "line");
+pixgraph_ir::id!(/** A task of a flow. */ pub(super) TaskId, "task");
+
+#[derive(Default)]
+pub(super) struct Flow {
+    pub lines: IdVec<LineId, Line>,
+    /// Each after those that it reads.
+    pub tasks: IdVec<TaskId, Task>,
+}
+
+/// A plane, as a source or a target of rows.
+pub(super) struct Line {
+    pub extent: Extent,
+    pub element: Element,
+    pub store: Store,
+}
+
+pub(super) enum Store {
+    /// In the run's memory. Only the pixels themselves may be touched.
+    Plane(PlaneId),
+    /// A table that was made with the plan, with no gap between rows.
+    Table(AlignedBytes),
+    /// In a few row buffers, which have slack after them, and this border beside them.
+    Buffered {
+        maker: TaskId,
+        border: Option<Border>,
+    },
+}
+
+/// One row that a task reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Input {
+    pub line: LineId,
+    /// The first column that a pixel reads.
+    pub x: Index,
+    /// How many columns it reads from there.
+    pub columns: usize,
+    pub y: Index,
+    pub border: Border,
+}
+
+impl Input {
+    pub(super) fn pointwise(line: LineId) -> Self {
+        Self {
+            line,
+            x: Index::SAME,
+            columns: 1,
+            y: Index::SAME,
+            border: Border::Inside,
+        }
+    }
+
+    /// The columns that the pixels of `span` read. The task is given a pointer to the first.
+    pub(super) fn footprint(&self, span: Span, program: &Program) -> Span {
+        match self.x.footprint(span, program) {
+            firsts if firsts.is_empty() => firsts,
+            firsts => Span::new(firsts.start, firsts.end + self.columns as i64 - 1),
+        }
+    }
+}
+
+pub(super) struct Task {
+    pub work: Work,
+    pub extent: Extent,
+    /// Its work is given a pointer for each of these, and then for each output.
+    pub inputs: Vec<Input>,
+    /// All buffered, or all in the run's memory.
+    pub outputs: Vec<LineId>,
+    /// What it must write to the run's memory. Others compute only what is asked of them.
+    pub region: Option<Rect>,
+}
+
+pub(super) enum Work {
+    Loop(Arc<Kernel>, Scalars),
+    /// From an input whose elements may lie any distance apart.
+    Copy,
+    /// The input is the first channel of an interleaved row.
+    Split(Shuffle),
+    /// The output is the first channel of an interleaved row.
+    Join(Shuffle),
+    /// Elements at mapped columns, or a weighted sum from each of those on.
+    ResampleX(Option<(TapsId, Finish)>),
+    /// There is an input for each tap.
+    ResampleY(TapsId, Finish),
+    /// The inputs are the columns and the rows.
+    Gather(PlaneId, Gatherer),
+    /// The input is U8, and the plane has an entry for every value.
+    LookUp(PlaneId),
+}
+
+impl Flow {
+    /// The task that fills a line's buffers.
+    pub(super) fn maker(&self, line: LineId) -> Option<TaskId> {
+        match self.lines[line].store {
+            Store::Buffered { maker, .. } => Some(maker),
+            Store::Plane(_) | Store::Table(_) => None,
+        }
+    }
+
+    /// The tasks that write to the run's memory, and what they write.
+    pub(super) fn roots(&self) -> impl Iterator<Item = (TaskId, Rect)> + Clone {
+        self.tasks
+            .iter()
+            .filter_map(|(id, task)| Some((id, task.region?)))
+    }
+}
+
+/// Part `number` of `parts` of a span, cut at multiples of `grain` from its start.
+pub(super) fn share(span: Span, number: usize, parts: usize, grain: usize) -> Span {
+    let cut = |n: usize| {
+        span.start
+            + (span.len() * n / parts)
+                .next_multiple_of(grain)
+                .min(span.len()) as i64
+    };
+    Span::new(cut(number), cut(number + 1))
+}
+
+impl fmt::Display for Flow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |line: LineId| match self.lines[line].store {
+            Store::Plane(plane) => plane.to_string(),
+            Store::Table(_) => "table".to_owned(),
+            Store::Buffered { .. } => line.to_string(),
+        };
+        for task in self.tasks.values() {
+            let inputs: Vec<_> = task.inputs.iter().map(|input| name(input.line)).collect();
+            let outputs: Vec<_> = task.outputs.iter().map(|&line| name(line)).collect();
+            write!(f, "  {} from {}: ", outputs.join(", "), inputs.join(", "))?;
+            match &task.work {
+                Work::Loop(kernel, _) => writeln!(f, "{}", kernel.code),
+                Work::Copy => writeln!(f, "copy"),
+                Work::Split(_) => writeln!(f, "split channels"),
+                Work::Join(_) => writeln!(f, "join channels"),
+                Work::ResampleX(None) => writeln!(f, "fetch columns"),
+                Work::ResampleX(Some(_)) => writeln!(f, "weigh columns"),
+                Work::ResampleY(..) => writeln!(f, "weigh rows"),
+                Work::Gather(plane, _) => writeln!(f, "gather from {plane}"),
+                Work::LookUp(plane) => writeln!(f, "look up in {plane}"),
+            }?;
+        }
+        Ok(())
+    }
+}

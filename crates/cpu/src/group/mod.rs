@@ -1,0 +1,69 @@
+//! One fused group, as rows that stream through small buffers.
+//!
+//! [`merge`] joins pointwise stages into loops. [`build`] turns those, and the row routines that they
+//! need, into a [`Flow`] of tasks. The image is then cut into tiles: [`strips`] lays out the columns and
+//! the buffers, and [`bands`] fixes the order of the rows. [`run`] only follows those two tables.
+
+mod bands;
+mod build;
+mod cost;
+mod flow;
+mod merge;
+mod run;
+mod strips;
+mod tiling;
+
+pub(crate) use cost::RowStreaming;
+use flow::Flow;
+use pixgraph_ir::PlaneId;
+use pixgraph_scheduler::Plan;
+
+use crate::{Isa, lanes::Kernels};
+
+/// What a group is compiled for.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub plan: &'a Plan,
+    pub isa: Isa,
+    pub threads: usize,
+    pub kernels: &'a Kernels,
+    /// Whether every input's rows are runs of pixels with no gaps.
+    pub packed_inputs: bool,
+}
+
+pub(crate) struct Group {
+    flow: Flow,
+    strips: Vec<strips::Strip>,
+    bands: bands::Bands,
+    /// Whether there is enough work to pay for waking other threads.
+    threaded: bool,
+}
+
+impl Group {
+    pub(crate) fn compile(stages: &[PlaneId], setting: Setting<'_>) -> Self {
+        let flow = build::flow(stages, setting);
+        let tiling = tiling::choose(&flow, setting);
+        let bands = bands::schedule(&flow, tiling.bands, setting.plan.program());
+        let strips = strips::lay_out(&flow, tiling.strips, &bands.slots, setting);
+        Self {
+            flow,
+            strips,
+            bands,
+            threaded: tiling.threaded,
+        }
+    }
+
+    /// The tasks and their loops, for people to read.
+    pub(crate) fn describe(stages: &[PlaneId], setting: Setting<'_>) -> String {
+        build::flow(stages, setting).to_string()
+    }
+
+    /// The bytes of row buffers that each thread needs.
+    pub(crate) fn arena_bytes(&self) -> usize {
+        self.strips
+            .iter()
+            .map(|strip| strip.arena_bytes)
+            .max()
+            .unwrap_or(0)
+    }
+}

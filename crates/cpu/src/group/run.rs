@@ -1,0 +1,278 @@
+//! Runs the tiles of a group.
+//!
+//! # Why the pointers are sound
+//! A row in the run's memory is read only at the columns of a footprint that the builder found to be
+//! inside it, and at rows that a border has resolved. It is written only within the tile's own share.
+//! Every other read goes to a row buffer, which the strip's layout makes long enough for the footprint
+//! and the routines' slack. A row keeps its buffer until its last reader, so no output overlaps an input.
+#![allow(unsafe_code)] // threads write apart parts of the same planes
+
+use std::{
+    cell::RefCell,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use pixgraph_ir::{AlignedBytes, Memory as _, Program, TensorError};
+
+use super::{
+    Group,
+    bands::{Band, Command, OUTSIDE},
+    flow::{Store, Task, Work},
+    strips::{Part, PatchSource, Strip},
+};
+use crate::{
+    Isa,
+    memory::Memory,
+    pool::Pool,
+    routines::{self, Weighing},
+};
+
+/// A thread's working memory. It grows to the largest tile that the thread has met.
+#[derive(Default)]
+struct Workspace {
+    arena: AlignedBytes,
+    cursors: Vec<Rows>,
+    pointers: Vec<*mut u8>,
+}
+
+thread_local!(static WORKSPACE: RefCell<Workspace> = RefCell::default());
+
+/// The rows that one pointer of a task moves between.
+#[derive(Clone, Copy)]
+struct Rows {
+    first: *mut u8,
+    step: isize,
+    outside: *mut u8,
+}
+
+impl Rows {
+    #[inline(always)]
+    fn at(self, source: u32) -> *mut u8 {
+        match source {
+            OUTSIDE => self.outside,
+            _ => self.first.wrapping_offset(source as isize * self.step),
+        }
+    }
+}
+
+impl Group {
+    pub(crate) fn run(
+        &self,
+        memory: &mut Memory<'_>,
+        isa: Isa,
+        pool: Option<&Pool>,
+    ) -> Result<(), TensorError> {
+        let memory = &*memory;
+        let program = memory.plan().program();
+        let (strips, bands) = (self.strips.len(), self.bands.bands.len());
+        let starved = AtomicBool::new(false);
+        let run_tile = |number: usize| {
+            let tile = Tile {
+                group: self,
+                strip: &self.strips[number % strips],
+                picture: number / strips / bands,
+                memory,
+                program,
+                isa,
+            };
+            let band = &self.bands.bands[number / strips % bands];
+            if WORKSPACE
+                .with_borrow_mut(|workspace| tile.run(band, workspace))
+                .is_err()
+            {
+                starved.store(true, Ordering::Relaxed);
+            }
+        };
+        let tiles = program.batch * bands * strips;
+        match pool.filter(|_| self.threaded) {
+            Some(pool) => pool.for_each(tiles, &run_tile),
+            None => (0..tiles).for_each(run_tile),
+        }
+        match starved.into_inner() {
+            true => Err(TensorError::Memory(self.arena_bytes() as u128)),
+            false => Ok(()),
+        }
+    }
+}
+
+struct Tile<'a> {
+    group: &'a Group,
+    strip: &'a Strip,
+    picture: usize,
+    memory: &'a Memory<'a>,
+    program: &'a Program,
+    isa: Isa,
+}
+
+impl Tile<'_> {
+    fn run(&self, band: &Band, workspace: &mut Workspace) -> Result<(), TensorError> {
+        let arena = self.prepare(workspace)?;
+        let _floats = crate::floats::Standard::enter();
+        let Workspace {
+            cursors, pointers, ..
+        } = workspace;
+        let mut sources = &band.sources[..];
+        for &command in &band.commands {
+            let (task, part) = (
+                &self.group.flow.tasks[command.task],
+                &self.strip.tasks[command.task],
+            );
+            let (inputs, all) = (task.inputs.len(), task.inputs.len() + task.outputs.len());
+            let (cursors, pointers) = (&cursors[part.first_cursor..][..all], &mut pointers[..all]);
+            let (own, rest) = sources.split_at(inputs);
+            sources = rest;
+            for (i, (pointer, rows)) in pointers.iter_mut().zip(cursors).enumerate() {
+                *pointer = rows.at(*own.get(i).unwrap_or(&command.target));
+            }
+            // SAFETY: see the top of this file.
+            unsafe {
+                if !part.span.is_empty() {
+                    self.work(task, part, command, pointers, arena);
+                }
+                patch(part, &pointers[inputs..], arena);
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the constant rows and aims the cursors. Returns the arena.
+    fn prepare(&self, workspace: &mut Workspace) -> Result<*mut u8, TensorError> {
+        let strip = self.strip;
+        if workspace.arena.bytes().len() < strip.arena_bytes {
+            workspace.arena = AlignedBytes::zeroed(self.group.arena_bytes())?;
+        }
+        let bytes = workspace.arena.bytes_mut();
+        for row in &strip.constants {
+            crate::memory::fill(
+                &mut bytes[row.start..][..row.len * row.element.size()],
+                row.element,
+                row.value,
+            );
+        }
+        let arena = bytes.as_mut_ptr();
+        workspace.cursors.clear();
+        workspace.cursors.extend(strip.cursors.iter().map(|cursor| {
+            let (line, column) = (&self.group.flow.lines[cursor.line], cursor.column as isize);
+            let size = line.element.size() as isize;
+            let (first, step) = match &line.store {
+                Store::Buffered { .. } => (
+                    arena.wrapping_add(cursor.buffer.0),
+                    cursor.buffer.1 as isize,
+                ),
+                Store::Table(table) => {
+                    let start = table.bytes().as_ptr().cast_mut();
+                    (
+                        start.wrapping_offset(column * size),
+                        line.extent.width as isize * size,
+                    )
+                }
+                Store::Plane(plane) => {
+                    let place = self.memory.place(*plane, self.picture);
+                    (
+                        place.start.wrapping_offset(column * place.column),
+                        place.row,
+                    )
+                }
+            };
+            let outside = arena.wrapping_add(cursor.outside);
+            Rows {
+                first,
+                step,
+                outside,
+            }
+        }));
+        workspace.pointers.resize(strip.cursors.len(), arena);
+        Ok(arena)
+    }
+
+    #[inline(always)]
+    unsafe fn work(
+        &self,
+        task: &Task,
+        part: &Part,
+        command: Command,
+        rows: &[*mut u8],
+        arena: *mut u8,
+    ) {
+        let (pixels, last) = (part.span.len(), rows.len() - 1);
+        let source = || &self.group.flow.lines[task.inputs[0].line];
+        // SAFETY: see the top of this file. Each routine gets its rows in the order of its `Work`.
+        unsafe {
+            match &task.work {
+                Work::Loop(kernel, scalars) => {
+                    kernel.run(rows, scalars, arena.add(self.strip.frame), pixels)
+                }
+                Work::Copy => {
+                    let size = source().element.size();
+                    let step = match source().store {
+                        Store::Plane(plane) => self.memory.place(plane, self.picture).column,
+                        _ => size as isize,
+                    };
+                    routines::copy_strided(rows[0], step, rows[1], size, pixels);
+                }
+                Work::Split(shuffle) => shuffle.run(rows[0], &rows[1..], pixels),
+                Work::Join(shuffle) => shuffle.run(rows[last], &rows[..last], pixels),
+                Work::ResampleX(_) => part
+                    .columns
+                    .iter()
+                    .for_each(|columns| columns.run(rows[0], rows[1])),
+                &Work::ResampleY(taps, finish) => {
+                    let (table, first) = (&self.program.taps[taps], command.y as usize);
+                    let weighing = Weighing {
+                        table,
+                        first,
+                        finish,
+                    };
+                    routines::weigh_rows(
+                        self.isa,
+                        &rows[..last],
+                        source().element,
+                        weighing,
+                        rows[last],
+                        pixels,
+                    );
+                }
+                Work::Gather(plane, gatherer) => {
+                    gatherer.run(self.memory.place(*plane, self.picture), rows, pixels)
+                }
+                &Work::LookUp(plane) => {
+                    let table = self.memory.place(plane, self.picture);
+                    routines::look_up(
+                        self.isa,
+                        table.start,
+                        table.column as usize,
+                        rows[0],
+                        rows[1],
+                        pixels,
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// # Safety
+/// `outputs` are the rows that the part's task has just made.
+#[inline(always)]
+unsafe fn patch(part: &Part, outputs: &[*mut u8], arena: *mut u8) {
+    for patch in &part.patches {
+        let row = outputs[patch.output];
+        let (to, from) = (
+            row.wrapping_offset(patch.to),
+            match patch.from {
+                PatchSource::Own(offset) => row.wrapping_offset(offset),
+                PatchSource::Constant(start) => arena.wrapping_add(start),
+            },
+        );
+        // SAFETY: the layout has room for the border beside the row, and takes it from elsewhere.
+        unsafe {
+            // A copy of a known size needs no call.
+            match patch.bytes {
+                1 => to.copy_from_nonoverlapping(from, 1),
+                2 => to.copy_from_nonoverlapping(from, 2),
+                4 => to.copy_from_nonoverlapping(from, 4),
+                bytes => to.copy_from_nonoverlapping(from, bytes),
+            }
+        }
+    }
+}

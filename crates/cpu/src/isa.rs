@@ -1,0 +1,57 @@
+//! The instruction sets that the CPU back end has code for.
+
+use std::fmt;
+
+/// An instruction set that this processor has. Only [`Isa::available`] makes one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Isa(pub(crate) Level);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Level {
+    /// AVX-512 F, BW, DQ, VL and VBMI: Ice Lake, Zen 4 and later.
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+    /// AVX2, FMA and F16C: Haswell, Zen and later.
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    /// What every processor of the architecture has, which on 64-bit Arm is NEON.
+    Baseline,
+}
+
+impl Isa {
+    /// The instruction sets of this processor, best first.
+    pub fn available() -> Vec<Self> {
+        let mut levels = vec![Self(Level::Baseline)];
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            if has!("avx2") && has!("fma") && has!("f16c") {
+                levels.push(Self(Level::Avx2));
+                let parts = has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
+                if has!("avx512f") && parts && has!("avx512vbmi") {
+                    levels.push(Self(Level::Avx512));
+                }
+            }
+        }
+        levels.reverse();
+        levels
+    }
+
+    /// The best instruction set of this processor.
+    pub fn best() -> Self {
+        Self::available()[0]
+    }
+}
+
+impl fmt::Display for Isa {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => "AVX-512",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => "AVX2",
+            Level::Baseline if cfg!(target_arch = "aarch64") => "NEON",
+            Level::Baseline => "baseline",
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! Loops over a row in which every value has the same lane width.
+//!
+//! One width keeps every value in one register, with no shuffles between them. Loads widen and stores
+//! narrow. A [`LaneCode`] runs as machine code where there is a generator for it, and else on the
+//! portable [`Tape`].
+
+mod inspect;
+mod kernel;
+mod select;
+mod tape;
+
+use std::fmt;
+
+pub(crate) use inspect::{Finish, Leaf, is_paired, lane_bytes, leaf, reachable};
+pub(crate) use kernel::{Kernel, Kernels};
+use pixgraph_ir::{Compare, Element, IdVec};
+pub(crate) use select::{Fetch, Scalars, select};
+use tape::Tape;
+
+pixgraph_ir::id!(/** The result of an [`Op`]. */ pub(crate) Reg, "r");
+
+/// The bytes of the widest vector. Scalars are repeated to this length, and memory is aligned to it.
+pub(crate) const VECTOR_BYTES: usize = 64;
+
+/// Elements in one of the loop's rows. Pixel `i` is at `offset_bytes + i * element.size()`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Access {
+    pub row: usize,
+    pub element: Element,
+    pub offset_bytes: usize,
+}
+
+/// How the bits of a lane are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Unsigned,
+    Signed,
+    /// An F32 in the low 32 bits.
+    Float,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Un {
+    ShiftLeft(u32),
+    ShiftRight(Kind, u32),
+    /// Of a signed integer.
+    Abs,
+    /// The sum of the two unsigned bytes of a 16-bit lane.
+    AddBytes,
+    Sqrt,
+    Floor,
+    RoundToHalf,
+    ToFloat(Kind),
+    /// Rounds to even. In 64-bit lanes it saturates and NaN is 0; narrower ones need a value in range.
+    ToInt(Kind),
+}
+
+/// Integer operations wrap. Value ranges have shown that this is exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Bin {
+    Add,
+    Sub,
+    Mul,
+    /// `Mul` in 32-bit lanes, of values that fit I16 and are not both negative.
+    MulShort,
+    /// The upper half of the product, in 16-bit lanes.
+    MulHigh(Kind),
+    AddSaturated(Kind),
+    SubSaturated(Kind),
+    MulSaturated(Kind),
+    Min(Kind),
+    Max(Kind),
+    And,
+    Or,
+    Xor,
+    /// Gives a mask: all ones or all zeros.
+    Compare(Compare, Kind),
+    FloatAdd,
+    FloatSub,
+    FloatMul,
+    FloatDiv,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Load(Access),
+    /// The access's first element, in every lane.
+    Broadcast(Access),
+    /// An entry of the loop's [`Scalars`].
+    Scalar(usize),
+    Store(Access, Reg),
+    Unary(Un, Reg),
+    Binary(Bin, [Reg; 2]),
+    /// A mask, the value where it is set, and the value elsewhere.
+    Select([Reg; 3]),
+    Fma([Reg; 3]),
+}
+
+impl Op {
+    pub(crate) fn operands(&self) -> &[Reg] {
+        match self {
+            Self::Load(_) | Self::Broadcast(_) | Self::Scalar(_) => &[],
+            Self::Store(_, a) | Self::Unary(_, a) => std::slice::from_ref(a),
+            Self::Binary(_, both) => both,
+            Self::Select(three) | Self::Fma(three) => three,
+        }
+    }
+}
+
+/// The body of a loop. It holds no size and no number, so it serves every size and parameter.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LaneCode {
+    /// 1, 2, 4 or 8.
+    pub lane_bytes: usize,
+    /// The number of row pointers that it is given.
+    pub rows: usize,
+    pub ops: IdVec<Reg, Op>,
+}
+
+impl fmt::Display for LaneCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "loop in {}-bit lanes", 8 * self.lane_bytes)?;
+        let place = |a: &Access| format!("{} row{}+{}", a.element, a.row, a.offset_bytes);
+        for (reg, op) in self.ops.iter() {
+            match op {
+                Op::Store(access, _) => write!(f, "\n    {} =", place(access)),
+                Op::Load(access) => write!(f, "\n    {reg} = {}", place(access)),
+                Op::Broadcast(access) => write!(f, "\n    {reg} = all {}", place(access)),
+                Op::Scalar(number) => write!(f, "\n    {reg} = scalar{number}"),
+                Op::Unary(op, _) => write!(f, "\n    {reg} = {op:?}"),
+                Op::Binary(op, _) => write!(f, "\n    {reg} = {op:?}"),
+                Op::Select(_) => write!(f, "\n    {reg} = Select"),
+                Op::Fma(_) => write!(f, "\n    {reg} = Fma"),
+            }?;
+            op.operands().iter().try_for_each(|r| write!(f, " {r}"))?;
+        }
+        Ok(())
+    }
+}

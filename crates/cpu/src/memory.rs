@@ -1,0 +1,274 @@
+//! Where the planes of one run lie.
+#![allow(unsafe_code)] // the threads of a run share its planes
+
+use std::marker::PhantomData;
+
+use pixgraph_ir::{
+    AlignedBytes, Element, Extent, Id, IdVec, Memory as _, Numbers, PlaneId, Sample, Scalar,
+    TableId, TensorError, View, ViewMut,
+};
+use pixgraph_scheduler::{Home, Plan};
+
+use crate::routines::copy_strided;
+
+/// One picture of one plane: its first element, and the bytes to the next row and the next column.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub start: *mut u8,
+    pub row: isize,
+    pub column: isize,
+}
+
+/// The start of memory that a run may write, and the strides of a view of it.
+#[derive(Clone, Copy)]
+struct Writable(*mut u8, [isize; 4]);
+
+// SAFETY: it is only an address. `Memory` says when it may be followed.
+unsafe impl Send for Writable {}
+// SAFETY: as above.
+unsafe impl Sync for Writable {}
+
+/// The addresses of one run, in vectors that are kept from run to run.
+#[derive(Default)]
+pub(crate) struct Addresses {
+    scratch: Vec<Writable>,
+    outputs: Vec<Writable>,
+    next_states: Vec<Writable>,
+}
+
+/// What a run reads and writes.
+pub(crate) struct Parts<'a, 'i, 'o> {
+    pub inputs: &'a [View<'i>],
+    pub outputs: &'a mut [ViewMut<'o>],
+    pub tables: &'a IdVec<TableId, AlignedBytes>,
+    pub scratch: &'a mut Vec<AlignedBytes>,
+    pub states: &'a [AlignedBytes],
+    pub next_states: &'a mut Vec<AlignedBytes>,
+}
+
+/// Borrows all of a run's memory. The plan sees to it that a step writes nothing that it reads.
+pub(crate) struct Memory<'a> {
+    plan: &'a Plan,
+    inputs: &'a [View<'a>],
+    tables: &'a IdVec<TableId, AlignedBytes>,
+    states: &'a [AlignedBytes],
+    addresses: &'a Addresses,
+    /// The buffer that a collective is filling.
+    lent: Option<Home>,
+}
+
+impl<'a> Memory<'a> {
+    /// The views must match the plan, and the states be those that such a plan left.
+    pub(crate) fn new(
+        plan: &'a Plan,
+        parts: Parts<'a, 'a, '_>,
+        addresses: &'a mut Addresses,
+    ) -> Result<Self, TensorError> {
+        let state_sizes = plan
+            .program()
+            .states
+            .values()
+            .iter()
+            .map(|state| plan.stored_bytes(state.next));
+        reserve(
+            parts.scratch,
+            plan.buffers().values().iter().copied(),
+            &mut addresses.scratch,
+        )?;
+        reserve(parts.next_states, state_sizes, &mut addresses.next_states)?;
+        addresses.outputs.clear();
+        let outputs = parts.outputs.iter_mut();
+        addresses
+            .outputs
+            .extend(outputs.map(|view| Writable(view.bytes_mut().as_mut_ptr(), view.strides())));
+        Ok(Self {
+            plan,
+            inputs: parts.inputs,
+            tables: parts.tables,
+            states: parts.states,
+            addresses,
+            lent: None,
+        })
+    }
+
+    pub(crate) fn plan(&self) -> &'a Plan {
+        self.plan
+    }
+
+    pub(crate) fn place(&self, plane: PlaneId, picture: usize) -> Place {
+        let definition = &self.plan.program().planes[plane];
+        let (row, size) = (
+            self.plan.pitch(plane) as isize,
+            definition.element.size() as isize,
+        );
+        let pitched = [row * definition.extent.height as isize, row, size, 0];
+        let (start, strides, channel) = match self.plan.home(plane) {
+            Home::Unused | Home::Fused => unreachable!("{plane} is not in memory"),
+            Home::Input { input, channel } => {
+                let view = &self.inputs[input];
+                let start = view.bytes().as_ptr().wrapping_add(view.offset([0; 4]));
+                (start.cast_mut(), view.strides(), channel)
+            }
+            Home::Output { output, channel } => {
+                let Writable(start, strides) = self.addresses.outputs[output];
+                (start, strides, channel)
+            }
+            Home::Table(table) => (
+                self.tables[table].bytes().as_ptr().cast_mut(),
+                [0, 0, size, 0],
+                0,
+            ),
+            Home::State(state) => {
+                let bytes = &self.states[state.index()].bytes()[..self.plan.stored_bytes(plane)];
+                (bytes.as_ptr().cast_mut(), pitched, 0)
+            }
+            Home::Scratch(buffer) => (self.addresses.scratch[buffer.index()].0, pitched, 0),
+            Home::NextState(state) => (self.addresses.next_states[state.index()].0, pitched, 0),
+        };
+        Place {
+            start: start
+                .wrapping_offset(strides[0] * picture as isize + strides[3] * channel as isize),
+            row: strides[1],
+            column: strides[2],
+        }
+    }
+
+    /// One picture of a plane that the current step reads. If its elements are not side by side, they are
+    /// packed into `spare`.
+    pub(crate) fn rows<'s>(
+        &'s self,
+        plane: PlaneId,
+        picture: usize,
+        spare: &'s mut AlignedBytes,
+    ) -> Result<Rows<'s>, TensorError> {
+        let pixgraph_ir::Plane {
+            extent, element, ..
+        } = self.plan.program().planes[plane];
+        assert!(Some(self.plan.home(plane)) != self.lent && picture < self.plan.program().batch);
+        let mut place = self.place(plane, picture);
+        if place.column != element.size() as isize && extent.width > 1 {
+            let (size, row_bytes) = (element.size(), extent.width * element.size());
+            grow(spare, row_bytes * extent.height)?;
+            let rows = spare
+                .bytes_mut()
+                .chunks_exact_mut(row_bytes)
+                .take(extent.height);
+            for (y, packed) in rows.enumerate() {
+                let from = place.start.wrapping_offset(y as isize * place.row);
+                // SAFETY: the place has this row, and `packed` has room for it.
+                unsafe {
+                    copy_strided(from, place.column, packed.as_mut_ptr(), size, extent.width)
+                };
+            }
+            (place.start, place.row) = (spare.bytes_mut().as_mut_ptr(), row_bytes as isize);
+        }
+        Ok(Rows {
+            place,
+            extent,
+            element,
+            memory: PhantomData,
+        })
+    }
+
+    /// Lends `work` a plane in scratch, for a collective to fill: the pictures one after another, with
+    /// rows [`Plan::pitch`] apart. It may read any plane that lies in another buffer.
+    pub(crate) fn fill<T>(
+        &mut self,
+        plane: PlaneId,
+        work: impl FnOnce(&Self, &mut [u8]) -> T,
+    ) -> T {
+        let home = self.plan.home(plane);
+        assert!(
+            matches!(home, Home::Scratch(_)),
+            "collectives write to scratch"
+        );
+        let (start, len) = (self.place(plane, 0).start, self.plan.stored_bytes(plane));
+        self.lent = Some(home);
+        // SAFETY: the buffer is this long. No earlier `Rows` outlives `&mut self`, and `rows` refuses a
+        // buffer that is lent.
+        let result = work(self, unsafe { std::slice::from_raw_parts_mut(start, len) });
+        self.lent = None;
+        result
+    }
+}
+
+/// One picture of a plane, to be read.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a> {
+    place: Place,
+    pub extent: Extent,
+    pub element: Element,
+    memory: PhantomData<&'a [u8]>,
+}
+
+// SAFETY: it stands for a shared borrow of bytes.
+unsafe impl Send for Rows<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for Rows<'_> {}
+
+impl<'a> Rows<'a> {
+    /// The bytes of a row.
+    #[inline]
+    pub(crate) fn bytes(&self, y: usize) -> &'a [u8] {
+        assert!(y < self.extent.height);
+        let start = self
+            .place
+            .start
+            .wrapping_offset(y as isize * self.place.row);
+        // SAFETY: the place has this row with its elements side by side, and this step does not write it.
+        unsafe { std::slice::from_raw_parts(start, self.extent.width * self.element.size()) }
+    }
+
+    /// A row, as any type of the elements' size.
+    #[inline]
+    pub(crate) fn row<T: Sample>(&self, y: usize) -> &'a [T] {
+        debug_assert_eq!(size_of::<T>(), self.element.size());
+        bytemuck::cast_slice(self.bytes(y))
+    }
+}
+
+fn grow(buffer: &mut AlignedBytes, bytes: usize) -> Result<(), TensorError> {
+    if buffer.bytes().len() < bytes {
+        *buffer = AlignedBytes::default();
+        *buffer = AlignedBytes::zeroed(bytes)?;
+    }
+    Ok(())
+}
+
+fn reserve(
+    buffers: &mut Vec<AlignedBytes>,
+    sizes: impl ExactSizeIterator<Item = usize>,
+    starts: &mut Vec<Writable>,
+) -> Result<(), TensorError> {
+    buffers.resize_with(buffers.len().max(sizes.len()), Default::default);
+    starts.clear();
+    for (buffer, bytes) in buffers.iter_mut().zip(sizes) {
+        grow(buffer, bytes)?;
+        starts.push(Writable(buffer.bytes_mut().as_mut_ptr(), [0; 4]));
+    }
+    Ok(())
+}
+
+/// The numbers of a table as packed elements.
+pub(crate) fn table_bytes(values: &Numbers, element: Element) -> AlignedBytes {
+    let mut table = AlignedBytes::zeroed(values.len() * element.size()).expect("out of memory");
+    for (i, bytes) in table
+        .bytes_mut()
+        .chunks_exact_mut(element.size())
+        .enumerate()
+    {
+        values.get(i).store(element, bytes);
+    }
+    table
+}
+
+/// Sets every element of aligned `bytes`.
+pub(crate) fn fill(bytes: &mut [u8], element: Element, value: Scalar) {
+    let bits = value.bits(element);
+    match element.size() {
+        1 => bytes.fill(bits as u8),
+        2 => bytemuck::cast_slice_mut(bytes).fill(bits as u16),
+        4 => bytemuck::cast_slice_mut(bytes).fill(bits as u32),
+        _ => bytemuck::cast_slice_mut(bytes).fill(bits),
+    }
+}

@@ -1,0 +1,227 @@
+//! A lasting pool of threads that share out numbered pieces of work.
+//!
+//! A run can take a few microseconds, so workers spin for a moment before they sleep, and the caller
+//! works too and never waits for one to wake. General pools allocate for each job, or make it wait.
+#![allow(unsafe_code)] // workers borrow a job from the caller's stack
+
+use std::{
+    hint, mem,
+    panic::{self, AssertUnwindSafe},
+    process, ptr,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::*},
+    },
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use crossbeam_utils::{Backoff, CachePadded};
+
+/// Longer than the gap between the steps of a run, and about the cost of a few wake-ups.
+const SPIN: Duration = Duration::from_micros(100);
+
+pub(crate) struct Pool {
+    threads: usize,
+    /// Held for the length of a job. Workers start with the first job that wants them.
+    crew: Mutex<Option<Crew>>,
+}
+
+struct Crew {
+    process: u32,
+    shared: Arc<Shared>,
+    workers: Vec<JoinHandle<()>>,
+}
+
+#[derive(Default)]
+struct Shared {
+    /// Counts the jobs, so that a worker sees that there is a new one.
+    epoch: CachePadded<AtomicUsize>,
+    job: AtomicPtr<Job<'static>>,
+    /// The workers that may be looking at `job`.
+    busy: CachePadded<AtomicUsize>,
+    quit: AtomicBool,
+}
+
+struct Job<'a> {
+    work: &'a (dyn Fn(usize) + Sync),
+    pieces: usize,
+    next: CachePadded<AtomicUsize>,
+    panic: Mutex<Option<Box<dyn std::any::Any + Send>>>,
+}
+
+impl Job<'_> {
+    fn help(&self) {
+        let pieces = std::iter::repeat_with(|| self.next.fetch_add(1, Relaxed));
+        let all = || pieces.take_while(|&i| i < self.pieces).for_each(self.work);
+        if let Err(cause) = panic::catch_unwind(AssertUnwindSafe(all))
+            && let Ok(mut slot) = self.panic.lock()
+        {
+            *slot = Some(cause);
+        }
+    }
+}
+
+impl Pool {
+    pub(crate) fn new(threads: usize) -> Self {
+        let (threads, crew) = (threads.max(1), Mutex::new(None));
+        Self { threads, crew }
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// Calls `work` once for each number below `pieces`. If another caller has the workers, the cores
+    /// are busy anyway, and this one works alone.
+    pub(crate) fn for_each(&self, pieces: usize, work: &(dyn Fn(usize) + Sync)) {
+        let wanted = pieces > 1 && self.threads > 1;
+        let Some(mut crew) = wanted.then(|| self.crew.try_lock().ok()).flatten() else {
+            return (0..pieces).for_each(work);
+        };
+        if crew.as_ref().is_some_and(Crew::is_orphaned) {
+            *crew = None;
+        }
+        let job = Job {
+            work,
+            pieces,
+            next: CachePadded::default(),
+            panic: Mutex::new(None),
+        };
+        crew.get_or_insert_with(|| Crew::start(self.threads - 1))
+            .share(&job);
+        drop(crew);
+        if let Ok(Some(cause)) = job.panic.into_inner() {
+            panic::resume_unwind(cause);
+        }
+    }
+}
+
+/// Calls `work` on each item, on the pool's threads if there is a pool. The items may borrow apart
+/// parts of one buffer.
+pub(crate) fn for_each_item<I>(pool: Option<&Pool>, items: I, work: impl Fn(I::Item) + Sync)
+where
+    I: ExactSizeIterator + Send,
+{
+    let Some(pool) = pool else {
+        return items.for_each(work);
+    };
+    let (count, items) = (items.len(), Mutex::new(items));
+    pool.for_each(count, &|_| {
+        let item = items.lock().ok().and_then(|mut items| items.next());
+        item.into_iter().for_each(&work);
+    });
+}
+
+impl Crew {
+    fn start(workers: usize) -> Self {
+        let shared = Arc::<Shared>::default();
+        // Where the system refuses a thread, the others do its share.
+        let workers = (0..workers).filter_map(|number| {
+            let shared = Arc::clone(&shared);
+            let builder = thread::Builder::new().name(format!("pixgraph-{number}"));
+            builder.spawn(move || shared.serve()).ok()
+        });
+        Self {
+            process: process::id(),
+            workers: workers.collect(),
+            shared,
+        }
+    }
+
+    /// A forked child has its parent's pool, but none of its threads.
+    fn is_orphaned(&self) -> bool {
+        self.process != process::id()
+    }
+
+    fn share(&self, job: &Job<'_>) {
+        let shared = &*self.shared;
+        shared
+            .job
+            .store(ptr::from_ref(job).cast_mut().cast(), SeqCst);
+        shared.epoch.fetch_add(1, SeqCst);
+        let helpers = self.workers.iter().take(job.pieces - 1);
+        helpers.for_each(|worker| worker.thread().unpark());
+        job.help();
+        shared.job.store(ptr::null_mut(), SeqCst);
+        let backoff = Backoff::new();
+        while shared.busy.load(SeqCst) != 0 {
+            backoff.snooze();
+        }
+    }
+}
+
+impl Drop for Crew {
+    fn drop(&mut self) {
+        let workers = mem::take(&mut self.workers);
+        if self.is_orphaned() {
+            return mem::forget(workers);
+        }
+        self.shared.quit.store(true, SeqCst);
+        self.shared.epoch.fetch_add(1, SeqCst);
+        for worker in workers {
+            worker.thread().unpark();
+            // A worker catches the panics of its jobs, so there is nothing to pass on.
+            let _ = worker.join();
+        }
+    }
+}
+
+impl Shared {
+    fn serve(&self) {
+        let mut seen = 0;
+        while !self.quit.load(SeqCst) {
+            seen = self.wait_for_epoch_after(seen);
+            self.busy.fetch_add(1, SeqCst);
+            // SAFETY: `share` clears the pointer and then waits until `busy` is 0 before its job ends.
+            // `busy` was raised before this load, so a job that is seen here outlives the call.
+            if let Some(job) = unsafe { self.job.load(SeqCst).as_ref() } {
+                job.help();
+            }
+            self.busy.fetch_sub(1, SeqCst);
+        }
+    }
+
+    fn wait_for_epoch_after(&self, seen: usize) -> usize {
+        let idle_since = Instant::now();
+        loop {
+            for _ in 0..32 {
+                match self.epoch.load(Acquire) {
+                    epoch if epoch == seen => hint::spin_loop(),
+                    epoch => return epoch,
+                }
+            }
+            if idle_since.elapsed() > SPIN {
+                thread::park();
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_piece_is_done_once_whoever_calls() {
+        let pool = Pool::new(3);
+        let call = || {
+            for _ in 0..200 {
+                let done: [AtomicUsize; 17] = Default::default();
+                pool.for_each(done.len(), &|i| _ = done[i].fetch_add(1, Relaxed));
+                assert!(done.iter().all(|count| count.load(Relaxed) == 1));
+            }
+        };
+        thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(call))));
+    }
+
+    #[test]
+    fn a_panic_reaches_the_caller_and_the_pool_lives_on() {
+        let pool = Pool::new(2);
+        let failing = || pool.for_each(8, &|i| assert_ne!(i, 5));
+        assert!(panic::catch_unwind(AssertUnwindSafe(failing)).is_err());
+        let sum = AtomicUsize::new(0);
+        pool.for_each(8, &|i| _ = sum.fetch_add(i, Relaxed));
+        assert_eq!(sum.into_inner(), 28);
+    }
+}

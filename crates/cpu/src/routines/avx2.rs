@@ -1,0 +1,92 @@
+//! [`Simd`] in AVX2. Its byte shuffles stay within 16 bytes, so each half has a window of its own.
+
+use std::arch::x86_64::*;
+
+use super::simd::{Simd, methods};
+
+#[derive(Clone, Copy)]
+pub(super) struct Avx2(__m256i);
+
+impl Simd for Avx2 {
+    const LANES: usize = 8;
+    const WINDOW_LANES: usize = 4;
+    const WINDOW_BYTES: usize = 16;
+
+    methods! {
+        fn splat(value: i32) -> Self { Self(_mm256_set1_epi32(value)) }
+        fn load(from: *const u8) -> Self { Self(_mm256_loadu_si256(from.cast())) }
+        fn load_widened(from: *const u8, size: usize) -> Self {
+            Self(match size {
+                1 => _mm256_cvtepu8_epi32(_mm_loadl_epi64(from.cast())),
+                _ => _mm256_cvtepu16_epi32(_mm_loadu_si128(from.cast())),
+            })
+        }
+        fn store_narrowed(self, to: *mut u8, size: usize) {
+            if size == 4 {
+                return _mm256_storeu_si256(to.cast(), self.0);
+            }
+            let low = _mm256_and_si256(self.0, _mm256_set1_epi32((1 << (8 * size)) - 1));
+            let words = _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256::<1>(low));
+            match size {
+                1 => _mm_storel_epi64(to.cast(), _mm_packus_epi16(words, words)),
+                _ => _mm_storeu_si128(to.cast(), words),
+            }
+        }
+        fn gather(base: *const u8, offsets: Self) -> Self {
+            Self(_mm256_i32gather_epi32::<1>(base.cast(), offsets.0))
+        }
+        fn pick<const WIDE: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
+            let (first, second) = (base.add(windows[0] as usize), base.add(windows[1] as usize));
+            let near = _mm256_shuffle_epi8(_mm256_loadu2_m128i(second.cast(), first.cast()), control.0);
+            if !WIDE {
+                return Self(near);
+            }
+            let further = _mm256_loadu2_m128i(second.add(16).cast(), first.add(16).cast());
+            let is_far = _mm256_slli_epi16::<3>(control.0);
+            Self(_mm256_blendv_epi8(near, _mm256_shuffle_epi8(further, control.0), is_far))
+        }
+        fn add(self, other: Self) -> Self { Self(_mm256_add_epi32(self.0, other.0)) }
+        fn mul(self, other: Self) -> Self { Self(_mm256_mullo_epi32(self.0, other.0)) }
+        fn dot_halves(self, other: Self) -> Self { Self(_mm256_madd_epi16(self.0, other.0)) }
+        fn and(self, other: Self) -> Self { Self(_mm256_and_si256(self.0, other.0)) }
+        fn clamp(self, low: Self, high: Self) -> Self {
+            Self(_mm256_min_epi32(_mm256_max_epi32(self.0, low.0), high.0))
+        }
+        fn shift_left(self, bits: u32) -> Self {
+            Self(_mm256_sllv_epi32(self.0, Self::splat(bits as i32).0))
+        }
+        fn shift_right_signed(self, bits: u32) -> Self {
+            Self(_mm256_srav_epi32(self.0, Self::splat(bits as i32).0))
+        }
+        fn to_float(self) -> Self { Self(_mm256_castps_si256(_mm256_cvtepi32_ps(self.0))) }
+        fn add_weighted(self, weights: Self, values: Self) -> Self {
+            let weights = _mm256_castsi256_ps(weights.0);
+            let used = _mm256_cmp_ps::<_CMP_NEQ_UQ>(weights, _mm256_setzero_ps());
+            // A sum that starts from +0 is never -0, so adding +0 leaves it as it is.
+            let products = _mm256_and_ps(used, _mm256_mul_ps(weights, _mm256_castsi256_ps(values.0)));
+            Self(_mm256_castps_si256(_mm256_add_ps(_mm256_castsi256_ps(self.0), products)))
+        }
+    }
+}
+
+/// One block of [`Shuffle`](super::Shuffle): twice 16 bytes of each of `C` channels.
+pub(super) struct Block;
+
+impl super::channels::Block for Block {
+    const BYTES: usize = 32;
+    const REACH: usize = 16;
+    type Vector = __m256i;
+
+    methods! {
+        fn load(first: *const u8, second: usize) -> __m256i {
+            _mm256_loadu2_m128i(first.add(second).cast(), first.cast())
+        }
+        fn store(vector: __m256i, first: *mut u8, second: usize) {
+            _mm256_storeu2_m128i(first.add(second).cast(), first.cast(), vector);
+        }
+        fn merge(into: __m256i, from: __m256i, control: __m256i) -> __m256i {
+            _mm256_or_si256(into, _mm256_shuffle_epi8(from, control))
+        }
+        fn zero() -> __m256i { _mm256_setzero_si256() }
+    }
+}

@@ -1,0 +1,113 @@
+//! [`Simd`] in AVX-512 with VBMI, and the routines that only it can do well.
+
+use std::arch::x86_64::*;
+
+use super::simd::{Simd, methods};
+
+#[derive(Clone, Copy)]
+pub(super) struct Avx512(__m512i);
+
+impl Simd for Avx512 {
+    const LANES: usize = 16;
+    const WINDOW_LANES: usize = 16;
+    const WINDOW_BYTES: usize = 64;
+
+    methods! {
+        fn splat(value: i32) -> Self { Self(_mm512_set1_epi32(value)) }
+        fn load(from: *const u8) -> Self { Self(_mm512_loadu_si512(from.cast())) }
+        fn load_widened(from: *const u8, size: usize) -> Self {
+            Self(match size {
+                1 => _mm512_cvtepu8_epi32(_mm_loadu_si128(from.cast())),
+                _ => _mm512_cvtepu16_epi32(_mm256_loadu_si256(from.cast())),
+            })
+        }
+        fn store_narrowed(self, to: *mut u8, size: usize) {
+            match size {
+                1 => _mm_storeu_si128(to.cast(), _mm512_cvtepi32_epi8(self.0)),
+                2 => _mm256_storeu_si256(to.cast(), _mm512_cvtepi32_epi16(self.0)),
+                _ => _mm512_storeu_si512(to.cast(), self.0),
+            }
+        }
+        fn gather(base: *const u8, offsets: Self) -> Self {
+            Self(_mm512_i32gather_epi32::<1>(offsets.0, base.cast()))
+        }
+        fn pick<const WIDE: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
+            let window = base.add(windows[0] as usize);
+            let kept = !_mm512_movepi8_mask(control.0);
+            Self(match WIDE {
+                false => _mm512_maskz_permutexvar_epi8(kept, control.0, Self::load(window).0),
+                true => {
+                    let (low, high) = (Self::load(window).0, Self::load(window.add(64)).0);
+                    _mm512_maskz_permutex2var_epi8(kept, low, control.0, high)
+                }
+            })
+        }
+        fn add(self, other: Self) -> Self { Self(_mm512_add_epi32(self.0, other.0)) }
+        fn mul(self, other: Self) -> Self { Self(_mm512_mullo_epi32(self.0, other.0)) }
+        fn dot_halves(self, other: Self) -> Self { Self(_mm512_madd_epi16(self.0, other.0)) }
+        fn and(self, other: Self) -> Self { Self(_mm512_and_si512(self.0, other.0)) }
+        fn clamp(self, low: Self, high: Self) -> Self {
+            Self(_mm512_min_epi32(_mm512_max_epi32(self.0, low.0), high.0))
+        }
+        fn shift_left(self, bits: u32) -> Self {
+            Self(_mm512_sllv_epi32(self.0, Self::splat(bits as i32).0))
+        }
+        fn shift_right_signed(self, bits: u32) -> Self {
+            Self(_mm512_srav_epi32(self.0, Self::splat(bits as i32).0))
+        }
+        fn to_float(self) -> Self { Self(_mm512_castps_si512(_mm512_cvtepi32_ps(self.0))) }
+        fn add_weighted(self, weights: Self, values: Self) -> Self {
+            let (sums, weights) = (_mm512_castsi512_ps(self.0), _mm512_castsi512_ps(weights.0));
+            let used = _mm512_cmp_ps_mask::<_CMP_NEQ_UQ>(weights, _mm512_setzero_ps());
+            let products = _mm512_mul_ps(weights, _mm512_castsi512_ps(values.0));
+            Self(_mm512_castps_si512(_mm512_mask_add_ps(sums, used, sums, products)))
+        }
+    }
+}
+
+/// One block of [`Shuffle`](super::Shuffle): 64 bytes of each of `C` channels.
+pub(super) struct Block;
+
+impl super::channels::Block for Block {
+    const BYTES: usize = 64;
+    const REACH: usize = 64;
+    type Vector = __m512i;
+
+    methods! {
+        fn load(first: *const u8, _second: usize) -> __m512i { _mm512_loadu_si512(first.cast()) }
+        fn store(vector: __m512i, first: *mut u8, _second: usize) {
+            _mm512_storeu_si512(first.cast(), vector);
+        }
+        fn merge(into: __m512i, from: __m512i, control: __m512i) -> __m512i {
+            _mm512_mask_permutexvar_epi8(into, !_mm512_movepi8_mask(control), control, from)
+        }
+        fn zero() -> __m512i { _mm512_setzero_si512() }
+    }
+}
+
+/// Looks up whole vectors of bytes in a table of 256 bytes, and says how many pixels that was.
+///
+/// # Safety
+/// The processor has AVX-512 VBMI. Both rows have `pixels` bytes.
+#[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
+pub(super) unsafe fn look_up_bytes(
+    table: *const u8,
+    from: *const u8,
+    to: *mut u8,
+    pixels: usize,
+) -> usize {
+    let whole = pixels / 64 * 64;
+    // SAFETY: the table has four vectors, and each step stays within `pixels`.
+    unsafe {
+        let part = |n: usize| _mm512_loadu_si512(table.add(64 * n).cast());
+        let parts = [part(0), part(1), part(2), part(3)];
+        for pixel in (0..whole).step_by(64) {
+            let index = _mm512_loadu_si512(from.add(pixel).cast());
+            let low = _mm512_permutex2var_epi8(parts[0], index, parts[1]);
+            let high = _mm512_permutex2var_epi8(parts[2], index, parts[3]);
+            let found = _mm512_mask_blend_epi8(_mm512_movepi8_mask(index), low, high);
+            _mm512_storeu_si512(to.add(pixel).cast(), found);
+        }
+    }
+    whole
+}

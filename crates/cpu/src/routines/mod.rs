@@ -1,0 +1,18 @@
+//! Row operations that move elements between lanes, which a loop in one lane width cannot do.
+#![allow(unsafe_code)] // rows are raw pointers, and vectors are intrinsics
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod channels;
+mod gather;
+mod portable;
+mod resample_x;
+mod resample_y;
+mod simd;
+
+pub(crate) use channels::{Shuffle, copy_strided};
+pub(crate) use gather::{Gatherer, look_up};
+pub(crate) use resample_x::{Columns, OVERREAD_BYTES, Weighing};
+pub(crate) use resample_y::weigh_rows;

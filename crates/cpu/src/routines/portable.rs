@@ -1,0 +1,65 @@
+//! [`Simd`] in plain arrays, which the compiler turns into NEON or SSE2.
+
+use std::array::from_fn;
+
+use super::simd::{Simd, methods};
+
+#[derive(Clone, Copy)]
+pub(super) struct Portable([i32; 8]);
+
+impl Portable {
+    #[inline(always)]
+    fn zip(self, other: Self, f: impl Fn(i32, i32) -> i32) -> Self {
+        Self(from_fn(|lane| f(self.0[lane], other.0[lane])))
+    }
+}
+
+fn float(bits: i32) -> f32 {
+    f32::from_bits(bits as u32)
+}
+
+impl Simd for Portable {
+    const LANES: usize = 8;
+    const WINDOW_LANES: usize = 8;
+    const WINDOW_BYTES: usize = 0;
+
+    methods! {
+        fn splat(value: i32) -> Self { Self([value; 8]) }
+        fn load(from: *const u8) -> Self { Self(from.cast::<[i32; 8]>().read_unaligned()) }
+        fn load_widened(from: *const u8, size: usize) -> Self {
+            Self(match size {
+                1 => from.cast::<[u8; 8]>().read().map(i32::from),
+                _ => from.cast::<[u16; 8]>().read_unaligned().map(i32::from),
+            })
+        }
+        fn store_narrowed(self, to: *mut u8, size: usize) {
+            match size {
+                1 => to.cast::<[u8; 8]>().write(self.0.map(|lane| lane as u8)),
+                2 => to.cast::<[u16; 8]>().write_unaligned(self.0.map(|lane| lane as u16)),
+                _ => to.cast::<[i32; 8]>().write_unaligned(self.0),
+            }
+        }
+        fn gather(base: *const u8, offsets: Self) -> Self {
+            Self(offsets.0.map(|offset| base.add(offset as usize).cast::<i32>().read_unaligned()))
+        }
+        fn add(self, other: Self) -> Self { self.zip(other, i32::wrapping_add) }
+        fn mul(self, other: Self) -> Self { self.zip(other, i32::wrapping_mul) }
+        fn dot_halves(self, other: Self) -> Self {
+            self.zip(other, |a, b| (i32::from(a as i16) * i32::from(b as i16)).wrapping_add((a >> 16) * (b >> 16)))
+        }
+        fn and(self, other: Self) -> Self { self.zip(other, |a, b| a & b) }
+        fn clamp(self, low: Self, high: Self) -> Self { self.zip(low, i32::max).zip(high, i32::min) }
+        fn shift_left(self, bits: u32) -> Self { Self(self.0.map(|lane| lane << bits)) }
+        fn shift_right_signed(self, bits: u32) -> Self { Self(self.0.map(|lane| lane >> bits)) }
+        fn to_float(self) -> Self { Self(self.0.map(|lane| (lane as f32).to_bits() as i32)) }
+        fn add_weighted(self, weights: Self, values: Self) -> Self {
+            let product = |weight, value| if float(weight) == 0.0 { 0.0 } else { float(weight) * float(value) };
+            // A sum that starts from +0 is never -0, so adding +0 leaves it as it is.
+            Self(from_fn(|i| (float(self.0[i]) + product(weights.0[i], values.0[i])).to_bits() as i32))
+        }
+    }
+
+    unsafe fn pick<const WIDE: bool>(_: *const u8, _: [u32; 2], _: Self) -> Self {
+        unreachable!("no window is planned where `WINDOW_BYTES` is 0")
+    }
+}

@@ -1,0 +1,146 @@
+//! The few vector operations that the routines are written in.
+
+use pixgraph_ir::Element;
+
+use crate::lanes::Finish;
+
+/// A vector of 32-bit lanes.
+///
+/// # Safety
+/// Every method needs the processor to have the instruction set, which [`dispatch`] sees to. Those that
+/// take a pointer touch the bytes that they say, with no need for alignment.
+pub(super) trait Simd: Copy {
+    const LANES: usize;
+    const BYTES: usize = 4 * Self::LANES;
+    /// How many lanes share a window in [`Simd::pick`].
+    const WINDOW_LANES: usize;
+    /// The bytes of a narrow window. A wide one has twice as many. 0 if there is no `pick`.
+    const WINDOW_BYTES: usize;
+
+    unsafe fn splat(value: i32) -> Self;
+    unsafe fn load(from: *const u8) -> Self;
+    /// Loads `LANES` unsigned elements of 1 or 2 bytes.
+    unsafe fn load_widened(from: *const u8, size: usize) -> Self;
+    /// Stores the low `size` bytes of each lane.
+    unsafe fn store_narrowed(self, to: *mut u8, size: usize);
+    /// The four bytes at each lane's offset from `base`.
+    unsafe fn gather(base: *const u8, offsets: Self) -> Self;
+    /// For each byte of `control`, that byte of its lane's window, or 0 where its top bit is set.
+    unsafe fn pick<const WIDE: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self;
+
+    unsafe fn add(self, other: Self) -> Self;
+    unsafe fn mul(self, other: Self) -> Self;
+    /// The sum of the products of the two signed 16-bit halves.
+    unsafe fn dot_halves(self, other: Self) -> Self;
+    unsafe fn and(self, other: Self) -> Self;
+    unsafe fn clamp(self, low: Self, high: Self) -> Self;
+    unsafe fn shift_left(self, bits: u32) -> Self;
+    unsafe fn shift_right_signed(self, bits: u32) -> Self;
+    unsafe fn to_float(self) -> Self;
+    /// `self + weights * values` in floats, rounded twice, in the lanes whose weight is not 0.
+    unsafe fn add_weighted(self, weights: Self, values: Self) -> Self;
+
+    /// Unsigned elements of `element`'s size as floats.
+    #[inline(always)]
+    unsafe fn element_to_float(self, element: Element) -> Self {
+        // SAFETY: the caller has the instruction set.
+        unsafe {
+            match element {
+                Element::F32 => self,
+                Element::I8 => self.shift_left(24).shift_right_signed(24).to_float(),
+                Element::I16 => self.shift_left(16).shift_right_signed(16).to_float(),
+                _ => self.to_float(),
+            }
+        }
+    }
+}
+
+/// A [`Finish`] in vectors.
+#[derive(Clone, Copy)]
+pub(super) struct Rounding<V> {
+    pub bias: V,
+    shift: u32,
+    limits: [V; 2],
+    size: usize,
+}
+
+impl<V: Simd> Rounding<V> {
+    #[inline(always)]
+    pub(super) unsafe fn new(finish: Finish) -> Self {
+        let range = pixgraph_ir::Range::of(finish.element);
+        // SAFETY: the caller has the instruction set.
+        unsafe {
+            Self {
+                bias: V::splat(finish.bias),
+                shift: finish.shift,
+                limits: [V::splat(range.min as i32), V::splat(range.max as i32)],
+                size: finish.element.size(),
+            }
+        }
+    }
+
+    /// Stores the elements from `pixel` on, from sums that began with the bias.
+    #[inline(always)]
+    pub(super) unsafe fn store(self, sums: V, row: *mut u8, pixel: usize) {
+        // SAFETY: the caller has the instruction set, and vouches for a vector of elements there.
+        unsafe {
+            let rounded = sums.shift_right_signed(self.shift);
+            (rounded.clamp(self.limits[0], self.limits[1]))
+                .store_narrowed(row.add(pixel * self.size), self.size);
+        }
+    }
+}
+
+/// Calls `$function::<V>(..)`, compiled for the vectors of an [`Isa`](crate::Isa). It needs an
+/// `unsafe` block for the sake of the function: the `Isa` itself proves that the instructions exist.
+macro_rules! dispatch {
+    ($isa:expr, $function:ident($($name:ident: $ty:ty),*)) => {{
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi")]
+        unsafe fn avx512($($name: $ty),*) {
+            // SAFETY: the caller's promises are passed on.
+            unsafe { $function::<super::avx512::Avx512>($($name),*) }
+        }
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx2")]
+        unsafe fn avx2($($name: $ty),*) {
+            // SAFETY: the caller's promises are passed on.
+            unsafe { $function::<super::avx2::Avx2>($($name),*) }
+        }
+        match $isa.0 {
+            #[cfg(target_arch = "x86_64")]
+            crate::isa::Level::Avx512 => avx512($($name),*),
+            #[cfg(target_arch = "x86_64")]
+            crate::isa::Level::Avx2 => avx2($($name),*),
+            crate::isa::Level::Baseline => $function::<super::portable::Portable>($($name),*),
+        }
+    }};
+}
+pub(super) use dispatch;
+
+/// The geometry of an instruction set's vectors: `LANES`, `WINDOW_LANES` and `WINDOW_BYTES`.
+pub(super) fn geometry(isa: crate::Isa) -> [usize; 3] {
+    const fn of<V: Simd>() -> [usize; 3] {
+        [V::LANES, V::WINDOW_LANES, V::WINDOW_BYTES]
+    }
+    match isa.0 {
+        #[cfg(target_arch = "x86_64")]
+        crate::isa::Level::Avx512 => of::<super::avx512::Avx512>(),
+        #[cfg(target_arch = "x86_64")]
+        crate::isa::Level::Avx2 => of::<super::avx2::Avx2>(),
+        crate::isa::Level::Baseline => of::<super::portable::Portable>(),
+    }
+}
+
+/// Writes trait methods whose bodies are nothing but intrinsics.
+macro_rules! methods {
+    ($(fn $name:ident $(<const $flag:ident: bool>)? ($($arguments:tt)*) $(-> $result:ty)? $body:block)*) => {$(
+        #[inline(always)]
+        #[allow(unused_unsafe)]
+        unsafe fn $name $(<const $flag: bool>)? ($($arguments)*) $(-> $result)? {
+            // SAFETY: the caller has the instruction set, and vouches for the bytes that are touched.
+            unsafe { $body }
+        }
+    )*};
+}
+pub(super) use methods;

@@ -1,0 +1,391 @@
+//! Picks the instructions for each operation of a loop, on as many registers as it likes.
+
+use pixgraph_ir::{Compare, Element, IdVec};
+
+use super::{
+    encode::{Opcode, Vectors},
+    opcodes::*,
+};
+use crate::lanes::{Access, Bin, Kind, LaneCode, Op, Reg, Un};
+
+pixgraph_ir::id!(/** A vector that has no register yet. */ pub(super) Virtual, "v");
+
+/// Memory that holds a whole vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    /// It moves along with the loop.
+    Row(Access),
+    /// The first element of a row.
+    RowStart(Access),
+    Scalar(usize),
+    /// A vector of this repeated byte, which is made before the loop.
+    Bytes(u8),
+    Frame(usize),
+}
+
+/// What stands in one operand field of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Field {
+    /// A mask register, a part of the opcode, or 0 in a field that is not used.
+    Fixed(u8),
+    In(Virtual),
+    /// An input that may stay in memory.
+    InOrMemory(Virtual),
+    Out(Virtual),
+    /// The input is overwritten by the output.
+    InOut(Virtual, Virtual),
+    Memory(Place),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Inst {
+    pub opcode: Opcode,
+    /// `reg`, `vvvv`, `r/m`, and the register in the upper half of the immediate.
+    pub fields: [Field; 4],
+    pub immediate: Option<u8>,
+    /// Whether `vvvv` and `r/m` may change places.
+    pub commutes: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Listing {
+    /// Runs once. Each result is then kept for the whole loop.
+    pub before: Vec<Vec<Inst>>,
+    pub body: Vec<Inst>,
+    /// Where a vector can be read with no instruction of its own.
+    pub homes: IdVec<Virtual, Option<Place>>,
+}
+
+pub(super) fn lower(code: &LaneCode, vectors: Vectors) -> Listing {
+    let mut uses = code.ops.map(|_| 0);
+    let mut mask_uses = uses.clone();
+    for op in code.ops.values() {
+        op.operands().iter().for_each(|&reg| uses[reg] += 1);
+        if let Op::Select([mask, ..]) = *op {
+            mask_uses[mask] += 1;
+        }
+    }
+    let mut lowerer = Lowerer {
+        code,
+        vectors,
+        lane: code.lane_bytes.ilog2() as usize,
+        listing: Listing::default(),
+        values: code.ops.map(|_| None),
+        uses,
+    };
+    for (reg, &op) in code.ops.iter() {
+        // AVX-512 compares into a mask register, which is best done just before the blend.
+        let waits = vectors == Vectors::Avx512
+            && matches!(op, Op::Binary(Bin::Compare(..), _))
+            && mask_uses[reg] == lowerer.uses[reg];
+        if !waits {
+            lowerer.values[reg] = lowerer.op(op);
+        }
+    }
+    lowerer.listing
+}
+
+use Field::{Fixed, In, InOrMemory, InOut, Memory, Out};
+
+const NONE: Field = Fixed(0);
+const K1: Field = Fixed(1);
+/// The immediates of `CVTPS2PH` and `ROUNDPS`.
+const TO_NEAREST: u8 = 0;
+const DOWN_QUIETLY: u8 = 9;
+/// The truth table of `if a { b } else { c }`.
+const BIT_SELECT: u8 = 0xca;
+
+struct Lowerer<'a> {
+    code: &'a LaneCode,
+    vectors: Vectors,
+    /// 0, 1 or 2: the position of the lane width in the opcode arrays.
+    lane: usize,
+    listing: Listing,
+    values: IdVec<Reg, Option<Virtual>>,
+    uses: IdVec<Reg, usize>,
+}
+
+impl Lowerer<'_> {
+    fn value(&self, reg: Reg) -> Virtual {
+        self.values[reg].expect("operands come first")
+    }
+
+    fn at(&mut self, place: Place) -> Virtual {
+        let known = self
+            .listing
+            .homes
+            .iter()
+            .find(|(_, home)| **home == Some(place));
+        let known = known.map(|(value, _)| value);
+        known.unwrap_or_else(|| self.listing.homes.push(Some(place)))
+    }
+
+    fn emit(&mut self, opcode: Opcode, [reg, extra, rm]: [Field; 3], immediate: Option<u8>) {
+        self.listing.body.push(Inst {
+            opcode,
+            fields: [reg, extra, rm, NONE],
+            immediate,
+            commutes: false,
+        });
+    }
+
+    fn last(&mut self) -> &mut Inst {
+        self.listing.body.last_mut().expect("one was just emitted")
+    }
+
+    fn make(
+        &mut self,
+        opcode: Opcode,
+        fields: impl FnOnce(Virtual) -> [Field; 3],
+        immediate: Option<u8>,
+    ) -> Virtual {
+        let result = self.listing.homes.push(None);
+        self.emit(opcode, fields(result), immediate);
+        result
+    }
+
+    fn of_one(&mut self, opcode: Opcode, a: Field) -> Virtual {
+        self.make(opcode, |out| [Out(out), NONE, a], None)
+    }
+
+    fn ordered(&mut self, opcode: Opcode, a: Virtual, b: Virtual) -> Virtual {
+        self.make(opcode, |out| [Out(out), In(a), InOrMemory(b)], None)
+    }
+
+    fn commuting(&mut self, opcode: Opcode, a: Virtual, b: Virtual) -> Virtual {
+        let result = self.ordered(opcode, a, b);
+        self.last().commutes = true;
+        result
+    }
+
+    fn op(&mut self, op: Op) -> Option<Virtual> {
+        Some(match op {
+            Op::Load(access) => match self.widening(access.element) {
+                Some(opcode) => self.of_one(opcode, Memory(Place::Row(access))),
+                None => self.listing.homes.push(Some(Place::Row(access))),
+            },
+            Op::Broadcast(access) => self.broadcast(access),
+            Op::Scalar(number) => self.listing.homes.push(Some(Place::Scalar(number))),
+            Op::Store(access, reg) => {
+                self.store(access, self.value(reg));
+                return None;
+            }
+            Op::Unary(op, a) => self.unary(op, self.value(a)),
+            Op::Binary(op, [a, b]) => self.binary(op, self.value(a), self.value(b)),
+            Op::Select([mask, yes, no]) => self.select(mask, self.value(yes), self.value(no)),
+            Op::Fma(three) => self.fma(three),
+        })
+    }
+
+    /// The position in `PMOVZX` and its like of the step between an element and a lane.
+    fn step_from(&self, element: Element) -> Option<usize> {
+        match (element.size(), self.code.lane_bytes) {
+            (1, 2) => Some(0),
+            (1, 4) => Some(1),
+            (2, 4) => Some(2),
+            _ => None,
+        }
+    }
+
+    fn widening(&self, element: Element) -> Option<Opcode> {
+        let step = self.step_from(element)?;
+        Some(match element {
+            Element::F16 => CVTPH2PS,
+            _ if element.is_signed() => PMOVSX[step],
+            _ => PMOVZX[step],
+        })
+    }
+
+    fn broadcast(&mut self, access: Access) -> Virtual {
+        let start = self.listing.body.len();
+        let opcode = PBROADCAST[access.element.size().ilog2() as usize];
+        let mut value = self.of_one(opcode, Memory(Place::RowStart(access)));
+        if let Some(opcode) = self.widening(access.element) {
+            value = self.of_one(opcode, In(value));
+        }
+        let insts = self.listing.body.split_off(start);
+        self.listing.before.push(insts);
+        value
+    }
+
+    fn store(&mut self, access: Access, mut value: Virtual) {
+        let to = Memory(Place::Row(access));
+        let opcode = match self.step_from(access.element) {
+            _ if access.element == Element::F16 => {
+                return self.emit(CVTPS2PH, [In(value), NONE, to], Some(TO_NEAREST));
+            }
+            None => MOVDQU_STORE,
+            Some(step) if self.vectors == Vectors::Avx512 => PMOV_NARROW[step],
+            // The values fit the element, so packing with saturation keeps them.
+            Some(step) => {
+                let pack = if access.element.is_signed() {
+                    PACKSS_128
+                } else {
+                    PACKUS_128
+                };
+                let upper = self.make(EXTRACTI128, |out| [In(value), NONE, Out(out)], Some(1));
+                value = self.make(
+                    pack[self.lane - 1],
+                    |out| [Out(out), In(value), In(upper)],
+                    None,
+                );
+                if step == 1 {
+                    value = self.make(pack[0], |out| [Out(out), In(value), In(value)], None);
+                }
+                if step == 1 {
+                    MOVQ_STORE
+                } else {
+                    MOVDQU_STORE_128
+                }
+            }
+        };
+        self.emit(opcode, [In(value), NONE, to], None);
+    }
+
+    fn shift(&mut self, direction: u8, bits: u32, a: Virtual) -> Virtual {
+        let fields = |out| [Fixed(direction), Out(out), In(a)];
+        let shifted = self.make(PSHIFT[self.lane], fields, Some(bits.min(64) as u8));
+        if self.lane > 0 {
+            return shifted;
+        }
+        // Bytes were shifted as words, so bits came in from their neighbours.
+        let own_bits = self.at(Place::Bytes(match direction {
+            SHIFT_LEFT => u8::MAX.unbounded_shl(bits),
+            _ => u8::MAX.unbounded_shr(bits),
+        }));
+        self.commuting(PAND, shifted, own_bits)
+    }
+
+    fn unary(&mut self, op: Un, a: Virtual) -> Virtual {
+        match op {
+            Un::ShiftLeft(bits) => self.shift(SHIFT_LEFT, bits, a),
+            Un::ShiftRight(Kind::Signed, bits) => self.shift(SHIFT_RIGHT_SIGNED, bits, a),
+            Un::ShiftRight(_, bits) => self.shift(SHIFT_RIGHT, bits, a),
+            Un::Abs => self.of_one(PABS[self.lane], InOrMemory(a)),
+            Un::AddBytes => {
+                let ones = self.at(Place::Bytes(1));
+                self.ordered(PMADDUBSW, a, ones)
+            }
+            Un::Sqrt => self.of_one(SQRTPS, InOrMemory(a)),
+            Un::Floor => self.make(ROUNDPS, |out| [Out(out), NONE, In(a)], Some(DOWN_QUIETLY)),
+            Un::RoundToHalf => {
+                let half = self.make(CVTPS2PH, |out| [In(a), NONE, Out(out)], Some(TO_NEAREST));
+                self.of_one(CVTPH2PS, In(half))
+            }
+            Un::ToFloat(_) => self.of_one(CVTDQ2PS, InOrMemory(a)),
+            Un::ToInt(_) => self.of_one(CVTPS2DQ, InOrMemory(a)),
+        }
+    }
+
+    fn binary(&mut self, op: Bin, a: Virtual, b: Virtual) -> Virtual {
+        let lane = self.lane;
+        let opcode = match op {
+            Bin::Compare(compare, kind) => return self.compare(compare, kind, a, b),
+            Bin::Sub => return self.ordered(PSUB[lane], a, b),
+            Bin::SubSaturated(Kind::Signed) => return self.ordered(PSUBS[lane], a, b),
+            Bin::SubSaturated(_) => return self.ordered(PSUBUS[lane], a, b),
+            Bin::Min(Kind::Float) => return self.ordered(MINPS, a, b),
+            Bin::Max(Kind::Float) => return self.ordered(MAXPS, a, b),
+            Bin::FloatSub => return self.ordered(SUBPS, a, b),
+            Bin::FloatDiv => return self.ordered(DIVPS, a, b),
+            Bin::Add => PADD[lane],
+            Bin::Mul if lane == 1 => PMULLW,
+            Bin::Mul => PMULLD,
+            Bin::MulShort => PMADDWD,
+            Bin::MulHigh(Kind::Signed) => PMULHW,
+            Bin::MulHigh(_) => PMULHUW,
+            Bin::AddSaturated(Kind::Signed) => PADDS[lane],
+            Bin::AddSaturated(_) => PADDUS[lane],
+            Bin::MulSaturated(_) => unreachable!("it needs 64-bit lanes"),
+            Bin::Min(Kind::Signed) => PMINS[lane],
+            Bin::Min(Kind::Unsigned) => PMINU[lane],
+            Bin::Max(Kind::Signed) => PMAXS[lane],
+            Bin::Max(Kind::Unsigned) => PMAXU[lane],
+            Bin::And => PAND,
+            Bin::Or => POR,
+            Bin::Xor => PXOR,
+            Bin::FloatAdd => ADDPS,
+            Bin::FloatMul => MULPS,
+        };
+        self.commuting(opcode, a, b)
+    }
+
+    /// The instruction that takes its comparison from an immediate, and that immediate.
+    fn predicate(&self, compare: Compare, kind: Kind) -> (Opcode, Option<u8>) {
+        let (integer, quiet_float) = match compare {
+            Compare::Equal => (0, 0),
+            Compare::GreaterOrEqual => (5, 0x1d),
+            Compare::Greater => (6, 0x1e),
+        };
+        match kind {
+            Kind::Float => (CMPPS, Some(quiet_float)),
+            Kind::Signed => (PCMP[self.lane], Some(integer)),
+            Kind::Unsigned => (PCMPU[self.lane], Some(integer)),
+        }
+    }
+
+    fn compare(&mut self, compare: Compare, kind: Kind, a: Virtual, b: Virtual) -> Virtual {
+        let (lane, (opcode, predicate)) = (self.lane, self.predicate(compare, kind));
+        if self.vectors == Vectors::Avx512 {
+            self.emit(opcode, [K1, In(a), InOrMemory(b)], predicate);
+            return self.of_one(PMOVM2[lane], K1);
+        }
+        match (compare, kind) {
+            (_, Kind::Float) => {
+                self.make(opcode, |out| [Out(out), In(a), InOrMemory(b)], predicate)
+            }
+            (Compare::Equal, _) => self.commuting(PCMPEQ[lane], a, b),
+            (Compare::Greater, Kind::Signed) => self.ordered(PCMPGT[lane], a, b),
+            (Compare::GreaterOrEqual, _) => {
+                let larger = self.binary(Bin::Max(kind), a, b);
+                self.commuting(PCMPEQ[lane], larger, a)
+            }
+            (Compare::Greater, _) => {
+                let at_most = self.compare(Compare::GreaterOrEqual, kind, b, a);
+                let ones = self.at(Place::Bytes(u8::MAX));
+                self.commuting(PXOR, at_most, ones)
+            }
+        }
+    }
+
+    fn select(&mut self, mask: Reg, yes: Virtual, no: Virtual) -> Virtual {
+        match (self.values[mask], self.code.ops[mask]) {
+            (Some(mask), _) if self.vectors == Vectors::Avx512 => {
+                let fields = |out| [InOut(mask, out), In(yes), InOrMemory(no)];
+                self.make(PTERNLOGD, fields, Some(BIT_SELECT))
+            }
+            (Some(mask), _) => {
+                let result =
+                    self.make(PBLENDVB, |out| [Out(out), In(no), InOrMemory(yes)], Some(0));
+                self.last().fields[3] = In(mask);
+                result
+            }
+            (None, Op::Binary(Bin::Compare(compare, kind), [a, b])) => {
+                let (opcode, predicate) = self.predicate(compare, kind);
+                self.emit(
+                    opcode,
+                    [K1, In(self.value(a)), InOrMemory(self.value(b))],
+                    predicate,
+                );
+                self.ordered(PBLENDM[self.lane], no, yes)
+            }
+            (None, _) => unreachable!("only comparisons wait"),
+        }
+    }
+
+    /// The instruction overwrites an operand, so it takes one that nothing else needs.
+    fn fma(&mut self, [a, b, c]: [Reg; 3]) -> Virtual {
+        let spare = |reg: Reg| self.uses[reg] == 1 && !matches!(self.code.ops[reg], Op::Scalar(_));
+        let (opcode, order) = match () {
+            () if spare(c) => (FMADD231PS, [c, a, b]),
+            () if spare(b) => (FMADD213PS, [b, a, c]),
+            () => (FMADD213PS, [a, b, c]),
+        };
+        let [first, second, third] = order.map(|reg| self.value(reg));
+        self.make(
+            opcode,
+            |out| [InOut(first, out), In(second), InOrMemory(third)],
+            None,
+        )
+    }
+}
