@@ -20,11 +20,13 @@ impl Error {
     }
 
     /// What is wrong with it.
+    #[doc(hidden)]
     pub fn problem(&self) -> &Problem {
         &self.problem
     }
 
     /// Whether the reader of a pipe has gone away.
+    #[doc(hidden)]
     pub fn is_closed_pipe(&self) -> bool {
         matches!(&self.problem, Problem::System(error) if error.kind() == io::ErrorKind::BrokenPipe)
     }

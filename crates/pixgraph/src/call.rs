@@ -12,8 +12,9 @@ use smallvec::SmallVec;
 
 use crate::{
     Benchmark, Element, Error, Explanation, FrameView, List, Number, Output, Outputs, Pipeline,
-    Profile, Shape, State, Tensor, ViewMut,
+    Profile, Shape, State, Stream, Tensor, ViewMut,
     prepared::{Few, Prepared, Signature, Slot},
+    stream::{Engine, Fixed},
 };
 
 /// Where one output goes.
@@ -120,6 +121,24 @@ impl<'a> Call<'a> {
         ran.map(|()| outputs)
     }
 
+    /// Starts a [`Stream`] with these parameters and outputs.
+    ///
+    /// The inputs that were given are copied, and serve every frame. The others come with each frame. A
+    /// stream has its own state and output memory, and uses nothing else that was lent.
+    pub fn stream(&self) -> Result<Stream, Error> {
+        self.check_names()?;
+        let inputs = self
+            .inputs
+            .iter()
+            .map(|input| input.map(FrameView::to_frame).transpose());
+        let fixed = Fixed {
+            inputs: inputs.collect::<Result<_, _>>()?,
+            params: self.params.clone(),
+            wanted: self.wanted(),
+        };
+        Engine::start(self.pipeline, fixed).map(Stream::new)
+    }
+
     /// The element type and shape that a tensor output will have.
     pub fn output_type(&self, name: &str) -> Result<(Element, Shape), Error> {
         let prepared = self.pipeline.prepare(&self.signature()?, None)?;
@@ -173,7 +192,7 @@ impl<'a> Call<'a> {
         position
     }
 
-    fn signature(&self) -> Result<Signature, Error> {
+    fn check_names(&self) -> Result<(), Error> {
         let graph = self.pipeline.graph();
         if let Some((role, name)) = &self.unknown {
             return Err(match role {
@@ -182,17 +201,26 @@ impl<'a> Call<'a> {
                 Role::Output => Error::unknown("output", name, graph.outputs()),
             });
         }
-        let mut inputs = graph.inputs().zip(&self.inputs);
+        Ok(())
+    }
+
+    fn wanted(&self) -> Few<bool> {
+        let named = |output: &Destination<'_>| !matches!(output, Destination::Unnamed);
+        let all = !self.outputs.iter().any(named);
+        self.outputs.iter().map(|out| all || named(out)).collect()
+    }
+
+    fn signature(&self) -> Result<Signature, Error> {
+        self.check_names()?;
+        let mut inputs = self.pipeline.graph().inputs().zip(&self.inputs);
         if let Some(((name, _), _)) = inputs.find(|(_, frame)| frame.is_none()) {
             let name = name.to_owned();
             return Err(Error::MissingInput { name });
         }
-        let named = |output: &Destination<'_>| !matches!(output, Destination::Unnamed);
-        let all = !self.outputs.iter().any(named);
         Ok(Signature {
             inputs: self.inputs.iter().flatten().map(FrameView::spec).collect(),
             params: Few::from_slice(&self.params),
-            wanted: self.outputs.iter().map(|out| all || named(out)).collect(),
+            wanted: self.wanted(),
         })
     }
 

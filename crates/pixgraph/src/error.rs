@@ -29,6 +29,10 @@ pub enum Error {
     #[error("the input `{name}` was not given")]
     #[non_exhaustive]
     MissingInput { name: String },
+    /// A frame of a stream has too few inputs, or too many.
+    #[error("this frame has {found} inputs, but the stream leaves {wanted} open")]
+    #[non_exhaustive]
+    OpenInputs { found: usize, wanted: usize },
     /// The planes of a YUV frame do not fit its format.
     #[error("the planes of this YUV frame are ({found}), but must be ({wanted})")]
     #[non_exhaustive]

@@ -1,8 +1,8 @@
-//! Single pictures and arrays in files.
+//! Pictures, arrays and videos in files.
 
 use std::path::Path;
 
-use pixgraph_io::Reader;
+use pixgraph_io::{Reader, Source, SourceOptions};
 
 use crate::{Error, Frame, Limits, Options, View};
 
@@ -13,6 +13,37 @@ use crate::{Error, Frame, Limits, Options, View};
 pub fn read_image(path: impl AsRef<Path>) -> Result<Frame, Error> {
     let reader = reader(Limits::default(), &Options::default());
     Ok(Frame::decoded(reader.read(path.as_ref())?))
+}
+
+/// The frames of a folder, a glob, a video, a camera or a multi-page TIFF file; `-` is Y4M on stdin.
+///
+/// Video other than Y4M needs the `ffmpeg` program, and its frames stay YUV. A broken file in a folder is
+/// an error among the frames, and a video that is cut short ends with one.
+///
+/// ```
+/// use pixgraph::{Pipeline, read_frames, read_image};
+///
+/// # std::env::set_current_dir("../..")?;
+/// let pipeline = Pipeline::load("graphs/motion.ron")?;
+/// let before = read_image("graphs/samples/before.png")?;
+/// let mut stream = pipeline.call().input("before", &before).stream()?;
+/// let mut results = Vec::new();
+/// for frame in read_frames("graphs/samples/[ab][fe]*.png")? {
+///     results.extend(stream.push([frame?]));
+/// }
+/// results.extend(stream.flush());
+/// assert!(results.len() == 2 && results.iter().all(Result::is_ok));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_frames(
+    path: impl AsRef<Path>,
+) -> Result<impl Iterator<Item = Result<Frame, Error>> + Send, Error> {
+    let reader = reader(Limits::default(), &Options::default());
+    let mut source = Source::open(path.as_ref(), &SourceOptions::default(), &reader)?;
+    Ok(std::iter::from_fn(move || {
+        let pixels = source.next(&reader)?.and_then(|frame| frame.load(&reader));
+        Some(pixels.map(Frame::from_pixels).map_err(Error::from))
+    }))
 }
 
 /// Writes a file, whole or not at all, in the format that its name says.

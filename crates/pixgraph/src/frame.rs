@@ -89,6 +89,15 @@ impl<'a> FrameView<'a> {
         std::iter::once(self.first).chain(chroma)
     }
 
+    /// A packed copy.
+    pub(crate) fn to_frame(self) -> Result<Frame, Error> {
+        let planes = self.planes().map(|plane| plane.to_tensor());
+        Ok(Frame {
+            kind: self.kind,
+            planes: planes.collect::<Result<_, _>>()?,
+        })
+    }
+
     pub(crate) fn spec(&self) -> InputSpec {
         let (element, shape) = (self.first.element(), self.first.shape());
         match self.kind {
@@ -132,8 +141,8 @@ impl<'a> From<&'a Frame> for FrameView<'a> {
 /// The data for one input, owned: see [`FrameView`]. A [`Tensor`] converts to one as an array.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
-    kind: Kind,
-    planes: Vec<Tensor>,
+    pub(crate) kind: Kind,
+    pub(crate) planes: Vec<Tensor>,
 }
 
 impl Frame {
@@ -154,6 +163,18 @@ impl Frame {
         match image.kind {
             pixgraph_io::Kind::Picture => Self::picture(image.tensor),
             pixgraph_io::Kind::Array => image.tensor.into(),
+        }
+    }
+
+    /// For pixgraph's own program.
+    #[doc(hidden)]
+    pub fn from_pixels(pixels: pixgraph_io::Pixels) -> Self {
+        match pixels {
+            pixgraph_io::Pixels::Image(image) => Self::decoded(image),
+            pixgraph_io::Pixels::Yuv(image) => Self {
+                kind: Kind::Yuv(image.format),
+                planes: image.planes,
+            },
         }
     }
 

@@ -86,7 +86,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Graphs that remember earlier frames take a [`State`]. Planning, builds and runs are `tracing` spans,
+//! A [`Stream`] runs many frames, several at once. A single run of a graph that remembers earlier frames
+//! takes a [`State`]. Planning, builds and runs are `tracing` spans,
 //! and the library installs no subscriber.
 #![forbid(unsafe_code)]
 
@@ -107,13 +108,14 @@ mod pipeline;
 mod prepared;
 mod profile;
 mod state;
+mod stream;
 
 pub use benchmark::Benchmark;
 pub use call::Call;
 pub use device::{Device, DeviceInfo, devices};
 pub use error::Error;
 pub use explain::Explanation;
-pub use files::{read_image, write_image};
+pub use files::{read_frames, read_image, write_image};
 pub use frame::{Frame, FrameView};
 pub use options::Options;
 pub use outputs::{Output, Outputs};
@@ -129,3 +131,6 @@ pub use pixgraph_ir::{
 pub use pixgraph_scheduler::DeviceError;
 pub use profile::{Profile, ProfileRow};
 pub use state::State;
+pub use stream::Stream;
+#[doc(hidden)]
+pub use stream::{Engine, Task, Workload};

@@ -86,6 +86,15 @@ impl Pipeline {
         Ok(Frame::decoded(reader.read(path.as_ref())?))
     }
 
+    /// The device that the options name: for `auto`, the CPU.
+    pub(crate) fn opened(&self) -> &Opened {
+        &self.0.opened
+    }
+
+    pub(crate) fn thread_count(&self) -> usize {
+        self.0.options.thread_count()
+    }
+
     /// The plan for a run. One that continues a state names the plan that began it.
     pub(crate) fn prepare(
         &self,

@@ -53,10 +53,18 @@ impl Profile {
         for timing in timings {
             let name = activity_name(plan, timing.activity);
             let (time, bytes) = (timing.duration, timing.bytes as u64);
-            match self.rows.iter_mut().find(|row| row.name == name) {
-                Some(row) => (row.time, row.bytes) = (row.time + time, row.bytes + bytes),
-                None => self.rows.push(ProfileRow { name, time, bytes }),
-            }
+            self.add_row(ProfileRow { name, time, bytes });
+        }
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        other.rows.into_iter().for_each(|row| self.add_row(row));
+    }
+
+    fn add_row(&mut self, new: ProfileRow) {
+        match self.rows.iter_mut().find(|row| row.name == new.name) {
+            Some(row) => (row.time, row.bytes) = (row.time + new.time, row.bytes + new.bytes),
+            None => self.rows.push(new),
         }
     }
 }

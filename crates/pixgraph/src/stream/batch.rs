@@ -1,0 +1,62 @@
+//! Joins small frames into one run, and takes its results apart.
+
+use pixgraph_io::Pool;
+
+use super::engine::Loaded;
+use crate::{Error, Frame, Output, Outputs, Tensor};
+
+/// Whether two frames have inputs of the same kinds, types and sizes.
+pub(super) fn can_join(a: &[Frame], b: &[Frame]) -> bool {
+    let spec = |frame: &Frame| frame.view().spec();
+    a.iter().map(spec).eq(b.iter().map(spec))
+}
+
+/// Each input of these frames, as a batch.
+pub(super) fn stack(frames: &[Loaded<'_>], pool: &Pool) -> Result<Vec<Frame>, Error> {
+    let stack_plane = |input: usize, plane: usize| {
+        let first = &frames[0].inputs[input].planes[plane];
+        let mut stacked = pool.tensor(first.element(), first.shape().with_batch(frames.len()))?;
+        for (room, frame) in stacked
+            .bytes_mut()
+            .chunks_exact_mut(first.bytes().len())
+            .zip(frames)
+        {
+            room.copy_from_slice(frame.inputs[input].planes[plane].bytes());
+        }
+        Ok(stacked)
+    };
+    let inputs = frames[0].inputs.iter().enumerate().map(|(input, first)| {
+        let planes = (0..first.planes.len()).map(|plane| stack_plane(input, plane));
+        Ok(Frame {
+            kind: first.kind,
+            planes: planes.collect::<Result<_, Error>>()?,
+        })
+    });
+    inputs.collect()
+}
+
+/// The results of each of `count` frames, from those of their batch.
+pub(super) fn split(batch: &Outputs, count: usize, pool: &Pool) -> Result<Vec<Outputs>, Error> {
+    let of_frame = |n: usize| {
+        let named = batch.named.iter().map(|(name, output)| {
+            let output = match output {
+                Output::Tensor(tensor) => Output::Tensor(picture(tensor, n, pool)?),
+                Output::List(list) => Output::List(list.picture(n)),
+            };
+            Ok((name.clone(), output))
+        });
+        Ok(Outputs {
+            named: named.collect::<Result<_, Error>>()?,
+        })
+    };
+    (0..count).map(of_frame).collect()
+}
+
+fn picture(batch: &Tensor, n: usize, pool: &Pool) -> Result<Tensor, Error> {
+    let mut picture = pool.tensor(batch.element(), batch.shape().without_batch())?;
+    let len = picture.bytes().len();
+    picture
+        .bytes_mut()
+        .copy_from_slice(&batch.bytes()[n * len..][..len]);
+    Ok(picture)
+}

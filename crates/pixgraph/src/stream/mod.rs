@@ -1,0 +1,126 @@
+//! Many frames through one pipeline: several at once, with their results in order.
+
+mod batch;
+mod engine;
+mod order;
+mod runner;
+
+use std::{collections::VecDeque, fmt, iter};
+
+use crossbeam_channel::{Receiver, bounded};
+
+pub use engine::{Engine, Task, Workload};
+pub(crate) use runner::Fixed;
+
+use crate::{Element, Error, Frame, Outputs, Shape, Tensor};
+
+/// A sequence of frames on their way through a pipeline. [`Call::stream`](crate::Call::stream) starts one.
+///
+/// Frames run on the stream's own threads, so the caller's decoding and encoding overlap with them, as
+/// do a GPU's transfers and kernels. Results come in the order of their frames, with the same bytes as
+/// single runs that share a [`State`](crate::State). A frame that is refused has an error for its result,
+/// and leaves the state alone.
+///
+/// ```
+/// use pixgraph::{Frame, Graph, Options, Pipeline, Shape, Tensor};
+///
+/// let graph = Graph::parse(r#"Pipeline(
+///     inputs: { "frame": Image(), "empty": Image() },
+///     nodes: { "change": AbsDiff(a: "frame", b: "empty") },
+///     outputs: ["change"],
+/// )"#)?;
+/// let pipeline = Pipeline::new(graph, Options::new())?;
+/// let pixel = |value: u8| Tensor::from_vec(vec![value], Shape::new(1, 1, 1)).unwrap();
+///
+/// let mut stream = pipeline.call().input("empty", &pixel(10)).stream()?;
+/// let mut results = Vec::new();
+/// for value in [10, 13, 4] {
+///     results.extend(stream.push([Frame::from(pixel(value))]));
+/// }
+/// results.extend(stream.flush());
+/// for (outputs, change) in results.into_iter().zip([0, 3, 6]) {
+///     assert_eq!(outputs?.tensor("change")?.bytes(), [change]);
+/// }
+/// # Ok::<(), pixgraph::Error>(())
+/// ```
+pub struct Stream {
+    engine: Engine,
+    /// Where the result of each frame in flight will arrive, oldest first.
+    pending: VecDeque<Receiver<Result<Outputs, Error>>>,
+}
+
+impl Stream {
+    pub(crate) fn new(engine: Engine) -> Self {
+        let pending = VecDeque::new();
+        Self { engine, pending }
+    }
+
+    /// Adds the next frame, and gives the results that have become ready.
+    ///
+    /// `inputs` has an item for each input that the call left open, in the graph's order. This waits
+    /// only if the stream is full.
+    #[must_use = "these results are not given again"]
+    pub fn push(&mut self, inputs: impl IntoIterator<Item = Frame>) -> Vec<Result<Outputs, Error>> {
+        let (inputs, (done, result)) = (inputs.into_iter().collect(), bounded(1));
+        self.engine.submit(Task {
+            load: Box::new(|_| Ok(inputs)),
+            // Nobody waits for it if the stream has been dropped.
+            finish: Box::new(move |outputs| _ = done.send(outputs)),
+        });
+        self.pending.push_back(result);
+        let ready = iter::from_fn(|| {
+            let full = self.pending.len() >= self.engine.window();
+            (full || !self.pending.front()?.is_empty()).then(|| self.oldest())?
+        });
+        ready.collect()
+    }
+
+    /// Waits for the results of every frame so far. The stream can go on afterwards.
+    #[must_use = "these results are not given again"]
+    pub fn flush(&mut self) -> Vec<Result<Outputs, Error>> {
+        iter::from_fn(|| self.oldest()).collect()
+    }
+
+    /// The results of these frames. It reads only as far ahead as the stream holds.
+    pub fn run<I>(mut self, frames: I) -> impl Iterator<Item = Result<Outputs, Error>>
+    where
+        I: IntoIterator<Item: IntoIterator<Item = Frame>>,
+    {
+        let frames = frames.into_iter().map(Some).chain([None]);
+        frames.flat_map(move |inputs| match inputs {
+            Some(inputs) => self.push(inputs),
+            None => self.flush(),
+        })
+    }
+
+    /// A tensor to decode a frame into, in the memory that the device reads fastest.
+    ///
+    /// The memory goes back to the stream after its run, so the samples are those of an earlier frame.
+    pub fn buffer(&self, element: Element, shape: Shape) -> Result<Tensor, Error> {
+        Ok(self.engine.pool().tensor(element, shape)?)
+    }
+
+    /// For pixgraph's own tests, which batch frames on any device.
+    #[doc(hidden)]
+    pub fn with_batch(self, frames: usize) -> Self {
+        self.engine.fix_batch(frames);
+        self
+    }
+
+    /// For pixgraph's own program, which decodes and encodes on the stream's threads.
+    #[doc(hidden)]
+    pub fn into_engine(self) -> Engine {
+        self.engine
+    }
+
+    fn oldest(&mut self) -> Option<Result<Outputs, Error>> {
+        let result = self.pending.pop_front()?.recv();
+        Some(result.expect("a stream's thread finishes each frame that it takes"))
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Stream({} in flight)", self.pending.len())
+    }
+}

@@ -1,0 +1,317 @@
+//! Runs the frames of a stream on its device, and paces the stream by what it sees of them.
+
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use pixgraph_graph::OutputSlot;
+use pixgraph_io::Pool;
+use pixgraph_ir::AlignedBytes;
+use pixgraph_scheduler::{Carried, Job, Turn};
+
+use super::{
+    batch,
+    engine::{Loaded, lock},
+    order::{Order, Ticket},
+};
+use crate::{
+    Device, Error, Frame, FrameView, List, Number, Output, Outputs, Pipeline, Profile, Tensor,
+    backends::Opened,
+    prepared::{Few, Prepared, Signature},
+};
+
+/// One frame each to upload, compute and download, and one to fill the gaps between them.
+const GPU_THREADS: usize = 4;
+/// A transfer of this size takes about ten times as long as a launch and its wait.
+const BATCH_BYTES: usize = 8 << 20;
+const MAX_BATCH: usize = 32;
+/// Large frames go fewer at a time, so that those in flight hold about this much.
+const WINDOW_BYTES: usize = 2 << 30;
+
+/// What every frame of a stream shares. Each vector is in the graph's order.
+pub(crate) struct Fixed {
+    /// An input that is missing here comes with each frame.
+    pub inputs: Vec<Option<Frame>>,
+    pub params: Few<Number>,
+    pub wanted: Few<bool>,
+}
+
+pub(super) struct Runner {
+    pipeline: Pipeline,
+    fixed: Fixed,
+    pub threads: usize,
+    order: Order,
+    pace: Mutex<Pace>,
+    /// The frames that have been submitted and have not run.
+    waiting: AtomicUsize,
+    pub profile: Mutex<Option<Profile>>,
+}
+
+/// What follows from the frames that have run so far.
+struct Pace {
+    pool: Pool,
+    /// The device whose memory the pool holds.
+    device: Device,
+    window: usize,
+    batch: usize,
+    fixed_batch: Option<usize>,
+    lanes: usize,
+}
+
+fn is_opencl(opened: &Opened) -> bool {
+    matches!(opened.device, Device::OpenClAt(_))
+}
+
+fn pool_of(opened: &Opened) -> Pool {
+    let backend = opened.backend.clone();
+    // Pinned memory runs out long before ordinary memory, which is only slower.
+    Pool::new(move |len| {
+        (backend.host_memory(len)).or_else(|_| Ok(Box::new(AlignedBytes::zeroed(len)?) as _))
+    })
+}
+
+impl Runner {
+    pub fn new(pipeline: &Pipeline, fixed: Fixed) -> Self {
+        let (opened, threads) = (pipeline.opened(), pipeline.thread_count());
+        Self {
+            pipeline: pipeline.clone(),
+            fixed,
+            threads: if is_opencl(opened) {
+                threads.max(GPU_THREADS)
+            } else {
+                threads
+            },
+            order: Order::default(),
+            pace: Mutex::new(Pace {
+                pool: pool_of(opened),
+                device: opened.device,
+                window: 1,
+                batch: 1,
+                fixed_batch: None,
+                lanes: 1,
+            }),
+            waiting: AtomicUsize::new(0),
+            profile: Mutex::default(),
+        }
+    }
+
+    pub fn pool(&self) -> Pool {
+        lock(&self.pace).pool.clone()
+    }
+
+    pub fn window(&self) -> usize {
+        lock(&self.pace).window
+    }
+
+    pub fn widest_window(&self) -> usize {
+        self.window_for(MAX_BATCH)
+    }
+
+    /// A batch for each thread to work on, one waiting for it, and a frame at either end.
+    fn window_for(&self, batch: usize) -> usize {
+        2 * self.threads * batch + 2
+    }
+
+    pub fn batch(&self) -> usize {
+        lock(&self.pace).batch
+    }
+
+    pub fn fix_batch(&self, frames: usize) {
+        lock(&self.pace).fixed_batch = Some(frames);
+    }
+
+    pub fn lanes(&self) -> usize {
+        lock(&self.pace).lanes
+    }
+
+    pub fn expect_frame(&self) {
+        self.waiting.fetch_add(1, Relaxed);
+    }
+
+    pub fn ticket(&self, number: u64) -> Ticket<'_> {
+        self.order.ticket(number, &self.waiting)
+    }
+
+    /// Runs frames of one type and size: as a batch if there are several and that works.
+    pub fn run(&self, frames: Vec<Loaded<'_>>) -> Vec<Result<Outputs, Error>> {
+        if frames.len() > 1
+            && let Ok(Some(results)) = self.run_batch(&frames)
+        {
+            return results.into_iter().map(Ok).collect();
+        }
+        frames
+            .into_iter()
+            .map(|frame| self.run_one(frame))
+            .collect()
+    }
+
+    fn run_one(&self, Loaded { mut ticket, inputs }: Loaded<'_>) -> Result<Outputs, Error> {
+        let inputs = self.all_inputs(&inputs)?;
+        let first = self.prepare(&inputs)?;
+        self.learn(&first, &inputs);
+        let mut results = self.room(&first)?;
+        if first.has_state() {
+            let prepared = ticket.plan(first, &self.pipeline)?;
+            let ran = self.execute(&prepared, &inputs, &mut results, &mut ticket);
+            ran.inspect_err(|_| ticket.lose_state())?;
+            Ok(results.named(&prepared))
+        } else {
+            self.execute(&first, &inputs, &mut results, &mut Carried::default())?;
+            Ok(results.named(&first))
+        }
+    }
+
+    /// Gives nothing if these frames must not share a run.
+    fn run_batch(&self, frames: &[Loaded<'_>]) -> Result<Option<Vec<Outputs>>, Error> {
+        let one = self.all_inputs(&frames[0].inputs)?;
+        let first = self.prepare(&one)?;
+        self.learn(&first, &one);
+        if first.has_state() || one.iter().any(|input| input.shape().is_batched()) {
+            return Ok(None);
+        }
+        let pool = self.pool();
+        let stacked = batch::stack(frames, &pool)?;
+        let inputs = self.all_inputs(&stacked)?;
+        let prepared = self.prepare(&inputs)?;
+        let mut results = self.room(&prepared)?;
+        self.execute(&prepared, &inputs, &mut results, &mut Carried::default())?;
+        Ok(Some(batch::split(
+            &results.named(&prepared),
+            frames.len(),
+            &pool,
+        )?))
+    }
+
+    /// The fixed inputs, with those of a frame in the gaps.
+    fn all_inputs<'a>(&'a self, open: &'a [Frame]) -> Result<Few<FrameView<'a>>, Error> {
+        let wanted = self
+            .fixed
+            .inputs
+            .iter()
+            .filter(|input| input.is_none())
+            .count();
+        if open.len() != wanted {
+            return Err(Error::OpenInputs {
+                found: open.len(),
+                wanted,
+            });
+        }
+        let mut open = open.iter();
+        let inputs = self
+            .fixed
+            .inputs
+            .iter()
+            .filter_map(|input| input.as_ref().or_else(|| open.next()));
+        Ok(inputs.map(Frame::view).collect())
+    }
+
+    fn prepare(&self, inputs: &[FrameView<'_>]) -> Result<Arc<Prepared>, Error> {
+        let signature = Signature {
+            inputs: inputs.iter().map(FrameView::spec).collect(),
+            params: self.fixed.params.clone(),
+            wanted: self.fixed.wanted.clone(),
+        };
+        self.pipeline.prepare(&signature, None)
+    }
+
+    /// Sets the pace for frames like this one.
+    fn learn(&self, prepared: &Prepared, inputs: &[FrameView<'_>]) {
+        let planes = inputs
+            .iter()
+            .flat_map(FrameView::planes)
+            .map(|plane| (plane.element(), plane.shape()));
+        let outputs = prepared
+            .outputs
+            .iter()
+            .filter_map(|output| match output.slot {
+                OutputSlot::Tensor { element, shape, .. } => Some((element, shape)),
+                OutputSlot::List { .. } => None,
+            });
+        let sizes = planes
+            .chain(outputs)
+            .filter_map(|(element, shape)| shape.packed_bytes(element).ok());
+        let bytes = sizes
+            .fold(prepared.plan().scratch_bytes(), usize::saturating_add)
+            .max(1);
+
+        let (mut pace, gpu) = (lock(&self.pace), is_opencl(&prepared.opened));
+        if gpu && pace.device != prepared.opened.device {
+            (pace.pool, pace.device) = (pool_of(&prepared.opened), prepared.opened.device);
+        }
+        let batch = pace
+            .fixed_batch
+            .unwrap_or(if gpu { BATCH_BYTES / bytes } else { 1 });
+        pace.batch = if prepared.has_state() {
+            1
+        } else {
+            batch.clamp(1, MAX_BATCH)
+        };
+        pace.window = self
+            .window_for(pace.batch)
+            .min((WINDOW_BYTES / bytes).max(2));
+        pace.lanes = if gpu || prepared.has_state() {
+            1
+        } else {
+            self.threads
+        };
+    }
+
+    fn room(&self, prepared: &Prepared) -> Result<Results, Error> {
+        let (pool, mut results) = (self.pool(), Results::default());
+        for output in &prepared.outputs {
+            match output.slot {
+                OutputSlot::Tensor { element, shape, .. } => {
+                    results.tensors.push(pool.tensor(element, shape)?)
+                }
+                OutputSlot::List { .. } => results.lists.push(List::default()),
+            }
+        }
+        Ok(results)
+    }
+
+    fn execute(
+        &self,
+        prepared: &Prepared,
+        inputs: &[FrameView<'_>],
+        results: &mut Results,
+        turn: &mut dyn Turn,
+    ) -> Result<(), Error> {
+        let views = prepared.input_views(inputs);
+        let mut tensors: Few<_> = results.tensors.iter_mut().map(Tensor::view_mut).collect();
+        let mut job = Job::new(&views, &mut tensors, &mut results.lists, turn);
+        // With no state, frames behind this one use the other cores. With state they cannot, and a
+        // queue shows that computing is what holds the stream up.
+        let crowded = self.waiting.load(Relaxed) > 1;
+        job.single_threaded = crowded != prepared.has_state();
+        let mut profile = lock(&self.profile).as_ref().map(|_| Profile::new());
+        prepared.run(job, profile.as_mut())?;
+        if let (Some(run), Some(total)) = (profile, &mut *lock(&self.profile)) {
+            total.merge(run);
+        }
+        Ok(())
+    }
+}
+
+/// The outputs of a run, as a job takes them.
+#[derive(Default)]
+struct Results {
+    tensors: Vec<Tensor>,
+    lists: Vec<List>,
+}
+
+impl Results {
+    fn named(self, prepared: &Prepared) -> Outputs {
+        let (mut tensors, mut lists) = (self.tensors.into_iter(), self.lists.into_iter());
+        let named = prepared.outputs.iter().filter_map(|output| {
+            let result = match output.slot {
+                OutputSlot::Tensor { .. } => Output::Tensor(tensors.next()?),
+                OutputSlot::List { .. } => Output::List(lists.next()?),
+            };
+            Some((output.name.clone(), result))
+        });
+        Outputs {
+            named: named.collect(),
+        }
+    }
+}
