@@ -15,7 +15,7 @@ use crate::{
     cost::DeviceCosts,
     devices,
     disk_cache::{self, DiskCache},
-    driver,
+    driver::{self, DeviceMemory, KernelArg},
     executable::DeviceExecutable,
     fault::{Fault, Result},
     kernel_cache::Compiler,
@@ -97,6 +97,24 @@ impl OpenCl {
     /// The device.
     pub fn info(&self) -> &DeviceInfo {
         &self.0.info
+    }
+
+    /// Builds `source`, and runs its kernel `probe(global uchar *)` on four work items and a buffer of
+    /// exactly this size. It lets a test show that a checker such as Oclgrind finds a faulty kernel.
+    #[doc(hidden)]
+    pub fn run_source(&self, source: &str, buffer_bytes: usize) -> Result<(), DeviceError> {
+        self.0.work(|session| {
+            let context = &session.context;
+            let program = self.0.compiler.program(context, source, 1, "`probe`")?;
+            let (queue, buffer) = (
+                session.queue(false)?,
+                DeviceMemory::new(context, buffer_bytes)?,
+            );
+            let kernel = program.kernel(context, "probe")?;
+            queue
+                .launch(&kernel, [1; 3], [4, 1, 1], [KernelArg::Memory(&buffer)])?
+                .wait()
+        })
     }
 
     /// The device memory that is held now, whether in use or pooled.

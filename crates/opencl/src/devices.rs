@@ -1,6 +1,6 @@
 //! Finds the machine's OpenCL devices, and ranks them.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::Mutex};
 
 use opencl3::{
     device::{
@@ -12,7 +12,7 @@ use opencl3::{
 };
 use pixgraph_scheduler::DeviceError;
 
-use crate::driver;
+use crate::{driver, lock};
 
 const NO_LOADER: &str = "OpenCL is not installed: install your GPU's driver and an OpenCL loader (on \
     Debian and Ubuntu, `ocl-icd-libopencl1`), or use the device `cpu`";
@@ -64,6 +64,9 @@ pub struct DeviceInfo {
 pub fn devices() -> Result<Vec<DeviceInfo>, DeviceError> {
     let _span = tracing::info_span!("list_devices").entered();
     driver::claim_process().map_err(|fault| fault.on("opencl"))?;
+    // PoCL tells a second thread that it has no device while the first is still starting it.
+    static LISTING: Mutex<()> = Mutex::new(());
+    let _alone = lock(&LISTING);
     let platforms = match get_platforms() {
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => {
             return Err(DeviceError::Unavailable(NO_LOADER.to_owned()));

@@ -57,7 +57,7 @@ impl Compiler {
         self.kernels_built.load(Ordering::Relaxed)
     }
 
-    fn program(
+    pub fn program(
         &self,
         context: &Context,
         text: &str,

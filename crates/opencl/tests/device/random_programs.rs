@@ -221,7 +221,7 @@ fn combine(values: Vec<(Value<'_>, i32)>, way: usize, element: Element) -> Value
     let combined = terms.reduce(|a, b| match way {
         0 => a + b,
         1 => a.max(b),
-        2 => a.abs_diff(b),
+        2 => a.abs_diff(b).convert(element),
         _ => a.min(b),
     });
     combined.expect("there is a value")
