@@ -8,7 +8,7 @@ use std::{
 };
 
 use pixgraph_cpu::{Cpu, Reference};
-use crate::pending::opencl::{self as opencl, OpenCl};
+use pixgraph_opencl::{self as opencl, OpenCl};
 use pixgraph_scheduler::{Backend, DeviceError};
 
 use crate::{Device, Options};

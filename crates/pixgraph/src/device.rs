@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use pixgraph_cpu::Isa;
-use crate::pending::opencl;
+use pixgraph_opencl as opencl;
 
 use crate::{Error, backends};
 

@@ -103,7 +103,6 @@ mod files;
 mod frame;
 mod options;
 mod outputs;
-mod pending;
 mod pipeline;
 mod prepared;
 mod profile;
