@@ -49,7 +49,7 @@ fn bind_all(
         }
         if paths[position].replace(path).is_some() {
             return Err(Usage(format!(
-                "the {role} `{name}` is given twice; it takes one path"
+                "the {role} `{name}` is given twice; it takes one path, so put a glob in quotes"
             )));
         }
     }

@@ -3,6 +3,7 @@
 use std::{
     fmt::Display,
     io::{self, ErrorKind, Write},
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use anyhow::Context;
@@ -18,7 +19,25 @@ pub fn print(text: impl Display) -> anyhow::Result<()> {
 
 /// Prints a message. If stderr is gone, there is nowhere to say so.
 pub fn note(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", text.to_string().trim_end());
+    let _ = writeln!(without_status(), "{}", text.to_string().trim_end());
+}
+
+/// Whether the last line on stderr is a status.
+static HAS_STATUS: AtomicBool = AtomicBool::new(false);
+
+/// Shows a line on a terminal until the next status or message replaces it.
+pub fn status(line: &str) {
+    let mut stderr = without_status();
+    let _ = stderr.write_all(line.as_bytes());
+    HAS_STATUS.store(!line.is_empty(), Ordering::Relaxed);
+}
+
+fn without_status() -> io::StderrLock<'static> {
+    let mut stderr = io::stderr().lock();
+    if HAS_STATUS.swap(false, Ordering::Relaxed) {
+        let _ = stderr.write_all(b"\r\x1b[K");
+    }
+    stderr
 }
 
 /// Rows with their columns lined up. Cells may hold a user's names, so they lose control characters.

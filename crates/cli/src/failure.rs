@@ -7,7 +7,7 @@ use std::{
     sync::OnceLock,
 };
 
-use crate::{console, limits};
+use crate::{commands::run::Interrupted, console, limits};
 
 /// A mistake in the command line that only the graph can show.
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +15,10 @@ use crate::{console, limits};
 pub struct Usage(pub String);
 
 pub fn report(error: &anyhow::Error) -> ExitCode {
+    if let Some(interrupted) = error.downcast_ref::<Interrupted>() {
+        console::note(interrupted);
+        return ExitCode::from(interrupted.exit_status());
+    }
     console::note(format_args!("error: {error:#}"));
     if let Some(flag) = limits::flag_for(error) {
         console::note(format_args!(

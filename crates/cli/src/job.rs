@@ -1,13 +1,18 @@
 //! The flags that every command on a pipeline shares, and what they open.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
-use pixgraph::{Call, Device, Error, Frame, Graph, Number, Options, Pipeline};
+use pixgraph::{Call, Device, Element, Error, Frame, Graph, Number, Options, Pipeline};
+use pixgraph_io::{Problem, Reader, Source};
 
 use crate::{
     bindings::{self, Binding},
     failure::Usage,
     limits::LimitFlags,
+    video_flags::VideoFlags,
 };
 
 #[derive(clap::Args)]
@@ -32,6 +37,8 @@ pub struct JobFlags {
     /// Let a device that flushes denormals run float graphs, though its bytes may differ
     #[arg(long)]
     allow_flushed_denormals: bool,
+    #[command(flatten)]
+    video: VideoFlags,
     #[command(flatten)]
     limits: LimitFlags,
 }
@@ -62,13 +69,36 @@ impl JobFlags {
         self.limits.apply(options)
     }
 
-    /// Opens the device, and reads one file for each input.
+    pub fn graph_path(&self) -> &Path {
+        &self.graph
+    }
+
+    pub fn reader(&self) -> Reader {
+        Reader::new(self.limits.of_files())
+    }
+
+    /// Opens the picture or the stream of an input.
+    pub fn source(&self, graph: &Graph, input: &Binding) -> Result<Source, Error> {
+        let _span = tracing::info_span!("read", name = input.name).entered();
+        let eight_bits = graph.inputs().any(|(name, declared)| {
+            name == input.name && declared.declared_dtype() == Some(Element::U8)
+        });
+        Ok(Source::open(
+            &input.path,
+            &self.video.options(eight_bits),
+            &self.reader(),
+        )?)
+    }
+
+    /// Opens the device, and reads the first frame of each input.
     pub fn open(&self, graph: Graph) -> anyhow::Result<Job> {
         let inputs = bindings::inputs(&graph, &self.input)?;
         let pipeline = Pipeline::new(graph, self.options())?;
+        let reader = self.reader();
         let read = |input: &Binding| {
-            let _span = tracing::info_span!("read", name = input.name).entered();
-            pipeline.read_image(&input.path)
+            let first = self.source(pipeline.graph(), input)?.next(&reader);
+            let first = first.unwrap_or_else(|| Err(Problem::NoFrames.at(&input.path)))?;
+            Ok::<_, Error>(Frame::from_pixels(first.load(&reader)?))
         };
         let frames = inputs.iter().map(read).collect::<Result<_, _>>()?;
         Ok(Job {

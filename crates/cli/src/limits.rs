@@ -48,6 +48,14 @@ impl LimitFlags {
         limits
     }
 
+    pub fn of_files(&self) -> pixgraph_io::Limits {
+        let defaults = pixgraph_io::Limits::default();
+        pixgraph_io::Limits {
+            max_pixels: self.max_pixels as u64,
+            max_file_bytes: self.max_file_bytes.unwrap_or(defaults.max_file_bytes),
+        }
+    }
+
     pub fn apply(&self, mut options: Options) -> Options {
         if let Some(bytes) = self.max_memory_bytes {
             options = options.max_memory_bytes(bytes);

@@ -8,6 +8,7 @@ mod failure;
 mod job;
 mod limits;
 mod trace;
+mod video_flags;
 
 use std::{panic, process::ExitCode};
 
@@ -21,7 +22,7 @@ Examples:
   pixgraph explain graphs/motion.ron --input before=a.png --input after=b.png --device opencl
   pixgraph ops Scale
 
-Exit status: 0 done, 1 failed, 2 wrong usage.";
+Exit status: 0 done, 1 failed, 2 wrong usage, 130 after Ctrl-C.";
 
 /// Runs image pipelines, fused, on the CPU or any OpenCL GPU, with the same bytes on each.
 #[derive(Parser)]

@@ -234,6 +234,11 @@ impl ListWriter {
         })
     }
 
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Adds the list of one frame.
     pub fn write(&mut self, mut label: Label<'_>, list: &List) -> Result<(), Error> {
         label.frame += self.batched;

@@ -1,0 +1,132 @@
+//! The sources of a run, read side by side.
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use pixgraph::{Error, Frame, Graph};
+use pixgraph_io::{Pool, Reader, Source, Stopper};
+
+use crate::{bindings, failure::Usage, job::JobFlags};
+
+/// A source for each input, in the graph's order.
+pub struct Inputs {
+    sources: Vec<(String, Source)>,
+    pub reader: Reader,
+    count: u64,
+}
+
+/// One frame of each source.
+pub struct Step {
+    pub origin: Origin,
+    pub frames: Vec<pixgraph_io::Frame>,
+}
+
+/// Which frame of the leading source a step is.
+#[derive(Clone)]
+pub struct Origin {
+    pub number: u64,
+    pub name: PathBuf,
+    pub time: Option<f64>,
+}
+
+impl Inputs {
+    pub fn open(flags: &JobFlags, graph: &Graph) -> anyhow::Result<Self> {
+        let bindings = bindings::inputs(graph, &flags.input)?;
+        if bindings
+            .iter()
+            .filter(|input| input.path.as_os_str() == "-")
+            .count()
+            > 1
+        {
+            bail!(Usage("only one input can read stdin".to_owned()));
+        }
+        let sources = bindings.into_iter().map(|input| {
+            let source = flags.source(graph, &input)?;
+            Ok((input.name, source))
+        });
+        let inputs = Self {
+            sources: sources.collect::<Result<_, Error>>()?,
+            reader: flags.reader(),
+            count: 0,
+        };
+        inputs.check_counts().map(|()| inputs)
+    }
+
+    /// Folders are paired by position, so one file more would shift every pair after it.
+    fn check_counts(&self) -> anyhow::Result<()> {
+        let mut counts = self
+            .sources()
+            .filter_map(|source| Some((source.path().display(), source.files()?.1.len())));
+        if let Some((first, count)) = counts.next()
+            && let Some((other, found)) = counts.find(|(_, found)| *found != count)
+        {
+            bail!(
+                "{first} has {count} pictures, but {other} has {found}; they are paired in order"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.sources.iter().map(|(_, source)| source)
+    }
+
+    /// The source that names the frames: the first stream, or else the first picture.
+    pub fn lead(&self) -> &Source {
+        self.sources()
+            .find(|source| source.is_stream())
+            .unwrap_or(&self.sources[0].1)
+    }
+
+    pub fn has_files(&self) -> bool {
+        self.sources().any(|source| source.files().is_some())
+    }
+
+    pub fn stoppers(&self) -> Vec<Stopper> {
+        self.sources().map(Source::stopper).collect()
+    }
+
+    /// Takes out the single pictures beside a stream, which serve every frame of it.
+    pub fn take_stills(&mut self) -> Result<Vec<(String, Frame)>, Error> {
+        let is_stream = self.lead().is_stream();
+        let mut stills = Vec::new();
+        for (name, mut source) in self
+            .sources
+            .extract_if(.., |(_, source)| is_stream && !source.is_stream())
+        {
+            if let Some(frame) = source.next(&self.reader) {
+                stills.push((name, Frame::from_pixels(frame?.load(&self.reader)?)));
+            }
+        }
+        Ok(stills)
+    }
+
+    /// Reads the next frames into `pool`.
+    pub fn next(&mut self, pool: Pool) -> anyhow::Result<Option<Step>> {
+        self.reader.pool = pool;
+        let (mut frames, mut ended) = (Vec::new(), None);
+        for (_, source) in &mut self.sources {
+            match source.next(&self.reader) {
+                Some(frame) => frames.push(frame?),
+                None => ended = Some(source.path()),
+            }
+        }
+        let Some(lead) = frames.first() else {
+            return Ok(None);
+        };
+        if let Some(path) = ended {
+            bail!(
+                "{} ends after {} frames, but another input goes on",
+                path.display(),
+                self.count
+            );
+        }
+        let origin = Origin {
+            number: self.count,
+            name: lead.name.clone(),
+            time: lead.time,
+        };
+        self.count += 1;
+        Ok(Some(Step { origin, frames }))
+    }
+}

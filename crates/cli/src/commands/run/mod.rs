@@ -1,0 +1,97 @@
+//! `pixgraph run`. One picture is a stream of one frame.
+
+mod clashes;
+mod flow;
+mod inputs;
+mod progress;
+mod signals;
+mod sinks;
+mod stages;
+
+use std::{ffi::OsString, path::PathBuf, sync::Arc};
+
+use pixgraph::{Graph, Pipeline};
+use pixgraph_graph::catalogue::{self, Family};
+pub use signals::Interrupted;
+
+use self::{flow::Flow, inputs::Inputs, sinks::Sinks, stages::Stages};
+use crate::{bindings, console, job::JobFlags};
+
+/// A camera or a pipe does not say how long it is. Taking it for minutes suits most.
+const FRAMES_IF_UNKNOWN: u64 = 10_000;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+An input is a picture, an array, a folder, a quoted glob, a video, or - for Y4M on stdin.
+An output may hold {stem}, {name}, {dir}, {frame} or {frame:06}, or be a video, or - for stdout.
+
+Examples:
+  pixgraph run graphs/motion.ron --input before=a.png --input after=b.png --output motion.png
+  pixgraph run graphs/motion.ron -i before=a.png after=b.png -o motion.npy --set floor=40 --profile
+  pixgraph run graphs/imagenet.ron -i 'photos/**/*.jpg' -o 'tensors/{dir}/{stem}.npy' --resume
+  pixgraph run graphs/watch.ron -i street.mp4 -o boxes=boxes.jsonl marked=marked.mp4")]
+pub struct Args {
+    /// Where an output goes. NAME= may be left out if the graph has only one. Others are not computed
+    #[arg(short, long, value_name = "NAME=PATH", num_args = 1.., required = true)]
+    output: Vec<OsString>,
+    /// Keep what an earlier run finished, and do the rest
+    #[arg(long)]
+    resume: bool,
+    /// Write a Chrome trace, for Perfetto
+    #[arg(long, value_name = "FILE.json")]
+    pub trace: Option<PathBuf>,
+    /// Print the time and GB/s of each fused group, and which stage holds a stream up
+    #[arg(long)]
+    profile: bool,
+    #[command(flatten)]
+    job: JobFlags,
+}
+
+pub fn execute(args: &Args) -> anyhow::Result<()> {
+    let graph = args.job.graph()?;
+    let outputs = bindings::outputs(&graph, &args.output)?;
+    let stages = Arc::new(Stages::start());
+    let mut inputs = Inputs::open(&args.job, &graph)?;
+    let targets = sinks::targets(&outputs, &inputs)?;
+    clashes::check(
+        &targets,
+        &inputs,
+        args.job.graph_path(),
+        args.trace.as_deref(),
+    )?;
+    let stateless = !has_state(&graph);
+
+    let frames = inputs.lead().frames().unwrap_or(FRAMES_IF_UNKNOWN);
+    let pipeline = Pipeline::new(graph, args.job.options().expected_runs(frames))?;
+    let stills = inputs.take_stills()?;
+    let mut call = pipeline.call();
+    stills
+        .iter()
+        .for_each(|(name, frame)| _ = call.input(name, frame));
+    outputs
+        .iter()
+        .for_each(|output| _ = call.output(&output.name));
+    let engine = call.stream()?.into_engine();
+    if args.profile {
+        engine.start_profile();
+    }
+
+    let (is_stream, decodes_files) = (inputs.lead().is_stream(), inputs.has_files());
+    let sinks = Sinks::open(targets, inputs.lead(), args.resume)?;
+    let ran = Flow::new(&engine, sinks, &stages, stateless).run(inputs);
+    if args.profile {
+        let workload = engine.workload();
+        console::note(&workload.profile);
+        if is_stream {
+            console::note(stages.report(&workload, decodes_files));
+        }
+    }
+    ran
+}
+
+fn has_state(graph: &Graph) -> bool {
+    let mut operators = graph
+        .nodes()
+        .filter_map(|(_, node)| catalogue::find(node.operator()).ok());
+    operators.any(|operator| operator.family == Family::Time)
+}
