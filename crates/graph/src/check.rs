@@ -34,9 +34,10 @@ pub(crate) fn check_into(graph: &Graph, faults: &mut Faults) -> Vec<NodeType> {
         .map(|(_, input)| {
             let (color, dtype) = (input.declared_color(), input.declared_dtype());
             let shape = Shape::new(768, 768, color.map_or(1, ColorMode::channels));
-            let known = match (color, dtype) {
-                (Some(_), Some(_)) => Knowledge::Types,
-                _ => Knowledge::Nothing,
+            let known = Knowledge {
+                element: dtype.is_some(),
+                channels: color.is_some(),
+                size: false,
             };
             (InputSpec::Array(dtype.unwrap_or(Element::U8), shape), known)
         })

@@ -154,6 +154,18 @@ impl Graph {
         crate::check(self).map(drop)
     }
 
+    /// Leaves out an optional field of a node.
+    pub(crate) fn clear_field(&mut self, name: &str, field: &str) {
+        let named = self.nodes.iter_mut().filter(|node| node.name == name);
+        for node in named.filter_map(|node| node.item.as_mut()) {
+            let given = node.operator.fields.iter().zip(&mut node.fields);
+            given
+                .filter(|(known, _)| known.name == field)
+                .for_each(|(_, tree)| *tree = None);
+        }
+        self.changed();
+    }
+
     fn changed(&mut self) -> &mut Self {
         self.order.take();
         self

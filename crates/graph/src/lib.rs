@@ -33,6 +33,7 @@ mod declare;
 pub mod cases;
 pub mod catalogue;
 mod check;
+mod chunk;
 mod error;
 mod field;
 mod file;
@@ -48,6 +49,7 @@ mod stages;
 mod syntax;
 
 pub use check::{NodeType, check};
+pub use chunk::{ChunkedOutput, Chunking, chunking};
 pub use error::{Fault, GraphError};
 pub use graph::{ColorMode, Graph, Input, Node};
 pub use limits::Limits;

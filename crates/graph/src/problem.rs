@@ -61,7 +61,16 @@ pub enum Problem {
         found: Element,
         wanted: &'static [Element],
     },
-    /// The types or channels of the data do not suit the node, or each other.
+    /// Two inputs of a node differ in their element types.
+    #[error("`{}` is {} and `{}` is {}, but they must have one type; `Convert` one", fields[0], found[0], fields[1], found[1])]
+    MixedElements {
+        fields: [String; 2],
+        found: [Element; 2],
+    },
+    /// The channels of the data do not suit the node, or each other.
+    #[error("{message}")]
+    WrongChannels { message: String },
+    /// The data does not suit the node in some other way that has nothing to do with its size.
     #[error("{message}")]
     WrongType { message: String },
     /// The sizes of the data do not suit the node, or each other.
@@ -95,6 +104,12 @@ impl Problem {
 
     pub(crate) fn wrong_type(message: impl Display) -> Self {
         Self::WrongType {
+            message: message.to_string(),
+        }
+    }
+
+    pub(crate) fn wrong_channels(message: impl Display) -> Self {
+        Self::WrongChannels {
             message: message.to_string(),
         }
     }

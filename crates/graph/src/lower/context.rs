@@ -3,8 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 use pixgraph_ir::{
-    Element, Emit, Extent, Id, Instr, MAX_SIDE, PlaneId, Program, Range, Scalar, Source, Table,
-    TableId, Type, UniformId, Value,
+    Element, Emit, Extent, Id, Instr, MAX_SIDE, Plane, PlaneId, Program, Range, Scalar, Source,
+    Table, TableId, Type, UniformId, Value,
 };
 
 use super::{Data, Image, Results, valid::Masks};
@@ -57,6 +57,15 @@ impl Context {
 
     /// Applies what holds for every operator.
     pub(super) fn end(&mut self, mut results: Results) -> Result<Results, Problem> {
+        if self.has_undefined {
+            // Each instruction may need a mask of its columns and rows, and each plane keeps one.
+            let planes = self.program.planes.values()[self.before[0]..].iter();
+            let sides = |plane: &Plane| plane.extent.width + plane.extent.height;
+            let masks =
+                |plane: &Plane| plane.body().map_or(0, |body| body.instrs.len()) * sides(plane);
+            self.reserve(planes.clone().map(masks).sum::<usize>() / 4)?;
+            self.bytes += planes.map(sides).sum::<usize>();
+        }
         if let Data::Image(image) = &mut results.main {
             image.planes = self.zero_undefined(&image.planes);
             for (_, port) in results.ports.iter_mut().filter(|(name, _)| name == "image") {

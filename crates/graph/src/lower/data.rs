@@ -103,7 +103,7 @@ impl Image {
     pub fn only_plane(&self) -> Result<PlaneId, Problem> {
         match self.planes[..] {
             [plane] => Ok(plane),
-            _ => Err(Problem::wrong_type(format_args!(
+            _ => Err(Problem::wrong_channels(format_args!(
                 "the input has {} channels, but must have 1; put `Gray` or `Channel` before it",
                 self.planes.len()
             ))),
@@ -118,7 +118,7 @@ impl Image {
             } else {
                 String::new()
             };
-            Problem::wrong_type(format_args!(
+            Problem::wrong_channels(format_args!(
                 "`{field}` has {} channels, but must have 1{or_more}; use `Gray` or `Channel`",
                 self.planes.len()
             ))
@@ -128,7 +128,7 @@ impl Image {
     /// A number for each channel, from a field that has as many, or one for all.
     pub fn per_channel(&self, numbers: &[f64], field: &str) -> Result<Vec<f64>, Problem> {
         repeated(numbers, self.planes.len()).ok_or_else(|| {
-            Problem::wrong_type(format_args!(
+            Problem::wrong_channels(format_args!(
                 "`{field}` has {} numbers, but must have one, or one for each channel, of which the \
                  input has {}; declare the input's `color` to have pictures converted",
                 numbers.len(),
@@ -153,17 +153,17 @@ impl Image {
         if self.element == other.element {
             return Ok(());
         }
-        Err(Problem::wrong_type(format_args!(
-            "`{a}` is {} and `{b}` is {}, but they must have one type; `Convert` one",
-            self.element, other.element
-        )))
+        Err(Problem::MixedElements {
+            fields: [a, b].map(str::to_owned),
+            found: [self.element, other.element],
+        })
     }
 
     /// Requires the type, channels and size of `other`.
     pub fn require_like(&self, other: &Self, names @ [a, b]: [&str; 2]) -> Result<(), Problem> {
         self.require_element_of(other, names)?;
         if self.planes.len() != other.planes.len() {
-            return Err(Problem::wrong_type(format_args!(
+            return Err(Problem::wrong_channels(format_args!(
                 "`{a}` and `{b}` have {} and {} channels, but must have as many; use `Gray`, \
                  `Channel` or `Merge`",
                 self.planes.len(),

@@ -3,14 +3,16 @@
 mod context;
 mod data;
 mod inputs;
+mod knowledge;
 mod report;
 mod valid;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 pub(crate) use context::Context;
 pub(crate) use data::{Data, Image, Results};
 pub use inputs::InputSpec;
+pub(crate) use knowledge::Knowledge;
 use pixgraph_ir::{Program, Shape};
 pub use report::{Lowered, LoweredOutput, NodeReport, OutputSlot, ResultType, ValidRegion};
 
@@ -54,13 +56,17 @@ pub fn lower(graph: &Graph, request: &Request) -> Result<Lowered, GraphError> {
     if given != declared {
         return Err(Problem::wrong("the number of inputs", given, declared).into());
     }
-    let mut lowering = Lowering::run(graph, request, vec![Knowledge::Everything; given]);
+    let mut lowering = Lowering::run(graph, request, vec![Knowledge::EVERYTHING; given]);
     std::mem::take(&mut lowering.faults).finish()?;
     let nodes = lowering.reports();
     let wanted = match request.outputs {
         Some(names) => names.iter().map(String::as_str).collect(),
         None => graph.outputs().collect::<Vec<_>>(),
     };
+    let declared: HashSet<&str> = graph.outputs().collect();
+    if let Some(name) = wanted.iter().find(|&name| !declared.contains(name)) {
+        return Err(Problem::unknown("output", name, graph.outputs()).into());
+    }
     let outputs = wanted.into_iter().map(|name| lowering.add_output(name));
     let outputs = outputs.collect::<Result<_, _>>()?;
     let program = lowering.cx.finish();
@@ -70,28 +76,6 @@ pub fn lower(graph: &Graph, request: &Request) -> Result<Lowered, GraphError> {
         nodes,
         outputs,
     })
-}
-
-/// How much of what an entry was lowered for is real, and not made up for a check with no data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Knowledge {
-    Nothing,
-    Types,
-    Everything,
-}
-
-impl Knowledge {
-    fn needed_for(problem: &Problem) -> Self {
-        match problem {
-            Problem::WrongSize { .. }
-            | Problem::Limit {
-                limit: "pixels" | "program_bytes",
-                ..
-            } => Self::Everything,
-            Problem::WrongElement { .. } | Problem::WrongType { .. } => Self::Types,
-            _ => Self::Nothing,
-        }
-    }
 }
 
 /// One walk over a graph. Its vectors count entries, as [`Order`](crate::order::Order) does.
@@ -120,7 +104,7 @@ impl<'g> Lowering<'g> {
             faults: Faults::default(),
         };
         this.knowledge
-            .resize(this.results.len(), Knowledge::Nothing);
+            .resize(this.results.len(), Knowledge::default());
         if let Err(problem) = this.walk(request) {
             this.faults.push(problem.into(), &Source::default(), None);
         }
@@ -142,10 +126,10 @@ impl<'g> Lowering<'g> {
         }
         self.add_inputs(request.inputs);
         for &position in &graph.order().sequence {
+            self.add_node(position, &params);
             if self.faults.is_full() || self.cx.is_over_budget() {
                 break;
             }
-            self.add_node(position, &params);
         }
         self.check_outputs()
     }
@@ -157,7 +141,7 @@ impl<'g> Lowering<'g> {
             self.cx.begin(&input.name);
             match inputs::add(input.item, *spec, &mut self.cx) {
                 Ok(image) => self.results[entry] = Some(image.into()),
-                Err(problem) if self.knowledge[entry] >= Knowledge::needed_for(&problem) => {
+                Err(problem) if self.knowledge[entry].proves(&problem) => {
                     input.blame("input", problem, &mut self.faults);
                 }
                 Err(_) => {}
@@ -170,8 +154,10 @@ impl<'g> Lowering<'g> {
         let Some(node) = &named.item else { return };
         let entry = self.graph.inputs.len() + position;
         let read = node.inputs().filter_map(|name| order.resolve(name));
-        let known = read.map(|(entry, _)| self.knowledge[entry]).min();
-        self.knowledge[entry] = known.unwrap_or(Knowledge::Nothing);
+        let known = read
+            .map(|(entry, _)| self.knowledge[entry])
+            .reduce(Knowledge::and);
+        self.knowledge[entry] = known.unwrap_or_default();
         if let Some(results) = &self.results[order.original[entry]] {
             self.results[entry] = Some(results.clone());
             return;
@@ -196,7 +182,7 @@ impl<'g> Lowering<'g> {
             Err(problem) => mistakes.push(Mistake::from(problem)),
         }
         for mistake in mistakes {
-            if self.knowledge[entry] >= Knowledge::needed_for(&mistake.problem) {
+            if self.knowledge[entry].proves(&mistake.problem) {
                 named.blame("node", mistake, &mut self.faults);
             }
         }
@@ -231,9 +217,6 @@ impl<'g> Lowering<'g> {
     }
 
     fn add_output(&mut self, name: &str) -> Result<LoweredOutput, Problem> {
-        if !self.graph.outputs().any(|output| output == name) {
-            return Err(Problem::unknown("output", name, self.graph.outputs()));
-        }
         let data = self.data(name).expect("outputs were checked")?.clone();
         let slot = match &data {
             Data::Image(image) | Data::Planar(image) => {
@@ -301,7 +284,7 @@ impl<'g> Lowering<'g> {
 
     pub fn known_types(&self) -> impl Iterator<Item = (&'g str, &'static str, Option<ResultType>)> {
         self.entries().map(|(entry, name, operator)| {
-            let known = self.knowledge[entry] >= Knowledge::Types;
+            let known = self.knowledge[entry].element && self.knowledge[entry].channels;
             let results = self.results[entry].as_ref().filter(|_| known);
             (
                 name,

@@ -12,7 +12,7 @@ operator! {
 
 fn lower(Fields { input, index }: Fields, _: &mut Context) -> Lower {
     let last = input.planes.len() - 1;
-    let missing = || Problem::wrong_type(format_args!("`index` is {index}, but the last channel is {last}"));
+    let missing = || Problem::wrong_channels(format_args!("`index` is {index}, but the last channel is {last}"));
     Ok(input.with_planes([*input.planes.get(index).ok_or_else(missing)?]))
 }
 

@@ -112,7 +112,7 @@ fn require_channels(image: Image, space: ColorSpace) -> Result<Image, Problem> {
     };
     match image.planes.len() {
         found if wanted.contains(&found) => Ok(image),
-        found => Err(Problem::wrong_type(format_args!(
+        found => Err(Problem::wrong_channels(format_args!(
             "`from` is {space:?}, which has {} channels, but the input has {found}; change \
              `from`, or declare the input's `color`",
             wanted.start()
@@ -124,7 +124,7 @@ fn with_chroma(luma: &Image, chroma: &Image) -> Result<Image, Problem> {
     let (y, half) = (luma.only_plane()?, Chroma::Nv12.planes(luma.extent)[1].0);
     luma.require_element_of(chroma, ["input", "chroma"])?;
     let [u, v] = chroma.planes[..] else {
-        return Err(Problem::wrong_type("`chroma` must have 2 channels; `Merge` U and V"));
+        return Err(Problem::wrong_channels("`chroma` must have 2 channels; `Merge` U and V"));
     };
     if chroma.extent != half {
         let found = chroma.extent;

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use pixgraph_ir::{self as ir, Axis, PlaneId, UniformId};
 
 use super::prelude::*;
@@ -34,22 +36,23 @@ enum Source {
 fn lower(Fields { inputs, formula, dtype, border }: Fields, cx: &mut Context) -> Lower {
     let (first_name, first) = &inputs[0];
     let channels = inputs.iter().map(|(_, image)| image.planes.len()).max().unwrap_or(1);
-    let sources = formula.leaves.iter().map(|leaf| match leaf {
-        Leaf::Param(value) => Ok(Source::Param(cx.float(*value))),
-        Leaf::Name { name, offset, start } => match (inputs.iter().find(|(key, _)| key == name), &**name) {
-            (Some((_, image)), _) => {
-                let border = if *offset == Some([0, 0]) || offset.is_none() { ir::Border::Inside } else { border.of(image.element) };
-                Ok(Source::Pixel(image.repeated_for(channels, name)?, offset.unwrap_or([0, 0]), border))
-            }
-            (None, "x") if offset.is_none() => Ok(Source::Position(Axis::X)),
-            (None, "y") if offset.is_none() => Ok(Source::Position(Axis::Y)),
-            _ => {
-                let known = inputs.iter().map(|(key, _)| key.as_str());
-                Err(formula.mistake(*start, Problem::unknown("input", name, known)))
-            }
-        },
-    });
-    let sources: Vec<Source> = sources.collect::<Lower<_>>()?;
+    let by_name: BTreeMap<&str, &Image> = inputs.iter().map(|(name, image)| (&**name, image)).collect();
+    let mut sources = Vec::new();
+    for leaf in &formula.leaves {
+        sources.push(match leaf {
+            Leaf::Param(value) => Source::Param(cx.float(*value)),
+            Leaf::Name { name, offset, start } => match (by_name.get(&**name), &**name, *offset) {
+                (Some(image), _, offset) => {
+                    let offset = offset.unwrap_or([0, 0]);
+                    let border = if offset == [0, 0] { ir::Border::Inside } else { border.of(image.element) };
+                    Source::Pixel(image.repeated_for(channels, name)?, offset, border)
+                }
+                (None, "x", None) => Source::Position(Axis::X),
+                (None, "y", None) => Source::Position(Axis::Y),
+                _ => Err(formula.mistake(*start, Problem::unknown("input", name, by_name.keys().copied())))?,
+            },
+        });
+    }
     for (name, image) in &inputs {
         first.require_size_of(image, [first_name, name])?;
     }

@@ -12,7 +12,7 @@ fn lower(Fields { inputs }: Fields, _: &mut Context) -> Lower {
     let planes: Vec<_> = inputs.iter().flat_map(|image| image.planes.iter().copied()).collect();
     if planes.len() > 4 {
         let found = planes.len();
-        Err(Problem::wrong_type(format_args!(
+        Err(Problem::wrong_channels(format_args!(
             "the inputs have {found} channels in all, but an image has at most 4; pick some with `Channel`"
         )))?;
     }

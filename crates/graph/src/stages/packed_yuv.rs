@@ -14,7 +14,7 @@ use crate::{
 /// The planes Y, U and V of a packed frame, with the extent of Y.
 pub(crate) fn unpack(cx: &mut Context, packed: &Image, chroma: Chroma) -> Result<Image, Problem> {
     let [plane] = packed.planes[..] else {
-        return Err(Problem::wrong_type(format_args!(
+        return Err(Problem::wrong_channels(format_args!(
             "a packed {chroma:?} frame has 1 channel, but the input has {}; video is RGB already",
             packed.planes.len()
         )));

@@ -1,4 +1,14 @@
 //! Graphs and operators, on the reference interpreter.
+//!
+//! `UPDATE_EXPECT=1` rewrites the snapshots of errors, and `docs/operators.md`.
 
+mod chunks;
+mod errors;
+mod files;
+mod formulas;
+mod inputs;
 mod interpret;
+mod limits;
+mod lowering;
 mod operators;
+mod reference_page;
