@@ -27,9 +27,20 @@ def moved(photo: np.ndarray) -> np.ndarray:
     return cv2.remap(photo, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
+def micrograph(side: int = 256, count: int = 40) -> np.ndarray:
+    """Blurred points of light on an uneven background, with the shot noise of a 16-bit camera."""
+    random = np.random.default_rng(7)
+    y, x = np.indices((side, side))
+    light = 400 + 900 * np.exp(-((x - 0.6 * side) ** 2 + (y - 0.4 * side) ** 2) / (0.2 * side**2))
+    for spot_x, spot_y in random.uniform(4, side - 4, (count, 2)):
+        light += random.uniform(800, 3000) * np.exp(-((x - spot_x) ** 2 + (y - spot_y) ** 2) / 4.5)
+    return random.poisson(light).astype(np.uint16)
+
+
 if __name__ == "__main__":
     camera, smallest = skimage.data.camera(), [cv2.IMWRITE_PNG_COMPRESSION, 9]
     cv2.imwrite(str(HERE / "before.png"), camera, smallest)
     cv2.imwrite(str(HERE / "after.png"), moved(camera), smallest)
     coffee = cv2.cvtColor(skimage.data.coffee(), cv2.COLOR_RGB2BGR)
     cv2.imwrite(str(HERE / "coffee.jpg"), coffee, [cv2.IMWRITE_JPEG_QUALITY, 90])
+    cv2.imwrite(str(HERE / "micrograph.png"), micrograph(), smallest)

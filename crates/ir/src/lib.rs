@@ -25,7 +25,7 @@
 #![forbid(unsafe_code)]
 
 mod access;
-mod collective;
+pub mod collective;
 mod display;
 mod element;
 mod emit;
@@ -43,7 +43,7 @@ mod view;
 mod yuv;
 
 pub use access::{Border, Gather, Index, Map, Read, Taps};
-pub use collective::{Collective, Grid, Level, Marker, Selection};
+pub use collective::Collective;
 pub use element::{Element, Sample, Scalar};
 pub use emit::Emit;
 pub use geometry::{Axis, Extent, MAX_SIDE, Rect, Span};

@@ -72,6 +72,7 @@ impl List {
 
     /// Adds an item to the picture last begun.
     #[doc(hidden)]
+    #[inline]
     pub fn push(&mut self, item: &[f64]) {
         debug_assert!(item.len() == self.columns.len() && !self.starts.is_empty());
         self.values.extend_from_slice(item);
@@ -99,9 +100,14 @@ impl List {
 
     /// The items of one picture of the batch. There are none past its end.
     pub fn items_of(&self, picture: usize) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
+        self.values_of(picture)
+            .chunks_exact(self.columns.len().max(1))
+    }
+
+    /// The numbers of one picture, item after item.
+    pub(crate) fn values_of(&self, picture: usize) -> &[f64] {
         let start = |n: usize| self.starts.get(n).copied().unwrap_or(self.values.len());
-        let values = &self.values[start(picture)..start(picture.saturating_add(1))];
-        values.chunks_exact(self.columns.len().max(1))
+        &self.values[start(picture)..start(picture.saturating_add(1))]
     }
 
     /// A list of one picture of the batch.

@@ -14,8 +14,12 @@ use crate::{
 /// A list of points or boxes.
 pub(crate) struct Items;
 
-/// The levels of a pyramid, largest first. An image is a pyramid of one level.
-pub(crate) struct Levels;
+/// What the corner operators search.
+pub(crate) enum Levels {
+    Image(Image),
+    /// Largest first.
+    Pyramid(Vec<Image>),
+}
 
 macro_rules! input_fields {
     ($($name:ident -> $plain:ty, $wanted:literal, { $($data:pat => $value:expr,)+ })*) => {$(
@@ -48,9 +52,9 @@ input_fields! {
     Items -> ListId, "a list", {
         Data::List(list) => *list,
     }
-    Levels -> Vec<Image>, "an image or a pyramid", {
-        Data::Image(image) => vec![image.clone()],
-        Data::Pyramid(levels) => levels.clone(),
+    Levels -> Levels, "an image or a pyramid", {
+        Data::Image(image) => Levels::Image(image.clone()),
+        Data::Pyramid(levels) => Levels::Pyramid(levels.clone()),
     }
 }
 

@@ -68,9 +68,21 @@ operators! {
     erode,
     dilate,
     // Statistics
+    histogram,
+    equalize,
+    otsu,
+    stats,
+    integral,
     // Features
     nms,
     harris_response,
+    canny,
+    fast_score,
+    points,
+    fast_corners,
+    harris_corners,
+    components,
+    draw,
     // Across frames
     previous,
     running_average,

@@ -4,15 +4,18 @@
 //! public result type.
 
 pub(crate) mod color;
+pub(crate) mod fast;
 pub(crate) mod harris;
 pub(crate) mod hsv;
 pub(crate) mod linear;
 pub(crate) mod morphology;
 pub(crate) mod packed_yuv;
 pub(crate) mod peaks;
+pub(crate) mod points;
 pub(crate) mod resample;
 pub(crate) mod shift;
 pub(crate) mod warp;
+pub(crate) mod whole;
 pub(crate) mod window;
 
 use pixgraph_ir::{Axis, Extent, Index};

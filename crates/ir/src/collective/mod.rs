@@ -1,26 +1,50 @@
-//! The computations that are not per-element. Each back end has its own code for each of them.
+//! The computations that are not per-element.
+//!
+//! A back end does the part that touches pixels. The little that is left is done on the host, by the code
+//! in these modules, so that every device gives the same items in the same order.
+
+mod blob;
+mod histogram;
+mod join;
+mod marker;
+mod points;
+mod selection;
+mod stats;
+
+pub use blob::Blob;
+pub use histogram::{equalize_table, otsu_level};
+pub use join::{Level, MAX_LEVELS, join_levels};
+pub use marker::Marker;
+pub use points::{PointKeys, SampleOrder};
+pub use selection::{Grid, Selection, Selector};
+pub use stats::BlockSums;
 
 use crate::{List, ListId, PlaneId};
+
+/// The most pixels of a plane that a collective reads. Counts, labels and places then fit 32 bits.
+pub const MAX_AREA: usize = 1 << 31;
 
 /// A computation over whole planes or lists. It treats each batch item alone, and gives either one
 /// plane or one list. The planes that it reads are stored.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Collective {
-    /// Counts of each value of a U8 or U16 plane: a U32 row, long enough for the plane's range.
+    /// Counts of each value of a U8 or U16 plane: a U32 row that is longer than any value.
     Histogram(PlaneId),
     /// From a histogram of 256 bins, the U8 row that equalises it.
     EqualizeTable(PlaneId),
     /// From a histogram of 256 bins, Otsu's level as one U8.
     OtsuLevel(PlaneId),
-    /// Sums of all pixels above and to the left, with a leading row and column of zeros.
+    /// For a U8 or U16 plane, the sums of all pixels above and to the left, after a row and a column of
+    /// zeros. They are U32 or U64, and do not overflow.
     Integral(PlaneId),
     /// From a U8 plane of 0, 1 (weak) and 2 (strong): 255 on the 8-connected sets that hold a 2.
     Hysteresis(PlaneId),
     /// A U8 mask with 255 where the items of a list are drawn.
     Mark(ListId, Marker),
-    /// A list of one item for each plane: its least, greatest and mean value, deviation and count.
+    /// A list of one item for each plane, of F32 or of integers of up to 32 bits. See [`BlockSums`].
     Stats(Vec<PlaneId>),
-    /// A list of the non-zero pixels, by score, then row, then column.
+    /// A list of the pixels above or below zero, by score, then row, then column. The plane holds F32,
+    /// or integers of up to 32 bits.
     Points(PlaneId, Selection),
     /// A list of the connected sets of non-zero pixels of a U8 plane, by their first pixel.
     Components {
@@ -98,42 +122,4 @@ impl Collective {
             Self::Literal(_) => "literal",
         }
     }
-}
-
-/// Which points to keep. The rules apply in the order of the fields, best point first.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Selection {
-    /// Drop a point that is strictly nearer than this to one that is kept.
-    pub min_distance: f64,
-    /// Keep the best few in each cell.
-    pub grid: Option<Grid>,
-    /// Keep only the best so many.
-    pub limit: Option<usize>,
-}
-
-/// Square cells, from the top left corner.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Grid {
-    /// The side of a cell in pixels.
-    pub cell: usize,
-    /// How many points a cell keeps.
-    pub per_cell: usize,
-}
-
-/// The points of one level of a pyramid.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Level {
-    /// The points, in the level's own pixels.
-    pub points: ListId,
-    /// The width and the height of level 0 over those of this level.
-    pub ratio: [f64; 2],
-}
-
-/// How the items of a list are drawn: boxes as outlines, points as rings.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Marker {
-    /// The width of a line in pixels.
-    pub thickness: u32,
-    /// The radius of a point's ring in pixels.
-    pub radius: u32,
 }

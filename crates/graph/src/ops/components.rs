@@ -1,0 +1,48 @@
+use pixgraph_ir::{Collective, ListId, collective::Blob};
+
+use super::prelude::*;
+use crate::stages::whole;
+
+operator! {
+    /// Lists the connected sets of non-zero pixels of a U8 mask, in the raster order of their first pixels.
+    ///
+    /// An item has the box `x`, `y`, `width` and `height`, the `area` in pixels, and the centroid `cx`, `cy`.
+    Components in Features {
+        /// The mask.
+        input: Image,
+    } with {
+        /// 8 joins pixels that touch at a corner, and 4 does not.
+        connectivity: Count = "8",
+        /// The fewest pixels of a set that is listed.
+        min_area: Natural = "1",
+    }
+}
+
+fn lower(Fields { input, connectivity, min_area }: Fields, cx: &mut Context) -> Lower<ListId> {
+    if input.element != Element::U8 {
+        Err(Problem::wrong_type(format_args!("the input is {}, but must be a U8 mask; put a `Threshold` before it", input.element)))?;
+    }
+    if ![4, 8].contains(&connectivity) {
+        Err(Problem::wrong("`connectivity`", connectivity, "4 or 8"))?;
+    }
+    whole::require_countable(input.extent)?;
+    let (plane, diagonal, min_area) = (input.only_plane()?, connectivity == 8, min_area as u64);
+    Ok(cx.add_list(Blob::COLUMNS, Collective::Components { plane, diagonal, min_area }))
+}
+
+const NODE: &str = r#"Components(input: "a")"#;
+const FOUR: &str = r#"Components(input: "a", connectivity: 4)"#;
+const SAMPLES: &[&str] = &[NODE, r#"Components(input: "a", connectivity: 4, min_area: 3)"#];
+const SLANT: &[&str] = &["U8: 0 1; 255 0"];
+const CASES: &[Case] = &[
+    Case::new("corners_join", NODE, SLANT, "list: 0 0 2 2 2 0.5 0.5"),
+    Case::new("with_four_they_do_not", FOUR, SLANT, "list: 1 0 1 1 1 1 0; 0 1 1 1 1 0 1"),
+    Case::new(
+        "arms_that_meet_below_are_one",
+        FOUR,
+        &["U8: 1 0 1 0 1; 1 0 0 0 1; 1 1 1 1 1; 0 0 1 0 0"],
+        "list: 0 0 5 4 10 2 1.5; 2 0 1 1 1 2 0",
+    ),
+    Case::new("small_ones_are_left_out", r#"Components(input: "a", min_area: 2)"#, &["U8: 1 0 1 1"], "list: 2 0 2 1 2 2.5 0"),
+    Case::new("blank_is_empty", NODE, &["U8: 0 0"], "list:"),
+];

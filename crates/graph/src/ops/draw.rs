@@ -1,0 +1,75 @@
+use pixgraph_ir::{Collective, MAX_SIDE, Range, Source, collective::Marker};
+
+use super::prelude::*;
+
+operator! {
+    /// Draws a list on an image: boxes as their outermost pixels, and points as rings.
+    Draw in Features {
+        /// The image.
+        input: Image,
+        /// Points or boxes.
+        items: Items,
+    } with {
+        /// One value, or one for each channel. Three make a grey image RGB, and are opaque on RGBA. If left
+        /// out, it is white on grey, and else green.
+        color: Floats,
+        /// The width of a line in pixels. It grows inwards.
+        thickness: Count = "1",
+        /// The radius of a ring. With 0, a point is one pixel.
+        radius: Natural = "3",
+    }
+}
+
+fn lower(Fields { mut input, items, color, thickness, radius }: Fields, cx: &mut Context) -> Lower {
+    let first = cx.lists[items].columns[0].name();
+    if first != "x" {
+        Err(Problem::wrong_type(format_args!(
+            "`items` is a list with no `x` and `y`; give it points or boxes, as from `Points` or `Components`"
+        )))?;
+    }
+    cx.limits.require_window(2 * radius + 1)?;
+    let Image { extent, element, .. } = input;
+    let full = if element.is_float() { 1.0 } else { Range::of(element).max as f64 };
+    let mut color = color.unwrap_or_else(|| if input.planes.len() < 3 { vec![full] } else { vec![0.0, full, 0.0] });
+    match (&input.planes[..], color.len()) {
+        (&[gray], 3) => input.planes = vec![gray; 3],
+        ([_, _, _, _], 3) => color.push(full),
+        _ => {}
+    }
+    let color = input.per_channel(&color, "color")?;
+    let marker = Marker { thickness: thickness.min(MAX_SIDE) as u32, radius: radius as u32 };
+    let marks = cx.add_plane(extent, Element::U8, Source::Collective(Collective::Mark(items, marker)));
+    let planes = input.planes.iter().zip(color).map(|(&plane, value)| {
+        let ink = cx.sample(value, element);
+        cx.stage_as(extent, element, |e| e.read(marks).greater(0).select(ink, e.read(plane)))
+    });
+    Ok(input.with_planes(planes.collect::<Vec<_>>()))
+}
+
+const SAMPLES: &[&str] = &[];
+const CASES: &[Case] = &[
+    Case::new(
+        "a_box_is_its_outermost_pixels",
+        r#""boxes": Components(input: "a"), "out": Draw(input: "a", items: "boxes", color: 9)"#,
+        &["U8: 0 1 0 0 0; 0 0 1 1 1; 0 1 0 0 0; 0 0 0 0 0"],
+        "U8: 0 9 9 9 9; 0 9 1 1 9; 0 9 9 9 9; 0 0 0 0 0",
+    ),
+    Case::new(
+        "a_thick_line_stays_in_its_box",
+        r#""boxes": Components(input: "a"), "out": Draw(input: "a", items: "boxes", thickness: 3)"#,
+        &["U8: 0 1 0 0; 0 0 1 0; 0 0 0 0"],
+        "U8: 0 255 255 0; 0 255 255 0; 0 0 0 0",
+    ),
+    Case::new(
+        "a_ring_is_cut_at_the_edge",
+        r#""points": Points(input: "a"), "out": Draw(input: "a", items: "points", radius: 2)"#,
+        &["F32: 0 0 0 0; 0 0 7 0; 0 0 0 0; 0 0 0 0"],
+        "F32: 1 0 0 0; 1 0 7 0; 1 0 0 0; 0 1 1 1",
+    ),
+    Case::new(
+        "three_values_make_grey_rgb",
+        r#""points": Points(input: "b"), "out": Draw(input: "a", items: "points", radius: 0, color: [1, 2, 3])"#,
+        &["U8: 5 6", "U8: 0 1 1"],
+        "U8: 5,5,5 1,2,3",
+    ),
+];

@@ -1,0 +1,59 @@
+//! Hands planes to collectives.
+
+use pixgraph_ir::{Collective, Element, Extent, PlaneId, Source, collective::MAX_AREA};
+
+use crate::{
+    Problem,
+    lower::{Context, Image},
+};
+
+/// Refuses a size that the counts of a collective cannot hold.
+pub(crate) fn require_countable(extent: Extent) -> Result<(), Problem> {
+    if extent.area() <= MAX_AREA {
+        return Ok(());
+    }
+    Err(Problem::wrong_size(format_args!(
+        "the input is {extent}, but this operator takes at most {MAX_AREA} pixels; `Crop` or `Scale` it"
+    )))
+}
+
+/// The image as F32 or as integers of up to 32 bits, which a list holds exactly.
+pub(crate) fn listable(cx: &mut Context, image: &Image) -> Result<Image, Problem> {
+    use Element::*;
+    image.require_element(&[U8, I8, U16, I16, U32, I32, F16, F32])?;
+    require_countable(image.extent)?;
+    Ok(match image.element {
+        F16 => cx.map(image, F32, |e, plane| e.read(plane)),
+        _ => image.clone(),
+    })
+}
+
+/// The counts of a plane whose values are all under `bins`.
+pub(crate) fn histogram(cx: &mut Context, plane: PlaneId, bins: usize) -> PlaneId {
+    cx.add_plane(
+        Extent::new(bins, 1),
+        Element::U32,
+        Source::Collective(Collective::Histogram(plane)),
+    )
+}
+
+/// For each channel of a U8 image, a U8 row of `len` entries that follows from its histogram.
+pub(crate) fn from_histograms(
+    cx: &mut Context,
+    image: &Image,
+    len: usize,
+    collective: fn(PlaneId) -> Collective,
+) -> Result<Image, Problem> {
+    image.require_element(&[Element::U8])?;
+    require_countable(image.extent)?;
+    let (extent, element) = (Extent::new(len, 1), Element::U8);
+    let row = |&plane: &PlaneId| {
+        let counts = histogram(cx, plane, 256);
+        cx.add_plane(extent, element, Source::Collective(collective(counts)))
+    };
+    Ok(Image {
+        planes: image.planes.iter().map(row).collect(),
+        extent,
+        element,
+    })
+}
