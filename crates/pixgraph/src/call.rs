@@ -8,7 +8,7 @@ use std::{
 
 use pixgraph_graph::OutputSlot;
 use pixgraph_scheduler::{Carried, Job};
-use smallvec::SmallVec;
+use tinyvec::TinyVec;
 
 use crate::{
     Benchmark, Element, Error, Explanation, FrameView, List, Number, Output, Outputs, Pipeline,
@@ -18,7 +18,9 @@ use crate::{
 };
 
 /// Where one output goes.
+#[derive(Default)]
 enum Destination<'a> {
+    #[default]
     Unnamed,
     New,
     Tensor(ViewMut<'a>),
@@ -30,9 +32,10 @@ enum Destination<'a> {
 /// Every output is computed, unless some are named. Then only those are.
 pub struct Call<'a> {
     pipeline: &'a Pipeline,
-    inputs: SmallVec<[Option<FrameView<'a>>; 4]>,
+    // A `SmallVec` has a destructor, which would keep callers from lending temporaries.
+    inputs: TinyVec<[Option<FrameView<'a>>; 4]>,
     params: Few<Number>,
-    outputs: Few<Destination<'a>>,
+    outputs: TinyVec<[Destination<'a>; 8]>,
     state: Option<&'a mut State>,
     profile: Option<&'a mut Profile>,
     /// The first name that the graph lacks.

@@ -1,0 +1,7 @@
+//! The program, from its arguments to its files, messages and exit status.
+
+mod devices;
+mod failures;
+mod reports;
+mod sandbox;
+mod single_files;

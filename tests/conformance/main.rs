@@ -1,0 +1,54 @@
+//! The conformance suite: every back end, fused and unfused, gives the bytes of the reference.
+//!
+//! The binary needs no files, so it can be copied to a machine with a GPU. Each check runs as
+//! `cpu::NAME` and as `opencl::NAME`. These variables steer it:
+//!
+//! | variable | meaning |
+//! | --- | --- |
+//! | `PIXGRAPH_TEST_SCALE` | Multiplies the number of random graphs and of sampled cases. The default is 1. |
+//! | `PIXGRAPH_TEST_SEED` | The first seed. A failure's seed, with a scale of 0, runs that graph alone. |
+//! | `PIXGRAPH_TEST_DEVICE` | The number of the OpenCL device. The default, 0, is the best. |
+//! | `PIXGRAPH_TEST_PLATFORM` | Text that its platform's name must hold, such as `NVIDIA`. |
+//! | `PIXGRAPH_NO_SKIP` | Makes a missing OpenCL device, or a missing Oclgrind, a failure. |
+#![forbid(unsafe_code)]
+
+mod compare;
+mod layouts;
+mod oclgrind;
+mod operators;
+mod random;
+mod subjects;
+mod threads;
+
+/// Makes each check a test of each back end.
+macro_rules! checks {
+    ($($module:ident::$check:ident,)+) => {
+        mod cpu {
+            $(#[test]
+            fn $check() {
+                crate::$module::$check(&crate::subjects::Subject::cpu());
+            })+
+        }
+
+        mod opencl {
+            $(#[test]
+            fn $check() {
+                if let Some(subject) = crate::subjects::Subject::opencl() {
+                    crate::$module::$check(&subject);
+                }
+            })+
+        }
+    };
+}
+
+checks! {
+    operators::cases_give_the_results_worked_out_by_hand,
+    operators::samples_agree_on_each_type,
+    random::small_graphs_agree,
+    random::large_graphs_agree,
+    layouts::every_width_to_70_agrees,
+    layouts::strided_inputs_equal_packed_ones,
+    layouts::padded_outputs_keep_their_padding,
+    layouts::pictures_and_yuv_frames_convert_alike,
+    threads::eight_threads_share_one_pipeline,
+}

@@ -1,0 +1,43 @@
+//! One pipeline, many callers.
+
+use std::thread;
+
+use crate::{
+    compare::{in_each, same},
+    layouts::fixed_workloads,
+    subjects::{Form, Subject, check_all},
+};
+
+pub fn eight_threads_share_one_pipeline(subject: &Subject) {
+    // Each thread has a size of its own, and they take each other's too, so plans are made and shared at once.
+    let sized: Vec<_> = (0..8)
+        .map(|n| fixed_workloads(400 + 37 * n, 150 - n).swap_remove(0))
+        .collect();
+    let reference = Form::reference().pipeline(&sized[0].graph);
+    let expected: Vec<_> = sized
+        .iter()
+        .map(|w| w.call(&reference).run().unwrap())
+        .collect();
+    check_all(&sized[..1], |number, workload| {
+        in_each(subject.forms(number), workload, |form| {
+            let pipeline = form.pipeline(&workload.graph);
+            let caller = |first: usize| {
+                (first..first + 24).map(|turn| turn % 8).try_for_each(|n| {
+                    let found = sized[n]
+                        .call(&pipeline)
+                        .run()
+                        .map_err(|error| error.to_string())?;
+                    same(&found, &expected[n])
+                })
+            };
+            thread::scope(|scope| {
+                let callers: Vec<_> = (0..8)
+                    .map(|first| scope.spawn(move || caller(first)))
+                    .collect();
+                callers
+                    .into_iter()
+                    .try_for_each(|caller| caller.join().unwrap())
+            })
+        })
+    });
+}

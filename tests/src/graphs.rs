@@ -1,0 +1,248 @@
+//! Random graphs, grown a node at a time from the operators' samples.
+
+use std::ops::RangeInclusive;
+
+use fastrand::Rng;
+use pixgraph::{Element, Graph, Input, Node, Shape};
+use pixgraph_graph::{
+    InputSpec, Lowered, Request, ResultType,
+    catalogue::{self, Family, Operator},
+    lower,
+};
+use pixgraph_ir::{Instr, Plane, Program};
+
+/// The names that samples read.
+const OPERANDS: [&str; 3] = ["a", "b", "c"];
+const BORDERS: [&str; 7] = [
+    "Constant(0)",
+    "Constant(77)",
+    "Replicate",
+    "Reflect",
+    "Reflect101",
+    "Wrap",
+    "Undefined",
+];
+
+/// What kind of graph to draw.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    /// The type of every input.
+    pub element: Element,
+    /// The shape of every input.
+    pub shape: Shape,
+    /// How many nodes to aim for.
+    pub nodes: RangeInclusive<usize>,
+    /// The most IR instructions for each pixel of an input, which bounds the time of a run.
+    pub instructions_per_pixel: usize,
+    /// The families that operators come from. With none named, they come from all.
+    pub families: &'static [Family],
+    /// Whether float inputs may hold NaN, infinities and denormals.
+    pub extremes: bool,
+}
+
+impl Recipe {
+    /// Up to eight nodes of any family, on ordinary values.
+    pub fn new(element: Element, shape: Shape) -> Self {
+        Self {
+            element,
+            shape,
+            nodes: 2..=8,
+            instructions_per_pixel: 600,
+            families: &[],
+            extremes: false,
+        }
+    }
+
+    fn lowered(&self, graph: &Graph) -> Option<Lowered> {
+        let inputs = vec![InputSpec::Array(self.element, self.shape); graph.inputs().len()];
+        let lowered = lower(graph, &Request::new(&inputs)).ok()?;
+        // Tiny inputs must still be free to grow.
+        let pixels = (self.shape.width() * self.shape.height()).max(1024);
+        (instructions(&lowered.program) <= pixels * self.instructions_per_pixel).then_some(lowered)
+    }
+}
+
+/// The instructions that the reference runs for one picture.
+fn instructions(program: &Program) -> usize {
+    let cost = |instr: &Instr| match instr {
+        Instr::Taps(taps) => program.taps[taps.weights].count,
+        _ => 1,
+    };
+    let each = |plane: &Plane| {
+        plane
+            .body()
+            .map_or(1, |body| body.instrs.values().iter().map(cost).sum())
+    };
+    let planes = program.planes.values().iter();
+    planes.map(|plane| plane.extent.area() * each(plane)).sum()
+}
+
+/// A graph as it grows.
+#[derive(Clone)]
+struct Draft {
+    inputs: usize,
+    nodes: Vec<(String, Node)>,
+    /// Each input and node, with what it gives.
+    results: Vec<(String, ResultType)>,
+}
+
+impl Draft {
+    fn new(inputs: usize, recipe: &Recipe) -> Self {
+        let input = |&name: &&str| {
+            (
+                name.to_owned(),
+                ResultType::Image(recipe.element, recipe.shape),
+            )
+        };
+        Self {
+            inputs,
+            nodes: Vec::new(),
+            results: OPERANDS[..inputs].iter().map(input).collect(),
+        }
+    }
+
+    /// The graph whose outputs are the nodes that nothing reads, and those that `also` picks.
+    fn graph(&self, mut also: impl FnMut() -> bool) -> Graph {
+        let mut graph = Graph::new();
+        for name in &OPERANDS[..self.inputs] {
+            graph.input(*name, Input::image());
+        }
+        let is_read = |name: &str| {
+            self.nodes
+                .iter()
+                .any(|(_, node)| node.inputs().any(|i| i == name))
+        };
+        for (name, node) in &self.nodes {
+            graph.node(name, node.clone());
+            if also() || !is_read(name) {
+                outputs_of(name, node)
+                    .into_iter()
+                    .for_each(|output| _ = graph.output(output));
+            }
+        }
+        graph
+    }
+
+    /// The draft with one more node, if that is a graph that the recipe allows.
+    fn with(&self, node: Node, recipe: &Recipe) -> Option<Self> {
+        let (mut draft, name) = (self.clone(), format!("n{}", self.nodes.len()));
+        draft.nodes.push((name.clone(), node));
+        let reports = recipe.lowered(&draft.graph(|| false))?.nodes;
+        let report = reports.into_iter().find(|report| report.name == name)?;
+        draft.results.push((name, report.result));
+        Some(draft)
+    }
+
+    /// Mostly a recent result, so that chains grow, and then results like it, so that branches join.
+    fn operands(&self, rng: &mut Rng) -> [&str; 3] {
+        let (count, any) = (self.results.len(), |rng: &mut Rng| {
+            rng.usize(..self.results.len())
+        });
+        let first = if rng.u8(..3) > 0 { count - 1 } else { any(rng) };
+        let alike: Vec<_> = (0..count)
+            .filter(|&i| self.results[i].1 == self.results[first].1)
+            .collect();
+        let mut other = || match rng.bool() {
+            true => alike[rng.usize(..alike.len())],
+            false => any(rng),
+        };
+        [first, other(), other()].map(|position| self.results[position].0.as_str())
+    }
+
+    /// Tries some nodes of one operator, so that one that takes few types is drawn as often as others.
+    fn grown(&self, rng: &mut Rng, operator: &Operator, recipe: &Recipe) -> Option<Self> {
+        (0..8).find_map(|_| {
+            let sample = rng.choice(operator.samples)?;
+            let text = with_operands(sample, self.operands(rng));
+            self.with(parsed(&with_border(rng, operator, &text)), recipe)
+        })
+    }
+}
+
+/// A node's result and its ports. A pyramid is no output, but its levels are.
+fn outputs_of(name: &str, node: &Node) -> Vec<String> {
+    let operator = catalogue::find(node.operator()).expect("a node's operator is in the catalogue");
+    if operator.name == "Pyramid" {
+        return vec![format!("{name}.level1")];
+    }
+    let ports = operator.ports.iter().map(|port| format!("{name}.{port}"));
+    [name.to_owned()].into_iter().chain(ports).collect()
+}
+
+fn parsed(text: &str) -> Node {
+    text.parse()
+        .unwrap_or_else(|error| panic!("the sample {text} is no node: {error}"))
+}
+
+fn with_operands(sample: &str, operands: [&str; 3]) -> String {
+    // Split at quotes, every second piece is a string. Keys and formulas name no node.
+    let mut pieces: Vec<&str> = sample.split('"').collect();
+    for at in (1..pieces.len() - 1).step_by(2) {
+        let names_a_node =
+            !pieces[at + 1].starts_with(':') && !pieces[at - 1].ends_with("formula: ");
+        match OPERANDS.iter().position(|&name| name == pieces[at]) {
+            Some(operand) if names_a_node => pieces[at] = operands[operand],
+            _ => {}
+        }
+    }
+    pieces.join("\"")
+}
+
+fn with_border(rng: &mut Rng, operator: &Operator, text: &str) -> String {
+    let takes_one = operator.fields.iter().any(|field| field.name == "border");
+    match text.strip_suffix(')') {
+        Some(fields) if takes_one && !text.contains("border:") && rng.u8(..4) > 0 => {
+            format!("{fields}, border: {})", BORDERS[rng.usize(..BORDERS.len())])
+        }
+        _ => text.to_owned(),
+    }
+}
+
+pub(crate) fn random_graph(rng: &mut Rng, recipe: &Recipe) -> Graph {
+    let mut operators = catalogue::operators().to_vec();
+    operators.retain(|op| recipe.families.is_empty() || recipe.families.contains(&op.family));
+    let (mut draft, nodes) = (
+        Draft::new(rng.usize(1..=2), recipe),
+        rng.usize(recipe.nodes.clone()),
+    );
+    for _ in 0..50 * nodes {
+        if draft.nodes.len() == nodes {
+            break;
+        }
+        let operator = operators[rng.usize(..operators.len())];
+        draft = draft.grown(rng, operator, recipe).unwrap_or(draft);
+    }
+    // An output that is also read must be stored and passed on at once.
+    let graph = draft.graph(|| rng.u8(..5) == 0);
+    match recipe.lowered(&graph) {
+        Some(_) => graph,
+        None => draft.graph(|| false),
+    }
+}
+
+/// A graph of one of the catalogue's samples, if it takes the recipe's inputs.
+///
+/// A sample that reads a list as `"b"` gets the first node in the catalogue that gives it one.
+pub fn sample_graph(sample: &str, recipe: &Recipe) -> Option<Graph> {
+    let node = parsed(sample);
+    let inputs = OPERANDS
+        .iter()
+        .rposition(|&name| node.inputs().any(|input| input == name))?
+        + 1;
+    let draft = Draft::new(inputs, recipe);
+    let after_a_source = || {
+        let features = catalogue::operators()
+            .iter()
+            .filter(|op| op.family == Family::Features);
+        let sources = features.filter_map(|op| draft.with(parsed(op.samples.first()?), recipe));
+        let mut lists =
+            sources.filter(|draft| matches!(draft.results.last(), Some((_, ResultType::List(_)))));
+        lists.find_map(|draft| draft.with(parsed(&with_operands(sample, ["a", "n0", "c"])), recipe))
+    };
+    Some(
+        draft
+            .with(node, recipe)
+            .or_else(after_a_source)?
+            .graph(|| false),
+    )
+}
