@@ -14,6 +14,16 @@ pub fn operators() -> &'static [&'static Operator] {
     crate::ops::ALL
 }
 
+/// What other libraries call some of the operators.
+const ELSEWHERE: &[(&str, &str)] = &[
+    ("AddWeighted", "Blend"),
+    ("Blur", "Gaussian"),
+    ("CvtColor", "Color"),
+    ("Filter2D", "Convolve"),
+    ("Invert", "Not"),
+    ("Resize", "Scale"),
+];
+
 /// The operator of this name, in any letter case.
 pub fn find(name: &str) -> Result<&'static Operator, Problem> {
     let mut all = operators().iter().copied();
@@ -21,10 +31,12 @@ pub fn find(name: &str) -> Result<&'static Operator, Problem> {
         .ok_or_else(|| {
             let mut problem =
                 Problem::unknown("operator", name, operators().iter().map(|op| op.name));
-            if let Problem::Unknown { hint, .. } = &mut problem
-                && hint.is_empty()
-            {
-                *hint = "; `pixgraph ops` lists them".to_owned();
+            if let Problem::Unknown { hint, .. } = &mut problem {
+                match ELSEWHERE.iter().find(|(theirs, _)| same_word(theirs, name)) {
+                    Some((_, ours)) => *hint = format!("; did you mean `{ours}`?"),
+                    None if hint.is_empty() => *hint = "; `pixgraph ops` lists them".to_owned(),
+                    None => {}
+                }
             }
             problem
         })

@@ -210,7 +210,24 @@ impl<'a> FieldReader<'a> {
     }
 
     pub fn finish(&mut self, lowered: Result<Results, Mistake>) -> Option<Results> {
-        self.keep(lowered.map_err(Some))
+        let lowered = lowered.map_err(|mistake| {
+            let at = mistake.at.or_else(|| self.place_of(&mistake.problem));
+            Some(mistake.problem.at(at))
+        });
+        self.keep(lowered)
+    }
+
+    /// Where the value stands that `lower` has refused by the name of its field.
+    fn place_of(&self, problem: &Problem) -> syntax::Offset {
+        let Problem::WrongValue { place, .. } = problem else {
+            return None;
+        };
+        let mut given = self.node.operator.fields.iter().zip(&self.node.fields);
+        given
+            .find(|(field, _)| field.name == place.trim_matches('`'))?
+            .1
+            .as_ref()?
+            .at
     }
 
     fn keep<T>(&mut self, read: Read<T>) -> Option<T> {

@@ -24,15 +24,20 @@ pub(crate) fn from_rgb(cx: &mut Context, rgb: &Image) -> Image {
                 ),
                 (1, Element::U8) => fixed_ratio(e, spread, value, 255),
                 (0, _) => {
-                    let degrees = sixths * (e.constant(60.0) / (spread + f32::EPSILON));
+                    let degrees = ratio(sixths, spread) * 60.0;
                     turned(degrees, e.constant(0.0), e.constant(360.0))
                 }
-                (1, _) => spread / (value.abs() + f32::EPSILON),
+                (1, _) => ratio(spread, value.abs()),
                 _ => value,
             }
         })
     });
     rgb.with_planes(planes)
+}
+
+/// Grey has no hue, and black no saturation.
+fn ratio<'e>(above: Value<'e>, below: Value<'e>) -> Value<'e> {
+    below.equal(0.0).select(0.0, above / below)
 }
 
 fn turned<'e>(angle: Value<'e>, zero: Value<'e>, turn: Value<'e>) -> Value<'e> {

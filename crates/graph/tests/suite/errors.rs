@@ -37,39 +37,54 @@ fn says(error: GraphError, text: Expect) {
 
 #[test]
 fn an_empty_file() {
-    says(file(r#""#), expect!["line 1, column 1: expected a value, but the text ends here"]);
+    says(
+        file(r#""#),
+        expect!["line 1, column 1: expected a value, but the text ends here"],
+    );
 }
 
 #[test]
 fn another_kind_of_file() {
-    says(file(r#"{"inputs": 1}"#), expect![[r#"
+    says(
+        file(r#"{"inputs": 1}"#),
+        expect![[r#"
         line 1, column 1: the file is {"inputs": 1}, but must be `Pipeline(inputs: {..}, nodes: {..}, outputs: [..])`
             {"inputs": 1}
-            ^"#]]);
+            ^"#]],
+    );
 }
 
 #[test]
 fn a_newer_version() {
-    says(file(r#"Pipeline(version: 2, streams: [])"#), expect![[r#"
+    says(
+        file(r#"Pipeline(version: 2, streams: [])"#),
+        expect![[r#"
         line 1, column 19: the file is of version 2, but this pixgraph reads only version 1; upgrade pixgraph
             Pipeline(version: 2, streams: [])
-                              ^"#]]);
+                              ^"#]],
+    );
 }
 
 #[test]
 fn a_misspelt_section() {
-    says(file(r#"Pipeline(input: {}, outputs: [])"#), expect![[r#"
+    says(
+        file(r#"Pipeline(input: {}, outputs: [])"#),
+        expect![[r#"
         line 1, column 10: unknown field `input`; did you mean `inputs`?
             Pipeline(input: {}, outputs: [])
-                     ^"#]]);
+                     ^"#]],
+    );
 }
 
 #[test]
 fn a_missing_section() {
-    says(file(r#"Pipeline(inputs: {"a": Image()})"#), expect![[r#"
+    says(
+        file(r#"Pipeline(inputs: {"a": Image()})"#),
+        expect![[r#"
         line 1, column 1: `Pipeline` needs the field `outputs`: ["name"]
             Pipeline(inputs: {"a": Image()})
-            ^"#]]);
+            ^"#]],
+    );
 }
 
 #[test]
@@ -96,7 +111,7 @@ fn an_unknown_output() {
     says(
         file(r#"Pipeline(inputs: {"photo": Image()}, outputs: ["foto"])"#),
         expect![[r#"
-            line 1, column 48: unknown input or node `foto`; did you mean `photo`?
+            line 1, column 48: unknown input or node `foto`; use `photo`
                 Pipeline(inputs: {"photo": Image()}, outputs: ["foto"])
                                                                ^"#]],
     );
@@ -126,114 +141,156 @@ fn a_parameter_that_is_no_number() {
 
 #[test]
 fn an_unclosed_bracket() {
-    says(file(r#"Pipeline(inputs: {"a": Image()}"#), expect![[r#"
+    says(
+        file(r#"Pipeline(inputs: {"a": Image()}"#),
+        expect![[r#"
         line 1, column 9: this bracket has no closing `)`
             Pipeline(inputs: {"a": Image()}
-                    ^"#]]);
+                    ^"#]],
+    );
 }
 
 #[test]
 fn an_unclosed_text() {
-    says(node(r#"Not(input: "a)"#), expect![[r#"
+    says(
+        node(r#"Not(input: "a)"#),
+        expect![[r#"
         line 4, column 19: this text has no closing quote
             "out": Not(input: "a)
-                              ^"#]]);
+                              ^"#]],
+    );
 }
 
 #[test]
 fn an_unclosed_comment() {
-    says(node(r#"/* Not(input: "a")"#), expect![[r#"
+    says(
+        node(r#"/* Not(input: "a")"#),
+        expect![[r#"
         line 4, column 8: this comment has no closing `*/`
             "out": /* Not(input: "a")
-                   ^"#]]);
+                   ^"#]],
+    );
 }
 
 #[test]
 fn a_missing_comma() {
-    says(node(r#"Nms(input: "a" window: 3)"#), expect![[r#"
+    says(
+        node(r#"Nms(input: "a" window: 3)"#),
+        expect![[r#"
         line 4, column 23: expected `,` or `)`, but found 'w'
             "out": Nms(input: "a" window: 3)
-                                  ^"#]]);
+                                  ^"#]],
+    );
 }
 
 #[test]
 fn an_equals_sign() {
-    says(node(r#"Nms(input = "a")"#), expect![[r#"
+    says(
+        node(r#"Nms(input = "a")"#),
+        expect![[r#"
         line 4, column 18: a field takes `:` before its value, not `=`
             "out": Nms(input = "a")
-                             ^"#]]);
+                             ^"#]],
+    );
 }
 
 #[test]
 fn curly_quotes() {
-    says(node(r#"Not(input: “a”)"#), expect![[r#"
+    says(
+        node(r#"Not(input: “a”)"#),
+        expect![[r#"
         line 4, column 19: “ is a curly quote; use the straight quote "
             "out": Not(input: “a”)
-                              ^"#]]);
+                              ^"#]],
+    );
 }
 
 #[test]
 fn a_curly_closing_quote() {
-    says(node(r#"Not(input: "a”)"#), expect![[r#"
+    says(
+        node(r#"Not(input: "a”)"#),
+        expect![[r#"
         line 4, column 19: this text ends in a curly quote; use the straight quote "
             "out": Not(input: "a”)
-                              ^"#]]);
+                              ^"#]],
+    );
 }
 
 #[test]
 fn single_quotes() {
-    says(node(r#"Not(input: 'a')"#), expect![[r#"
+    says(
+        node(r#"Not(input: 'a')"#),
+        expect![[r#"
         line 4, column 19: names take double quotes, not single ones
             "out": Not(input: 'a')
-                              ^"#]]);
+                              ^"#]],
+    );
 }
 
 #[test]
 fn a_decimal_comma() {
-    says(node(r#"Gaussian(input: "a", sigma: 1,5)"#), expect![[r#"
+    says(
+        node(r#"Gaussian(input: "a", sigma: 1,5)"#),
+        expect![[r#"
         line 4, column 37: this looks like a decimal comma; write a point, as in 0.5
             "out": Gaussian(input: "a", sigma: 1,5)
-                                                ^"#]]);
+                                                ^"#]],
+    );
 }
 
 #[test]
 fn a_decimal_comma_in_brackets() {
-    says(node(r#"Scale(input: "a", size: Factor(0,5))"#), expect![[r#"
+    says(
+        node(r#"Scale(input: "a", size: Factor(0,5))"#),
+        expect![[r#"
         line 4, column 32: node `out`: `size` is Factor(0, 5), but must be `Factor(factor)`, with a decimal point and not a comma
             "out": Scale(input: "a", size: Factor(0,5))
-                                           ^"#]]);
+                                           ^"#]],
+    );
 }
 
 #[test]
 fn a_malformed_number() {
-    says(node(r#"Gaussian(input: "a", sigma: 1.5px)"#), expect![[r#"
+    says(
+        node(r#"Gaussian(input: "a", sigma: 1.5px)"#),
+        expect![[r#"
         line 4, column 36: this is `1.5px`, but must be a number
             "out": Gaussian(input: "a", sigma: 1.5px)
-                                               ^"#]]);
+                                               ^"#]],
+    );
 }
 
 #[test]
 fn an_unknown_operator() {
-    says(node(r#"Gausian(input: "a")"#), expect![[r#"
+    says(
+        node(r#"Gausian(input: "a")"#),
+        expect![[r#"
         line 4, column 8: node `out`: unknown operator `Gausian`; did you mean `Gaussian`?
             "out": Gausian(input: "a")
-                   ^"#]]);
+                   ^"#]],
+    );
 }
 
 #[test]
 fn an_operator_like_none() {
-    says(node(r#"Sharpen(input: "a")"#), expect![[r#"
+    says(
+        node(r#"Sharpen(input: "a")"#),
+        expect![[r#"
         line 4, column 8: node `out`: unknown operator `Sharpen`; `pixgraph ops` lists them
             "out": Sharpen(input: "a")
-                   ^"#]]);
+                   ^"#]],
+    );
 }
 
 #[test]
 fn an_unknown_field() {
-    says(node(r#"Nms(input: "a", windw: 5)"#), expect![[r#"
+    says(
+        node(r#"Nms(input: "a", windw: 5)"#),
+        expect![[r#"
         line 4, column 24: node `out`: unknown field `windw`; did you mean `window`?
             "out": Nms(input: "a", windw: 5)
-                                   ^"#]]);
+                                   ^"#]],
+    );
 }
 
 #[test]
@@ -249,10 +306,13 @@ fn a_repeated_field() {
 
 #[test]
 fn a_missing_field() {
-    says(node(r#"Scale(input: "a")"#), expect![[r#"
+    says(
+        node(r#"Scale(input: "a")"#),
+        expect![[r#"
         line 4, column 8: node `out`: `Scale` needs the field `size`: `Exact(width, height)`, `Factor(factor)` or `ShorterSide(length)`
             "out": Scale(input: "a")
-                   ^"#]]);
+                   ^"#]],
+    );
 }
 
 #[test]
@@ -268,34 +328,46 @@ fn an_unknown_variant() {
 
 #[test]
 fn a_quoted_variant() {
-    says(node(r#"Nms(input: "a", ties: "Drop")"#), expect![[r#"
+    says(
+        node(r#"Nms(input: "a", ties: "Drop")"#),
+        expect![[r#"
         line 4, column 30: node `out`: `ties` is "Drop", but must be `Last`, `Drop` or `Keep`, with no quotes
             "out": Nms(input: "a", ties: "Drop")
-                                         ^"#]]);
+                                         ^"#]],
+    );
 }
 
 #[test]
 fn a_variant_without_its_value() {
-    says(node(r#"Nms(input: "a", border: Constant)"#), expect![[r#"
+    says(
+        node(r#"Nms(input: "a", border: Constant)"#),
+        expect![[r#"
         line 4, column 32: node `out`: `border` is Constant, but must be `Constant(value)`
             "out": Nms(input: "a", border: Constant)
-                                           ^"#]]);
+                                           ^"#]],
+    );
 }
 
 #[test]
 fn a_name_without_quotes() {
-    says(node(r#"Not(input: a)"#), expect![[r#"
+    says(
+        node(r#"Not(input: a)"#),
+        expect![[r#"
         line 4, column 19: node `out`: `input` is a, but must be the name of an input or a node, in double quotes
             "out": Not(input: a)
-                              ^"#]]);
+                              ^"#]],
+    );
 }
 
 #[test]
 fn an_unknown_name() {
-    says(node(r#"Not(input: "fload")"#), expect![[r#"
+    says(
+        node(r#"Not(input: "fload")"#),
+        expect![[r#"
         line 4, column 19: node `out`: unknown input or node `fload`; did you mean `float`?
             "out": Not(input: "fload")
-                              ^"#]]);
+                              ^"#]],
+    );
 }
 
 #[test]
@@ -333,26 +405,43 @@ fn a_parameter_without_its_sign() {
 
 #[test]
 fn a_parameter_that_does_not_suit() {
-    says(node(r#"Box(input: "a", size: "$floor")"#), expect![[r#"
+    says(
+        node(r#"Box(input: "a", size: "$floor")"#),
+        expect![[r#"
         line 4, column 30: node `out`: `size` is 2.5 (from "$floor"), but must be an odd number from 1
             "out": Box(input: "a", size: "$floor")
-                                         ^"#]]);
+                                         ^"#]],
+    );
 }
 
 #[test]
 fn an_even_window() {
-    says(node(r#"Median(input: "a", size: 4)"#), expect![[r#"
+    says(
+        node(r#"Median(input: "a", size: 4)"#),
+        expect![[r#"
         line 4, column 33: node `out`: `size` is 4, but must be an odd number from 1
             "out": Median(input: "a", size: 4)
-                                            ^"#]]);
+                                            ^"#]],
+    );
+}
+
+#[test]
+fn a_window_that_one_operator_refuses() {
+    says(node(r#"Sobel(input: "a", size: 9)"#), expect![[r#"
+        line 4, column 32: node `out`: `size` is 9, but must be 1, 3, 5 or 7
+            "out": Sobel(input: "a", size: 9)
+                                           ^"#]]);
 }
 
 #[test]
 fn a_huge_window() {
-    says(node(r#"Gaussian(input: "a", sigma: 1000)"#), expect![[r#"
+    says(
+        node(r#"Gaussian(input: "a", sigma: 1000)"#),
+        expect![[r#"
         line 4, column 1: node `out`: the window's side is 6001, but the limit `window` is 255
             "out": Gaussian(input: "a", sigma: 1000)
-            ^"#]]);
+            ^"#]],
+    );
 }
 
 #[test]
@@ -379,10 +468,13 @@ fn fields_that_clash() {
 
 #[test]
 fn a_gaussian_with_no_width() {
-    says(node(r#"Gaussian(input: "a")"#), expect![[r#"
+    says(
+        node(r#"Gaussian(input: "a")"#),
+        expect![[r#"
         line 4, column 1: node `out`: `Gaussian` needs `size`, or a `sigma` above 0, or both
             "out": Gaussian(input: "a")
-            ^"#]]);
+            ^"#]],
+    );
 }
 
 #[test]
@@ -409,18 +501,24 @@ fn a_flat_matrix() {
 
 #[test]
 fn a_declared_type_that_does_not_suit() {
-    says(node(r#"Not(input: "float")"#), expect![[r#"
+    says(
+        node(r#"Not(input: "float")"#),
+        expect![[r#"
         line 4, column 1: node `out`: the input is F32, but must be U8, I8, U16, I16, U32, I32, U64 or I64; put a `Convert` before it
             "out": Not(input: "float")
-            ^"#]]);
+            ^"#]],
+    );
 }
 
 #[test]
 fn declared_channels_that_do_not_suit() {
-    says(node(r#"Channel(input: "rgb", index: 3)"#), expect![[r#"
+    says(
+        node(r#"Channel(input: "rgb", index: 3)"#),
+        expect![[r#"
         line 4, column 1: node `out`: `index` is 3, but the last channel is 2
             "out": Channel(input: "rgb", index: 3)
-            ^"#]]);
+            ^"#]],
+    );
 }
 
 #[test]
@@ -447,10 +545,13 @@ fn an_unknown_port() {
 
 #[test]
 fn a_pyramid_as_an_output() {
-    says(node(r#"Pyramid(input: "a", levels: 2)"#), expect![[r#"
+    says(
+        node(r#"Pyramid(input: "a", levels: 2)"#),
+        expect![[r#"
         line 5, column 14: output `out`: a pyramid cannot be an output; name one level, as in "out.level1"
             }, outputs: ["out"])
-                         ^"#]]);
+                         ^"#]],
+    );
 }
 
 #[test]
@@ -470,7 +571,7 @@ fn every_error_is_reported() {
             line 4, column 41: node `out`: unknown ties `First`; use `Last`, `Drop` or `Keep`
                 "out": Nms(input: "z", window: 2, ties: First),
                                                         ^
-            line 5, column 9: node `more`: unknown operator `Blur`; did you mean `Lut`?
+            line 5, column 9: node `more`: unknown operator `Blur`; did you mean `Gaussian`?
                 "more": Blur()
                         ^"#]],
     );
@@ -748,7 +849,10 @@ fn a_graph_built_in_code() {
 
 #[test]
 fn a_file_too_large() {
-    says(file(&" ".repeat(3 << 20)), expect!["the file is larger than the limit `file_bytes`, which is 2097152"]);
+    says(
+        file(&" ".repeat(3 << 20)),
+        expect!["the file is larger than the limit `file_bytes`, which is 2097152"],
+    );
 }
 
 #[test]
@@ -765,8 +869,10 @@ fn a_file_is_named_and_so_is_a_wrong_encoding() {
     expect![[r#"
         job.ron:2:2: a comment starts with `//`, not with `#`
             # café
-            ^"#]].assert_eq(&error(b"Pipeline(\r\n\t# caf\xC3\xA9\r\n)"));
-    expect!["job.ron: line 2 is not UTF-8 text; if this is a pipeline file, save it as UTF-8"].assert_eq(&error(b"Pipeline(\n// caf\xE9\n)"));
+            ^"#]]
+    .assert_eq(&error(b"Pipeline(\r\n\t# caf\xC3\xA9\r\n)"));
+    expect!["job.ron: line 2 is not UTF-8 text; if this is a pipeline file, save it as UTF-8"]
+        .assert_eq(&error(b"Pipeline(\n// caf\xE9\n)"));
     assert!(
         Graph::load(folder.path())
             .unwrap_err()

@@ -1,7 +1,7 @@
 //! What lowering does for every graph: parameters, merging, outputs, valid regions and state.
 
 use pixgraph_graph::{Graph, InputSpec, OutputSlot, Request, cases::image, check, lower};
-use pixgraph_ir::{Element, Shape};
+use pixgraph_ir::{Element, Shape, Tensor};
 use pixgraph_scheduler::Carried;
 
 use crate::interpret::{execute, graph_of, lower_for, numbers, run_node};
@@ -129,6 +129,15 @@ fn sizes_round_as_stated() {
         "U8 383x256x1"
     );
     assert_eq!(size(r#"PyrDown(input: "a")"#, 13, 16), "U8 7x8x1");
+}
+
+#[test]
+fn a_centre_crop_starts_where_torchvisions_does() {
+    let nodes = r#""small": Scale(input: "a", size: ShorterSide(256)),
+        "places": Expr(inputs: {"p": "small"}, formula: "1000 * x + y"),
+        "out": CenterCrop(input: "places", width: 224, height: 224)"#;
+    let photo = Tensor::zeros(Element::U8, Shape::new(640, 427, 1)).unwrap();
+    assert_eq!(run_node(nodes, photo)[0], 80_016.0);
 }
 
 #[test]

@@ -10,5 +10,6 @@ mod inputs;
 mod interpret;
 mod limits;
 mod lowering;
+mod onnx;
 mod operators;
 mod reference_page;
