@@ -18,7 +18,7 @@ use serde_json::{Map, Value, json};
 use tracing::{Event, Level, Subscriber, field::Field, level_filters::LevelFilter, span};
 use tracing_subscriber::{Layer, layer::Context, prelude::*, registry::LookupSpan};
 
-use crate::console;
+use crate::{commands::run::Clash, console};
 
 /// The target of the events in which the library reports a device's own times.
 const TIMING_TARGET: &str = "pixgraph::timing";
@@ -40,6 +40,10 @@ pub fn during(
     let (mut file, trace) = (WholeFile::create(path).with_context(cannot)?, Trace::new());
     install(Some(trace.clone()));
     let worked = work();
+    // The trace itself may be what would have replaced a file.
+    if worked.as_ref().is_err_and(|error| error.is::<Clash>()) {
+        return worked;
+    }
     let written = (file.write_all(trace.to_json().as_bytes())).and_then(|()| file.commit());
     worked.and(written.with_context(cannot))
 }

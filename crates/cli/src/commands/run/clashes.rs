@@ -6,12 +6,15 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use anyhow::bail;
-
 use super::{
     inputs::Inputs,
     sinks::{Target, is_stdout},
 };
+
+/// Two uses of one file that cannot both be had.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Clash(String);
 
 /// One use of a file. It is small, and makes its path again when asked, since there may be millions.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +37,7 @@ pub fn check(
     inputs: &Inputs,
     graph: &Path,
     trace: Option<&Path>,
-) -> anyhow::Result<()> {
+) -> Result<(), Clash> {
     let (run, hasher, mut resolver) = (
         Run {
             targets,
@@ -61,7 +64,7 @@ pub fn check(
             && matches!(second, Use::Output { .. } | Use::Trace)
             && place(first) == place(second)
         {
-            return run.refuse(first, second);
+            return Err(Clash(run.describe(first, second)));
         }
     }
     Ok(())
@@ -131,7 +134,7 @@ impl Run<'_> {
         })
     }
 
-    fn refuse(&self, first: Use, second: Use) -> anyhow::Result<()> {
+    fn describe(&self, first: Use, second: Use) -> String {
         let [first_path, path] = [first, second].map(|of| self.path(of).unwrap_or_default());
         let name = |frame| {
             self.inputs
@@ -141,14 +144,14 @@ impl Run<'_> {
                 .display()
         };
         match (first, second) {
-            (Use::Output { frame: a, .. }, Use::Output { frame: b, .. }) if a != b => bail!(
+            (Use::Output { frame: a, .. }, Use::Output { frame: b, .. }) if a != b => format!(
                 "{} and {} would both write {}; tell them apart with {{name}}, {{dir}} or {{frame}}",
                 name(a),
                 name(b),
                 path.display()
             ),
-            (Use::Output { .. }, _) => bail!("two outputs would both write {}", path.display()),
-            _ => bail!(
+            (Use::Output { .. }, _) => format!("two outputs would both write {}", path.display()),
+            _ => format!(
                 "the output {} would replace the input {}",
                 path.display(),
                 first_path.display()

@@ -10,6 +10,7 @@ mod stages;
 
 use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
+pub use clashes::Clash;
 use pixgraph::{Graph, Pipeline};
 use pixgraph_graph::catalogue::{self, Family};
 pub use signals::Interrupted;
@@ -29,7 +30,7 @@ Examples:
   pixgraph run graphs/motion.ron --input before=a.png --input after=b.png --output motion.png
   pixgraph run graphs/motion.ron -i before=a.png after=b.png -o motion.npy --set floor=40 --profile
   pixgraph run graphs/imagenet.ron -i 'photos/**/*.jpg' -o 'tensors/{dir}/{stem}.npy' --resume
-  pixgraph run graphs/watch.ron -i street.mp4 -o boxes=boxes.jsonl marked=marked.mp4")]
+  pixgraph run graphs/watch.ron -i street.mp4 -o boxes=boxes.jsonl drawn=boxes.mp4")]
 pub struct Args {
     /// Where an output goes. NAME= may be left out if the graph has only one. Others are not computed
     #[arg(short, long, value_name = "NAME=PATH", num_args = 1.., required = true)]
