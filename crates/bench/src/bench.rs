@@ -1,0 +1,248 @@
+//! One run of the command: the device, the peers, and the results so far.
+
+use std::{
+    cell::{Cell, RefCell},
+    fs,
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use pixgraph::Device;
+use pixgraph_cpu::{Cpu, Isa};
+use pixgraph_opencl::{DeviceKind, OpenCl};
+
+use crate::{
+    entrants::{
+        ours::{Engine, Ours},
+        python::{Invitations, Peers},
+    },
+    race::{Entrant, race},
+    results::{Absence, Machine, Results, Row, Timing},
+    settings::Settings,
+    suites, targets,
+    workload::Workload,
+};
+
+/// One frame fits a GPU's cache, and would measure the launch.
+const GPU_BATCH: usize = 32;
+
+/// What a suite works with.
+pub struct Bench {
+    /// The flags.
+    pub settings: Settings,
+    /// The back end that they name.
+    pub engine: Engine,
+    /// What that is.
+    pub machine: Machine,
+    peers: Peers,
+    suite: Cell<&'static str>,
+    rows: RefCell<Vec<Row>>,
+}
+
+impl Bench {
+    /// Opens the device.
+    pub fn new(settings: Settings) -> Result<Self> {
+        let (engine, device, on_gpu) = match settings.device {
+            Device::Cpu => {
+                let isa = settings.isa.unwrap_or_else(Isa::best);
+                (
+                    cpu(&settings, settings.threads()),
+                    format!("{} with {isa}", processor()),
+                    false,
+                )
+            }
+            Device::OpenCl => opencl(0)?,
+            Device::OpenClAt(number) => opencl(number)?,
+            other => bail!("`{other}` is not timed; use cpu, opencl or opencl:N"),
+        };
+        let batch = (settings.batch).map_or(if on_gpu { GPU_BATCH } else { 1 }, usize::from);
+        let opencl = engine.device != Device::Cpu;
+        ensure!(
+            opencl || batch == 1,
+            "the CPU's peers take one frame a run; drop --batch"
+        );
+        Ok(Self {
+            machine: Machine {
+                opencl,
+                device,
+                threads: settings.threads(),
+                batch,
+            },
+            peers: Peers::new(&settings, batch, on_gpu),
+            suite: Cell::default(),
+            rows: RefCell::default(),
+            engine,
+            settings,
+        })
+    }
+
+    /// Runs the suites, and prints the figures and the targets. A missed target is no error.
+    pub fn run(&self) -> Result<()> {
+        let suites = suites::chosen(&self.settings.suites, self.machine.opencl)?;
+        if cfg!(debug_assertions) {
+            eprintln!("warning: this is a debug build, so its times mean nothing; use --release");
+        }
+        println!("{}", self.machine);
+        for suite in suites {
+            self.suite.set(suite.name);
+            println!(
+                "\n{:<48} {:>8} {:>8} {:>7}",
+                format!("== {}", suite.name),
+                "ms",
+                "min",
+                "ratio"
+            );
+            if let Err(error) = (suite.run)(self) {
+                self.fail(suite.name, &error)?;
+            }
+            self.peers.dismiss();
+        }
+        let rows = self.rows.borrow();
+        ensure!(
+            !rows.is_empty(),
+            "--only matches no workload of these suites"
+        );
+        println!("\n== targets");
+        for verdict in targets::judge(&rows, self.machine.opencl) {
+            println!("{verdict}");
+        }
+        let faulty: Vec<_> = rows
+            .iter()
+            .filter(|row| row.is_faulty())
+            .map(|row| &*row.workload)
+            .collect();
+        ensure!(
+            faulty.is_empty(),
+            "these failed or disagreed: {}",
+            faulty.join(", ")
+        );
+        Ok(())
+    }
+
+    /// The CPU back end on other threads.
+    pub fn cpu(&self, threads: usize) -> Engine {
+        cpu(&self.settings, threads)
+    }
+
+    /// Does the work of one row, if the filter wants it. A failure is recorded, and the suite goes on.
+    pub fn attempt(&self, workload: &str, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        match self.settings.wants(workload).then(work) {
+            Some(Err(error)) => self.fail(workload, &error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Readies a workload on an engine, and prints what the flags ask for.
+    pub fn ready<'a>(&self, engine: &Engine, workload: &'a Workload) -> Result<Ours<'a>> {
+        let mut ours = engine.ready(workload)?;
+        if self.settings.explain {
+            println!("{}\n{}", workload.graph.to_ron(), ours.explanation()?);
+        }
+        if self.settings.profile {
+            println!("{}", ours.profile()?);
+        }
+        Ok(ours)
+    }
+
+    /// Asks those of these peers that the filter wants to get ready for their `recipe`.
+    pub fn invite(&self, peers: &[&str], recipe: &str, workload: &Workload) -> Result<Invitations> {
+        let wanted = peers
+            .iter()
+            .copied()
+            .filter(|peer| self.settings.wants_peer(peer));
+        self.peers
+            .invite(&wanted.collect::<Vec<_>>(), recipe, workload)
+    }
+
+    /// Times entrants in turns, and records the row. The first is what the others are compared with.
+    pub fn race(
+        &self,
+        workload: &str,
+        entrants: Vec<Entrant<'_>>,
+        mut absent: Vec<Absence>,
+    ) -> Result<Row> {
+        let (timings, dropped_out) = race(entrants, self.settings.runs.get())?;
+        absent.extend(dropped_out);
+        self.record(workload, timings, absent)
+    }
+
+    /// Prints a row and saves it, so that a later crash cannot lose it.
+    pub fn record(
+        &self,
+        workload: &str,
+        timings: Vec<Timing>,
+        absent: Vec<Absence>,
+    ) -> Result<Row> {
+        let (suite, workload) = (self.suite.get().to_owned(), workload.to_owned());
+        let row = Row {
+            suite,
+            workload,
+            timings,
+            absent,
+        };
+        print!("{row}");
+        self.rows.borrow_mut().push(row.clone());
+        if let Some(path) = &self.settings.json {
+            Results {
+                machine: self.machine.clone(),
+                rows: self.rows.borrow().clone(),
+            }
+            .save(path)?;
+        }
+        Ok(row)
+    }
+
+    fn fail(&self, workload: &str, error: &anyhow::Error) -> Result<()> {
+        self.record(
+            workload,
+            Vec::new(),
+            vec![Absence::failure("pixgraph", error)],
+        )
+        .map(drop)
+    }
+}
+
+fn cpu(settings: &Settings, threads: usize) -> Engine {
+    let backend = Arc::new(Cpu::with_isa(
+        threads,
+        settings.isa.unwrap_or_else(Isa::best),
+    ));
+    Engine {
+        device: Device::Cpu,
+        backend,
+        fuse: true,
+    }
+}
+
+/// The engine, its name, and whether it is a GPU.
+fn opencl(number: usize) -> Result<(Engine, String, bool)> {
+    let backend = OpenCl::open(number, Default::default()).context("OpenCL")?;
+    let info = backend.info();
+    let (name, on_gpu) = (
+        format!("{} (driver {})", info.name, info.driver),
+        info.kind != DeviceKind::Cpu,
+    );
+    Ok((
+        Engine {
+            device: Device::OpenClAt(number),
+            backend: Arc::new(backend),
+            fuse: true,
+        },
+        name,
+        on_gpu,
+    ))
+}
+
+fn processor() -> String {
+    let about = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let name = |line: &str| {
+        Some(
+            line.strip_prefix("model name")?
+                .split_once(':')?
+                .1
+                .trim()
+                .to_owned(),
+        )
+    };
+    (about.lines().find_map(name)).unwrap_or_else(|| std::env::consts::ARCH.to_owned())
+}

@@ -1,0 +1,155 @@
+//! The CPU's memory floor: a loop that only reads a workload's inputs and writes its outputs.
+//!
+//! Each thread keeps to its own part of every buffer, and spins between runs. So a run pays neither
+//! for waking a thread, nor for lines that another core holds.
+
+use std::{
+    hint::black_box,
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
+};
+
+use anyhow::Result;
+use crossbeam_utils::Backoff;
+use multiversion::multiversion;
+use pixgraph::Tensor;
+use pixgraph_ir::{AlignedBytes, Memory};
+
+use crate::race::{self, Entrant};
+
+/// What tables call it.
+pub const FLOOR: &str = "floor";
+
+/// A cache line.
+type Line = [u64; 8];
+
+/// The lines of its longest buffer that a thread takes before it turns to the next buffer.
+const LINES_IN_STEP: usize = 64;
+
+/// Which is faster depends on the processor, and on whether the data fits a cache.
+#[derive(Clone, Copy)]
+enum Order {
+    Interleaved,
+    /// `memset` can write a line without reading it first.
+    ReadThenMemset,
+}
+
+/// One thread's part of each buffer.
+struct Share<'a> {
+    inputs: Vec<&'a [Line]>,
+    output: &'a mut [Line],
+}
+
+/// Each form of the loop.
+pub fn entrants(
+    inputs: &[Tensor],
+    output_bytes: usize,
+    threads: usize,
+) -> Result<Vec<Entrant<'_>>> {
+    let forms = [
+        (Order::Interleaved, "reads and writes in step"),
+        (Order::ReadThenMemset, "reads, then memset"),
+    ];
+    let entrant = |(order, form)| {
+        let mut output = AlignedBytes::zeroed(output_bytes)?;
+        let turn = move |runs| time(shares(inputs, output.bytes_mut(), threads), order, runs);
+        Ok(Entrant::self_timed(FLOOR, turn).form(form))
+    };
+    forms.into_iter().map(entrant).collect()
+}
+
+fn shares<'a>(inputs: &'a [Tensor], output: &'a mut [u8], threads: usize) -> Vec<Share<'a>> {
+    let (_, mut output, _) = bytemuck::pod_align_to_mut::<u8, Line>(output);
+    let share = |thread: usize| {
+        let part = |input: &'a Tensor| {
+            let (_, lines, _) = bytemuck::pod_align_to::<u8, Line>(input.bytes());
+            &lines[lines.len() * thread / threads..lines.len() * (thread + 1) / threads]
+        };
+        let length = output.len() / (threads - thread);
+        Share {
+            inputs: inputs.iter().map(part).collect(),
+            output: output.split_off_mut(..length).unwrap_or_default(),
+        }
+    };
+    (0..threads).map(share).collect()
+}
+
+fn time(mut shares: Vec<Share<'_>>, order: Order, runs: usize) -> Result<Vec<f64>> {
+    let (mut own, helpers) = (shares.remove(0), shares.len());
+    let (begun, finished) = (&AtomicUsize::new(0), &AtomicUsize::new(0));
+    thread::scope(|scope| {
+        for mut share in shares {
+            scope.spawn(move || {
+                for run in 1..=runs {
+                    wait_for(begun, run);
+                    black_box(touch(&mut share, order));
+                    finished.fetch_add(1, Ordering::Release);
+                }
+            });
+        }
+        race::time(runs, || {
+            let run = begun.fetch_add(1, Ordering::Release) + 1;
+            black_box(touch(&mut own, order));
+            wait_for(finished, run * helpers);
+            Ok(())
+        })
+    })
+}
+
+fn wait_for(counter: &AtomicUsize, count: usize) {
+    let backoff = Backoff::new();
+    while counter.load(Ordering::Acquire) < count {
+        backoff.snooze();
+    }
+}
+
+/// Reads and writes every line, and gives the xor of those read.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn touch(share: &mut Share, order: Order) -> u64 {
+    let longest =
+        (share.inputs.iter().map(|input| input.len())).fold(share.output.len(), usize::max);
+    let steps = longest.div_ceil(LINES_IN_STEP);
+    let mut sum = 0;
+    for step in 0..steps {
+        let part = |lines: usize| lines * step / steps..lines * (step + 1) / steps;
+        for input in &share.inputs {
+            for word in input[part(input.len())].as_flattened() {
+                sum ^= word;
+            }
+        }
+        if let Order::Interleaved = order {
+            let part = part(share.output.len());
+            share.output[part].as_flattened_mut().fill(sum);
+        }
+    }
+    if let Order::ReadThenMemset = order {
+        bytemuck::cast_slice_mut(share.output).fill(sum as u8);
+    }
+    sum
+}
+
+#[cfg(test)]
+mod tests {
+    use pixgraph::{Element, Shape};
+
+    use super::*;
+
+    #[test]
+    fn every_line_is_read_once_and_written() {
+        let mut input = Tensor::zeros(Element::U64, Shape::new(8, 1001, 1)).unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let words = input.samples_mut::<u64>().unwrap();
+        words.fill_with(|| rng.u64(..));
+        let expected = words.iter().fold(0, |sum, word| sum ^ word);
+        let inputs = [input];
+        for order in [Order::Interleaved, Order::ReadThenMemset] {
+            let mut output = AlignedBytes::zeroed(64 * 301).unwrap();
+            let shares = shares(&inputs, output.bytes_mut(), 3).into_iter();
+            assert_eq!(
+                shares.fold(0, |sum, mut share| sum ^ touch(&mut share, order)),
+                expected
+            );
+            assert!(output.bytes().chunks(8).all(|word| word != [0; 8]));
+        }
+    }
+}

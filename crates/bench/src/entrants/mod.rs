@@ -1,0 +1,5 @@
+//! Those who are timed.
+
+pub mod floor;
+pub mod ours;
+pub mod python;

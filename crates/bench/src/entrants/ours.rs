@@ -1,0 +1,191 @@
+//! pixgraph as an entrant.
+
+use std::{sync::Arc, time::Instant};
+
+use anyhow::Result;
+use pixgraph::{Device, Options, Output, Pipeline, Profile, Tensor, View};
+use pixgraph_graph::{InputSpec, Request, lower};
+use pixgraph_scheduler::{Backend, Carried, Executable, Fusion, Target, schedule};
+
+use crate::{
+    agreement::{Answer, Answers},
+    race::Entrant,
+    workload::Workload,
+};
+
+/// What tables call it.
+pub const PIXGRAPH: &str = "pixgraph";
+
+/// An open back end.
+#[derive(Clone)]
+pub struct Engine {
+    /// Which it is.
+    pub device: Device,
+    /// The back end.
+    pub backend: Arc<dyn Backend>,
+    /// Whether nodes fuse.
+    pub fuse: bool,
+}
+
+/// A workload that is planned, and has run once.
+pub struct Ours<'a> {
+    workload: &'a Workload,
+    pipeline: Pipeline,
+    compile_seconds: f64,
+    /// The bytes of the inputs and outputs of a run, and of the outputs alone.
+    moved_bytes: usize,
+    output_bytes: usize,
+    answers: Answers,
+    way: Way<'a>,
+}
+
+enum Way<'a> {
+    /// Through the public interface, into these buffers.
+    Called(Vec<(String, Output)>),
+    /// On data that stays on the device between turns, which the public interface does not offer.
+    Resident(Box<dyn Executable>, Vec<View<'a>>),
+}
+
+impl Engine {
+    /// A pipeline on this back end.
+    pub fn pipeline(&self, workload: &Workload) -> Pipeline {
+        let options = Options::new().device(self.device).fuse(self.fuse);
+        Pipeline::with_backend(workload.graph.clone(), options, self.backend.clone())
+    }
+
+    /// Plans a workload and builds its kernels.
+    pub fn compile(&self, workload: &Workload) -> Result<Box<dyn Executable>> {
+        let spec = |input: &Tensor| InputSpec::Array(input.element(), input.shape());
+        let specs: Vec<_> = workload.inputs.iter().map(spec).collect();
+        let request = Request {
+            outputs: Some(&workload.outputs),
+            ..Request::new(&specs)
+        };
+        let target = Target {
+            cost_model: self.backend.cost_model(),
+            fusion: if self.fuse {
+                Fusion::AcrossNodes
+            } else {
+                Fusion::WithinNodes
+            },
+        };
+        let plan = schedule(lower(&workload.graph, &request)?.program, &target);
+        Ok(self.backend.prepare(Arc::new(plan))?)
+    }
+
+    /// Plans a workload, and runs it once.
+    pub fn ready<'a>(&self, workload: &'a Workload) -> Result<Ours<'a>> {
+        let start = Instant::now();
+        let executable = self.compile(workload)?;
+        let compile_seconds = start.elapsed().as_secs_f64();
+        let pipeline = self.pipeline(workload);
+        let outputs: Vec<_> = workload.call(&pipeline).run()?.into_named().collect();
+        let answer = |(name, output): &(String, Output)| {
+            Ok((name.clone(), Answer::of_last_picture(output)?))
+        };
+        let output_bytes = outputs.iter().map(|(_, output)| bytes(output)).sum();
+        let input_bytes: usize = workload
+            .inputs
+            .iter()
+            .map(|input| input.bytes().len())
+            .sum();
+        Ok(Ours {
+            workload,
+            pipeline,
+            compile_seconds,
+            moved_bytes: input_bytes + output_bytes,
+            output_bytes,
+            answers: outputs.iter().map(answer).collect::<Result<_>>()?,
+            way: match self.device {
+                Device::Cpu => Way::Called(outputs),
+                _ => Way::Resident(
+                    executable,
+                    workload.inputs.iter().map(Tensor::view).collect(),
+                ),
+            },
+        })
+    }
+}
+
+/// A list is counted at four bytes a number, which is how a device makes it.
+fn bytes(output: &Output) -> usize {
+    match output {
+        Output::Tensor(tensor) => tensor.bytes().len(),
+        Output::List(list) => 4 * list.items().len() * list.columns().len(),
+    }
+}
+
+impl Ours<'_> {
+    /// The results for the last frame.
+    pub fn answers(&self) -> &Answers {
+        &self.answers
+    }
+
+    /// The bytes of the inputs and outputs of a run.
+    pub fn moved_bytes(&self) -> usize {
+        self.moved_bytes
+    }
+
+    /// The bytes of the outputs of a run.
+    pub fn output_bytes(&self) -> usize {
+        self.output_bytes
+    }
+
+    /// The plan, and the code that runs it.
+    pub fn explanation(&self) -> Result<String> {
+        let explanation = self.workload.call(&self.pipeline).explain()?;
+        Ok(format!("{explanation}\n{}", explanation.source()))
+    }
+
+    /// The profile of the quickest of a few runs.
+    pub fn profile(&mut self) -> Result<Profile> {
+        let mut best: Option<Profile> = None;
+        let (runs, outputs) = match &mut self.way {
+            Way::Called(outputs) => (20, &mut outputs[..]),
+            Way::Resident(..) => (1, &mut [][..]),
+        };
+        for _ in 0..runs {
+            let mut profile = Profile::new();
+            run(self.workload, &self.pipeline, outputs, Some(&mut profile))?;
+            best = best
+                .filter(|best| best.total() < profile.total())
+                .or(Some(profile));
+        }
+        Ok(best.unwrap_or_default())
+    }
+
+    /// An entrant of this name.
+    pub fn entrant(&mut self, name: &str) -> Result<Entrant<'_>> {
+        let (workload, pipeline) = (self.workload, &self.pipeline);
+        let entrant = match &mut self.way {
+            Way::Called(outputs) => {
+                Entrant::new(name, move || run(workload, pipeline, outputs, None))
+            }
+            Way::Resident(executable, inputs) => {
+                let mut rerun = executable.resident(inputs, Carried::default())?;
+                Entrant::new(name, move || Ok(rerun()?))
+            }
+        };
+        Ok(entrant.compiled_in(self.compile_seconds))
+    }
+}
+
+fn run(
+    workload: &Workload,
+    pipeline: &Pipeline,
+    outputs: &mut [(String, Output)],
+    profile: Option<&mut Profile>,
+) -> Result<()> {
+    let mut call = workload.call(pipeline);
+    for (name, output) in outputs {
+        match output {
+            Output::Tensor(tensor) => call.output_into(name, tensor.view_mut()),
+            Output::List(list) => call.list_into(name, list),
+        };
+    }
+    if let Some(profile) = profile {
+        call.profile(profile);
+    }
+    call.run()?;
+    Ok(())
+}

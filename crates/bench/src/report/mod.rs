@@ -1,0 +1,131 @@
+//! Fills a page's markers with tables, from saved results.
+
+mod tables;
+
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use pixgraph_io::WholeFile;
+
+use crate::results::{Machine, Results, Row};
+
+const OPEN: &str = "<!-- bench: ";
+const CLOSE: &str = "<!-- /bench -->";
+
+/// The rows of one suite, from one run.
+struct Section {
+    machine: Machine,
+    suite: String,
+    rows: Vec<Row>,
+}
+
+/// Rewrites what lies between each `<!-- bench: cpu|gpu SUITE|targets -->` and `<!-- /bench -->`.
+pub fn write(results: &[PathBuf], page: &Path) -> Result<()> {
+    let mut sections: Vec<Section> = Vec::new();
+    for path in results {
+        let Results { machine, rows } = Results::load(path)?;
+        for rows in rows.chunk_by(|a, b| a.suite == b.suite) {
+            let (machine, suite) = (machine.clone(), rows[0].suite.clone());
+            sections.retain(|old| (old.machine.opencl, &old.suite) != (machine.opencl, &suite));
+            sections.push(Section {
+                machine,
+                suite,
+                rows: rows.to_vec(),
+            });
+        }
+    }
+    let text = fs::read_to_string(page).with_context(|| page.display().to_string())?;
+    replace(page, &fill(&text, &sections)?)
+}
+
+fn replace(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        let mut file = WholeFile::create(path)?;
+        file.write_all(text.as_bytes())?;
+        file.commit()
+    };
+    write().with_context(|| path.display().to_string())
+}
+
+/// A marker that the results say nothing of keeps its text.
+fn fill(mut page: &str, sections: &[Section]) -> Result<String> {
+    let mut filled = String::new();
+    while let Some((before, rest)) = page.split_once(OPEN) {
+        let (marker, rest) = rest.split_once(" -->").context("a marker does not end")?;
+        let Some((old, after)) = rest
+            .split_once(CLOSE)
+            .filter(|(old, _)| !old.contains(OPEN))
+        else {
+            bail!("the marker `{marker}` has no `{CLOSE}`");
+        };
+        let new = table(marker, sections)?.map_or(old.to_owned(), |table| format!("\n{table}"));
+        filled += &format!("{before}{OPEN}{marker} -->{new}{CLOSE}");
+        page = after;
+    }
+    Ok(filled + page)
+}
+
+fn table(marker: &str, sections: &[Section]) -> Result<Option<String>> {
+    let (opencl, suite) = match marker.split_once(' ') {
+        Some(("cpu", suite)) => (false, suite),
+        Some(("gpu", suite)) => (true, suite),
+        _ => bail!("the marker `{marker}` must be `cpu` or `gpu`, and a suite or `targets`"),
+    };
+    let mut sections = sections
+        .iter()
+        .filter(|section| section.machine.opencl == opencl);
+    Ok(match suite {
+        "targets" => tables::targets(
+            &sections
+                .flat_map(|section| section.rows.clone())
+                .collect::<Vec<_>>(),
+            opencl,
+        ),
+        _ => sections
+            .find(|section| section.suite == suite)
+            .map(tables::suite),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::results::tests::row;
+
+    fn sections() -> [Section; 1] {
+        let machine = Machine {
+            opencl: false,
+            device: "Z80".to_owned(),
+            threads: 1,
+            batch: 1,
+        };
+        let rows = vec![row("jobs", "peaks", &[("pixgraph", 2.0), ("opencv", 3.0)])];
+        [Section {
+            machine,
+            suite: "jobs".to_owned(),
+            rows,
+        }]
+    }
+
+    #[test]
+    fn only_the_markers_that_were_measured_change() {
+        let page = "a\n<!-- bench: cpu jobs -->\nstale\n<!-- /bench -->\nb <!-- bench: gpu jobs -->kept<!-- /bench -->c";
+        let filled = fill(page, &sections()).unwrap();
+        assert!(
+            filled.contains("| `peaks` | 2.00 | 3.00 (1.50x) |") && !filled.contains("stale"),
+            "{filled}"
+        );
+        assert!(filled.ends_with("b <!-- bench: gpu jobs -->kept<!-- /bench -->c"));
+        assert_eq!(fill(&filled, &sections()).unwrap(), filled);
+    }
+
+    #[test]
+    fn a_marker_with_no_end_loses_no_text() {
+        let page = "<!-- bench: cpu jobs -->\nprose\n<!-- bench: cpu targets -->\n<!-- /bench -->";
+        assert!(fill(page, &sections()).is_err());
+    }
+}

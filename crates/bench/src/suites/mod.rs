@@ -1,0 +1,56 @@
+//! The suites. To add one, write a file with a `run`, and add it to [`SUITES`].
+//!
+//! For each row, `run` calls [`Bench::attempt`], makes [entrants](crate::race::Entrant), and gives them to
+//! [`Bench::race`]. An entrant is a closure, or a Python peer: see `peers/serve.py`. A row is then printed,
+//! saved, and written to any page with the marker `<!-- bench: cpu NAME -->`. Targets are in `targets.rs`.
+
+pub mod jobs;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::bench::Bench;
+
+/// Workloads that answer one question.
+pub struct Suite {
+    /// What the command line calls it.
+    pub name: &'static str,
+    about: &'static str,
+    /// Whether it also runs with an OpenCL device.
+    opencl: bool,
+    /// Times its workloads.
+    pub run: fn(&Bench) -> Result<()>,
+}
+
+const SUITES: &[Suite] = &[Suite {
+    name: "jobs",
+    about: "whole graphs beside the peers and the memory floor",
+    opencl: true,
+    run: jobs::run,
+}];
+
+/// The suites of these names, or with none all that suit the device.
+pub fn chosen(names: &[String], opencl: bool) -> Result<Vec<&'static Suite>> {
+    let suits = |suite: &Suite| suite.opencl || !opencl;
+    if names.is_empty() {
+        return Ok(SUITES.iter().filter(|suite| suits(suite)).collect());
+    }
+    let find = |name: &String| {
+        let suite = SUITES.iter().find(|suite| suite.name == name);
+        let suite = suite.with_context(|| format!("there is no suite `{name}`\n{}", help()))?;
+        ensure!(
+            suits(suite),
+            "the suite `{name}` runs only with --device cpu"
+        );
+        Ok(suite)
+    };
+    names.iter().map(find).collect()
+}
+
+/// A line for each suite.
+pub fn help() -> String {
+    let line = |suite: &Suite| format!("\n  {:<10} {}", suite.name, suite.about);
+    SUITES
+        .iter()
+        .map(line)
+        .fold("Suites:".to_owned(), |all, line| all + &line)
+}
