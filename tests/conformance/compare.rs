@@ -1,11 +1,13 @@
 //! Holds forms to the reference, and says where they first differ.
 
+use std::io::{self, Write};
+
 use pixgraph::{Error, Output, Outputs, Pipeline, State, Tensor};
 use pixgraph_graph::catalogue::{self, Family};
 use pixgraph_ir::Scalar;
 use pixgraph_tests::{Workload, random_image};
 
-use crate::subjects::{Form, caught};
+use crate::subjects::{Form, caught, variable};
 
 /// Runs a workload in each form. A graph with state gets three frames.
 pub fn agree(forms: &[Form], workload: &Workload) -> Result<(), String> {
@@ -50,6 +52,11 @@ pub fn in_each(
     workload: &Workload,
     check: impl Fn(&Form) -> Result<(), String>,
 ) -> Result<(), String> {
+    if variable::<u8>("PIXGRAPH_TEST_VERBOSE").is_some() {
+        let names: Vec<_> = forms.iter().map(|form| &form.name).collect();
+        // The harness would hold back what `println!` writes, and a crash would lose it.
+        let _ = writeln!(io::stdout(), "{workload}on {names:?}");
+    }
     let failure = |form: &Form| {
         Some(format!(
             "  {}: {}\n",

@@ -9,6 +9,7 @@
 //! | `PIXGRAPH_TEST_SEED` | The first seed. A failure's seed, with a scale of 0, runs that graph alone. |
 //! | `PIXGRAPH_TEST_DEVICE` | The number of the OpenCL device. The default, 0, is the best. |
 //! | `PIXGRAPH_TEST_PLATFORM` | Text that its platform's name must hold, such as `NVIDIA`. |
+//! | `PIXGRAPH_TEST_VERBOSE` | With 1, each graph is printed before it runs, to find one that crashes a driver. |
 //! | `PIXGRAPH_NO_SKIP` | Makes a missing OpenCL device, or a missing Oclgrind, a failure. |
 #![forbid(unsafe_code)]
 

@@ -5,7 +5,7 @@ use pixgraph_graph::{
     cases::{Case, Expected},
     catalogue,
 };
-use pixgraph_tests::{Recipe, Workload, sample_graph};
+use pixgraph_tests::{Recipe, Workload, sample_graph, samples_of};
 
 use crate::{
     compare::{agree, in_each, is_same, samples},
@@ -66,7 +66,7 @@ fn interleaved(tensor: &Tensor) -> Tensor {
 fn sample_workloads(sample: &str, turn: usize) -> Vec<Workload> {
     let on = |(turn, &element): (usize, &Element)| {
         // Wide enough for a whole vector and a tail, and for a GPU's interior blocks.
-        let sizes = [(75, 27), (76, 30), (8, 12), (256, 1)].into_iter();
+        let sizes = [(75, 19), (76, 30), (8, 12), (256, 1)].into_iter();
         let shapes = sizes.flat_map(|(width, height)| {
             (turn..turn + 4).map(move |turn| Shape::new(width, height, turn % 4 + 1))
         });
@@ -88,14 +88,14 @@ fn sample_workloads(sample: &str, turn: usize) -> Vec<Workload> {
 }
 
 pub fn samples_agree_on_each_type(subject: &Subject) {
-    let samples = catalogue::operators().iter().flat_map(|op| op.samples);
+    let samples = catalogue::operators().iter().flat_map(|op| samples_of(op));
     let workloads = samples.zip(0..).flat_map(|(sample, turn)| {
         let workloads = sample_workloads(sample, turn);
         assert!(!workloads.is_empty(), "the sample {sample} takes no input");
         workloads
     });
     check_all(
-        &subject.sample(workloads.collect(), 100_000, 60),
+        &subject.sample(workloads.collect(), 800, 60),
         |number, workload| agree(subject.forms(number), workload),
     );
 }

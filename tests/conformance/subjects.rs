@@ -112,6 +112,8 @@ impl Subject {
             Cost::Build if scale() <= 1.0 && scale() > 0.0 => {
                 std::slice::from_ref(&self.forms[number % self.forms.len()])
             }
+            // The last is the reference again, which takes longer than all the others.
+            Cost::Run if !number.is_multiple_of(5) => &self.forms[..self.forms.len() - 1],
             _ => &self.forms,
         }
     }

@@ -19,7 +19,7 @@ mod graphs;
 mod images;
 mod workload;
 
-pub use graphs::{Recipe, sample_graph};
+pub use graphs::{Recipe, sample_graph, samples_of};
 pub use images::random_image;
 pub use workload::Workload;
 

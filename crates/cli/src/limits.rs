@@ -1,7 +1,6 @@
 //! The flags that adjust limits.
 
 use pixgraph::{Error, Limits, Options};
-use pixgraph_graph::Problem;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -72,15 +71,12 @@ pub fn flag_for(error: &anyhow::Error) -> Option<String> {
     let Error::Graph(error) = error.downcast_ref()? else {
         return None;
     };
-    error
-        .faults()
-        .iter()
-        .find_map(|fault| match fault.problem() {
-            Problem::Limit {
-                limit: "file_bytes",
-                ..
-            } => Some("max-graph-bytes".to_owned()),
-            Problem::Limit { limit, .. } => Some(format!("max-{}", limit.replace('_', "-"))),
-            _ => None,
+    error.faults().iter().find_map(|fault| {
+        let message = fault.message();
+        let (limit, _) = message.split_once("the limit `")?.1.split_once('`')?;
+        Some(match limit {
+            "file_bytes" => "max-graph-bytes".to_owned(),
+            _ => format!("max-{}", limit.replace('_', "-")),
         })
+    })
 }

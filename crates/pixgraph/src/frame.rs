@@ -90,7 +90,7 @@ impl<'a> FrameView<'a> {
     }
 
     /// A packed copy.
-    pub(crate) fn to_frame(self) -> Result<Frame, Error> {
+    pub fn to_frame(self) -> Result<Frame, Error> {
         let planes = self.planes().map(|plane| plane.to_tensor());
         Ok(Frame {
             kind: self.kind,
