@@ -1,0 +1,22 @@
+"""Single pictures and arrays in files."""
+
+from os import PathLike
+from typing import Any
+
+from numpy.typing import NDArray
+
+from . import _native
+from ._arrays import as_array
+
+
+def read_image(path: str | PathLike[str]) -> NDArray[Any]:
+    """Read a PNG, JPEG, TIFF, WebP, BMP, netpbm or .npy file, upright and at its own depth.
+
+    Colour is in RGB order.
+    """
+    return _native.read_image(path)
+
+
+def write_image(path: str | PathLike[str], image: Any) -> None:
+    """Write a file, whole or not at all, in the format that its name says."""
+    _native.write_image(path, as_array(image, "the image"))

@@ -1,0 +1,116 @@
+"""A pipeline's description, apart from any device."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Literal, TypeAlias
+
+from numpy.typing import DTypeLike
+
+from . import _drawing, _native
+from ._errors import GraphError
+from ._nodes import Node, spelled_choice
+
+Limits: TypeAlias = Mapping[str, int]
+
+
+class Graph:
+    """Named inputs, parameters, nodes and outputs. Sizes come later, with the data.
+
+    The methods that add something return the name by which nodes refer to it. `limits` replaces
+    bounds by name: `pixels`, `nodes`, `nesting`, `formula_bytes`, `window`, `file_bytes` and
+    `program_bytes`.
+    """
+
+    def __init__(self, *, limits: Limits | None = None) -> None:
+        self._native = _native.Graph(dict(limits or {}))
+
+    @classmethod
+    def _of(cls, native: _native.Graph) -> "Graph":
+        graph = cls.__new__(cls)
+        graph._native = native
+        return graph
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], *, limits: Limits | None = None) -> "Graph":
+        """Read and check a pipeline file."""
+        return cls._of(_native.Graph.load(path, dict(limits or {})))
+
+    @classmethod
+    def loads(cls, text: str, *, limits: Limits | None = None) -> "Graph":
+        """Read and check the text of a pipeline file."""
+        return cls._of(_native.Graph.parse(text, dict(limits or {})))
+
+    def input(
+        self,
+        name: str,
+        *,
+        color: Literal["Gray", "Rgb", "Rgba"] | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> str:
+        """Add an input. Pictures are converted to `color` and `dtype`, and arrays must match them."""
+        self._native.input(name, color, None if dtype is None else spelled_choice(dtype, "dtype"))
+        return name
+
+    def param(self, name: str, default: float) -> str:
+        """Add a parameter, and return `"$name"`."""
+        self._native.param(name, default)
+        return f"${name}"
+
+    def node(self, name: str, node: Node) -> str:
+        """Add a node. One with several results names the others `"name.port"`."""
+        if not isinstance(node, Node):
+            raise GraphError(f"node `{name}` is {node!r}, but must come from `pixgraph.ops`")
+        self._native.node(name, node.text)
+        return name
+
+    def output(self, *names: str) -> None:
+        """Make inputs, nodes or ports outputs."""
+        for name in names:
+            self._native.output(name)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The names of the inputs."""
+        return self._native.inputs()
+
+    @property
+    def params(self) -> dict[str, float]:
+        """The parameters, with their defaults."""
+        return dict(self._native.params())
+
+    @property
+    def outputs(self) -> list[str]:
+        """The names of the outputs."""
+        return self._native.outputs()
+
+    def check(self) -> None:
+        """Raise `GraphError` for all that is wrong and needs no data to see."""
+        self._native.entries()
+
+    def to_ron(self) -> str:
+        """The text of a pipeline file, which the program and the Rust library run too."""
+        return self._native.to_ron()
+
+    def to_svg(self) -> str:
+        """A drawing of the nodes. A notebook shows it by itself."""
+        return _drawing.svg(self._native.entries(), self.outputs)
+
+    def _repr_svg_(self) -> str | None:
+        try:
+            return self.to_svg()
+        except GraphError:
+            # A graph that is still being built shows as text.
+            return None
+
+    def __repr__(self) -> str:
+        return self.to_ron()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Graph) and self._native == other._native
+
+    def __getstate__(self) -> tuple[str, Limits]:
+        return self.to_ron(), self._native.limits()
+
+    def __setstate__(self, state: tuple[str, Limits]) -> None:
+        text, limits = state
+        self._native = Graph.loads(text, limits=limits)._native

@@ -1,0 +1,90 @@
+"""What an input can be given, and the arguments of a call in the form that the extension takes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from os import PathLike
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from ._arrays import ELEMENTS, as_array, is_pillow
+from ._errors import InputError
+
+Params: TypeAlias = Mapping[str, float]
+Named: TypeAlias = list[tuple[str, object]]
+Request: TypeAlias = tuple[Named, Named, Sequence[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Marks an array as a picture, to be converted to the colour and type that its input declares.
+
+    Its channels are grey, grey and alpha, RGB or RGBA. Files and Pillow images are pictures already.
+    """
+
+    samples: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Yuv:
+    """A decoder's frame as uint8 planes, luma first. Its conversion fuses with the graph.
+
+    The chroma plane of `Nv12` has the shape (H/2, W/2, 2). Half of an odd side is rounded up.
+    """
+
+    planes: Sequence[Any]
+    layout: Literal["Nv12", "I420", "I422", "I444", "Mono"]
+    _: KW_ONLY
+    matrix: Literal["Bt601", "Bt709"] = "Bt601"
+    range: Literal["Limited", "Full"] = "Limited"
+
+
+def native_input(name: str, value: Any) -> object:
+    if type(value) is np.ndarray and value.dtype in ELEMENTS:
+        return value
+    what = f"the input `{name}`"
+    if isinstance(value, str | PathLike):
+        return ("file", value)
+    if isinstance(value, Yuv):
+        planes = [as_array(plane, what) for plane in value.planes]
+        return ("yuv", planes, (value.layout, value.matrix, value.range))
+    if isinstance(value, Picture):
+        return ("picture", as_array(value.samples, what))
+    array = as_array(value, what)
+    return ("picture", array) if is_pillow(value) else array
+
+
+def by_name(role: str, names: Sequence[str], given: Any) -> Mapping[str, Any]:
+    """A mapping as it is. Anything else is for the only one of `names`."""
+    if isinstance(given, Mapping):
+        return given
+    if len(names) != 1:
+        raise InputError(f"say which {role} is meant, by name; there are {list(names)}")
+    return {names[0]: given}
+
+
+def merged(names: Sequence[str], positional: Any, named: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The inputs of a call, from its positional argument and its keywords."""
+    if positional is None:
+        return named
+    first = by_name("input", names, positional)
+    for name in first.keys() & named.keys():
+        raise InputError(f"the input `{name}` is given twice")
+    return {**first, **named}
+
+
+def output_names(outputs: Iterable[str] | None) -> list[str]:
+    """The outputs that are asked for. None at all stands for every one."""
+    if outputs is None:
+        return []
+    names = [outputs] if isinstance(outputs, str) else list(outputs)
+    if not names:
+        raise InputError("`outputs` is empty; name an output, or leave it out to get them all")
+    return names
+
+
+def request(
+    inputs: Mapping[str, Any], params: Params | None, outputs: Iterable[str] | None
+) -> Request:
+    natives = [(name, native_input(name, value)) for name, value in inputs.items()]
+    return natives, list(params.items()) if params else [], output_names(outputs)

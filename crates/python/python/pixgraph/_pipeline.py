@@ -1,0 +1,258 @@
+"""A graph on a device, and the ways to run it."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from os import PathLike
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+
+from . import _native
+from ._arrays import as_array
+from ._errors import GraphError, InputError
+from ._graph import Graph, Limits
+from ._inputs import Named, Params, Request, by_name, merged, native_input, request
+from ._reports import Benchmark, Explanation, Profile, ProfileRow
+
+Results: TypeAlias = dict[str, Any]
+
+
+class Options(TypedDict, total=False):
+    threads: int
+    fuse: bool
+    expected_runs: int
+    allow_flushed_denormals: bool
+    max_memory_bytes: int
+    max_file_bytes: int
+
+
+class Pipeline:
+    """A checked graph on a device. Threads may share it, and it pickles.
+
+    Args:
+        graph: It is copied, so later changes to it do not reach the pipeline.
+        device: `auto`, `cpu`, `opencl`, `opencl:N` or `reference`. Each gives the same bytes.
+        threads: The CPU threads of one run. The default, 0, is one for each core.
+        fuse: With False, each node runs alone, so that a profile shows it apart.
+        expected_runs: How many runs `auto` may spread a GPU's start-up over. The default is 1.
+        allow_flushed_denormals: Lets such a device run float graphs, though its bytes may differ.
+        max_memory_bytes: The most that one run's outputs, intermediates and state may take.
+        max_file_bytes: The most that one input file, or its samples, may take.
+    """
+
+    def __init__(self, graph: Graph, device: str = "auto", **options: Unpack[Options]) -> None:
+        if not isinstance(graph, Graph):
+            raise GraphError(f"{graph!r:.60} is no `Graph`; use `pixgraph.load` for a file")
+        self._native = _native.Pipeline(graph._native, device, list(options.items()))
+        self._device, self._options = device, options
+        self._inputs, self._outputs = graph.inputs, graph.outputs
+
+    @property
+    def graph(self) -> Graph:
+        """A copy of its graph."""
+        return Graph._of(self._native.graph())
+
+    def run(
+        self,
+        inputs: Any = None,
+        /,
+        *,
+        params: Params | None = None,
+        outputs: Iterable[str] | None = None,
+        out: Any = None,
+        **named: Any,
+    ) -> Results:
+        """Run once, with the GIL released, and return each result by name.
+
+        An image comes back as an array, and a list as a structured array. For a batch, a list is a
+        Python list with one such array for each picture.
+
+        Args:
+            inputs: A mapping of names to data, or the data of the only input. Keywords do too.
+                Data is an array of the axes (H,W), (H,W,C) or (N,H,W,C), a tensor on the CPU, a
+                Pillow image, a `Picture`, a `Yuv` frame or the path of a file. It is not copied,
+                so no other thread may change it during the run.
+            params: Values that replace the defaults of parameters.
+            outputs: The outputs to compute. The default is all.
+            out: A mapping of names to arrays for the results, or one array for the only output.
+        """
+        return self._run(request(merged(self._inputs, inputs, named), params, outputs), out, None)
+
+    def _run(self, call: Request, out: Any, state: _native.State | None) -> Results:
+        if out is None:
+            return self._native.run(call, (), state)
+        inputs, params, outputs = call
+        wanted = outputs or self._outputs
+        targets = by_name("output", wanted, out)
+        arrays = [(name, _writable(name, array)) for name, array in targets.items()]
+        # The extension must know of every output before it can check an array for one.
+        results = self._native.run((inputs, params, [*wanted, *targets]), arrays, state)
+        results.update(targets)
+        return {name: results[name] for name in self._outputs if name in results}
+
+    def stream(self) -> "Stream":
+        """Start a sequence of runs, in which `Previous` and `RunningAverage` remember."""
+        return Stream(self)
+
+    def map(
+        self,
+        frames: Iterable[Any] | str | PathLike[str],
+        /,
+        *,
+        params: Params | None = None,
+        outputs: Iterable[str] | None = None,
+        **fixed: Any,
+    ) -> Iterator[Results]:
+        """Run on each of a sequence of frames, several at once, and yield the results in order.
+
+        Frames are copied, so their source may reuse its memory. State carries from each to the next.
+        A frame that fails raises its error after the results of those before it.
+
+        Args:
+            frames: The path of a video, a folder or a glob; or an iterable whose items are data for
+                the one input that `fixed` leaves open, or mappings of names to data.
+            fixed: Inputs that serve every frame.
+        """
+        stream = _native.Stream(self._native, request(fixed, params, outputs))
+        return _streamed(stream, _pushes([n for n in self._inputs if n not in fixed], frames))
+
+    def explain(
+        self,
+        inputs: Any = None,
+        /,
+        *,
+        params: Params | None = None,
+        outputs: Iterable[str] | None = None,
+        **named: Any,
+    ) -> Explanation:
+        """Check and plan the call that `run` would make."""
+        call = request(merged(self._inputs, inputs, named), params, outputs)
+        return Explanation(self._native.explain(call))
+
+    def profile(
+        self,
+        inputs: Any = None,
+        /,
+        *,
+        params: Params | None = None,
+        outputs: Iterable[str] | None = None,
+        **named: Any,
+    ) -> Profile:
+        """Time each fused group and transfer of a warm run."""
+        call = request(merged(self._inputs, inputs, named), params, outputs)
+        rows, table = self._native.profile(call)
+        return Profile([ProfileRow(*row) for row in rows], table)
+
+    def benchmark(
+        self,
+        inputs: Any = None,
+        /,
+        *,
+        params: Params | None = None,
+        outputs: Iterable[str] | None = None,
+        **named: Any,
+    ) -> Benchmark:
+        """Run for about a second, on data that is already on the device."""
+        call = request(merged(self._inputs, inputs, named), params, outputs)
+        return Benchmark(*self._native.benchmark(call, timedelta(seconds=1)))
+
+    def _repr_svg_(self) -> str:
+        return self.graph.to_svg()
+
+    def __repr__(self) -> str:
+        return f"<pixgraph.Pipeline {self._inputs} -> {self._outputs} on {self._device}>"
+
+    def __getstate__(self) -> tuple[object, ...]:
+        text, limits = self.graph.__getstate__()
+        return text, tuple(limits.items()), self._device, tuple(self._options.items())
+
+    def __setstate__(self, state: tuple[object, ...]) -> None:
+        self.__dict__.update(_restored(*state).__dict__)
+
+
+# A cluster sends a pipeline with every task. Its plans and kernels should outlast the task.
+@functools.lru_cache(maxsize=8)
+def _restored(text: str, limits: Any, device: str, options: Any) -> Pipeline:
+    return loads(text, device, limits=dict(limits), **dict(options))
+
+
+def _writable(name: str, array: Any) -> Any:
+    if isinstance(array, np.ndarray) or hasattr(array, "__dlpack__"):
+        return as_array(array, f"the array for the output `{name}`")
+    raise InputError(f"`out` has a {type(array).__name__} for `{name}`, but takes only arrays")
+
+
+def _pushes(names: list[str], frames: Iterable[Any] | str | PathLike[str]) -> Iterator[Named]:
+    """For each frame, the data of the inputs of these names, in their order."""
+    if isinstance(frames, str | PathLike):
+        for decoded in _native.Frames(frames):
+            yield list(by_name("input", names, decoded).items())
+        return
+    for frame in frames:
+        given = by_name("input", names, frame)
+        if set(given) != set(names):
+            raise InputError(f"a frame has the inputs {list(given)}, but must have {names}")
+        yield [(name, native_input(name, given[name])) for name in names]
+
+
+def _streamed(stream: _native.Stream, pushes: Iterator[Named]) -> Iterator[Results]:
+    def finished() -> Iterator[Results | Exception]:
+        failure: list[Exception] = []
+        try:
+            for inputs in pushes:
+                yield from stream.push(inputs)
+        except Exception as error:
+            failure.append(error)
+        yield from stream.flush() + failure
+
+    for result in finished():
+        if isinstance(result, Exception):
+            raise result
+        yield result
+
+
+class Stream:
+    """One sequence of frames through a pipeline, whose state stays on the device.
+
+    A change of size starts the sequence again, with a `RuntimeWarning`.
+    """
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline, self._state = pipeline, _native.State()
+
+    def run(
+        self,
+        inputs: Any = None,
+        /,
+        *,
+        params: Params | None = None,
+        outputs: Iterable[str] | None = None,
+        out: Any = None,
+        **named: Any,
+    ) -> Results:
+        """`Pipeline.run`, for the next frame."""
+        call = request(merged(self._pipeline._inputs, inputs, named), params, outputs)
+        return self._pipeline._run(call, out, self._state)
+
+    def reset(self) -> None:
+        """Forget the frames so far."""
+        self._state = _native.State()
+
+
+def load(
+    path: str | PathLike[str],
+    device: str = "auto",
+    *,
+    limits: Limits | None = None,
+    **options: Unpack[Options],
+) -> Pipeline:
+    """The pipeline of a file. `Pipeline` has the options, and `Graph` the limits."""
+    return Pipeline(Graph.load(path, limits=limits), device, **options)
+
+
+def loads(
+    text: str, device: str = "auto", *, limits: Limits | None = None, **options: Unpack[Options]
+) -> Pipeline:
+    """The pipeline of the text of a file."""
+    return Pipeline(Graph.loads(text, limits=limits), device, **options)

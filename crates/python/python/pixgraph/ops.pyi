@@ -1,0 +1,709 @@
+# Written from the operator catalogue by tests/test_api.py.
+# fmt: off
+from collections.abc import Iterable, Mapping
+
+from numpy.typing import DTypeLike
+
+from ._nodes import Node
+
+def AbsDiff(a: str, b: str) -> Node:
+    r"""The distance between two images of one type and shape.
+
+    Integers give the exact distance, in the unsigned type of their width. Floats keep their type.
+
+    Args:
+        a: One image.
+        b: The other.
+    """
+
+def Add(a: str, b: str) -> Node:
+    r"""`a + b`. Integers saturate.
+
+    Args:
+        a: One image.
+        b: Another, of the same type and shape.
+    """
+
+def And(a: str, b: str) -> Node:
+    r"""The bits that are set in both of two integer images.
+
+    Args:
+        a: One image.
+        b: Another, of the same type and shape.
+    """
+
+def Blend(a: str, b: str, *, alpha: float | str | None = None, beta: float | str | None = None, gamma: float | str | None = None) -> Node:
+    r"""`a * alpha + b * beta + gamma`, as OpenCV's `addWeighted`.
+
+    It is two fused multiply-adds in F32, rounded and saturated to the type of the inputs.
+
+    Args:
+        a: One image.
+        b: Another, of the same type and shape.
+        alpha: The weight of `a`. The default is 0.5.
+        beta: The weight of `b`. It is `1 - alpha` if left out.
+        gamma: What is added. The default is 0.
+    """
+
+def Box(input: str, size: int | str, *, border: str | None = None) -> Node:
+    r"""The mean of a square window, as OpenCV's `blur`. Integers are summed exactly and rounded once.
+
+    Args:
+        input: The image.
+        size: The side of the window.
+        border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
+            Undefined. The default is Reflect101.
+    """
+
+def Canny(input: str, low: float | str, high: float | str, *, l2: bool | None = None) -> Node:
+    r"""Canny's edges of a U8 image, as a mask with the bytes of OpenCV's `Canny`.
+
+    It keeps each chain of ridges of the 3x3 Sobel gradient above `low` that has one above `high`.
+    In a colour image, each pixel takes the channel that changes most. It does not blur first.
+
+    Args:
+        input: The image.
+        low: A gradient must be above this to continue an edge.
+        high: A gradient must be above this to start an edge. If it is under `low`, the two are
+            swapped.
+        l2: Measures a gradient by its length, and not as `|dx| + |dy|`. The default is false.
+    """
+
+def CenterCrop(input: str, width: int | str, height: int | str) -> Node:
+    r"""The middle of an image. It starts at half the spare length, rounded half to even, as in torchvision.
+
+    Args:
+        input: The image.
+        width: The number of columns.
+        height: The number of rows.
+    """
+
+def Channel(input: str, index: int | str) -> Node:
+    r"""One channel of an image.
+
+    Args:
+        input: The image.
+        index: The channel, from 0.
+    """
+
+def Color(input: str, from_: str, to: str, *, matrix: str | None = None, range: str | None = None, chroma: str | None = None) -> Node:
+    r"""Converts between colour spaces, as OpenCV's `cvtColor` does.
+
+    Video and YUV frames that are given to an input are converted on the way in, and need no node.
+
+    Args:
+        input: The image.
+        from_: What it holds. One of Gray, Rgb, Bgr, Rgba, Bgra, Hsv, Nv12, I420.
+        to: What the result holds. One of Gray, Rgb, Bgr, Rgba, Bgra, Hsv, Nv12, I420.
+        matrix: The matrix of `Nv12` and `I420`. One of Bt601, Bt709. The default is Bt601.
+        range: The range of `Nv12` and `I420`. Grey from a limited range is stretched to 0..255.
+            One of Limited, Full. The default is Limited.
+        chroma: U and V as two channels at half size, rounded up. `input` is then the luma
+            alone.
+    """
+
+def Components(input: str, *, connectivity: int | str | None = None, min_area: int | str | None = None) -> Node:
+    r"""Lists the connected sets of non-zero pixels of a U8 mask, in the raster order of their first pixels.
+
+    An item has the box `x`, `y`, `width` and `height`, the `area` in pixels, and the centroid `cx`, `cy`.
+
+    Args:
+        input: The mask.
+        connectivity: 8 joins pixels that touch at a corner, and 4 does not. The default is 8.
+        min_area: The fewest pixels of a set that is listed. The default is 1.
+    """
+
+def Constant(value: float | str) -> str:
+    r"""One value, rounded and saturated to the input's type.
+    """
+
+def Convert(input: str, dtype: DTypeLike, *, scale: float | str | None = None, offset: float | str | None = None) -> Node:
+    r"""Changes the element type: `input * scale + offset`.
+
+    That is one fused multiply-add in F32. An integer result is rounded half to even and saturated,
+    and NaN gives 0. With no scale or offset, an integer that the new type holds is kept exactly.
+
+    Args:
+        input: The image.
+        dtype: The new type. One of U8, I8, U16, I16, U32, I32, U64, I64, F16, F32.
+        scale: The factor. The default is 1.
+        offset: What is added. The default is 0.
+    """
+
+def Convolve(input: str, kernel: Iterable[Iterable[float | str]], *, divisor: float | str | None = None, offset: float | str | None = None, dtype: DTypeLike | None = None, border: str | None = None) -> Node:
+    r"""A weighted sum of a window, as OpenCV's `filter2D`: the kernel is not mirrored.
+
+    It starts from `offset`, adds each tap by a fused multiply-add in F32, and rounds once.
+
+    Args:
+        input: The image.
+        kernel: Rows of weights, with up to 4,096 that are not 0. An even side reaches further
+            up or left.
+        divisor: Each weight is divided by this. The default is 1.
+        offset: What is added. The default is 0.
+        dtype: The type of the result. It is the input's if left out. One of U8, I8, U16, I16,
+            U32, I32, U64, I64, F16, F32.
+        border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
+            Undefined. The default is Reflect101.
+    """
+
+def Crop(input: str, x: int | str, y: int | str, width: int | str, height: int | str) -> Node:
+    r"""A rectangle of an image. Later nodes see its own border, and never the pixels around it.
+
+    Args:
+        input: The image.
+        x: The first column.
+        y: The first row.
+        width: The number of columns.
+        height: The number of rows.
+    """
+
+def Dilate(input: str, size: int | str, *, shape: str | None = None, border: str | None = None) -> Node:
+    r"""The greatest value of a window, which grows what is bright. A NaN in the window gives NaN.
+
+    Args:
+        input: The image.
+        size: The side of the window.
+        shape: The pixels of the window that count. One of Square, Cross, Disc. The default is
+            Square.
+        border: Without one, pixels outside are ignored. One of Constant(value), Replicate,
+            Reflect, Reflect101, Wrap, Undefined.
+    """
+
+def Draw(input: str, items: str, *, color: float | str | Iterable[float | str] | None = None, thickness: int | str | None = None, radius: int | str | None = None) -> Node:
+    r"""Draws a list on an image: boxes as their outermost pixels, and points as rings.
+
+    Args:
+        input: The image.
+        items: Points or boxes.
+        color: One value, or one for each channel. Three make a grey image RGB, and are opaque
+            on RGBA. If left out, it is white on grey, and else green.
+        thickness: The width of a line in pixels. It grows inwards. The default is 1.
+        radius: The radius of a ring. With 0, a point is one pixel. The default is 3.
+    """
+
+def Equalize(input: str) -> Node:
+    r"""Spreads the values of each channel of a U8 image evenly over 0..255, as OpenCV's `equalizeHist` does.
+
+    A flat image is unchanged.
+
+    Args:
+        input: The image.
+    """
+
+def Erode(input: str, size: int | str, *, shape: str | None = None, border: str | None = None) -> Node:
+    r"""The least value of a window, which shrinks what is bright. A NaN in the window gives NaN.
+
+    Args:
+        input: The image.
+        size: The side of the window.
+        shape: The pixels of the window that count. One of Square, Cross, Disc. The default is
+            Square.
+        border: Without one, pixels outside are ignored. One of Constant(value), Replicate,
+            Reflect, Reflect101, Wrap, Undefined.
+    """
+
+def Exact(width: float | str, height: float | str) -> str:
+    r"""These sides.
+    """
+
+def Expr(inputs: Mapping[str, str], formula: str, *, dtype: DTypeLike | None = None, border: str | None = None) -> Node:
+    r"""A formula of your own, computed in F32 at each pixel. It fuses like any other node.
+
+    `a` is the pixel of the input of that name, and `a[dx, dy]` the one at an offset. `x` and `y` are
+    the pixel's column and row, and `$name` is a parameter. From the loosest to the tightest, the
+    operators are `||`, `&&`, `< <= > >= == !=`, `+ -`, `* /` and the prefixes `- !`. A comparison
+    gives 1 or 0, and any number but 0 is true. The functions are `min`, `max`, `abs`, `sqrt`,
+    `floor`, `clamp(value, low, high)` and `select(condition, yes, no)`. Each step rounds once.
+
+    Args:
+        inputs: The images, of one size and any types. One with a single channel serves every
+            channel.
+        formula: Such as `"abs(a[1,0] - a[-1,0]) * $gain"`.
+        dtype: The type of the result, to which it is rounded and saturated. One of U8, I8, U16,
+            I16, U32, I32, U64, I64, F16, F32. The default is F32.
+        border: What an offset sees outside the image. One of Constant(value), Replicate,
+            Reflect, Reflect101, Wrap, Undefined. The default is Replicate.
+    """
+
+def Factor(factor: float | str) -> str:
+    r"""Each side times this, rounded half to even, and at least 1.
+    """
+
+def FastCorners(input: str, *, threshold: int | str | None = None, limit: int | str | None = None, per_cell: int | str | None = None, cell: int | str | None = None, min_distance: float | str | None = None) -> Node:
+    r"""Lists the corners of `FastScore` whose score is above that of all eight neighbours.
+
+    They are those of OpenCV's `FastFeatureDetector`. The items and their order are as in `Points`.
+
+    Args:
+        input: A grey U8 or U16 image, or a pyramid of one.
+        threshold: The greatest difference that does not count. The default is 10.
+        limit: Keeps only the best so many.
+        per_cell: Keeps only the best so many in each cell.
+        cell: The side of a cell in pixels. The default is 32.
+        min_distance: Drops a corner that is nearer than this to a better one that is kept. The
+            default is 0.
+    """
+
+def FastScore(input: str, *, threshold: int | str | None = None) -> Node:
+    r"""The score of FAST 9 of 16 at each corner of a grey U8 or U16 image, and 0 elsewhere.
+
+    A corner has an arc of 9 pixels, on the ring of radius 3, that are all brighter or all darker than
+    it by more than `threshold`. Its score is the highest threshold that it passes, as in OpenCV. The
+    outer 3 pixels give no corners.
+
+    Args:
+        input: The image.
+        threshold: The greatest difference that does not count. The default is 10.
+    """
+
+def Flip(input: str, *, axis: str | None = None) -> Node:
+    r"""Mirrors an image.
+
+    Args:
+        input: The image.
+        axis: `X` exchanges left and right, and `Y` top and bottom. One of X, Y. The default is
+            X.
+    """
+
+def Gaussian(input: str, *, size: int | str | None = None, sigma: float | str | None = None, border: str | None = None) -> Node:
+    r"""A Gaussian blur. On U8 it gives the bytes of OpenCV's `GaussianBlur`.
+
+    Other types are summed in F32, along x and then y, and rounded once.
+
+    Args:
+        input: The image.
+        size: The side of the window. If left out, it is about `6 sigma` on U8 and `8 sigma` on
+            other types.
+        sigma: The standard deviation in pixels. If left out or 0, it is about `0.15 size +
+            0.35`.
+        border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
+            Undefined. The default is Reflect101.
+    """
+
+def Gray(input: str) -> Node:
+    r"""The brightness of an RGB or RGBA image: `0.299 R + 0.587 G + 0.114 B`, in the same type.
+
+    Integers of up to 32 bits take OpenCV's fixed point, `(9798 R + 19235 G + 3735 B + 2^14) >> 15`.
+    An image of one or two channels is grey already, and gives its first.
+
+    Args:
+        input: The image.
+    """
+
+def HarrisCorners(input: str, *, block: int | str | None = None, gradient: int | str | None = None, k: float | str | None = None, threshold: float | str | None = None, min_distance: float | str | None = None, border: str | None = None, limit: int | str | None = None, per_cell: int | str | None = None, cell: int | str | None = None) -> Node:
+    r"""Lists the corners at which `HarrisResponse` is above `threshold`, and no less than at any neighbour.
+
+    The outermost rows and columns give none, as in OpenCV's `goodFeaturesToTrack`. The items and their
+    order are as in `Points`.
+
+    Args:
+        input: A grey image, or a pyramid of one.
+        block: The side of the window of sums. The default is 3.
+        gradient: The side of the Sobel filter: 3, 5 or 7. The default is 3.
+        k: How much an edge counts against a corner. The default is 0.04.
+        threshold: The greatest response that is no corner, on the scale of `HarrisResponse`.
+            The default is 0.0001.
+        min_distance: Drops a corner that is nearer than this to a better one that is kept. The
+            default is 0.
+        border: As in `HarrisResponse`. One of Constant(value), Replicate, Reflect, Reflect101,
+            Wrap, Undefined. The default is Reflect101.
+        limit: Keeps only the best so many.
+        per_cell: Keeps only the best so many in each cell.
+        cell: The side of a cell in pixels. The default is 32.
+    """
+
+def HarrisResponse(input: str, *, block: int | str | None = None, gradient: int | str | None = None, k: float | str | None = None, border: str | None = None) -> Node:
+    r"""Harris's corner measure, as F32 on the scale of OpenCV's `cornerHarris`.
+
+    With A, B and C the sums of `dx dx`, `dx dy` and `dy dy` over the block, it is
+    `A C - B^2 - k (A + C)^2`. Gradients are divided by `block * 2^(gradient - 1)`, and on U8 by 255 too.
+
+    Args:
+        input: The image.
+        block: The side of the window of sums. An even one reaches further up and to the left.
+            The default is 3.
+        gradient: The side of the Sobel filter: 3, 5 or 7. The default is 3.
+        k: How much an edge counts against a corner. The default is 0.04.
+        border: The border of the image, and then of the products. A constant one is 0 for the
+            products. One of Constant(value), Replicate, Reflect, Reflect101, Wrap, Undefined.
+            The default is Reflect101.
+    """
+
+def Histogram(input: str, *, bins: int | str | None = None) -> Node:
+    r"""Counts the values of each channel of a U8 or U16 image, as one U32 row with a column for each bin.
+
+    Args:
+        input: The image.
+        bins: How many equal bins the type's range is cut into. If left out, each value has its
+            own.
+    """
+
+def Integral(input: str, *, dtype: DTypeLike | None = None) -> Node:
+    r"""The sum of all pixels above and to the left, for a U8 or U16 image.
+
+    As in OpenCV, the result starts with a row and a column of zeros, so each side is 1 longer.
+
+    Args:
+        input: The image.
+        dtype: `U32` or `U64`. If left out, it is `U32` for U8 and `U64` for U16. One that could
+            overflow is an error. One of U8, I8, U16, I16, U32, I32, U64, I64, F16, F32.
+    """
+
+def Letterbox(input: str, width: int | str, height: int | str, *, fill: float | str | None = None, enlarge: bool | None = None, interpolation: str | None = None, antialias: bool | None = None) -> Node:
+    r"""Scales an image to fit a box, keeps its ratio, and fills the rest, as Ultralytics does.
+
+    Each side is rounded half to even, and an odd spare pixel goes after the picture. The port
+    `transform` is a list of one item: `scale`, `pad_x`, `pad_y`, and the picture's `width` and
+    `height`. A point of the result came from `((x - pad_x) / scale, (y - pad_y) / scale)`.
+
+    Args:
+        input: The image.
+        width: The columns of the box.
+        height: The rows of the box.
+        fill: The value around the picture. The default is 114.
+        enlarge: Whether a picture that is smaller than the box grows. The default is true.
+        interpolation: The filter, as in `Scale`. One of Nearest, Bilinear, Area, Bicubic,
+            Lanczos3. The default is Bilinear.
+        antialias: As in `Scale`. The default is false.
+    """
+
+def Lut(input: str, table: float | str | Iterable[float | str], *, dtype: DTypeLike | None = None) -> Node:
+    r"""Replaces each pixel of a U8 or U16 image by its entry in a table.
+
+    Args:
+        input: The image.
+        table: 256 entries for U8. For U16, any power of two up to 65,536; larger pixels take
+            the last.
+        dtype: The type of the result, to which entries are rounded. It is the input's if left
+            out. One of U8, I8, U16, I16, U32, I32, U64, I64, F16, F32.
+    """
+
+def Magnitude(x: str, y: str) -> Node:
+    r"""The length of the vector `(x, y)`, as F32.
+
+    Args:
+        x: The first component, such as a gradient along x.
+        y: The second, of the same type and shape.
+    """
+
+def Max(a: str, b: str) -> Node:
+    r"""The greater of two pixels: `a` where `a > b`, and else `b`, so also where either is NaN.
+
+    Args:
+        a: One image.
+        b: Another, of the same type and shape.
+    """
+
+def Median(input: str, size: int | str, *, border: str | None = None) -> Node:
+    r"""The median of a square window. Where a window holds NaN, the result is one of its values.
+
+    Args:
+        input: The image.
+        size: The side of the window, up to 15.
+        border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
+            Undefined. The default is Replicate.
+    """
+
+def Merge(inputs: Iterable[str]) -> Node:
+    r"""The channels of several images, one after another, as one image of up to 4 channels.
+
+    Args:
+        inputs: The images, of one type and size.
+    """
+
+def Min(a: str, b: str) -> Node:
+    r"""The lesser of two pixels: `a` where `a < b`, and else `b`, so also where either is NaN.
+
+    Args:
+        a: One image.
+        b: Another, of the same type and shape.
+    """
+
+def Mul(a: str, b: str) -> Node:
+    r"""`a * b`. Integers saturate.
+
+    Args:
+        a: One image.
+        b: Another, of the same type and shape.
+    """
+
+def Nms(input: str, *, window: int | str | None = None, ties: str | None = None, border: str | None = None) -> Node:
+    r"""Non-maximum suppression: keeps each pixel that is the peak of its window, and writes 0 elsewhere.
+
+    It takes every element type. A comparison with NaN fails.
+
+    Args:
+        input: The image.
+        window: The side of the window. The default is 3.
+        ties: What happens to equal neighbours. One of Last, Drop, Keep. The default is Last.
+        border: Without one, neighbours outside are ignored, so peaks on the edge and below zero
+            survive. One of Constant(value), Replicate, Reflect, Reflect101, Wrap, Undefined.
+    """
+
+def Normalize(input: str, mean: float | str | Iterable[float | str], std: float | str | Iterable[float | str], *, scale: float | str | None = None) -> Node:
+    r"""`(input * scale - mean) / std` in F32, for the input of a network.
+
+    Args:
+        input: The image.
+        mean: One number for each channel, or one for all.
+        std: One number for each channel, or one for all. None may be 0.
+        scale: The factor that comes first: 0.00392156862745098 takes U8 to 0..1. The default is
+            1.
+    """
+
+def Not(input: str) -> Node:
+    r"""Turns every bit of an integer image. On U8 that is `255 - input`.
+
+    Args:
+        input: The image.
+    """
+
+def Or(a: str, b: str) -> Node:
+    r"""The bits that are set in either of two integer images.
+
+    Args:
+        a: One image.
+        b: Another, of the same type and shape.
+    """
+
+def Otsu(input: str) -> Node:
+    r"""A mask of the pixels above Otsu's level, which best parts each channel of a U8 image in two.
+
+    Of levels that are exactly as good, it takes the lowest. The port `level` holds it, as a 1x1 image.
+
+    Args:
+        input: The image.
+    """
+
+def Pad(input: str, *, left: int | str | None = None, top: int | str | None = None, right: int | str | None = None, bottom: int | str | None = None, border: str | None = None) -> Node:
+    r"""Adds pixels around an image.
+
+    Args:
+        input: The image.
+        left: Columns before it. The default is 0.
+        top: Rows above it. The default is 0.
+        right: Columns after it. The default is 0.
+        bottom: Rows below it. The default is 0.
+        border: What they hold. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
+            Undefined. The default is Constant(0).
+    """
+
+def Phase(x: str, y: str, *, degrees: bool | None = None) -> Node:
+    r"""The angle of the vector `(x, y)`, as F32 from 0 to a full turn. A vector of zeros gives 0.
+
+    It is a fixed polynomial, within 1e-6 radians of the true angle.
+
+    Args:
+        x: The first component, such as a gradient along x.
+        y: The second, of the same type and shape.
+        degrees: Gives degrees, and not radians. The default is false.
+    """
+
+def Planar(input: str) -> Node:
+    r"""Stores an output channel after channel, as (C,H,W) or (N,C,H,W). No node can read the result.
+
+    Args:
+        input: The image.
+    """
+
+def Points(input: str, *, limit: int | str | None = None, per_cell: int | str | None = None, cell: int | str | None = None, min_distance: float | str | None = None) -> Node:
+    r"""Lists the pixels that are above or below zero: `x`, `y`, and the value as `score`.
+
+    Points are ordered by score, highest first, then by `y`, then by `x`. Then `min_distance`,
+    `per_cell` and `limit` apply, in that order. It takes one channel, of a type of up to 32 bits.
+
+    For a pyramid, `x` and `y` are at full size, and items go on with `level`, `level_x` and `level_y`.
+    `limit` applies to all levels together, and the other rules to each level, in its own pixels.
+
+    Args:
+        input: The image, or a pyramid.
+        limit: Keeps only the best so many.
+        per_cell: Keeps only the best so many in each cell.
+        cell: The side of a cell in pixels. The grid starts at the top left corner. The default
+            is 32.
+        min_distance: Drops a point that is nearer than this to a better one that is kept. The
+            default is 0.
+    """
+
+def Previous(input: str) -> Node:
+    r"""The image of the run before. The first frame sees itself.
+
+    Each batch item has its own state. It cannot close a cycle.
+
+    Args:
+        input: The image.
+    """
+
+def PyrDown(input: str, *, border: str | None = None) -> Node:
+    r"""Blurs by `1 4 6 4 1` and keeps every second pixel, as OpenCV's `pyrDown` does. Halves round up.
+
+    Args:
+        input: The image.
+        border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
+            Undefined. The default is Reflect101.
+    """
+
+def Pyramid(input: str, levels: int | str, *, factor: float | str | None = None, interpolation: str | None = None, antialias: bool | None = None) -> Node:
+    r"""An image at ever smaller sizes, each scaled from the one before, as in ORB-SLAM.
+
+    Level `n` has each side of the input over `factor^n`, rounded half to even and at least 1. It is
+    the port `level0`, `level1` and so on. The corner operators take the whole pyramid.
+
+    Args:
+        input: The image, which is level 0.
+        levels: How many levels there are, up to 64.
+        factor: How much smaller each level is. It is above 1. The default is 2.
+        interpolation: The filter, as in `Scale`. One of Nearest, Bilinear, Area, Bicubic,
+            Lanczos3. The default is Bilinear.
+        antialias: As in `Scale`. The default is false.
+    """
+
+def Remap(input: str, x: str, y: str, *, interpolation: str | None = None, border: str | None = None) -> Node:
+    r"""Samples an image at the places that two others hold, as OpenCV's `remap` does.
+
+    Args:
+        input: The image.
+        x: For each pixel of the result, the column in `input`. It has one channel.
+        y: The row, likewise.
+        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
+            Lanczos3. The default is Bilinear.
+        border: What lies outside the input. One of Constant(value), Replicate, Reflect,
+            Reflect101, Wrap, Undefined. The default is Constant(0).
+    """
+
+def Rotate90(input: str, *, turns: int | str | None = None) -> Node:
+    r"""Turns an image clockwise by quarter turns.
+
+    Args:
+        input: The image.
+        turns: How many. 3 is one turn anticlockwise. The default is 1.
+    """
+
+def RunningAverage(input: str, alpha: float | str) -> Node:
+    r"""An average over runs, as F32: `average * (1 - alpha) + input * alpha`.
+
+    It starts from the first frame, and includes this one. Each batch item has its own state.
+
+    Args:
+        input: The image.
+        alpha: The weight of the newest frame, from 0 to 1.
+    """
+
+def Scale(input: str, size: str, *, interpolation: str | None = None, sampling: str | None = None, align_corners: bool | None = None, antialias: bool | None = None, border: str | None = None) -> Node:
+    r"""Resamples an image to another size. The whole input maps onto the whole output.
+
+    On U8, `Bilinear` and `Area` give the bytes of OpenCV's `resize`, and `antialias` gives those of
+    Pillow's, channel by channel. All else is computed in F32 from exact positions, and rounded once.
+    `Nearest` takes every element type, and the others those of up to 16 bits and F32.
+
+    Args:
+        input: The image.
+        size: The new size. One of Exact(width, height), Factor(factor), ShorterSide(length).
+        interpolation: The filter. One of Nearest, Bilinear, Area, Bicubic, Lanczos3. The
+            default is Bilinear.
+        sampling: Where an output pixel lies in the input. One of Center, TopLeft. The default
+            is Center.
+        align_corners: Maps the first and last pixels onto each other, in place of `sampling`.
+            The default is false.
+        antialias: Widens the filter as the image shrinks. Taps outside are dropped, and the
+            rest renormalised. The default is false.
+        border: `Replicate` if left out. It cannot go with `antialias`. One of Constant(value),
+            Replicate, Reflect, Reflect101, Wrap, Undefined.
+    """
+
+def Select(mask: str, a: str, b: str) -> Node:
+    r"""Takes `a` where a mask is not 0, and `b` elsewhere.
+
+    Args:
+        mask: Of any type, with one channel or as many as `a`.
+        a: One image.
+        b: Another, of the same type and shape.
+    """
+
+def ShorterSide(length: float | str) -> str:
+    r"""The longer side keeps the ratio, rounded down.
+    """
+
+def Sobel(input: str, *, axis: str | None = None, size: int | str | None = None, dtype: DTypeLike | None = None, border: str | None = None) -> Node:
+    r"""Sobel's derivative. On integers of up to 16 bits it is exact, and then saturated.
+
+    Args:
+        input: The image.
+        axis: The direction of the derivative. One of X, Y. The default is X.
+        size: The side of the filter: 3, 5 or 7. 1 is `-1 0 1` with no smoothing. The default is
+            3.
+        dtype: The type of the result. If left out, 8 bits give I16, 16 bits give I32, and all
+            else F32. One of U8, I8, U16, I16, U32, I32, U64, I64, F16, F32.
+        border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
+            Undefined. The default is Reflect101.
+    """
+
+def Stats(input: str) -> Node:
+    r"""A list with one item for each channel: `channel`, `min`, `max`, `mean`, `deviation`, `count` and `nonzero`.
+
+    `deviation` is the population's, and `count` is the number of pixels. Sums of integers are exact.
+    Floats are summed to 31 bits below the largest nearby, and one NaN makes all four measures NaN. It
+    takes the types of up to 32 bits.
+
+    Args:
+        input: The image.
+    """
+
+def Sub(a: str, b: str) -> Node:
+    r"""`a - b`. Integers saturate, so unsigned ones stop at 0.
+
+    Args:
+        a: One image.
+        b: Another, of the same type and shape.
+    """
+
+def Threshold(input: str, value: float | str, *, mode: str | None = None) -> Node:
+    r"""Tests `input > value` at each pixel.
+
+    Integers are compared exactly. Floats are compared in F32, and NaN fails the test.
+
+    Args:
+        input: The image.
+        value: The highest value that fails the test.
+        mode: What is written. One of Binary, BinaryInverted, ToZero, Truncate. The default is
+            Binary.
+    """
+
+def WarpAffine(input: str, matrix: Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None) -> Node:
+    r"""Turns, scales, shears and moves an image, as OpenCV's `warpAffine` does.
+
+    Args:
+        input: The image.
+        matrix: Two rows of three, which take `(x, y, 1)` of the input to the result.
+        size: The size of the result. It is the input's if left out. One of Exact(width,
+            height), Factor(factor), ShorterSide(length).
+        inverse: The matrix takes the result to the input. The default is false.
+        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
+            Lanczos3. The default is Bilinear.
+        border: What lies outside the input. One of Constant(value), Replicate, Reflect,
+            Reflect101, Wrap, Undefined. The default is Constant(0).
+    """
+
+def WarpPerspective(input: str, matrix: Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None) -> Node:
+    r"""Maps an image by a homography, as OpenCV's `warpPerspective` does.
+
+    Args:
+        input: The image.
+        matrix: Three rows of three, which take `(x, y, 1)` of the input to the result.
+        size: The size of the result. It is the input's if left out. One of Exact(width,
+            height), Factor(factor), ShorterSide(length).
+        inverse: The matrix takes the result to the input. The default is false.
+        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
+            Lanczos3. The default is Bilinear.
+        border: What lies outside the input. One of Constant(value), Replicate, Reflect,
+            Reflect101, Wrap, Undefined. The default is Constant(0).
+    """
+
+def Xor(a: str, b: str) -> Node:
+    r"""The bits that differ between two integer images.
+
+    Args:
+        a: One image.
+        b: Another, of the same type and shape.
+    """

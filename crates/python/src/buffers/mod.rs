@@ -1,0 +1,8 @@
+//! Memory that crosses between Python and Rust with no copy. All of the crate's `unsafe` is here.
+
+pub mod arrow;
+mod exported;
+mod lent;
+
+pub use exported::Exported;
+pub use lent::{Lent, LentMut};

@@ -1,0 +1,33 @@
+//! The library's errors as the package's exceptions, with the same words.
+
+use pixgraph::Error;
+use pixgraph_graph::Problem;
+use pyo3::{PyErr, exceptions::PyMemoryError, import_exception};
+
+import_exception!(pixgraph._errors, DeviceError);
+import_exception!(pixgraph._errors, FileError);
+import_exception!(pixgraph._errors, GraphError);
+import_exception!(pixgraph._errors, InputError);
+
+/// An error in reading or checking a graph.
+pub fn of_graph(error: impl Into<Error>) -> PyErr {
+    match error.into() {
+        Error::Graph(error) => match error.faults()[0].problem() {
+            Problem::Unreadable { .. } => FileError::new_err(error.to_string()),
+            _ => GraphError::new_err(error.to_string()),
+        },
+        error => of_call(error),
+    }
+}
+
+/// An error in running a graph that has been checked, so that the fault lies with the call.
+pub fn of_call(error: impl Into<Error>) -> PyErr {
+    let error = error.into();
+    let message = error.to_string();
+    match error {
+        Error::File(_) => FileError::new_err(message),
+        Error::Device(_) | Error::UnknownDevice { .. } => DeviceError::new_err(message),
+        Error::Tensor(pixgraph::TensorError::Memory(_)) => PyMemoryError::new_err(message),
+        _ => InputError::new_err(message),
+    }
+}

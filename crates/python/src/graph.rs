@@ -1,0 +1,162 @@
+//! Graphs. Nodes cross from Python as their text in a pipeline file.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use pixgraph::{ColorMode, Element, Input, Limits, Node, Number};
+use pixgraph_graph::catalogue::{self, Family};
+use pyo3::{IntoPyObjectExt, prelude::*};
+
+use crate::{
+    call::{choice, number},
+    errors::{self, InputError},
+};
+
+#[pyclass(eq, module = "pixgraph._native")]
+#[derive(PartialEq)]
+pub struct Graph(pub pixgraph::Graph);
+
+type LimitMap = BTreeMap<String, usize>;
+
+fn fields(limits: &mut Limits) -> [(&'static str, &mut usize); 7] {
+    [
+        ("pixels", &mut limits.pixels),
+        ("nodes", &mut limits.nodes),
+        ("nesting", &mut limits.nesting),
+        ("formula_bytes", &mut limits.formula_bytes),
+        ("window", &mut limits.window),
+        ("file_bytes", &mut limits.file_bytes),
+        ("program_bytes", &mut limits.program_bytes),
+    ]
+}
+
+fn limits(mut given: LimitMap) -> PyResult<Limits> {
+    let mut limits = Limits::default();
+    for (name, field) in fields(&mut limits) {
+        *field = given.remove(name).unwrap_or(*field);
+    }
+    let Some(unknown) = given.keys().next() else {
+        return Ok(limits);
+    };
+    let known = fields(&mut limits).map(|(name, _)| name).join(", ");
+    Err(InputError::new_err(format!(
+        "unknown limit `{unknown}`; the limits are {known}"
+    )))
+}
+
+/// An input or a node: its name, its operator, its type if that is known, and what it reads.
+type Entry = (String, &'static str, Option<String>, Vec<String>);
+
+#[pymethods]
+impl Graph {
+    #[new]
+    fn new(given: LimitMap) -> PyResult<Self> {
+        let mut graph = pixgraph::Graph::new();
+        graph.set_limits(limits(given)?);
+        Ok(Self(graph))
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf, given: LimitMap) -> PyResult<Self> {
+        let limits = limits(given)?;
+        let loaded = py.detach(|| pixgraph::Graph::load_with_limits(path, limits));
+        loaded.map(Self).map_err(errors::of_graph)
+    }
+
+    #[staticmethod]
+    fn parse(py: Python<'_>, text: &str, given: LimitMap) -> PyResult<Self> {
+        let limits = limits(given)?;
+        let parsed = py.detach(|| pixgraph::Graph::parse_with_limits(text, limits));
+        parsed.map(Self).map_err(errors::of_graph)
+    }
+
+    fn input(&mut self, name: &str, color: Option<&str>, dtype: Option<&str>) -> PyResult<()> {
+        let mut input = Input::image();
+        if let Some(color) = color {
+            input = input.color(choice(
+                color,
+                &[ColorMode::Gray, ColorMode::Rgb, ColorMode::Rgba],
+            )?);
+        }
+        if let Some(dtype) = dtype {
+            input = input.dtype(choice(dtype, Element::ALL)?);
+        }
+        self.0.input(name, input);
+        Ok(())
+    }
+
+    fn param(&mut self, name: &str, value: Bound<'_, PyAny>) -> PyResult<()> {
+        self.0.param(name, number(name, &value)?);
+        Ok(())
+    }
+
+    fn node(&mut self, name: &str, text: &str) -> PyResult<()> {
+        self.0
+            .node(name, text.parse::<Node>().map_err(errors::of_graph)?);
+        Ok(())
+    }
+
+    fn output(&mut self, name: &str) {
+        self.0.output(name);
+    }
+
+    fn to_ron(&self) -> String {
+        self.0.to_ron()
+    }
+
+    fn limits(&self) -> BTreeMap<&'static str, usize> {
+        fields(&mut self.0.limits())
+            .map(|(name, field)| (name, *field))
+            .into()
+    }
+
+    fn inputs(&self) -> Vec<&str> {
+        self.0.inputs().map(|(name, _)| name).collect()
+    }
+
+    fn outputs(&self) -> Vec<&str> {
+        self.0.outputs().collect()
+    }
+
+    fn params(&self, py: Python<'_>) -> PyResult<Vec<(&str, Py<PyAny>)>> {
+        let object = |number: Number| match number.to_i128() {
+            Some(whole) => whole.into_py_any(py),
+            None => number.to_f64().into_py_any(py),
+        };
+        self.0
+            .params()
+            .map(|(name, value)| Ok((name, object(value)?)))
+            .collect()
+    }
+
+    /// The first node that remembers earlier frames.
+    fn stateful_node(&self) -> Option<&str> {
+        let remembers = |node: &Node| {
+            catalogue::find(node.operator()).is_ok_and(|op| op.family == Family::Time)
+        };
+        self.0
+            .nodes()
+            .find(|(_, node)| remembers(node))
+            .map(|(name, _)| name)
+    }
+
+    /// Checks it, and gives each input and node after those that it reads.
+    fn entries(&self) -> PyResult<Vec<Entry>> {
+        let nodes: BTreeMap<&str, &Node> = self.0.nodes().collect();
+        let entry = |checked: pixgraph_graph::NodeType| {
+            let reads = nodes
+                .get(&*checked.name)
+                .into_iter()
+                .flat_map(|node| node.inputs());
+            let reads = reads.map(str::to_owned).collect();
+            (checked.name, checked.operator, checked.result, reads)
+        };
+        let checked = pixgraph_graph::check(&self.0).map_err(errors::of_graph)?;
+        Ok(checked.into_iter().map(entry).collect())
+    }
+}
+
+/// Refuses text that is not one node.
+#[pyfunction]
+pub fn check_node(text: &str) -> PyResult<()> {
+    text.parse::<Node>().map(drop).map_err(errors::of_graph)
+}

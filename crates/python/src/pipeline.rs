@@ -1,0 +1,180 @@
+//! Pipelines, and single calls of them. The GIL is released for all that can take time.
+
+use std::{sync::Mutex, time::Duration};
+
+use pixgraph::{Options, Profile};
+use pyo3::{exceptions::PyRuntimeError, prelude::*, types::PyDict};
+
+use crate::{
+    buffers::LentMut,
+    call::{Arguments, Named, Request},
+    errors::{self, InputError},
+    graph::Graph,
+    results, warnings,
+};
+
+#[pyclass(frozen, module = "pixgraph._native")]
+pub struct Pipeline(pub pixgraph::Pipeline);
+
+#[pyclass(frozen, module = "pixgraph._native")]
+pub struct State(Mutex<pixgraph::State>);
+
+#[pymethods]
+impl State {
+    #[new]
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+fn with_option(options: Options, name: &str, value: &Bound<'_, PyAny>) -> PyResult<Options> {
+    Ok(match name {
+        "threads" => options.threads(value.extract()?),
+        "fuse" => options.fuse(value.extract()?),
+        "expected_runs" => options.expected_runs(value.extract()?),
+        "allow_flushed_denormals" => options.allow_flushed_denormals(value.extract()?),
+        "max_memory_bytes" => options.max_memory_bytes(value.extract()?),
+        "max_file_bytes" => options.max_file_bytes(value.extract()?),
+        _ => return Err(InputError::new_err("there is no such option")),
+    })
+}
+
+#[pymethods]
+impl Pipeline {
+    #[new]
+    fn new(py: Python<'_>, graph: &Graph, device: &str, given: Named<'_>) -> PyResult<Self> {
+        let mut options = Options::new().device(device.parse().map_err(errors::of_call)?);
+        for (name, value) in given {
+            options = with_option(options, &name, &value).map_err(|cause| {
+                InputError::new_err(format!("{name}={value:?}: {}", cause.value(py)))
+            })?;
+        }
+        let graph = graph.0.clone();
+        let pipeline = py.detach(|| pixgraph::Pipeline::new(graph, options));
+        pipeline.map(Self).map_err(errors::of_graph)
+    }
+
+    fn graph(&self) -> Graph {
+        Graph(self.0.graph().clone())
+    }
+
+    fn run<'py>(
+        &self,
+        py: Python<'py>,
+        request: Request<'py>,
+        out: Named<'py>,
+        state: Option<&State>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let arguments = Arguments::new(&self.0, request)?;
+        let mut call = arguments.call(&self.0)?;
+        let mut buffers = Vec::<LentMut>::new();
+        for (name, array) in &out {
+            let call = &mut call;
+            let ty = py
+                .detach(move || call.output_type(name))
+                .map_err(errors::of_call)?;
+            let others = arguments.lent().chain(buffers.iter().map(LentMut::as_lent));
+            buffers.push(LentMut::new(array, name, ty, others)?);
+        }
+        for ((name, _), buffer) in out.iter().zip(&mut buffers) {
+            call.output_into(name, buffer.view());
+        }
+        let state = state.map(|state| state.0.try_lock()).transpose();
+        let mut state =
+            state.map_err(|_| PyRuntimeError::new_err("another thread is running this stream"))?;
+        if let Some(state) = &mut state {
+            call.state(state);
+        }
+        let outputs = py.detach(|| call.run()).map_err(errors::of_call)?;
+        warnings::issue(py)?;
+        results::dict(py, outputs, arguments.is_batched())
+    }
+
+    /// Each row's name, seconds and bytes, and the table as text.
+    #[allow(clippy::type_complexity, reason = "Python names the fields")]
+    fn profile(
+        &self,
+        py: Python<'_>,
+        request: Request<'_>,
+    ) -> PyResult<(Vec<(String, f64, u64)>, String)> {
+        let (arguments, mut profile) = (Arguments::new(&self.0, request)?, Profile::new());
+        let mut call = arguments.call(&self.0)?;
+        py.detach(|| call.run()).map_err(errors::of_call)?;
+        call.profile(&mut profile);
+        py.detach(|| call.run()).map_err(errors::of_call)?;
+        let rows = profile
+            .rows()
+            .iter()
+            .map(|row| (row.name.clone(), row.time.as_secs_f64(), row.bytes));
+        Ok((rows.collect(), profile.to_string()))
+    }
+
+    fn explain(&self, py: Python<'_>, request: Request<'_>) -> PyResult<Explanation> {
+        let arguments = Arguments::new(&self.0, request)?;
+        let call = arguments.call(&self.0)?;
+        py.detach(move || call.explain())
+            .map(Explanation)
+            .map_err(errors::of_call)
+    }
+
+    /// The device, the median, shortest and compile times in seconds, and the number of runs.
+    fn benchmark(
+        &self,
+        py: Python<'_>,
+        request: Request<'_>,
+        duration: Duration,
+    ) -> PyResult<(String, f64, f64, f64, usize)> {
+        let arguments = Arguments::new(&self.0, request)?;
+        let call = arguments.call(&self.0)?;
+        let timed = py
+            .detach(move || call.benchmark(duration))
+            .map_err(errors::of_call)?;
+        let [median, min, compile] =
+            [timed.median, timed.min, timed.compile].map(|time| time.as_secs_f64());
+        Ok((timed.device.to_string(), median, min, compile, timed.runs))
+    }
+}
+
+#[pyclass(frozen, module = "pixgraph._native")]
+pub struct Explanation(pixgraph::Explanation);
+
+#[pymethods]
+impl Explanation {
+    fn text(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn json(&self) -> String {
+        self.0.to_json()
+    }
+
+    fn dot(&self) -> String {
+        self.0.to_dot()
+    }
+
+    fn source(&self) -> String {
+        self.0.source()
+    }
+}
+
+/// The fields of `pixgraph.DeviceInfo`, in order.
+type DeviceFields = (String, String, String, bool, usize, Option<u64>, bool);
+
+#[pyfunction]
+pub fn devices(py: Python<'_>) -> Vec<DeviceFields> {
+    let fields = |info: pixgraph::DeviceInfo| {
+        (
+            info.device.to_string(),
+            info.name,
+            info.driver,
+            info.is_gpu,
+            info.compute_units,
+            info.memory_bytes,
+            info.keeps_denormals,
+        )
+    };
+    py.detach(pixgraph::devices)
+        .into_iter()
+        .map(fields)
+        .collect()
+}

@@ -1,0 +1,143 @@
+"""Chunked images and collections of files, in threads and on a cluster of two processes."""
+
+import os
+import signal
+from pathlib import Path
+
+import dask
+import dask.array as da
+import numpy as np
+import pixgraph
+import pytest
+from conftest import GRAPHS, noise, pipeline_of
+from distributed import Client, LocalCluster
+from numpy.testing import assert_array_equal
+from pixgraph.dask import map_chunks, map_files
+
+SOFT = '"soft": Gaussian(input: "a", size: 7)'
+HALF = '"half": Scale(input: "soft", size: Factor(0.5))'
+PEAKS = '"peaks": Nms(input: "half", window: 5)'
+POINTS = '"all": Points(input: "peaks"), "best": Points(input: "peaks", limit: 40)'
+
+
+@pytest.fixture(scope="module")
+def features():
+    return pipeline_of(
+        SOFT, HALF, PEAKS, POINTS, outputs=["soft", "peaks", "all", "best"], threads=1
+    )
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster:
+        with Client(cluster, set_as_default=False) as client:
+            yield client
+
+
+def assert_same(lazy, expected, scheduler="threads"):
+    [found] = dask.compute(lazy, scheduler=scheduler)
+    assert list(found) == list(expected)
+    for name, result in expected.items():
+        assert result.size > 0 and (result.dtype.names or lazy[name].shape == result.shape)
+        assert_array_equal(found[name], result, strict=True)
+
+
+@pytest.mark.parametrize("chunks", [(97, 131), (3, 1000), 50, -1])
+def test_chunks_join_with_no_seam_on_a_cluster(client, features, chunks):
+    image = noise((214, 302))
+    lazy = map_chunks(features, da.from_array(image, chunks))
+    assert_same(lazy, features.run(image), client)
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        '"out": PyrDown(input: "a")',
+        '"out": Scale(input: "a", size: Factor(2), interpolation: Bicubic)',
+        '"box": Box(input: "a", size: 5, border: Constant(9)), "out": Planar(input: "box")',
+        '"out": Gray(input: "a")',
+        '"gray": Gray(input: "a"), "out": FastCorners(input: "gray", threshold: 40)',
+    ],
+)
+def test_scalings_channels_and_odd_sizes_join(nodes):
+    pipeline, image = pipeline_of(nodes), noise((101, 83, 3))
+    assert_same(map_chunks(pipeline, a=da.from_array(image, (30, 41, 1))), pipeline.run(image))
+
+
+def test_inputs_with_different_chunks_join_with_a_parameter(motion, frames):
+    lazy = {name: da.from_array(frames[name], n) for name, n in [("after", 200), ("before", 99)]}
+    params = {"floor": 60}
+    assert_same(map_chunks(motion, lazy, params=params), motion.run(frames, params=params))
+
+
+def test_each_chunk_runs_once_for_all_outputs(features, monkeypatch):
+    runs, run = [], pixgraph.Pipeline.run
+    monkeypatch.setattr(pixgraph.Pipeline, "run", lambda *a, **k: runs.append(1) or run(*a, **k))
+    dask.compute(map_chunks(features, da.from_array(noise((200, 200)), 100)), scheduler="sync")
+    assert len(runs) == 4
+
+
+@pytest.mark.parametrize(
+    "node",
+    ['Equalize(input: "a")', 'Components(input: "a")', 'Previous(input: "a")'],
+)
+def test_a_graph_that_needs_the_whole_image_is_refused_by_its_node(node):
+    pipeline = pipeline_of(f'"whole": {node}', outputs=["whole"])
+    with pytest.raises(pixgraph.GraphError, match="node `whole`"):
+        map_chunks(pipeline, da.zeros((100, 100), dtype=np.uint8, chunks=50))
+
+
+def test_inputs_that_do_not_suit_are_refused_at_once(motion):
+    gray = da.zeros((64, 64), dtype=np.uint8)
+    for after, words in [
+        (gray.compute(), "must be a Dask array"),
+        (gray[:32], "of one size"),
+        (gray.astype(float), "float64"),
+        (gray.astype(np.uint16), "never converted"),
+    ]:
+        with pytest.raises(pixgraph.InputError, match=words):
+            map_chunks(motion, before=gray, after=after)
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="there is no SIGKILL")
+def test_a_run_ends_complete_though_a_worker_is_killed(client, features, tmp_path):
+    image, marker = noise((400, 400)), str(tmp_path / "killed")
+
+    def read(block, block_id):
+        if block_id == (2, 2) and not os.path.exists(marker):
+            open(marker, "w").close()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return block
+
+    source = da.from_array(image, 90).map_blocks(read, meta=image[:0, :0])
+    assert_same(map_chunks(features, source), features.run(image), client)
+    assert os.path.exists(marker)
+
+
+def test_files_are_mapped_in_order_and_a_broken_one_stops_no_other(client, flip, tmp_path):
+    images = {tmp_path / f"{n}.png": noise((5 + n, 9, 3), seed=n) for n in range(6)}
+    for path, image in images.items():
+        pixgraph.write_image(path, image)
+    (broken := tmp_path / "broken.png").write_text("not a picture")
+    first, *rest = map_files(flip, [broken, *images], npartitions=3).compute(scheduler=client)
+    assert "broken.png" in first.error and first.outputs == {}
+    for result, (path, image) in zip(rest, images.items(), strict=True):
+        assert (result.source, result.error) == (str(path), None)
+        assert_array_equal(result.outputs["out"], image[::-1])
+
+    bag = map_files(flip, images, write={"out": str(tmp_path / "out/{stem}.npy")})
+    for result, image in zip(bag.compute(scheduler=client), images.values(), strict=True):
+        assert Path(result.outputs["out"]).stem == Path(result.source).stem
+        assert_array_equal(np.load(result.outputs["out"]), image[::-1])
+
+
+def test_a_mapping_that_would_lose_files_or_state_is_refused(flip):
+    with pytest.raises(pixgraph.InputError, match="would replace a result of"):
+        map_files(flip, ["a/x.png", "b/x.png"], write={"out": "out/{stem}.png"})
+    with pytest.raises(pixgraph.InputError, match="would replace an input"):
+        map_files(flip, ["x.png"], write={"out": "{stem}.png"})
+    with pytest.raises(pixgraph.InputError, match="say which input"):
+        map_files(pixgraph.load(GRAPHS / "motion.ron"), ["x.png"])
+    with pytest.raises(pixgraph.GraphError, match="node `out`"):
+        map_files(pipeline_of('"out": Previous(input: "a")'), ["x.png"])
