@@ -61,6 +61,7 @@ def median():
     for a in ALL:
         for size in [3, 5, 7]:
             yield run(f'Median(input: "a", size: {size})', a), cv2.medianBlur(a, size)
+    yield run('Median(input: "a", size: 31)', GREY[0]), cv2.medianBlur(GREY[0], 31)
 
 
 @row("`Sobel`", "`Sobel`")

@@ -44,7 +44,9 @@ pub(crate) fn read(
     };
     let mut graph = Graph::new();
     graph.limits = limits;
-    if reader.sections(&tree, entries, &mut graph).is_some() {
+    let read = reader.sections(&tree, entries, &mut graph);
+    drop(tree);
+    if read.is_some() {
         check_into(&graph, &mut reader.faults);
     }
     reader.faults.finish().map(|()| graph)

@@ -6,7 +6,7 @@ use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 
 use crate::{
     Graph, Node, Problem,
-    catalogue::FieldKind,
+    catalogue::{Field, FieldKind},
     error::Faults,
     graph::Named,
     problem::shortened,
@@ -134,16 +134,25 @@ impl Order {
         }
     }
 
-    /// The node's text, with each name that it reads replaced by that of its original.
+    /// The node's text, with each name that it reads replaced by the entry of its original.
     fn identity(&self, node: &Node) -> String {
-        let mut node = node.clone();
-        for (field, tree) in node.operator.fields.iter().zip(&mut node.fields) {
-            use FieldKind::{Input, Inputs, NamedInputs};
-            if let (Input | Inputs | NamedInputs, Some(tree)) = (field.ty.kind, tree) {
-                self.rename(tree);
+        let field = |(field, tree): (&Field, &Option<Tree>)| match (field.ty.kind, tree) {
+            (FieldKind::Input | FieldKind::Inputs | FieldKind::NamedInputs, Some(names)) => {
+                let mut names = names.clone();
+                self.rename(&mut names);
+                format!("{names},")
             }
-        }
-        node.to_string()
+            (_, Some(value)) => format!("{value},"),
+            (_, None) => ",".to_owned(),
+        };
+        let fields: String = node
+            .operator
+            .fields
+            .iter()
+            .zip(&node.fields)
+            .map(field)
+            .collect();
+        format!("{}({fields})", node.operator.name)
     }
 
     fn rename(&self, tree: &mut Tree) {

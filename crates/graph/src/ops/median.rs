@@ -1,14 +1,14 @@
-use pixgraph_ir::Value;
+use pixgraph_ir::{self as ir, PlaneId, Scalar, Value};
 
 use super::prelude::*;
-use crate::stages::window::centred;
+use crate::stages::window::{Reduce, centred};
 
 operator! {
     /// The median of a square window. Where a window holds NaN, the result is one of its values.
     Median in Filters {
         /// The image.
         input: Image,
-        /// The side of the window, up to 15.
+        /// The side of the window. Only U8 goes above 15.
         size: Window,
     } with {
         /// What lies outside.
@@ -17,28 +17,55 @@ operator! {
 }
 
 /// A network for this side has about 4,000 steps, and they grow faster than the window's area.
-const WIDEST: usize = 15;
+const WIDEST_NETWORK: usize = 15;
 
 fn lower(Fields { input, size, border }: Fields, cx: &mut Context) -> Lower {
-    if size > WIDEST {
-        Err(Problem::wrong("`size`", size, format_args!("at most {WIDEST}; `Scale` the image down first")))?;
+    let method = match input.element {
+        _ if size <= WIDEST_NETWORK => by_sorting,
+        Element::U8 => by_counting,
+        other => Err(Problem::wrong_type(format_args!(
+            "`size` is {size}, but on {other} it goes up to {WIDEST_NETWORK}; `Convert` to U8, or `Scale` down"
+        )))?,
+    };
+    let planes = input.planes.iter().map(|&plane| method(cx, plane, size, border.of(input.element)));
+    Ok(input.with_planes(planes.collect::<Vec<_>>()))
+}
+
+/// The median is the number of levels that most of the window is above. The cost of that hardly
+/// grows with the window.
+fn by_counting(cx: &mut Context, plane: PlaneId, size: usize, border: ir::Border) -> PlaneId {
+    let (extent, half) = (cx.planes[plane].extent, (size * size / 2) as i64);
+    let mut median = None;
+    for level in 0..255 {
+        let limit = cx.sample(f64::from(level), Element::U8);
+        let above = cx.stage(extent, |e| e.read(plane).greater(limit).select(1, 0));
+        let border = match border {
+            ir::Border::Constant(value) => ir::Border::Constant(Scalar::Int((value.to_f64() > level.into()).into())),
+            other => other,
+        };
+        let count = Reduce::Sum.rectangle(cx, above, [centred(size), centred(size)], border);
+        median = Some(cx.stage(extent, |e| {
+            let so_far = median.map_or(e.constant(0), |median| e.read(median));
+            count.value(e).greater(half).select(e.uniform(limit).add_saturated(1, Element::U8), so_far)
+        }));
     }
-    let (extent, element, border) = (input.extent, input.element, border.of(input.element));
-    let planes = input.planes.iter().map(|&plane| {
-        // Each column is sorted once, and serves every window that holds it.
-        let ranks = (0..size).map(|rank| {
-            cx.stage_as(extent, element, |e| {
-                let column = centred(size).map(|dy| vec![e.read_near(plane, 0, dy, border)]);
-                merged(&column.collect::<Vec<_>>())[rank]
-            })
-        });
-        let ranks: Vec<_> = ranks.collect();
+    median.expect("there are levels")
+}
+
+fn by_sorting(cx: &mut Context, plane: PlaneId, size: usize, border: ir::Border) -> PlaneId {
+    let (extent, element) = (cx.planes[plane].extent, cx.planes[plane].element);
+    // Each column is sorted once, and serves every window that holds it.
+    let ranks = (0..size).map(|rank| {
         cx.stage_as(extent, element, |e| {
-            let column = |dx| ranks.iter().map(|&rank| e.read_near(rank, dx, 0, border)).collect();
-            median(&centred(size).map(column).collect::<Vec<_>>())
+            let column = centred(size).map(|dy| vec![e.read_near(plane, 0, dy, border)]);
+            merged(&column.collect::<Vec<_>>())[rank]
         })
     });
-    Ok(input.with_planes(planes.collect::<Vec<_>>()))
+    let ranks: Vec<_> = ranks.collect();
+    cx.stage_as(extent, element, |e| {
+        let column = |dx| ranks.iter().map(|&rank| e.read_near(rank, dx, 0, border)).collect();
+        median(&centred(size).map(column).collect::<Vec<_>>())
+    })
 }
 
 /// The median of a square of values, whose columns are sorted.

@@ -1,6 +1,6 @@
 //! Conversions between grey, RGB and YUV.
 
-use pixgraph_ir::{Border, Element, Index, Range, YuvFormat, YuvMatrix, YuvRange};
+use pixgraph_ir::{Border, Element, Extent, Index, Range, YuvFormat, YuvMatrix, YuvRange};
 
 use crate::lower::{Context, Image};
 
@@ -69,17 +69,19 @@ pub(crate) fn rgb_from_yuv(cx: &mut Context, yuv: &Image, format: YuvFormat) -> 
         (false, true) => [1220945, 1879825, 223607, 558796, 2215014],
         (false, false) => [1048576, 1651297, 196424, 490864, 1945738],
     };
-    let [x, y] = format
-        .chroma
-        .subsampling()
-        .map(|over| Index::scaled(1, over as u32, 0));
+    let [across, down] = format.chroma.subsampling();
+    let [x, y] = [across, down].map(|over| Index::scaled(1, over as u32, 0));
+    // What chroma adds is computed once for the rows that share it.
+    let shared = Extent::new(yuv.extent.width, yuv.extent.height.div_ceil(down));
+    let black = if limited { 16 } else { 0 };
     let planes = [[0, rv], [-gu, -gv], [bu, 0]].map(|[from_u, from_v]: [i32; 2]| {
+        let tint = cx.stage(shared, |e| {
+            let [u, v] = [1, 2].map(|n| e.read_at(yuv.planes[n], x, Index::SAME, Border::Inside));
+            u * from_u + v * from_v + ((1 << 19) - 128 * (from_u + from_v) - black * cy)
+        });
         cx.stage_as(yuv.extent, Element::U8, |e| {
-            let luma = e.read(yuv.planes[0]) - if limited { 16 } else { 0 };
-            let luma = if bt601 { luma.max(0) } else { luma };
-            let [u, v] = [1, 2].map(|n| e.read_at(yuv.planes[n], x, y, Border::Inside));
-            let bias = (1 << 19) - 128 * (from_u + from_v);
-            (luma * cy + u * from_u + v * from_v + bias) >> 20
+            let luma = e.read(yuv.planes[0]).max(if bt601 { black } else { 0 });
+            (luma * cy + e.read_at(tint, Index::SAME, y, Border::Inside)) >> 20
         })
     });
     yuv.with_planes(planes)

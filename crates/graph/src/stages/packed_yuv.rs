@@ -1,11 +1,11 @@
 //! NV12 and I420 frames as decoders pack them: one U8 plane, with the rows of chroma below the luma.
 
 use pixgraph_ir::{
-    Axis, Border, Chroma, Element, Extent, Index, Map, PlaneId, Range, Table, YuvFormat, YuvMatrix,
+    Axis, Border, Chroma, Element, Extent, Index, Map, PlaneId, Table, YuvFormat, YuvMatrix,
     YuvRange,
 };
 
-use super::shift::shifted;
+use super::shift::{joined, shifted};
 use crate::{
     Problem,
     lower::{Context, Image},
@@ -89,39 +89,25 @@ pub(crate) fn pack(cx: &mut Context, rgb: &Image, format: YuvFormat) -> Result<I
         })
     });
 
-    // Where each packed sample comes from. Rows of U and of V count on from one another.
-    let interleaved = format.chroma == Chroma::Nv12;
-    let mut table = |len: usize, entry: &dyn Fn(usize) -> usize| {
-        let values = (0..len).map(|at| entry(at) as i32).collect();
-        cx.tables.push(Table::ints(values, Range::new(0, 1 << 25)))
+    let chroma_rows = Extent::new(width, height / 2);
+    let chroma = if format.chroma == Chroma::Nv12 {
+        let is_v = cx.mask(width, |x| x % 2 == 1);
+        cx.stage(chroma_rows, |e| {
+            let [u, v] = [u, v]
+                .map(|plane| e.read_at(plane, Index::scaled(1, 2, 0), Index::SAME, Border::Inside));
+            e.along(Axis::X, is_v).greater(0).select(v, u)
+        })
+    } else {
+        // Two rows of chroma fill one of the frame.
+        let both = joined(cx, [u, v], Axis::Y);
+        let halves = [0, 1].map(|n| {
+            cx.stage(Extent::new(width / 2, height / 2), |e| {
+                e.read_at(both, Index::SAME, Index::scaled(2, 1, n), Border::Inside)
+            })
+        });
+        joined(cx, halves, Axis::X)
     };
-    let column = table(width, &|x| {
-        if interleaved { x / 2 } else { x % (width / 2) }
-    });
-    let row_of_x = table(width, &|x| {
-        if interleaved {
-            x % 2 * (height / 2)
-        } else {
-            x / (width / 2)
-        }
-    });
-    let row_of_y = table(extent.height, &|y| {
-        y.saturating_sub(height) << usize::from(!interleaved)
-    });
-    let rows = cx.int_uniform(height as i128 / 2, Range::new(0, 1 << 24));
-    let is_luma = cx.mask(extent.height, |y| y < height);
-    let plane = cx.stage(extent, |e| {
-        let (x, y) = (
-            e.along(Axis::X, column),
-            e.along(Axis::X, row_of_x) + e.along(Axis::Y, row_of_y),
-        );
-        let [u, v] = [(u, y), (v, y - rows)]
-            .map(|(plane, y)| e.gather(plane, [x, y], [0, 0], Border::Replicate));
-        let luma = e.read_near(luma, 0, 0, Border::Replicate);
-        e.along(Axis::Y, is_luma)
-            .greater(0)
-            .select(luma, y.less(rows).select(u, v))
-    });
+    let plane = joined(cx, [luma, chroma], Axis::Y);
     Ok(Image {
         planes: vec![plane],
         extent,

@@ -1,7 +1,8 @@
 //! Copies of an image at an origin that is given at run time.
 
-use pixgraph_ir::{Border, Extent, Index, MAX_SIDE, Map, Range};
+use pixgraph_ir::{Axis, Border, Extent, Index, MAX_SIDE, Map, PlaneId, Range};
 
+use super::{oriented, resized};
 use crate::lower::{Context, Image};
 
 /// The index `origin + p`, or `origin - p`.
@@ -39,5 +40,21 @@ pub(crate) fn mirrored(cx: &mut Context, image: &Image, [columns, rows]: [bool; 
         });
     cx.map(image, image.element, |e, plane| {
         e.read_at(plane, x, y, Border::Inside)
+    })
+}
+
+/// One plane after another along `axis`. They are equally long along the other.
+pub(crate) fn joined(cx: &mut Context, [first, second]: [PlaneId; 2], axis: Axis) -> PlaneId {
+    let (extent, more) = (
+        cx.planes[first].extent,
+        cx.planes[second].extent.along(axis),
+    );
+    let seam = extent.along(axis);
+    let is_first = cx.mask(seam + more, |at| at < seam);
+    let (x, y) = oriented(axis, shifted(cx, -(seam as i64), false));
+    cx.stage(resized(extent, axis, seam + more), |e| {
+        let first = e.read_near(first, 0, 0, Border::Replicate);
+        let second = e.read_at(second, x, y, Border::Replicate);
+        e.along(axis, is_first).greater(0).select(first, second)
     })
 }

@@ -150,25 +150,36 @@ impl fmt::Display for Tree {
         match &self.kind {
             Kind::Number(number) => write!(f, "{number}"),
             Kind::Text(text) => write!(f, "{text:?}"),
-            Kind::List(items) => write!(f, "[{}]", joined(items, Self::to_string)),
-            Kind::Map(entries) => {
-                let entry = |entry: &Entry| format!("{:?}: {}", entry.key, entry.value);
-                write!(f, "{{{}}}", joined(entries, entry))
-            }
+            Kind::List(items) => bracketed(f, ["[", "]"], items, |f, item| item.fmt(f)),
+            Kind::Map(entries) => bracketed(f, ["{", "}"], entries, |f, entry| {
+                write!(f, "{:?}: {}", entry.key, entry.value)
+            }),
             Kind::Record(name, entries) if entries.is_empty() && !name.0.is_empty() => {
                 f.write_str(&name.0)
             }
             Kind::Record(name, entries) => {
-                let entry = |entry: &Entry| match entry.key.as_str() {
-                    "" => entry.value.to_string(),
-                    key => format!("{key}: {}", entry.value),
-                };
-                write!(f, "{}({})", name.0, joined(entries, entry))
+                f.write_str(&name.0)?;
+                bracketed(f, ["(", ")"], entries, |f, entry| {
+                    match entry.key.as_str() {
+                        "" => entry.value.fmt(f),
+                        key => write!(f, "{key}: {}", entry.value),
+                    }
+                })
             }
         }
     }
 }
 
-fn joined<T>(items: &[T], print: impl Fn(&T) -> String) -> String {
-    items.iter().map(print).collect::<Vec<_>>().join(", ")
+fn bracketed<T>(
+    f: &mut fmt::Formatter<'_>,
+    [open, close]: [&str; 2],
+    items: &[T],
+    print: impl Fn(&mut fmt::Formatter<'_>, &T) -> fmt::Result,
+) -> fmt::Result {
+    f.write_str(open)?;
+    for (index, item) in items.iter().enumerate() {
+        f.write_str(if index == 0 { "" } else { ", " })?;
+        print(f, item)?;
+    }
+    f.write_str(close)
 }

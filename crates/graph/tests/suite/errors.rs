@@ -427,10 +427,13 @@ fn an_even_window() {
 
 #[test]
 fn a_window_that_one_operator_refuses() {
-    says(node(r#"Sobel(input: "a", size: 9)"#), expect![[r#"
+    says(
+        node(r#"Sobel(input: "a", size: 9)"#),
+        expect![[r#"
         line 4, column 32: node `out`: `size` is 9, but must be 1, 3, 5 or 7
             "out": Sobel(input: "a", size: 9)
-                                           ^"#]]);
+                                           ^"#]],
+    );
 }
 
 #[test]

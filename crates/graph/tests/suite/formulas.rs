@@ -80,6 +80,14 @@ fn a_median_is_the_middle_value() {
         wide,
         middle,
     );
+    let bytes = |n| 300.0 * noise(n);
+    windows_give(
+        r#"Median(input: "a", size"#,
+        Element::U8,
+        &[17],
+        bytes,
+        middle,
+    );
     windows_give(
         r#"Median(input: "a", size"#,
         Element::F16,
