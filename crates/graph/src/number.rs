@@ -108,6 +108,8 @@ macro_rules! from_numbers {
 }
 
 from_numbers! {
-    u8, i8, u16, i16, u32, i32, u64, i64, i128, usize => |value| Repr::Int(value as i128);
-    f32, f64 => |value| Repr::Float(f64::from(value));
+    u8, i8, u16, i16, u32, i32, u64, i64, usize => |value| Repr::Int(value as i128);
+    i128 => Repr::Int;
+    f32 => |value| Repr::Float(f64::from(value));
+    f64 => Repr::Float;
 }

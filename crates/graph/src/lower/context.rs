@@ -67,6 +67,12 @@ impl Context {
             self.bytes += planes.map(sides).sum::<usize>();
         }
         if let Data::Image(image) = &mut results.main {
+            let fits =
+                |plane: &Plane| (plane.extent, plane.element) == (image.extent, image.element);
+            debug_assert!(
+                image.planes.iter().all(|&plane| fits(&self.planes[plane])),
+                "an image is as its planes"
+            );
             image.planes = self.zero_undefined(&image.planes);
             for (_, port) in results.ports.iter_mut().filter(|(name, _)| name == "image") {
                 *port = Data::Image(image.clone());

@@ -93,7 +93,6 @@ mod prelude {
     pub(super) use pixgraph_ir::Element;
 
     pub(super) use super::Border;
-    #[allow(unused_imports)]
     pub(super) use crate::{
         Number, Problem,
         cases::Case,

@@ -125,6 +125,8 @@ fn what_needs_the_whole_image_is_refused_by_name() {
         r#"Rotate90(input: "a")"#,
         r#"Crop(input: "a", x: 0, y: 0, width: 9, height: 9)"#,
         r#"Previous(input: "a")"#,
+        r#"Equalize(input: "a")"#,
+        r#"Canny(input: "a", low: 9, high: 90)"#,
     ] {
         let graph = graph_of(
             1,
@@ -142,4 +144,24 @@ fn a_node_that_no_output_needs_is_no_obstacle() {
         plan(&graph, Element::U8, 1000, 800).unwrap().overlap,
         [0, 0]
     );
+}
+
+#[test]
+fn points_are_limited_only_after_their_chunks_are_joined() {
+    let graph = graph_of(1, r#"FastCorners(input: "a", threshold: 20, limit: 5)"#);
+    let cut = plan(&graph, Element::U8, 1000, 800).unwrap();
+    // The ring's radius, and one neighbour for the suppression.
+    assert_eq!((cut.overlap, cut.outputs[0].limit), ([4, 4], Some(5)));
+    let unlimited = graph_of(1, r#"FastCorners(input: "a", threshold: 20)"#);
+    assert_eq!(cut.graph_for_chunks(&graph), unlimited);
+
+    for node in [
+        r#"Components(input: "a")"#,
+        r#"Points(input: "a", per_cell: 2)"#,
+    ] {
+        assert!(
+            plan(&graph_of(1, node), Element::U8, 1000, 800).is_err(),
+            "{node}"
+        );
+    }
 }
