@@ -5,7 +5,7 @@
 uint permute(uint low, uint high, uint order) {
     uint result = 0;
 #if PTX
-    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(order));
+    __asm__("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(order));
 #else
     const ulong both = upsample(high, low);
     result |= ((uint)(both >> 8 * (order & 7)) & 255);
@@ -34,7 +34,7 @@ uint bytes_from(uint low, uint high, uint first) {
 uint abs_diff4(uint a, uint b) {
     uint result;
 #if PTX
-    asm("vabsdiff4.u32.u32.u32 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(0));
+    __asm__("vabsdiff4.u32.u32.u32 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(0));
 #else
     result = as_uint(abs_diff(as_uchar4(a), as_uchar4(b)));
 #endif
@@ -44,7 +44,7 @@ uint abs_diff4(uint a, uint b) {
 // `sum`, plus the four bytes of `word` times four signed bytes.
 uint dot4(uint word, uint weights, uint sum) {
 #if PTX >= 61
-    asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(sum) : "r"(word), "r"(weights), "r"(sum));
+    __asm__("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(sum) : "r"(word), "r"(weights), "r"(sum));
 #else
     const int4 terms = convert_int4(as_uchar4(word)) * convert_int4(as_char4(weights));
     sum += terms.x + terms.y + terms.z + terms.w;
@@ -55,7 +55,7 @@ uint dot4(uint word, uint weights, uint sum) {
 // `sum`, plus the two low bytes of `word` times two signed shorts.
 uint dot2_low(uint word, uint weights, uint sum) {
 #if PTX >= 61
-    asm("dp2a.lo.s32.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(weights), "r"(word), "r"(sum));
+    __asm__("dp2a.lo.s32.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(weights), "r"(word), "r"(sum));
 #else
     sum += BYTE(word, 0) * (short)weights + BYTE(word, 1) * ((int)weights >> 16);
 #endif
@@ -65,9 +65,41 @@ uint dot2_low(uint word, uint weights, uint sum) {
 // The same for the two high bytes.
 uint dot2_high(uint word, uint weights, uint sum) {
 #if PTX >= 61
-    asm("dp2a.hi.s32.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(weights), "r"(word), "r"(sum));
+    __asm__("dp2a.hi.s32.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(weights), "r"(word), "r"(sum));
     return sum;
 #else
     return dot2_low(word >> 16, weights, sum);
 #endif
 }
+
+// `sum`, plus the two halves of `word` times two unsigned bytes.
+uint dot_halves(uint word, uint weights, uint sum) {
+#if PTX >= 61
+    __asm__("dp2a.lo.u32.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(word), "r"(weights), "r"(sum));
+#else
+    sum += (word & 65535) * BYTE(weights, 0) + (word >> 16) * BYTE(weights, 1);
+#endif
+    return sum;
+}
+
+// The lesser or the greater of each half of two words.
+#if PTX >= 90
+#define HALVES(name, pick) \
+    uint name(uint a, uint b) { \
+        __asm__(#pick ".u16x2 %0, %1, %2;" : "=r"(a) : "r"(a), "r"(b)); \
+        return a; \
+    }
+#else
+#define HALVES(name, pick) \
+    uint name(uint a, uint b) { return pick(a & 65535, b & 65535) | pick(a >> 16, b >> 16) << 16; }
+#endif
+HALVES(min_halves, min)
+HALVES(max_halves, max)
+
+// The value itself, with its origin hidden. NVIDIA's assembler (seen in CUDA 13.0) loses the sign of a
+// negated operand when it merges two minima or maxima into one instruction.
+#if PTX >= 90
+#define OPAQUE(value) permute(value, 0, 0x3210)
+#else
+#define OPAQUE(value) (value)
+#endif

@@ -38,7 +38,7 @@ uint wrap(uint at, uint len) {
 float from_half(uint bits) {
 #if PTX
     float value;
-    asm("{ .reg .b16 low, high; mov.b32 {low, high}, %1; cvt.f32.f16 %0, low; }" : "=f"(value) : "r"(bits));
+    __asm__("{ .reg .b16 low, high; mov.b32 {low, high}, %1; cvt.f32.f16 %0, low; }" : "=f"(value) : "r"(bits));
     return value;
 #else
     const ushort narrow = bits;
@@ -49,7 +49,7 @@ float from_half(uint bits) {
 uint to_half(float value) {
 #if PTX
     uint bits;
-    asm("{ .reg .b16 low; cvt.rn.f16.f32 low, %1; cvt.u32.u16 %0, low; }" : "=r"(bits) : "f"(value));
+    __asm__("{ .reg .b16 low; cvt.rn.f16.f32 low, %1; cvt.u32.u16 %0, low; }" : "=r"(bits) : "f"(value));
     return bits;
 #else
     ushort narrow = 0;

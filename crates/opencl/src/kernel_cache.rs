@@ -66,14 +66,14 @@ impl Compiler {
     ) -> Result<Program> {
         let _span = tracing::info_span!("build", nodes).entered();
         let source = self.dialect.prelude() + text;
-        let key = format!("{}\n{}\n{source}", self.identity, self.options);
+        let options = &self.options;
+        let key = format!("{}\n{options}\n{source}", self.identity);
         let binary = self.disk.as_ref().and_then(|disk| disk.load(&key));
-        if let Some(Ok(program)) = binary.map(|b| Program::from_binary(context, &b, &self.options))
-        {
+        if let Some(Ok(program)) = binary.map(|b| Program::from_binary(context, &b, options)) {
             return Ok(program);
         }
         let program =
-            Program::from_source(context, &source, &self.options).map_err(|log| Fault::Build {
+            Program::from_source(context, &source, options).map_err(|log| Fault::Build {
                 nodes: nodes.to_owned(),
                 log,
             })?;

@@ -14,6 +14,9 @@ use crate::{
     lock,
 };
 
+/// A kernel may load, and not use, a word past the end of the last row.
+const SLACK_BYTES: usize = 4;
+
 /// Idle allocations, oldest first. Those that the work no longer asks for are freed.
 pub(crate) struct Idle<T> {
     items: VecDeque<(usize, T)>,
@@ -93,6 +96,7 @@ impl Pool {
 
     /// What a buffer of `bytes` takes of the budget, if the device allows one so large.
     pub fn cost_of(&self, bytes: usize) -> Option<usize> {
+        let bytes = bytes.saturating_add(SLACK_BYTES);
         let class = Idle::<DeviceMemory>::size_class(bytes).min(self.max_buffer_bytes);
         (bytes <= class).then_some(class)
     }

@@ -131,9 +131,9 @@ fn build_groups(
 }
 
 fn upload(session: &Arc<Session>, words: &[u32]) -> Result<Buffer> {
-    if i32::try_from(words.len()).is_err() {
+    if i32::try_from(size_of_val(words)).is_err() {
         return Err(Fault::Refused(
-            "the graph's tables have more than 2^31 numbers".to_owned(),
+            "the graph's tables take more than 2 GiB".to_owned(),
         ));
     }
     let (queue, bytes) = (

@@ -164,7 +164,10 @@ impl Dag {
                 ("saturated_signed_product($0, $1)", Type::of(element))
             }
         };
-        let operands = [a, b].map(|value| self.resize(value, within));
+        let mut operands = [a, b].map(|value| self.resize(value, within));
+        if matches!(op, Binary::Min | Binary::Max) {
+            operands = operands.map(|operand| self.for_ordering(operand));
+        }
         let result = self.apply(text, &operands);
         self.resize(Typed(result, ty), ty)
     }
@@ -172,6 +175,7 @@ impl Dag {
     /// An operation on two values of a type that is narrower than a register, clamped to that type.
     fn clamped(&mut self, op: Binary, operands: [Typed; 2], element: Element) -> Node {
         let exact = self.binary(op, operands, Type::of(Element::I32));
+        let exact = self.for_ordering(exact);
         let Range { min, max } = Range::of(element);
         let [min, max] = [min, max].map(|limit| self.int(limit as i64));
         self.apply("clamp((int)$0, (int)$1, (int)$2)", &[exact, min, max])
@@ -190,7 +194,10 @@ impl Dag {
                 ["$0 >= $1", "(int)$0 >= (int)$1", "(long)$0 >= (long)$1"],
             ),
         };
-        let operands = [a, b].map(|value| self.resize(value, both));
+        // A compiler makes a minimum out of a comparison and a select.
+        let operands = [a, b]
+            .map(|value| self.resize(value, both))
+            .map(|operand| self.for_ordering(operand));
         self.text(Ty::Bool, text, &operands)
     }
 }

@@ -1,20 +1,21 @@
 //! Builds the values of one block, from its stores back to its loads.
 
-use std::{
-    collections::{HashMap, HashSet},
-    rc::Rc,
-};
+use std::rc::Rc;
 
 use pixgraph_ir::{Axis, Body, Element, IdVec, Instr, PlaneId, Type, UniformId, ValueId};
 
+use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
+
 use super::{
-    Dialect, Group, Signature, Style,
+    Group, Signature, Style,
     arithmetic::{Typed, register},
     borders::Extended,
     coords::{At, Coord},
     dag::{Dag, Node, Op, Ty},
-    packed::{Sums, weighted_sums},
+    packed::as_halfwise,
     signature::Quantity,
+    sums::{Sums, weighted_sums},
+    taps::Tapped,
 };
 
 /// Which blocks the code is for.
@@ -35,6 +36,8 @@ pub(super) struct Builder<'a, 'g> {
     pub packs: bool,
     /// Coordinates, as a base and an offset, that are known to be from 0 to below a length.
     pub inside: HashSet<(Node, i64, Node)>,
+    /// Columns, as a base and an offset, whose bytes are loaded together with their neighbours'.
+    pub tapped: HashMap<(Node, i64), Tapped>,
     pub extended: HashMap<Extended, Node>,
     samples: HashMap<(PlaneId, At), Node>,
     sums: HashMap<PlaneId, Rc<Sums>>,
@@ -45,11 +48,11 @@ impl<'a, 'g> Builder<'a, 'g> {
         group: &'g Group<'g>,
         block: [u32; 2],
         path: Path,
-        dialect: &Dialect,
+        style: Style,
         signature: &'a mut Signature<'g>,
     ) -> Dag {
-        let packs = dialect.style == Style::Packed;
-        let (dag, inside, extended, samples, sums) = Default::default();
+        let packs = style == Style::Packed;
+        let (dag, inside, tapped, extended, samples, sums) = Default::default();
         let mut this = Self {
             group,
             signature,
@@ -57,6 +60,7 @@ impl<'a, 'g> Builder<'a, 'g> {
             path,
             packs,
             inside,
+            tapped,
             extended,
             samples,
             sums,
@@ -99,27 +103,44 @@ impl<'a, 'g> Builder<'a, 'g> {
         Typed(node, ty)
     }
 
-    fn evaluate(&mut self, stage: PlaneId, at: At) -> Node {
+    /// A stage at one place. Its neighbour is evaluated beside it, if they can share instructions.
+    fn evaluate(&mut self, stage: PlaneId, [x, y]: At) -> Node {
         let body = self.group.body(stage);
+        let places = match x.run > 1 && self.group.is_paired(stage) {
+            true => vec![
+                [x.with_offset(x.offset & !1), y],
+                [x.with_offset(x.offset | 1), y],
+            ],
+            false => vec![[x, y]],
+        };
         let sums = self.packs.then(|| {
             self.sums
                 .entry(stage)
                 .or_insert_with(|| weighted_sums(body).into())
                 .clone()
         });
-        let mut values = IdVec::<ValueId, Node>::default();
+        let mut pixels = vec![IdVec::<ValueId, Node>::default(); places.len()];
         for value in body.instrs.ids() {
-            let terms = sums.iter().flat_map(|sums| &sums[value]);
-            let terms: Vec<_> = terms
-                .map(|&(term, weight)| (values[term], weight))
-                .collect();
-            let node = self
-                .dag
-                .dot_products(&terms)
-                .unwrap_or_else(|| self.instr(stage, at, body, value, &values));
-            values.push(node);
+            if let ([even, odd], Some((op, operands))) = (&mut pixels[..], as_halfwise(body, value))
+            {
+                let [low, high] = self.dag.halfwise(op, operands.map(|v| [even[v], odd[v]]));
+                even.push(low);
+                odd.push(high);
+                continue;
+            }
+            for (values, &at) in pixels.iter_mut().zip(&places) {
+                let packed = sums
+                    .as_ref()
+                    .and_then(|sums| self.dag.packed_sum(body, &sums[value], values));
+                values.push(packed.unwrap_or_else(|| self.instr(stage, at, body, value, values)));
+            }
         }
-        values[body.result()]
+        let results = places
+            .iter()
+            .zip(&pixels)
+            .map(|(&at, values)| ((stage, at), values[body.result()]));
+        self.samples.extend(results);
+        self.samples[&(stage, [x, y])]
     }
 
     fn instr(
@@ -138,7 +159,7 @@ impl<'a, 'g> Builder<'a, 'g> {
             Instr::Uniform(uniform) => self.uniform(uniform, ty),
             Instr::Position(axis) => self.position(at[axis as usize]),
             Instr::Along(axis, table) => {
-                let index = self.clamped(at[axis as usize], stage, axis);
+                let index = self.confined(at[axis as usize], stage, axis);
                 let entry = self.entry(Quantity::Table(table), index, ty == Type::Float);
                 self.dag.resize(Typed(entry, Type::of(Element::I32)), ty)
             }
@@ -151,6 +172,7 @@ impl<'a, 'g> Builder<'a, 'g> {
                 let place = gather
                     .at
                     .map(|v| self.dag.resize(typed(v), Type::of(Element::I32)));
+                let place = place.map(|at| self.dag.for_ordering(at));
                 self.gather(&gather, place, ty)
             }
             Instr::Unary(op, a) => self.dag.unary(op, typed(a), ty),
@@ -180,17 +202,6 @@ impl<'a, 'g> Builder<'a, 'g> {
                 self.dag.text(Ty::U64, "upsample($0, $1)", &[high, low])
             }
             Ty::U32 | Ty::Bool => low,
-        }
-    }
-
-    /// A number of a table in the constants.
-    pub fn entry(&mut self, table: Quantity, index: Node, is_float: bool) -> Node {
-        let operands = [self.word(table), index];
-        match is_float {
-            true => self
-                .dag
-                .text(Ty::F32, "as_float(constants[$0 + $1])", &operands),
-            false => self.dag.apply("constants[$0 + $1]", &operands),
         }
     }
 }

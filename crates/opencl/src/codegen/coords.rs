@@ -80,13 +80,13 @@ impl Builder<'_, '_> {
         self.path == Path::Interior || self.inside.contains(&(at.base, at.offset, length))
     }
 
-    /// A coordinate that is safe to use as an index.
-    pub fn clamped(&mut self, at: Coord, plane: PlaneId, axis: Axis) -> Node {
-        let operands = [self.position(at), self.length(plane, axis)];
-        match self.is_inside(at, plane, axis) {
-            true => operands[0],
-            false => self.dag.apply("replicate($0, $1)", &operands),
+    /// A coordinate that is safe to use as an index: `at`, wherever its value matters.
+    pub fn confined(&mut self, at: Coord, plane: PlaneId, axis: Axis) -> Coord {
+        if self.is_inside(at, plane, axis) {
+            return at;
         }
+        let operands = [self.position(at), self.length(plane, axis)];
+        Coord::lone(self.dag.apply("replicate($0, $1)", &operands))
     }
 
     /// Where a read of `reader` at `at` lands, before any border applies.
@@ -147,8 +147,8 @@ impl Builder<'_, '_> {
     }
 
     /// Maps one coordinate to a base of its own.
-    fn map_alone(&mut self, map: Map, from: Coord, reader: PlaneId, axis: Axis) -> Coord {
-        let from = self.clamped(from, reader, axis);
+    pub fn map_alone(&mut self, map: Map, from: Coord, reader: PlaneId, axis: Axis) -> Coord {
+        let from = self.confined(from, reader, axis);
         Coord::lone(match map {
             Map::Table(table) => self.entry(Quantity::Table(table), from, false),
             Map::Scaled { times, over } => {
@@ -157,7 +157,7 @@ impl Builder<'_, '_> {
                 } else {
                     "(ulong)$0 * $1 / $2"
                 };
-                let operands = [from, self.dag.int(times), self.dag.int(over)];
+                let operands = [self.position(from), self.dag.int(times), self.dag.int(over)];
                 self.dag.apply(text, &operands)
             }
             Map::Shifted { .. } => unreachable!("a shift always maps a whole block"),

@@ -1,12 +1,14 @@
 //! The values of one block, as a graph in which equal values are one node.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap as HashMap;
 
 use pixgraph_ir::{Axis, IdVec};
 
 use super::signature::Word;
 
 pixgraph_ir::id!(/** A value of a kernel. */ pub(super) Node, "v");
+
+const SELECT: &str = "$0 ? $1 : $2";
 
 /// The type of a value in OpenCL C. Integers are unsigned, so that arithmetic wraps; an operation that
 /// needs a sign casts.
@@ -21,7 +23,8 @@ pub(super) enum Ty {
 /// Bytes in a buffer. The first two operands are the offsets of their row and their column.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Access {
-    pub buffer: usize,
+    /// The buffer's number, or none for the constants.
+    pub buffer: Option<usize>,
     pub offset: i64,
     /// 1, 2, 4, 8 or 16, and also their alignment.
     pub bytes: u32,
@@ -74,6 +77,8 @@ impl Expr {
 pub(super) struct Dag {
     pub nodes: IdVec<Node, Expr>,
     known: HashMap<Expr, Node>,
+    /// Whether a compiler might reduce each value to the negative of another.
+    may_be_negation: IdVec<Node, bool>,
 }
 
 impl Dag {
@@ -83,10 +88,25 @@ impl Dag {
             op,
             operands: std::array::from_fn(|n| operands.get(n).copied()),
         };
-        *self
-            .known
-            .entry(expr)
-            .or_insert_with(|| self.nodes.push(expr))
+        *self.known.entry(expr).or_insert_with(|| {
+            let may_be_negation = match op {
+                Op::Text(SELECT) => operands[1..].iter().any(|&arm| self.may_be_negation[arm]),
+                Op::Text(text) => !["min(", "max(", "clamp(", "convert_", "$0 >>"]
+                    .iter()
+                    .any(|start| text.starts_with(start)),
+                _ => false,
+            };
+            self.may_be_negation.push(may_be_negation);
+            self.nodes.push(expr)
+        })
+    }
+
+    /// A value that is safe to compare or to order. `OPAQUE` in the prelude says why some are not.
+    pub fn for_ordering(&mut self, node: Node) -> Node {
+        match self.ty(node) == Ty::U32 && self.may_be_negation[node] {
+            true => self.apply("OPAQUE($0)", &[node]),
+            false => node,
+        }
     }
 
     pub fn text(&mut self, ty: Ty, text: &'static str, operands: &[Node]) -> Node {
@@ -147,7 +167,7 @@ impl Dag {
         if yes == no {
             yes
         } else {
-            self.apply("$0 ? $1 : $2", &[condition, yes, no])
+            self.apply(SELECT, &[condition, yes, no])
         }
     }
 

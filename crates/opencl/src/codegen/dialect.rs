@@ -13,16 +13,6 @@ pub enum Style {
     Packed,
 }
 
-impl Style {
-    /// The columns and rows of a work group.
-    pub(crate) fn group_items(self) -> [usize; 2] {
-        match self {
-            Self::Compact => [8, 2],
-            Self::Blocked | Self::Packed => [16, 8],
-        }
-    }
-}
-
 pub(crate) struct Dialect {
     pub style: Style,
     /// NVIDIA's compute capability, or 0.
@@ -43,6 +33,11 @@ impl Dialect {
             ptx,
             divides_exactly: device.divides_exactly,
         }
+    }
+
+    /// Whether one instruction gives the minima of two halves. Only tests pack on other makers' devices.
+    pub fn orders_halves(&self) -> bool {
+        self.style == Style::Packed && !(1..90).contains(&self.ptx)
     }
 
     /// The text that every program starts with.

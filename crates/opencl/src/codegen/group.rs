@@ -1,9 +1,11 @@
 //! What the generator needs to know of a fused group as a whole.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap as HashMap;
 
-use pixgraph_ir::{Axis, Body, Border, Instr, Map, PlaneId, Program, Read};
+use pixgraph_ir::{Axis, Body, Border, Instr, Map, PlaneId, Program, Read, TableId};
 use pixgraph_scheduler::{Home, Plan};
+
+use super::{Dialect, suits_pairs};
 
 pub(super) struct Group<'a> {
     pub plan: &'a Plan,
@@ -12,13 +14,17 @@ pub(super) struct Group<'a> {
     pub stages: &'a [PlaneId],
     /// The stages that go to memory. They have one size.
     pub stored: Vec<PlaneId>,
+    /// The stages that are evaluated for two neighbouring pixels at once.
+    paired: Vec<PlaneId>,
     /// Planes that are as long as a reader along an axis use that reader's argument, and so share tests.
     same_length: HashMap<(PlaneId, Axis), PlaneId>,
     reach: HashMap<(PlaneId, Border, Axis), [i64; 2]>,
+    /// For each table of indices, the most by which one exceeds the one before.
+    advance: HashMap<TableId, u32>,
 }
 
 impl<'a> Group<'a> {
-    pub fn new(plan: &'a Plan, stages: &'a [PlaneId]) -> Self {
+    pub fn new(plan: &'a Plan, stages: &'a [PlaneId], dialect: &Dialect) -> Self {
         let program = plan.program();
         let stored: Vec<_> = stages
             .iter()
@@ -33,10 +39,15 @@ impl<'a> Group<'a> {
             program,
             stages,
             stored,
+            paired: Vec::new(),
             same_length,
-            reach: HashMap::new(),
+            reach: HashMap::default(),
+            advance: HashMap::default(),
         };
         for &stage in stages.iter().rev() {
+            if dialect.orders_halves() && suits_pairs(group.body(stage)) {
+                group.paired.push(stage);
+            }
             for read in group
                 .body(stage)
                 .instrs
@@ -54,6 +65,15 @@ impl<'a> Group<'a> {
 
     fn note(&mut self, reader: PlaneId, read: &Read, axis: Axis) {
         let index = read.along(axis);
+        if let Map::Table(table) = index.map {
+            let pairs = self.program.tables[table].values.ints().windows(2);
+            self.advance.entry(table).or_insert_with(|| {
+                pairs
+                    .map(|pair| pair[1].abs_diff(pair[0]))
+                    .max()
+                    .unwrap_or(0)
+            });
+        }
         let same =
             index.map == Map::SAME && self.length(reader, axis) == self.length(read.plane, axis);
         let owner = if same {
@@ -82,6 +102,19 @@ impl<'a> Group<'a> {
         self.stages.binary_search(&plane).is_ok()
     }
 
+    pub fn is_paired(&self, stage: PlaneId) -> bool {
+        self.paired.contains(&stage)
+    }
+
+    /// Whether it gathers from an image, and not only from rows of numbers.
+    pub fn warps(&self) -> bool {
+        let mut instrs = self
+            .stages
+            .iter()
+            .flat_map(|&stage| self.body(stage).instrs.values());
+        instrs.any(|instr| matches!(instr, Instr::Gather(gather) if self.length(gather.plane, Axis::Y) > 1))
+    }
+
     pub fn length(&self, plane: PlaneId, axis: Axis) -> usize {
         self.program.planes[plane].extent.along(axis)
     }
@@ -91,6 +124,11 @@ impl<'a> Group<'a> {
             .get(&(plane, axis))
             .copied()
             .unwrap_or(plane)
+    }
+
+    /// Whether a table of indices never advances by more than 3.
+    pub fn advances_slowly(&self, table: TableId) -> bool {
+        self.advance[&table] <= 3
     }
 
     /// The largest offsets, backwards and forwards, of all reads of this plane with this border.

@@ -1,10 +1,10 @@
 //! The part of a kernel that depends on sizes: its arguments, its grid, and where its interior lies.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap as HashMap;
 
 use pixgraph_ir::{Axis, Instr, PlaneId, Rect, Span};
 
-use super::Group;
+use super::{Group, Style};
 
 pub(crate) struct Launch {
     /// A plane of each buffer that the kernel takes.
@@ -27,6 +27,24 @@ impl Launch {
             pictures,
         ];
         (groups, [width, height, 1])
+    }
+}
+
+/// The columns and rows of a work group.
+pub(super) fn group_items(
+    group: &Group<'_>,
+    style: Style,
+    block: [u32; 2],
+    blocks: [usize; 2],
+) -> [usize; 2] {
+    match style {
+        // Drivers for processors build a kernel again for each new size of group.
+        Style::Compact => [8, 2],
+        // A square of pixels reads a square, however it is turned.
+        _ if group.warps() => [8, 16],
+        // Whole rows of a warp suit the memory best, unless they put much of the image on the edge path.
+        _ if block[0] < 16 && blocks[0] >= 128 => [32, 4],
+        _ => [16, 8],
     }
 }
 
@@ -62,10 +80,13 @@ fn stays_inside(group: &Group<'_>, axis: Axis, block: Span) -> bool {
     let is_inside = |plane, span| Span::of(group.length(plane, axis)).contains(span);
     let mut spans: HashMap<PlaneId, Span> =
         group.stored.iter().map(|&plane| (plane, block)).collect();
-    is_inside(group.stored[0], block)
-        && group.stages.iter().rev().all(|&stage| {
-            let span = spans.get(&stage).copied().unwrap_or_default();
-            group.body(stage).instrs.values().iter().all(|instr| {
+    group.stages.iter().rev().all(|&stage| {
+        let mut span = spans.get(&stage).copied().unwrap_or_default();
+        if axis == Axis::X && group.is_paired(stage) {
+            span = Span::new(span.start - 1, span.end + 1);
+        }
+        is_inside(stage, span)
+            && group.body(stage).instrs.values().iter().all(|instr| {
                 let Some(read) = instr.read() else {
                     return true;
                 };
@@ -79,5 +100,5 @@ fn stays_inside(group: &Group<'_>, axis: Axis, block: Span) -> bool {
                 *known = known.union(footprint);
                 is_inside(read.plane, footprint)
             })
-        })
+    })
 }

@@ -15,7 +15,7 @@ use crate::layout::{ALIGNMENT, Layout};
 /// One row of a buffer.
 #[derive(Clone, Copy)]
 struct Row {
-    buffer: usize,
+    buffer: Option<usize>,
     pitch: Node,
     /// The offset of its first byte.
     start: Node,
@@ -31,7 +31,7 @@ impl Builder<'_, '_> {
         let buffer = self.signature.buffer(plane);
         let pitch = self.word(Quantity::Pitch(buffer));
         Row {
-            buffer,
+            buffer: Some(buffer),
             pitch,
             start: self.dag.text(Ty::U64, "(ulong)$0 * $1", &[y, pitch]),
         }
@@ -40,7 +40,8 @@ impl Builder<'_, '_> {
     /// The element of a stored plane. It is some element, or padding, if `at` is outside.
     pub fn load(&mut self, plane: PlaneId, [x, y]: At) -> Node {
         let layout = Layout::of(self.group.plan, plane);
-        let y = self.clamped(y, plane, Axis::Y);
+        let y = self.confined(y, plane, Axis::Y);
+        let y = self.position(y);
         let (row, size) = (self.row(plane, y), layout.element.size() as i64);
         let pixel = layout.pixel_bytes as i64;
         let (aligned, byte) = (
@@ -62,18 +63,49 @@ impl Builder<'_, '_> {
         } else if x.run >= 4 {
             let word = self.unaligned_word(row, column, byte - byte.rem_euclid(4));
             self.part(word, 4, byte.rem_euclid(4), size)
-        } else if self.is_inside(x, plane, Axis::X) {
-            self.chunk(row, column, byte, size, true)
+        } else if let Some(&tapped) = self.tapped.get(&(x.base, x.offset))
+            && pixel == 1
+            && self.is_inside(x, plane, Axis::X)
+        {
+            let [low, high] = [0, 4].map(|offset| self.chunk(row, tapped.column, offset, 4, true));
+            let word = self
+                .dag
+                .apply("permute($0, $1, $2)", &[low, high, tapped.order]);
+            self.part(word, 4, tapped.byte, 1)
         } else {
-            let x = self.clamped(x, plane, Axis::X);
-            let column = self.dag.times(x, pixel);
-            self.chunk(row, column, layout.channel_bytes as i64, size, true)
+            let x = self.confined(x, plane, Axis::X);
+            let column = self.dag.times(x.base, pixel);
+            self.chunk(
+                row,
+                column,
+                x.offset * pixel + layout.channel_bytes as i64,
+                size,
+                true,
+            )
         };
         let value = self.decode(bits, layout.element);
         self.dag.resize(
             Typed(value, Type::of(layout.element)),
             self.group.program.planes[plane].ty,
         )
+    }
+
+    /// A number of a table in the constants. `at` is inside it.
+    pub fn entry(&mut self, table: Quantity, at: Coord, is_float: bool) -> Node {
+        let (table, aligned) = (self.word(table), alignment(4 * i64::from(at.step)));
+        let (start, column) = (
+            self.dag.text(Ty::U64, "(ulong)$0 * 4", &[table]),
+            self.dag.times(at.base, 4),
+        );
+        let within = (4 * at.offset).rem_euclid(aligned);
+        let access = Access {
+            buffer: None,
+            offset: 4 * at.offset - within,
+            bytes: aligned as u32,
+        };
+        let chunk = self.dag.push(Ty::U32, Op::Load(access), &[start, column]);
+        let bits = self.part(chunk, aligned, within, 4);
+        self.decode(bits, if is_float { Element::F32 } else { Element::I32 })
     }
 
     /// An aligned load, moved into the row unless it is known to be there.

@@ -18,9 +18,10 @@ mod memory;
 mod packed;
 mod print;
 mod signature;
+mod sums;
 mod taps;
 
-use pixgraph_ir::Axis;
+use pixgraph_ir::{Axis, Rect};
 use pixgraph_scheduler::{Plan, Step};
 
 use crate::{constants::Constants, cost};
@@ -31,6 +32,7 @@ pub(crate) use dialect::Dialect;
 pub use dialect::Style;
 use group::Group;
 pub(crate) use launch::Launch;
+pub(crate) use packed::suits_pairs;
 use signature::Signature;
 pub(crate) use taps::is_unrolled;
 
@@ -70,7 +72,7 @@ pub(crate) fn generate(
     dialect: &Dialect,
     constants: &mut Constants,
 ) -> Generated {
-    let group = Group::new(plan, plan.computes(step));
+    let group = Group::new(plan, plan.computes(step), dialect);
     let block = match dialect.style {
         Style::Compact => [1, 1],
         Style::Blocked | Style::Packed => sweep("SW_BLOCK").map_or_else(
@@ -78,47 +80,9 @@ pub(crate) fn generate(
             |b| b.map(|n| n as u32),
         ),
     };
-    let mut signature = Signature::new(&group, constants);
-    let mut path = |path| {
-        print::statements(
-            &Builder::build(&group, block, path, dialect, &mut signature),
-            2,
-        )
-    };
-    let edge = path(Path::Edge);
-    let interior = (dialect.style != Style::Compact && sweep("SW_PATHS") != Some([1, 0]))
-        .then(|| path(Path::Interior));
-
     let region = launch::region(&group, block);
-    let mut body = String::new();
-    for (axis, name) in Axis::BOTH.into_iter().zip(["x", "y"]) {
-        let (span, n) = (region.along(axis), axis as usize);
-        let first = signature.fresh("first", span.start as u32);
-        body += &format!(
-            "    const uint {name} = {first} + (uint)get_global_id({n}) * {};\n",
-            block[n]
-        );
-    }
-    let [right, bottom] =
-        Axis::BOTH.map(|axis| signature.fresh("end", region.along(axis).end as u32));
-    body += &format!("    if (x >= {right} || y >= {bottom}) return;\n");
-    match interior {
-        None => body += &format!("    {{\n{edge}    }}\n"),
-        Some(interior) => {
-            let inner = launch::interior(&group, block, region);
-            let [left, right, top, bottom] =
-                [inner.x.start, inner.x.end, inner.y.start, inner.y.end]
-                    .map(|at| signature.fresh("inner", at as u32));
-            // Along a row the whole work group takes one path, so that no warp runs both.
-            body += &format!(
-                "    const uint left = x - (uint)get_local_id(0) * {0};\n    \
-                 const uint right = left + (uint)get_local_size(0) * {0};\n    \
-                 if (left >= {left} && right <= {right} && y >= {top} && y < {bottom}) {{\n\
-                 {interior}    }} else {{\n{edge}    }}\n",
-                block[0]
-            );
-        }
-    }
+    let mut signature = Signature::new(&group, constants);
+    let body = body(&group, block, region, dialect.style, &mut signature);
     let (header, planes, words) = signature.finish().declare(constants);
     let blocks = [0, 1].map(|n| {
         region
@@ -128,11 +92,14 @@ pub(crate) fn generate(
     });
     if sweep("SW_SHOW").is_some() {
         eprintln!(
-            "  {} block {block:?} lines {}",
+            "  {} x{} block {block:?} lines {}",
             node_list(plan, step),
+            group.stages.len(),
             body.lines().count()
         );
     }
+    let group_items =
+        sweep("SW_LOCAL").unwrap_or(launch::group_items(&group, dialect.style, block, blocks));
     Generated {
         function: Function {
             text: format!("{header}{body}}}\n"),
@@ -142,7 +109,58 @@ pub(crate) fn generate(
             planes,
             words,
             blocks,
-            group_items: sweep("SW_LOCAL").unwrap_or(dialect.style.group_items()),
+            group_items,
         },
     }
+}
+
+/// The statements of a kernel: it finds its block, and takes the interior path or the edge path.
+fn body<'g>(
+    group: &'g Group<'g>,
+    block: [u32; 2],
+    region: Rect,
+    style: Style,
+    signature: &mut Signature<'g>,
+) -> String {
+    let [width, height] = block;
+    let [left, top] =
+        [region.x.start, region.y.start].map(|at| signature.fresh("first", at as u32));
+    let [right, bottom] = [region.x.end, region.y.end].map(|at| signature.fresh("end", at as u32));
+    let mut text = format!(
+        "    const uint x = {left} + (uint)get_global_id(0) * {width};
+    uint y = {top} + (uint)get_global_id(1) * {height};
+    if (x >= {right} || y >= {bottom}) return;\n"
+    );
+    if style == Style::Compact {
+        return text
+            + &print::statements(
+                &Builder::build(group, block, Path::Edge, style, signature),
+                1,
+            );
+    }
+    // The edge path loops over lower blocks. It is rarely taken, and would else set the registers and
+    // the build time of the whole kernel.
+    let edge_height = height.min(sweep("SW_EDGE").map_or(2, |n| n[0] as u32));
+    let [interior, edge] =
+        [(height, Path::Interior), (edge_height, Path::Edge)].map(|(height, path)| {
+            print::statements(
+                &Builder::build(group, [width, height], path, style, signature),
+                2,
+            )
+        });
+    let Rect { x, y } = launch::interior(group, block, region);
+    let [from_x, to_x, from_y, to_y] =
+        [x.start, x.end, y.start, y.end].map(|at| signature.fresh("inner", at as u32));
+    // Along a row the whole work group takes one path, so that no warp runs both.
+    text += &format!(
+        "    const uint left = x - (uint)get_local_id(0) * {width};
+    const uint right = min(left + (uint)get_local_size(0) * {width}, {right});
+    if (left >= {from_x} && right <= {to_x} && y >= {from_y} && y < {to_y}) {{
+{interior}        return;
+    }}
+    #pragma unroll 1
+    for (const uint end = min(y + {height}, {bottom}); y < end; y += {edge_height}) {{
+{edge}    }}\n"
+    );
+    text
 }

@@ -1,6 +1,9 @@
 //! Prints the values that a block's stores need, in the order in which they were asked for.
 
-use std::{collections::HashMap, fmt::Write};
+use std::{
+    collections::HashMap,
+    fmt::{self, Write},
+};
 
 use pixgraph_ir::IdVec;
 
@@ -79,14 +82,15 @@ impl<'a> Printer<'a> {
             .expect("operands are printed first")
     }
 
-    fn line(&mut self, line: &str) {
-        let _ = writeln!(self.text, "{:1$}{line}", "", 4 * self.depth);
+    fn line(&mut self, line: fmt::Arguments<'_>) {
+        self.text.extend(std::iter::repeat_n("    ", self.depth));
+        let _ = writeln!(self.text, "{line}");
     }
 
     fn variable(&mut self, ty: &str, value: &str) -> String {
         let name = format!("v{}", self.variables);
         self.variables += 1;
-        self.line(&format!("{ty} {name} = {value};"));
+        self.line(format_args!("{ty} {name} = {value};"));
         name
     }
 
@@ -99,23 +103,33 @@ impl<'a> Printer<'a> {
             return self.emit_loop(expr.operand(0));
         }
         expr.operands().for_each(|operand| self.emit(operand));
-        let operands: Vec<_> = expr
-            .operands()
-            .map(|operand| self.name(operand).to_owned())
-            .collect();
+        let text = self.expression(node);
         self.names[node] = Some(match expr.op {
+            Op::Text(_) | Op::Byte(_) | Op::Half(_) => self.variable(type_name(expr.ty), &text),
+            Op::Load(access) => {
+                self.variable(memory_type(self.narrowed(node, access).bytes.max(4)), &text)
+            }
+            Op::Store(_) => {
+                self.line(format_args!("{text};"));
+                text
+            }
+            _ => text,
+        });
+    }
+
+    fn expression(&self, node: Node) -> String {
+        let expr = self.dag.nodes[node];
+        let operands: Vec<_> = expr.operands().map(|operand| self.name(operand)).collect();
+        match expr.op {
             Op::Const(bits) => literal(expr.ty, bits),
             Op::Word(word) => word.to_string(),
             Op::Origin(axis) => ["x", "y"][axis as usize].to_owned(),
-            Op::Text(text) => self.variable(type_name(expr.ty), &substitute(text, &operands)),
-            Op::Byte(n) => self.variable("uint", &format!("BYTE({}, {n})", operands[0])),
-            Op::Half(n) => self.variable(
-                "uint",
-                &format!("{} {}", operands[0], ["& 65535", ">> 16"][n as usize]),
-            ),
-            Op::Load(access) => self.load(node, access, &operands),
+            Op::Text(text) => substitute(text, &operands),
+            Op::Byte(n) => format!("BYTE({}, {n})", operands[0]),
+            Op::Half(n) => format!("{} {}", operands[0], ["& 65535", ">> 16"][n as usize]),
+            Op::Load(access) => place(self.narrowed(node, access), "const ", &operands),
             Op::Lane(lane) => match self.used_lanes(expr.operand(0)) {
-                (_, 1) => operands[0].clone(),
+                (_, 1) => operands[0].to_owned(),
                 (first, _) => format!("{}.s{}", operands[0], lane - first),
             },
             Op::Vector => format!("(uint{})({})", operands.len(), operands.join(", ")),
@@ -123,15 +137,10 @@ impl<'a> Printer<'a> {
                 let guard = operands
                     .get(3)
                     .map_or(String::new(), |guard| format!("if ({guard}) "));
-                self.line(&format!(
-                    "{guard}{} = {};",
-                    place(access, "", &operands),
-                    operands[2]
-                ));
-                String::new()
+                format!("{guard}{} = {}", place(access, "", &operands), operands[2])
             }
             Op::Counter | Op::Sum => unreachable!("a loop prints its own counter and sums"),
-        });
+        }
     }
 
     /// The first word and the number of words of the narrowest load that serves every use.
@@ -144,15 +153,16 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn load(&mut self, node: Node, mut access: Access, operands: &[String]) -> String {
-        if access.bytes > 4 {
-            let (first, count) = self.used_lanes(node);
-            (access.offset, access.bytes) = (access.offset + 4 * i64::from(first), 4 * count);
+    fn narrowed(&self, load: Node, access: Access) -> Access {
+        if access.bytes <= 4 {
+            return access;
         }
-        self.variable(
-            memory_type(access.bytes.max(4)),
-            &place(access, "const ", operands),
-        )
+        let (first, count) = self.used_lanes(load);
+        Access {
+            offset: access.offset + 4 * i64::from(first),
+            bytes: 4 * count,
+            ..access
+        }
     }
 
     /// Prints every sum of one loop, so that they share their weights and their loads.
@@ -175,30 +185,30 @@ impl<'a> Printer<'a> {
             self.names[sum] = Some(self.variable(type_name(dag.ty(sum)), "0"));
         }
         self.names[counter] = Some("tap".to_owned());
-        self.line(&format!(
-            "for (uint tap = 0; tap < {}; tap++) {{",
-            self.name(count)
-        ));
+        let count = self.name(count).to_owned();
+        self.line(format_args!("for (uint tap = 0; tap < {count}; tap++) {{"));
         self.depth += 1;
         steps.into_iter().for_each(|node| self.emit(node));
         for sum in sums {
-            self.line(&format!(
-                "{} += {};",
-                self.name(sum),
-                self.name(dag.nodes[sum].operand(1))
-            ));
+            let [sum, term] =
+                [sum, dag.nodes[sum].operand(1)].map(|node| self.name(node).to_owned());
+            self.line(format_args!("{sum} += {term};"));
         }
         self.depth -= 1;
-        self.line("}");
+        self.line(format_args!("}}"));
     }
 }
 
-fn substitute(text: &str, operands: &[String]) -> String {
-    let mut pieces = text.split('$');
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |done, piece| {
-        done + &operands[usize::from(piece.as_bytes()[0] - b'0')] + &piece[1..]
-    })
+fn substitute(text: &str, operands: &[&str]) -> String {
+    let (mut pieces, mut done) = (text.split('$'), String::with_capacity(2 * text.len() + 16));
+    done.extend(pieces.next());
+    for piece in pieces {
+        done.extend([
+            operands[usize::from(piece.as_bytes()[0] - b'0')],
+            &piece[1..],
+        ]);
+    }
+    done
 }
 
 fn literal(ty: Ty, bits: u64) -> String {
@@ -224,15 +234,18 @@ fn memory_type(bytes: u32) -> &'static str {
     ["uchar", "ushort", "uint", "uint2", "uint4"][bytes.ilog2() as usize]
 }
 
-fn place(access: Access, qualifier: &str, operands: &[String]) -> String {
-    let (ty, buffer) = (memory_type(access.bytes), access.buffer);
+fn place(access: Access, qualifier: &str, operands: &[&str]) -> String {
+    let ty = memory_type(access.bytes);
+    let buffer = access
+        .buffer
+        .map_or("constants".to_owned(), |number| format!("b{number}"));
     let offset = if access.offset == 0 {
         String::new()
     } else {
         format!(" + {}", access.offset)
     };
     format!(
-        "*(global {qualifier}{ty} *)(b{buffer} + (int){} + {}{offset})",
+        "*(global {qualifier}{ty} *)({buffer} + (int){} + {}{offset})",
         operands[1], operands[0]
     )
 }

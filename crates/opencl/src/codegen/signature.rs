@@ -1,6 +1,7 @@
 //! The parameters of a kernel. They are numbered in order of use, so equal groups get equal text.
 
-use std::{collections::HashMap, fmt};
+use rustc_hash::FxHashMap as HashMap;
+use std::fmt;
 
 use pixgraph_ir::{Axis, Element, PlaneId, Scalar, TableId, TapsId, UniformId};
 use pixgraph_scheduler::Home;
@@ -55,7 +56,7 @@ impl<'a> Signature<'a> {
         Self {
             group,
             constants,
-            known: HashMap::new(),
+            known: HashMap::default(),
             parameters: Parameters::default(),
         }
     }
@@ -124,7 +125,7 @@ impl Parameters {
     /// The kernel's text up to its first statement, and the planes and words to launch it with.
     pub fn declare(mut self, constants: &mut Constants) -> (String, Vec<PlaneId>, Vec<u32>) {
         let (mut list, mut locals) = (
-            "(\n    global const uint *restrict constants".to_owned(),
+            "(\n    global const uchar *restrict constants".to_owned(),
             String::new(),
         );
         for (n, &(_, written)) in self.buffers.iter().enumerate() {
@@ -144,7 +145,9 @@ impl Parameters {
             let surplus = Word("surplus", MAX_WORDS);
             self.words.push((surplus, constants.add(&values) as u32));
             for (n, name) in names.iter().enumerate() {
-                locals += &format!("    const uint {name} = constants[{surplus} + {n}];\n");
+                locals += &format!(
+                    "    const uint {name} = ((global const uint *)constants)[{surplus} + {n}];\n"
+                );
             }
         }
         for (word, _) in &self.words {

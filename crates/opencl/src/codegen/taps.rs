@@ -1,6 +1,6 @@
 //! Weighted sums whose weights come from a table.
 
-use pixgraph_ir::{Border, PlaneId, Program, Taps, Type, Unary};
+use pixgraph_ir::{Axis, Border, Element, Map, PlaneId, Program, Taps, Type, Unary};
 
 use super::{
     arithmetic::{Typed, register},
@@ -16,41 +16,123 @@ pub(crate) fn is_unrolled(taps: &Taps, program: &Program) -> bool {
     matches!(program.taps[taps.weights].count, 2 | 4)
 }
 
+/// A column of bytes that is one of the four taps of two neighbouring pixels.
+#[derive(Clone, Copy)]
+pub(super) struct Tapped {
+    /// Where the two words that hold all four start.
+    pub column: Node,
+    /// The order that picks the four out of those words.
+    pub order: Node,
+    /// Which of the four this is.
+    pub byte: i64,
+}
+
 impl Builder<'_, '_> {
     pub fn weighted_taps(&mut self, stage: PlaneId, taps: &Taps, at: At, ty: Type) -> Node {
         let n = taps.axis as usize;
         let place = self.locate(stage, &taps.first, at);
-        let position = self.clamped(at[n], stage, taps.axis);
+        let position = self.confined(at[n], stage, taps.axis);
         if is_unrolled(taps, self.group.program) {
-            let count = self.group.program.taps[taps.weights].count as i64;
-            let first = self.dag.times(position, count);
-            let zero = self.dag.constant(register(ty), 0);
-            return (0..count).fold(zero, |sum, tap| {
-                let index = self.dag.plus(first, tap);
-                let term = self.term(taps, place, place[n].at.moved(tap), index, ty);
-                self.dag.apply("$0 + $1", &[sum, term])
-            });
+            self.pair_up(stage, taps, at[n]);
+            return self.unrolled_taps(taps, place, position, ty);
         }
-        let count = self.word(Quantity::TapCount(taps.weights));
+        let (count, position) = (
+            self.word(Quantity::TapCount(taps.weights)),
+            self.position(position),
+        );
         let tap = self.dag.push(Ty::U32, Op::Counter, &[count, position]);
-        let index = self.dag.apply("$0 * $1 + $2", &[position, count, tap]);
+        let index = Coord::lone(self.dag.apply("$0 * $1 + $2", &[position, count, tap]));
         let along = Coord {
             base: self.dag.add(place[n].at.base, tap),
             ..place[n].at
         };
-        let term = self.term(taps, place, along, index, ty);
+        let operands = self.tap(taps, place, along, index, ty);
+        let term = self.product(operands, taps);
         self.dag.push(register(ty), Op::Sum, &[tap, term])
     }
 
-    /// The element at `along`, times the weight at `index`.
-    fn term(
+    fn unrolled_taps(
+        &mut self,
+        taps: &Taps,
+        place: [Located; 2],
+        position: Coord,
+        ty: Type,
+    ) -> Node {
+        let table = &self.group.program.taps[taps.weights];
+        let (count, first) = (table.count as i64, place[taps.axis as usize].at);
+        let (base, step) = (
+            self.dag.times(position.base, count),
+            position.step * count as u32,
+        );
+        let index = Coord {
+            base,
+            offset: position.offset * count,
+            step,
+            run: 1,
+        };
+        let mut sum = self.dag.constant(register(ty), 0);
+        for tap in (0..count).step_by(2) {
+            let pair = [tap, tap + 1]
+                .map(|tap| self.tap(taps, place, first.moved(tap), index.moved(tap), ty));
+            sum = match pair.map(|[_, value]| self.dag.as_byte(value)) {
+                [Some((word, n @ (0 | 2))), next]
+                    if self.packs
+                        && next == Some((word, n + 1))
+                        && table.gain.fits(Element::I16) =>
+                {
+                    let weights = self.dag.pack(&pair.map(|[weight, _]| weight), true);
+                    self.dag.dot_pair(word, n / 2, weights, sum)
+                }
+                _ => pair.into_iter().fold(sum, |sum, operands| {
+                    let term = self.product(operands, taps);
+                    self.dag.apply("$0 + $1", &[sum, term])
+                }),
+            };
+        }
+        sum
+    }
+
+    /// Where two taps advance by at most 3 a pixel, those of two pixels lie within two aligned words.
+    fn pair_up(&mut self, stage: PlaneId, taps: &Taps, x: Coord) {
+        let (program, Map::Table(table)) = (self.group.program, taps.first.x.map) else {
+            return;
+        };
+        let suits = taps.axis == Axis::X
+            && taps.first.border == Border::Inside
+            && program.taps[taps.weights].count == 2;
+        if !(self.packs && suits && x.step.is_multiple_of(2) && self.group.advances_slowly(table)) {
+            return;
+        }
+        let offset = i64::from(taps.first.x.offset);
+        let starts = [x.offset & !1, x.offset | 1]
+            .map(|at| self.map_alone(Map::Table(table), x.with_offset(at), stage, Axis::X));
+        let [first, second] = starts.map(|start| self.position(start.moved(offset)));
+        let column = self.dag.apply("$0 & ~3u", &[first]);
+        let order = self.dag.apply(
+            "($0 - $2) * 0x11 + ($1 - $2) * 0x1100 + 0x1010",
+            &[first, second, column],
+        );
+        for byte in 0..4 {
+            self.tapped.insert(
+                (starts[byte as usize / 2].base, offset + byte % 2),
+                Tapped {
+                    column,
+                    order,
+                    byte,
+                },
+            );
+        }
+    }
+
+    /// The weight at `index` and the element at `along`, both of the sum's kind.
+    fn tap(
         &mut self,
         taps: &Taps,
         mut place: [Located; 2],
         along: Coord,
-        index: Node,
+        index: Coord,
         ty: Type,
-    ) -> Node {
+    ) -> [Node; 2] {
         let (read, plane) = (&taps.first, &self.group.program.planes[taps.first.plane]);
         if read.border == Border::Inside {
             self.note_inside(along, read.plane, taps.axis);
@@ -59,15 +141,25 @@ impl Builder<'_, '_> {
         let fill = read.border.fill(plane.element).map(Type::of_scalar);
         let read_as = fill.map_or(plane.ty, |fill| plane.ty.union(fill));
         let mut value = self.read(read, place, read_as);
-        let weight = self.entry(Quantity::Weights(taps.weights), index, ty == Type::Float);
-        if ty != Type::Float {
-            return self.dag.apply("$0 * $1", &[weight, value]);
+        if ty == Type::Float && read_as != Type::Float {
+            value = self.dag.unary(Unary::ToFloat, Typed(value, read_as), ty);
         }
-        if read_as == Type::Float {
-            // A sum that starts at +0 is never -0, so adding +0 is the same as leaving the tap out.
-            return self.dag.apply("$0 == 0 ? 0 : $0 * $1", &[weight, value]);
-        }
-        value = self.dag.unary(Unary::ToFloat, Typed(value, read_as), ty);
-        self.dag.apply("$0 * $1", &[weight, value])
+        [
+            self.entry(Quantity::Weights(taps.weights), index, ty == Type::Float),
+            value,
+        ]
+    }
+
+    fn product(&mut self, weight_and_value: [Node; 2], taps: &Taps) -> Node {
+        // A sum that starts at +0 is never -0, so adding +0 is the same as leaving the tap out.
+        let may_be_infinite = self.group.program.planes[taps.first.plane].ty == Type::Float;
+        self.dag.apply(
+            if may_be_infinite {
+                "$0 == 0 ? 0 : $0 * $1"
+            } else {
+                "$0 * $1"
+            },
+            &weight_and_value,
+        )
     }
 }

@@ -10,7 +10,9 @@ const WORK_PER_BYTE: f32 = 7.0;
 /// What a work item spends on finding its place.
 const WORK_PER_ITEM: f32 = 40.0;
 /// Past so many registers, too few work items are in flight to hide the memory's latency.
-const FREE_REGISTERS: f32 = 64.0;
+const FREE_REGISTERS: f32 = 48.0;
+/// Straight-line code of this length takes a fifth longer, since it outgrows the instruction cache.
+const LONG_CODE: f32 = 2600.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Estimate {
@@ -137,9 +139,9 @@ struct Totals {
 impl Totals {
     /// Adds `count` loads or stores whose neighbours in the next work item are `stride_bytes` away.
     fn access(&mut self, count: f32, stride_bytes: f32) {
-        self.instructions += 2.0 * count;
+        self.instructions += 3.0 * count;
         // The cache serves a warp one line of 128 bytes at a time.
-        self.cache += count * 3.0 * (stride_bytes / 4.0).clamp(1.0, 32.0);
+        self.cache += count * (4.0 + 1.5 * (stride_bytes / 4.0).clamp(1.0, 32.0));
     }
 
     fn load(&mut self, member: &Member, [x, y]: [Window; 2]) {
@@ -148,10 +150,12 @@ impl Totals {
         let loads = match aligned {
             4.0.. => ((x.high + 1.0) * pixel / aligned).ceil() - (x.low * pixel / aligned).floor(),
             _ if x.bases == 1.0 && x.stride >= 4.0 => (x.high - x.low + 1.0) * pixel / 4.0 + 1.0,
+            // The taps of two neighbouring pixels come in two words.
+            _ if pixel == 1.0 && x.bases >= 2.0 && x.count == 2.0 => 1.0,
             _ => x.count * member.channels,
         };
         self.access(
-            x.bases * (loads / member.channels).min(x.count) * y.total(),
+            x.bases * (loads / member.sharers).min(x.count) * y.total(),
             x.stride * pixel,
         );
         if member.sample_bytes < 4.0 {
@@ -190,7 +194,7 @@ impl Estimate {
                 totals.store(member, block.map(|size| size as f32));
             }
             if member.is_stored || member.is_loaded {
-                bytes += member.sample_bytes * member.area;
+                bytes += member.sample_bytes * member.area * member.channels / member.sharers;
             }
             for window in std::mem::take(&mut windows[position]) {
                 match member.is_loaded {
@@ -211,12 +215,12 @@ impl Estimate {
         let units = [
             totals.instructions / pixels,
             totals.cache / pixels,
-            bytes * WORK_PER_BYTE,
+            bytes * crate::codegen::sweep("SW_BYTE").map_or(WORK_PER_BYTE, |n| n[0] as f32),
         ];
         let overlapped = units.iter().map(|time| time * time).sum::<f32>().sqrt();
         let crowding = 1.0 + (totals.registers / FREE_REGISTERS - 1.0).max(0.0).powi(2) / 2.0;
-        // Smaller blocks build sooner, and fill the device with smaller images.
-        let bulk = 1.0 + totals.instructions / 25_000.0;
+        // Smaller blocks also build sooner, and fill the device with smaller images.
+        let bulk = 1.0 + 0.2 * totals.instructions / LONG_CODE;
         Self {
             time: overlapped * crowding * bulk,
             size: totals.instructions,

@@ -6,7 +6,7 @@
 mod estimate;
 mod summary;
 
-use pixgraph_ir::{Instr, PlaneId, Program};
+use pixgraph_ir::{Instr, PlaneId, Program, Read};
 use pixgraph_scheduler::CostModel;
 
 use crate::codegen::is_unrolled;
@@ -20,49 +20,122 @@ const MAX_BUFFERS: usize = 20;
 const MAX_SIZE: f32 = 2600.0;
 
 const WIDTHS: [u32; 5] = [1, 2, 4, 8, 16];
-const HEIGHTS: [u32; 5] = [1, 2, 4, 8, 16];
+const HEIGHTS: [u32; 4] = [1, 2, 4, 8];
 
 pub(crate) struct DeviceCosts;
 
 impl CostModel for DeviceCosts {
     fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
         let same_size = program.planes[stage].extent == program.planes[group[0]].extent;
+        let reads = || reads_of(program, group).filter(|(read, _)| read.plane == stage);
         if group.len() >= MAX_STAGES
             || (stored && !same_size)
-            || is_read_in_a_loop(program, group, stage)
+            || reads().any(|(_, in_loop)| in_loop)
         {
             return false;
         }
-        let mut stages = group.to_vec();
-        stages.sort_unstable();
-        let before = Summary::new(program, &stages, &[]);
-        stages.insert(stages.partition_point(|&other| other < stage), stage);
-        let after = Summary::new(
-            program,
-            &stages,
-            if stored {
-                std::slice::from_ref(&stage)
-            } else {
-                &[]
-            },
+        // The passes of one operator are weighed together: its last alone may look cheap to take in,
+        // and then leave a wide plane to be stored where the operator's own result is narrow.
+        let node = program.planes[stage].node;
+        let (own, others) = (
+            with_passes(program, &[stage], stage, None),
+            with_passes(program, group, stage, Some(stage)),
         );
-        if after.buffers() > MAX_BUFFERS {
-            return false;
+        let has_passes = own.len() > 1 || others.len() > group.len();
+        if has_passes && gains(program, &others, &own, stage, stored) {
+            return true;
         }
-        let (apart, together) = (best(&before).1, best(&after).1);
-        let alone = best(&Summary::new(program, &[stage], &[])).1;
-        // A stage that is too large for any block may still take in a small one.
-        let fits = together.size <= MAX_SIZE.max(1.02 * apart.size.max(alone.size));
-        fits && together.time <= apart.time + alone.time * after.area(stage)
+        let has_begun = group
+            .iter()
+            .any(|&other| program.planes[other].node == node);
+        let is_free = reads().all(|(read, _)| read.is_pointwise())
+            && reads_of(program, group).all(|(read, _)| read.is_pointwise());
+        (!has_passes || has_begun || is_free) && gains(program, group, &[stage], stage, stored)
     }
 }
 
-fn is_read_in_a_loop(program: &Program, group: &[PlaneId], stage: PlaneId) -> bool {
-    let bodies = group
+/// Every read of some stages, and whether it is in a loop, where its plane must be in memory.
+fn reads_of<'a>(
+    program: &'a Program,
+    stages: &'a [PlaneId],
+) -> impl Iterator<Item = (&'a Read, bool)> {
+    let bodies = stages
         .iter()
-        .filter_map(|&reader| program.planes[reader].body());
-    let mut instrs = bodies.flat_map(|body| body.instrs.values());
-    instrs.any(|instr| matches!(instr, Instr::Taps(taps) if taps.first.plane == stage && !is_unrolled(taps, program)))
+        .filter_map(|&stage| program.planes[stage].body());
+    bodies
+        .flat_map(|body| body.instrs.values())
+        .filter_map(|instr| {
+            Some((
+                instr.read()?,
+                matches!(instr, Instr::Taps(taps) if !is_unrolled(taps, program)),
+            ))
+        })
+}
+
+/// `stages`, and the stages before `last` of its node that they need, other than through `without`.
+fn with_passes(
+    program: &Program,
+    stages: &[PlaneId],
+    last: PlaneId,
+    without: Option<PlaneId>,
+) -> Vec<PlaneId> {
+    let (mut found, mut next) = (stages.to_vec(), 0);
+    let is_pass = |plane: PlaneId| {
+        let is_stage = program.planes[plane].body().is_some();
+        is_stage
+            && plane <= last
+            && Some(plane) != without
+            && program.planes[plane].node == program.planes[last].node
+    };
+    while let Some(&reader) = found.get(next)
+        && found.len() < MAX_STAGES
+    {
+        for (read, in_loop) in reads_of(program, &[reader]) {
+            if !in_loop && is_pass(read.plane) && !found.contains(&read.plane) {
+                found.push(read.plane);
+            }
+        }
+        next += 1;
+    }
+    found
+}
+
+/// Whether two sets of stages are faster as one kernel. `stage` is the result of the second.
+fn gains(
+    program: &Program,
+    first: &[PlaneId],
+    second: &[PlaneId],
+    stage: PlaneId,
+    stored: bool,
+) -> bool {
+    let both = Summary::new(
+        program,
+        &[first, second].concat(),
+        if stored {
+            std::slice::from_ref(&stage)
+        } else {
+            &[]
+        },
+    );
+    if both.buffers() > MAX_BUFFERS {
+        return false;
+    }
+    // A channel that is left behind makes every earlier stage of it a kernel of its own as well.
+    let is_twin = |&other: &PlaneId| {
+        let [a, b] = [other, stage].map(|plane| &program.planes[plane]);
+        (a.node, a.extent) == (b.node, b.extent)
+            && a.body().map(|body| &body.types) == b.body().map(|body| &body.types)
+    };
+    let leeway = if !stored && first.iter().any(is_twin) {
+        1.3
+    } else {
+        1.0
+    };
+    let [first, second] = [first, second].map(|stages| best(&Summary::new(program, stages, &[])).1);
+    let together = best(&both).1;
+    // A stage that is too large for any block may still take in a small one.
+    let fits = together.size <= MAX_SIZE.max(1.02 * first.size.max(second.size));
+    fits && together.time <= (first.time + second.time * both.area(stage)) * leeway
 }
 
 /// The columns and rows of pixels that each work item of this group computes.

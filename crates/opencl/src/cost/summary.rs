@@ -1,8 +1,10 @@
 //! A group, reduced to what its cost depends on.
 
-use pixgraph_ir::{Axis, Binary, Border, Instr, Map, PlaneId, Program, Read, Source, Type, Unary};
+use pixgraph_ir::{
+    Axis, Binary, Body, Border, Instr, Map, PlaneId, Program, Read, Source, Type, Unary,
+};
 
-use crate::codegen::{MAX_REACH, is_unrolled, keeps_anchor};
+use crate::codegen::{MAX_REACH, is_unrolled, keeps_anchor, suits_pairs};
 
 /// How many taps a filter is taken to have, where that is known only at run time.
 const USUAL_TAPS: i32 = 8;
@@ -19,6 +21,8 @@ pub(super) struct Member {
     pub sample_bytes: f32,
     /// The channels that it is interleaved with, itself included.
     pub channels: f32,
+    /// How many of those the group uses.
+    pub sharers: f32,
     /// The instructions of one evaluation, without its reads.
     pub work: f32,
     pub gathers: f32,
@@ -72,8 +76,11 @@ impl Reach {
 }
 
 impl Summary {
-    /// `stages` are in the program's order. Those that none of them reads are stored, as are `stored`.
+    /// Stages that no other of them reads are stored, as are `stored`.
     pub fn new(program: &Program, stages: &[PlaneId], stored: &[PlaneId]) -> Self {
+        let mut stages = stages.to_vec();
+        stages.sort_unstable();
+        stages.dedup();
         let members = stages
             .iter()
             .rev()
@@ -91,8 +98,27 @@ impl Summary {
             for (value, instr) in body.instrs.iter() {
                 this.add_instr(program, position, instr, body.types[value]);
             }
+            this.members[position].work *= packing(program, body);
         }
+        this.share_inputs(program);
         this
+    }
+
+    /// The channels of an input share their loads, and one of them alone pays for all.
+    fn share_inputs(&mut self, program: &Program) {
+        let input = |member: &Member| match program.planes[member.plane].source {
+            Source::Input { input, .. } => Some(input),
+            _ => None,
+        };
+        let inputs: Vec<_> = self.members.iter().map(input).collect();
+        for (member, input) in self
+            .members
+            .iter_mut()
+            .zip(&inputs)
+            .filter(|(_, input)| input.is_some())
+        {
+            member.sharers = inputs.iter().filter(|&other| other == input).count() as f32;
+        }
     }
 
     fn add_instr(&mut self, program: &Program, reader: usize, instr: &Instr, ty: Type) {
@@ -205,6 +231,7 @@ impl Member {
             is_stored: false,
             sample_bytes: program.planes[plane].element.size() as f32,
             channels: channels as f32,
+            sharers: channels as f32,
             work: 0.0,
             gathers: 0.0,
             area: 0.0,
@@ -221,6 +248,26 @@ fn density(map: Map) -> f32 {
     }
 }
 
+/// The part of a stage's work that is left when bytes are handled a word at a time.
+fn packing(program: &Program, body: &Body) -> f32 {
+    let suits = |instr: &Instr| match instr {
+        Instr::Read(_) | Instr::Taps(_) => instr
+            .read()
+            .is_some_and(|read| program.planes[read.plane].element.size() <= 2),
+        Instr::Const(_) | Instr::Unary(Unary::ShiftLeft(_) | Unary::ShiftRight(_), _) => true,
+        Instr::Binary(op, _) => matches!(
+            op,
+            Binary::Add | Binary::Sub | Binary::Mul | Binary::AbsDiff
+        ),
+        _ => false,
+    };
+    if body.instrs.values().iter().all(suits) || suits_pairs(body) {
+        0.5
+    } else {
+        1.0
+    }
+}
+
 /// About how many of the device's instructions one of the IR's takes.
 fn work(instr: &Instr, ty: Type) -> f32 {
     let is_wide = ty
@@ -230,7 +277,8 @@ fn work(instr: &Instr, ty: Type) -> f32 {
         Instr::Const(_) | Instr::Uniform(_) | Instr::Position(_) | Instr::Read(_) => 0.0,
         Instr::Along(..) | Instr::Unary(Unary::ShiftLeft(_), _) => 0.5,
         Instr::Binary(Binary::Add | Binary::Sub, _) if ty != Type::Float => 0.6,
-        Instr::Taps(_) => 1.5,
+        Instr::Binary(Binary::Min | Binary::Max, _) if ty != Type::Float => 1.2,
+        Instr::Taps(_) => 2.0,
         Instr::Gather(_) => 8.0,
         Instr::Binary(Binary::Div, _) | Instr::Unary(Unary::Sqrt, _) => 10.0,
         Instr::Unary(Unary::ToInt(_) | Unary::Floor | Unary::RoundToHalf, _) => 3.0,

@@ -20,6 +20,8 @@ const ON_ALL: &[Operation] = &[
 ];
 const ON_INTEGERS: &[Operation] = &[
     |a, b, _| a & b,
+    // NVIDIA's assembler has lost one of these signs.
+    |a, b, _| (-(a >> 2)).min(-(b >> 2)).min(-(a >> 3)).min(-(b >> 3)),
     |a, b, _| (a | b) ^ (b >> 3),
     |a, b, _| (a >> 34) * (b >> 34) - (a >> 8 >> 8 << 2),
     |a, b, _| ((a >> 2) + (b >> 2)).convert(Element::I8),

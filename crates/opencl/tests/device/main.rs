@@ -2,6 +2,7 @@
 
 mod harness;
 mod instructions;
+mod processes;
 mod random;
 mod random_programs;
 mod resources;
