@@ -69,5 +69,5 @@ def test_the_stubs_have_every_operator():
         doc = textwrap.indent(f'r"""{function.__doc__}\n"""', "    ")
         return f"\ndef {name}{signature}:\n{doc}\n"
 
-    stubs = STUB_HEAD + "".join(map(stub, pixgraph.ops.__all__))
+    stubs = STUB_HEAD + "".join(map(stub, sorted(pixgraph.ops.__all__)))
     assert_file_holds(HERE.parent / "python/pixgraph/ops.pyi", stubs)

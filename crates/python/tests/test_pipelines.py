@@ -23,7 +23,7 @@ from numpy.testing import assert_array_equal
 )
 def test_python_gives_the_bytes_of_the_program(program, tmp_path, graph, inputs, output):
     files, path = [f"{name}={path}" for name, path in inputs.items()], tmp_path / "out.npy"
-    subprocess.run([program, "run", GRAPHS / graph, "-i", *files, "-o", f"{output}={path}"])
+    subprocess.check_call([program, "run", GRAPHS / graph, "-i", *files, "-o", f"{output}={path}"])
     pipeline, arrays = pixgraph.load(GRAPHS / graph), map(pixgraph.read_image, inputs.values())
     for data in inputs, dict(zip(inputs, arrays, strict=True)):
         assert_array_equal(pipeline.run(data)[output], np.load(path), strict=True)
@@ -35,7 +35,7 @@ def test_python_gives_the_points_of_the_program(program, tmp_path):
         GRAPHS / "samples/micrograph.png",
         tmp_path / "a.jsonl",
     )
-    subprocess.run([program, "run", graph, "-i", image, "-o", path])
+    subprocess.check_call([program, "run", graph, "-i", image, "-o", path])
     spots, items = pixgraph.load(graph).run(image)["spots"], json.loads(path.read_text())["items"]
     assert len(spots) > 10
     assert_array_equal(spots, np.array([tuple(item.values()) for item in items], spots.dtype))

@@ -202,7 +202,7 @@ def _streamed(stream: _native.Stream, pushes: Iterator[Named]) -> Iterator[Resul
         try:
             for inputs in pushes:
                 yield from stream.push(inputs)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (it is raised in its turn)
             failure.append(error)
         yield from stream.flush() + failure
 

@@ -12,4 +12,4 @@ from ._catalogue import functions as _functions
 
 _made = {function.__name__: function for function in _functions()}
 globals().update(_made)
-__all__ = sorted(_made)
+__all__ = list(_made)
