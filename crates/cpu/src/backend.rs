@@ -206,9 +206,14 @@ impl Compiled {
             let start = job.profile.is_some().then(Instant::now);
             match group {
                 Some(group) => group.run(&mut memory, shared.isa, pool)?,
-                None => {
-                    collectives::run(step, &mut memory, lists, pool, &mut workspace.collectives)?
-                }
+                None => collectives::run(
+                    step,
+                    &mut memory,
+                    lists,
+                    shared.isa,
+                    pool,
+                    &mut workspace.collectives,
+                )?,
             }
             if let Some((profile, start)) = job.profile.as_mut().zip(start) {
                 profile.push(Timing {

@@ -12,6 +12,7 @@ pub struct SampleOrder {
 
 impl SampleOrder {
     /// The order of F32, or of an integer type.
+    #[inline]
     pub fn of(element: Element) -> Self {
         assert!(
             element.size() <= 4 && element != Element::F16,

@@ -1,0 +1,91 @@
+//! Shares the rows of a plane among threads.
+
+use std::ops::Range;
+
+use crossbeam_utils::CachePadded;
+use pixgraph_ir::{Element, Extent};
+
+use super::vectors::widest;
+use crate::{
+    Isa,
+    pool::{Pool, for_each_item},
+};
+
+/// Fewer pixels than this are done sooner than another thread can start on them.
+const LEAST_BAND_PIXELS: usize = 1 << 16;
+
+/// One picture of the plane that a collective writes.
+pub(super) struct Canvas<'a> {
+    pub bytes: &'a mut [u8],
+    pub pitch: usize,
+    pub extent: Extent,
+    pub element: Element,
+}
+
+/// The threads and the instructions that a run may use.
+#[derive(Clone, Copy)]
+pub(super) struct Workers<'a> {
+    pub isa: Isa,
+    pub pool: Option<&'a Pool>,
+}
+
+impl Workers<'_> {
+    /// Up to `per_thread` bands for each thread. Several even out work that depends on the picture.
+    pub fn bands(self, extent: Extent, per_thread: usize) -> Bands {
+        let wanted = match self.pool.map_or(1, Pool::threads) {
+            1 => 1,
+            threads => (threads * per_thread)
+                .min(extent.area() / LEAST_BAND_PIXELS)
+                .max(1),
+        };
+        Bands {
+            rows: extent.height.div_ceil(wanted),
+            height: extent.height,
+        }
+    }
+
+    /// Calls `work` on each item. A closure that is marked `#[inline(always)]` gets the widest vectors.
+    pub fn each<I: ExactSizeIterator + Send>(self, items: I, work: impl Fn(I::Item) + Sync) {
+        for_each_item(self.pool, items, |item| {
+            widest(
+                self.isa,
+                #[inline(always)]
+                || work(item),
+            )
+        });
+    }
+}
+
+/// Rows, cut into bands of one height. The last may be lower.
+#[derive(Clone, Copy)]
+pub(super) struct Bands {
+    pub rows: usize,
+    height: usize,
+}
+
+/// Something for each band, on cache lines of its own.
+pub(super) type PerBand<T> = Vec<CachePadded<T>>;
+
+impl Bands {
+    /// Bands that start on multiples of `rows`.
+    pub fn aligned(self, rows: usize) -> Self {
+        Self {
+            rows: self.rows.next_multiple_of(rows),
+            ..self
+        }
+    }
+
+    /// The rows of each band.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
+        (0..self.height)
+            .step_by(self.rows)
+            .map(move |top| top..self.height.min(top + self.rows))
+    }
+
+    /// One of `all` for each band, as an earlier run may have left it.
+    pub fn states<T: Default>(self, all: &mut PerBand<T>) -> &mut [CachePadded<T>] {
+        let count = self.iter().len();
+        all.resize_with(all.len().max(count), Default::default);
+        &mut all[..count]
+    }
+}

@@ -1,0 +1,60 @@
+//! Counts values, in tables of each band's own.
+
+use pixgraph_ir::Element;
+
+use super::bands::{Canvas, PerBand, Workers};
+use crate::memory::Rows;
+
+/// Neighbouring pixels are often equal. With tables that take turns, one count need not wait for the last.
+const TABLES: usize = 8;
+/// An odd number of cache lines, so that the same bin of two tables does not look like one address.
+const TABLE_LEN: usize = 256 + 16;
+
+#[derive(Default)]
+pub(super) struct Counter(PerBand<Vec<u32>>);
+
+impl Counter {
+    pub fn count(&mut self, rows: Rows<'_>, workers: Workers<'_>, canvas: Canvas<'_>) {
+        let totals = &mut bytemuck::cast_slice_mut::<u8, u32>(canvas.bytes)[..canvas.extent.width];
+        let (bands, bins) = (workers.bands(rows.extent, 1), totals.len());
+        let states = bands.states(&mut self.0);
+        workers.each(bands.iter().zip(&mut *states), |(band, counts)| {
+            counts.clear();
+            counts.resize(bins, 0);
+            match rows.element {
+                Element::U8 => count_bytes(band.map(|y| rows.bytes(y)), counts),
+                _ => band
+                    .flat_map(|y| rows.row::<u16>(y))
+                    .for_each(|&value| counts[usize::from(value)] += 1),
+            }
+        });
+        totals.fill(0);
+        for counts in states {
+            totals
+                .iter_mut()
+                .zip(&**counts)
+                .for_each(|(total, count)| *total += count);
+        }
+    }
+}
+
+fn count_bytes<'a>(rows: impl Iterator<Item = &'a [u8]>, counts: &mut [u32]) {
+    let mut tables = [[0u32; TABLE_LEN]; TABLES];
+    for row in rows {
+        let (whole, rest) = row.as_chunks::<TABLES>();
+        for values in whole {
+            tables
+                .iter_mut()
+                .zip(values)
+                .for_each(|(table, &value)| table[usize::from(value)] += 1);
+        }
+        rest.iter()
+            .for_each(|&value| tables[0][usize::from(value)] += 1);
+    }
+    for table in tables {
+        counts
+            .iter_mut()
+            .zip(table)
+            .for_each(|(count, part)| *count += part);
+    }
+}

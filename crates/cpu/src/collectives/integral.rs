@@ -1,0 +1,87 @@
+//! Sums of rectangles. A band starts from the sums of the columns above it, which a first pass finds.
+
+use std::{mem, ops::AddAssign};
+
+use pixgraph_ir::{Element, Sample};
+
+use super::bands::{Canvas, PerBand, Workers};
+use crate::memory::Rows;
+
+/// For each band, a sum for each column.
+#[derive(Default)]
+pub(super) struct Summer(PerBand<Vec<u64>>);
+
+impl Summer {
+    pub fn sum(&mut self, rows: Rows<'_>, workers: Workers<'_>, canvas: Canvas<'_>) {
+        match (rows.element, canvas.element) {
+            (Element::U8, Element::U32) => self.sum_as::<u8, u32>(rows, workers, canvas),
+            (Element::U8, _) => self.sum_as::<u8, u64>(rows, workers, canvas),
+            (_, Element::U32) => self.sum_as::<u16, u32>(rows, workers, canvas),
+            _ => self.sum_as::<u16, u64>(rows, workers, canvas),
+        }
+    }
+
+    fn sum_as<T: Sample, S: Sample + From<T> + AddAssign>(
+        &mut self,
+        rows: Rows<'_>,
+        workers: Workers<'_>,
+        canvas: Canvas<'_>,
+    ) {
+        let (bands, width) = (workers.bands(rows.extent, 1), rows.extent.width);
+        let states = bands.states(&mut self.0);
+        for columns in &mut *states {
+            columns.clear();
+            columns.resize(width, 0);
+        }
+        workers.each(
+            bands.iter().zip(&mut states[1..]),
+            #[inline(always)]
+            |(above, columns)| {
+                above.for_each(|y| add_row::<T, S>(bytemuck::cast_slice_mut(columns), rows.row(y)));
+            },
+        );
+        for band in 2..states.len() {
+            let above = mem::take(&mut *states[band - 1]);
+            add_row::<S, S>(
+                bytemuck::cast_slice_mut(&mut states[band]),
+                &bytemuck::cast_slice(&above)[..width],
+            );
+            *states[band - 1] = above;
+        }
+        let (first, rest) = canvas.bytes.split_at_mut(canvas.pitch);
+        first.fill(0);
+        let parts = bands
+            .iter()
+            .zip(states)
+            .zip(rest.chunks_mut(bands.rows * canvas.pitch));
+        workers.each(
+            parts,
+            #[inline(always)]
+            |((band, columns), bytes)| {
+                let columns = &mut bytemuck::cast_slice_mut(columns)[..width];
+                for (y, sums) in band.zip(bytes.chunks_exact_mut(canvas.pitch)) {
+                    add_row::<T, S>(columns, rows.row(y));
+                    running_sums(columns, bytemuck::cast_slice_mut(sums));
+                }
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn add_row<T: Copy, S: From<T> + AddAssign>(columns: &mut [S], row: &[T]) {
+    columns
+        .iter_mut()
+        .zip(row)
+        .for_each(|(sum, &value)| *sum += value.into());
+}
+
+#[inline(always)]
+fn running_sums<S: Sample + AddAssign>(columns: &[S], sums: &mut [S]) {
+    let mut so_far = S::zeroed();
+    sums[0] = so_far;
+    for (sum, &column) in sums[1..].iter_mut().zip(columns) {
+        so_far += column;
+        *sum = so_far;
+    }
+}
