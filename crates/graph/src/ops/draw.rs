@@ -46,7 +46,8 @@ fn lower(Fields { mut input, items, color, thickness, radius }: Fields, cx: &mut
     Ok(input.with_planes(planes.collect::<Vec<_>>()))
 }
 
-const SAMPLES: &[&str] = &[];
+const SAMPLES: &[&str] =
+    &[r#"Draw(input: "a", items: "b")"#, r#"Draw(input: "a", items: "b", color: 77, thickness: 2, radius: 5)"#];
 const CASES: &[Case] = &[
     Case::new(
         "a_box_is_its_outermost_pixels",

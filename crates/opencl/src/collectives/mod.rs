@@ -1,31 +1,67 @@
 //! The steps that are not per-element. Each launches kernels of a file in `kernels/`.
+//!
+//! A whole batch is one launch, and only counts and items are read back.
 
-use pixgraph_ir::{Collective, List, ListDef, PlaneId};
+mod kernels;
+mod labels;
+mod paint;
+mod points;
+mod sums;
 
-use crate::{
-    fault::{Fault, Result},
-    run::Run,
+use pixgraph_ir::{
+    Collective, List, ListDef, PlaneId,
+    collective::{equalize_table, join_levels, otsu_level},
 };
 
+use crate::{fault::Result, run::Run};
+
 /// Computes the plane `result`.
-pub(crate) fn plane(_run: &mut Run, collective: &Collective, _result: PlaneId) -> Result<()> {
-    Err(missing(collective))
+pub(crate) fn plane(run: &mut Run, collective: &Collective, result: PlaneId) -> Result<()> {
+    let result = &run.plane(result);
+    if let Collective::Mark(list, marker) = *collective {
+        return paint::marks(run, list, marker, result);
+    }
+    let input = &run.plane(collective.planes()[0]);
+    match collective {
+        Collective::Histogram(_) => sums::histogram(run, input, result),
+        Collective::EqualizeTable(_) => paint::from_histogram(run, input, result, equalize_table),
+        Collective::OtsuLevel(_) => {
+            paint::from_histogram(run, input, result, |counts| [otsu_level(counts)])
+        }
+        Collective::Integral(_) => sums::integral(run, input, result),
+        Collective::Hysteresis(_) => labels::hysteresis(run, input, result),
+        _ => unreachable!("`{}` gives a list", collective.name()),
+    }
 }
 
 /// Computes a list, with a picture for each of [`Run::batch`].
 pub(crate) fn list(run: &mut Run, definition: &ListDef) -> Result<List> {
-    let Collective::Literal(items) = &definition.source else {
-        return Err(missing(&definition.source));
-    };
     let mut list = List::default();
     list.reset(definition.columns);
-    for _ in 0..run.batch() {
-        list.start_picture();
-        items.items_of(0).for_each(|item| list.push(item));
+    match &definition.source {
+        Collective::Literal(items) => {
+            for _ in 0..run.batch() {
+                list.start_picture();
+                items.items_of(0).for_each(|item| list.push(item));
+            }
+        }
+        Collective::Stats(planes) => sums::stats(run, planes, &mut list)?,
+        Collective::Points(plane, selection) => {
+            points::find(run, &run.plane(*plane), selection, &mut list)?
+        }
+        &Collective::Components {
+            plane,
+            diagonal,
+            min_area,
+        } => {
+            labels::components(run, &run.plane(plane), diagonal, min_area, &mut list)?;
+        }
+        Collective::JoinLevels { levels, limit } => {
+            (0..run.batch()).for_each(|picture| {
+                join_levels(levels, *limit, |id| run.list(id), picture, &mut list)
+            });
+        }
+        other => unreachable!("`{}` gives a plane", other.name()),
     }
     Ok(list)
-}
-
-fn missing(collective: &Collective) -> Fault {
-    Fault::Refused(format!("it has no kernel for `{}`", collective.name()))
 }

@@ -1,5 +1,4 @@
 //! What a collective has to work with: hand-written kernels, temporary buffers, and lists.
-#![allow(dead_code, reason = "the collectives are still to come")]
 
 use std::sync::Arc;
 

@@ -1,0 +1,124 @@
+//! Connected sets: components, and hysteresis.
+
+use pixgraph_ir::{List, collective::Blob};
+
+use super::kernels::{Kernels, Starts, Work, counters, kernel_file};
+use crate::{
+    fault::Result,
+    pool::Buffer,
+    run::{Arg, DevicePlane, Run},
+};
+
+/// The most runs in a word of 32 pixels.
+const NODES_PER_WORD: usize = 16;
+
+/// The `Measures` of `labels.cl`.
+type Measures = [u32; 9];
+
+/// The runs of a mask, joined into sets.
+struct Forest {
+    kernels: Kernels,
+    bits: Buffer,
+    parents: Buffer,
+    row_words: usize,
+    words: usize,
+}
+
+impl Forest {
+    /// Pixels that have a bit of `strong` are all in one set.
+    fn grow(run: &mut Run, mask: &DevicePlane, diagonal: bool, strong: u8) -> Result<Self> {
+        let row_words = mask.extent.width.div_ceil(32);
+        let words = row_words * mask.extent.height;
+        let forest = Self {
+            kernels: Kernels::reading(kernel_file!("labels.cl" after "chunks.cl"), mask),
+            bits: run.temporary(4 * words * run.batch())?,
+            parents: run.temporary(4 * NODES_PER_WORD * words * run.batch())?,
+            row_words,
+            words,
+        };
+        forest.launch(
+            run,
+            "plant",
+            &[Arg::Plane(mask), Arg::U32(u32::from_le_bytes([strong; 4]))],
+        )?;
+        forest.launch(run, "link", &[Arg::U32(diagonal.into())])?;
+        Ok(forest)
+    }
+
+    fn launch(&self, run: &Run, name: &'static str, more: &[Arg<'_>]) -> Result<()> {
+        let [row_words, words] = [self.row_words, self.words].map(|n| Arg::U32(n as u32));
+        let forest = [
+            Arg::Buffer(&self.bits),
+            Arg::Buffer(&self.parents),
+            row_words,
+            words,
+        ];
+        self.kernels.launch(
+            run,
+            name,
+            Work::Items(self.words),
+            &[&forest, more].concat(),
+        )
+    }
+
+    fn blob(&self, measures: &Measures) -> Blob {
+        let [
+            root,
+            inverted_left,
+            right,
+            bottom,
+            area,
+            x_low,
+            x_high,
+            y_low,
+            y_high,
+        ] = *measures;
+        let top = (root as usize / NODES_PER_WORD - 1) / self.row_words;
+        Blob {
+            least: [!inverted_left, top as u32],
+            greatest: [right, bottom],
+            area,
+            sums: [(x_high, x_low), (y_high, y_low)]
+                .map(|(high, low)| (u64::from(high) << 32) | u64::from(low)),
+        }
+    }
+}
+
+pub(super) fn hysteresis(run: &mut Run, classes: &DevicePlane, result: &DevicePlane) -> Result<()> {
+    Forest::grow(run, classes, true, 2)?.launch(run, "write_strong", &[Arg::Plane(result)])
+}
+
+pub(super) fn components(
+    run: &mut Run,
+    mask: &DevicePlane,
+    diagonal: bool,
+    min_area: u64,
+    list: &mut List,
+) -> Result<()> {
+    let (forest, counts) = (Forest::grow(run, mask, diagonal, 0)?, counters(run)?);
+    forest.launch(run, "number_roots", &[Arg::Buffer(&counts)])?;
+    let starts = Starts::read(run, &counts)?;
+    let (on_device, measures) = (
+        starts.upload(run)?,
+        run.temporary(size_of::<Measures>() * starts.total())?,
+    );
+    run.fill(&measures, 0)?;
+    forest.launch(
+        run,
+        "measure",
+        &[Arg::Buffer(&on_device), Arg::Buffer(&measures)],
+    )?;
+    let measures = run.read::<Measures>(&measures, starts.total())?;
+    for picture in starts.ranges() {
+        let mut large: Vec<_> = measures[picture]
+            .iter()
+            .filter(|[_, _, _, _, area, ..]| u64::from(*area) >= min_area)
+            .collect();
+        large.sort_unstable_by_key(|[root, ..]| root);
+        list.start_picture();
+        large
+            .into_iter()
+            .for_each(|measures| list.push(&forest.blob(measures).item()));
+    }
+    Ok(())
+}
