@@ -13,7 +13,9 @@
 //! | `PIXGRAPH_NO_SKIP` | Makes a missing OpenCL device, or a missing Oclgrind, a failure. |
 #![forbid(unsafe_code)]
 
+mod collectives;
 mod compare;
+mod jobs;
 mod layouts;
 mod oclgrind;
 mod operators;
@@ -51,5 +53,10 @@ checks! {
     layouts::strided_inputs_equal_packed_ones,
     layouts::padded_outputs_keep_their_padding,
     layouts::pictures_and_yuv_frames_convert_alike,
+    collectives::hard_masks_agree,
+    collectives::hard_masks_agree_across_bands,
+    collectives::ties_keep_one_order_in_a_complete_list,
+    collectives::sums_agree_across_bands,
+    jobs::jobs_agree_and_find_nothing_in_a_blank,
     threads::eight_threads_share_one_pipeline,
 }

@@ -56,6 +56,11 @@ fn nothing_is_reported_of_graphs_and_layouts() {
 }
 
 #[test]
+fn nothing_is_reported_of_hard_masks() {
+    assert_silent(&["--exact", "opencl::hard_masks_agree"]);
+}
+
+#[test]
 fn a_faulty_kernel_is_reported() {
     if let Some(reports) = reports(&["--ignored", "write_past_a_buffer"]) {
         assert!(reports.contains("Invalid write"), "{reports}");

@@ -35,8 +35,6 @@ pub(crate) enum Arg<'a> {
     Buffer(&'a Buffer),
     /// A `uint`, or the bits of an `int` or a `float`.
     U32(u32),
-    /// A `ulong`, or the bits of a `long`.
-    U64(u64),
 }
 
 impl Run {
@@ -89,7 +87,6 @@ impl Run {
                 }
                 Arg::Buffer(buffer) => flat.push(KernelArg::Memory(buffer)),
                 Arg::U32(bits) => flat.push(KernelArg::Bits32(bits)),
-                Arg::U64(bits) => flat.push(KernelArg::Bits64(bits)),
             }
         }
         match groups.contains(&0) {

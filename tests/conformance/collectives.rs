@@ -1,0 +1,185 @@
+//! What is not per-element, on the shapes and at the sizes where its parts must be joined.
+
+use fastrand::Rng;
+use pixgraph::{Element, Graph, Shape, Tensor};
+use pixgraph_tests::Workload;
+
+use crate::{
+    compare::{agree, in_each},
+    subjects::{Subject, check_all},
+};
+
+/// Several bands of rows on a few threads. Neither side is a multiple of a word or a cell.
+const LARGE: (usize, usize) = (651, 419);
+
+/// A graph that reads `a`, and whose outputs are these nodes.
+fn graph_of(nodes: &[&str]) -> Graph {
+    let mut graph = Graph::new();
+    graph.input("a", pixgraph::Input::image());
+    for (number, node) in nodes.iter().enumerate() {
+        let (name, node) = (
+            format!("n{number}"),
+            node.parse::<pixgraph::Node>().unwrap(),
+        );
+        graph.node(&name, node).output(&name);
+    }
+    graph
+}
+
+/// Masks with long chains, many sets, or one huge one, as a batch.
+fn hard_masks(width: usize, height: usize) -> Tensor {
+    let mut rng = Rng::with_seed(1);
+    let masks: [&mut dyn FnMut(usize, usize) -> bool; 8] = [
+        &mut |_, _| false,
+        &mut |_, _| true,
+        &mut |x, y| (x + y) % 2 == 0,
+        // One line that winds down and up, and one that winds left and right.
+        &mut |x, y| x % 2 == 0 || y == [0, height - 1][x / 2 % 2],
+        &mut |x, y| y % 2 == 0 || x == [0, width - 1][y / 2 % 2],
+        &mut |x, y| (x + y) % 5 == 0,
+        &mut |x, y| (x + 4 * y) % 5 == 0,
+        // Near this density, random pixels form the most tangled sets.
+        &mut |_, _| rng.u8(..100) < 45,
+    ];
+    let mut samples = Vec::new();
+    for mask in masks {
+        samples.extend((0..width * height).map(|i| 255 * u8::from(mask(i % width, i / width))));
+    }
+    Tensor::from_vec(samples, Shape::new(width, height, 1).with_batch(8)).unwrap()
+}
+
+/// Stripes 4 wide that wind down and up. Their edges are weak, but for one strong spot at the far end.
+fn winding_edge(width: usize, height: usize) -> Tensor {
+    let value = |x: usize, y: usize| {
+        let turn = [4..8, height - 8..height - 4][x / 8 % 2].contains(&y);
+        let on_stripe = (4..height - 4).contains(&y) && (x % 8 < 4 || turn);
+        u8::from(on_stripe) * if x + 8 >= width && y < 12 { 255 } else { 40 }
+    };
+    let samples = (0..width * height)
+        .map(|i| value(i % width, i / width))
+        .collect();
+    Tensor::from_vec::<u8>(samples, Shape::new(width, height, 1)).unwrap()
+}
+
+fn masks_agree(subject: &Subject, sizes: &[(usize, usize)]) {
+    let sets = graph_of(&[
+        r#"Components(input: "a")"#,
+        r#"Components(input: "a", connectivity: 4, min_area: 2)"#,
+    ]);
+    let edges = graph_of(&[r#"Canny(input: "a", low: 100, high: 900)"#]);
+    let mut workloads = Vec::new();
+    for &(width, height) in sizes {
+        let grain = (0..width * height).scan(Rng::with_seed(2), |rng, _| Some(rng.u8(..190)));
+        let grain = Tensor::from_vec(grain.collect(), Shape::new(width, height, 1)).unwrap();
+        for (name, graph, input) in [
+            ("hard masks", &sets, hard_masks(width, height)),
+            ("a winding edge", &edges, winding_edge(width, height)),
+            ("grain", &edges, grain),
+        ] {
+            workloads.push(Workload {
+                name: name.to_owned(),
+                graph: graph.clone(),
+                inputs: vec![input],
+            });
+        }
+    }
+    check_all(&workloads, |number, workload| {
+        agree(subject.forms(number), workload)
+    });
+}
+
+pub fn hard_masks_agree(subject: &Subject) {
+    masks_agree(subject, &[(64, 17), (133, 21)]);
+}
+
+pub fn hard_masks_agree_across_bands(subject: &Subject) {
+    masks_agree(subject, &[LARGE]);
+}
+
+/// Noise of three scores, so that nearly every pixel is a point and ties with thousands.
+pub fn ties_keep_one_order_in_a_complete_list(subject: &Subject) {
+    let ((width, height), mut rng) = (LARGE, Rng::with_seed(3));
+    let samples: Vec<u8> = (0..width * height).map(|_| rng.u8(..4)).collect();
+    let with_score = |score: u8| {
+        let places = (0..)
+            .zip(&samples)
+            .filter(move |&(_, &sample)| sample == score);
+        places.map(move |(i, _): (usize, _)| [(i % width) as f64, (i / width) as f64, score.into()])
+    };
+    let all: Vec<[f64; 3]> = [3, 2, 1].into_iter().flat_map(with_score).collect();
+    let mut counts = std::collections::HashMap::new();
+    let mut two_per_cell = all.clone();
+    two_per_cell.retain(|&[x, y, _]| {
+        *counts
+            .entry([x as usize / 23, y as usize / 23])
+            .and_modify(|n| *n += 1)
+            .or_insert(1)
+            <= 2
+    });
+    let workload = Workload {
+        name: "noise".to_owned(),
+        graph: graph_of(&[
+            r#"Points(input: "a")"#,
+            r#"Points(input: "a", limit: 1000)"#,
+            r#"Points(input: "a", per_cell: 2, cell: 23)"#,
+        ]),
+        inputs: vec![Tensor::from_vec(samples.clone(), Shape::new(width, height, 1)).unwrap()],
+    };
+    let checked = in_each(subject.forms(0), &workload, |form| {
+        let outputs = workload
+            .call(&form.pipeline(&workload.graph))
+            .run()
+            .map_err(|error| error.to_string())?;
+        for (name, expected) in [
+            ("n0", &all[..]),
+            ("n1", &all[..1000]),
+            ("n2", &two_per_cell),
+        ] {
+            let found = outputs.list(name).unwrap().items();
+            if !found.clone().eq(expected) {
+                return Err(format!(
+                    "`{name}` has {} items for {}, or others",
+                    found.len(),
+                    expected.len()
+                ));
+            }
+        }
+        Ok(())
+    });
+    checked.unwrap_or_else(|report| panic!("{report}"));
+}
+
+pub fn sums_agree_across_bands(subject: &Subject) {
+    let (stats, integral, histogram) = (
+        r#"Stats(input: "a")"#,
+        r#"Integral(input: "a")"#,
+        r#"Histogram(input: "a")"#,
+    );
+    let bytes = [
+        stats,
+        integral,
+        histogram,
+        r#"Equalize(input: "a")"#,
+        r#"Otsu(input: "a")"#,
+    ];
+    let best = r#"Points(input: "a", per_cell: 3, cell: 50)"#;
+    let kinds: [(Element, &[&str]); 4] = [
+        (Element::U8, &bytes),
+        (Element::U16, &bytes[..3]),
+        (Element::I32, &[stats, best]),
+        (Element::F32, &[stats, best]),
+    ];
+    let shape = Shape::new(LARGE.0, LARGE.1, 1).with_batch(2);
+    let workloads = kinds.map(|(element, nodes)| {
+        Workload::on_random_images(
+            "sums".to_owned(),
+            graph_of(nodes),
+            5,
+            (element, shape),
+            false,
+        )
+    });
+    check_all(&workloads, |number, workload| {
+        agree(subject.forms(number), workload)
+    });
+}
