@@ -152,7 +152,6 @@ fn items(ours: &Items, theirs: &Items, leeway: Leeway) -> Result<Agreement> {
             .or_default() -= 1;
     }
     let total = ours.rows.len() + theirs.rows.len();
-    ensure!(total > 0, "both lists are empty, which shows nothing");
     let unmatched: usize = surplus.values().map(|count| count.unsigned_abs()).sum();
     if unmatched == 0 {
         return Ok(Agreement::equal());

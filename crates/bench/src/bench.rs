@@ -3,13 +3,11 @@
 use std::{
     cell::{Cell, RefCell},
     fs,
-    sync::Arc,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use pixgraph::Device;
-use pixgraph_cpu::{Cpu, Isa};
-use pixgraph_opencl::{DeviceKind, OpenCl};
+use pixgraph_opencl::DeviceKind;
 
 use crate::{
     entrants::{
@@ -42,18 +40,11 @@ pub struct Bench {
 impl Bench {
     /// Opens the device.
     pub fn new(settings: Settings) -> Result<Self> {
-        let (engine, device, on_gpu) = match settings.device {
-            Device::Cpu => {
-                let isa = settings.isa.unwrap_or_else(Isa::best);
-                (
-                    cpu(&settings, settings.threads()),
-                    format!("{} with {isa}", processor()),
-                    false,
-                )
-            }
-            Device::OpenCl => opencl(0)?,
-            Device::OpenClAt(number) => opencl(number)?,
-            other => bail!("`{other}` is not timed; use cpu, opencl or opencl:N"),
+        let (engine, info) = Engine::open(&settings)?;
+        let on_gpu = (info.as_ref()).is_some_and(|info| info.kind != DeviceKind::Cpu);
+        let device = match info {
+            Some(info) => format!("{} (driver {})", info.name, info.driver),
+            None => format!("{} with {}", processor(), settings.isa()),
         };
         let batch = (settings.batch).map_or(if on_gpu { GPU_BATCH } else { 1 }, usize::from);
         let opencl = engine.device != Device::Cpu;
@@ -97,6 +88,9 @@ impl Bench {
             }
             self.peers.dismiss();
         }
+        if self.settings.build_only {
+            return Ok(());
+        }
         let rows = self.rows.borrow();
         ensure!(
             !rows.is_empty(),
@@ -117,11 +111,6 @@ impl Bench {
             faulty.join(", ")
         );
         Ok(())
-    }
-
-    /// The CPU back end on other threads.
-    pub fn cpu(&self, threads: usize) -> Engine {
-        cpu(&self.settings, threads)
     }
 
     /// Does the work of one row, if the filter wants it. A failure is recorded, and the suite goes on.
@@ -166,6 +155,18 @@ impl Bench {
         self.record(workload, timings, absent)
     }
 
+    /// Times named workloads in turns, to compare their times for each byte that they move.
+    pub fn race_per_byte(&self, row: &str, workloads: &[(String, Workload)]) -> Result<()> {
+        let ready = (workloads.iter()).map(|(_, workload)| self.ready(&self.engine, workload));
+        let mut ready: Vec<_> = ready.collect::<Result<_>>()?;
+        let mut entrants = Vec::new();
+        for (ours, (name, _)) in ready.iter_mut().zip(workloads) {
+            let bytes = ours.moved_bytes();
+            entrants.push(ours.entrant(name)?.work(bytes));
+        }
+        self.race(row, entrants, Vec::new()).map(drop)
+    }
+
     /// Prints a row and saves it, so that a later crash cannot lose it.
     pub fn record(
         &self,
@@ -200,37 +201,6 @@ impl Bench {
         )
         .map(drop)
     }
-}
-
-fn cpu(settings: &Settings, threads: usize) -> Engine {
-    let backend = Arc::new(Cpu::with_isa(
-        threads,
-        settings.isa.unwrap_or_else(Isa::best),
-    ));
-    Engine {
-        device: Device::Cpu,
-        backend,
-        fuse: true,
-    }
-}
-
-/// The engine, its name, and whether it is a GPU.
-fn opencl(number: usize) -> Result<(Engine, String, bool)> {
-    let backend = OpenCl::open(number, Default::default()).context("OpenCL")?;
-    let info = backend.info();
-    let (name, on_gpu) = (
-        format!("{} (driver {})", info.name, info.driver),
-        info.kind != DeviceKind::Cpu,
-    );
-    Ok((
-        Engine {
-            device: Device::OpenClAt(number),
-            backend: Arc::new(backend),
-            fuse: true,
-        },
-        name,
-        on_gpu,
-    ))
 }
 
 fn processor() -> String {

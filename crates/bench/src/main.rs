@@ -44,11 +44,15 @@ enum Command {
         #[arg(long, default_value = "docs/performance.md")]
         page: PathBuf,
     },
+    /// One run in a new process, for the `start-up` suite.
+    #[command(hide = true)]
+    FirstResult(suites::start_up::FirstResult),
 }
 
 fn run(arguments: Arguments) -> Result<()> {
     match arguments.command {
         Some(Command::Report { results, page }) => report::write(&results, &page),
+        Some(Command::FirstResult(run)) => run.print(),
         None => Bench::new(arguments.settings)?.run(),
     }
 }

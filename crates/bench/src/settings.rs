@@ -4,6 +4,7 @@ use std::{
     env,
     num::NonZero,
     path::{Path, PathBuf},
+    process::Command,
     thread,
 };
 
@@ -29,7 +30,7 @@ pub struct Settings {
     threads: Option<NonZero<usize>>,
     /// pixgraph's instruction set: avx512, avx2, neon or baseline [default: the best]
     #[arg(long, value_parser = parse_isa)]
-    pub isa: Option<Isa>,
+    isa: Option<Isa>,
     /// The frames of one run [default: 32 on a GPU, else 1]
     #[arg(long)]
     pub batch: Option<NonZero<usize>>,
@@ -57,12 +58,31 @@ pub struct Settings {
     /// Prints each plan, and the code that runs it.
     #[arg(long)]
     pub explain: bool,
+    /// Makes the `fusion` suite fill the kernel cache, and time nothing.
+    #[arg(long, hide = true)]
+    pub build_only: bool,
 }
 
 impl Settings {
     /// The CPU threads that each entrant may use.
     pub fn threads(&self) -> usize {
         (self.threads.or(thread::available_parallelism().ok())).map_or(1, NonZero::get)
+    }
+
+    /// pixgraph's instruction set.
+    pub fn isa(&self) -> Isa {
+        self.isa.unwrap_or_else(Isa::best)
+    }
+
+    /// This program again, on the same device.
+    pub fn own_command(&self, first: &str) -> Result<Command> {
+        let mut command = Command::new(env::current_exe()?);
+        command
+            .arg(first)
+            .args(["--device", &self.device.to_string()]);
+        command.args(["--threads", &self.threads().to_string()]);
+        command.args(["--isa", &self.isa().to_string()]);
+        Ok(command)
     }
 
     /// Whether the filter lets this workload through.

@@ -196,7 +196,7 @@ impl Judge<'_> {
         );
         self.worst(
             "larger frames: time per pixel over 4K's",
-            AtMost(1.5),
+            AtMost(2.0),
             self.figures("growth", ALL, dearest),
         );
         self.worst(

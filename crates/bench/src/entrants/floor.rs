@@ -6,7 +6,7 @@
 use std::{
     hint::black_box,
     sync::atomic::{AtomicUsize, Ordering},
-    thread,
+    thread::{self, ScopedJoinHandle},
 };
 
 use anyhow::Result;
@@ -74,26 +74,33 @@ fn shares<'a>(inputs: &'a [Tensor], output: &'a mut [u8], threads: usize) -> Vec
     (0..threads).map(share).collect()
 }
 
-fn time(mut shares: Vec<Share<'_>>, order: Order, runs: usize) -> Result<Vec<f64>> {
-    let (mut own, helpers) = (shares.remove(0), shares.len());
-    let (begun, finished) = (&AtomicUsize::new(0), &AtomicUsize::new(0));
-    thread::scope(|scope| {
-        for mut share in shares {
-            scope.spawn(move || {
-                for run in 1..=runs {
-                    wait_for(begun, run);
-                    black_box(touch(&mut share, order));
-                    finished.fetch_add(1, Ordering::Release);
-                }
-            });
+fn time(shares: Vec<Share<'_>>, order: Order, runs: usize) -> Result<Vec<f64>> {
+    let threads = shares.len();
+    // Two spinning threads that start on one core can stay there for a whole turn.
+    let cores = core_affinity::get_core_ids().filter(|cores| cores.len() == threads);
+    let finished = AtomicUsize::new(0);
+    let work = |number: usize, mut share: Share<'_>| {
+        if let Some(cores) = &cores {
+            core_affinity::set_for_current(cores[number]);
         }
+        let mut due = 0;
         race::time(runs, || {
-            let run = begun.fetch_add(1, Ordering::Release) + 1;
-            black_box(touch(&mut own, order));
-            wait_for(finished, run * helpers);
+            black_box(touch(&mut share, order));
+            finished.fetch_add(1, Ordering::Release);
+            due += threads;
+            wait_for(&finished, due);
             Ok(())
         })
-    })
+    };
+    let by_thread: Vec<_> = thread::scope(|scope| {
+        let spawn = |(number, share)| scope.spawn(move || work(number, share));
+        let workers: Vec<_> = shares.into_iter().enumerate().map(spawn).collect();
+        let join = |worker: ScopedJoinHandle<'_, _>| worker.join().expect("the loop cannot panic");
+        workers.into_iter().map(join).collect::<Result<_>>()
+    })?;
+    // A thread that starts a run late sees it as shorter than it was.
+    let longest = |run: usize| by_thread.iter().map(|times| times[run]).fold(0.0, f64::max);
+    Ok((0..runs).map(longest).collect())
 }
 
 fn wait_for(counter: &AtomicUsize, count: usize) {

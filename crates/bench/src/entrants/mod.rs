@@ -3,3 +3,4 @@
 pub mod floor;
 pub mod ours;
 pub mod python;
+pub mod resizer;

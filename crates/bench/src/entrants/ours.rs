@@ -2,14 +2,17 @@
 
 use std::{sync::Arc, time::Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use pixgraph::{Device, Options, Output, Pipeline, Profile, Tensor, View};
+use pixgraph_cpu::{Cpu, Isa};
 use pixgraph_graph::{InputSpec, Request, lower};
+use pixgraph_opencl::{DeviceInfo, OpenCl};
 use pixgraph_scheduler::{Backend, Carried, Executable, Fusion, Target, schedule};
 
 use crate::{
     agreement::{Answer, Answers},
     race::Entrant,
+    settings::Settings,
     workload::Workload,
 };
 
@@ -32,7 +35,6 @@ pub struct Ours<'a> {
     workload: &'a Workload,
     pipeline: Pipeline,
     compile_seconds: f64,
-    /// The bytes of the inputs and outputs of a run, and of the outputs alone.
     moved_bytes: usize,
     output_bytes: usize,
     answers: Answers,
@@ -47,6 +49,36 @@ enum Way<'a> {
 }
 
 impl Engine {
+    /// The device that the flags name, and what OpenCL says of it.
+    pub fn open(settings: &Settings) -> Result<(Self, Option<DeviceInfo>)> {
+        let number = match settings.device {
+            Device::Cpu => return Ok((Self::cpu(settings.threads(), settings.isa()), None)),
+            Device::OpenCl => 0,
+            Device::OpenClAt(number) => number,
+            other => bail!("`{other}` is not timed; use cpu, opencl or opencl:N"),
+        };
+        let backend = Arc::new(OpenCl::open(number, Default::default())?);
+        let (device, info) = (Device::OpenClAt(number), backend.info().clone());
+        Ok((
+            Self {
+                device,
+                backend,
+                fuse: true,
+            },
+            Some(info),
+        ))
+    }
+
+    /// The CPU back end.
+    pub fn cpu(threads: usize, isa: Isa) -> Self {
+        let backend = Arc::new(Cpu::with_isa(threads, isa));
+        Self {
+            device: Device::Cpu,
+            backend,
+            fuse: true,
+        }
+    }
+
     /// A pipeline on this back end.
     pub fn pipeline(&self, workload: &Workload) -> Pipeline {
         let options = Options::new().device(self.device).fuse(self.fuse);

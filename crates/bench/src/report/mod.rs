@@ -1,5 +1,6 @@
 //! Fills a page's markers with tables, from saved results.
 
+mod chart;
 mod tables;
 
 use std::{
@@ -24,6 +25,8 @@ struct Section {
 }
 
 /// Rewrites what lies between each `<!-- bench: cpu|gpu SUITE|targets -->` and `<!-- /bench -->`.
+///
+/// A workload's name after the suite's asks for that row in detail.
 pub fn write(results: &[PathBuf], page: &Path) -> Result<()> {
     let mut sections: Vec<Section> = Vec::new();
     for path in results {
@@ -39,7 +42,11 @@ pub fn write(results: &[PathBuf], page: &Path) -> Result<()> {
         }
     }
     let text = fs::read_to_string(page).with_context(|| page.display().to_string())?;
-    replace(page, &fill(&text, &sections)?)
+    let filled = fill(&text, &sections)?;
+    if let Some(chart) = chart::draw(&sections) {
+        replace(&page.with_extension("svg"), &chart)?;
+    }
+    replace(page, &filled)
 }
 
 fn replace(path: &Path, text: &str) -> Result<()> {
@@ -85,9 +92,15 @@ fn table(marker: &str, sections: &[Section]) -> Result<Option<String>> {
                 .collect::<Vec<_>>(),
             opencl,
         ),
-        _ => sections
-            .find(|section| section.suite == suite)
-            .map(tables::suite),
+        _ => {
+            let parts = suite.split_once(' ');
+            let (suite, workload) = parts.map_or((suite, None), |(suite, row)| (suite, Some(row)));
+            let section = sections.find(|section| section.suite == suite);
+            match workload {
+                Some(workload) => section.and_then(|section| tables::forms(section, workload)),
+                None => section.map(tables::suite),
+            }
+        }
     })
 }
 

@@ -32,7 +32,7 @@ pub struct Job {
 
 const OPENCV: &[&str] = &["opencv"];
 const UMAT: &[&str] = &["umat"];
-const CUDA: &[&str] = &["npp", "torch", "umat"];
+const CUDA: &[&str] = &["npp", "torch/fused", "torch/staged", "umat"];
 
 /// The jobs.
 pub const JOBS: &[Job] = &[

@@ -4,7 +4,14 @@
 //! [`Bench::race`]. An entrant is a closure, or a Python peer: see `peers/serve.py`. A row is then printed,
 //! saved, and written to any page with the marker `<!-- bench: cpu NAME -->`. Targets are in `targets.rs`.
 
-pub mod jobs;
+mod cliffs;
+mod fusion;
+mod growth;
+mod jobs;
+mod operators;
+mod planning;
+mod scaling;
+pub mod start_up;
 
 use anyhow::{Context, Result, ensure};
 
@@ -21,12 +28,56 @@ pub struct Suite {
     pub run: fn(&Bench) -> Result<()>,
 }
 
-const SUITES: &[Suite] = &[Suite {
-    name: "jobs",
-    about: "whole graphs beside the peers and the memory floor",
-    opencl: true,
-    run: jobs::run,
-}];
+const SUITES: &[Suite] = &[
+    Suite {
+        name: "jobs",
+        about: "whole graphs beside the peers and the memory floor",
+        opencl: true,
+        run: jobs::run,
+    },
+    Suite {
+        name: "start-up",
+        about: "the first result of a new process",
+        opencl: true,
+        run: start_up::run,
+    },
+    Suite {
+        name: "operators",
+        about: "each operator alone at 1080p, beside OpenCV, Pillow and fast_image_resize",
+        opencl: false,
+        run: operators::run,
+    },
+    Suite {
+        name: "cliffs",
+        about: "an odd width, three channels or an awkward factor, per byte moved",
+        opencl: true,
+        run: cliffs::run,
+    },
+    Suite {
+        name: "fusion",
+        about: "50 seeded random graphs, fused and unfused",
+        opencl: true,
+        run: fusion::run,
+    },
+    Suite {
+        name: "growth",
+        about: "time per pixel, up to ten times 4K",
+        opencl: false,
+        run: growth::run,
+    },
+    Suite {
+        name: "planning",
+        about: "planning per node, up to 2,000 nodes",
+        opencl: false,
+        run: planning::run,
+    },
+    Suite {
+        name: "scaling",
+        about: "the jobs on 1, 2, 4 and more threads, up to --threads",
+        opencl: false,
+        run: scaling::run,
+    },
+];
 
 /// The suites of these names, or with none all that suit the device.
 pub fn chosen(names: &[String], opencl: bool) -> Result<Vec<&'static Suite>> {
