@@ -103,3 +103,13 @@ HALVES(max_halves, max)
 #else
 #define OPAQUE(value) (value)
 #endif
+
+// Vectors for wide stores. A literal of another vector's lanes looks uninitialised to Oclgrind.
+
+uint2 words2(uint a, uint b) {
+    return (uint2)(a, b);
+}
+
+uint4 words4(uint a, uint b, uint c, uint d) {
+    return (uint4)(a, b, c, d);
+}

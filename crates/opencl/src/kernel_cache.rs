@@ -9,7 +9,7 @@ use std::{
 };
 
 use crate::{
-    DeviceInfo,
+    DeviceInfo, Style,
     codegen::{Dialect, Function},
     disk_cache::{DiskCache, digest},
     driver::{Context, Kernel, Program},
@@ -43,6 +43,10 @@ impl Compiler {
         if device.divides_exactly {
             options += " -cl-fp32-correctly-rounded-divide-sqrt";
         }
+        // Only tests give such a driver blocks, which then build three times sooner.
+        if dialect.is_for_cpu && dialect.style != Style::Compact {
+            options += " -cl-opt-disable";
+        }
         let (identity, kernels_built) = (device.identity.clone(), AtomicUsize::new(0));
         Self {
             identity,
@@ -66,7 +70,7 @@ impl Compiler {
     ) -> Result<Program> {
         let _span = tracing::info_span!("build", nodes).entered();
         let source = self.dialect.prelude() + text;
-        let options = &self.options;
+        let options = &*self.options;
         let key = format!("{}\n{options}\n{source}", self.identity);
         let binary = self.disk.as_ref().and_then(|disk| disk.load(&key));
         if let Some(Ok(program)) = binary.map(|b| Program::from_binary(context, &b, options)) {

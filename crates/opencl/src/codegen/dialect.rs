@@ -15,6 +15,7 @@ pub enum Style {
 
 pub(crate) struct Dialect {
     pub style: Style,
+    pub is_for_cpu: bool,
     /// NVIDIA's compute capability, or 0.
     ptx: u32,
     divides_exactly: bool,
@@ -30,6 +31,7 @@ impl Dialect {
         });
         Self {
             style,
+            is_for_cpu: device.kind == DeviceKind::Cpu,
             ptx,
             divides_exactly: device.divides_exactly,
         }

@@ -12,6 +12,7 @@ mod borders;
 mod coords;
 mod dag;
 mod dialect;
+mod grid;
 mod group;
 mod launch;
 mod memory;
@@ -21,11 +22,9 @@ mod signature;
 mod sums;
 mod taps;
 
-use pixgraph_ir::{Axis, Rect};
 use pixgraph_scheduler::{Plan, Step};
 
 use crate::{constants::Constants, cost};
-use block::{Builder, Path};
 pub(crate) use borders::MAX_REACH;
 pub(crate) use coords::{keeps_anchor, scaled_step};
 pub(crate) use dialect::Dialect;
@@ -80,16 +79,9 @@ pub(crate) fn generate(
             |b| b.map(|n| n as u32),
         ),
     };
-    let region = launch::region(&group, block);
     let mut signature = Signature::new(&group, constants);
-    let body = body(&group, block, region, dialect.style, &mut signature);
+    let (body, items) = grid::body(&group, block, dialect.style, &mut signature);
     let (header, planes, words) = signature.finish().declare(constants);
-    let blocks = [0, 1].map(|n| {
-        region
-            .along(Axis::BOTH[n])
-            .len()
-            .div_ceil(block[n] as usize)
-    });
     if sweep("SW_SHOW").is_some() {
         eprintln!(
             "  {} x{} block {block:?} lines {}",
@@ -98,8 +90,7 @@ pub(crate) fn generate(
             body.lines().count()
         );
     }
-    let group_items =
-        sweep("SW_LOCAL").unwrap_or(launch::group_items(&group, dialect.style, block, blocks));
+    let group_items = sweep("SW_LOCAL").unwrap_or(launch::group_items(&group, dialect, items[0]));
     Generated {
         function: Function {
             text: format!("{header}{body}}}\n"),
@@ -108,59 +99,8 @@ pub(crate) fn generate(
         launch: Launch {
             planes,
             words,
-            blocks,
+            items,
             group_items,
         },
     }
-}
-
-/// The statements of a kernel: it finds its block, and takes the interior path or the edge path.
-fn body<'g>(
-    group: &'g Group<'g>,
-    block: [u32; 2],
-    region: Rect,
-    style: Style,
-    signature: &mut Signature<'g>,
-) -> String {
-    let [width, height] = block;
-    let [left, top] =
-        [region.x.start, region.y.start].map(|at| signature.fresh("first", at as u32));
-    let [right, bottom] = [region.x.end, region.y.end].map(|at| signature.fresh("end", at as u32));
-    let mut text = format!(
-        "    const uint x = {left} + (uint)get_global_id(0) * {width};
-    uint y = {top} + (uint)get_global_id(1) * {height};
-    if (x >= {right} || y >= {bottom}) return;\n"
-    );
-    if style == Style::Compact {
-        return text
-            + &print::statements(
-                &Builder::build(group, block, Path::Edge, style, signature),
-                1,
-            );
-    }
-    // The edge path loops over lower blocks. It is rarely taken, and would else set the registers and
-    // the build time of the whole kernel.
-    let edge_height = height.min(sweep("SW_EDGE").map_or(2, |n| n[0] as u32));
-    let [interior, edge] =
-        [(height, Path::Interior), (edge_height, Path::Edge)].map(|(height, path)| {
-            print::statements(
-                &Builder::build(group, [width, height], path, style, signature),
-                2,
-            )
-        });
-    let Rect { x, y } = launch::interior(group, block, region);
-    let [from_x, to_x, from_y, to_y] =
-        [x.start, x.end, y.start, y.end].map(|at| signature.fresh("inner", at as u32));
-    // Along a row the whole work group takes one path, so that no warp runs both.
-    text += &format!(
-        "    const uint left = x - (uint)get_local_id(0) * {width};
-    const uint right = min(left + (uint)get_local_size(0) * {width}, {right});
-    if (left >= {from_x} && right <= {to_x} && y >= {from_y} && y < {to_y}) {{
-{interior}        return;
-    }}
-    #pragma unroll 1
-    for (const uint end = min(y + {height}, {bottom}); y < end; y += {edge_height}) {{
-{edge}    }}\n"
-    );
-    text
 }

@@ -91,7 +91,11 @@ fn with_passes(
         && found.len() < MAX_STAGES
     {
         for (read, in_loop) in reads_of(program, &[reader]) {
-            if !in_loop && is_pass(read.plane) && !found.contains(&read.plane) {
+            if !in_loop
+                && program.planes[reader].node == program.planes[last].node
+                && is_pass(read.plane)
+                && !found.contains(&read.plane)
+            {
                 found.push(read.plane);
             }
         }
@@ -127,7 +131,7 @@ fn gains(
             && a.body().map(|body| &body.types) == b.body().map(|body| &body.types)
     };
     let leeway = if !stored && first.iter().any(is_twin) {
-        1.3
+        1.5
     } else {
         1.0
     };
@@ -135,7 +139,7 @@ fn gains(
     let together = best(&both).1;
     // A stage that is too large for any block may still take in a small one.
     let fits = together.size <= MAX_SIZE.max(1.02 * first.size.max(second.size));
-    fits && together.time <= (first.time + second.time * both.area(stage)) * leeway
+    fits && together.time <= first.time + second.time * both.area(stage) * leeway
 }
 
 /// The columns and rows of pixels that each work item of this group computes.

@@ -22,6 +22,8 @@ fn oclgrind_finds_no_fault_in_blocked_kernels() {
         "-cl-opt-disable",
     ]);
     command.arg(env::current_exe().unwrap()).args(tests);
+    // The simulator is not safe on several threads.
+    command.arg("--test-threads=1");
     command
         .env("OPENCL_DYLIB_PATH", "liboclgrind-rt.so")
         .env("PIXGRAPH_TEST_PLATFORM", "Oclgrind");

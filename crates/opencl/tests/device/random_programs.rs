@@ -6,7 +6,7 @@ use pixgraph_ir::{
     Axis, Border, Element, Emit, Extent, Index, Map, Numbers, PlaneId, Program, Range, Source,
     Table, TapTable, Type, Value,
 };
-use pixgraph_opencl::Style;
+use pixgraph_opencl::{DeviceKind, Style};
 use pixgraph_scheduler::Fusion;
 
 use crate::{
@@ -274,9 +274,13 @@ fn check(style: Style, usual: std::ops::Range<u64>) {
             Fusion::AcrossNodes
         };
         // The first is wide enough for a whole work group to lie in the interior.
-        let wide = if style == Style::Compact { 45 } else { 700 };
+        let (wide, high) = if device.info().kind == DeviceKind::Cpu {
+            (60, 25)
+        } else {
+            (700, 39)
+        };
         for (width, height) in [
-            (wide + seed as usize % 17, 39),
+            (wide + seed as usize % 17, high),
             (2 + seed as usize % 5, 3),
             (1, 1),
         ] {

@@ -3,7 +3,7 @@
 use std::{fs, thread, time::Instant};
 
 use pixgraph_ir::{Border, Element, Extent, Program, Range, Shape, Source, Tensor, View, ViewMut};
-use pixgraph_opencl::{OpenCl, Options};
+use pixgraph_opencl::{DeviceKind, OpenCl, Options};
 use pixgraph_scheduler::{Activity, Backend, Carried, DeviceError, Fusion, Job};
 
 use crate::harness::{expected, fused, inputs, open, options, prepare, run, run_once};
@@ -320,4 +320,20 @@ fn a_missing_device_lists_those_that_there_are() {
         error.contains("no device opencl:99") && error.contains(device.name()),
         "{error}"
     );
+}
+
+#[test]
+fn very_wide_and_very_tall_pictures_are_right() {
+    let Some(device) = open(options(None)) else {
+        return;
+    };
+    // A GPU's grid has at most 65,535 rows of work groups.
+    let tall = if device.info().kind == DeviceKind::Cpu {
+        70_000
+    } else {
+        3_000_000
+    };
+    assert_runs(&device, &filter(70_000, 2, 1));
+    assert_runs(&device, &filter(1, tall, 1));
+    assert_runs(&device, &filter(1, 1, 70_000));
 }
