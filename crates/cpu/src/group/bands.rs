@@ -22,6 +22,8 @@ pub(super) struct Band {
     pub commands: Vec<Command>,
     /// For each input of each command in turn: the slot of a buffered line, or else the row.
     pub sources: Vec<u32>,
+    /// The rows that the commands prefetch, in turn.
+    pub ahead: Vec<super::ahead::Row>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +32,7 @@ pub(super) struct Command {
     pub y: u32,
     /// The slot of buffered outputs, or else the row.
     pub target: u32,
+    pub prefetches: u8,
 }
 
 pub(super) fn schedule(flow: &Flow, count: usize, program: &Program) -> Bands {
@@ -111,6 +114,7 @@ impl<'a> Scheduler<'a> {
             task: id,
             y,
             target: y,
+            prefetches: 0,
         });
         self.band.commands.len() as u32 - 1
     }

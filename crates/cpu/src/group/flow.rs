@@ -81,6 +81,8 @@ pub(super) struct Task {
     pub outputs: Vec<LineId>,
     /// What it must write to the run's memory. Others compute only what is asked of them.
     pub region: Option<Rect>,
+    /// Whether it writes so much that caching it would only double the traffic.
+    pub bypasses_cache: bool,
 }
 
 pub(super) enum Work {

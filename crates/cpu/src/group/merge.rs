@@ -1,22 +1,29 @@
 //! Joins the stages of a group into loops.
 //!
-//! A stage that is read only at its own pixel is computed in its reader's loop and stays in a register,
-//! unless that would put much narrow work into wide lanes. Stages that read the same plane share a loop,
-//! and so share its loads. As in fusion, this goes from readers to sources, and a stage never joins a
-//! loop that runs after one of its readers.
+//! A stage is computed in its reader's loop, and stays in registers, where that costs less than a trip
+//! through a row buffer. Stages with a common source or reader share a loop, and so its loads and its
+//! call. As in fusion, this goes from readers to sources, and a stage never joins a loop that runs after
+//! one of its readers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use pixgraph_ir::{Body, Extent, IdVec, Instr, PlaneId, Program, ValueId};
-use pixgraph_scheduler::{Home, Plan};
+use pixgraph_ir::{Body, Extent, Instr, Map, PlaneId, Program, ValueId};
+use pixgraph_scheduler::Home;
 
-use crate::lanes::{lane_bytes, reachable};
+use super::{
+    Setting,
+    inline::{At, Inliner, body_of},
+};
+use crate::{
+    isa::Level,
+    lanes::{MOST_CARRIED, MOST_SLIDE, lane_bytes, reachable},
+};
 
-/// What it costs to pass a value through a row buffer, in operations.
-const BUFFER_COST: usize = 4;
 /// Past this, a loop has more live values and pointers than there are registers.
 const MOST_SHARED_OPERATIONS: usize = 96;
 const MOST_RESULTS: usize = 4;
+/// The first vector of a row, and the tape, compute a stage at every place.
+const MOST_PLACES: usize = 16;
 
 /// Stages as one body.
 pub(super) struct Merged {
@@ -28,46 +35,74 @@ pub(super) struct Merged {
 
 struct Loop {
     extent: Extent,
+    members: HashSet<PlaneId>,
     /// Readers first.
-    members: Vec<PlaneId>,
     results: Vec<PlaneId>,
     sources: Vec<PlaneId>,
     lane_bytes: usize,
     operations: usize,
+    /// The values that it carries from one vector to the next.
+    carried: usize,
+    /// The first loop that reads it.
+    reader: Option<usize>,
 }
 
+/// A place at which a loop reads a plane.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Place {
+    at: At,
+    /// Whether the value that needs it is slid from a neighbour, so that it costs nothing.
+    slid: bool,
+}
+
+/// A loop that reads a plane, and where, unless it does so through a routine.
+type Use = (usize, Option<Place>);
+
 /// The loops of a group, each after those that it reads.
-pub(super) fn loops(stages: &[PlaneId], plan: &Plan) -> Vec<Merged> {
-    let program = plan.program();
+pub(super) fn loops(stages: &[PlaneId], setting: Setting<'_>) -> Vec<Merged> {
+    let program = setting.plan.program();
     let mut loops = Vec::<Loop>::new();
-    // For each plane, the loops that read it, and whether they do so at its own pixel.
-    let mut readers = HashMap::<PlaneId, Vec<(usize, bool)>>::new();
+    let mut readers = HashMap::<PlaneId, Vec<Use>>::new();
     for &stage in stages.iter().rev() {
-        let alone = Loop::of(stage, program);
         let uses = readers.remove(&stage).unwrap_or_default();
         let first = uses.iter().map(|&(reader, _)| reader).max();
-        let inlined = first.filter(|&first| {
-            let pointwise = uses
-                .iter()
-                .all(|&(reader, pointwise)| reader != first || pointwise);
-            pointwise && loops[first].gains_from_inlining(&alone)
-        });
-        let mut earlier = (first.map_or(0, |first| first + 1)..loops.len()).rev();
-        let place = inlined.or_else(|| earlier.find(|&other| loops[other].shares_loads(&alone)));
         let is_result =
-            plan.home(stage) != Home::Fused || uses.iter().any(|&(r, _)| Some(r) != inlined);
-        for instr in body_of(stage, program).instrs.values() {
-            if let Some(read) = instr.read() {
-                let pointwise = matches!(instr, Instr::Read(_)) && read.is_pointwise();
-                readers
-                    .entry(read.plane)
-                    .or_default()
-                    .push((place.unwrap_or(loops.len()), pointwise));
-            }
+            setting.plan.home(stage) != Home::Fused || uses.iter().any(|&(r, _)| Some(r) != first);
+        let mut part = Loop::of(stage, first, program);
+        let mut places = vec![Place {
+            at: At::HERE,
+            slid: false,
+        }];
+        let mut host = None;
+        if let Some((first, mut wanted)) =
+            first.and_then(|first| Some((first, places_in(first, &uses)?)))
+            && let Some(inlined) =
+                loops[first].inlining(&part, stage, &mut wanted, is_result, setting)
+        {
+            (part, places, host) = (inlined, wanted, Some(first));
         }
-        match place {
-            Some(place) => loops[place].absorb(alone, is_result),
-            None => loops.push(alone),
+        let mut earlier = (first.map_or(0, |first| first + 1)..loops.len()).rev();
+        let host = host.or_else(|| earlier.find(|&other| loops[other].runs_beside(&part)));
+        let (number, extent) = host.map_or((loops.len(), part.extent), |host| {
+            (host, loops[host].extent)
+        });
+        for instr in body_of(stage, program).instrs.values() {
+            let Some(read) = instr.read() else { continue };
+            let further = |&Place { at, slid }: &Place| {
+                let at = at.then(read, extent, program);
+                (
+                    number,
+                    matches!(instr, Instr::Read(_)).then_some(Place { at, slid }),
+                )
+            };
+            readers
+                .entry(read.plane)
+                .or_default()
+                .extend(places.iter().map(further));
+        }
+        match host {
+            Some(host) => loops[host].absorb(part),
+            None => loops.push(part),
         }
     }
     loops
@@ -77,12 +112,44 @@ pub(super) fn loops(stages: &[PlaneId], plan: &Plan) -> Vec<Merged> {
         .collect()
 }
 
-fn body_of(stage: PlaneId, program: &Program) -> &Body {
-    program.planes[stage].body().expect("groups hold stages")
+/// The different places at which a loop reads a plane.
+fn places_in(reader: usize, uses: &[Use]) -> Option<Vec<Place>> {
+    let mut seen = HashSet::new();
+    let places = uses
+        .iter()
+        .filter(|&&(r, place)| r == reader && seen.insert(place));
+    places.map(|&(_, place)| place).collect()
+}
+
+/// Marks the places that machine code will slide from the last column, if there is room to carry a value
+/// for each row. Returns how many it carries.
+fn slide(places: &mut [Place], room: usize) -> usize {
+    let computed = places
+        .iter()
+        .filter(|place| !place.slid)
+        .map(|place| place.at);
+    let rows = computed
+        .clone()
+        .map(|at| at.y)
+        .collect::<HashSet<_>>()
+        .len();
+    let offsets = computed.clone().map(|at| at.x.offset);
+    let (first, last) = (
+        offsets.clone().min().unwrap_or(0),
+        offsets.max().unwrap_or(0),
+    );
+    let near = (1..=MOST_SLIDE).contains(&(last.abs_diff(first) as usize));
+    if !(near && rows <= room && computed.clone().all(|at| at.x.map == Map::SAME)) {
+        return 0;
+    }
+    places
+        .iter_mut()
+        .for_each(|place| place.slid |= place.at.x.offset != last);
+    rows
 }
 
 impl Loop {
-    fn of(stage: PlaneId, program: &Program) -> Self {
+    fn of(stage: PlaneId, reader: Option<usize>, program: &Program) -> Self {
         let body = body_of(stage, program);
         let values = reachable(body, &[body.result()]);
         let is_work =
@@ -90,7 +157,7 @@ impl Loop {
         let is_copy = matches!(body.instrs.values(), [Instr::Read(read)] if read.is_pointwise());
         Self {
             extent: program.planes[stage].extent,
-            members: vec![stage],
+            members: HashSet::from([stage]),
             results: vec![stage],
             sources: body.sources().collect(),
             lane_bytes: lane_bytes(body, &values, program),
@@ -99,62 +166,86 @@ impl Loop {
             } else {
                 values.iter().filter(is_work).count()
             },
+            carried: 0,
+            reader,
         }
     }
 
-    fn gains_from_inlining(&self, stage: &Self) -> bool {
-        let together = (self.operations + stage.operations) * self.lane_bytes.max(stage.lane_bytes);
-        let apart = [self, stage].map(|part| (part.operations + BUFFER_COST / 2) * part.lane_bytes);
-        self.extent == stage.extent && (self.operations == 0 || together <= apart[0] + apart[1])
+    /// What the stage adds to this loop if it is computed at `places`, where that is right and pays.
+    fn inlining(
+        &self,
+        alone: &Self,
+        stage: PlaneId,
+        places: &mut [Place],
+        is_result: bool,
+        setting: Setting<'_>,
+    ) -> Option<Self> {
+        let program = setting.plan.program();
+        let in_place =
+            self.extent == alone.extent && places.iter().all(|place| place.at == At::HERE);
+        let can_move =
+            |place: &Place| !is_result && place.at.can_compute(stage, self.extent, program);
+        if !(in_place || places.len() <= MOST_PLACES && places.iter().all(can_move)) {
+            return None;
+        }
+        let room = if setting.isa.0 == Level::Baseline {
+            0
+        } else {
+            MOST_CARRIED - self.carried
+        };
+        let carried = slide(places, room);
+        // Each copy takes the place of a load.
+        let copies = places.iter().filter(|place| !place.slid).count();
+        let operations = copies * alone.operations.saturating_sub(1);
+        let pixels = places.iter().map(|place| place.at.pixels_covered()).min()?;
+        let together = (self.operations + operations) * self.lane_bytes.max(alone.lane_bytes);
+        let buffered =
+            (alone.operations + super::tiling::knob("PG_BC", 4)) * alone.lane_bytes * pixels;
+        let apart = self.operations * self.lane_bytes + buffered;
+        (together <= apart || in_place && self.operations == 0).then(|| Self {
+            results: Vec::from_iter(is_result.then_some(stage)),
+            operations: if self.operations == 0 {
+                alone.operations
+            } else {
+                operations
+            },
+            carried,
+            ..Self::of(stage, alone.reader, program)
+        })
     }
 
-    fn shares_loads(&self, stage: &Self) -> bool {
+    fn runs_beside(&self, stage: &Self) -> bool {
+        let same_reader = self.reader.is_some() && self.reader == stage.reader;
         (self.extent, self.lane_bytes) == (stage.extent, stage.lane_bytes)
             && self.results.len() < MOST_RESULTS
             && self.operations + stage.operations <= MOST_SHARED_OPERATIONS
-            && self
-                .sources
-                .iter()
-                .any(|source| stage.sources.contains(source))
+            && (same_reader
+                || self
+                    .sources
+                    .iter()
+                    .any(|source| stage.sources.contains(source)))
     }
 
-    fn absorb(&mut self, stage: Self, is_result: bool) {
-        self.results
-            .extend(stage.results.iter().filter(|_| is_result));
+    fn absorb(&mut self, stage: Self) {
+        self.results.extend(stage.results);
         self.members.extend(stage.members);
         self.sources.extend(stage.sources);
         self.lane_bytes = self.lane_bytes.max(stage.lane_bytes);
         self.operations += stage.operations;
+        self.carried += stage.carried;
     }
 
     fn body(&self, program: &Program) -> Merged {
-        let (mut body, mut known, mut values) = (Body::default(), HashMap::new(), HashMap::new());
-        for &member in self.members.iter().rev() {
-            let own = body_of(member, program);
-            let mut names = IdVec::<ValueId, ValueId>::default();
-            for (id, &(mut instr)) in own.instrs.iter() {
-                instr.operands_mut().iter_mut().for_each(|v| *v = names[*v]);
-                let inlined = instr
-                    .read()
-                    .and_then(|read| values.get(&read.plane).copied());
-                names.push(inlined.unwrap_or_else(|| {
-                    *known.entry(instr).or_insert_with(|| {
-                        body.types.push(own.types[id]);
-                        body.instrs.push(instr)
-                    })
-                }));
-            }
-            values.insert(member, names[own.result()]);
-        }
+        let mut inliner = Inliner::new(program, &self.members, self.extent);
+        let results = self
+            .results
+            .iter()
+            .rev()
+            .map(|&stage| (stage, inliner.value(stage, At::HERE)));
         Merged {
             extent: self.extent,
-            body,
-            results: self
-                .results
-                .iter()
-                .rev()
-                .map(|&stage| (stage, values[&stage]))
-                .collect(),
+            results: results.collect(),
+            body: inliner.finish(),
         }
     }
 }

@@ -4,10 +4,12 @@
 //! need, into a [`Flow`] of tasks. The image is then cut into tiles: [`strips`] lays out the columns and
 //! the buffers, and [`bands`] fixes the order of the rows. [`run`] only follows those two tables.
 
+mod ahead;
 mod bands;
 mod build;
 mod cost;
 mod flow;
+mod inline;
 mod merge;
 mod run;
 mod strips;
@@ -43,7 +45,13 @@ impl Group {
     pub(crate) fn compile(stages: &[PlaneId], setting: Setting<'_>) -> Self {
         let flow = build::flow(stages, setting);
         let tiling = tiling::choose(&flow, setting);
-        let bands = bands::schedule(&flow, tiling.bands, setting.plan.program());
+        let mut bands = bands::schedule(&flow, tiling.bands, setting.plan.program());
+        if tiling.prefetches {
+            bands
+                .bands
+                .iter_mut()
+                .for_each(|band| ahead::plan(band, &flow));
+        }
         let strips = strips::lay_out(&flow, tiling.strips, &bands.slots, setting);
         Self {
             flow,

@@ -22,6 +22,7 @@ use super::{
 };
 use crate::{
     Isa,
+    lanes::{self, Call, PREFETCH_STREAMS},
     memory::Memory,
     pool::Pool,
     routines::{self, Weighing},
@@ -43,6 +44,8 @@ struct Rows {
     first: *mut u8,
     step: isize,
     outside: *mut u8,
+    /// How many bytes of a row are touched.
+    bytes: usize,
 }
 
 impl Rows {
@@ -111,8 +114,16 @@ impl Tile<'_> {
         let Workspace {
             cursors, pointers, ..
         } = workspace;
-        let mut sources = &band.sources[..];
+        let (mut sources, mut upcoming) = (&band.sources[..], band.ahead.iter());
         for &command in &band.commands {
+            let mut ahead = [(arena.cast_const(), 0); PREFETCH_STREAMS];
+            for (stream, row) in ahead[..command.prefetches.into()]
+                .iter_mut()
+                .zip(&mut upcoming)
+            {
+                let rows = cursors[self.strip.tasks[row.task].first_cursor + row.pointer as usize];
+                *stream = (rows.at(row.y), rows.bytes);
+            }
             let (task, part) = (
                 &self.group.flow.tasks[command.task],
                 &self.strip.tasks[command.task],
@@ -126,12 +137,27 @@ impl Tile<'_> {
             }
             // SAFETY: see the top of this file.
             unsafe {
-                if !part.span.is_empty() {
-                    self.work(task, part, command, pointers, arena);
+                match &task.work {
+                    _ if part.span.is_empty() => {}
+                    Work::Loop(kernel, scalars) => {
+                        let (rows, frame) = (&*pointers, arena.add(self.strip.frame));
+                        kernel.run(
+                            Call {
+                                rows,
+                                scalars,
+                                frame,
+                            },
+                            part.span.len(),
+                            ahead,
+                            task.bypasses_cache,
+                        );
+                    }
+                    _ => self.routine(task, part, command, pointers),
                 }
                 patch(part, &pointers[inputs..], arena);
             }
         }
+        lanes::finish_stores();
         Ok(())
     }
 
@@ -154,6 +180,7 @@ impl Tile<'_> {
         workspace.cursors.extend(strip.cursors.iter().map(|cursor| {
             let (line, column) = (&self.group.flow.lines[cursor.line], cursor.column as isize);
             let size = line.element.size() as isize;
+            let mut pixel_bytes = line.element.size();
             let (first, step) = match &line.store {
                 Store::Buffered { .. } => (
                     arena.wrapping_add(cursor.buffer.0),
@@ -168,6 +195,7 @@ impl Tile<'_> {
                 }
                 Store::Plane(plane) => {
                     let place = self.memory.place(*plane, self.picture);
+                    pixel_bytes = place.column.max(0) as usize;
                     (
                         place.start.wrapping_offset(column * place.column),
                         place.row,
@@ -179,29 +207,22 @@ impl Tile<'_> {
                 first,
                 step,
                 outside,
+                bytes: cursor.columns * pixel_bytes,
             }
         }));
         workspace.pointers.resize(strip.cursors.len(), arena);
         Ok(arena)
     }
 
-    #[inline(always)]
-    unsafe fn work(
-        &self,
-        task: &Task,
-        part: &Part,
-        command: Command,
-        rows: &[*mut u8],
-        arena: *mut u8,
-    ) {
+    #[inline(never)]
+    unsafe fn routine(&self, task: &Task, part: &Part, command: Command, rows: &[*mut u8]) {
         let (pixels, last) = (part.span.len(), rows.len() - 1);
         let source = || &self.group.flow.lines[task.inputs[0].line];
         // SAFETY: see the top of this file. Each routine gets its rows in the order of its `Work`.
         unsafe {
             match &task.work {
-                Work::Loop(kernel, scalars) => {
-                    kernel.run(rows, scalars, arena.add(self.strip.frame), pixels)
-                }
+                Work::Loop(..) => unreachable!("a loop is no routine"),
+
                 Work::Copy => {
                     let size = source().element.size();
                     let step = match source().store {

@@ -38,6 +38,8 @@ pub(super) struct Part {
 pub(super) struct Cursor {
     pub line: LineId,
     pub column: i64,
+    /// How many columns the task touches from there.
+    pub columns: usize,
     /// For a buffered line, where that column lies in the arena in slot 0, and the step between slots.
     pub buffer: (usize, usize),
     /// Where the row lies that stands in above and below the image.
@@ -152,7 +154,7 @@ impl Layout<'_> {
             for input in &task.inputs {
                 let footprint = input.footprint(span, self.setting.plan.program());
                 let outside = self.constant_row(input.line, input.border, footprint.len());
-                cursors.push(self.cursor(input.line, footprint.start, outside));
+                cursors.push(self.cursor(input.line, footprint, outside));
             }
             let mut patches = Vec::new();
             for (output, &line) in task.outputs.iter().enumerate() {
@@ -160,7 +162,7 @@ impl Layout<'_> {
                     self.reserve_buffers(line, span, slots[id]);
                     self.patch(line, span, output, &mut patches);
                 }
-                cursors.push(self.cursor(line, span.start, 0));
+                cursors.push(self.cursor(line, span, 0));
             }
             if let Work::Loop(kernel, _) = &task.work {
                 frame_bytes = frame_bytes.max(kernel.frame_bytes());
@@ -206,12 +208,14 @@ impl Layout<'_> {
         self.buffers[line] = (start as i64 - first * size as i64, step);
     }
 
-    fn cursor(&self, line: LineId, column: i64, outside: usize) -> Cursor {
+    fn cursor(&self, line: LineId, span: Span, outside: usize) -> Cursor {
+        let column = span.start;
         let (origin, step) = self.buffers[line];
         let start = origin + column * self.flow.lines[line].element.size() as i64;
         Cursor {
             line,
             column,
+            columns: span.len(),
             buffer: (start as usize, step),
             outside,
         }

@@ -2,11 +2,11 @@
 
 use super::{
     Setting, bands,
-    flow::{Flow, Work},
+    flow::{Flow, Store, Work},
     strips,
 };
 
-fn knob(name: &str, default: usize) -> usize {
+pub(super) fn knob(name: &str, default: usize) -> usize {
     std::env::var(name)
         .ok()
         .and_then(|v| v.parse().ok())
@@ -17,6 +17,8 @@ pub(super) struct Tiling {
     pub strips: usize,
     pub bands: usize,
     pub threaded: bool,
+    /// Whether the planes are too large to be in a core's own cache.
+    pub prefetches: bool,
 }
 
 pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
@@ -39,7 +41,7 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
             .map(|&l| flow.lines[l].element.size())
             .sum();
         let weight = match &task.work {
-            Work::Loop(kernel, _) => kernel.code.ops.len() * kernel.code.lane_bytes,
+            Work::Loop(kernel, _) => kernel.code.cost(),
             Work::Gather(..) | Work::LookUp(_) => 64 * task.outputs.len(),
             _ => 8 * (task.inputs.len() + task.inputs[0].columns),
         };
@@ -75,9 +77,19 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         .max(rows.div_ceil(512))
         .next_multiple_of(least)
         .min(rows);
+    let in_memory = flow
+        .lines
+        .values()
+        .iter()
+        .filter(|line| matches!(line.store, Store::Plane(_)));
+    let bytes: usize = in_memory
+        .map(|line| line.extent.area() * line.element.size())
+        .sum();
+    let prefetches = bytes.saturating_mul(program.batch) > knob("PG_PF", 1024) << 10;
     Tiling {
         strips,
         bands,
         threaded,
+        prefetches,
     }
 }

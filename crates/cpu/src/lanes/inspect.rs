@@ -1,8 +1,8 @@
 //! What a loop needs to know of a body: where it touches memory, and how wide its lanes must be.
 
 use pixgraph_ir::{
-    Axis, Binary, Body, Element, Gather, Instr, Map, Program, Range, Read, Scalar, TableId, Taps,
-    Type, Unary, ValueId,
+    Axis, Binary, Body, Element, Gather, Id, Instr, Map, Program, Range, Read, Scalar, TableId,
+    Taps, Type, Unary, ValueId,
 };
 
 /// A value that a loop loads, and does not compute.
@@ -89,24 +89,35 @@ pub(super) fn high_product(body: &Body, value: ValueId) -> Option<([ValueId; 2],
     (both.fits(Element::U16) || both.fits(Element::I16)).then_some(([a, b], shift))
 }
 
-/// The values that a loop must have to compute `roots`, operands first. The order is depth first, which
-/// keeps few of them alive at once.
+/// The values that a loop must have to compute `roots`, operands first.
 pub(crate) fn reachable(body: &Body, roots: &[ValueId]) -> Vec<ValueId> {
-    let mut seen = body.instrs.map(|_| false);
-    let mut order = Vec::new();
+    depth_first(
+        body.instrs.len(),
+        roots,
+        |value, needs| match high_product(body, value) {
+            Some((factors, _)) => needs.extend(factors),
+            None if leaf(body, value).is_some() => {}
+            None => needs.extend(body.instrs[value].operands()),
+        },
+    )
+}
+
+/// All that `roots` need among `count` values, each after those that `list_needs` gives for it. This
+/// order keeps few values alive at once.
+pub(crate) fn depth_first<I: Id>(
+    count: usize,
+    roots: &[I],
+    list_needs: impl Fn(I, &mut Vec<I>),
+) -> Vec<I> {
+    let (mut seen, mut order, mut needs) = (vec![false; count], Vec::new(), Vec::new());
     let mut stack: Vec<_> = roots.iter().rev().map(|&root| (root, false)).collect();
     while let Some((value, expanded)) = stack.pop() {
         if expanded {
             order.push(value);
-        } else if !std::mem::replace(&mut seen[value], true) {
+        } else if !std::mem::replace(&mut seen[value.index()], true) {
             stack.push((value, true));
-            let factors = high_product(body, value).map(|(factors, _)| factors);
-            let operands = match &factors {
-                Some(factors) => factors,
-                None if leaf(body, value).is_some() => &[][..],
-                None => body.instrs[value].operands(),
-            };
-            stack.extend(operands.iter().rev().map(|&operand| (operand, false)));
+            list_needs(value, &mut needs);
+            stack.extend(needs.drain(..).rev().map(|need| (need, false)));
         }
     }
     order

@@ -9,13 +9,36 @@ use std::{
     },
 };
 
-use super::{LaneCode, Tape, select::Splat, tape::Call};
+use super::{LaneCode, Tape, select::Splat};
 use crate::Isa;
 #[cfg(target_arch = "x86_64")]
 use crate::x86::Native;
 
 /// Enough for any one graph. Past it the cache starts afresh, so memory stays level.
 const MOST_CACHED: usize = 4096;
+
+/// How many rows a loop can prefetch while it runs.
+pub(crate) const PREFETCH_STREAMS: usize = 2;
+
+/// The starts and lengths in bytes of rows that later loops will touch.
+pub(crate) type Ahead = [(*const u8, usize); PREFETCH_STREAMS];
+
+/// The memory of one call.
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
+    pub rows: &'a [*mut u8],
+    pub scalars: &'a [Splat],
+    pub frame: *mut u8,
+}
+
+/// Makes stores that bypassed the cache visible to other threads.
+pub(crate) fn finish_stores() {
+    // SAFETY: every x86-64 processor has this instruction.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
+    }
+}
 
 pub(crate) struct Kernel {
     pub code: LaneCode,
@@ -45,21 +68,26 @@ impl Kernel {
         self.tape.frame_bytes
     }
 
-    /// Computes `pixels` pixels. It touches no element beyond those of the pixels themselves.
+    /// Whether it can write past the cache.
+    pub(crate) fn can_stream(&self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(native) = &self.native {
+            return native.can_stream();
+        }
+        false
+    }
+
+    /// Computes `pixels` pixels. It touches no element beyond those of the pixels themselves. After a
+    /// call that may `stream`, the thread must call [`finish_stores`] before it hands the rows on.
     ///
     /// # Safety
     /// `rows` and `scalars` are those that the code was selected with. Behind each access lie `pixels`
     /// elements, or one for a broadcast. No stored row overlaps another row, and no other thread writes
     /// any of them. `frame` is aligned to 64 bytes, and has [`Kernel::frame_bytes`] of its own.
     #[inline]
-    pub(crate) unsafe fn run(
-        &self,
-        rows: &[*mut u8],
-        scalars: &[Splat],
-        frame: *mut u8,
-        pixels: usize,
-    ) {
-        debug_assert_eq!(rows.len(), self.code.rows);
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub(crate) unsafe fn run(&self, call: Call<'_>, pixels: usize, ahead: Ahead, stream: bool) {
+        debug_assert_eq!(call.rows.len(), self.code.rows);
         #[cfg(target_arch = "x86_64")]
         if let Some(native) = self
             .native
@@ -67,20 +95,10 @@ impl Kernel {
             .filter(|native| pixels >= native.step())
         {
             // SAFETY: the caller's promises are passed on, and there is a whole vector of pixels.
-            return unsafe { native.run(rows.as_ptr(), scalars.as_ptr().cast(), frame, pixels) };
+            return unsafe { native.run(call, pixels, ahead, stream) };
         }
         // SAFETY: the caller's promises are passed on.
-        unsafe {
-            self.tape.run(
-                &self.code,
-                Call {
-                    rows,
-                    scalars,
-                    frame,
-                },
-                pixels,
-            )
-        }
+        unsafe { self.tape.run(&self.code, call, pixels) }
     }
 }
 

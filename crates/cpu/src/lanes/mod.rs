@@ -11,8 +11,8 @@ mod tape;
 
 use std::fmt;
 
-pub(crate) use inspect::{Finish, Leaf, is_paired, lane_bytes, leaf, reachable};
-pub(crate) use kernel::{Kernel, Kernels};
+pub(crate) use inspect::{Finish, Leaf, depth_first, is_paired, lane_bytes, leaf, reachable};
+pub(crate) use kernel::{Ahead, Call, Kernel, Kernels, PREFETCH_STREAMS, finish_stores};
 use pixgraph_ir::{Compare, Element, IdVec};
 pub(crate) use select::{Fetch, Scalars, select};
 use tape::Tape;
@@ -21,6 +21,10 @@ pixgraph_ir::id!(/** The result of an [`Op`]. */ pub(crate) Reg, "r");
 
 /// The bytes of the widest vector. Scalars are repeated to this length, and memory is aligned to it.
 pub(crate) const VECTOR_BYTES: usize = 64;
+
+/// How many values machine code can carry from one vector to the next, and over how many columns.
+pub(crate) const MOST_CARRIED: usize = 6;
+pub(crate) const MOST_SLIDE: usize = 7;
 
 /// Elements in one of the loop's rows. Pixel `i` is at `offset_bytes + i * element.size()`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,17 +95,36 @@ pub(crate) enum Op {
     Store(Access, Reg),
     Unary(Un, Reg),
     Binary(Bin, [Reg; 2]),
+    /// On each byte alone, whatever the lane width is.
+    Bytewise(Bin, [Reg; 2]),
     /// A mask, the value where it is set, and the value elsewhere.
     Select([Reg; 3]),
     Fma([Reg; 3]),
 }
 
 impl Op {
+    /// Whether its result is the same for the whole row.
+    pub(crate) fn is_invariant(&self) -> bool {
+        matches!(self, Self::Scalar(_) | Self::Broadcast(_))
+    }
+
+    pub(crate) fn renamed(self, name: impl Fn(Reg) -> Reg) -> Self {
+        match self {
+            Self::Load(_) | Self::Broadcast(_) | Self::Scalar(_) => self,
+            Self::Store(access, a) => Self::Store(access, name(a)),
+            Self::Unary(op, a) => Self::Unary(op, name(a)),
+            Self::Binary(op, both) => Self::Binary(op, both.map(name)),
+            Self::Bytewise(op, both) => Self::Bytewise(op, both.map(name)),
+            Self::Select(three) => Self::Select(three.map(name)),
+            Self::Fma(three) => Self::Fma(three.map(name)),
+        }
+    }
+
     pub(crate) fn operands(&self) -> &[Reg] {
         match self {
             Self::Load(_) | Self::Broadcast(_) | Self::Scalar(_) => &[],
             Self::Store(_, a) | Self::Unary(_, a) => std::slice::from_ref(a),
-            Self::Binary(_, both) => both,
+            Self::Binary(_, both) | Self::Bytewise(_, both) => both,
             Self::Select(three) | Self::Fma(three) => three,
         }
     }
@@ -117,6 +140,14 @@ pub(crate) struct LaneCode {
     pub ops: IdVec<Reg, Op>,
 }
 
+impl LaneCode {
+    /// The vector operations for 64 pixels in 64-byte vectors: a rough measure of its time.
+    pub(crate) fn cost(&self) -> usize {
+        let work = self.ops.values().iter().filter(|op| !op.is_invariant());
+        work.count() * self.lane_bytes
+    }
+}
+
 impl fmt::Display for LaneCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "loop in {}-bit lanes", 8 * self.lane_bytes)?;
@@ -129,6 +160,7 @@ impl fmt::Display for LaneCode {
                 Op::Scalar(number) => write!(f, "\n    {reg} = scalar{number}"),
                 Op::Unary(op, _) => write!(f, "\n    {reg} = {op:?}"),
                 Op::Binary(op, _) => write!(f, "\n    {reg} = {op:?}"),
+                Op::Bytewise(op, _) => write!(f, "\n    {reg} = bytewise {op:?}"),
                 Op::Select(_) => write!(f, "\n    {reg} = Select"),
                 Op::Fma(_) => write!(f, "\n    {reg} = Fma"),
             }?;

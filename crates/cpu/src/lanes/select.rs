@@ -76,15 +76,7 @@ fn without_unused(code: LaneCode) -> LaneCode {
     let mut names: pixgraph_ir::IdVec<Reg, Reg> = code.ops.ids().collect();
     let mut ops = pixgraph_ir::IdVec::default();
     for (reg, &op) in code.ops.iter().filter(|&(reg, _)| used[reg]) {
-        let name = |r| names[r];
-        names[reg] = ops.push(match op {
-            Op::Load(_) | Op::Broadcast(_) | Op::Scalar(_) => op,
-            Op::Store(access, a) => Op::Store(access, name(a)),
-            Op::Unary(op, a) => Op::Unary(op, name(a)),
-            Op::Binary(op, both) => Op::Binary(op, both.map(name)),
-            Op::Select(three) => Op::Select(three.map(name)),
-            Op::Fma(three) => Op::Fma(three.map(name)),
-        });
+        names[reg] = ops.push(op.renamed(|r| names[r]));
     }
     LaneCode { ops, ..code }
 }
@@ -159,13 +151,49 @@ impl Selector<'_> {
             Fetch::Each(access) => self.push(Op::Load(access)),
             Fetch::Once(access) => self.push(Op::Broadcast(access)),
             Fetch::OfPair { pairs, second } => {
-                let (both, bits) = (self.push(Op::Load(pairs)), 4 * pairs.element.size() as u32);
-                match second {
-                    true => self.un(Un::ShiftRight(Kind::Unsigned, bits), both),
-                    false => self.with(Bin::And, both, Scalar::Int((1 << bits) - 1)),
-                }
+                let both = self.push(Op::Load(pairs));
+                self.half(both, 4 * pairs.element.size() as u32, second)
             }
         }
+    }
+
+    fn half(&mut self, pair: Reg, bits: u32, second: bool) -> Reg {
+        match second {
+            true => self.un(Un::ShiftRight(Kind::Unsigned, bits), pair),
+            false => self.with(Bin::And, pair, Scalar::Int((1 << bits) - 1)),
+        }
+    }
+
+    /// If this is a byte of a 16-bit lane: that lane, and whether it is the second byte.
+    fn as_byte(&self, reg: Reg) -> Option<(Reg, bool)> {
+        match self.code.ops[reg] {
+            _ if self.code.lane_bytes != 2 => None,
+            Op::Binary(Bin::And, [pair, mask]) if self.is_constant(mask, 0xff) => {
+                Some((pair, false))
+            }
+            Op::Unary(Un::ShiftRight(Kind::Unsigned, 8), pair) => Some((pair, true)),
+            _ => None,
+        }
+    }
+
+    /// An operation on like bytes of two pairs is done on both bytes at once, and shared with the other.
+    fn on_pairs(&mut self, op: Binary, a: Reg, b: Reg) -> Option<Reg> {
+        let ((a, second), (b, also_second)) = (self.as_byte(a)?, self.as_byte(b)?);
+        let mut bytewise = |op, a, b| self.push(Op::Bytewise(op, [a, b]));
+        let (min, max) = (Bin::Min(Kind::Unsigned), Bin::Max(Kind::Unsigned));
+        let both = match op {
+            _ if second != also_second => return None,
+            Binary::Min => bytewise(min, a, b),
+            Binary::Max => bytewise(max, a, b),
+            Binary::AddSaturated(Element::U8) => bytewise(Bin::AddSaturated(Kind::Unsigned), a, b),
+            Binary::SubSaturated(Element::U8) => bytewise(Bin::SubSaturated(Kind::Unsigned), a, b),
+            Binary::AbsDiff => {
+                let (larger, smaller) = (bytewise(max, a, b), bytewise(min, a, b));
+                bytewise(Bin::Sub, larger, smaller)
+            }
+            _ => return None,
+        };
+        Some(self.half(both, 8, second))
     }
 
     fn store(&mut self, access: Access, reg: Reg) {
@@ -303,6 +331,9 @@ impl Selector<'_> {
     fn integer(&mut self, op: Binary, values: [ValueId; 2]) -> Reg {
         let [a, b] = values.map(|v| self.regs[&v]);
         let ranges = values.map(|v| self.body.types[v].range().unwrap_or(Range::point(0)));
+        if let Some(result) = self.on_pairs(op, a, b) {
+            return result;
+        }
         let lane = self.code.lane_bytes;
         let op = match op {
             Binary::Add => return self.add(a, b),
@@ -349,16 +380,9 @@ impl Selector<'_> {
         self.bin(Bin::Add, a, b)
     }
 
-    fn halves_of(&self, low: Reg, high: Reg) -> Option<Reg> {
-        match (self.code.ops[low], self.code.ops[high]) {
-            (
-                Op::Binary(Bin::And, [pair, mask]),
-                Op::Unary(Un::ShiftRight(Kind::Unsigned, 8), same),
-            ) if self.code.lane_bytes == 2 && pair == same && self.is_constant(mask, 0xff) => {
-                Some(pair)
-            }
-            _ => None,
-        }
+    fn halves_of(&self, a: Reg, b: Reg) -> Option<Reg> {
+        let ((pair, second), other) = (self.as_byte(a)?, self.as_byte(b)?);
+        (other == (pair, !second)).then_some(pair)
     }
 
     fn abs_diff(&mut self, [a, b]: [Reg; 2], [x, y]: [Range; 2], kind: Kind) -> Reg {

@@ -2,9 +2,10 @@
 //! The compiler turns those loops into NEON or SSE2.
 #![allow(unsafe_code)] // rows are raw pointers, as they are for machine code
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use pixgraph_ir::{Compare, Element, IdVec, f16};
 
-use super::{Access, Bin, Kind, LaneCode, Op, Reg, Un, select::Splat};
+use super::{Access, Bin, Call, Kind, LaneCode, Op, Reg, Un};
 
 /// The bytes of one register: long enough to hide the dispatch, and short enough to stay in cache.
 const RUN_BYTES: usize = 1024;
@@ -24,11 +25,11 @@ impl Tape {
         let (mut places, mut free, mut frame_bytes) = (IdVec::default(), Vec::new(), 0);
         for (reg, op) in code.ops.iter() {
             // What is the same for the whole row is filled once, so its place is its own.
-            let reused = if is_invariant(op) { None } else { free.pop() };
+            let reused = if op.is_invariant() { None } else { free.pop() };
             places.push(reused.unwrap_or(frame_bytes));
             frame_bytes += if reused.is_some() { 0 } else { RUN_BYTES };
             for &done in op.operands().iter().chain([&reg]) {
-                let ends = last_use[done] == reg && !is_invariant(&code.ops[done]);
+                let ends = last_use[done] == reg && !code.ops[done].is_invariant();
                 if ends && !free.contains(&places[done]) {
                     free.push(places[done]);
                 }
@@ -67,7 +68,7 @@ impl Tape {
             for (reg, op) in code
                 .ops
                 .iter()
-                .filter(|(_, op)| first == 0 || !is_invariant(op))
+                .filter(|(_, op)| first == 0 || !op.is_invariant())
             {
                 // SAFETY: as for `get`. The caller vouches for `pixels` elements behind each access.
                 unsafe {
@@ -83,6 +84,9 @@ impl Tape {
                         Op::Store(access, a) => store(get(a), access.element, at(access, first)),
                         Op::Unary(op, a) => unary(op, out, get(a)),
                         Op::Binary(op, both) => binary(op, out, both.map(get)),
+                        Op::Bytewise(op, both) => {
+                            binary::<u8>(op, cast_slice_mut(out), both.map(|r| cast_slice(get(r))))
+                        }
                         Op::Select(three) => each3(out, three.map(get), |m, a, b| a & m | b & !m),
                         Op::Fma(three) => each3(out, three.map(get), |a, b, c| {
                             L::of_float(a.float().mul_add(b.float(), c.float()))
@@ -94,21 +98,9 @@ impl Tape {
     }
 }
 
-/// The memory of one call.
-#[derive(Clone, Copy)]
-pub(super) struct Call<'a> {
-    pub rows: &'a [*mut u8],
-    pub scalars: &'a [Splat],
-    pub frame: *mut u8,
-}
-
-fn is_invariant(op: &Op) -> bool {
-    matches!(op, Op::Scalar(_) | Op::Broadcast(_))
-}
-
 /// The bits of a lane. Operations widen it to 64 bits, and the compiler narrows them again.
 trait Lane:
-    Copy
+    bytemuck::Pod
     + Ord
     + std::ops::BitAnd<Output = Self>
     + std::ops::BitOr<Output = Self>

@@ -12,7 +12,7 @@ use super::{
     lower::{Field, Inst, Listing, Place, Virtual},
     opcodes::{MOVD_GENERAL, MOVDQU_LOAD, MOVDQU_STORE, PBROADCAST, PBROADCASTB_GENERAL},
 };
-use crate::lanes::VECTOR_BYTES;
+use crate::lanes::{PREFETCH_STREAMS, VECTOR_BYTES};
 
 // The arguments, in the System V order.
 const ROWS: Gpr = Gpr(7);
@@ -22,21 +22,35 @@ const LAST: Gpr = Gpr(2);
 const FRAME: Gpr = Gpr(1);
 const PIXEL: Gpr = Gpr(8);
 const TEMPORARY: Gpr = Gpr(0);
-/// For row pointers. All but the first few belong to the caller.
-const POINTERS: [u8; 9] = [9, 10, 11, 3, 5, 12, 13, 14, 15];
-const FREE_POINTERS: usize = 3;
+/// The next address that each stream prefetches.
+const STREAMS: [Gpr; PREFETCH_STREAMS] = [Gpr(9), Gpr(10)];
+/// For row pointers. All but the first belong to the caller.
+const POINTERS: [u8; 7] = [11, 3, 5, 12, 13, 14, 15];
+const FREE_POINTERS: usize = 1;
 
-/// The code of the function, and the bytes of frame that it needs.
-pub(super) fn assemble(listing: &Listing, vectors: Vectors, step: usize) -> (Vec<u8>, usize) {
+/// Appends the function, and returns the bytes of frame that it needs. For each vector of `step`
+/// pixels, each stream prefetches so many cache `lines`.
+pub(super) fn assemble(
+    listing: &Listing,
+    step: usize,
+    lines: usize,
+    encoder: &mut Encoder,
+) -> usize {
     // A first try shows how many registers are left over to hold what never changes.
-    let spare = vectors.registers() - Allocator::new(listing, vectors).function(0, step).peak;
-    let done = Allocator::new(listing, vectors).function(spare, step);
-    (done.encoder.bytes, done.frame_slots * VECTOR_BYTES)
+    let mut trial = Encoder::new(encoder.vectors);
+    let peak = Allocator::new(listing, &mut trial)
+        .function(0, step, lines)
+        .peak;
+    let spare = encoder.vectors.registers() - listing.carried.len() - peak;
+    Allocator::new(listing, encoder)
+        .function(spare, step, lines)
+        .frame_slots
+        * VECTOR_BYTES
 }
 
 struct Allocator<'a> {
     listing: &'a Listing,
-    encoder: Encoder,
+    encoder: &'a mut Encoder,
     homes: IdVec<Virtual, Option<Place>>,
     /// The positions in the body at which each vector is still to be read, soonest last.
     uses: IdVec<Virtual, Vec<usize>>,
@@ -58,26 +72,28 @@ fn inputs(inst: &Inst) -> impl Iterator<Item = Virtual> + '_ {
 }
 
 impl<'a> Allocator<'a> {
-    fn new(listing: &'a Listing, vectors: Vectors) -> Self {
+    fn new(listing: &'a Listing, encoder: &'a mut Encoder) -> Self {
+        let vectors = encoder.vectors;
         let mut uses = listing.homes.map(|_| Vec::new());
         for (position, inst) in listing.body.iter().enumerate().rev() {
             inputs(inst).for_each(|value| uses[value].push(position));
         }
         Self {
             listing,
-            encoder: Encoder::new(vectors),
+            encoder,
             homes: listing.homes.clone(),
             uses,
             holders: vec![None; vectors.registers()],
             changing: vectors.registers(),
             held_rows: busiest_rows(listing),
             row_in_temporary: None,
-            frame_slots: 0,
+            frame_slots: 1, // the first holds the streams
+
             peak: 0,
         }
     }
 
-    fn function(mut self, spare_registers: usize, step: usize) -> Self {
+    fn function(mut self, spare_registers: usize, step: usize, lines: usize) -> Self {
         let held: Vec<_> = POINTERS
             .into_iter()
             .map(Gpr)
@@ -88,18 +104,26 @@ impl<'a> Allocator<'a> {
         for &(register, row) in &held {
             self.encoder.mov(register, Rm::Memory(fixed(ROWS, 8 * row)));
         }
+        for &carried in &self.listing.carried {
+            self.changing -= 1;
+            self.holders[self.changing] = Some(carried);
+        }
         self.prepare_invariants(spare_registers);
         self.encoder.add(LAST, -(step as i8));
-        self.encoder.set(PIXEL, 0);
-        self.encoder.align(32);
+        for (number, stream) in STREAMS.into_iter().enumerate() {
+            self.encoder
+                .mov(stream, Rm::Memory(fixed(FRAME, 16 * number)));
+        }
 
-        let top = self.encoder.bytes.len();
-        self.row_in_temporary = None;
-        self.listing
-            .body
-            .iter()
-            .for_each(|inst| self.instruction(*inst));
-        let encoder = &mut self.encoder;
+        let (priming, steady) = self.listing.body.split_at(self.listing.loop_start);
+        let restart = self.block(priming);
+        self.encoder.align(32);
+        let top = self.block(steady);
+        let encoder = &mut *self.encoder;
+        for (number, stream) in STREAMS.into_iter().enumerate() {
+            (0..lines).for_each(|line| encoder.prefetch(fixed(stream, line * VECTOR_BYTES)));
+            encoder.add_from(stream, fixed(FRAME, 16 * number + 8));
+        }
         encoder.add(PIXEL, step as i8);
         encoder.compare(PIXEL, LAST);
         encoder.jump_back_if(Condition::BelowOrEqual, top);
@@ -107,10 +131,19 @@ impl<'a> Allocator<'a> {
         encoder.lea(TEMPORARY, LAST, step);
         encoder.compare(PIXEL, TEMPORARY);
         encoder.mov(PIXEL, Rm::Register(LAST.0));
-        encoder.jump_back_if(Condition::Below, top);
+        encoder.jump_back_if(Condition::Below, restart);
         saved.rev().for_each(|&(r, _)| encoder.pop(r));
         encoder.leave();
         self
+    }
+
+    /// Writes code that a jump may lead to, and returns where it starts.
+    fn block(&mut self, insts: &[Inst]) -> usize {
+        let start = self.encoder.bytes.len();
+        self.row_in_temporary = None;
+        self.holders[..self.changing].fill(None);
+        insts.iter().for_each(|inst| self.instruction(*inst));
+        start
     }
 
     /// Puts the most used invariants in the top registers, and makes sure that the rest are in memory.
@@ -275,7 +308,7 @@ impl<'a> Allocator<'a> {
         }
         for (number, field) in numbers.iter_mut().zip(inst.fields) {
             if let Field::Out(result) = field {
-                *number = self.claim(result, &keep);
+                *number = (self.register_of(result)).unwrap_or_else(|| self.claim(result, &keep));
             }
         }
         let rm = memory.map_or(Rm::Register(numbers[2]), |place| {

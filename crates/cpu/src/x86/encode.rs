@@ -159,6 +159,19 @@ impl Encoder {
         self.bytes.push(amount as u8);
     }
 
+    pub(super) fn add_from(&mut self, register: Gpr, amount: Address) {
+        self.general(&[0x03], register.0, Rm::Memory(amount));
+    }
+
+    /// Into the second-level cache.
+    pub(super) fn prefetch(&mut self, address: Address) {
+        self.general(
+            &[0x0f, 0x18],
+            std::env::var("PG_HINT").map_or(2, |v| v.parse().unwrap()),
+            Rm::Memory(address),
+        );
+    }
+
     pub(super) fn compare(&mut self, a: Gpr, b: Gpr) {
         self.general(&[0x3b], a.0, Rm::Register(b.0));
     }

@@ -1,12 +1,15 @@
 //! Picks the instructions for each operation of a loop, on as many registers as it likes.
 
+use std::collections::HashMap;
+
 use pixgraph_ir::{Compare, Element, IdVec};
 
 use super::{
     encode::{Opcode, Vectors},
     opcodes::*,
+    slide::{self, Slides},
 };
-use crate::lanes::{Access, Bin, Kind, LaneCode, Op, Reg, Un};
+use crate::lanes::{Access, Bin, Kind, LaneCode, Op, Reg, Un, depth_first};
 
 pixgraph_ir::id!(/** A vector that has no register yet. */ pub(super) Virtual, "v");
 
@@ -51,9 +54,24 @@ pub(super) struct Inst {
 pub(super) struct Listing {
     /// Runs once. Each result is then kept for the whole loop.
     pub before: Vec<Vec<Inst>>,
+    /// Up to `loop_start`, it runs whenever the loop starts at a new pixel.
     pub body: Vec<Inst>,
+    pub loop_start: usize,
+    /// These have a register of their own, and are written again for each vector.
+    pub carried: Vec<Virtual>,
     /// Where a vector can be read with no instruction of its own.
     pub homes: IdVec<Virtual, Option<Place>>,
+}
+
+impl Listing {
+    /// Makes the stores of whole vectors bypass the cache. Their rows must then be aligned.
+    pub(super) fn bypass_cache(&mut self) {
+        let stores = self
+            .body
+            .iter_mut()
+            .filter(|inst| inst.opcode == MOVDQU_STORE);
+        stores.for_each(|inst| inst.opcode = MOVNTDQ);
+    }
 }
 
 pub(super) fn lower(code: &LaneCode, vectors: Vectors) -> Listing {
@@ -65,23 +83,25 @@ pub(super) fn lower(code: &LaneCode, vectors: Vectors) -> Listing {
             mask_uses[mask] += 1;
         }
     }
+    // AVX-512 compares into a mask register, which is best done just before the blend.
+    let waits = code.ops.iter().map(|(reg, op)| {
+        vectors == Vectors::Avx512
+            && matches!(op, Op::Binary(Bin::Compare(..), _))
+            && mask_uses[reg] == uses[reg]
+    });
     let mut lowerer = Lowerer {
         code,
         vectors,
         lane: code.lane_bytes.ilog2() as usize,
         listing: Listing::default(),
         values: code.ops.map(|_| None),
+        waits: waits.collect(),
         uses,
+        between: HashMap::new(),
     };
-    for (reg, &op) in code.ops.iter() {
-        // AVX-512 compares into a mask register, which is best done just before the blend.
-        let waits = vectors == Vectors::Avx512
-            && matches!(op, Op::Binary(Bin::Compare(..), _))
-            && mask_uses[reg] == lowerer.uses[reg];
-        if !waits {
-            lowerer.values[reg] = lowerer.op(op);
-        }
-    }
+    let slides = slide::find(code);
+    lowerer.prime(&slides);
+    lowerer.steady(&slides);
     lowerer.listing
 }
 
@@ -103,9 +123,97 @@ struct Lowerer<'a> {
     listing: Listing,
     values: IdVec<Reg, Option<Virtual>>,
     uses: IdVec<Reg, usize>,
+    waits: IdVec<Reg, bool>,
+    /// Vectors that straddle two others, by those and the byte at which they start.
+    between: HashMap<([Virtual; 2], usize), Virtual>,
 }
 
 impl Lowerer<'_> {
+    /// Gives each carried value what the vector before the first would have left in its last lanes.
+    fn prime(&mut self, slides: &Slides) {
+        let code = self.code;
+        let firsts: Vec<_> = slides.carried.iter().map(|carried| carried.first).collect();
+        let order = depth_first(code.ops.len(), &firsts, |reg, needs| {
+            needs.extend(code.ops[reg].operands())
+        });
+        order.iter().for_each(|&reg| self.define(reg));
+        for carried in &slides.carried {
+            let turned = self.straddle(
+                [self.value(carried.first); 2],
+                carried.columns_apart * code.lane_bytes,
+            );
+            let kept = self.of_one(MOVDQU_LOAD, In(turned));
+            self.listing.carried.push(kept);
+        }
+        let changing = order
+            .into_iter()
+            .filter(|&reg| !code.ops[reg].is_invariant());
+        changing.for_each(|reg| self.values[reg] = None);
+        self.listing.loop_start = self.listing.body.len();
+    }
+
+    fn steady(&mut self, slides: &Slides) {
+        let code = self.code;
+        let stores: Vec<_> = code
+            .ops
+            .ids()
+            .filter(|&reg| matches!(code.ops[reg], Op::Store(..)))
+            .collect();
+        let list_needs = |reg: Reg, needs: &mut Vec<Reg>| match slides.of[reg] {
+            Some((number, _)) => needs.push(slides.carried[number].last),
+            None => needs.extend(code.ops[reg].operands()),
+        };
+        for reg in depth_first(code.ops.len(), &stores, list_needs) {
+            let Some((number, columns)) = slides.of[reg] else {
+                self.define(reg);
+                continue;
+            };
+            let both = [
+                self.listing.carried[number],
+                self.value(slides.carried[number].last),
+            ];
+            self.values[reg] =
+                Some(self.straddle(both, self.vectors.bytes() - columns * code.lane_bytes));
+        }
+        for (carried, kept) in slides.carried.iter().zip(self.listing.carried.clone()) {
+            self.emit(
+                MOVDQU_LOAD,
+                [Out(kept), NONE, In(self.value(carried.last))],
+                None,
+            );
+        }
+    }
+
+    fn define(&mut self, reg: Reg) {
+        if !self.waits[reg] && self.values[reg].is_none() {
+            self.values[reg] = self.op(self.code.ops[reg]);
+        }
+    }
+
+    /// The vector that starts so many `bytes` into `low`, and goes on in `high`.
+    fn straddle(&mut self, both @ [low, high]: [Virtual; 2], bytes: usize) -> Virtual {
+        let (opcode, [first, second], immediate) = match (self.vectors, bytes) {
+            (_, 0) => return low,
+            _ if bytes == self.vectors.bytes() => return high,
+            _ if self.between.contains_key(&(both, bytes)) => return self.between[&(both, bytes)],
+            (Vectors::Avx512, _) if bytes.is_multiple_of(4) => (ALIGND, [high, low], bytes / 4),
+            (Vectors::Avx2, 16) => (PERM2I128, [low, high], 0x21),
+            // This one works within each 16 bytes.
+            _ => (
+                PALIGNR,
+                [16, 0].map(|more| self.straddle(both, bytes / 16 * 16 + more)),
+                bytes % 16,
+            ),
+        };
+        let result = self.make(
+            opcode,
+            |out| [Out(out), In(first), In(second)],
+            Some(immediate as u8),
+        );
+        self.between.insert((both, bytes), result);
+        result
+    }
+
     fn value(&self, reg: Reg) -> Virtual {
         self.values[reg].expect("operands come first")
     }
@@ -172,6 +280,12 @@ impl Lowerer<'_> {
             }
             Op::Unary(op, a) => self.unary(op, self.value(a)),
             Op::Binary(op, [a, b]) => self.binary(op, self.value(a), self.value(b)),
+            Op::Bytewise(op, [a, b]) => {
+                let lane = std::mem::replace(&mut self.lane, 0);
+                let result = self.binary(op, self.value(a), self.value(b));
+                self.lane = lane;
+                result
+            }
             Op::Select([mask, yes, no]) => self.select(mask, self.value(yes), self.value(no)),
             Op::Fma(three) => self.fma(three),
         })

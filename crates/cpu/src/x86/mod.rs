@@ -8,17 +8,31 @@ mod allocate;
 mod encode;
 mod lower;
 mod opcodes;
+mod slide;
+
+use std::ops::Range;
 
 use memmap2::{Mmap, MmapMut};
 
-use crate::{Isa, isa::Level, lanes::LaneCode};
-use encode::Vectors;
+use crate::{
+    Isa,
+    isa::Level,
+    lanes::{Ahead, Call, LaneCode, Op, VECTOR_BYTES},
+};
+use encode::{Encoder, Vectors};
 
-type Entry = unsafe extern "sysv64" fn(*const *mut u8, *const u8, usize, *mut u8);
+/// The rows, the scalars, the end of the pixels, the frame and the first pixel. The frame begins with
+/// an address and a step for each prefetch stream.
+type Entry = unsafe extern "sysv64" fn(*const *mut u8, *const u8, usize, *mut u8, usize);
 
 pub(crate) struct Native {
     text: Mmap,
+    /// Where the same function starts with stores that bypass the cache. It needs an aligned row.
+    streaming: Option<usize>,
+    lane_bytes: usize,
     step: usize,
+    /// The most bytes that a stream can prefetch for each vector.
+    prefetch_bytes: usize,
     frame_bytes: usize,
 }
 
@@ -31,13 +45,34 @@ impl Native {
             Level::Avx2 => Vectors::Avx2,
             Level::Avx512 => Vectors::Avx512,
         };
+        let (mut listing, mut encoder) = (lower::lower(code, vectors), Encoder::new(vectors));
         let step = vectors.bytes() / code.lane_bytes;
-        let (bytes, frame_bytes) = allocate::assemble(&lower::lower(code, vectors), vectors, step);
-        let mut text = MmapMut::map_anon(bytes.len()).ok()?;
-        text.copy_from_slice(&bytes);
+        let lines = (code.cost() * step / VECTOR_BYTES)
+            .div_ceil(OPERATIONS_PER_PREFETCH)
+            .min(4);
+        let frame_bytes = allocate::assemble(&listing, step, lines, &mut encoder);
+        let mut stores = code
+            .ops
+            .values()
+            .iter()
+            .filter(|op| matches!(op, Op::Store(..)));
+        let streaming = match (stores.next(), stores.next()) {
+            (Some(Op::Store(access, _)), None) if access.element.size() == code.lane_bytes => {
+                let start = encoder.bytes.len();
+                listing.bypass_cache();
+                allocate::assemble(&listing, step, lines, &mut encoder);
+                Some(start)
+            }
+            _ => None,
+        };
+        let mut text = MmapMut::map_anon(encoder.bytes.len()).ok()?;
+        text.copy_from_slice(&encoder.bytes);
         Some(Self {
             text: text.make_exec().ok()?,
+            streaming,
+            lane_bytes: code.lane_bytes,
             step,
+            prefetch_bytes: lines * VECTOR_BYTES,
             frame_bytes,
         })
     }
@@ -51,23 +86,63 @@ impl Native {
         self.frame_bytes
     }
 
+    pub(crate) fn can_stream(&self) -> bool {
+        self.streaming.is_some()
+    }
+
     /// # Safety
     /// As for [`Kernel::run`](crate::lanes::Kernel::run), and `pixels` is at least [`Native::step`].
     #[allow(unsafe_code)] // calls the generated code
     #[inline]
-    pub(crate) unsafe fn run(
-        &self,
-        rows: *const *mut u8,
-        scalars: *const u8,
-        frame: *mut u8,
-        pixels: usize,
-    ) {
-        // SAFETY: `text` is executable, and holds a function of this type. An `Isa` exists only for
-        // instructions that this processor has. The caller vouches for the memory.
-        unsafe {
-            std::mem::transmute::<*const u8, Entry>(self.text.as_ptr())(
-                rows, scalars, pixels, frame,
-            )
+    pub(crate) unsafe fn run(&self, call: Call<'_>, pixels: usize, ahead: Ahead, stream: bool) {
+        let vectors = (pixels >> self.step.trailing_zeros()) as u32;
+        let step = |bytes: usize| {
+            (bytes as u32)
+                .div_ceil(vectors)
+                .min(self.prefetch_bytes as u32)
+        };
+        let streams = ahead.map(|(start, bytes)| {
+            [
+                start.addr(),
+                if bytes == 0 { 0 } else { step(bytes) as usize },
+            ]
+        });
+        // SAFETY: `text` is executable, and holds a function of this type at each start. An `Isa` exists
+        // only for instructions that this processor has. Each range is within `pixels`, and is at least
+        // a vector long. The caller vouches for the memory.
+        let enter = |start: usize, range: Range<usize>| unsafe {
+            call.frame.cast::<[[usize; 2]; 2]>().write(streams);
+            let entry = std::mem::transmute::<*const u8, Entry>(self.text.as_ptr().add(start));
+            entry(
+                call.rows.as_ptr(),
+                call.scalars.as_ptr().cast(),
+                range.end,
+                call.frame,
+                range.start,
+            );
+        };
+        let Some(streaming) = self
+            .streaming
+            .filter(|_| stream && pixels >= 4 * VECTOR_BYTES)
+        else {
+            return enter(0, 0..pixels);
+        };
+        // Whole cache lines bypass the cache. What lies before and after them does not.
+        let line = VECTOR_BYTES / self.lane_bytes;
+        let first =
+            call.rows[call.rows.len() - 1].addr().wrapping_neg() % VECTOR_BYTES / self.lane_bytes;
+        let first = if first == 0 { 0 } else { first + line };
+        let end = pixels - (pixels - first) % line;
+        let end = if end == pixels { end } else { end - line };
+        if first > 0 {
+            enter(0, 0..first);
+        }
+        enter(streaming, first..end);
+        if end < pixels {
+            enter(0, end..pixels);
         }
     }
 }
+
+/// A longer loop prefetches more cache lines for each vector.
+const OPERATIONS_PER_PREFETCH: usize = 10;

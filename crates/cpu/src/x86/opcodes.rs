@@ -95,11 +95,15 @@ pub(super) const FMADD213PS: Opcode = p(0x38a8);
 
 pub(super) const MOVDQU_LOAD: Opcode = f3(0x6f);
 pub(super) const MOVDQU_STORE: Opcode = f3(0x7f);
+pub(super) const MOVNTDQ: Opcode = p(0xe7);
 /// Bytes to words, bytes to double words, and words to double words.
 pub(super) const PMOVZX: [Opcode; 3] = [p(0x3830), p(0x3831), p(0x3833)];
 pub(super) const PMOVSX: [Opcode; 3] = [p(0x3820), p(0x3821), p(0x3823)];
 
+pub(super) const PALIGNR: Opcode = p(0x3a0f);
+
 // AVX2 alone.
+pub(super) const PERM2I128: Opcode = p(0x3a46);
 pub(super) const PCMPEQ: [Opcode; 3] = [p(0x74), p(0x75), p(0x76)];
 pub(super) const PCMPGT: [Opcode; 3] = [p(0x64), p(0x65), p(0x66)];
 pub(super) const PBLENDVB: Opcode = p(0x3a4c);
@@ -112,6 +116,7 @@ pub(super) const MOVQ_STORE: Opcode = short(p(0xd6));
 pub(super) const MOVD_GENERAL: Opcode = short(p(0x6e));
 
 // AVX-512 alone.
+pub(super) const ALIGND: Opcode = p(0x3a03);
 pub(super) const PBROADCASTB_GENERAL: Opcode = p(0x387a);
 pub(super) const PCMP: [Opcode; 3] = [p(0x3a3f), wide(p(0x3a3f)), p(0x3a1f)];
 pub(super) const PCMPU: [Opcode; 3] = [p(0x3a3e), wide(p(0x3a3e)), p(0x3a1e)];

@@ -197,6 +197,9 @@ fn stage(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
             rng.usize(1..=extent.height + 2),
         );
     }
+    if rng.u8(..3) == 0 {
+        return filter(rng, program, newest);
+    }
     let sources: Vec<_> = (0..rng.usize(..3))
         .map(|_| pick(rng, planes))
         .chain([newest])
@@ -210,6 +213,32 @@ fn stage(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
         Some(element) => program.stage_as(extent, element, |e| body(rng, e, &seeds)),
         None => program.stage(extent, |e| body(rng, e, &seeds)),
     }
+}
+
+/// A small regular window with few borders: the kind of stage that is computed inside its reader.
+fn filter(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
+    let (source, element) = (program.planes[plane].extent, program.planes[plane].element);
+    let rare = border(rng, element);
+    let border = pick(rng, &[Border::Reflect101, Border::Reflect101, rare]);
+    let [(across, times), (down, _)] =
+        [(); 2].map(|()| (pick(rng, &[1, 1, 2, 3, 5, 8]), pick(rng, &[1, 1, 1, 2])));
+    let extent = Extent::new(
+        source.width.div_ceil(times as usize) + usize::from(rng.u8(..9) == 0),
+        source.height,
+    );
+    let twin = program
+        .planes
+        .ids()
+        .find(|&p| (program.planes[p].extent, program.planes[p].element) == (source, element));
+    program.stage(extent, |e| {
+        let at = |plane, n: i32| {
+            let x = Index::scaled(times, 1, n % across - across / 2);
+            e.read_at(plane, x, Index::near(n / across - down / 2), border)
+        };
+        let taps = (0..(across * down).min(9)).map(|n| at(plane, n));
+        let taps = taps.chain(twin.filter(|_| across * down == 1).map(|twin| at(twin, 0)));
+        taps.reduce(|a, b| combine(rng, a, b)).unwrap()
+    })
 }
 
 fn body<'e>(rng: &mut Rng, e: &'e Emit, seeds: &[Seed]) -> Value<'e> {

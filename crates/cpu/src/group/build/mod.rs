@@ -19,7 +19,7 @@ use crate::{
 };
 
 pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
-    let loops = merge::loops(stages, setting.plan);
+    let loops = merge::loops(stages, setting);
     let read_again: HashSet<_> = loops
         .iter()
         .flat_map(|merged| merged.body.sources())
@@ -100,7 +100,10 @@ impl Builder<'_> {
     fn write(&mut self, work: Work, inputs: Vec<Input>, stages: &[PlaneId]) {
         let plan = self.setting.plan;
         let outputs = stages.iter().map(|&stage| self.in_memory(stage)).collect();
+        let is_large = plan.stored_bytes(stages[0]) >= super::tiling::knob("PG_NT", 16) << 20;
         self.flow.tasks.push(Task {
+            bypasses_cache: is_large
+                && matches!(&work, Work::Loop(kernel, _) if kernel.can_stream()),
             work,
             extent: plan.program().planes[stages[0]].extent,
             inputs,
@@ -126,6 +129,7 @@ impl Builder<'_> {
             inputs,
             outputs: Vec::new(),
             region: None,
+            bypasses_cache: false,
         });
         let lines = elements.iter().map(|&element| {
             let store = Store::Buffered {
