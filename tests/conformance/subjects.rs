@@ -177,7 +177,9 @@ pub fn check_all<T: Sync>(items: &[T], check: impl Fn(usize, &T) -> Result<(), S
     };
     let cores = thread::available_parallelism().map_or(1, usize::from);
     thread::scope(|scope| {
-        (0..variable("RUST_TEST_THREADS").unwrap_or(cores)).for_each(|_| drop(scope.spawn(work)));
+        (1..variable("RUST_TEST_THREADS").unwrap_or(cores)).for_each(|_| drop(scope.spawn(work)));
+        // Oclgrind's check for unset values crashes on any thread but the one that opened the device.
+        work();
     });
     let mut failures = failures.into_inner().unwrap();
     let (count, total) = (failures.len(), items.len());
