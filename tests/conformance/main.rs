@@ -20,6 +20,7 @@ mod layouts;
 mod oclgrind;
 mod operators;
 mod random;
+mod streams;
 mod subjects;
 mod threads;
 

@@ -2,6 +2,9 @@
 
 mod devices;
 mod failures;
+mod folders;
+mod pipes;
 mod reports;
 mod sandbox;
 mod single_files;
+mod videos;
