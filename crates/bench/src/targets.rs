@@ -6,6 +6,7 @@ use crate::{
     entrants::floor::FLOOR,
     results::{Row, figure},
     settings::is_of,
+    suites::streams::TRANSFER,
 };
 
 /// A target, and the figure that was measured for it.
@@ -67,6 +68,20 @@ pub fn judge(rows: &[Row], opencl: bool) -> Vec<Verdict> {
 
 impl Judge<'_> {
     fn cpu(&mut self) {
+        self.lead(
+            "`watch.ron` on 1080p H.264: rate over ffmpeg's alone",
+            "streams",
+            &["watch"],
+            &["ffmpeg"],
+            0.85,
+        );
+        self.lead(
+            "`imagenet.ron` on JPEG files: speed over Pillow's",
+            "streams",
+            &["jpeg-folder"],
+            &["pillow"],
+            1.5,
+        );
         self.lead(
             "`peaks`: speed over OpenCV's",
             "jobs",
@@ -136,6 +151,13 @@ impl Judge<'_> {
     }
 
     fn gpu(&mut self) {
+        self.lead(
+            "a 4K stream: rate over the pinned transfer rate",
+            "streams",
+            &["4k-stream"],
+            &[TRANSFER],
+            0.7,
+        );
         self.lead(
             "`peaks`: speed over the floor's",
             "jobs",

@@ -12,6 +12,7 @@ mod operators;
 mod planning;
 mod scaling;
 pub mod start_up;
+pub mod streams;
 
 use anyhow::{Context, Result, ensure};
 
@@ -76,6 +77,12 @@ const SUITES: &[Suite] = &[
         about: "the jobs on 1, 2, 4 and more threads, up to --threads",
         opencl: false,
         run: scaling::run,
+    },
+    Suite {
+        name: "streams",
+        about: "a video and a folder through the program; 4K frames from the host to a GPU",
+        opencl: true,
+        run: streams::run,
     },
 ];
 
