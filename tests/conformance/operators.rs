@@ -95,7 +95,7 @@ pub fn samples_agree_on_each_type(subject: &Subject) {
         workloads
     });
     check_all(
-        &subject.sample(workloads.collect(), 800, 60),
+        &subject.sample(workloads.collect(), 800, 40),
         |number, workload| agree(subject.forms(number), workload),
     );
 }

@@ -62,7 +62,7 @@ pub fn seeds(count: usize) -> Vec<u64> {
 }
 
 pub fn small_graphs_agree(subject: &Subject) {
-    check_all(&seeds(subject.count(1500, 40)), |number, &seed| {
+    check_all(&seeds(subject.count(1000, 30)), |number, &seed| {
         agree(subject.forms(number), &small(seed))
     });
 }

@@ -67,7 +67,9 @@ def _of_protocol(value: Any, what: str) -> NDArray[Any]:
             return np.asarray(value)
         return np.asarray(memoryview(value))
     except (BufferError, RuntimeError, TypeError) as error:
-        hint = "; parameters go in `params`" if isinstance(value, int | float) else ""
+        hint = f" of a type that numpy has ({error})" if hasattr(value, "__dlpack__") else ""
+        if isinstance(value, int | float):
+            hint = "; parameters go in `params`"
         raise InputError(
             f"{what} is of type {type(value).__name__}, but must be a numpy array, a Pillow image "
             f"or a tensor on the CPU{hint}"

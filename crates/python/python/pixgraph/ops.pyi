@@ -400,7 +400,7 @@ def Median(input: str, size: int | str, *, border: str | None = None) -> Node:
 
     Args:
         input: The image.
-        size: The side of the window, up to 15.
+        size: The side of the window. Only U8 goes above 15.
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Replicate.
     """

@@ -42,7 +42,11 @@ impl Lent {
             .map_or(Vec::new(), |buffer| buffer.shape().to_vec());
         let checked = buffer.and_then(Self::checked);
         checked.map_err(|cause| {
-            InputError::new_err(format!("{} has the shape {dims:?}: {cause}", what()))
+            let hint = match dims[..] {
+                [.., 1..=4, _, last] if last > 4 => "; if its channels come first, move them last",
+                _ => "",
+            };
+            InputError::new_err(format!("{} has the shape {dims:?}: {cause}{hint}", what()))
         })
     }
 
