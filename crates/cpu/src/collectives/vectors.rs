@@ -11,10 +11,18 @@ pub(super) fn widest(isa: Isa, work: impl FnOnce()) {
     fn with_avx2(work: impl FnOnce()) {
         work();
     }
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
+    fn with_avx512(work: impl FnOnce()) {
+        work();
+    }
     match isa.0 {
-        // SAFETY: an `Isa` of either level proves that the processor has AVX2.
+        // SAFETY: an `Isa` of this level proves that the processor has these parts of AVX-512.
         #[cfg(target_arch = "x86_64")]
-        Level::Avx512 | Level::Avx2 => unsafe { with_avx2(work) },
+        Level::Avx512 => unsafe { with_avx512(work) },
+        // SAFETY: an `Isa` of this level proves that the processor has AVX2.
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2 => unsafe { with_avx2(work) },
         Level::Baseline => work(),
     }
 }
