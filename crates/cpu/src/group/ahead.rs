@@ -9,7 +9,7 @@ use pixgraph_ir::Id;
 
 use super::{
     bands::{Band, OUTSIDE},
-    flow::{Flow, Store, TaskId, Work},
+    flow::{Flow, TaskId, Work},
 };
 use crate::lanes::PREFETCH_STREAMS;
 
@@ -36,7 +36,7 @@ pub(super) fn plan(band: &mut Band, flow: &Flow) {
         let written = task.outputs.iter().filter(|_| !task.bypasses_cache);
         let lines = inputs.chain(written.map(|&line| (line, command.y)));
         for (pointer, (line, y)) in lines.enumerate() {
-            let in_memory = matches!(flow.lines[line].store, Store::Plane(_));
+            let in_memory = flow.lines[line].is_in_memory();
             if in_memory
                 && y != OUTSIDE
                 && (task.inputs.len() <= 2 || seen.insert((line.index(), y)))

@@ -8,7 +8,7 @@ use pixgraph_ir::{
 
 use crate::{
     lanes::{Finish, Kernel, Scalars},
-    routines::{Gatherer, Shuffle},
+    routines::{Gatherer, Shuffle, Transposer},
 };
 
 pixgraph_ir::id!(/** A line of a flow. */ pub(super) LineId, "line");
@@ -28,9 +28,17 @@ pub(super) struct Line {
     pub store: Store,
 }
 
+impl Line {
+    pub(super) fn is_in_memory(&self) -> bool {
+        matches!(self.store, Store::Plane(_) | Store::Interleaved(_))
+    }
+}
+
 pub(super) enum Store {
     /// In the run's memory. Only the pixels themselves may be touched.
     Plane(PlaneId),
+    /// The same, with the channels that follow this one taken as further columns.
+    Interleaved(PlaneId),
     /// A table that was made with the plan, with no gap between rows.
     Table(AlignedBytes),
     /// In a few row buffers, which have slack after them, and this border beside them.
@@ -97,8 +105,10 @@ pub(super) enum Work {
     ResampleX(Option<(TapsId, Finish)>),
     /// There is an input for each tap.
     ResampleY(TapsId, Finish),
-    /// The inputs are the columns and the rows.
-    Gather(PlaneId, Gatherer),
+    /// From the first two channels of a source. The inputs are the columns and the rows.
+    Gather([PlaneId; 2], Gatherer),
+    /// From the first channel of a source, with no inputs.
+    Transpose(PlaneId, Transposer),
     /// The input is U8, and the plane has an entry for every value.
     LookUp(PlaneId),
 }
@@ -108,7 +118,7 @@ impl Flow {
     pub(super) fn maker(&self, line: LineId) -> Option<TaskId> {
         match self.lines[line].store {
             Store::Buffered { maker, .. } => Some(maker),
-            Store::Plane(_) | Store::Table(_) => None,
+            Store::Plane(_) | Store::Interleaved(_) | Store::Table(_) => None,
         }
     }
 
@@ -135,6 +145,7 @@ impl fmt::Display for Flow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = |line: LineId| match self.lines[line].store {
             Store::Plane(plane) => plane.to_string(),
+            Store::Interleaved(plane) => format!("{plane}.."),
             Store::Table(_) => "table".to_owned(),
             Store::Buffered { .. } => line.to_string(),
         };
@@ -150,7 +161,8 @@ impl fmt::Display for Flow {
                 Work::ResampleX(None) => writeln!(f, "fetch columns"),
                 Work::ResampleX(Some(_)) => writeln!(f, "weigh columns"),
                 Work::ResampleY(..) => writeln!(f, "weigh rows"),
-                Work::Gather(plane, _) => writeln!(f, "gather from {plane}"),
+                Work::Gather([plane, _], _) => writeln!(f, "gather from {plane}"),
+                Work::Transpose(plane, _) => writeln!(f, "transpose {plane}"),
                 Work::LookUp(plane) => writeln!(f, "look up in {plane}"),
             }?;
         }

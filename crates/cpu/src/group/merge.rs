@@ -12,6 +12,7 @@ use pixgraph_scheduler::Home;
 
 use super::{
     Setting,
+    build::channels_with,
     inline::{At, Inliner, body_of},
 };
 use crate::{
@@ -39,6 +40,8 @@ struct Loop {
     /// Readers first.
     results: Vec<PlaneId>,
     sources: Vec<PlaneId>,
+    /// The first channel of the source that it gathers from, if any.
+    gathers: Option<PlaneId>,
     lane_bytes: usize,
     operations: usize,
     /// The values that it carries from one vector to the next.
@@ -148,6 +151,18 @@ fn slide(places: &mut [Place], room: usize) -> usize {
     rows
 }
 
+fn gathered(plane: PlaneId, program: &Program) -> Option<PlaneId> {
+    program.planes[plane]
+        .body()?
+        .instrs
+        .values()
+        .iter()
+        .find_map(|instr| match instr {
+            Instr::Gather(gather) => channels_with(gather.plane, program).next(),
+            _ => None,
+        })
+}
+
 impl Loop {
     fn of(stage: PlaneId, reader: Option<usize>, program: &Program) -> Self {
         let body = body_of(stage, program);
@@ -160,6 +175,15 @@ impl Loop {
             members: HashSet::from([stage]),
             results: vec![stage],
             sources: body.sources().collect(),
+            // A copy stands for the stage that will be computed in its loop.
+            gathers: gathered(
+                if is_copy {
+                    body.sources().next().unwrap_or(stage)
+                } else {
+                    stage
+                },
+                program,
+            ),
             lane_bytes: lane_bytes(body, &values, program),
             operations: if is_copy {
                 0
@@ -202,7 +226,8 @@ impl Loop {
         let buffered =
             (alone.operations + super::tiling::knob("PG_BC", 4)) * alone.lane_bytes * pixels;
         let apart = self.operations * self.lane_bytes + buffered;
-        (together <= apart || in_place && self.operations == 0).then(|| Self {
+        let shares_gather = alone.gathers.is_some() && alone.gathers == self.gathers;
+        (together <= apart || in_place && (self.operations == 0 || shares_gather)).then(|| Self {
             results: Vec::from_iter(is_result.then_some(stage)),
             operations: if self.operations == 0 {
                 alone.operations
@@ -215,15 +240,17 @@ impl Loop {
     }
 
     fn runs_beside(&self, stage: &Self) -> bool {
+        // The channels of a warp share their coordinates and their loads.
+        let same_gather = self.gathers.is_some() && self.gathers == stage.gathers;
+        let is_small = self.operations + stage.operations <= MOST_SHARED_OPERATIONS;
+        let same_source = self
+            .sources
+            .iter()
+            .any(|source| stage.sources.contains(source));
         let same_reader = self.reader.is_some() && self.reader == stage.reader;
         (self.extent, self.lane_bytes) == (stage.extent, stage.lane_bytes)
             && self.results.len() < MOST_RESULTS
-            && self.operations + stage.operations <= MOST_SHARED_OPERATIONS
-            && (same_reader
-                || self
-                    .sources
-                    .iter()
-                    .any(|source| stage.sources.contains(source)))
+            && (same_gather || is_small && (same_reader || same_source))
     }
 
     fn absorb(&mut self, stage: Self) {
@@ -233,6 +260,7 @@ impl Loop {
         self.lane_bytes = self.lane_bytes.max(stage.lane_bytes);
         self.operations += stage.operations;
         self.carried += stage.carried;
+        self.gathers = self.gathers.or(stage.gathers);
     }
 
     fn body(&self, program: &Program) -> Merged {

@@ -152,7 +152,7 @@ impl Tile<'_> {
                             task.bypasses_cache,
                         );
                     }
-                    _ => self.routine(task, part, command, pointers),
+                    _ => self.routine(task, part, command, pointers, arena),
                 }
                 patch(part, &pointers[inputs..], arena);
             }
@@ -175,6 +175,10 @@ impl Tile<'_> {
                 row.value,
             );
         }
+        strip
+            .cleared
+            .iter()
+            .for_each(|&word| bytes[word..][..8].fill(0));
         let arena = bytes.as_mut_ptr();
         workspace.cursors.clear();
         workspace.cursors.extend(strip.cursors.iter().map(|cursor| {
@@ -192,6 +196,10 @@ impl Tile<'_> {
                         start.wrapping_offset(column * size),
                         line.extent.width as isize * size,
                     )
+                }
+                Store::Interleaved(plane) => {
+                    let place = self.memory.place(*plane, self.picture);
+                    (place.start.wrapping_offset(column * size), place.row)
                 }
                 Store::Plane(plane) => {
                     let place = self.memory.place(*plane, self.picture);
@@ -215,7 +223,14 @@ impl Tile<'_> {
     }
 
     #[inline(never)]
-    unsafe fn routine(&self, task: &Task, part: &Part, command: Command, rows: &[*mut u8]) {
+    unsafe fn routine(
+        &self,
+        task: &Task,
+        part: &Part,
+        command: Command,
+        rows: &[*mut u8],
+        arena: *mut u8,
+    ) {
         let (pixels, last) = (part.span.len(), rows.len() - 1);
         let source = || &self.group.flow.lines[task.inputs[0].line];
         // SAFETY: see the top of this file. Each routine gets its rows in the order of its `Work`.
@@ -253,8 +268,21 @@ impl Tile<'_> {
                         pixels,
                     );
                 }
-                Work::Gather(plane, gatherer) => {
-                    gatherer.run(self.memory.place(*plane, self.picture), rows, pixels)
+                Work::Gather(channels, gatherer) => {
+                    let [first, second] =
+                        channels.map(|plane| self.memory.place(plane, self.picture));
+                    let apart = second.start.addr().wrapping_sub(first.start.addr()) as isize;
+                    gatherer.run(first, apart, rows, pixels);
+                }
+                Work::Transpose(plane, transposer) => {
+                    let plane = self.memory.place(*plane, self.picture);
+                    transposer.run(
+                        plane,
+                        command.y as usize,
+                        part.span,
+                        rows,
+                        arena.add(part.kept),
+                    );
                 }
                 &Work::LookUp(plane) => {
                     let table = self.memory.place(plane, self.picture);
@@ -286,14 +314,6 @@ unsafe fn patch(part: &Part, outputs: &[*mut u8], arena: *mut u8) {
             },
         );
         // SAFETY: the layout has room for the border beside the row, and takes it from elsewhere.
-        unsafe {
-            // A copy of a known size needs no call.
-            match patch.bytes {
-                1 => to.copy_from_nonoverlapping(from, 1),
-                2 => to.copy_from_nonoverlapping(from, 2),
-                4 => to.copy_from_nonoverlapping(from, 4),
-                bytes => to.copy_from_nonoverlapping(from, bytes),
-            }
-        }
+        unsafe { routines::copy_few(from, to, patch.bytes) };
     }
 }

@@ -19,6 +19,8 @@ pub(super) struct Strip {
     pub cursors: Vec<Cursor>,
     /// Rows of constant border, to be written before the first command.
     pub constants: Vec<ConstantRow>,
+    /// Words that are set to 0 before the first command.
+    pub cleared: Vec<usize>,
     /// Where the kernels' working memory starts.
     pub frame: usize,
     pub arena_bytes: usize,
@@ -31,6 +33,8 @@ pub(super) struct Part {
     /// Puts the border beside each row that the task has made.
     pub patches: Vec<Patch>,
     pub columns: Option<Arc<Columns>>,
+    /// Where it keeps data from row to row. The first word is 0 when a tile starts.
+    pub kept: usize,
 }
 
 /// Where a task's pointer starts.
@@ -117,6 +121,7 @@ pub(super) fn lay_out(
             read,
             buffers: flow.lines.map(|_| (0, 0)),
             constants: Vec::new(),
+            cleared: Vec::new(),
             columns: HashMap::new(),
             bytes: 0,
         };
@@ -140,6 +145,7 @@ struct Layout<'a> {
     /// Where column 0 of slot 0 would lie, and the step between slots.
     buffers: IdVec<LineId, (i64, usize)>,
     constants: Vec<ConstantRow>,
+    cleared: Vec<usize>,
     /// The channels of an image are resampled alike.
     columns: HashMap<ColumnsKey, Arc<Columns>>,
     bytes: usize,
@@ -168,11 +174,18 @@ impl Layout<'_> {
                 frame_bytes = frame_bytes.max(kernel.frame_bytes());
             }
             let columns = self.columns(task, span);
+            let kept = match &task.work {
+                Work::Transpose(_, transposer) => {
+                    self.reserve_kept(transposer.kept_bytes(span.len()))
+                }
+                _ => 0,
+            };
             tasks.push(Part {
                 span,
                 first_cursor,
                 patches,
                 columns,
+                kept,
             });
         }
         let frame = self.reserve(frame_bytes);
@@ -180,6 +193,7 @@ impl Layout<'_> {
             tasks,
             cursors,
             constants: self.constants,
+            cleared: self.cleared,
             frame,
             arena_bytes: self.bytes,
         }
@@ -188,6 +202,12 @@ impl Layout<'_> {
     fn reserve(&mut self, bytes: usize) -> usize {
         let start = self.bytes;
         self.bytes += bytes.next_multiple_of(VECTOR_BYTES);
+        start
+    }
+
+    fn reserve_kept(&mut self, bytes: usize) -> usize {
+        let start = self.reserve(bytes);
+        self.cleared.push(start);
         start
     }
 

@@ -2,7 +2,7 @@
 
 use super::{
     Setting, bands,
-    flow::{Flow, Store, Work},
+    flow::{Flow, Work},
     strips,
 };
 
@@ -43,6 +43,7 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         let weight = match &task.work {
             Work::Loop(kernel, _) => kernel.code.cost(),
             Work::Gather(..) | Work::LookUp(_) => 64 * task.outputs.len(),
+            Work::Transpose(..) => 16 * pixel_bytes,
             _ => 8 * (task.inputs.len() + task.inputs[0].columns),
         };
         work += (widths[id].len() * weight / 64 + 32) * task.extent.height;
@@ -81,11 +82,12 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         .lines
         .values()
         .iter()
-        .filter(|line| matches!(line.store, Store::Plane(_)));
+        .filter(|line| line.is_in_memory());
     let bytes: usize = in_memory
         .map(|line| line.extent.area() * line.element.size())
         .sum();
-    let prefetches = bytes.saturating_mul(program.batch) > knob("PG_PF", 1024) << 10;
+    let prefetches =
+        flow.tasks.len() > 1 && bytes.saturating_mul(program.batch) > knob("PG_PF", 1024) << 10;
     Tiling {
         strips,
         bands,

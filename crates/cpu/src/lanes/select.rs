@@ -278,10 +278,31 @@ impl Selector<'_> {
             Unary::Floor => self.un(Un::Floor, a),
             Unary::RoundToHalf => self.un(Un::RoundToHalf, a),
             Unary::ToFloat => self.un(Un::ToFloat(self.kind(&[value])), a),
+            Unary::ToInt(element) if self.is_within(value, element) => {
+                self.un(Un::ToInt(Kind::Signed), a)
+            }
             Unary::ToInt(element) => self.round_to(element, a),
             Unary::ShiftLeft(1) => self.bin(Bin::Add, a, a),
             Unary::ShiftLeft(bits) => self.un(Un::ShiftLeft(bits), a),
             Unary::ShiftRight(bits) => self.shift_right(a, value, bits),
+        }
+    }
+
+    /// Whether a float has been clamped to constants that this type, and I32, hold. It is then no NaN.
+    fn is_within(&self, value: ValueId, element: Element) -> bool {
+        let holds = |bound: ValueId| match self.body.instrs[bound] {
+            Instr::Const(Scalar::Float(bound)) if bound.is_finite() => {
+                let whole = Range::new(bound.floor() as i128, bound.ceil() as i128);
+                whole.fits(element) && whole.fits(Element::I32)
+            }
+            _ => false,
+        };
+        match self.body.instrs[value] {
+            Instr::Unary(Unary::Floor, inner) => self.is_within(inner, element),
+            Instr::Binary(Binary::Min, [inner, top]) => {
+                matches!(self.body.instrs[inner], Instr::Binary(Binary::Max, [_, bottom]) if holds(bottom) && holds(top))
+            }
+            _ => false,
         }
     }
 

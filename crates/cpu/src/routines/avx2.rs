@@ -33,7 +33,7 @@ impl Simd for Avx2 {
             }
         }
         fn gather(base: *const u8, offsets: Self) -> Self {
-            Self(_mm256_i32gather_epi32::<1>(base.cast(), offsets.0))
+            Self(gather(base, offsets.0))
         }
         fn pick<const WIDE: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
             let (first, second) = (base.add(windows[0] as usize), base.add(windows[1] as usize));
@@ -58,6 +58,11 @@ impl Simd for Avx2 {
         fn shift_right_signed(self, bits: u32) -> Self {
             Self(_mm256_srav_epi32(self.0, Self::splat(bits as i32).0))
         }
+        fn lanes_within(self, bounds: [i32; 2]) -> u32 {
+            let below = _mm256_cmpgt_epi32(Self::splat(bounds[0]).0, self.0);
+            let above = _mm256_cmpgt_epi32(self.0, Self::splat(bounds[1]).0);
+            _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_or_si256(below, above))) as u32 ^ 0xff
+        }
         fn to_float(self) -> Self { Self(_mm256_castps_si256(_mm256_cvtepi32_ps(self.0))) }
         fn add_weighted(self, weights: Self, values: Self) -> Self {
             let weights = _mm256_castsi256_ps(weights.0);
@@ -66,6 +71,31 @@ impl Simd for Avx2 {
             let products = _mm256_and_ps(used, _mm256_mul_ps(weights, _mm256_castsi256_ps(values.0)));
             Self(_mm256_castps_si256(_mm256_add_ps(_mm256_castsi256_ps(self.0), products)))
         }
+    }
+}
+
+/// Eight loads and blends. The gather instruction is slower on AMD, and on Intel with current microcode.
+///
+/// # Safety
+/// As for [`Simd::gather`].
+#[inline(always)]
+pub(super) unsafe fn gather(base: *const u8, offsets: __m256i) -> __m256i {
+    // SAFETY: the caller has AVX2, and vouches for four bytes at each offset.
+    unsafe {
+        let offsets: [i32; 8] = bytemuck::cast(offsets);
+        // Read back from memory, which is cheaper than taking lanes out one by one.
+        let offsets = std::hint::black_box(&offsets);
+        macro_rules! lanes {
+            ($($lane:literal)*) => {{
+                let mut all = _mm256_setzero_si256();
+                $(
+                    let lane = base.offset(offsets[$lane] as isize).cast::<i32>().read_unaligned();
+                    all = _mm256_blend_epi32::<{ 1 << $lane }>(all, _mm256_set1_epi32(lane));
+                )*
+                all
+            }};
+        }
+        lanes!(0 1 2 3 4 5 6 7)
     }
 }
 

@@ -29,7 +29,9 @@ impl Simd for Avx512 {
             }
         }
         fn gather(base: *const u8, offsets: Self) -> Self {
-            Self(_mm512_i32gather_epi32::<1>(offsets.0, base.cast()))
+            let halves = [_mm512_castsi512_si256(offsets.0), _mm512_extracti64x4_epi64::<1>(offsets.0)];
+            let low = _mm512_castsi256_si512(super::avx2::gather(base, halves[0]));
+            Self(_mm512_inserti64x4::<1>(low, super::avx2::gather(base, halves[1])))
         }
         fn pick<const WIDE: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
             let window = base.add(windows[0] as usize);
@@ -54,6 +56,10 @@ impl Simd for Avx512 {
         }
         fn shift_right_signed(self, bits: u32) -> Self {
             Self(_mm512_srav_epi32(self.0, Self::splat(bits as i32).0))
+        }
+        fn lanes_within(self, bounds: [i32; 2]) -> u32 {
+            let from_low = _mm512_cmpge_epi32_mask(self.0, Self::splat(bounds[0]).0);
+            _mm512_mask_cmple_epi32_mask(from_low, self.0, Self::splat(bounds[1]).0).into()
         }
         fn to_float(self) -> Self { Self(_mm512_castps_si512(_mm512_cvtepi32_ps(self.0))) }
         fn add_weighted(self, weights: Self, values: Self) -> Self {

@@ -235,3 +235,20 @@ pub(crate) unsafe fn copy_strided(
         }
     }
 }
+
+/// Copies bytes, with no call where they are one element.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+#[inline(always)]
+pub(crate) unsafe fn copy_few(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promises are passed on.
+    unsafe {
+        match bytes {
+            1 => to.copy_from_nonoverlapping(from, 1),
+            2 => to.copy_from_nonoverlapping(from, 2),
+            4 => to.copy_from_nonoverlapping(from, 4),
+            _ => to.copy_from_nonoverlapping(from, bytes),
+        }
+    }
+}

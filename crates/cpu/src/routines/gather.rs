@@ -1,153 +1,202 @@
 //! Fetches elements of a stored plane at coordinates that a loop has computed.
+//!
+//! Elements that lie within four bytes of each other, as the neighbours and channels of a U8 pixel do,
+//! come in one load.
 
-use pixgraph_ir::{Border, Element, Extent};
+use std::ops::Range;
 
+use pixgraph_ir::{Border, Extent};
+
+use super::simd::{Simd, dispatch};
 use crate::{Isa, memory::Place};
 
-/// The neighbours that are fetched around each pair of coordinates.
+/// One element that is fetched for each pair of coordinates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Tap {
+    pub dy: i32,
+    pub dx: i32,
+    pub channel: usize,
+}
+
 pub(crate) struct Gatherer {
-    pub extent: Extent,
-    pub element: Element,
-    pub border: Border,
-    pub offsets: Vec<[i32; 2]>,
+    isa: Isa,
+    extent: Extent,
+    size: usize,
+    border: Border,
+    fill: u64,
+    /// The channels that are interleaved in the source.
+    channels: usize,
+    taps: Vec<Tap>,
+    /// For each tap, the bytes from the start of its load. 0 starts a new load.
+    within_load: Vec<usize>,
+    /// The first and last coordinates at which every load is inside, for x and for y.
+    inner: [[i32; 2]; 2],
+    /// The same for those at which any tap is inside.
+    outer: [[i32; 2]; 2],
 }
 
 impl Gatherer {
+    /// The taps are sorted.
+    pub(crate) fn new(
+        source: pixgraph_ir::Input,
+        border: Border,
+        taps: Vec<Tap>,
+        isa: Isa,
+    ) -> Self {
+        let pixgraph_ir::Input {
+            extent,
+            element,
+            channels,
+        } = source;
+        let size = element.size();
+        let place =
+            |tap: Tap| (i64::from(tap.dx) * channels as i64 + tap.channel as i64) * size as i64;
+        let mut load = None::<Tap>;
+        let within_load = taps.iter().map(|&tap| {
+            let shares =
+                |first: &Tap| first.dy == tap.dy && place(tap) - place(*first) + size as i64 <= 4;
+            (place(tap) - place(*load.insert(load.filter(shares).unwrap_or(tap)))) as usize
+        });
+        let within_load = within_load.collect();
+        let bounds = |offset: fn(&Tap) -> i32| {
+            let offsets = taps.iter().map(offset);
+            (
+                offsets.clone().min().unwrap_or(0),
+                offsets.max().unwrap_or(0),
+            )
+        };
+        let ((left, right), (up, down)) = (bounds(|tap| tap.dx), bounds(|tap| tap.dy));
+        let (last_x, last_y) = (extent.width as i32 - 1, extent.height as i32 - 1);
+        let spilled = 3usize.div_ceil(channels * size) as i32;
+        Self {
+            isa,
+            extent,
+            size,
+            border,
+            fill: border.fill(element).map_or(0, |fill| fill.bits(element)),
+            channels,
+            within_load,
+            taps,
+            inner: [[-left, last_x - right - spilled], [-up, last_y - down]],
+            outer: [[-right, last_x - left], [-down, last_y - up]],
+        }
+    }
+
     /// Any coordinates are safe: those outside go through the border, and `Inside` clamps.
     ///
     /// # Safety
-    /// `plane` is one picture of this extent and type. `rows` holds `pixels` I32 columns, as many rows,
-    /// and then room for as many elements for each offset.
-    pub(crate) unsafe fn run(&self, plane: Place, rows: &[*mut u8], pixels: usize) {
-        // SAFETY: the caller's promises are passed on.
-        unsafe {
-            match self.element.size() {
-                1 => self.by_fours::<u8>(plane, rows, pixels),
-                2 => self.by_fours::<u16>(plane, rows, pixels),
-                4 => self.by_fours::<u32>(plane, rows, pixels),
-                _ => self.by_fours::<u64>(plane, rows, pixels),
-            }
-        }
-    }
-
-    unsafe fn by_fours<T: bytemuck::Pod>(&self, plane: Place, rows: &[*mut u8], pixels: usize) {
-        let at = [rows[0].cast_const().cast(), rows[1].cast_const().cast()];
-        let (fours, others) = self.offsets.as_chunks::<4>();
-        let (four_rows, other_rows) = rows[2..].as_chunks::<4>();
-        // SAFETY: the caller's promises are passed on.
-        unsafe {
-            for (&offsets, &to) in fours.iter().zip(four_rows) {
-                self.fetch::<T, 4>(plane, at, offsets, to, pixels);
-            }
-            for (&offset, &to) in others.iter().zip(other_rows) {
-                self.fetch::<T, 1>(plane, at, [offset], [to], pixels);
-            }
-        }
-    }
-
-    unsafe fn fetch<T: bytemuck::Pod, const N: usize>(
+    /// `plane` is the first channel of one picture of the source, with `channel_bytes` to the next. `rows`
+    /// holds `pixels` I32 columns, as many rows, and then room for as many elements for each tap.
+    pub(crate) unsafe fn run(
         &self,
         plane: Place,
-        [xs, ys]: [*const i32; 2],
-        offsets: [[i32; 2]; N],
-        to: [*mut u8; N],
+        channel_bytes: isize,
+        rows: &[*mut u8],
         pixels: usize,
     ) {
-        let Extent { width, height } = self.extent;
-        let bits = self
-            .border
-            .fill(self.element)
-            .map_or(0, |fill| fill.bits(self.element));
-        let fill: T = bytemuck::pod_read_unaligned(&bits.to_le_bytes()[..size_of::<T>()]);
-        // Along one axis: the first coordinate at which all neighbours are inside, and how many such.
-        let inner = |axis: usize, len: usize| {
-            let (low, high) = offsets.iter().fold((i32::MAX, i32::MIN), |(a, b), o| {
-                (a.min(o[axis]), b.max(o[axis]))
-            });
-            (-low, len.saturating_sub(high.abs_diff(low) as usize) as u32)
-        };
-        let ((left, columns), (top, rows)) = (inner(0, width), inner(1, height));
-        let address = |x: isize, y: isize| {
-            x.wrapping_mul(plane.column)
-                .wrapping_add(y.wrapping_mul(plane.row))
-        };
-        let neighbours = offsets.map(|[dx, dy]| {
-            plane
-                .start
-                .wrapping_offset(address(dx as isize, dy as isize))
-        });
-        for i in 0..pixels {
-            // SAFETY: the rows have `pixels` entries. An element is read only at coordinates that were
-            // found to be inside, or that the border has brought inside.
-            unsafe {
-                let (x, y) = (xs.add(i).read(), ys.add(i).read());
-                if (x.wrapping_sub(left) as u32) < columns && (y.wrapping_sub(top) as u32) < rows {
-                    let here = address(x as isize, y as isize);
-                    for (neighbour, to) in neighbours.iter().zip(to) {
-                        to.cast::<T>()
-                            .add(i)
-                            .write(neighbour.wrapping_offset(here).cast::<T>().read());
-                    }
-                    continue;
+        let packed = plane.column == (self.channels * self.size) as isize
+            && (self.channels == 1 || channel_bytes == self.size as isize);
+        let near = plane
+            .row
+            .unsigned_abs()
+            .saturating_add(self.extent.width * 16)
+            .saturating_mul(self.extent.height)
+            < 1 << 31;
+        let gatherer = self;
+        // SAFETY: the caller's promises are passed on, and offsets within the picture fit 32 bits.
+        unsafe {
+            let done = match packed && near && self.size <= 4 {
+                true => {
+                    dispatch!(self.isa, in_vectors(gatherer: &Gatherer, plane: Place, rows: &[*mut u8], pixels: usize) -> usize)
                 }
-                for ([dx, dy], to) in offsets.iter().zip(to) {
-                    let x = self.border.resolve(i64::from(x) + i64::from(*dx), width);
-                    let y = self.border.resolve(i64::from(y) + i64::from(*dy), height);
-                    let read = |(x, y)| {
-                        plane
-                            .start
-                            .offset(address(x as isize, y as isize))
-                            .cast::<T>()
-                            .read()
+                false => 0,
+            };
+            self.one_by_one(plane, channel_bytes, rows, done..pixels);
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn one_by_one(
+        &self,
+        plane: Place,
+        channel_bytes: isize,
+        rows: &[*mut u8],
+        pixels: Range<usize>,
+    ) {
+        for (tap, to) in self.taps.iter().zip(&rows[2..]) {
+            let start = plane
+                .start
+                .wrapping_offset(tap.channel as isize * channel_bytes);
+            for i in pixels.clone() {
+                // SAFETY: the rows have these pixels, and the border brings coordinates inside.
+                unsafe {
+                    let at = |row: *mut u8, offset: i32| {
+                        i64::from(row.cast::<i32>().add(i).read()) + i64::from(offset)
                     };
-                    to.cast::<T>().add(i).write(x.zip(y).map_or(fill, read));
+                    let x = self.border.resolve(at(rows[0], tap.dx), self.extent.width);
+                    let y = self.border.resolve(at(rows[1], tap.dy), self.extent.height);
+                    let inside = |(x, y)| {
+                        start
+                            .offset(x as isize * plane.column + y as isize * plane.row)
+                            .cast_const()
+                    };
+                    let from = x.zip(y).map_or((&raw const self.fill).cast(), inside);
+                    super::copy_few(from, to.add(i * self.size), self.size);
                 }
             }
         }
     }
 }
 
-/// Replaces each byte by its entry in a table of 256 elements of `size` bytes.
-///
-/// # Safety
-/// The table is packed, `from` has `pixels` bytes, and `to` has room for as many elements.
-pub(crate) unsafe fn look_up(
-    isa: Isa,
-    table: *const u8,
-    size: usize,
-    from: *const u8,
-    to: *mut u8,
+/// Does the whole vectors, and says how many pixels that was.
+#[inline(always)]
+unsafe fn in_vectors<V: Simd>(
+    gatherer: &Gatherer,
+    plane: Place,
+    rows: &[*mut u8],
     pixels: usize,
-) {
-    unsafe fn each<T>(
-        table: *const u8,
-        from: *const u8,
-        to: *mut u8,
-        pixels: std::ops::Range<usize>,
-    ) {
-        for i in pixels {
-            // SAFETY: a byte is below 256, and the caller vouches for the rows.
-            unsafe {
-                to.cast::<T>()
-                    .add(i)
-                    .write(table.cast::<T>().add(from.add(i).read().into()).read())
-            };
-        }
-    }
-    // SAFETY: the caller's promises are passed on, and an `Isa` proves its instructions.
+) -> usize {
+    let (size, whole) = (gatherer.size, pixels / V::LANES * V::LANES);
+    let is_constant = matches!(gatherer.border, Border::Constant(_) | Border::Undefined);
+    // SAFETY: the rows have whole vectors up to `whole`. Loads are made only where `inner` holds.
     unsafe {
-        let done = match isa.0 {
-            #[cfg(target_arch = "x86_64")]
-            crate::isa::Level::Avx512 if size == 1 => {
-                super::avx512::look_up_bytes(table, from, to, pixels)
+        let every_lane = (1 << V::LANES) - 1;
+        for pixel in (0..whole).step_by(V::LANES) {
+            let (x, y) = (
+                V::load(rows[0].add(4 * pixel)),
+                V::load(rows[1].add(4 * pixel)),
+            );
+            if x.lanes_within(gatherer.inner[0]) & y.lanes_within(gatherer.inner[1]) == every_lane {
+                let offsets = x
+                    .mul(V::splat(plane.column as i32))
+                    .add(y.mul(V::splat(plane.row as i32)));
+                let mut loaded = offsets;
+                for ((tap, &within), to) in gatherer
+                    .taps
+                    .iter()
+                    .zip(&gatherer.within_load)
+                    .zip(&rows[2..])
+                {
+                    if within == 0 {
+                        let shift = tap.dx as isize * plane.column
+                            + tap.dy as isize * plane.row
+                            + (tap.channel * size) as isize;
+                        loaded = V::gather(plane.start, offsets.add(V::splat(shift as i32)));
+                    }
+                    loaded
+                        .shift_right_signed(8 * within as u32)
+                        .store_narrowed(to.add(pixel * size), size);
+                }
+            } else if is_constant
+                && x.lanes_within(gatherer.outer[0]) & y.lanes_within(gatherer.outer[1]) == 0
+            {
+                for to in &rows[2..] {
+                    V::splat(gatherer.fill as i32).store_narrowed(to.add(pixel * size), size);
+                }
+            } else {
+                gatherer.one_by_one(plane, size as isize, rows, pixel..pixel + V::LANES);
             }
-            _ => 0,
-        };
-        match size {
-            1 => each::<u8>(table, from, to, done..pixels),
-            2 => each::<u16>(table, from, to, done..pixels),
-            4 => each::<u32>(table, from, to, done..pixels),
-            _ => each::<u64>(table, from, to, done..pixels),
         }
     }
+    whole
 }

@@ -7,12 +7,16 @@ mod avx2;
 mod avx512;
 mod channels;
 mod gather;
+mod look_up;
 mod portable;
 mod resample_x;
 mod resample_y;
 mod simd;
+mod transpose;
 
-pub(crate) use channels::{Shuffle, copy_strided};
-pub(crate) use gather::{Gatherer, look_up};
+pub(crate) use channels::{Shuffle, copy_few, copy_strided};
+pub(crate) use gather::{Gatherer, Tap};
+pub(crate) use look_up::look_up;
 pub(crate) use resample_x::{Columns, OVERREAD_BYTES, Weighing};
 pub(crate) use resample_y::weigh_rows;
+pub(crate) use transpose::{Course, Transposer};

@@ -40,7 +40,7 @@ impl Simd for Portable {
             }
         }
         fn gather(base: *const u8, offsets: Self) -> Self {
-            Self(offsets.0.map(|offset| base.add(offset as usize).cast::<i32>().read_unaligned()))
+            Self(offsets.0.map(|offset| base.offset(offset as isize).cast::<i32>().read_unaligned()))
         }
         fn add(self, other: Self) -> Self { self.zip(other, i32::wrapping_add) }
         fn mul(self, other: Self) -> Self { self.zip(other, i32::wrapping_mul) }
@@ -51,6 +51,9 @@ impl Simd for Portable {
         fn clamp(self, low: Self, high: Self) -> Self { self.zip(low, i32::max).zip(high, i32::min) }
         fn shift_left(self, bits: u32) -> Self { Self(self.0.map(|lane| lane << bits)) }
         fn shift_right_signed(self, bits: u32) -> Self { Self(self.0.map(|lane| lane >> bits)) }
+        fn lanes_within(self, bounds: [i32; 2]) -> u32 {
+            (0..8).map(|lane| u32::from((bounds[0]..=bounds[1]).contains(&self.0[lane])) << lane).sum()
+        }
         fn to_float(self) -> Self { Self(self.0.map(|lane| (lane as f32).to_bits() as i32)) }
         fn add_weighted(self, weights: Self, values: Self) -> Self {
             let product = |weight, value| if float(weight) == 0.0 { 0.0 } else { float(weight) * float(value) };

@@ -3,6 +3,8 @@
 //! Neighbouring results take neighbouring elements, so a block of them loads one window of the row
 //! and shuffles its bytes into lanes. Only where the elements lie too far apart does it gather.
 
+use std::array::from_fn;
+
 use pixgraph_ir::{Element, Numbers, TapTable};
 
 use super::simd::{Rounding, Simd, dispatch, geometry};
@@ -49,6 +51,8 @@ pub(crate) struct Columns {
     sum: Sum,
     /// Vectors of taps for each block.
     steps: usize,
+    /// The bytes of each lane that a plain fetch stores.
+    stored_size: usize,
     /// For each block, where its windows start.
     windows: Vec<[u32; 2]>,
     /// For each block, a vector of shuffle controls or byte offsets, and then its weights.
@@ -75,45 +79,29 @@ impl Columns {
                 }
             },
         };
-        // Which bytes after its first one a lane takes.
-        let pattern: [Option<usize>; 4] = match sum {
-            Sum::Pairs { .. } => [Some(0), None, Some(1), None],
-            _ => std::array::from_fn(|byte| (byte < size).then_some(byte)),
+        let layout = |filled| {
+            let lanes = lanes_of(columns, size, sum, filled);
+            let reach = reach_of(&lanes, window_lanes, window_bytes);
+            (lanes, reach, if filled { 4 } else { size.min(4) })
         };
-        // An 8-byte element is two lanes. The last block repeats the last result.
-        let parts = size.div_ceil(4);
-        let mut offsets: Vec<_> = columns
-            .iter()
-            .flat_map(|c| (0..parts).map(move |p| c * size + 4 * p))
-            .collect();
-        offsets.resize(
-            offsets.len().next_multiple_of(lanes),
-            offsets.last().copied().unwrap_or(0),
-        );
-        let bounds = |lanes: &[usize]| {
-            lanes
-                .iter()
-                .fold((usize::MAX, 0), |(a, b), &o| (o.min(a), o.max(b)))
-        };
-        let spreads = offsets
-            .chunks(window_lanes)
-            .map(bounds)
-            .map(|(low, high)| high - low);
-        let reach = match spreads.max().unwrap_or(0) + pattern.iter().flatten().count() {
-            bytes if bytes <= window_bytes => Reach::Narrow,
-            bytes if bytes <= 2 * window_bytes => Reach::Wide,
-            _ => Reach::Gather,
-        };
+        let filled = weighing
+            .is_none()
+            .then(|| layout(true))
+            .filter(|(_, reach, _)| *reach != Reach::Gather);
+        let (mut lane_bytes, reach, stored_size) = filled.unwrap_or_else(|| layout(false));
+        // The last block repeats the last result.
+        let last = lane_bytes.last().copied().unwrap_or_default();
+        lane_bytes.resize(lane_bytes.len().next_multiple_of(lanes), last);
         let (mut windows, mut vectors) = (Vec::new(), Vec::new());
-        for (number, block) in offsets.chunks(lanes).enumerate() {
+        for (number, block) in lane_bytes.chunks(lanes).enumerate() {
             let mut starts = [0; 2];
             for (start, lanes) in starts.iter_mut().zip(block.chunks(window_lanes)) {
                 let low = bounds(lanes).0;
-                *start = low as u32;
-                vectors.extend(lanes.iter().map(|&offset| match reach {
-                    Reach::Gather => offset as i32,
+                *start = low;
+                vectors.extend(lanes.iter().map(|bytes| match reach {
+                    Reach::Gather => bytes[0].unwrap_or(0) as i32,
                     _ => i32::from_le_bytes(
-                        pattern.map(|b| b.map_or(0x80, |b| (offset - low + b) as u8)),
+                        bytes.map(|byte| byte.map_or(0x80, |byte| (byte - low) as u8)),
                     ),
                 }));
             }
@@ -129,6 +117,7 @@ impl Columns {
             reach,
             sum,
             steps,
+            stored_size,
             windows,
             vectors,
         }
@@ -140,6 +129,43 @@ impl Columns {
         let columns = self;
         // SAFETY: the caller's promises are passed on.
         unsafe { dispatch!(self.isa, by_reach(columns: &Columns, from: *const u8, to: *mut u8)) }
+    }
+}
+
+/// For each byte of a lane, the byte of the row that it takes.
+type LaneBytes = [Option<u32>; 4];
+
+/// One result for each lane, or else lanes that are `filled` with as many as fit.
+fn lanes_of(columns: &[usize], size: usize, sum: Sum, filled: bool) -> Vec<LaneBytes> {
+    let byte = |result: usize, byte: usize| Some((columns.get(result)? * size + byte) as u32);
+    if filled || size > 4 {
+        let lane = |lane: usize| from_fn(|b| byte((4 * lane + b) / size, (4 * lane + b) % size));
+        return (0..(columns.len() * size).div_ceil(4)).map(lane).collect();
+    }
+    let lane = |result| match sum {
+        Sum::Pairs { .. } => [byte(result, 0), None, byte(result, 1), None],
+        _ => from_fn(|b| byte(result, b).filter(|_| b < size)),
+    };
+    (0..columns.len()).map(lane).collect()
+}
+
+/// The first and the last byte that some lanes take.
+fn bounds(lanes: &[LaneBytes]) -> (u32, u32) {
+    let bytes = lanes.iter().flatten().flatten();
+    bytes.fold((u32::MAX, 0), |(low, high), &byte| {
+        (byte.min(low), byte.max(high))
+    })
+}
+
+fn reach_of(lanes: &[LaneBytes], window_lanes: usize, window_bytes: usize) -> Reach {
+    let spreads = lanes
+        .chunks(window_lanes)
+        .map(bounds)
+        .map(|(low, high)| high - low);
+    match spreads.max().unwrap_or(0) as usize {
+        spread if spread < window_bytes => Reach::Narrow,
+        spread if spread < 2 * window_bytes => Reach::Wide,
+        _ => Reach::Gather,
     }
 }
 
@@ -217,6 +243,7 @@ unsafe fn by_sum<V: Simd, const WIDE: bool, const GATHER: bool>(
         element,
         sum,
         steps,
+        stored_size,
         ..
     } = *columns;
     let size = element.size().min(4);
@@ -235,7 +262,7 @@ unsafe fn by_sum<V: Simd, const WIDE: bool, const GATHER: bool>(
             Sum::None => {
                 for (windows, pixel) in blocks {
                     let fetched = taps::<V, WIDE, GATHER>(from, windows, next!(), sum, size);
-                    fetched.store_narrowed(to.add(pixel * size), size);
+                    fetched.store_narrowed(to.add(pixel * stored_size), stored_size);
                 }
             }
             Sum::Pairs {

@@ -36,6 +36,8 @@ pub(super) trait Simd: Copy {
     unsafe fn clamp(self, low: Self, high: Self) -> Self;
     unsafe fn shift_left(self, bits: u32) -> Self;
     unsafe fn shift_right_signed(self, bits: u32) -> Self;
+    /// A bit for each lane, set where it lies from the first bound to the second.
+    unsafe fn lanes_within(self, bounds: [i32; 2]) -> u32;
     unsafe fn to_float(self) -> Self;
     /// `self + weights * values` in floats, rounded twice, in the lanes whose weight is not 0.
     unsafe fn add_weighted(self, weights: Self, values: Self) -> Self;
@@ -94,16 +96,16 @@ impl<V: Simd> Rounding<V> {
 /// Calls `$function::<V>(..)`, compiled for the vectors of an [`Isa`](crate::Isa). It needs an
 /// `unsafe` block for the sake of the function: the `Isa` itself proves that the instructions exist.
 macro_rules! dispatch {
-    ($isa:expr, $function:ident($($name:ident: $ty:ty),*)) => {{
+    ($isa:expr, $function:ident($($name:ident: $ty:ty),*) $(-> $result:ty)?) => {{
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi")]
-        unsafe fn avx512($($name: $ty),*) {
+        unsafe fn avx512($($name: $ty),*) $(-> $result)? {
             // SAFETY: the caller's promises are passed on.
             unsafe { $function::<super::avx512::Avx512>($($name),*) }
         }
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx2")]
-        unsafe fn avx2($($name: $ty),*) {
+        unsafe fn avx2($($name: $ty),*) $(-> $result)? {
             // SAFETY: the caller's promises are passed on.
             unsafe { $function::<super::avx2::Avx2>($($name),*) }
         }

@@ -56,6 +56,15 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
             .collect();
         program.add_output(&channels).planar = rng.u8(..4) == 0;
     }
+    // One output treats the channels of an input alike.
+    let (channels, choices) = (program.inputs[0].channels, rng.fork());
+    let alike = planes[..channels].iter().map(|&plane| {
+        program.stage(extent, |e| {
+            combine(&mut choices.clone(), e.read(plane), e.constant(77))
+        })
+    });
+    let alike: Vec<_> = alike.collect();
+    program.add_output(&alike);
     (program, inputs)
 }
 
@@ -197,6 +206,10 @@ fn stage(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
             rng.usize(1..=extent.height + 2),
         );
     }
+    if rng.u8(..12) == 0 {
+        let plane = pick(rng, planes);
+        return turn(rng, program, plane);
+    }
     if rng.u8(..3) == 0 {
         return filter(rng, program, newest);
     }
@@ -213,6 +226,18 @@ fn stage(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
         Some(element) => program.stage_as(extent, element, |e| body(rng, e, &seeds)),
         None => program.stage(extent, |e| body(rng, e, &seeds)),
     }
+}
+
+/// A transposition, with either axis reversed.
+fn turn(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
+    let Extent { width, height } = program.planes[plane].extent;
+    program.stage(Extent::new(height, width), |e| {
+        let at = [(Axis::Y, width), (Axis::X, height)].map(|(axis, len)| match rng.bool() {
+            true => e.constant(len as i32 - 1) - e.position(axis),
+            false => e.position(axis),
+        });
+        e.gather(plane, at, [0, 0], Border::Inside)
+    })
 }
 
 /// A small regular window with few borders: the kind of stage that is computed inside its reader.
@@ -267,7 +292,11 @@ fn body<'e>(rng: &mut Rng, e: &'e Emit, seeds: &[Seed]) -> Value<'e> {
                 })
             }
             Seed::Gather(plane, border) => {
-                let at = [earlier.convert(Element::I8), e.position(Axis::Y)];
+                let near = e.position(Axis::X) + (earlier.convert(Element::I8) >> 6);
+                let at = [
+                    pick(rng, &[near, near - 40, earlier.convert(Element::I8)]),
+                    e.position(Axis::Y),
+                ];
                 values.extend(
                     (0..rng.i32(1..6)).map(|n| e.gather(plane, at, [n % 2, n / 2 - 1], border)),
                 );

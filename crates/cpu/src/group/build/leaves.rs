@@ -2,16 +2,10 @@
 
 use std::collections::HashMap;
 
-use pixgraph_ir::{
-    Axis, Body, Border, Element, Extent, Gather, Index, Instr, Map, Range, Read, Source, Taps,
-    Type, ValueId,
-};
+use pixgraph_ir::{Axis, Body, Border, Element, Extent, Index, Map, Read, Taps, ValueId};
 
 use super::{Builder, Input, LineId, Work, lines::Recipe};
-use crate::{
-    lanes::{self, Access, Fetch, Finish, Leaf},
-    routines::Gatherer,
-};
+use crate::lanes::{self, Access, Fetch, Finish, Leaf};
 
 /// Every pixel reads column 0, or row 0.
 const FIRST: Index = Index::scaled(0, 1, 0);
@@ -225,77 +219,4 @@ impl Builder<'_> {
             builder.add(work, extent, inputs, &[finish.element])[0]
         })
     }
-
-    fn gather(&mut self, gather: Gather, body: &Body, extent: Extent) -> LineId {
-        let owner = std::ptr::from_ref(body).addr();
-        if let Some(&line) = self.made.get(&Recipe::Gather(owner, gather)) {
-            return line;
-        }
-        let plane = &self.setting.plan.program().planes[gather.plane];
-        let at_zero =
-            body.types[gather.at[1]] == Type::Int(Range::point(0)) && gather.offset == [0, 0];
-        let by_byte = body.types[gather.at[0]]
-            .range()
-            .is_some_and(|range| range.fits(Element::U8));
-        let packed = !matches!(plane.source, Source::Input { .. });
-        if at_zero && by_byte && packed && plane.extent.width >= 256 {
-            let index =
-                Input::pointwise(self.buffer(body, extent, &[(gather.at[0], Element::U8)])[0]);
-            let line = self.add(
-                Work::LookUp(gather.plane),
-                extent,
-                vec![index],
-                &[plane.element],
-            )[0];
-            return self.once(Recipe::Gather(owner, gather), |_| line);
-        }
-        let recipes = gather.at.map(|value| Recipe::Coordinate(owner, value));
-        if !recipes.iter().all(|recipe| self.made.contains_key(recipe)) {
-            let lines = self.buffer(body, extent, &gather.at.map(|value| (value, Element::I32)));
-            self.made.extend(recipes.into_iter().zip(lines));
-        }
-        let inputs = recipes
-            .map(|recipe| Input::pointwise(self.made[&recipe]))
-            .to_vec();
-        let offsets = neighbours(body, gather);
-        let gatherer = Gatherer {
-            extent: plane.extent,
-            element: plane.element,
-            border: gather.border,
-            offsets: offsets.clone(),
-        };
-        let elements = vec![plane.element; offsets.len()];
-        let lines = self.add(
-            Work::Gather(gather.plane, gatherer),
-            extent,
-            inputs,
-            &elements,
-        );
-        let recipes = offsets
-            .into_iter()
-            .map(|offset| Recipe::Gather(owner, Gather { offset, ..gather }));
-        self.made.extend(recipes.zip(lines));
-        self.made[&Recipe::Gather(owner, gather)]
-    }
-}
-
-/// The offsets of all gathers of a body that differ from this one in nothing else.
-fn neighbours(body: &Body, gather: Gather) -> Vec<[i32; 2]> {
-    let offsets = body
-        .instrs
-        .values()
-        .iter()
-        .filter_map(|instr| match *instr {
-            Instr::Gather(other)
-                if other
-                    == (Gather {
-                        offset: other.offset,
-                        ..gather
-                    }) =>
-            {
-                Some(other.offset)
-            }
-            _ => None,
-        });
-    offsets.collect()
 }

@@ -8,7 +8,11 @@ use pixgraph_ir::{
 };
 
 use super::{Builder, Input, Line, LineId, Store, Work};
-use crate::{lanes::Finish, memory::table_bytes, routines::Shuffle};
+use crate::{
+    lanes::Finish,
+    memory::table_bytes,
+    routines::{Course, Shuffle},
+};
 
 /// What a line is made from. The `usize` of a gather is the address of its body, which its values
 /// belong to.
@@ -21,6 +25,7 @@ pub(super) enum Recipe {
     Table(Axis, Option<TableId>, usize),
     Coordinate(usize, ValueId),
     Gather(usize, Gather),
+    Turned(PlaneId, [Course; 2], Extent),
 }
 
 impl Builder<'_> {
@@ -55,7 +60,7 @@ impl Builder<'_> {
                 self.copy(strided)
             }
             Source::Input { input, .. } if program.inputs[input].channels > 1 => {
-                self.split(input);
+                self.split(plane, program.inputs[input]);
                 self.planes[&plane]
             }
             _ => self.in_memory(plane),
@@ -64,20 +69,13 @@ impl Builder<'_> {
         line
     }
 
-    fn split(&mut self, number: usize) {
-        let program = self.setting.plan.program();
-        let is_channel = |&plane: &PlaneId| matches!(program.planes[plane].source, Source::Input { input, .. } if input == number);
+    fn split(&mut self, plane: PlaneId, input: pixgraph_ir::Input) {
         let pixgraph_ir::Input {
             extent,
             element,
             channels,
-        } = program.inputs[number];
-        let planes: Vec<_> = program
-            .planes
-            .ids()
-            .filter(is_channel)
-            .take(channels)
-            .collect();
+        } = input;
+        let planes: Vec<_> = super::channels_with(plane, self.setting.plan.program()).collect();
         let shuffle = Shuffle::new(channels, element.size(), false, self.setting.isa);
         let interleaved = vec![Input::pointwise(self.in_memory(planes[0]))];
         let lines = self.add(

@@ -1,5 +1,7 @@
 //! Turns the loops of a group into tasks: the loops themselves, and what brings them their rows.
 
+mod flat;
+mod gathers;
 mod leaves;
 mod lines;
 
@@ -18,8 +20,10 @@ use crate::{
     routines::Shuffle,
 };
 
+pub(super) use gathers::channels_with;
+
 pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
-    let loops = merge::loops(stages, setting);
+    let mut loops = merge::loops(stages, setting);
     let read_again: HashSet<_> = loops
         .iter()
         .flat_map(|merged| merged.body.sources())
@@ -30,6 +34,7 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
         planes: HashMap::new(),
         made: HashMap::new(),
     };
+    builder.write_flat_outputs(&mut loops);
     // Outputs with several interleaved channels, by their position.
     let mut joined = BTreeSet::new();
     for merged in &loops {
@@ -98,20 +103,26 @@ impl Builder<'_> {
 
     /// Adds a task that writes to the run's memory.
     fn write(&mut self, work: Work, inputs: Vec<Input>, stages: &[PlaneId]) {
-        let plan = self.setting.plan;
+        let needed = stages.iter().map(|&stage| self.setting.plan.needed(stage));
+        let region = needed.fold(Rect::default(), Rect::union);
         let outputs = stages.iter().map(|&stage| self.in_memory(stage)).collect();
-        let is_large = plan.stored_bytes(stages[0]) >= super::tiling::knob("PG_NT", 16) << 20;
+        self.write_lines(work, inputs, outputs, region);
+    }
+
+    fn write_lines(&mut self, work: Work, inputs: Vec<Input>, outputs: Vec<LineId>, region: Rect) {
+        let Line {
+            extent, element, ..
+        } = self.flow.lines[outputs[0]];
+        let bytes =
+            (extent.area() * element.size()).saturating_mul(self.setting.plan.program().batch);
+        let can_stream = matches!(&work, Work::Loop(kernel, _) if kernel.can_stream());
         self.flow.tasks.push(Task {
-            bypasses_cache: is_large
-                && matches!(&work, Work::Loop(kernel, _) if kernel.can_stream()),
+            bypasses_cache: can_stream && bytes >= super::tiling::knob("PG_NT", 16) << 20,
             work,
-            extent: plan.program().planes[stages[0]].extent,
+            extent,
             inputs,
             outputs,
-            region: stages
-                .iter()
-                .map(|&stage| plan.needed(stage))
-                .reduce(Rect::union),
+            region: Some(region),
         });
     }
 

@@ -1,0 +1,166 @@
+//! Makes rows from the columns of a stored plane.
+//!
+//! One column touches a cache line in every row, so neighbouring columns are turned together, in squares,
+//! and kept for the rows that follow.
+
+use pixgraph_ir::Span;
+
+use crate::memory::Place;
+
+/// The bytes in a side of a square.
+const SIDE: usize = 16;
+
+/// `origin + p`, or `origin - p`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Course {
+    pub origin: i64,
+    pub reversed: bool,
+}
+
+impl Course {
+    pub(crate) fn at(self, p: i64) -> i64 {
+        if self.reversed {
+            self.origin - p
+        } else {
+            self.origin + p
+        }
+    }
+}
+
+pub(crate) struct Transposer {
+    /// The source's column from the result's row, and its row from the result's column.
+    pub courses: [Course; 2],
+    pub source_width: usize,
+    pub size: usize,
+    /// The interleaved channels that are turned together.
+    pub channels: usize,
+}
+
+impl Transposer {
+    /// The bytes that it keeps between rows: which block is there, and the block.
+    pub(crate) fn kept_bytes(&self, pixels: usize) -> usize {
+        64 + self.pitch(pixels) * self.channels * (SIDE / self.size)
+    }
+
+    fn pitch(&self, pixels: usize) -> usize {
+        (pixels * self.size).next_multiple_of(64) | 64
+    }
+
+    /// Writes row `y` of each channel.
+    ///
+    /// # Safety
+    /// `plane` is the first channel of one picture, with its elements side by side, and both courses
+    /// stay inside it. Each of `to` has room for `span`. `kept` is aligned, has [`Self::kept_bytes`], and
+    /// starts with a `usize` that is 0 before the first row of this picture and span.
+    pub(crate) unsafe fn run(
+        &self,
+        plane: Place,
+        y: usize,
+        span: Span,
+        to: &[*mut u8],
+        kept: *mut u8,
+    ) {
+        let (pixels, per_block) = (span.len(), SIDE / self.size);
+        let column = self.courses[0].at(y as i64) as usize;
+        let (first, pitch) = (column / per_block * per_block, self.pitch(pixels));
+        // SAFETY: the block's columns are cut off at the plane's width, and `kept` has a row for each of
+        // their channels. The caller vouches for the rest.
+        unsafe {
+            let block = kept.add(64);
+            if kept.cast::<usize>().replace(first + 1) != first + 1 {
+                let top = self.courses[1].at(span.start) as isize * plane.row;
+                let from = plane
+                    .start
+                    .offset(top)
+                    .add(first * self.channels * self.size);
+                let step = if self.courses[1].reversed {
+                    -plane.row
+                } else {
+                    plane.row
+                };
+                let extent = [
+                    per_block.min(self.source_width - first) * self.channels,
+                    pixels,
+                ];
+                match self.size {
+                    1 => turn::<u8, 16>(from, step, block, pitch, extent),
+                    2 => turn::<u16, 8>(from, step, block, pitch, extent),
+                    4 => turn::<u32, 4>(from, step, block, pitch, extent),
+                    _ => turn::<u64, 2>(from, step, block, pitch, extent),
+                }
+            }
+            for (channel, to) in to.iter().enumerate() {
+                let row = (column - first) * self.channels + channel;
+                to.copy_from_nonoverlapping(block.add(row * pitch), pixels * self.size);
+            }
+        }
+    }
+}
+
+/// Turns `rows` rows of `columns` elements, in squares of `N`.
+unsafe fn turn<T: Copy, const N: usize>(
+    from: *const u8,
+    step: isize,
+    to: *mut u8,
+    pitch: usize,
+    [columns, rows]: [usize; 2],
+) {
+    let source = |row: usize, column: usize| {
+        from.wrapping_offset(row as isize * step)
+            .cast::<T>()
+            .wrapping_add(column)
+    };
+    let target = |row: usize, column: usize| {
+        to.wrapping_add(column * pitch)
+            .cast::<T>()
+            .wrapping_add(row)
+    };
+    let whole_rows = if columns.is_multiple_of(N) {
+        rows / N * N
+    } else {
+        0
+    };
+    // SAFETY: every element lies within `rows` and `columns`, which the caller vouches for.
+    unsafe {
+        for row in (0..whole_rows).step_by(N) {
+            for column in (0..columns).step_by(N) {
+                let mut square: [[T; N]; N] =
+                    std::array::from_fn(|i| source(row + i, column).cast::<[T; N]>().read());
+                for _ in 0..N.ilog2() {
+                    square = std::array::from_fn(|i| {
+                        zip(square[i / 2], square[i / 2 + N / 2], i % 2 == 1)
+                    });
+                }
+                for (i, line) in square.into_iter().enumerate() {
+                    target(row, column + i).cast::<[T; N]>().write(line);
+                }
+            }
+        }
+        for row in whole_rows..rows {
+            (0..columns).for_each(|column| target(row, column).write(source(row, column).read()));
+        }
+    }
+}
+
+/// The lower or upper halves of two 16-byte vectors, element by element in turn.
+#[inline(always)]
+fn zip<T: Copy, const N: usize>(a: [T; N], b: [T; N], upper: bool) -> [T; N] {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the arrays are 16 bytes of integers, and every x86-64 processor has SSE2.
+    unsafe {
+        use std::{arch::x86_64::*, mem::transmute_copy};
+        let (a, b): (__m128i, __m128i) = (transmute_copy(&a), transmute_copy(&b));
+        transmute_copy(&match (N, upper) {
+            (16, false) => _mm_unpacklo_epi8(a, b),
+            (16, true) => _mm_unpackhi_epi8(a, b),
+            (8, false) => _mm_unpacklo_epi16(a, b),
+            (8, true) => _mm_unpackhi_epi16(a, b),
+            (4, false) => _mm_unpacklo_epi32(a, b),
+            (4, true) => _mm_unpackhi_epi32(a, b),
+            (_, false) => _mm_unpacklo_epi64(a, b),
+            (_, true) => _mm_unpackhi_epi64(a, b),
+        })
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    std::array::from_fn(|i| [a, b][i % 2][i / 2 + usize::from(upper) * N / 2])
+}
