@@ -9,7 +9,7 @@ import dask.array as da
 import numpy as np
 import pixgraph
 import pytest
-from conftest import GRAPHS, noise, pipeline_of
+from conftest import COFFEE, GRAPHS, noise, pipeline_of
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from pixgraph.dask import map_chunks, map_files
@@ -128,10 +128,19 @@ def test_files_are_mapped_in_order_and_a_broken_one_stops_no_other(client, flip,
         assert (result.source, result.error) == (str(path), None)
         assert_array_equal(result.outputs["out"], image[::-1])
 
-    bag = map_files(flip, images, write={"out": str(tmp_path / "out/{stem}.npy")})
+    bag = map_files(flip, images, write={"out": str(tmp_path / "out/{stem}.tif")})
     for result, image in zip(bag.compute(scheduler=client), images.values(), strict=True):
         assert Path(result.outputs["out"]).stem == Path(result.source).stem
-        assert_array_equal(np.load(result.outputs["out"]), image[::-1])
+        assert_array_equal(pixgraph.read_image(result.outputs["out"]), image[::-1])
+
+
+def test_planar_images_and_lists_are_written_as_arrays(tmp_path):
+    detector = pixgraph.load(GRAPHS / "detector-input.ron")
+    write = {"half": tmp_path / "half.npy", "box.transform": tmp_path / "box.npy"}
+    map_files(detector, [COFFEE], write=write).compute(scheduler="sync")
+    assert sorted(tmp_path.iterdir()) == sorted(write.values())
+    for name, path in write.items():
+        assert_array_equal(np.load(path), detector.run(COFFEE)[name], strict=True)
 
 
 def test_a_mapping_that_would_lose_files_or_state_is_refused(flip):

@@ -1,6 +1,7 @@
 """A pipeline over a collection of files."""
 
 import os
+import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -8,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import dask.bag
+import numpy as np
 
-from .. import _native
 from .._errors import FileError, GraphError, InputError
+from .._files import write_image
 from .._inputs import Params, by_name, output_names
 from .._pipeline import Pipeline
 
@@ -42,8 +44,8 @@ def map_files(
     Args:
         files: The paths for the one input that `fixed` leaves open.
         outputs: The outputs to compute. The default is all.
-        write: For some image outputs, a path with `{stem}` in it. The worker writes the file, whole
-            or not at all, and its path is the result.
+        write: For some outputs, a path with `{stem}` in it. The worker writes the file, whole or
+            not at all, and its path is the result. A planar image or a list needs `.npy`.
         npartitions: The number of tasks. The default is Dask's.
         fixed: Inputs that serve every file.
     """
@@ -101,7 +103,20 @@ class _Task:
         except (FileError, InputError) as error:
             return FileResult(source, {}, str(error))
         for name, path in self.destinations(source).items():
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            _native.write_image(path, results[name])
+            _write(Path(path), results[name])
             results[name] = path
         return FileResult(source, results)
+
+
+def _write(path: Path, result: Any) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix.lower() != ".npy":
+        write_image(path, result)
+        return
+    # numpy takes planar images and lists too, but would leave half a file if its worker died.
+    draft = path.with_name(f".pixgraph-{uuid.uuid4().hex}.npy")
+    try:
+        np.save(draft, result, allow_pickle=False)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
