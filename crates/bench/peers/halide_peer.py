@@ -16,7 +16,10 @@ K = 0.04
 # OpenCV's scale for 8-bit input, a block of 3 and gradients of 3.
 SCALE = 1 / (255 * 3 * 4)
 
-x, y, xo, yo, xi, yi = (hl.Var(name) for name in ["x", "y", "xo", "yo", "xi", "yi"])
+# 16 strips of a 4K frame. They are as wide as it is, since narrower tiles were slower.
+STRIP_ROWS = 135
+
+x, y, yo, yi = (hl.Var(name) for name in ["x", "y", "yo", "yi"])
 
 
 @dataclass(frozen=True)
@@ -74,30 +77,30 @@ def define(width: int, height: int, *, integers: bool, rows_first: bool) -> Harr
     return Harris(source, p, [gx, gy], products, row_sums, column_sums, response)
 
 
-def _slide(harris: Harris, stored: list[Any], *, columns: int, lanes: int) -> None:
-    """Tiles in parallel, each of which slides down with a few rows of the stored stages."""
+def _slide(harris: Harris, stored: list[Any], *, lanes: int) -> None:
+    """Strips in parallel, each of which slides down with a few rows of the stored stages."""
     response = harris.response
-    response.tile(x, y, xo, yo, xi, yi, columns, 135).parallel(yo).vectorize(xi, lanes)
+    response.split(y, yo, yi, STRIP_ROWS).parallel(yo).vectorize(x, lanes)
     for stage in [harris.padded, *stored]:
-        stage.store_at(response, xo).compute_at(response, yi).vectorize(x, lanes)
+        stage.store_at(response, yo).compute_at(response, yi).vectorize(x, lanes)
         stage.store_in(hl.MemoryType.Stack)
 
 
-def _store_gradients(harris: Harris, columns: int, lanes: int) -> None:
-    _slide(harris, harris.gradients, columns=columns, lanes=lanes)
+def _store_gradients(harris: Harris, lanes: int) -> None:
+    _slide(harris, harris.gradients, lanes=lanes)
     harris.gradients[1].compute_with(harris.gradients[0], x)
 
 
-def _store_column_sums(harris: Harris, columns: int, lanes: int) -> None:
-    _store_gradients(harris, columns, lanes)
+def _store_column_sums(harris: Harris, lanes: int) -> None:
+    _store_gradients(harris, lanes)
     for stage in harris.column_sums:
         stage.compute_at(harris.response, yi).vectorize(x, lanes).store_in(hl.MemoryType.Stack)
     for stage in harris.column_sums[1:]:
         stage.compute_with(harris.column_sums[0], x)
 
 
-def _store_row_sums(harris: Harris, columns: int, lanes: int) -> None:
-    _slide(harris, harris.gradients + harris.row_sums, columns=columns, lanes=lanes)
+def _store_row_sums(harris: Harris, lanes: int) -> None:
+    _slide(harris, harris.gradients + harris.row_sums, lanes=lanes)
 
 
 def _form(name: str, harris: Harris, pipeline: Any, task: Task) -> Form:
@@ -111,17 +114,17 @@ def _form(name: str, harris: Harris, pipeline: Any, task: Task) -> Form:
 def _by_hand(task: Task) -> Iterator[Form]:
     height, width = task.frames[0].shape
     floats = hl.get_host_target().natural_vector_size(hl.Float(32))
-    schedules: list[tuple[str, Callable[[Harris, int, int], None], bool]] = [
+    schedules: list[tuple[str, Callable[[Harris, int], None], bool]] = [
         ("gradients", _store_gradients, False),
         ("column sums", _store_column_sums, False),
         ("row sums", _store_row_sums, True),
     ]
     for stored, schedule, rows_first in schedules:
         for integers in [False, True]:
-            for columns in [width, 768]:
+            for lanes in [floats, 2 * floats]:
                 harris = define(width, height, integers=integers, rows_first=rows_first)
-                schedule(harris, columns, floats * (2 if integers else 1))
-                name = f"{'integer' if integers else 'float'} {stored} stored, {columns} columns"
+                schedule(harris, lanes)
+                name = f"{'integer' if integers else 'float'} {stored} stored, {lanes} lanes"
                 yield _form(name, harris, hl.Pipeline(harris.response), task)
 
 
@@ -130,12 +133,15 @@ def _automatic(task: Task) -> Iterator[Form]:
         raise Skip("it makes schedules for a GPU only")
     hl.load_plugin(str(next(Path(hl.__file__).parent.rglob(f"*autoschedule_{task.variant}.*"))))
     height, width = task.frames[0].shape
+    # Adams2019 searches for minutes with its default beam of 32.
+    extra = {"beam_size": "4"} if task.variant == "adams2019" else {}
     for integers in [False, True]:
         harris = define(width, height, integers=integers, rows_first=False)
         pipeline = hl.Pipeline(harris.response)
-        params = hl.AutoschedulerParams(task.variant.title(), {"parallelism": str(task.threads)})
+        params = hl.AutoschedulerParams(task.variant.title(), {"parallelism": str(task.threads)} | extra)
         pipeline.apply_autoscheduler(hl.get_host_target(), params)
-        yield _form("integers" if integers else "floats", harris, pipeline, task)
+        name = ("integers" if integers else "floats") + (", a beam of 4" if extra else "")
+        yield _form(name, harris, pipeline, task)
 
 
 def forms(task: Task) -> Iterator[Form]:

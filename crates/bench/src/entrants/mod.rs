@@ -3,4 +3,5 @@
 pub mod floor;
 pub mod ours;
 pub mod python;
+#[cfg(feature = "fast_image_resize")]
 pub mod resizer;

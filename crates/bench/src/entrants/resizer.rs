@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use fast_image_resize::{
-    PixelTrait, ResizeAlg, ResizeOptions, Resizer,
+    FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer,
     images::{TypedImage, TypedImageRef},
     pixels::{U8, U8x3},
 };
@@ -14,9 +14,6 @@ use crate::{
     race::{self, Entrant},
 };
 
-/// What tables call it.
-pub const NAME: &str = "fast_image_resize";
-
 /// It rounds after each pass, with weights of its own precision.
 const LEEWAY: Leeway = Leeway {
     levels: 2.0,
@@ -25,8 +22,9 @@ const LEEWAY: Leeway = Leeway {
 
 /// A U8 resize to the size of our result, `"out"`.
 pub fn entrant<'a>(
+    name: &str,
+    recipe: &str,
     source: &'a Tensor,
-    algorithm: ResizeAlg,
     ours: &Answers,
     threads: usize,
 ) -> Result<Entrant<'a>> {
@@ -38,7 +36,7 @@ pub fn entrant<'a>(
         3 => resize::<U8x3>,
         channels => bail!("{channels} channels are not timed"),
     };
-    let options = ResizeOptions::new().resize_alg(algorithm);
+    let options = ResizeOptions::new().resize_alg(algorithm(recipe)?);
     let mut out = Tensor::zeros(Element::U8, expected.shape())?;
     let mut resizer = Resizer::new();
     let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
@@ -47,9 +45,20 @@ pub fn entrant<'a>(
     let turn = move |runs| {
         pool.install(|| race::time(runs, || resize(&mut resizer, source, &mut out, &options)))
     };
-    Ok(Entrant::self_timed(NAME, turn)
+    Ok(Entrant::self_timed(name, turn)
         .form("fast_image_resize 6.2.0")
         .agreement(Agreement::between(ours, &theirs, LEEWAY)))
+}
+
+fn algorithm(recipe: &str) -> Result<ResizeAlg> {
+    Ok(match recipe.rsplit_once('/').unwrap_or_default().0 {
+        "scale/nearest" => ResizeAlg::Nearest,
+        "scale/bilinear" => ResizeAlg::Interpolation(FilterType::Bilinear),
+        "antialias/bilinear" => ResizeAlg::Convolution(FilterType::Bilinear),
+        "antialias/bicubic" => ResizeAlg::Convolution(FilterType::CatmullRom),
+        "antialias/lanczos" => ResizeAlg::Convolution(FilterType::Lanczos3),
+        _ => bail!("it has no filter for `{recipe}`"),
+    })
 }
 
 fn resize<P: PixelTrait>(

@@ -1,13 +1,16 @@
 //! Each operator alone, at 1080p.
 
 use anyhow::Result;
-use fast_image_resize::{FilterType, ResizeAlg};
 use pixgraph::{Pipeline, Shape, Tensor};
 
 use crate::{
+    agreement::Answers,
     bench::Bench,
-    entrants::{ours::PIXGRAPH, resizer},
+    entrants::ours::PIXGRAPH,
     inputs::{GREY_1080, RGB_1080, photo, photos},
+    race::Entrant,
+    results::Absence,
+    settings::is_of,
     workload::Workload,
 };
 
@@ -26,6 +29,10 @@ enum Data {
     Maps,
 }
 use Data::{Float, Grey, Maps, Mask, Rgb, Yuv};
+
+const RESIZER: &str = "fast_image_resize";
+/// The filters that it has too.
+const RESIZES: &[&str] = &["scale/nearest", "scale/bilinear", "antialias"];
 
 const BOTH: &[Data] = &[Grey, Rgb];
 
@@ -129,31 +136,40 @@ fn time(bench: &Bench, name: &str, recipe: &str, node: &str, data: Data) -> Resu
         "opencv"
     };
     let guests = bench.invite(&[peer], recipe, &workload)?.wait();
-    let (mut peers, absent) = guests.compared_with(ours.answers());
-    if let Some(algorithm) =
-        resize_algorithm(recipe).filter(|_| bench.settings.wants_peer(resizer::NAME))
-    {
-        let (source, threads) = (&workload.inputs[0], bench.machine.threads);
-        peers.push(resizer::entrant(
-            source,
-            algorithm,
+    let (mut peers, mut absent) = guests.compared_with(ours.answers());
+    if bench.settings.wants_peer(RESIZER) && RESIZES.iter().any(|family| is_of(recipe, family)) {
+        match resizer(
+            recipe,
+            &workload.inputs[0],
             ours.answers(),
-            threads,
-        )?);
+            bench.machine.threads,
+        ) {
+            Ok(entrant) => peers.push(entrant),
+            Err(absence) => absent.push(absence),
+        }
     }
     let entrants = [ours.entrant(PIXGRAPH)?].into_iter().chain(peers);
     bench.race(name, entrants.collect(), absent).map(drop)
 }
 
-/// The same filter in `fast_image_resize`, where it has it.
-fn resize_algorithm(recipe: &str) -> Option<ResizeAlg> {
-    Some(match recipe.rsplit_once('/')?.0 {
-        "scale/nearest" => ResizeAlg::Nearest,
-        "scale/bilinear" => ResizeAlg::Interpolation(FilterType::Bilinear),
-        "antialias/bilinear" => ResizeAlg::Convolution(FilterType::Bilinear),
-        "antialias/bicubic" => ResizeAlg::Convolution(FilterType::CatmullRom),
-        "antialias/lanczos" => ResizeAlg::Convolution(FilterType::Lanczos3),
-        _ => return None,
+#[cfg(feature = "fast_image_resize")]
+fn resizer<'a>(
+    recipe: &str,
+    source: &'a Tensor,
+    ours: &Answers,
+    threads: usize,
+) -> Result<Entrant<'a>, Absence> {
+    crate::entrants::resizer::entrant(RESIZER, recipe, source, ours, threads)
+        .map_err(|error| Absence::failure(RESIZER, &error))
+}
+
+#[cfg(not(feature = "fast_image_resize"))]
+fn resizer<'a>(_: &str, _: &'a Tensor, _: &Answers, _: usize) -> Result<Entrant<'a>, Absence> {
+    let reason = format!("build with --features {RESIZER}");
+    Err(Absence {
+        name: RESIZER.to_owned(),
+        reason,
+        failed: false,
     })
 }
 
