@@ -3,6 +3,7 @@
 from typing import Any
 
 import cupy
+
 from protocol import Array, Skip, Task
 
 

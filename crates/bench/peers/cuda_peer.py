@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import cupy
+
 from cuda_arrays import batches
 from protocol import Form, Task
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+
 from protocol import Task
 
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
@@ -26,11 +27,15 @@ class Letterbox:
     @classmethod
     def of(cls, task: Task) -> "Letterbox":
         """The box of a task."""
-        width, height, fill = (int(task.params[name]) for name in ["width", "height", "fill"])
+        width, height, fill = (
+            int(task.params[name]) for name in ["width", "height", "fill"]
+        )
         rows, columns = task.frames[0].shape[:2]
         scale = min(width / columns, height / rows)
         size = round(columns * scale), round(rows * scale)
-        return cls(width, height, fill, size, (width - size[0]) // 2, (height - size[1]) // 2)
+        return cls(
+            width, height, fill, size, (width - size[0]) // 2, (height - size[1]) // 2
+        )
 
     @property
     def rows(self) -> slice:
@@ -45,7 +50,12 @@ class Letterbox:
     @property
     def margins(self) -> tuple[int, int, int, int]:
         """The padding above, below, to the left and to the right."""
-        return self.top, self.height - self.rows.stop, self.left, self.width - self.columns.stop
+        return (
+            self.top,
+            self.height - self.rows.stop,
+            self.left,
+            self.width - self.columns.stop,
+        )
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,9 @@ class CentreCrop:
         """The crop of a task."""
         shorter, side = int(task.params["resize"]), int(task.params["crop"])
         rows, columns = task.frames[0].shape[:2]
-        width, height = (shorter * length // min(rows, columns) for length in (columns, rows))
+        width, height = (
+            shorter * length // min(rows, columns) for length in (columns, rows)
+        )
         left, top = round((width - side) / 2), round((height - side) / 2)
         across, down = columns / width, rows / height
         source = left * across, top * down, (left + side) * across, (top + side) * down

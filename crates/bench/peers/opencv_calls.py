@@ -5,19 +5,24 @@ from typing import Any
 
 import cv2
 import numpy as np
+
 from protocol import Array, aligned_like
 
 # An array, or a UMat.
 Image = Any
 
 
-def reusing(function: Any, *fixed: object, into: str = "dst", **named: object) -> Callable[..., Image]:
+def reusing(
+    function: Any, *fixed: object, into: str = "dst", **named: object
+) -> Callable[..., Image]:
     """`function`, with `fixed` after the images, writing each result over the last."""
 
     def call(*images: Image) -> Image:
         result = function(*images, *fixed, **named)
         if into not in named:
-            result = named[into] = aligned_like(result) if isinstance(result, np.ndarray) else result
+            result = named[into] = (
+                aligned_like(result) if isinstance(result, np.ndarray) else result
+            )
         return result
 
     return call
@@ -25,7 +30,9 @@ def reusing(function: Any, *fixed: object, into: str = "dst", **named: object) -
 
 def thresholding(value: float, mode: int) -> Callable[..., Image]:
     """`threshold`, which gives its level too, likewise."""
-    return reusing(lambda image, **into: cv2.threshold(image, value, 255, mode, **into)[1])
+    return reusing(
+        lambda image, **into: cv2.threshold(image, value, 255, mode, **into)[1]
+    )
 
 
 def square(size: int) -> Array:

@@ -6,9 +6,10 @@ from typing import Any
 
 import cv2
 import numpy as np
+
 from geometry import Letterbox
 from opencv_calls import Image, on_host, reusing, square, thresholding
-from protocol import HARRIS_LEEWAY, Array, Items, Leeway, Results, Task
+from protocol import EXACT, HARRIS_LEEWAY, Array, Items, Leeway, Results, Task
 from ties import last_of_ties
 
 
@@ -19,7 +20,7 @@ class Way:
     name: str
     compute: Callable[..., Any]
     results: Callable[[Any], Results]
-    leeway: Leeway = Leeway()
+    leeway: Leeway = EXACT
 
 
 def suppressing() -> Callable[[Image], Image]:
@@ -32,8 +33,13 @@ def suppressing() -> Callable[[Image], Image]:
 def peaks(task: Task) -> Iterator[Way]:
     """The peaks of a difference, at half size."""
     height, width = task.frames[0].shape
-    for name, filter_ in [("INTER_LINEAR", cv2.INTER_LINEAR), ("INTER_AREA", cv2.INTER_AREA)]:
-        yield _peaks(name, reusing(cv2.resize, (width // 2, height // 2), interpolation=filter_))
+    for name, filter_ in [
+        ("INTER_LINEAR", cv2.INTER_LINEAR),
+        ("INTER_AREA", cv2.INTER_AREA),
+    ]:
+        yield _peaks(
+            name, reusing(cv2.resize, (width // 2, height // 2), interpolation=filter_)
+        )
 
 
 def _peaks(name: str, resize: Callable[[Image], Image]) -> Way:
@@ -49,7 +55,9 @@ def _peaks(name: str, resize: Callable[[Image], Image]) -> Way:
 def harris(_: Task) -> Iterator[Way]:
     """The Harris response."""
     compute = reusing(cv2.cornerHarris, 3, 3, 0.04)
-    yield Way("cornerHarris", compute, lambda made: {"out": on_host(made)}, HARRIS_LEEWAY)
+    yield Way(
+        "cornerHarris", compute, lambda made: {"out": on_host(made)}, HARRIS_LEEWAY
+    )
 
 
 def _moving(task: Task) -> Callable[[Image, Image], Image]:
@@ -67,44 +75,75 @@ def motion_boxes(task: Task) -> Iterator[Way]:
     labels = np.empty(task.frames[0].shape[:2], np.int32)
 
     def by_labels(before: Image, after: Image) -> Array:
-        stats = cv2.connectedComponentsWithStats(on_host(moving(before, after)), labels)[2][1:]
+        stats = cv2.connectedComponentsWithStats(
+            on_host(moving(before, after)), labels
+        )[2][1:]
         return np.asarray(stats[stats[:, cv2.CC_STAT_AREA] >= min_area])
 
     def by_contours(before: Image, after: Image) -> Array:
         mask = on_host(moving(before, after))
         contours, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-        boxes = (cv2.boundingRect(contours[at]) for at in np.flatnonzero(tree[0, :, 3] < 0))
+        boxes = (
+            cv2.boundingRect(contours[at]) for at in np.flatnonzero(tree[0, :, 3] < 0)
+        )
         count = cv2.countNonZero
-        return np.array([(x, y, w, h) for x, y, w, h in boxes if count(mask[y : y + h, x : x + w]) >= min_area])
+        return np.array(
+            [
+                (x, y, w, h)
+                for x, y, w, h in boxes
+                if count(mask[y : y + h, x : x + w]) >= min_area
+            ]
+        )
 
     box = ("x", "y", "width", "height")
     yield Way("labels", by_labels, lambda rows: {"boxes": Items((*box, "area"), rows)})
     # A neighbour's pixels within a box can lift it over the least area.
     leeway = Leeway(outliers=0.02)
-    yield Way("contours, no areas", by_contours, lambda rows: {"boxes": Items(box, rows)}, leeway)
+    yield Way(
+        "contours, no areas",
+        by_contours,
+        lambda rows: {"boxes": Items(box, rows)},
+        leeway,
+    )
 
 
 def _best_in_cells(levels: list[Any], task: Task) -> Results:
     cell, rows = int(task.params["cell"]), []
     for level, corners in enumerate(levels):
-        x, y, score = np.array([(*c.pt, c.response) for c in corners], int).reshape(-1, 3).T
+        x, y, score = (
+            np.array([(*c.pt, c.response) for c in corners], int).reshape(-1, 3).T
+        )
         cells = (y // cell << 16) + x // cell
         order = np.lexsort((x, y, -score, cells))
         rank = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
         kept = order[rank < task.params["per_cell"]]
-        rows.append(np.column_stack([np.full(len(kept), level), x[kept], y[kept], score[kept]]))
-    return {"features": Items(("level", "level_x", "level_y", "score"), np.concatenate(rows))}
+        rows.append(
+            np.column_stack([np.full(len(kept), level), x[kept], y[kept], score[kept]])
+        )
+    return {
+        "features": Items(
+            ("level", "level_x", "level_y", "score"), np.concatenate(rows)
+        )
+    }
 
 
-def slam_features(task: Task, source: Callable[[Image], Image] = lambda level: level) -> Iterator[Way]:
+def slam_features(
+    task: Task, source: Callable[[Image], Image] = lambda level: level
+) -> Iterator[Way]:
     """FAST on a pyramid. OpenCV has no choice by cell, so that is done off the clock."""
     height, width = task.frames[0].shape
-    shrinks = (task.params["factor"] ** level for level in range(1, int(task.params["levels"])))
-    resizes = [reusing(cv2.resize, (round(width / s), round(height / s))) for s in shrinks]
+    shrinks = (
+        task.params["factor"] ** level for level in range(1, int(task.params["levels"]))
+    )
+    resizes = [
+        reusing(cv2.resize, (round(width / s), round(height / s))) for s in shrinks
+    ]
     detect = cv2.FastFeatureDetector.create(int(task.params["threshold"])).detect
 
     def compute(frame: Image) -> list[Any]:
-        return [detect(source(frame))] + [detect(source(frame := resize(frame))) for resize in resizes]
+        return [detect(source(frame))] + [
+            detect(source(frame := resize(frame))) for resize in resizes
+        ]
 
     yield Way("no choice by cell", compute, lambda levels: _best_in_cells(levels, task))
 
@@ -123,14 +162,18 @@ def detector_input(task: Task) -> Iterator[Way]:
 
     def by_plane(scale: Callable[[Array, Array], object]) -> Callable[[Array], None]:
         def compute(frame: Array) -> None:
-            for plane, out in zip(cv2.split(resize(frame), planes), picture, strict=True):
+            for plane, out in zip(
+                cv2.split(resize(frame), planes), picture, strict=True
+            ):
                 scale(plane, out)
 
         return compute
 
     ways = {
         "numpy transposes": through_numpy,
-        "split and numpy": by_plane(lambda plane, out: np.multiply(plane, unit, out=out)),
+        "split and numpy": by_plane(
+            lambda plane, out: np.multiply(plane, unit, out=out)
+        ),
         "split and LUT": by_plane(lambda plane, out: cv2.LUT(plane, table, out)),
     }
     for name, compute in ways.items():
@@ -147,22 +190,34 @@ def spots(task: Task) -> Iterator[Way]:
 
     sharp, background = blurring(task.params["narrow"]), blurring(task.params["wide"])
     subtract, dilate = reusing(cv2.subtract), reusing(cv2.dilate, square(3))
-    raised, reaches = reusing(cv2.max, task.params["floor"]), reusing(cv2.compare, cv2.CMP_GE)
+    raised, reaches = (
+        reusing(cv2.max, task.params["floor"]),
+        reusing(cv2.compare, cv2.CMP_GE),
+    )
 
     def compute(frame: Image) -> Array:
         difference = subtract(sharp(frame), background(frame))
-        return np.asarray(cv2.findNonZero(on_host(reaches(difference, raised(dilate(difference))))))
+        return np.asarray(
+            cv2.findNonZero(on_host(reaches(difference, raised(dilate(difference)))))
+        )
 
     # The order of a float sum can move a peak that is all but tied.
     leeway = Leeway(outliers=0.005)
-    yield Way("no scores", compute, lambda xy: {"spots": Items(("x", "y"), xy.reshape(-1, 2))}, leeway)
+    yield Way(
+        "no scores",
+        compute,
+        lambda xy: {"spots": Items(("x", "y"), xy.reshape(-1, 2))},
+        leeway,
+    )
 
 
 def edges(task: Task) -> Iterator[Way]:
     """Canny's edges."""
     blur = reusing(cv2.GaussianBlur, (int(task.params["blur"]),) * 2, 0)
     canny = reusing(cv2.Canny, task.params["low"], task.params["high"], into="edges")
-    yield Way("Canny", lambda frame: canny(blur(frame)), lambda made: {"edges": on_host(made)})
+    yield Way(
+        "Canny", lambda frame: canny(blur(frame)), lambda made: {"edges": on_host(made)}
+    )
 
 
 JOBS: dict[str, Callable[[Task], Iterator[Way]]] = {

@@ -5,6 +5,7 @@ from operator import attrgetter
 
 import cv2
 import numpy as np
+
 from opencv_calls import reusing, square, thresholding
 from opencv_jobs import Way, suppressing
 from protocol import HARRIS_LEEWAY, Array, Items, Leeway, Task
@@ -67,7 +68,9 @@ def _planar(task: Task) -> Callable[..., Array]:
 
 def _letterbox() -> Callable[..., Array]:
     resize = reusing(cv2.resize, (640, 360))
-    pad = reusing(cv2.copyMakeBorder, 140, 140, 0, 0, cv2.BORDER_CONSTANT, value=(114,) * 3)
+    pad = reusing(
+        cv2.copyMakeBorder, 140, 140, 0, 0, cv2.BORDER_CONSTANT, value=(114,) * 3
+    )
     return lambda frame: pad(resize(frame))
 
 
@@ -146,10 +149,17 @@ def _scale(task: Task) -> Callable[..., Array]:
 def _stats(_: Task) -> Way:
     def compute(frame: Array) -> list[float]:
         mean, deviation = cv2.meanStdDev(frame)
-        return [*cv2.minMaxLoc(frame)[:2], mean.item(), deviation.item(), cv2.countNonZero(frame)]
+        return [
+            *cv2.minMaxLoc(frame)[:2],
+            mean.item(),
+            deviation.item(),
+            cv2.countNonZero(frame),
+        ]
 
     columns = ("min", "max", "mean", "deviation", "nonzero")
-    return Way("three calls", compute, lambda row: {"out": Items(columns, np.array([row]))})
+    return Way(
+        "three calls", compute, lambda row: {"out": Items(columns, np.array([row]))}
+    )
 
 
 def _places(points: Array) -> dict[str, Items]:
@@ -168,7 +178,9 @@ def _harris_corners(task: Task) -> Way:
 
 def _fast_corners(_: Task) -> Way:
     detect, place = cv2.FastFeatureDetector.create(30).detect, attrgetter("pt")
-    return Way("unsorted", detect, lambda corners: _places(np.array(list(map(place, corners)))))
+    return Way(
+        "unsorted", detect, lambda corners: _places(np.array(list(map(place, corners))))
+    )
 
 
 def _components(task: Task) -> Way:
@@ -185,7 +197,9 @@ OF_LISTS: dict[str, Callable[[Task], Way]] = {
     "stats": _stats,
     "harris-corners": _harris_corners,
     "fast-corners": _fast_corners,
-    "points": lambda _: Way("findNonZero", lambda _, mask: cv2.findNonZero(mask), _places),
+    "points": lambda _: Way(
+        "findNonZero", lambda _, mask: cv2.findNonZero(mask), _places
+    ),
     "components": _components,
 }
 # OpenCV counts in other types.
@@ -199,11 +213,26 @@ def ways(task: Task) -> Iterator[Way]:
         yield OF_LISTS[family](task)
         return
     of_images = _of_images(task)
-    compute = _scale(task) if family == "scale" else of_images.get(task.recipe) or of_images[family]
-    leeway = LEEWAYS.get(task.recipe, FLOAT_ROUNDING if task.frames[0].dtype.kind == "f" else Leeway())
-    yield Way(family, compute, lambda out: {"out": out.astype(np.uint32) if family in AS_U32 else out}, leeway)
+    compute = (
+        _scale(task)
+        if family == "scale"
+        else of_images.get(task.recipe) or of_images[family]
+    )
+    leeway = LEEWAYS.get(
+        task.recipe, FLOAT_ROUNDING if task.frames[0].dtype.kind == "f" else Leeway()
+    )
+    yield Way(
+        family,
+        compute,
+        lambda out: {"out": out.astype(np.uint32) if family in AS_U32 else out},
+        leeway,
+    )
     if family == "convert":
         # Python cannot call `convertTo`, so the table has two rivals.
         scale = reusing(cv2.addWeighted, 0, 0, dtype=cv2.CV_32F)
-        yield Way("addWeighted", lambda frame: scale(frame, 1 / 256, frame), lambda out: {"out": out})
+        yield Way(
+            "addWeighted",
+            lambda frame: scale(frame, 1 / 256, frame),
+            lambda out: {"out": out},
+        )
         yield Way("numpy", _through_numpy(task), lambda out: {"out": out})

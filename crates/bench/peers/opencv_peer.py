@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import cv2
+
 import opencv_operators
 from opencv_jobs import JOBS, Way
 from protocol import Form, Task

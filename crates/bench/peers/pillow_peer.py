@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import PIL
-from geometry import IMAGENET_OFFSET, IMAGENET_SCALE, CentreCrop
 from PIL import Image
+
+from geometry import IMAGENET_OFFSET, IMAGENET_SCALE, CentreCrop
 from protocol import Form, Leeway, Task
 
 NAME = f"Pillow {PIL.__version__}"
@@ -28,10 +29,18 @@ def _imagenet(picture: Image.Image, crop: CentreCrop) -> Iterator[Form]:
         return Form(f"{NAME}, {name}", run, lambda: {"tensor": tensor}, leeway)
 
     bilinear = FILTERS["bilinear"]
-    yield form("resize and crop", lambda: picture.resize(crop.size, bilinear).crop(crop.box), Leeway(1e-6))
+    yield form(
+        "resize and crop",
+        lambda: picture.resize(crop.size, bilinear).crop(crop.box),
+        Leeway(1e-6),
+    )
     # A box is held in single precision, which turns the rounding of a few samples.
     leeway = Leeway(levels=1e-6, outliers=0.01)
-    yield form("resize of a box", lambda: picture.resize((crop.side,) * 2, bilinear, crop.source), leeway)
+    yield form(
+        "resize of a box",
+        lambda: picture.resize((crop.side,) * 2, bilinear, crop.source),
+        leeway,
+    )
 
 
 def _antialias(picture: Image.Image, filter_: str, factor: str) -> Form:

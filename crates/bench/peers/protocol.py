@@ -49,6 +49,7 @@ class Leeway:
     outliers: float = 0.0
 
 
+EXACT = Leeway()
 # A millionth of the largest response to a photograph, which is about 0.03.
 HARRIS_LEEWAY = Leeway(levels=3e-8)
 
@@ -67,7 +68,7 @@ class Form:
     name: str
     run: Callable[[], object]
     results: Callable[[], Results]
-    leeway: Leeway = Leeway()
+    leeway: Leeway = EXACT
     parts: float = 1.0
 
 

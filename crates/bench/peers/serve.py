@@ -44,6 +44,7 @@ class Server:
     def open(self, inputs: list[str], folder: str, **task: Any) -> list[dict[str, Any]]:
         """Gets each form ready, and runs it once."""
         import numpy as np
+
         from protocol import Task, aligned_like
 
         self.forms = []
@@ -54,7 +55,9 @@ class Server:
         for form in module.forms(Task(frames=frames, folder=Path(folder), **task)):
             form.run()
             seconds = time.perf_counter() - start
-            replies.append(self.describe(form, Path(folder)) | {"compile_seconds": seconds})
+            replies.append(
+                self.describe(form, Path(folder)) | {"compile_seconds": seconds}
+            )
             self.forms.append(form)
             start = time.perf_counter()
         return replies
@@ -62,6 +65,7 @@ class Server:
     def describe(self, form: "Form", folder: Path) -> dict[str, Any]:
         """A form and its results, with the images in files."""
         import numpy as np
+
         from protocol import Items
 
         images, lists = {}, {}
@@ -69,10 +73,17 @@ class Server:
             if isinstance(result, Items):
                 lists[name] = {"columns": result.columns, "rows": result.rows.tolist()}
             else:
-                images[name] = str(folder / f"{os.getpid()}-{len(self.forms)}-{name}.npy")
+                images[name] = str(
+                    folder / f"{os.getpid()}-{len(self.forms)}-{name}.npy"
+                )
                 # As rows, since a planar result has more columns than a file may have channels.
                 np.save(images[name], result.reshape(len(result), -1))
-        return {"name": form.name, "leeway": asdict(form.leeway), "images": images, "lists": lists}
+        return {
+            "name": form.name,
+            "leeway": asdict(form.leeway),
+            "images": images,
+            "lists": lists,
+        }
 
     def time(self, form: int, runs: int) -> list[float]:
         """The seconds of each of some runs."""

@@ -11,10 +11,11 @@ from functools import reduce
 from typing import Any
 
 import torch
-from geometry import Letterbox
-from protocol import HARRIS_LEEWAY, Form, Leeway, Results, Skip, Task
-from ties import last_of_ties
 from torch.nn import functional
+
+from geometry import Letterbox
+from protocol import EXACT, HARRIS_LEEWAY, Form, Leeway, Results, Skip, Task
+from ties import last_of_ties
 
 Tensor = Any
 
@@ -26,13 +27,15 @@ class Job:
     first: Callable[..., tuple[Tensor, ...]]
     second: Callable[..., Tensor]
     results: Callable[[Any, Any], Results]
-    leeway: Leeway = Leeway()
+    leeway: Leeway = EXACT
 
 
 def _window(padded: Tensor) -> list[list[Tensor]]:
     """The nine neighbours of each pixel, row by row."""
     height, width = padded.shape[1] - 2, padded.shape[2] - 2
-    return [[padded[:, y : y + height, x : x + width] for x in range(3)] for y in range(3)]
+    return [
+        [padded[:, y : y + height, x : x + width] for x in range(3)] for y in range(3)
+    ]
 
 
 def _mirrored(image: Tensor) -> Tensor:
@@ -55,7 +58,9 @@ def _peaks(_: Task) -> Job:
 def _harris(_: Task) -> Job:
     def gradients(frames: Tensor) -> tuple[Tensor, ...]:
         (a, b, c), (d, _, f), (g, h, i) = _window(_mirrored(frames.float()))
-        return (c - a + 2 * (f - d) + i - g).half(), (g - a + 2 * (h - b) + i - c).half()
+        return (c - a + 2 * (f - d) + i - g).half(), (
+            g - a + 2 * (h - b) + i - c
+        ).half()
 
     def summed(product: Tensor) -> Tensor:
         rows = _window(_mirrored(product))
@@ -74,10 +79,16 @@ def _detector_input(task: Task) -> Job:
     (top, bottom, left, right), size, fill = box.margins, box.size[::-1], box.fill / 255
 
     def resize(frames: Tensor) -> tuple[Tensor, ...]:
-        return (functional.interpolate(frames.permute(0, 3, 1, 2).float(), size, mode="bilinear"),)
+        return (
+            functional.interpolate(
+                frames.permute(0, 3, 1, 2).float(), size, mode="bilinear"
+            ),
+        )
 
     def pad(small: Tensor) -> Tensor:
-        return functional.pad(small * (1 / 255), (left, right, top, bottom), value=fill).contiguous()
+        return functional.pad(
+            small * (1 / 255), (left, right, top, bottom), value=fill
+        ).contiguous()
 
     # It does not round the resized picture to bytes.
     return Job(resize, pad, lambda _, out: {"tensor": out}, Leeway(levels=1 / 255))
@@ -91,11 +102,17 @@ def forms(task: Task) -> Iterator[Form]:
     if not task.on_gpu or not torch.cuda.is_available():
         raise Skip("there is no CUDA device")
     job = JOBS[task.recipe](task)
-    inputs = [torch.stack([torch.from_numpy(frame).cuda()] * task.batch) for frame in task.frames]
+    inputs = [
+        torch.stack([torch.from_numpy(frame).cuda()] * task.batch)
+        for frame in task.frames
+    ]
     # Several peers compile at once, so a pool of compilers for each would only slow them down.
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
     staged = task.variant == "staged"
-    first, second = (torch.compile(s, dynamic=False) if staged else s for s in (job.first, job.second))
+    first, second = (
+        torch.compile(s, dynamic=False) if staged else s
+        for s in (job.first, job.second)
+    )
 
     def both(*frames: Tensor) -> Tensor:
         return second(*first(*frames))
