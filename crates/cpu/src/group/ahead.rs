@@ -5,8 +5,6 @@
 
 use std::collections::HashSet;
 
-use pixgraph_ir::Id;
-
 use super::{
     bands::{Band, OUTSIDE},
     flow::{Flow, TaskId, Work},
@@ -37,10 +35,7 @@ pub(super) fn plan(band: &mut Band, flow: &Flow) {
         let lines = inputs.chain(written.map(|&line| (line, command.y)));
         for (pointer, (line, y)) in lines.enumerate() {
             let in_memory = flow.lines[line].is_in_memory();
-            if in_memory
-                && y != OUTSIDE
-                && (task.inputs.len() <= 2 || seen.insert((line.index(), y)))
-            {
+            if in_memory && y != OUTSIDE && seen.insert((line, y)) {
                 let (task, pointer) = (command.task, pointer as u32);
                 rows.push((Row { task, pointer, y }, position));
             }
@@ -61,7 +56,7 @@ pub(super) fn plan(band: &mut Band, flow: &Flow) {
         .iter()
         .filter(|c| flow.tasks[c.task].region.is_some())
         .count();
-    let lead = super::tiling::knob("PG_LEAD", 1) * rows.len().div_ceil(results.max(1));
+    let lead = rows.len().div_ceil(results.max(1));
     let (mut done, mut next) = (0, 0);
     for (position, command) in band.commands.iter_mut().enumerate() {
         if length(command.task) == 0 {

@@ -20,6 +20,8 @@ use crate::{
     lanes::{MOST_CARRIED, MOST_SLIDE, lane_bytes, reachable},
 };
 
+/// What it costs to pass a value through a row buffer, in operations.
+const BUFFER_COST: usize = 4;
 /// Past this, a loop has more live values and pointers than there are registers.
 const MOST_SHARED_OPERATIONS: usize = 96;
 const MOST_RESULTS: usize = 4;
@@ -223,8 +225,7 @@ impl Loop {
         let operations = copies * alone.operations.saturating_sub(1);
         let pixels = places.iter().map(|place| place.at.pixels_covered()).min()?;
         let together = (self.operations + operations) * self.lane_bytes.max(alone.lane_bytes);
-        let buffered =
-            (alone.operations + super::tiling::knob("PG_BC", 4)) * alone.lane_bytes * pixels;
+        let buffered = (alone.operations + BUFFER_COST) * alone.lane_bytes * pixels;
         let apart = self.operations * self.lane_bytes + buffered;
         let shares_gather = alone.gathers.is_some() && alone.gathers == self.gathers;
         (together <= apart || in_place && (self.operations == 0 || shares_gather)).then(|| Self {

@@ -1,6 +1,6 @@
 //! One fused group, as rows that stream through small buffers.
 //!
-//! [`merge`] joins pointwise stages into loops. [`build`] turns those, and the row routines that they
+//! [`merge`] joins stages into loops. [`build`] turns those, and the row routines that they
 //! need, into a [`Flow`] of tasks. The image is then cut into tiles: [`strips`] lays out the columns and
 //! the buffers, and [`bands`] fixes the order of the rows. [`run`] only follows those two tables.
 

@@ -1,83 +1,73 @@
 //! How many strips and bands a group is cut into, and whether it is worth more than one thread.
+//!
+//! The numbers come from sweeps on a Zen 4 with 2 threads and a Xeon with 16.
+
+use pixgraph_ir::{IdVec, Span};
 
 use super::{
     Setting, bands,
-    flow::{Flow, Work},
+    flow::{Flow, TaskId, Work},
     strips,
 };
 
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name)
-        .ok()
-        .and_then(|v| v.parse().ok())
-        .unwrap_or(default)
-}
+/// Vector operations, about 15 microseconds of them, below which waking a thread gains nothing.
+const LEAST_SHARED_WORK: usize = 40_000;
+/// The row buffers of one strip stay in the second-level cache. Strips narrow enough for the first level
+/// were slower: they cut up the rows in memory, and shorten every loop.
+const BUFFER_BYTES: usize = 128 << 10;
+const NARROWEST_STRIP: usize = 512;
+/// More tiles than threads even out cores that run at different speeds.
+const TILES_PER_THREAD: usize = 5;
+/// A band is at least this many times as high as the rows that it repeats from its neighbours.
+const ROWS_PER_REPEATED_ROW: usize = 8;
+/// This bounds the buffers of a group that reads rows out of order, as beside a flip.
+const HIGHEST_BAND: usize = 512;
+/// Planes smaller than this are in a core's own cache.
+const LEAST_PREFETCHED_BYTES: usize = 1 << 20;
 
 pub(super) struct Tiling {
     pub strips: usize,
     pub bands: usize,
     pub threaded: bool,
-    /// Whether the planes are too large to be in a core's own cache.
     pub prefetches: bool,
 }
 
 pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
     let program = setting.plan.program();
     let (widths, _) = strips::spans(flow, 0, 1, program);
-    let rows = flow
-        .roots()
-        .map(|(_, region)| region.y.len())
-        .max()
-        .unwrap_or(1);
+    let longest = |len: fn(pixgraph_ir::Rect) -> Span| {
+        flow.roots().map(|(_, region)| len(region).len()).max()
+    };
+    let (columns, rows) = (longest(|r| r.x).unwrap_or(1), longest(|r| r.y).unwrap_or(1));
     let sample = bands::sample(flow, rows, program);
 
-    // A rough count of vector operations for one picture.
-    let mut work = 0;
-    let mut buffer_bytes = 0;
-    for (id, task) in flow.tasks.iter() {
-        let pixel_bytes: usize = task
-            .outputs
-            .iter()
-            .map(|&l| flow.lines[l].element.size())
-            .sum();
-        let weight = match &task.work {
-            Work::Loop(kernel, _) => kernel.code.cost(),
-            Work::Gather(..) | Work::LookUp(_) => 64 * task.outputs.len(),
-            Work::Transpose(..) => 16 * pixel_bytes,
-            _ => 8 * (task.inputs.len() + task.inputs[0].columns),
-        };
-        work += (widths[id].len() * weight / 64 + 32) * task.extent.height;
-        buffer_bytes += widths[id].len() * pixel_bytes * sample.slots[id];
-    }
-    let threaded =
-        setting.threads > 1 && work.saturating_mul(program.batch) > knob("PG_WORK", 60_000);
-
-    let narrowest = flow
-        .roots()
-        .map(|(_, region)| region.x.len())
-        .max()
-        .unwrap_or(1);
-    let strips = (buffer_bytes.div_ceil(knob("PG_BUF", 256) << 10))
-        .min(narrowest / knob("PG_MINW", 512))
+    let buffered = flow
+        .lines
+        .iter()
+        .filter_map(|(id, line)| Some((flow.maker(id)?, line.element.size())));
+    let buffer_bytes: usize = buffered
+        .map(|(task, size)| widths[task].len() * size * sample.slots[task])
+        .sum();
+    let strips = buffer_bytes
+        .div_ceil(BUFFER_BYTES)
+        .min(columns / NARROWEST_STRIP)
         .max(1);
 
-    let wanted = if threaded {
-        (setting.threads * knob("PG_TILES", 4)).div_ceil(program.batch * strips)
-    } else {
-        1
+    let threaded = setting.threads > 1
+        && work(flow, &widths).saturating_mul(program.batch) > LEAST_SHARED_WORK;
+    let bands_for = |tiles: usize| {
+        if threaded {
+            tiles.div_ceil(program.batch * strips)
+        } else {
+            1
+        }
     };
-    let least = if threaded {
-        setting.threads.div_ceil(program.batch * strips)
-    } else {
-        1
-    };
-    let affordable = rows / (knob("PG_HALO", 16) * sample.repeated_rows).max(8);
-    let bands = wanted
+    let one_each = bands_for(setting.threads);
+    let affordable = rows / (ROWS_PER_REPEATED_ROW * sample.repeated_rows.max(1));
+    let bands = bands_for(setting.threads * TILES_PER_THREAD)
         .min(affordable)
-        .max(least)
-        .max(rows.div_ceil(512))
-        .next_multiple_of(least)
-        .min(rows);
+        .max(rows.div_ceil(HIGHEST_BAND));
+
     let in_memory = flow
         .lines
         .values()
@@ -86,12 +76,32 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
     let bytes: usize = in_memory
         .map(|line| line.extent.area() * line.element.size())
         .sum();
-    let prefetches =
-        flow.tasks.len() > 1 && bytes.saturating_mul(program.batch) > knob("PG_PF", 1024) << 10;
     Tiling {
         strips,
-        bands,
+        bands: bands.next_multiple_of(one_each).min(rows),
         threaded,
-        prefetches,
+        // A single loop is served well by the processor's own prefetcher.
+        prefetches: flow.tasks.len() > 1
+            && bytes.saturating_mul(program.batch) > LEAST_PREFETCHED_BYTES,
     }
+}
+
+/// A rough count of the vector operations for one picture.
+fn work(flow: &Flow, widths: &IdVec<TaskId, Span>) -> usize {
+    const PER_CALL: usize = 32;
+    let each = flow.tasks.iter().map(|(id, task)| {
+        let per_64_pixels = match &task.work {
+            Work::Loop(kernel, _) => kernel.code.cost(),
+            Work::Gather(..) | Work::LookUp(_) => 64 * task.outputs.len(),
+            Work::Transpose(..) => 16 * task.outputs.len(),
+            Work::Copy | Work::Split(_) | Work::Join(_) => {
+                4 * (task.inputs.len() + task.outputs.len())
+            }
+            Work::ResampleX(_) | Work::ResampleY(..) => {
+                8 * (task.inputs.len() + task.inputs[0].columns)
+            }
+        };
+        (widths[id].len() * per_64_pixels / 64 + PER_CALL).saturating_mul(task.extent.height)
+    });
+    each.fold(0, usize::saturating_add)
 }

@@ -165,11 +165,7 @@ impl Encoder {
 
     /// Into the second-level cache.
     pub(super) fn prefetch(&mut self, address: Address) {
-        self.general(
-            &[0x0f, 0x18],
-            std::env::var("PG_HINT").map_or(2, |v| v.parse().unwrap()),
-            Rm::Memory(address),
-        );
+        self.general(&[0x0f, 0x18], 2, Rm::Memory(address));
     }
 
     pub(super) fn compare(&mut self, a: Gpr, b: Gpr) {

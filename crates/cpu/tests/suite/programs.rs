@@ -25,7 +25,9 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
     let rng = &mut Rng::with_seed(seed);
     let mut program = Program::new(rng.usize(1..3));
     let extent = match rng.u8(..20) {
-        0 => Extent::new(rng.usize(1100..2500), rng.usize(20..50)),
+        // High enough for several bands, or wide enough for several strips.
+        0 if rng.bool() => Extent::new(rng.usize(300..700), rng.usize(40..90)),
+        0 => Extent::new(rng.usize(12_000..24_000), rng.usize(1..4)),
         1..5 => Extent::new(rng.usize(1..5), rng.usize(1..5)),
         _ => Extent::new(rng.usize(1..200), rng.usize(1..12)),
     };

@@ -22,6 +22,9 @@ use crate::{
 
 pub(super) use gathers::channels_with;
 
+/// A result this large would be gone from the cache before anything read it.
+const LEAST_UNCACHED_BYTES: usize = 16 << 20;
+
 pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
     let mut loops = merge::loops(stages, setting);
     let read_again: HashSet<_> = loops
@@ -117,7 +120,7 @@ impl Builder<'_> {
             (extent.area() * element.size()).saturating_mul(self.setting.plan.program().batch);
         let can_stream = matches!(&work, Work::Loop(kernel, _) if kernel.can_stream());
         self.flow.tasks.push(Task {
-            bypasses_cache: can_stream && bytes >= super::tiling::knob("PG_NT", 16) << 20,
+            bypasses_cache: can_stream && bytes >= LEAST_UNCACHED_BYTES,
             work,
             extent,
             inputs,
