@@ -113,3 +113,14 @@ uint2 words2(uint a, uint b) {
 uint4 words4(uint a, uint b, uint c, uint d) {
     return (uint4)(a, b, c, d);
 }
+
+// A product that is computed once. NVIDIA's assembler repeats a plain one in each sum that uses it, on
+// the slower of the integer units; it cannot if something that it does not know to be 0 is added.
+uint shared_product(uint a, uint b, uint zero) {
+#if PTX
+    __asm__("mad.lo.u32 %0, %1, %2, %3;" : "=r"(a) : "r"(a), "r"(b), "r"(zero));
+    return a;
+#else
+    return a * b + zero;
+#endif
+}

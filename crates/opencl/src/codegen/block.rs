@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pixgraph_ir::{Axis, Body, Element, IdVec, Instr, PlaneId, Type, UniformId, ValueId};
+use pixgraph_ir::{Axis, Binary, Body, Element, IdVec, Instr, PlaneId, Type, UniformId, ValueId};
 
 use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
@@ -176,6 +176,14 @@ impl<'a, 'g> Builder<'a, 'g> {
                 self.gather(&gather, place, ty)
             }
             Instr::Unary(op, a) => self.dag.unary(op, typed(a), ty),
+            // Other stages may add up the result many times over.
+            Instr::Binary(Binary::Mul, both)
+                if self.packs && value == body.result() && register(ty) == Ty::U32 =>
+            {
+                let [a, b] = both.map(|v| self.dag.resize(typed(v), ty));
+                let zero = self.word(Quantity::Zero);
+                self.dag.apply("shared_product($0, $1, $2)", &[a, b, zero])
+            }
             Instr::Binary(op, both) => {
                 let packed = self
                     .packs

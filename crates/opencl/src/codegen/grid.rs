@@ -13,7 +13,6 @@ use super::{
     print,
 };
 
-const EDGE_HEIGHT: u32 = 2;
 /// The most rows of work items that a warp covers.
 const WARP_ROWS: usize = 4;
 
@@ -25,10 +24,9 @@ pub(super) fn body<'g>(
     signature: &mut Signature<'g>,
 ) -> (String, [usize; 2]) {
     let ([width, height], region) = (block, region(group, block));
-    let (columns, low) = (
-        region.x.len().div_ceil(width as usize),
-        height.min(super::sweep("SW_EDGE").map_or(EDGE_HEIGHT, |n| n[0] as u32)),
-    );
+    let columns = region.x.len().div_ceil(width as usize);
+    // A reflection takes several selects for each element, and so more registers.
+    let low = height.min(if group.reflects() { 1 } else { 2 });
     let numbers = [
         ("left", region.x.start as u32),
         ("top", region.y.start as u32),

@@ -106,6 +106,12 @@ impl<'a> Group<'a> {
         self.paired.contains(&stage)
     }
 
+    pub fn reflects(&self) -> bool {
+        self.reach
+            .keys()
+            .any(|(_, border, _)| matches!(border, Border::Reflect | Border::Reflect101))
+    }
+
     /// Whether it gathers from an image, and not only from rows of numbers.
     pub fn warps(&self) -> bool {
         let mut instrs = self

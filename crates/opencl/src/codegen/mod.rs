@@ -58,12 +58,6 @@ pub(crate) fn node_list(plan: &Plan, step: &Step) -> String {
     format!("`{}`", plan.node_names(step).join("`, `"))
 }
 
-pub(crate) fn sweep(name: &str) -> Option<[usize; 2]> {
-    let text = std::env::var(name).ok()?;
-    let (a, b) = text.split_once('x')?;
-    Some([a.parse().ok()?, b.parse().ok()?])
-}
-
 /// The kernel of a step that is a group.
 pub(crate) fn generate(
     plan: &Plan,
@@ -74,23 +68,14 @@ pub(crate) fn generate(
     let group = Group::new(plan, plan.computes(step), dialect);
     let block = match dialect.style {
         Style::Compact => [1, 1],
-        Style::Blocked | Style::Packed => sweep("SW_BLOCK").map_or_else(
-            || cost::best_block(plan.program(), group.stages, &group.stored),
-            |b| b.map(|n| n as u32),
-        ),
+        Style::Blocked | Style::Packed => {
+            cost::best_block(plan.program(), group.stages, &group.stored)
+        }
     };
     let mut signature = Signature::new(&group, constants);
     let (body, items) = grid::body(&group, block, dialect.style, &mut signature);
     let (header, planes, words) = signature.finish().declare(constants);
-    if sweep("SW_SHOW").is_some() {
-        eprintln!(
-            "  {} x{} block {block:?} lines {}",
-            node_list(plan, step),
-            group.stages.len(),
-            body.lines().count()
-        );
-    }
-    let group_items = sweep("SW_LOCAL").unwrap_or(launch::group_items(&group, dialect, items[0]));
+    let group_items = launch::group_items(&group, dialect, items[0]);
     Generated {
         function: Function {
             text: format!("{header}{body}}}\n"),

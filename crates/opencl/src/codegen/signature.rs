@@ -23,6 +23,8 @@ pub(super) enum Quantity {
     Table(TableId),
     Weights(TapsId),
     TapCount(TapsId),
+    /// 0, which the compiler must not know.
+    Zero,
 }
 
 /// The name of a `uint` parameter.
@@ -100,6 +102,7 @@ impl<'a> Signature<'a> {
                 "value",
                 Scalar::bits(program.uniforms[id].value, Element::F32) >> (32 * half),
             ),
+            Quantity::Zero => ("zero", 0),
             Quantity::Table(table) => ("table", self.constants.tables[table] as u64),
             Quantity::Weights(taps) => ("weights", self.constants.taps[taps] as u64),
             Quantity::TapCount(taps) => ("taps", program.taps[taps].count as u64),

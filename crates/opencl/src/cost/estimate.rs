@@ -215,7 +215,7 @@ impl Estimate {
         let units = [
             totals.instructions / pixels,
             totals.cache / pixels,
-            bytes * crate::codegen::sweep("SW_BYTE").map_or(WORK_PER_BYTE, |n| n[0] as f32),
+            bytes * WORK_PER_BYTE,
         ];
         let overlapped = units.iter().map(|time| time * time).sum::<f32>().sqrt();
         let crowding = 1.0 + (totals.registers / FREE_REGISTERS - 1.0).max(0.0).powi(2) / 2.0;

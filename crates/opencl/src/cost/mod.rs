@@ -45,6 +45,18 @@ impl CostModel for DeviceCosts {
         if has_passes && gains(program, &others, &own, stage, stored) {
             return true;
         }
+        // The channels of an interleaved input are loaded together, so one alone shows no gain.
+        let sources = reads_of(program, group).map(|(read, _)| read.plane);
+        let twins: Vec<_> = sources
+            .filter(|&other| other <= stage && are_twins(program, other, stage))
+            .collect();
+        if !has_passes
+            && !stored
+            && twins.iter().any(|&twin| twin != stage)
+            && gains(program, group, &twins, stage, false)
+        {
+            return true;
+        }
         let has_begun = group
             .iter()
             .any(|&other| program.planes[other].node == node);
@@ -52,6 +64,13 @@ impl CostModel for DeviceCosts {
             && reads_of(program, group).all(|(read, _)| read.is_pointwise());
         (!has_passes || has_begun || is_free) && gains(program, group, &[stage], stage, stored)
     }
+}
+
+/// Whether two planes look like channels of one image.
+fn are_twins(program: &Program, a: PlaneId, b: PlaneId) -> bool {
+    let [a, b] = [a, b].map(|plane| &program.planes[plane]);
+    (a.node, a.extent) == (b.node, b.extent)
+        && a.body().map(|body| &body.types) == b.body().map(|body| &body.types)
 }
 
 /// Every read of some stages, and whether it is in a loop, where its plane must be in memory.
@@ -125,12 +144,7 @@ fn gains(
         return false;
     }
     // A channel that is left behind makes every earlier stage of it a kernel of its own as well.
-    let is_twin = |&other: &PlaneId| {
-        let [a, b] = [other, stage].map(|plane| &program.planes[plane]);
-        (a.node, a.extent) == (b.node, b.extent)
-            && a.body().map(|body| &body.types) == b.body().map(|body| &body.types)
-    };
-    let leeway = if !stored && first.iter().any(is_twin) {
+    let leeway = if !stored && first.iter().any(|&other| are_twins(program, other, stage)) {
         1.5
     } else {
         1.0
