@@ -15,7 +15,7 @@ pub struct LimitFlags {
     #[arg(long, value_name = "N")]
     max_file_bytes: Option<u64>,
     /// Bytes of the pipeline file
-    #[arg(long, value_name = "N", default_value_t = Limits::default().file_bytes)]
+    #[arg(long, value_name = "N", default_value_t = Limits::default().graph_bytes)]
     max_graph_bytes: usize,
     /// Nodes of the graph
     #[arg(long, value_name = "N", default_value_t = Limits::default().nodes)]
@@ -38,7 +38,7 @@ impl LimitFlags {
     pub fn of_graph(&self) -> Limits {
         let mut limits = Limits::default();
         limits.pixels = self.max_pixels;
-        limits.file_bytes = self.max_graph_bytes;
+        limits.graph_bytes = self.max_graph_bytes;
         limits.nodes = self.max_nodes;
         limits.nesting = self.max_nesting;
         limits.formula_bytes = self.max_formula_bytes;
@@ -74,9 +74,6 @@ pub fn flag_for(error: &anyhow::Error) -> Option<String> {
     error.faults().iter().find_map(|fault| {
         let message = fault.message();
         let (limit, _) = message.split_once("the limit `")?.1.split_once('`')?;
-        Some(match limit {
-            "file_bytes" => "max-graph-bytes".to_owned(),
-            _ => format!("max-{}", limit.replace('_', "-")),
-        })
+        Some(format!("max-{}", limit.replace('_', "-")))
     })
 }

@@ -38,6 +38,7 @@ impl fmt::Display for GraphError {
 
 impl std::error::Error for GraphError {}
 
+#[doc(hidden)]
 impl From<Problem> for GraphError {
     fn from(problem: Problem) -> Self {
         Mistake::from(problem).alone(&Source::default())

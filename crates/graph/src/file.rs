@@ -27,10 +27,10 @@ pub(crate) fn read(
         text: String::new(),
     };
     let text = match bytes.len() {
-        size if size <= limits.file_bytes => syntax::decode(bytes),
+        size if size <= limits.graph_bytes => syntax::decode(bytes),
         _ => Err(Problem::syntax(format_args!(
-            "the file is larger than the limit `file_bytes`, which is {}",
-            limits.file_bytes
+            "the file is larger than the limit `graph_bytes`, which is {}",
+            limits.graph_bytes
         ))),
     };
     let text = text.map_err(|problem| Mistake::from(problem).alone(&source))?;
@@ -49,7 +49,9 @@ pub(crate) fn read(
     if read.is_some() {
         check_into(&graph, &mut reader.faults);
     }
-    reader.faults.finish().map(|()| graph)
+    reader.faults.finish()?;
+    graph.passed = ().into();
+    Ok(graph)
 }
 
 /// The fields of the outermost record. A newer file is refused before any of them can puzzle us.
@@ -255,7 +257,7 @@ pub(crate) fn read_lone_node(text: &str) -> Result<Node, GraphError> {
     within(
         "the node's size in bytes",
         text.len(),
-        ("file_bytes", limits.file_bytes),
+        ("graph_bytes", limits.graph_bytes),
     )?;
     let tree = syntax::read(text, &limits).map_err(|mistake| mistake.alone(&source))?;
     let (mut mistakes, mut faults) = (Vec::new(), Faults::default());

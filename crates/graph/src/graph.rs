@@ -32,6 +32,8 @@ pub struct Graph {
     pub(crate) outputs: Vec<Named<()>>,
     pub(crate) limits: Limits,
     order: OnceLock<Order>,
+    /// Set while the graph is as it was when it passed a check, which takes as long as a lowering.
+    pub(crate) passed: OnceLock<()>,
 }
 
 impl Graph {
@@ -59,7 +61,7 @@ impl Graph {
     pub fn load_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self, GraphError> {
         let name = Some(path.as_ref().display().to_string());
         let mut bytes = Vec::new();
-        let most = (limits.file_bytes as u64).saturating_add(1);
+        let most = (limits.graph_bytes as u64).saturating_add(1);
         match File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)) {
             Ok(_) => file::read(&bytes, name, limits),
             Err(error) => {
@@ -110,12 +112,14 @@ impl Graph {
             return Err(Problem::unknown("parameter", name, known).into());
         };
         param.item = value.into();
+        self.changed();
         Ok(())
     }
 
     /// Puts the graph under other limits.
     pub fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
+        self.changed();
     }
 
     /// The limits that it is under.
@@ -151,7 +155,10 @@ impl Graph {
 
     /// Checks all that needs no data: names, cycles, fields, and types where inputs declare theirs.
     pub fn check(&self) -> Result<(), GraphError> {
-        crate::check(self).map(drop)
+        match self.passed.get() {
+            Some(()) => Ok(()),
+            None => crate::check(self).map(|_| _ = self.passed.set(())),
+        }
     }
 
     /// Leaves out an optional field of a node.
@@ -168,6 +175,7 @@ impl Graph {
 
     fn changed(&mut self) -> &mut Self {
         self.order.take();
+        self.passed.take();
         self
     }
 

@@ -19,8 +19,10 @@ pub struct Limits {
     /// The side of a filter's window, in pixels. More than 32,767 counts as that.
     pub window: usize,
     /// The bytes of a pipeline file.
-    pub file_bytes: usize,
+    pub graph_bytes: usize,
     /// The bytes that the instructions and tables of a whole graph take.
+    ///
+    /// A check with no data counts them for inputs of 768 x 768 pixels.
     pub program_bytes: usize,
 }
 
@@ -32,8 +34,8 @@ impl Default for Limits {
             nesting: 64,
             formula_bytes: 16 << 10,
             window: 255,
-            file_bytes: 2 << 20,
-            program_bytes: 128 << 20,
+            graph_bytes: 2 << 20,
+            program_bytes: 64 << 20,
         }
     }
 }

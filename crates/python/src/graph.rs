@@ -24,7 +24,7 @@ fn fields(limits: &mut Limits) -> [(&'static str, &mut usize); 7] {
         ("nesting", &mut limits.nesting),
         ("formula_bytes", &mut limits.formula_bytes),
         ("window", &mut limits.window),
-        ("file_bytes", &mut limits.file_bytes),
+        ("graph_bytes", &mut limits.graph_bytes),
         ("program_bytes", &mut limits.program_bytes),
     ]
 }

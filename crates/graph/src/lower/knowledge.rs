@@ -28,10 +28,10 @@ impl Knowledge {
     /// Whether `problem` would arise whatever the facts that were made up are.
     pub fn proves(self, problem: &Problem) -> bool {
         match problem {
+            // `program_bytes` counts as proved: the walk ends there, and the rest would go unchecked.
             Problem::WrongSize { .. }
             | Problem::Limit {
-                limit: "pixels" | "program_bytes",
-                ..
+                limit: "pixels", ..
             } => self.size,
             Problem::WrongElement { .. } | Problem::MixedElements { .. } => self.element,
             Problem::WrongChannels { .. } => self.channels,

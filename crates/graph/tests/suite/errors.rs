@@ -854,7 +854,7 @@ fn a_graph_built_in_code() {
 fn a_file_too_large() {
     says(
         file(&" ".repeat(3 << 20)),
-        expect!["the file is larger than the limit `file_bytes`, which is 2097152"],
+        expect!["the file is larger than the limit `graph_bytes`, which is 2097152"],
     );
 }
 

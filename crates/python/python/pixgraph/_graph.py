@@ -17,7 +17,7 @@ class Graph:
     """Named inputs, parameters, nodes and outputs. Sizes come later, with the data.
 
     The methods that add something return the name by which nodes refer to it. `limits` replaces
-    bounds by name: `pixels`, `nodes`, `nesting`, `formula_bytes`, `window`, `file_bytes` and
+    bounds by name: `pixels`, `nodes`, `nesting`, `formula_bytes`, `window`, `graph_bytes` and
     `program_bytes`.
     """
 
