@@ -1,16 +1,16 @@
 //! Holds the SIMD back end to the reference on programs that no operator would write.
 
+#[cfg(unix)]
+mod page_edges;
 mod programs;
-
-use std::sync::Arc;
+mod runs;
 
 use pixgraph_cpu::{Cpu, Isa, Reference};
 use pixgraph_ir::{Program, Tensor};
-use pixgraph_scheduler::{Backend, Carried, Fusion, Job, Target, schedule};
+use pixgraph_scheduler::{Backend, Carried, Fusion, Job};
 
 fn run(backend: &dyn Backend, program: &Program, fusion: Fusion, inputs: &[Tensor]) -> Vec<Tensor> {
-    let cost_model = backend.cost_model();
-    let plan = Arc::new(schedule(program.clone(), &Target { cost_model, fusion }));
+    let plan = runs::plan(backend, program, fusion);
     let mut tensors = plan.new_outputs().unwrap();
     tensors.iter_mut().for_each(|t| t.bytes_mut().fill(0xa5));
     let inputs: Vec<_> = inputs.iter().map(Tensor::view).collect();
@@ -21,15 +21,19 @@ fn run(backend: &dyn Backend, program: &Program, fusion: Fusion, inputs: &[Tenso
     tensors
 }
 
-#[test]
-fn random_programs_give_the_reference_bytes() {
+fn seeds(default_count: u64) -> std::ops::Range<u64> {
     let number = |name: &str| std::env::var(name).ok()?.parse().ok();
     let first = number("PIXGRAPH_FIRST_SEED").unwrap_or(0);
+    first..first + number("PIXGRAPH_SEEDS").unwrap_or(default_count)
+}
+
+#[test]
+fn random_programs_give_the_reference_bytes() {
     let backends: Vec<_> = Isa::available()
         .into_iter()
         .map(|isa| (isa, Cpu::with_isa(3, isa)))
         .collect();
-    for seed in first..first + number("PIXGRAPH_SEEDS").unwrap_or(600) {
+    for seed in seeds(600) {
         let (program, inputs) = programs::random(seed);
         let expected = run(&Reference, &program, Fusion::AcrossNodes, &inputs);
         for (isa, cpu) in &backends {
