@@ -22,13 +22,14 @@ SNAPSHOT = ROOT / "tests/promises/api.txt"
 FOREIGN = re.compile(r'<h2 id="(?:blanket-implementations|deref-methods)')
 DECLARATION = re.compile(r'<pre class="rust item-decl">(.*?)</pre>', re.DOTALL)
 HEADER = re.compile(r'<h([34]) class="code-header">(.*?)</h\1>', re.DOTALL)
-# These come and go with the compiler's version, and stable Rust cannot name them.
-UNSTABLE = re.compile(r"\b(Freeze|UnsafeUnpin|StructuralPartialEq|TrivialClone) for")
+# Traits that the compiler derives, but for `Send` and `Sync`. They come and go with its version.
+UNPROMISED = re.compile(r"(Freeze|Unpin|UnwindSafe|StructuralPartialEq|TrivialClone) for")
 
 
 def plain(markup: str) -> str:
     """The text on one line, whichever way rustdoc wrapped it."""
     markup = re.sub(r"<summary.*?</summary>|ⓘ", "", markup).replace("<div", " <div")
+    markup = markup.replace("</div>", " ")
     text = " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
     return text.replace("( ", "(").replace(", )", ")").replace(", }", " }").rstrip(",")
 
@@ -41,7 +42,7 @@ def members(page: str) -> Iterator[str]:
         line = plain(markup)
         if level == "3" and line.startswith("impl"):
             in_trait = " for " in line
-            if in_trait and not UNSTABLE.search(line):
+            if in_trait and not UNPROMISED.search(line):
                 yield line
         elif level == "4" and line.startswith(("type ",) if in_trait else ("pub ", "fn ")):
             yield line

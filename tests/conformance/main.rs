@@ -15,6 +15,7 @@
 
 mod collectives;
 mod compare;
+mod far;
 mod jobs;
 mod layouts;
 mod oclgrind;
@@ -59,5 +60,7 @@ checks! {
     collectives::ties_keep_one_order_in_a_complete_list,
     collectives::sums_agree_across_bands,
     jobs::jobs_agree_and_find_nothing_in_a_blank,
+    far::sides_of_70_000_agree,
+    far::rows_more_than_4_gib_apart_are_found,
     threads::eight_threads_share_one_pipeline,
 }

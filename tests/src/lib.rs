@@ -15,8 +15,10 @@
 //! ```
 #![forbid(unsafe_code)]
 
+pub mod fuzz;
 mod graphs;
 mod images;
+pub mod manual;
 mod workload;
 
 pub use graphs::{Recipe, sample_graph, samples_of};

@@ -3,6 +3,8 @@
 mod devices;
 mod failures;
 mod folders;
+#[cfg(unix)]
+mod manual;
 mod pipes;
 mod reports;
 mod sandbox;

@@ -90,14 +90,26 @@ impl Source {
         };
         let (origin, live) =
             open::origin(path, options, reader).map_err(|problem| problem.at(shown))?;
-        Ok(Self {
+        Ok(Self::new(path, options, origin, live))
+    }
+
+    /// The frames of a Y4M file that is in memory. Unlike a path, it is never handed to ffmpeg.
+    pub fn y4m(bytes: Vec<u8>, reader: &Reader) -> Result<Self, Problem> {
+        let len = Some(bytes.len() as u64);
+        let frames = Uncompressed::open(Box::new(std::io::Cursor::new(bytes)), len, None, reader)?;
+        let (path, origin) = (Path::new("memory"), Origin::Uncompressed(frames));
+        Ok(Self::new(path, &SourceOptions::default(), origin, false))
+    }
+
+    fn new(path: &Path, options: &SourceOptions, origin: Origin, live: bool) -> Self {
+        Self {
             path: path.into(),
             options: *options,
             origin,
             live,
             taken: 0,
             ended: false,
-        })
+        }
     }
 
     /// The path that it was opened with.
