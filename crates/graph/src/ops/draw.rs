@@ -23,9 +23,9 @@ operator! {
 fn lower(Fields { mut input, items, color, thickness, radius }: Fields, cx: &mut Context) -> Lower {
     let first = cx.lists[items].columns[0].name();
     if first != "x" {
-        Err(Problem::wrong_type(format_args!(
-            "`items` is a list with no `x` and `y`; give it points or boxes, as from `Points` or `Components`"
-        )))?;
+        Err(Problem::conflict(
+            "`items` is a list with no `x` and `y`; give it points or boxes, as from `Points` or `Components`",
+        ))?;
     }
     cx.limits.require_window(2 * radius + 1)?;
     let Image { extent, element, .. } = input;

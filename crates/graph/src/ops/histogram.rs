@@ -20,7 +20,8 @@ fn lower(Fields { input, bins }: Fields, cx: &mut Context) -> Lower {
     let bits = 8 * input.element.size() as u32;
     let (values, bins) = (1 << bits, bins.unwrap_or(1 << bits));
     if bins > values {
-        Err(Problem::wrong("`bins`", bins, format_args!("at most {values} for {}", input.element)))?;
+        let found = input.element;
+        Err(Problem::wrong_type(format_args!("`bins` is {bins}, but must be at most {values} for {found}")))?;
     }
     let binned = if bins == values {
         input

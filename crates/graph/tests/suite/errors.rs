@@ -883,3 +883,86 @@ fn a_file_is_named_and_so_is_a_wrong_encoding() {
             .contains("cannot read the pipeline file")
     );
 }
+
+#[test]
+fn components_of_what_is_no_mask() {
+    says(
+        with_data(r#"Components(input: "a")"#, &[(F32, Shape::new(4, 4, 1))]),
+        expect![[r#"
+            line 4, column 1: node `out`: the input is F32, but must be a U8 mask; put a `Threshold` before it
+                "out": Components(input: "a")
+                ^"#]],
+    );
+}
+
+#[test]
+fn a_connectivity_that_does_not_exist() {
+    says(
+        node(r#"Components(input: "a", connectivity: 6)"#),
+        expect![[r#"
+            line 4, column 45: node `out`: `connectivity` is 6, but must be 4 or 8
+                "out": Components(input: "a", connectivity: 6)
+                                                            ^"#]],
+    );
+}
+
+#[test]
+fn corners_of_a_colour_image() {
+    says(
+        node(r#"FastCorners(input: "rgb")"#),
+        expect![[r#"
+        line 4, column 1: node `out`: the input has 3 channels, but must have 1; put `Gray` or `Channel` before it
+            "out": FastCorners(input: "rgb")
+            ^"#]],
+    );
+}
+
+#[test]
+fn a_negative_distance() {
+    says(
+        node(r#"Points(input: "a", min_distance: -1)"#),
+        expect![[r#"
+            line 4, column 41: node `out`: `min_distance` is -1, but must be 0 or more
+                "out": Points(input: "a", min_distance: -1)
+                                                        ^"#]],
+    );
+}
+
+#[test]
+fn more_bins_than_values() {
+    says(
+        with_data(
+            r#"Histogram(input: "a", bins: 257)"#,
+            &[(U8, Shape::new(4, 4, 1))],
+        ),
+        expect![[r#"
+            line 4, column 1: node `out`: `bins` is 257, but must be at most 256 for U8
+                "out": Histogram(input: "a", bins: 257)
+                ^"#]],
+    );
+}
+
+#[test]
+fn an_integral_that_could_overflow() {
+    says(
+        with_data(
+            r#"Integral(input: "a")"#,
+            &[(U8, Shape::new(5000, 4000, 1))],
+        ),
+        expect![[r#"
+            line 4, column 1: node `out`: the sums of 5000x4000 pixels of U8 may not fit U32; give `dtype: U64`
+                "out": Integral(input: "a")
+                ^"#]],
+    );
+}
+
+#[test]
+fn drawing_a_list_that_has_no_places() {
+    says(
+        node(r#"Draw(input: "a", items: "stats"), "stats": Stats(input: "a")"#),
+        expect![[r#"
+            line 4, column 1: node `out`: `items` is a list with no `x` and `y`; give it points or boxes, as from `Points` or `Components`
+                "out": Draw(input: "a", items: "stats"), "stats": Stats(input: "a")
+                ^"#]],
+    );
+}

@@ -16,6 +16,11 @@ pub fn graph_of(inputs: usize, nodes: &str) -> Graph {
     } else {
         "\"out\": "
     };
+    // A sample that takes a list reads it as `b`.
+    let nodes = match nodes.replace(r#"items: "b""#, r#"items: "list""#) {
+        same if same == nodes => same,
+        changed => changed + r#", "gray": Gray(input: "b"), "list": Points(input: "gray")"#,
+    };
     let text =
         format!("Pipeline(inputs: {{{inputs}}}, nodes: {{{key}{nodes}}}, outputs: [\"out\"])");
     Graph::parse(&text).unwrap_or_else(|error| panic!("{error}"))
