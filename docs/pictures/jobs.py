@@ -1,5 +1,6 @@
 """Writes the pictures of jobs.md, by running its commands with the `pixgraph` on the PATH."""
 
+import csv
 import re
 import subprocess
 import tempfile
@@ -20,8 +21,9 @@ def from_unit(pixels: np.ndarray) -> Image.Image:
 def ringed_spots(table: Path) -> Image.Image:
     counts = np.asarray(Image.open(ROOT / "graphs/samples/micrograph.png"))
     picture = from_unit(counts / counts.max()).convert("RGB")
-    for spot in np.genfromtxt(table, delimiter=",", names=True, usecols=("x", "y")):
-        ImageDraw.Draw(picture).circle((spot["x"], spot["y"]), 6, outline="yellow")
+    for spot in csv.DictReader(table.read_text().splitlines()):
+        centre = int(spot["x"]), int(spot["y"])
+        ImageDraw.Draw(picture).circle(centre, 6, outline="yellow")
     return picture
 
 
