@@ -307,8 +307,8 @@ fn check_buffer(
     }
     Err(Error::OutputBuffer {
         name: slot.name.to_string(),
-        found: (view.element(), view.shape()),
-        wanted: (element, shape),
+        found: format!("{} {}", view.element(), view.shape()),
+        wanted: format!("{element} {shape}"),
     })
 }
 

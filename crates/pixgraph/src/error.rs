@@ -2,7 +2,7 @@
 
 use pixgraph_graph::{GraphError, Problem};
 
-use crate::{DeviceError, Element, FileError, Shape, TensorError};
+use crate::{DeviceError, FileError, TensorError};
 
 /// Why a pipeline cannot be made or run. The message names the cause, the place and what would work.
 #[derive(Debug, thiserror::Error)]
@@ -38,12 +38,12 @@ pub enum Error {
     #[non_exhaustive]
     YuvPlanes { found: String, wanted: String },
     /// A lent buffer is not of its output's type and shape.
-    #[error("the output `{name}` is {} {}, but its buffer is {} {}", wanted.0, wanted.1, found.0, found.1)]
+    #[error("the output `{name}` is {wanted}, but its buffer is {found}")]
     #[non_exhaustive]
     OutputBuffer {
         name: String,
-        found: (Element, Shape),
-        wanted: (Element, Shape),
+        found: String,
+        wanted: String,
     },
     /// A list was taken for a tensor, or a tensor for a list.
     #[error("the output `{name}` is {}", if *is_list { "a list, not a tensor" } else { "a tensor, not a list" })]
@@ -56,6 +56,9 @@ pub enum Error {
     #[non_exhaustive]
     MemoryLimit { needed: u64, limit: u64 },
 }
+
+// At this size, clippy would warn of each function of a user that returns one.
+const _: () = assert!(size_of::<Error>() < 128);
 
 impl Error {
     /// A `what` of this name is not among `known`.
