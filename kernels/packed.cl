@@ -104,16 +104,6 @@ HALVES(max_halves, max)
 #define OPAQUE(value) (value)
 #endif
 
-// Vectors for wide stores. A literal of another vector's lanes looks uninitialised to Oclgrind.
-
-uint2 words2(uint a, uint b) {
-    return (uint2)(a, b);
-}
-
-uint4 words4(uint a, uint b, uint c, uint d) {
-    return (uint4)(a, b, c, d);
-}
-
 // A product that is computed once. NVIDIA's assembler repeats a plain one in each sum that uses it, on
 // the slower of the integer units; it cannot if something that it does not know to be 0 is added.
 uint shared_product(uint a, uint b, uint zero) {

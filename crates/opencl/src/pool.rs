@@ -144,7 +144,8 @@ impl Pool {
 /// Filling makes the driver allocate now, and gives defined values to padding that wide loads touch.
 fn allocate(len: usize, context: &Context, queue: &Queue) -> Result<DeviceMemory> {
     let memory = DeviceMemory::new(context, len)?;
-    queue.fill(&memory, 0)?.wait()?;
+    queue.fill(&memory, 0)?;
+    queue.finish()?;
     Ok(memory)
 }
 

@@ -132,7 +132,7 @@ impl<'a> Printer<'a> {
                 (_, 1) => operands[0].to_owned(),
                 (first, _) => format!("{}.s{}", operands[0], lane - first),
             },
-            Op::Vector => format!("words{}({})", operands.len(), operands.join(", ")),
+            Op::Vector => format!("(uint{})({})", operands.len(), operands.join(", ")),
             Op::Store(access) => {
                 let guard = operands
                     .get(3)

@@ -23,7 +23,7 @@ impl DeviceMemory {
 
     fn with_flags(context: &Context, len: usize, flags: cl_mem_flags) -> Result<Self> {
         // SAFETY: no flag asks the driver to use a host pointer, so it may be null.
-        let buffer = unsafe { Buffer::create(&context.0, flags, len, ptr::null_mut()) };
+        let buffer = unsafe { Buffer::create(&context.handle, flags, len, ptr::null_mut()) };
         let buffer = Owned::new(buffer.map_err(Fault::during("allocate a buffer"))?);
         Ok(Self { buffer, len })
     }
@@ -57,7 +57,7 @@ impl MappedMemory {
         let (mut start, access) = (ptr::null_mut(), CL_MAP_READ | CL_MAP_WRITE);
         // SAFETY: the range is the whole of a buffer that no command uses, and the call blocks.
         unsafe {
-            (queue.0).enqueue_map_buffer(
+            queue.handle.enqueue_map_buffer(
                 &*memory.buffer,
                 CL_BLOCKING,
                 access,
@@ -93,7 +93,7 @@ impl MappedMemory {
 impl Drop for MappedMemory {
     fn drop(&mut self) {
         if check_process().is_ok() {
-            let (queue, buffer) = (&self.queue.0, self.memory.handle());
+            let (queue, buffer) = (&self.queue.handle, self.memory.handle());
             // SAFETY: `new` mapped this pointer from this buffer, and no borrow of it is left.
             let unmapped =
                 unsafe { queue.enqueue_unmap_mem_object(buffer, self.start.cast(), &[]) };

@@ -17,13 +17,18 @@ use crate::{
 use owned::Owned;
 
 /// A connection to one device.
-pub(crate) struct Context(Owned<opencl3::context::Context>);
+pub(crate) struct Context {
+    handle: Owned<opencl3::context::Context>,
+    is_oclgrind: bool,
+}
 
 impl Context {
     pub fn new(device: &DeviceInfo) -> Result<Self> {
         let context = opencl3::context::Context::from_device(&device.handle);
-        Ok(Self(Owned::new(
-            context.map_err(Fault::during("open the device"))?,
-        )))
+        let handle = Owned::new(context.map_err(Fault::during("open the device"))?);
+        Ok(Self {
+            handle,
+            is_oclgrind: device.platform == "Oclgrind",
+        })
     }
 }

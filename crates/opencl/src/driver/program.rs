@@ -15,7 +15,7 @@ impl Program {
     pub fn from_source(context: &Context, source: &str, options: &str) -> Result<Self, String> {
         Self::build(
             context,
-            program::Program::create_from_source(&context.0, source),
+            program::Program::create_from_source(&context.handle, source),
             options,
         )
     }
@@ -23,10 +23,10 @@ impl Program {
     /// Loads what [`Program::binary`] gave on the same driver. Drivers crash on anything else, so the
     /// caller must have checked that the bytes are whole.
     pub fn from_binary(context: &Context, binary: &[u8], options: &str) -> Result<Self, String> {
-        let devices = context.0.devices();
+        let devices = context.handle.devices();
         // SAFETY: the context has one device, and there is one binary for it.
         let program =
-            unsafe { program::Program::create_from_binary(&context.0, devices, &[binary]) };
+            unsafe { program::Program::create_from_binary(&context.handle, devices, &[binary]) };
         Self::build(context, program, options)
     }
 
@@ -36,10 +36,10 @@ impl Program {
         options: &str,
     ) -> Result<Self, String> {
         let mut program = program.map_err(|error| error.to_string())?;
-        let built = program.build(context.0.devices(), options);
+        let built = program.build(context.handle.devices(), options);
         let program = Owned::new(program);
         if let Err(error) = built {
-            let log = program.get_build_log(context.0.default_device());
+            let log = program.get_build_log(context.handle.default_device());
             return Err(format!("{}\n{error}", log.unwrap_or_default().trim()));
         }
         Ok(Self(program))
@@ -57,7 +57,7 @@ impl Program {
         let kernel =
             kernel::Kernel::create(&self.0, name).map_err(Fault::during("load a kernel"))?;
         let kernel = Owned::new(kernel);
-        let max_group_items = kernel.get_work_group_size(context.0.default_device());
+        let max_group_items = kernel.get_work_group_size(context.handle.default_device());
         Ok(Kernel {
             max_group_items: max_group_items.map_err(Fault::during("describe a kernel"))?,
             handle: Mutex::new(kernel),

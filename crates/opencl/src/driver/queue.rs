@@ -65,26 +65,33 @@ impl Rows {
 }
 
 /// A queue of commands.
-pub(crate) struct Queue(pub(super) Owned<CommandQueue>);
+pub(crate) struct Queue {
+    pub(super) handle: Owned<CommandQueue>,
+    is_oclgrind: bool,
+}
 
 impl Queue {
     /// A new queue. Only the events of a `timed` one have times.
     pub fn new(context: &Context, timed: bool) -> Result<Self> {
         let properties = if timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
-        let queue = CommandQueue::create_default(&context.0, properties);
-        Ok(Self(Owned::new(
-            queue.map_err(Fault::during("make a queue"))?,
-        )))
+        let queue = CommandQueue::create_default(&context.handle, properties);
+        let handle = Owned::new(queue.map_err(Fault::during("make a queue"))?);
+        Ok(Self {
+            handle,
+            is_oclgrind: context.is_oclgrind,
+        })
     }
 
     /// Waits for every command so far.
     pub fn finish(&self) -> Result<()> {
-        self.0.finish().map_err(Fault::during("finish its work"))
+        self.handle
+            .finish()
+            .map_err(Fault::during("finish its work"))
     }
 
     /// Fills a buffer with a word. Its length is a multiple of 4.
-    pub fn fill(&self, memory: &DeviceMemory, word: u32) -> Result<Event> {
-        let (queue, pattern) = (self.0.get(), ptr::from_ref(&word).cast());
+    pub fn fill(&self, memory: &DeviceMemory, word: u32) -> Result<()> {
+        let (queue, pattern) = (self.handle.get(), ptr::from_ref(&word).cast());
         // SAFETY: the driver copies the four bytes of the pattern before it returns.
         let event = unsafe {
             enqueue_fill_buffer(
@@ -98,13 +105,25 @@ impl Queue {
                 ptr::null(),
             )
         };
-        Event::new(event, "fill a buffer")
+        Event::new(event, "fill a buffer")?;
+        self.mark_as_set(memory)
+    }
+
+    /// Oclgrind takes a buffer to be set only as far as the host's last write went, and would report
+    /// every kernel that reads one which was filled, or written row by row.
+    fn mark_as_set(&self, memory: &DeviceMemory) -> Result<()> {
+        if !self.is_oclgrind {
+            return Ok(());
+        }
+        let (mut bytes, whole) = (vec![0; memory.len()], Rows::flat(memory.len()));
+        self.read(memory, whole, &mut bytes)?;
+        self.write(memory, whole, &bytes)
     }
 
     /// Copies rows to the device, and waits.
     pub fn write(&self, memory: &DeviceMemory, rows: Rows, host: &[u8]) -> Result<()> {
         rows.assert_within(host);
-        let (queue, buffer, host) = (self.0.get(), memory.handle(), host.as_ptr().cast());
+        let (queue, buffer, host) = (self.handle.get(), memory.handle(), host.as_ptr().cast());
         let (at, size) = ([0, rows.device_row, 0], [rows.row_bytes, rows.count, 1]);
         // SAFETY: the rows lie within `host`, and the wait below ends the copy before its borrow ends.
         let event = unsafe {
@@ -136,13 +155,17 @@ impl Queue {
                 ),
             }
         };
-        Event::new(event, "start an upload")?.wait()
+        Event::new(event, "start an upload")?.wait()?;
+        match rows.as_one_run() == Some((0, memory.len())) {
+            true => Ok(()),
+            false => self.mark_as_set(memory),
+        }
     }
 
     /// Copies rows from the device, and waits. The bytes between the rows are left alone.
     pub fn read(&self, memory: &DeviceMemory, rows: Rows, host: &mut [u8]) -> Result<()> {
         rows.assert_within(host);
-        let (queue, buffer, host) = (self.0.get(), memory.handle(), host.as_mut_ptr().cast());
+        let (queue, buffer, host) = (self.handle.get(), memory.handle(), host.as_mut_ptr().cast());
         let (at, size) = ([0, rows.device_row, 0], [rows.row_bytes, rows.count, 1]);
         // SAFETY: the rows lie within `host`, and the wait below ends the copy before its borrow ends.
         let event = unsafe {
@@ -202,7 +225,7 @@ impl Queue {
         // SAFETY: both arrays have the three sizes that are promised. Every kernel is this crate's own,
         // and keeps within its buffers, which the tests check on a simulator.
         let event = unsafe {
-            (self.0).enqueue_nd_range_kernel(
+            self.handle.enqueue_nd_range_kernel(
                 kernel.get(),
                 3,
                 ptr::null(),

@@ -20,7 +20,6 @@ use crate::{
     session::LentQueue,
     transfer,
 };
-#[allow(unused_imports, reason = "the collectives are still to come")]
 pub(crate) use tools::{Arg, DevicePlane};
 
 pub(crate) struct Run {

@@ -108,7 +108,7 @@ impl Run {
 
     /// Sets every word of a buffer, after all earlier work.
     pub fn fill(&self, buffer: &Buffer, word: u32) -> Result<()> {
-        self.queue.fill(buffer, word).map(drop)
+        self.queue.fill(buffer, word)
     }
 
     /// A temporary buffer that starts with these values.

@@ -9,6 +9,8 @@ use crate::harness::{open, options, skip};
 #[test]
 fn oclgrind_finds_no_fault_in_blocked_kernels() {
     let tests = [
+        // The simulator promises no exact division, so this also tests the one in integers.
+        "every_operation_agrees",
         "every_type_is_loaded",
         "packed_kernels_agree",
         "any_strides",
@@ -33,7 +35,7 @@ fn oclgrind_finds_no_fault_in_blocked_kernels() {
     };
     let [results, reports] =
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(results.contains("ok. 4 passed"), "{results}{reports}");
+    assert!(results.contains("ok. 5 passed"), "{results}{reports}");
     assert_eq!(reports, "");
 }
 
