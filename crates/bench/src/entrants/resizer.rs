@@ -14,10 +14,10 @@ use crate::{
     race::{self, Entrant},
 };
 
-/// It rounds after each pass, with weights of its own precision.
+/// It has weights of its own precision, and an order of passes that clips overshoots elsewhere.
 const LEEWAY: Leeway = Leeway {
     levels: 2.0,
-    outliers: 0.0,
+    outliers: 0.001,
 };
 
 /// A U8 resize to the size of our result, `"out"`.
