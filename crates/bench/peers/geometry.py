@@ -27,15 +27,11 @@ class Letterbox:
     @classmethod
     def of(cls, task: Task) -> "Letterbox":
         """The box of a task."""
-        width, height, fill = (
-            int(task.params[name]) for name in ["width", "height", "fill"]
-        )
+        width, height, fill = (int(task.params[name]) for name in ["width", "height", "fill"])
         rows, columns = task.frames[0].shape[:2]
         scale = min(width / columns, height / rows)
         size = round(columns * scale), round(rows * scale)
-        return cls(
-            width, height, fill, size, (width - size[0]) // 2, (height - size[1]) // 2
-        )
+        return cls(width, height, fill, size, (width - size[0]) // 2, (height - size[1]) // 2)
 
     @property
     def rows(self) -> slice:
@@ -75,9 +71,7 @@ class CentreCrop:
         """The crop of a task."""
         shorter, side = int(task.params["resize"]), int(task.params["crop"])
         rows, columns = task.frames[0].shape[:2]
-        width, height = (
-            shorter * length // min(rows, columns) for length in (columns, rows)
-        )
+        width, height = (shorter * length // min(rows, columns) for length in (columns, rows))
         left, top = round((width - side) / 2), round((height - side) / 2)
         across, down = columns / width, rows / height
         source = left * across, top * down, (left + side) * across, (top + side) * down

@@ -57,9 +57,7 @@ def define(width: int, height: int, *, integers: bool, rows_first: bool) -> Harr
     # the gradient across the mirror has its sign turned back.
     gx = _stage(hl.select((x < 0) | (x >= width), -dx, hl.likely(dx)))
     gy = _stage(hl.select((y < 0) | (y >= height), -dy, hl.likely(dy)))
-    products = [
-        _stage(wide(a[x, y]) * wide(b[x, y])) for a, b in [(gx, gx), (gx, gy), (gy, gy)]
-    ]
+    products = [_stage(wide(a[x, y]) * wide(b[x, y])) for a, b in [(gx, gx), (gx, gy), (gy, gy)]]
 
     def along_rows(stages: list[Any]) -> list[Any]:
         return [_stage(s[x - 1, y] + s[x, y] + s[x + 1, y]) for s in stages]
@@ -74,9 +72,7 @@ def define(width: int, height: int, *, integers: bool, rows_first: bool) -> Harr
         column_sums = along_columns(products)
         sums = row_sums = along_rows(column_sums)
     a, b, c = (hl.f32(s[x, y]) for s in sums)
-    response = _stage(
-        (a * c - b * b - hl.f32(K) * (a + c) * (a + c)) * hl.f32(SCALE**4)
-    )
+    response = _stage((a * c - b * b - hl.f32(K) * (a + c) * (a + c)) * hl.f32(SCALE**4))
     for axis, extent in [(x, width), (y, height)]:
         response.bound(axis, 0, extent).set_estimate(axis, 0, extent)
     return Harris(source, p, [gx, gy], products, row_sums, column_sums, response)
@@ -99,9 +95,7 @@ def _store_gradients(harris: Harris, lanes: int) -> None:
 def _store_column_sums(harris: Harris, lanes: int) -> None:
     _store_gradients(harris, lanes)
     for stage in harris.column_sums:
-        stage.compute_at(harris.response, yi).vectorize(x, lanes).store_in(
-            hl.MemoryType.Stack
-        )
+        stage.compute_at(harris.response, yi).vectorize(x, lanes).store_in(hl.MemoryType.Stack)
     for stage in harris.column_sums[1:]:
         stage.compute_with(harris.column_sums[0], x)
 
@@ -115,9 +109,7 @@ def _form(name: str, harris: Harris, pipeline: Any, task: Task) -> Form:
     compiled = pipeline.compile_to_callable([harris.source], target)
     out = aligned_like(np.zeros(task.frames[0].shape, np.float32))
     run = partial(compiled, hl.Buffer(task.frames[0]), hl.Buffer(out))
-    return Form(
-        f"Halide {version('halide')}, {name}", run, lambda: {"out": out}, HARRIS_LEEWAY
-    )
+    return Form(f"Halide {version('halide')}, {name}", run, lambda: {"out": out}, HARRIS_LEEWAY)
 
 
 def _by_hand(task: Task) -> Iterator[Form]:
@@ -140,9 +132,7 @@ def _by_hand(task: Task) -> Iterator[Form]:
 def _automatic(task: Task) -> Iterator[Form]:
     if task.variant == "anderson2021":
         raise Skip("it makes schedules for a GPU only")
-    hl.load_plugin(
-        str(next(Path(hl.__file__).parent.rglob(f"*autoschedule_{task.variant}.*")))
-    )
+    hl.load_plugin(str(next(Path(hl.__file__).parent.rglob(f"*autoschedule_{task.variant}.*"))))
     height, width = task.frames[0].shape
     # Adams2019 searches for minutes with its default beam of 32.
     extra = {"beam_size": "4"} if task.variant == "adams2019" else {}
@@ -153,9 +143,7 @@ def _automatic(task: Task) -> Iterator[Form]:
             task.variant.title(), {"parallelism": str(task.threads)} | extra
         )
         pipeline.apply_autoscheduler(hl.get_host_target(), params)
-        name = ("integers" if integers else "floats") + (
-            ", a beam of 4" if extra else ""
-        )
+        name = ("integers" if integers else "floats") + (", a beam of 4" if extra else "")
         yield _form(name, harris, pipeline, task)
 
 

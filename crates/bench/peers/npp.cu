@@ -1,4 +1,5 @@
 // The GPU jobs in NPP, for npp_peer.py. A batch is one tall image, so that it takes few calls.
+// The linear filter of plain nppiResize samples at corners, and nppiResizeSqrPixel's at centres.
 // Each function waits for its work, and returns 0, or NPP's or CUDA's error.
 
 #include <cuda_runtime.h>
@@ -44,8 +45,13 @@ extern "C" int peaks(const Npp8u *before, const Npp8u *after, Npp8u *diff, Npp8u
         const int step = half.width;
         Npp8u *const scaled = small + at / 4;
         TRY(nppiAbsDiff_8u_C1R_Ctx(before + at, width, after + at, width, diff, width, full, context()));
-        TRY(nppiResize_8u_C1R_Ctx(diff, width, full, whole(full), scaled, step, half, whole(half), filter,
-                                  context()));
+        if (filter == NPPI_INTER_SUPER) {
+            TRY(nppiResize_8u_C1R_Ctx(diff, width, full, whole(full), scaled, step, half, whole(half), filter,
+                                      context()));
+        } else {
+            TRY(nppiResizeSqrPixel_8u_C1R_Ctx(diff, full, width, whole(full), scaled, step, whole(half), 0.5,
+                                              0.5, 0, 0, filter, context()));
+        }
         TRY(nppiDilate3x3Border_8u_C1R_Ctx(scaled, step, half, {0, 0}, spare, step, half,
                                            NPP_BORDER_REPLICATE, context()));
         TRY(nppiCompare_8u_C1R_Ctx(scaled, step, spare, step, diff, step, half, NPP_CMP_EQ, context()));
@@ -75,18 +81,12 @@ extern "C" int harris(const Npp8u *frames, Npp8u *scratch, Npp32f *out, int widt
 // The picture is as wide as its box, so each of its planes is one run of the tensor, and one call
 // converts a channel of the whole batch. The padding is the caller's.
 extern "C" int detector_input(const Npp8u *frames, Npp8u *small, Npp8u *planes, Npp32f *tensor, int width,
-                              int height, int batch, int box_width, int box_height, int top, int rows,
-                              int square_pixels) {
+                              int height, int batch, int box_width, int box_height, int top, int rows) {
     const NppiSize full{width, height * batch}, scaled{box_width, rows * batch};
     const int picture = box_width * rows, box = box_width * box_height;
-    if (square_pixels) {
-        TRY(nppiResizeSqrPixel_8u_C3R_Ctx(frames, full, 3 * width, whole(full), small, 3 * box_width,
-                                          whole(scaled), double(box_width) / width, double(rows) / height, 0,
-                                          0, NPPI_INTER_LINEAR, context()));
-    } else {
-        TRY(nppiResize_8u_C3R_Ctx(frames, 3 * width, full, whole(full), small, 3 * box_width, scaled,
-                                  whole(scaled), NPPI_INTER_LINEAR, context()));
-    }
+    TRY(nppiResizeSqrPixel_8u_C3R_Ctx(frames, full, 3 * width, whole(full), small, 3 * box_width,
+                                      whole(scaled), double(box_width) / width, double(rows) / height, 0, 0,
+                                      NPPI_INTER_LINEAR, context()));
     Npp8u *const channels[3] = {planes, planes + picture * batch, planes + 2 * picture * batch};
     TRY(nppiCopy_8u_C3P3R_Ctx(small, 3 * box_width, channels, box_width, scaled, context()));
     for (int channel = 0; channel < 3; channel++) {

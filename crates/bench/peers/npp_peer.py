@@ -45,9 +45,7 @@ def _build(folder: Path) -> ctypes.CDLL:
 
 def _bound(function: Any, arrays: list[Any], *numbers: object) -> Callable[[], None]:
     def run() -> None:
-        if status := function(
-            *(ctypes.c_void_p(array.data.ptr) for array in arrays), *numbers
-        ):
+        if status := function(*(ctypes.c_void_p(array.data.ptr) for array in arrays), *numbers):
             raise RuntimeError(f"`{function.__name__}` gave the status {status}")
 
     return run
@@ -55,9 +53,7 @@ def _bound(function: Any, arrays: list[Any], *numbers: object) -> Callable[[], N
 
 def _peaks(npp: ctypes.CDLL, task: Task, before: Any, after: Any) -> Iterator[Form]:
     batch, height, width = before.shape
-    small, spare, out = (
-        cupy.empty((batch, height // 2, width // 2), np.uint8) for _ in range(3)
-    )
+    small, spare, out = (cupy.empty((batch, height // 2, width // 2), np.uint8) for _ in range(3))
     arrays = [before, after, cupy.empty_like(before), small, spare, out]
     for name, filter_ in FILTERS.items():
         for stacked in [4, 16]:
@@ -74,9 +70,7 @@ def _harris(npp: ctypes.CDLL, task: Task, frames: Any) -> Iterator[Form]:
     out = cupy.empty(frames.shape, np.float32)
 
     def bound(stacked: int, scale: float) -> Callable[[], None]:
-        scratch = cupy.empty(
-            npp.harris_scratch_bytes(width, height * stacked), np.uint8
-        )
+        scratch = cupy.empty(npp.harris_scratch_bytes(width, height * stacked), np.uint8)
         numbers = width, height, batch, stacked, ctypes.c_float(scale)
         return _bound(npp.harris, [frames, scratch, out], *numbers)
 
@@ -84,8 +78,7 @@ def _harris(npp: ctypes.CDLL, task: Task, frames: Any) -> Iterator[Form]:
     bound(1, 1.0)()
     inner = np.s_[2:-2, 2:-2]
     scale = float(
-        cv2.cornerHarris(task.frames[0], 3, 3, 0.04)[inner].max()
-        / out[-1].get()[inner].max()
+        cv2.cornerHarris(task.frames[0], 3, 3, 0.04)[inner].max() / out[-1].get()[inner].max()
     )
     leeway = replace(HARRIS_LEEWAY, outliers=RIMS)
     for stacked in [1, 8]:
@@ -102,20 +95,11 @@ def _detector_input(npp: ctypes.CDLL, task: Task, frames: Any) -> Iterator[Form]
     box = Letterbox.of(task)
     if box.size[0] != box.width:
         raise Skip("the picture must be as wide as its box")
-    small, planes = (
-        cupy.empty(3 * batch * box.width * box.size[1], np.uint8) for _ in range(2)
-    )
-    tensor = cupy.asarray(
-        np.full((batch, 3, box.height, box.width), box.fill / 255, np.float32)
-    )
+    small, planes = (cupy.empty(3 * batch * box.width * box.size[1], np.uint8) for _ in range(2))
+    tensor = cupy.asarray(np.full((batch, 3, box.height, box.width), box.fill / 255, np.float32))
     numbers = width, height, batch, box.width, box.height, box.top, box.size[1]
-    for square_pixels, name in enumerate(["Resize", "ResizeSqrPixel"]):
-        run = _bound(
-            npp.detector_input, [frames, small, planes, tensor], *numbers, square_pixels
-        )
-        yield Form(
-            name, run, lambda: {"tensor": tensor[-1].get()}, Leeway(1.01 / 255, RIMS)
-        )
+    run = _bound(npp.detector_input, [frames, small, planes, tensor], *numbers)
+    yield Form("five calls", run, lambda: {"tensor": tensor[-1].get()}, Leeway(1.01 / 255, RIMS))
 
 
 JOBS: dict[str, Callable[..., Iterator[Form]]] = {

@@ -30,9 +30,7 @@ def reusing(
 
 def thresholding(value: float, mode: int) -> Callable[..., Image]:
     """`threshold`, which gives its level too, likewise."""
-    return reusing(
-        lambda image, **into: cv2.threshold(image, value, 255, mode, **into)[1]
-    )
+    return reusing(lambda image, **into: cv2.threshold(image, value, 255, mode, **into)[1])
 
 
 def square(size: int) -> Array:

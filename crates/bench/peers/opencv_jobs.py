@@ -37,9 +37,7 @@ def peaks(task: Task) -> Iterator[Way]:
         ("INTER_LINEAR", cv2.INTER_LINEAR),
         ("INTER_AREA", cv2.INTER_AREA),
     ]:
-        yield _peaks(
-            name, reusing(cv2.resize, (width // 2, height // 2), interpolation=filter_)
-        )
+        yield _peaks(name, reusing(cv2.resize, (width // 2, height // 2), interpolation=filter_))
 
 
 def _peaks(name: str, resize: Callable[[Image], Image]) -> Way:
@@ -55,9 +53,7 @@ def _peaks(name: str, resize: Callable[[Image], Image]) -> Way:
 def harris(_: Task) -> Iterator[Way]:
     """The Harris response."""
     compute = reusing(cv2.cornerHarris, 3, 3, 0.04)
-    yield Way(
-        "cornerHarris", compute, lambda made: {"out": on_host(made)}, HARRIS_LEEWAY
-    )
+    yield Way("cornerHarris", compute, lambda made: {"out": on_host(made)}, HARRIS_LEEWAY)
 
 
 def _moving(task: Task) -> Callable[[Image, Image], Image]:
@@ -75,24 +71,18 @@ def motion_boxes(task: Task) -> Iterator[Way]:
     labels = np.empty(task.frames[0].shape[:2], np.int32)
 
     def by_labels(before: Image, after: Image) -> Array:
-        stats = cv2.connectedComponentsWithStats(
-            on_host(moving(before, after)), labels
-        )[2][1:]
+        stats = cv2.connectedComponentsWithStats(on_host(moving(before, after)), labels)[2][1:]
         return np.asarray(stats[stats[:, cv2.CC_STAT_AREA] >= min_area])
 
     def by_contours(before: Image, after: Image) -> Array:
         mask = on_host(moving(before, after))
         contours, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
         boxes = (
-            cv2.boundingRect(contours[at]) for at in np.flatnonzero(tree[0, :, 3] < 0)
+            cv2.boundingRect(contours[at]) for at in np.flatnonzero(tree[0, :, 3] < 0).tolist()
         )
         count = cv2.countNonZero
         return np.array(
-            [
-                (x, y, w, h)
-                for x, y, w, h in boxes
-                if count(mask[y : y + h, x : x + w]) >= min_area
-            ]
+            [(x, y, w, h) for x, y, w, h in boxes if count(mask[y : y + h, x : x + w]) >= min_area]
         )
 
     box = ("x", "y", "width", "height")
@@ -110,21 +100,13 @@ def motion_boxes(task: Task) -> Iterator[Way]:
 def _best_in_cells(levels: list[Any], task: Task) -> Results:
     cell, rows = int(task.params["cell"]), []
     for level, corners in enumerate(levels):
-        x, y, score = (
-            np.array([(*c.pt, c.response) for c in corners], int).reshape(-1, 3).T
-        )
+        x, y, score = np.array([(*c.pt, c.response) for c in corners], int).reshape(-1, 3).T
         cells = (y // cell << 16) + x // cell
         order = np.lexsort((x, y, -score, cells))
         rank = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
         kept = order[rank < task.params["per_cell"]]
-        rows.append(
-            np.column_stack([np.full(len(kept), level), x[kept], y[kept], score[kept]])
-        )
-    return {
-        "features": Items(
-            ("level", "level_x", "level_y", "score"), np.concatenate(rows)
-        )
-    }
+        rows.append(np.column_stack([np.full(len(kept), level), x[kept], y[kept], score[kept]]))
+    return {"features": Items(("level", "level_x", "level_y", "score"), np.concatenate(rows))}
 
 
 def slam_features(
@@ -132,12 +114,8 @@ def slam_features(
 ) -> Iterator[Way]:
     """FAST on a pyramid. OpenCV has no choice by cell, so that is done off the clock."""
     height, width = task.frames[0].shape
-    shrinks = (
-        task.params["factor"] ** level for level in range(1, int(task.params["levels"]))
-    )
-    resizes = [
-        reusing(cv2.resize, (round(width / s), round(height / s))) for s in shrinks
-    ]
+    shrinks = (task.params["factor"] ** level for level in range(1, int(task.params["levels"])))
+    resizes = [reusing(cv2.resize, (round(width / s), round(height / s))) for s in shrinks]
     detect = cv2.FastFeatureDetector.create(int(task.params["threshold"])).detect
 
     def compute(frame: Image) -> list[Any]:
@@ -162,18 +140,14 @@ def detector_input(task: Task) -> Iterator[Way]:
 
     def by_plane(scale: Callable[[Array, Array], object]) -> Callable[[Array], None]:
         def compute(frame: Array) -> None:
-            for plane, out in zip(
-                cv2.split(resize(frame), planes), picture, strict=True
-            ):
+            for plane, out in zip(cv2.split(resize(frame), planes), picture, strict=True):
                 scale(plane, out)
 
         return compute
 
     ways = {
         "numpy transposes": through_numpy,
-        "split and numpy": by_plane(
-            lambda plane, out: np.multiply(plane, unit, out=out)
-        ),
+        "split and numpy": by_plane(lambda plane, out: np.multiply(plane, unit, out=out)),
         "split and LUT": by_plane(lambda plane, out: cv2.LUT(plane, table, out)),
     }
     for name, compute in ways.items():
@@ -197,9 +171,7 @@ def spots(task: Task) -> Iterator[Way]:
 
     def compute(frame: Image) -> Array:
         difference = subtract(sharp(frame), background(frame))
-        return np.asarray(
-            cv2.findNonZero(on_host(reaches(difference, raised(dilate(difference)))))
-        )
+        return np.asarray(cv2.findNonZero(on_host(reaches(difference, raised(dilate(difference))))))
 
     # The order of a float sum can move a peak that is all but tied.
     leeway = Leeway(outliers=0.005)
@@ -215,9 +187,7 @@ def edges(task: Task) -> Iterator[Way]:
     """Canny's edges."""
     blur = reusing(cv2.GaussianBlur, (int(task.params["blur"]),) * 2, 0)
     canny = reusing(cv2.Canny, task.params["low"], task.params["high"], into="edges")
-    yield Way(
-        "Canny", lambda frame: canny(blur(frame)), lambda made: {"edges": on_host(made)}
-    )
+    yield Way("Canny", lambda frame: canny(blur(frame)), lambda made: {"edges": on_host(made)})
 
 
 JOBS: dict[str, Callable[[Task], Iterator[Way]]] = {

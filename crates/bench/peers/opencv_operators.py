@@ -68,9 +68,7 @@ def _planar(task: Task) -> Callable[..., Array]:
 
 def _letterbox() -> Callable[..., Array]:
     resize = reusing(cv2.resize, (640, 360))
-    pad = reusing(
-        cv2.copyMakeBorder, 140, 140, 0, 0, cv2.BORDER_CONSTANT, value=(114,) * 3
-    )
+    pad = reusing(cv2.copyMakeBorder, 140, 140, 0, 0, cv2.BORDER_CONSTANT, value=(114,) * 3)
     return lambda frame: pad(resize(frame))
 
 
@@ -97,7 +95,7 @@ def _of_images(task: Task) -> dict[str, Callable[..., Array]]:
         "or": reusing(cv2.bitwise_or),
         "xor": reusing(cv2.bitwise_xor),
         "not": reusing(cv2.bitwise_not),
-        "blend": lambda a, b: blend(a, 0.25, b),
+        "blend": lambda *frames: blend(frames[0], 0.25, frames[1]),
         "select": _select(task),
         "threshold": thresholding(100, cv2.THRESH_BINARY),
         "convert": reusing(cv2.LUT, np.arange(256, dtype=np.float32) / 256),
@@ -157,9 +155,7 @@ def _stats(_: Task) -> Way:
         ]
 
     columns = ("min", "max", "mean", "deviation", "nonzero")
-    return Way(
-        "three calls", compute, lambda row: {"out": Items(columns, np.array([row]))}
-    )
+    return Way("three calls", compute, lambda row: {"out": Items(columns, np.array([row]))})
 
 
 def _places(points: Array) -> dict[str, Items]:
@@ -178,9 +174,7 @@ def _harris_corners(task: Task) -> Way:
 
 def _fast_corners(_: Task) -> Way:
     detect, place = cv2.FastFeatureDetector.create(30).detect, attrgetter("pt")
-    return Way(
-        "unsorted", detect, lambda corners: _places(np.array(list(map(place, corners))))
-    )
+    return Way("unsorted", detect, lambda corners: _places(np.array(list(map(place, corners)))))
 
 
 def _components(task: Task) -> Way:
@@ -197,9 +191,7 @@ OF_LISTS: dict[str, Callable[[Task], Way]] = {
     "stats": _stats,
     "harris-corners": _harris_corners,
     "fast-corners": _fast_corners,
-    "points": lambda _: Way(
-        "findNonZero", lambda _, mask: cv2.findNonZero(mask), _places
-    ),
+    "points": lambda _: Way("findNonZero", lambda _, mask: cv2.findNonZero(mask), _places),
     "components": _components,
 }
 # OpenCV counts in other types.
@@ -213,11 +205,7 @@ def ways(task: Task) -> Iterator[Way]:
         yield OF_LISTS[family](task)
         return
     of_images = _of_images(task)
-    compute = (
-        _scale(task)
-        if family == "scale"
-        else of_images.get(task.recipe) or of_images[family]
-    )
+    compute = _scale(task) if family == "scale" else of_images.get(task.recipe) or of_images[family]
     leeway = LEEWAYS.get(
         task.recipe, FLOAT_ROUNDING if task.frames[0].dtype.kind == "f" else Leeway()
     )

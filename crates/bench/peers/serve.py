@@ -55,9 +55,7 @@ class Server:
         for form in module.forms(Task(frames=frames, folder=Path(folder), **task)):
             form.run()
             seconds = time.perf_counter() - start
-            replies.append(
-                self.describe(form, Path(folder)) | {"compile_seconds": seconds}
-            )
+            replies.append(self.describe(form, Path(folder)) | {"compile_seconds": seconds})
             self.forms.append(form)
             start = time.perf_counter()
         return replies
@@ -73,9 +71,7 @@ class Server:
             if isinstance(result, Items):
                 lists[name] = {"columns": result.columns, "rows": result.rows.tolist()}
             else:
-                images[name] = str(
-                    folder / f"{os.getpid()}-{len(self.forms)}-{name}.npy"
-                )
+                images[name] = str(folder / f"{os.getpid()}-{len(self.forms)}-{name}.npy")
                 # As rows, since a planar result has more columns than a file may have channels.
                 np.save(images[name], result.reshape(len(result), -1))
         return {

@@ -33,9 +33,7 @@ class Job:
 def _window(padded: Tensor) -> list[list[Tensor]]:
     """The nine neighbours of each pixel, row by row."""
     height, width = padded.shape[1] - 2, padded.shape[2] - 2
-    return [
-        [padded[:, y : y + height, x : x + width] for x in range(3)] for y in range(3)
-    ]
+    return [[padded[:, y : y + height, x : x + width] for x in range(3)] for y in range(3)]
 
 
 def _mirrored(image: Tensor) -> Tensor:
@@ -58,9 +56,7 @@ def _peaks(_: Task) -> Job:
 def _harris(_: Task) -> Job:
     def gradients(frames: Tensor) -> tuple[Tensor, ...]:
         (a, b, c), (d, _, f), (g, h, i) = _window(_mirrored(frames.float()))
-        return (c - a + 2 * (f - d) + i - g).half(), (
-            g - a + 2 * (h - b) + i - c
-        ).half()
+        return (c - a + 2 * (f - d) + i - g).half(), (g - a + 2 * (h - b) + i - c).half()
 
     def summed(product: Tensor) -> Tensor:
         rows = _window(_mirrored(product))
@@ -79,11 +75,7 @@ def _detector_input(task: Task) -> Job:
     (top, bottom, left, right), size, fill = box.margins, box.size[::-1], box.fill / 255
 
     def resize(frames: Tensor) -> tuple[Tensor, ...]:
-        return (
-            functional.interpolate(
-                frames.permute(0, 3, 1, 2).float(), size, mode="bilinear"
-            ),
-        )
+        return (functional.interpolate(frames.permute(0, 3, 1, 2).float(), size, mode="bilinear"),)
 
     def pad(small: Tensor) -> Tensor:
         return functional.pad(
@@ -102,16 +94,12 @@ def forms(task: Task) -> Iterator[Form]:
     if not task.on_gpu or not torch.cuda.is_available():
         raise Skip("there is no CUDA device")
     job = JOBS[task.recipe](task)
-    inputs = [
-        torch.stack([torch.from_numpy(frame).cuda()] * task.batch)
-        for frame in task.frames
-    ]
+    inputs = [torch.stack([torch.from_numpy(frame).cuda()] * task.batch) for frame in task.frames]
     # Several peers compile at once, so a pool of compilers for each would only slow them down.
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
     staged = task.variant == "staged"
     first, second = (
-        torch.compile(s, dynamic=False) if staged else s
-        for s in (job.first, job.second)
+        torch.compile(s, dynamic=False) if staged else s for s in (job.first, job.second)
     )
 
     def both(*frames: Tensor) -> Tensor:

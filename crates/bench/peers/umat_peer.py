@@ -24,13 +24,9 @@ LEEWAYS = {
 }
 
 
-def _planar(
-    scales: list[float], offsets: list[float]
-) -> Callable[[Image], list[Image]]:
+def _planar(scales: list[float], offsets: list[float]) -> Callable[[Image], list[Image]]:
     channels = [reusing(cv2.extractChannel, channel) for channel in range(3)]
-    converts = [
-        reusing(cv2.addWeighted, 0.0, offset, dtype=cv2.CV_32F) for offset in offsets
-    ]
+    converts = [reusing(cv2.addWeighted, 0.0, offset, dtype=cv2.CV_32F) for offset in offsets]
     steps = list(zip(channels, converts, scales, strict=True))
     return lambda image: [
         convert(plane := take(image), scale, plane) for take, convert, scale in steps
@@ -44,9 +40,7 @@ def _tensor(planes: list[Image]) -> dict[str, Image]:
 def _detector_input(task: Task) -> Iterator[Way]:
     box = Letterbox.of(task)
     resize, planar = reusing(cv2.resize, box.size), _planar([1 / 255] * 3, [0.0] * 3)
-    pad = reusing(
-        cv2.copyMakeBorder, *box.margins, cv2.BORDER_CONSTANT, value=(box.fill,) * 3
-    )
+    pad = reusing(cv2.copyMakeBorder, *box.margins, cv2.BORDER_CONSTANT, value=(box.fill,) * 3)
     yield Way(
         "three planes",
         lambda frame: planar(pad(resize(frame))),
@@ -72,9 +66,7 @@ def _imagenet(task: Task) -> Iterator[Way]:
 def _slam_features(task: Task) -> Iterator[Way]:
     yield from slam_features(task)
     # The OpenCL detector stops at 10,000 corners, in silence.
-    yield from (
-        replace(way, name="FAST on the host") for way in slam_features(task, on_host)
-    )
+    yield from (replace(way, name="FAST on the host") for way in slam_features(task, on_host))
 
 
 WAYS = JOBS | {

@@ -155,6 +155,9 @@ impl Row {
 
 /// A number to three significant digits, or to the unit.
 pub fn figure(value: f64) -> String {
+    if value == 0.0 {
+        return "0".to_owned();
+    }
     let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 5.0) as usize;
     format!("{value:.decimals$}")
 }

@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    ffi::OsString,
     num::NonZero,
     path::{Path, PathBuf},
     process::Command,
@@ -61,6 +62,10 @@ pub struct Settings {
     /// Makes the `fusion` suite fill the kernel cache, and time nothing.
     #[arg(long, hide = true)]
     pub build_only: bool,
+    /// As it was before OpenCL was loaded. Some loaders cut `OCL_ICD_FILENAMES` in place at its first
+    /// colon, and a child that inherited that would see only the first driver.
+    #[arg(skip = env::vars_os().collect::<Vec<_>>())]
+    pub environment: Vec<(OsString, OsString)>,
 }
 
 impl Settings {
@@ -77,6 +82,7 @@ impl Settings {
     /// This program again, on the same device.
     pub fn own_command(&self, first: &str) -> Result<Command> {
         let mut command = Command::new(env::current_exe()?);
+        command.envs(self.environment.clone());
         command
             .arg(first)
             .args(["--device", &self.device.to_string()]);

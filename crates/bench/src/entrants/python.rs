@@ -6,6 +6,7 @@
 use std::{
     cell::RefCell,
     collections::BTreeMap,
+    ffi::OsString,
     io::{BufRead, BufReader, ErrorKind, Write},
     path::PathBuf,
     process::{Child, ChildStdin, Command, Stdio},
@@ -32,6 +33,7 @@ use crate::{
 /// Starts peers, and keeps those that are idle.
 pub struct Peers {
     python: PathBuf,
+    environment: Vec<(OsString, OsString)>,
     patience: Duration,
     threads: usize,
     batch: usize,
@@ -81,6 +83,7 @@ impl Peers {
     pub fn new(settings: &Settings, batch: usize, on_gpu: bool) -> Self {
         Self {
             python: settings.python.clone(),
+            environment: settings.environment.clone(),
             patience: Duration::from_secs(settings.patience),
             threads: settings.threads(),
             batch,
@@ -144,6 +147,7 @@ impl Peers {
 
     fn start(&self, library: &str) -> Result<Process> {
         let mut command = Command::new(&self.python);
+        command.envs(self.environment.clone());
         command
             .arg(repository_file("crates/bench/peers/serve.py")?)
             .arg(library);

@@ -88,7 +88,7 @@ pub fn forms(section: &Section, workload: &str) -> Option<String> {
         ];
         cells.into_iter().chain(vec![String::new(); 3]).collect()
     });
-    let header = ["", "best form", "median ms", "least ms", "ms to compile"].map(str::to_owned);
+    let header = ["", "best form", "median ms", "least ms", "ms to get ready"].map(str::to_owned);
     Some(markdown(&header, timed.chain(absent)))
 }
 
@@ -152,7 +152,8 @@ fn cell(row: &Row, family: &str, as_speed: bool) -> String {
             } else {
                 best.over(first)
             };
-            format!("{} ({ratio:.2}x)", figure(best.median_ms))
+            let decimals = if ratio < 0.1 { 3 } else { 2 };
+            format!("{} ({ratio:.decimals$}x)", figure(best.median_ms))
         }
         _ if row.timings.iter().any(|timing| is_own(&timing.name)) => "disagrees".to_owned(),
         _ => match row.absent.iter().find(|absence| is_own(&absence.name)) {

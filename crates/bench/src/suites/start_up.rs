@@ -37,6 +37,7 @@ pub struct FirstResult {
 
 #[derive(Deserialize, Serialize)]
 struct Start {
+    device: String,
     seconds: f64,
     kernels_built: usize,
 }
@@ -71,6 +72,7 @@ impl FirstResult {
         println!(
             "{}",
             serde_json::to_string(&Start {
+                device: engine.backend.name().to_owned(),
                 seconds,
                 kernels_built
             })?
@@ -118,6 +120,11 @@ fn time(bench: &Bench, workload: &Workload) -> Result<Vec<Timing>> {
                 String::from_utf8_lossy(&output.stderr).trim()
             );
             let start: Start = serde_json::from_slice(&output.stdout)?;
+            ensure!(
+                start.device == bench.engine.backend.name(),
+                "the new process ran on {}",
+                start.device
+            );
             seconds.push(start.seconds);
             built = built.max(start.kernels_built);
         }
