@@ -59,7 +59,8 @@ for check in "$@"; do
         cargo-git) cargo_install --git "file://$root" --rev "$commit" pixgraph-cli ;;
         package)
             cargo package --quiet --manifest-path "$root/Cargo.toml" --allow-dirty --workspace \
-                --exclude pixgraph-tests --exclude pixgraph-python --exclude pixgraph-bench
+                --exclude pixgraph-tests --exclude pixgraph-python --exclude pixgraph-bench \
+                --exclude pixgraph-manual
             ;;
         *) echo "unknown check: $check" >&2; exit 2 ;;
     esac

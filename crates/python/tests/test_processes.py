@@ -1,6 +1,7 @@
 """Pickles, `fork` and `spawn`."""
 
 import multiprocessing
+import os
 import pickle
 import subprocess
 import sys
@@ -35,6 +36,14 @@ def test_a_child_runs_a_pipeline_whose_threads_have_started(method):
     child.join(120)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_a_child_sees_every_driver_though_a_loader_cut_the_list(flip, monkeypatch):
+    monkeypatch.setenv("OCL_ICD_FILENAMES", "first.so:second.so")
+    os.putenv("OCL_ICD_FILENAMES", "first.so")
+    pickle.dumps(flip)
+    command = [sys.executable, "-c", "import os; print(os.environ['OCL_ICD_FILENAMES'])"]
+    assert subprocess.check_output(command, text=True).strip() == "first.so:second.so"
 
 
 OPENCL_THEN_FORK = """

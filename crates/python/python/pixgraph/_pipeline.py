@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import as_array
+from ._environment import restore_driver_list
 from ._errors import GraphError, InputError
 from ._graph import Graph, Limits
 from ._inputs import Named, Params, Request, by_name, merged, native_input, request
@@ -45,6 +46,7 @@ class Pipeline:
         if not isinstance(graph, Graph):
             raise GraphError(f"{graph!r:.60} is no `Graph`; use `pixgraph.load` for a file")
         self._native = _native.Pipeline(graph._native, device, list(options.items()))
+        restore_driver_list()
         self._device, self._options = device, options
         self._inputs, self._outputs = graph.inputs, graph.outputs
 
@@ -164,6 +166,8 @@ class Pipeline:
         return f"<pixgraph.Pipeline {self._inputs} -> {self._outputs} on {self._device}>"
 
     def __getstate__(self) -> tuple[object, ...]:
+        # A child may be about to start, and `auto` may have loaded OpenCL during a run.
+        restore_driver_list()
         text, limits = self.graph.__getstate__()
         return text, tuple(limits.items()), self._device, tuple(self._options.items())
 

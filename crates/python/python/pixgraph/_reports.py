@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import _native
+from ._environment import restore_driver_list
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,9 @@ def devices() -> list[DeviceInfo]:
 
     It loads the OpenCL driver, so processes that are forked afterwards can use only the CPU.
     """
-    return [DeviceInfo(*fields) for fields in _native.devices()]
+    found = [DeviceInfo(*fields) for fields in _native.devices()]
+    restore_driver_list()
+    return found
 
 
 class Explanation:
