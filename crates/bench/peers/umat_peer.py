@@ -19,7 +19,8 @@ FRAMES_IN_RUN = 4
 # Its OpenCL kernels round their resizes and blurs otherwise than its CPU code, which pixgraph equals.
 LEEWAYS = {
     "motion-boxes": Leeway(outliers=0.1),
-    "slam-features": Leeway(outliers=0.1),
+    # Rounding adds up along the pyramid, and changes the score or place of a quarter of the corners.
+    "slam-features": Leeway(outliers=0.4),
     "edges": Leeway(outliers=0.002),
 }
 
