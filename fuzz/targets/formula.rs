@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = pixgraph_tests::fuzz::formula(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    pixgraph_tests::fuzz::formula(bytes);
+});
