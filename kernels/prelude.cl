@@ -3,6 +3,11 @@
 // A multiply and an add are fused only where the code says `fma`.
 #pragma OPENCL FP_CONTRACT OFF
 
+// Generated code may well compare a value with itself, and some drivers warn on stderr even with `-w`.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Weverything"
+#endif
+
 // The parameters that stand for one plane of a hand-written kernel. `step` is the bytes of a pixel.
 #define PLANE(p) \
     global uchar *p, ulong p##_start, ulong p##_picture, uint p##_pitch, uint p##_step, \
@@ -56,6 +61,16 @@ uint to_half(float value) {
     vstore_half_rte(value, 0, (half *)&narrow);
     return narrow;
 #endif
+}
+
+// Oclgrind's `add_sat` gives 0 for twice the least `long`, so the signed 64-bit forms are spelled out.
+
+ulong saturated_signed_sum(ulong a, ulong b) {
+    return (long)((a ^ (a + b)) & ~(a ^ b)) < 0 ? (ulong)LONG_MAX + (a >> 63) : a + b;
+}
+
+ulong saturated_signed_difference(ulong a, ulong b) {
+    return (long)((a ^ (a - b)) & (a ^ b)) < 0 ? (ulong)LONG_MAX + (a >> 63) : a - b;
 }
 
 ulong saturated_product(ulong a, ulong b) {

@@ -18,11 +18,13 @@ use crate::{
 /// The third axis of a launch is the picture, and some drivers allow no more.
 const MAX_PICTURES: usize = 65_535;
 
+type BuiltGroup = (Arc<Kernel>, Launch);
+
 pub(crate) struct Prepared {
     pub plan: Arc<Plan>,
     pub session: Arc<Session>,
     /// For each step that is a group, its kernel.
-    pub groups: Vec<Option<(Arc<Kernel>, Launch)>>,
+    pub groups: Vec<Option<BuiltGroup>>,
     pub constants: Buffer,
     /// Where each plane that is a table starts in `constants`, in words.
     pub table_planes: HashMap<PlaneId, usize>,
@@ -106,7 +108,7 @@ fn build_groups(
     session: &Session,
     plan: &Plan,
     constants: &mut Constants,
-) -> Result<Vec<Option<(Arc<Kernel>, Launch)>>> {
+) -> Result<Vec<Option<BuiltGroup>>> {
     let dialect = &session.kernels.compiler.dialect;
     let generated: Vec<_> = tracing::info_span!("generate").in_scope(|| {
         let generate = |step| {

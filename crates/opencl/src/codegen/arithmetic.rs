@@ -145,7 +145,7 @@ impl Dag {
                 let texts = [
                     "add_sat($0, $1)",
                     "add_sat((int)$0, (int)$1)",
-                    "add_sat((long)$0, (long)$1)",
+                    "saturated_signed_sum($0, $1)",
                 ];
                 (by_sign(Type::of(element), texts), Type::of(element))
             }
@@ -153,7 +153,7 @@ impl Dag {
                 let texts = [
                     "sub_sat($0, $1)",
                     "sub_sat((int)$0, (int)$1)",
-                    "sub_sat((long)$0, (long)$1)",
+                    "saturated_signed_difference($0, $1)",
                 ];
                 (by_sign(Type::of(element), texts), Type::of(element))
             }
