@@ -47,6 +47,7 @@ pub enum DeviceError {
 
 impl DeviceError {
     /// The host has no memory for something that `device` needs.
+    #[doc(hidden)]
     pub fn out_of_memory(device: &str, cause: impl ToString) -> Self {
         Self::OutOfMemory {
             device: device.to_owned(),

@@ -63,8 +63,10 @@ impl Context {
             let sides = |plane: &Plane| plane.extent.width + plane.extent.height;
             let masks =
                 |plane: &Plane| plane.body().map_or(0, |body| body.instrs.len()) * sides(plane);
-            self.reserve(planes.clone().map(masks).sum::<usize>() / 4)?;
-            self.bytes += planes.map(sides).sum::<usize>();
+            let passing: usize = planes.clone().map(masks).sum();
+            self.reserve(passing / 4)?;
+            // Those that do not last count in part, so that the limit also bounds the time they take.
+            self.bytes += planes.map(sides).sum::<usize>() + passing / 2;
         }
         if let Data::Image(image) = &mut results.main {
             let fits =
