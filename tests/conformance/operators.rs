@@ -5,7 +5,7 @@ use pixgraph_graph::{
     cases::{Case, Expected},
     catalogue,
 };
-use pixgraph_tests::{Recipe, Workload, sample_graph, samples_of};
+use pixgraph_tests::{Recipe, Workload, sample_graph};
 
 use crate::{
     compare::{agree, in_each, is_same, samples},
@@ -88,7 +88,7 @@ fn sample_workloads(sample: &str, turn: usize) -> Vec<Workload> {
 }
 
 pub fn samples_agree_on_each_type(subject: &Subject) {
-    let samples = catalogue::operators().iter().flat_map(|op| samples_of(op));
+    let samples = catalogue::operators().iter().flat_map(|op| op.samples);
     let workloads = samples.zip(0..).flat_map(|(sample, turn)| {
         let workloads = sample_workloads(sample, turn);
         assert!(!workloads.is_empty(), "the sample {sample} takes no input");

@@ -23,17 +23,6 @@ const BORDERS: [&str; 7] = [
     "Undefined",
 ];
 
-/// An operator's samples. Those in the catalogue read only images, so `Draw` has its own here.
-pub fn samples_of(operator: &Operator) -> &'static [&'static str] {
-    match operator.name {
-        "Draw" => &[
-            r#"Draw(input: "a", items: "b")"#,
-            r#"Draw(input: "a", items: "b", color: [255, 9, 0], thickness: 2, radius: 5)"#,
-        ],
-        _ => operator.samples,
-    }
-}
-
 /// What kind of graph to draw.
 #[derive(Clone, Debug)]
 pub struct Recipe {
@@ -163,7 +152,7 @@ impl Draft {
     /// Tries some nodes of one operator, so that one that takes few types is drawn as often as others.
     fn grown(&self, rng: &mut Rng, operator: &Operator, recipe: &Recipe) -> Option<Self> {
         (0..8).find_map(|_| {
-            let sample = rng.choice(samples_of(operator))?;
+            let sample = rng.choice(operator.samples)?;
             let text = with_operands(sample, self.operands(rng));
             self.with(parsed(&with_border(rng, operator, &text)), recipe)
         })

@@ -21,7 +21,7 @@ mod images;
 pub mod manual;
 mod workload;
 
-pub use graphs::{Recipe, sample_graph, samples_of};
+pub use graphs::{Recipe, sample_graph};
 pub use images::random_image;
 pub use workload::Workload;
 
