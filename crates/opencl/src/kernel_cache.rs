@@ -44,7 +44,10 @@ impl Compiler {
             options += " -cl-fp32-correctly-rounded-divide-sqrt";
         }
         // Only tests give such a driver blocks, which then build three times sooner.
-        if dialect.is_for_cpu && dialect.style != Style::Compact {
+        let has_blocks = dialect.style != Style::Compact;
+        // With AVX-512, the optimiser of PoCL 3.1 aborts the process on ordinary border tests.
+        let is_pocl = device.platform == "Portable Computing Language";
+        if dialect.is_for_cpu && (has_blocks || is_pocl) {
             options += " -cl-opt-disable";
         }
         let (identity, kernels_built) = (device.identity.clone(), AtomicUsize::new(0));
