@@ -40,24 +40,25 @@ fn reports(selection: &[&str]) -> Option<String> {
     Some(reports)
 }
 
-fn assert_silent(selection: &[&str]) {
-    let reports = reports(selection).unwrap_or_default();
-    assert!(reports.is_empty(), "{reports:.4000}");
+/// Each check has a process of its own. Oclgrind's search for unset values crashes on any thread but the
+/// one that opened the device, and the harness gives each test a new thread.
+macro_rules! nothing_is_reported {
+    ($($test:ident: $check:literal,)+) => {$(
+        #[test]
+        fn $test() {
+            let reports = reports(&["--exact", concat!("opencl::", $check)]).unwrap_or_default();
+            assert!(reports.is_empty(), "{reports:.4000}");
+        }
+    )+};
 }
 
-#[test]
-fn nothing_is_reported_of_operators() {
-    assert_silent(&["opencl::cases", "opencl::samples"]);
-}
-
-#[test]
-fn nothing_is_reported_of_graphs_and_layouts() {
-    assert_silent(&["opencl::small", "opencl::every_width", "opencl::pictures"]);
-}
-
-#[test]
-fn nothing_is_reported_of_hard_masks() {
-    assert_silent(&["--exact", "opencl::hard_masks_agree"]);
+nothing_is_reported! {
+    nothing_is_reported_of_cases: "cases_give_the_results_worked_out_by_hand",
+    nothing_is_reported_of_samples: "samples_agree_on_each_type",
+    nothing_is_reported_of_graphs: "small_graphs_agree",
+    nothing_is_reported_of_widths: "every_width_to_70_agrees",
+    nothing_is_reported_of_pictures: "pictures_and_yuv_frames_convert_alike",
+    nothing_is_reported_of_hard_masks: "hard_masks_agree",
 }
 
 #[test]

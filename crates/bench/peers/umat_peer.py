@@ -1,6 +1,7 @@
 """OpenCV's OpenCL path, on frames that are already on the device."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import cycle, islice
@@ -96,6 +97,9 @@ def _form(way: Way, batch: list[list[Image]], task: Task) -> Form:
 
 def forms(task: Task) -> Iterator[Form]:
     """Each way to do a job."""
+    # The loader that pixgraph opens. OpenCV's own choice, `libOpenCL.so`, may be one that sees other drivers.
+    if sys.platform == "linux":
+        os.environ.setdefault("OPENCV_OPENCL_RUNTIME", "libOpenCL.so.1")
     os.environ.setdefault("OPENCV_OPENCL_DEVICE", ":GPU:" if task.on_gpu else ":CPU:")
     cv2.setNumThreads(task.threads)
     cv2.ocl.setUseOpenCL(True)

@@ -4,15 +4,15 @@
 
 use pixgraph_ir::{Instr, Plane, Program, Source};
 
-/// Loading the driver, making a context and building kernels.
+/// Loading the driver and making a context take a quarter of this, and building kernels the rest.
 const GPU_START_SECONDS: f64 = 1.0;
 /// Launching a run's kernels and waiting for them.
 const GPU_LAUNCH_SECONDS: f64 = 50e-6;
 /// Transfers from and to memory that is not pinned.
 const TRANSFER_BYTES_PER_SECOND: f64 = 10e9;
-/// IR instructions on single samples.
-const GPU_INSTRUCTIONS_PER_SECOND: f64 = 3e12;
-const CPU_THREAD_INSTRUCTIONS_PER_SECOND: f64 = 20e9;
+/// IR instructions on single samples: middling rates of the benchmark's jobs, on an H200 and on a Xeon.
+const GPU_INSTRUCTIONS_PER_SECOND: f64 = 15e12;
+const CPU_THREAD_INSTRUCTIONS_PER_SECOND: f64 = 50e9;
 /// A gather is one load for each lane, where other instructions take a whole vector.
 const GATHER_INSTRUCTIONS: usize = 8;
 

@@ -3,7 +3,7 @@
 //! A group would otherwise wait for memory in the task that reads its input, and leave memory idle in
 //! all the others. The processor's own prefetcher does not run that far ahead.
 
-use std::collections::HashSet;
+use pixgraph_ir::Span;
 
 use super::{
     bands::{Band, OUTSIDE},
@@ -22,7 +22,7 @@ pub(super) struct Row {
 /// Lists the rows that a band will touch, and gives each loop its number of them to prefetch.
 pub(super) fn plan(band: &mut Band, flow: &Flow) {
     // Each row, and the position of the command that first touches it.
-    let (mut rows, mut seen) = (Vec::new(), HashSet::new());
+    let (mut rows, mut seen) = (Vec::new(), flow.lines.map(|_| Span::default()));
     let mut sources = band.sources.iter();
     for (position, command) in band.commands.iter().enumerate() {
         let task = &flow.tasks[command.task];
@@ -35,7 +35,9 @@ pub(super) fn plan(band: &mut Band, flow: &Flow) {
         let lines = inputs.chain(written.map(|&line| (line, command.y)));
         for (pointer, (line, y)) in lines.enumerate() {
             let in_memory = flow.lines[line].is_in_memory();
-            if in_memory && y != OUTSIDE && seen.insert((line, y)) {
+            let row = Span::new(y.into(), i64::from(y) + 1);
+            if in_memory && y != OUTSIDE && !seen[line].contains(row) {
+                seen[line] = seen[line].union(row);
                 let (task, pointer) = (command.task, pointer as u32);
                 rows.push((Row { task, pointer, y }, position));
             }
