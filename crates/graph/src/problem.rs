@@ -159,7 +159,7 @@ impl Problem {
 
 fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let allowed = (name.chars().count() / 3).max(1);
+    let allowed = ((name.chars().count() + 1) / 3).max(1);
     let distance = |other: &str| {
         let other = other.to_lowercase();
         let (short, long) = (name.len().min(other.len()), name.len().max(other.len()));
