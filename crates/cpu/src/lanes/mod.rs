@@ -11,11 +11,13 @@ mod tape;
 
 use std::fmt;
 
-pub(crate) use inspect::{Finish, Leaf, depth_first, is_paired, lane_bytes, leaf, reachable};
-pub(crate) use kernel::{Ahead, Call, Kernel, Kernels, PREFETCH_STREAMS, finish_stores};
+pub(crate) use inspect::{Finish, Leaf, is_paired, lane_bytes, leaf, reachable};
+pub(crate) use kernel::{Call, Kernel, Kernels, PREFETCH_STREAMS, finish_stores};
 use pixgraph_ir::{Compare, Element, IdVec};
 pub(crate) use select::{Fetch, Scalars, select};
 use tape::Tape;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use {inspect::depth_first, kernel::Ahead};
 
 pixgraph_ir::id!(/** The result of an [`Op`]. */ pub(crate) Reg, "r");
 
