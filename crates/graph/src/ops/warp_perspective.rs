@@ -21,9 +21,7 @@ operator! {
 }
 
 fn lower(Fields { input, matrix, size, inverse, interpolation, border }: Fields, cx: &mut Context) -> Lower {
-    warp::require_rows(&matrix, 3)?;
-    let extent = size.map_or(Ok(input.extent), |size| size.of(input.extent, cx))?;
-    let places = warp::places(cx, &matrix, inverse, extent)?;
+    let places = warp::places::<3>(cx, &matrix, inverse, size, input.extent)?;
     Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element))?)
 }
 

@@ -5,21 +5,24 @@ use pixgraph_ir::{Axis, Border, Element, Emit, Extent, PlaneId, Scalar, Value};
 use crate::{
     Problem,
     lower::{Context, Image},
-    ops::Interpolation,
+    ops::{Interpolation, Size},
 };
 
 /// Places are clamped to this, far outside any image and well within what a gather takes.
 const REACH: i32 = 1 << 29;
 
-/// The place in the input of each pixel of the result, for a matrix of 2 or 3 rows of 3.
+/// The place in the input of each pixel of the result, for a matrix of `ROWS` (2 or 3) rows of 3.
 ///
 /// The matrix takes the input to the result, unless it is the `inverse` already.
-pub(crate) fn places(
+pub(crate) fn places<const ROWS: usize>(
     cx: &mut Context,
     matrix: &[Vec<f64>],
     inverse: bool,
-    extent: Extent,
+    size: Option<Size>,
+    input: Extent,
 ) -> Result<[PlaneId; 2], Problem> {
+    require_rows(matrix, ROWS)?;
+    let extent = size.map_or(Ok(input), |size| size.of(input, cx))?;
     let row = |n: usize| {
         matrix
             .get(n)
@@ -63,7 +66,7 @@ fn inverted(m: [[f64; 3]; 3]) -> Result<[[f64; 3]; 3], Problem> {
 }
 
 /// Refuses a matrix that is not `rows` by 3.
-pub(crate) fn require_rows(matrix: &[Vec<f64>], rows: usize) -> Result<(), Problem> {
+fn require_rows(matrix: &[Vec<f64>], rows: usize) -> Result<(), Problem> {
     match (matrix.len(), matrix[0].len()) {
         found if found == (rows, 3) => Ok(()),
         (down, across) => Err(Problem::wrong(
