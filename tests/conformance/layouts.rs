@@ -276,7 +276,7 @@ pub fn padded_outputs_keep_their_padding(subject: &Subject) {
             for (name, output) in expected.iter() {
                 match output {
                     Output::Tensor(tensor) => buffers.push((name, tensor, Padded::like(tensor))),
-                    Output::List(_) => _ = call.output(name),
+                    _ => _ = call.output(name),
                 }
             }
             for (name, tensor, buffer) in &mut buffers {

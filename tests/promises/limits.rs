@@ -39,7 +39,7 @@ fn a_chain_of_10_000_nodes_runs_on_a_small_stack() {
     );
     let work = move || {
         for ((text, expected), fuse) in [(&moving, true), (&moving, false), (&pointwise, true)] {
-            let (_, output) = run(text, fuse).unwrap().into_named().next().unwrap();
+            let (_, output) = run(text, fuse).unwrap().into_iter().next().unwrap();
             assert!(matches!(output, pixgraph::Output::Tensor(row) if row.bytes() == expected));
         }
     };

@@ -47,6 +47,7 @@ fn describe(output: &Output) -> String {
                 columns.join(", ")
             )
         }
+        _ => unreachable!("every kind of output is listed"),
     }
 }
 

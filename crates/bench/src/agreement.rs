@@ -54,6 +54,7 @@ impl Answer {
                 let last = tensor.view().picture(tensor.shape().batch() - 1);
                 Self::Image(last.to_tensor()?)
             }
+            _ => unreachable!("every kind of output is listed"),
         })
     }
 }

@@ -14,12 +14,12 @@ const MOST_FAULTS: usize = 50;
 /// Everything that is wrong with a graph, or with the data that it was given.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GraphError {
-    faults: Vec<Fault>,
+    faults: Vec<GraphFault>,
 }
 
 impl GraphError {
     /// The faults, in the order of the file. There is at least one, and the search stops at 50.
-    pub fn faults(&self) -> &[Fault] {
+    pub fn faults(&self) -> &[GraphFault] {
         &self.faults
     }
 }
@@ -47,7 +47,7 @@ impl From<Problem> for GraphError {
 
 /// One problem, and where it is.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
+pub struct GraphFault {
     problem: Problem,
     /// `node` or `input`, and its name.
     owner: Option<(&'static str, String)>,
@@ -55,7 +55,7 @@ pub struct Fault {
     excerpt: Option<Excerpt>,
 }
 
-impl Fault {
+impl GraphFault {
     /// What is wrong.
     #[doc(hidden)]
     pub fn problem(&self) -> &Problem {
@@ -83,7 +83,7 @@ impl Fault {
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for GraphFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.file, &self.excerpt) {
             (Some(file), Some(at)) => write!(f, "{file}:{}:{}: ", at.line, at.column)?,
@@ -133,7 +133,7 @@ impl Excerpt {
     }
 }
 
-/// A problem at an offset of some text. Whoever knows the text and the node makes it a [`Fault`].
+/// A problem at an offset of some text. Whoever knows the text and the node makes it a [`GraphFault`].
 #[derive(Clone, Debug)]
 pub(crate) struct Mistake {
     pub problem: Problem,
@@ -162,12 +162,12 @@ impl Mistake {
 
 /// The faults found so far.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Faults(Vec<Fault>);
+pub(crate) struct Faults(Vec<GraphFault>);
 
 impl Faults {
     pub fn push(&mut self, mistake: Mistake, source: &Source, owner: Option<(&'static str, &str)>) {
         if !self.is_full() {
-            self.0.push(Fault {
+            self.0.push(GraphFault {
                 problem: mistake.problem,
                 owner: owner.map(|(what, name)| (what, name.to_owned())),
                 file: source.path.clone(),

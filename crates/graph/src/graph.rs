@@ -36,6 +36,10 @@ pub struct Graph {
     pub(crate) passed: OnceLock<()>,
 }
 
+#[expect(
+    clippy::implied_bounds_in_impls,
+    reason = "without `Iterator`, the facade's rustdoc leaves out the item type"
+)]
 impl Graph {
     /// A graph with nothing in it.
     pub fn new() -> Self {
@@ -128,14 +132,14 @@ impl Graph {
     }
 
     /// The inputs, in the order in which they were added.
-    pub fn inputs(&self) -> impl ExactSizeIterator<Item = (&str, Input)> + Clone {
+    pub fn inputs(&self) -> impl Iterator<Item = (&str, Input)> + ExactSizeIterator + Clone {
         self.inputs
             .iter()
             .map(|input| (input.name.as_str(), input.item))
     }
 
     /// The parameters with their defaults, in the order in which they were added.
-    pub fn params(&self) -> impl ExactSizeIterator<Item = (&str, Number)> + Clone {
+    pub fn params(&self) -> impl Iterator<Item = (&str, Number)> + ExactSizeIterator + Clone {
         self.params
             .iter()
             .map(|param| (param.name.as_str(), param.item))
@@ -149,7 +153,7 @@ impl Graph {
     }
 
     /// The names of the outputs, in the order in which they were added.
-    pub fn outputs(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+    pub fn outputs(&self) -> impl Iterator<Item = &str> + ExactSizeIterator + Clone {
         self.outputs.iter().map(|output| output.name.as_str())
     }
 

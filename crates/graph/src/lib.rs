@@ -14,7 +14,7 @@
 //! graph
 //!     .input("photo", Input::image())
 //!     .param("floor", 25)
-//!     .node("small", ops::Scale::new("photo", ops::Size::Factor(0.5)))
+//!     .node("small", ops::Scale::new("photo", ops::Size::factor(0.5)))
 //!     .node("bright", ops::Threshold::new("small", "$floor"))
 //!     .output("bright");
 //! assert_eq!(Graph::parse(&graph.to_ron())?, graph);
@@ -50,7 +50,7 @@ mod syntax;
 
 pub use check::{NodeType, check};
 pub use chunk::{ChunkedOutput, Chunking, chunking};
-pub use error::{Fault, GraphError};
+pub use error::{GraphError, GraphFault};
 pub use graph::{ColorMode, Graph, Input, Node};
 pub use limits::Limits;
 pub use lower::{

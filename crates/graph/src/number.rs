@@ -85,6 +85,12 @@ impl From<&str> for Numeric {
     }
 }
 
+impl From<String> for Numeric {
+    fn from(param: String) -> Self {
+        Self(Tree::text(param))
+    }
+}
+
 impl From<Number> for Numeric {
     fn from(number: Number) -> Self {
         Self(Tree::number(number))

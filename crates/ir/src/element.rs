@@ -4,20 +4,24 @@ use std::{fmt, hash};
 
 use half::f16;
 
-/// A Rust type that is one of the ten [`Element`] types.
-pub trait Sample: bytemuck::Pod + Send + Sync + sealed::Sealed {
+/// A Rust type that is one of the [`Element`] types. Only pixgraph implements it.
+pub trait Sample: Copy + Send + Sync + 'static + sealed::Sealed {
     /// The element type that this Rust type stands for.
     const ELEMENT: Element;
 }
 
 mod sealed {
-    pub trait Sealed {}
+    // `Pod` stands here, so that no other crate's trait is part of the public bounds.
+    pub trait Sealed: bytemuck::Pod {}
 }
 
 macro_rules! elements {
     ($($name:ident $rust:ident $doc:literal,)*) => {
         /// The type of one sample of a tensor.
+        // Other crates must give a match on it a `_` arm. Those that have to know every type deny
+        // `clippy::wildcard_enum_match_arm` there, which names any type that the arm would take.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
         pub enum Element {
             $(#[doc = $doc] $name,)*
         }

@@ -38,7 +38,8 @@ impl Column {
 
 /// Items, such as points or boxes, for each picture of a batch.
 ///
-/// An item is a slice with one number for each [column](List::columns). An `f64` holds each exactly.
+/// An item is a slice with one number for each [column](List::columns). An `f64` holds each exactly. A
+/// later release may add columns at the end.
 #[derive(Clone, Debug, Default)]
 pub struct List {
     columns: &'static [Column],
@@ -47,6 +48,10 @@ pub struct List {
     starts: Vec<usize>,
 }
 
+#[expect(
+    clippy::implied_bounds_in_impls,
+    reason = "without `Iterator`, the facade's rustdoc leaves out the item type"
+)]
 impl List {
     /// Empties the list and keeps its memory.
     #[doc(hidden)]
@@ -84,7 +89,7 @@ impl List {
     }
 
     /// Where the field of this name lies in an item.
-    pub fn column(&self, name: &str) -> Option<usize> {
+    pub fn column_index(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| column.name == name)
     }
 
@@ -94,12 +99,15 @@ impl List {
     }
 
     /// The items of every picture, one picture after another.
-    pub fn items(&self) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
+    pub fn items(&self) -> impl Iterator<Item = &[f64]> + ExactSizeIterator + Clone {
         self.values.chunks_exact(self.columns.len().max(1))
     }
 
     /// The items of one picture of the batch. There are none past its end.
-    pub fn items_of(&self, picture: usize) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
+    pub fn items_of(
+        &self,
+        picture: usize,
+    ) -> impl Iterator<Item = &[f64]> + ExactSizeIterator + Clone {
         self.values_of(picture)
             .chunks_exact(self.columns.len().max(1))
     }

@@ -60,10 +60,15 @@ pub struct DeviceInfo {
     pub(crate) nvidia_generation: Option<u32>,
 }
 
+/// Notes that this process uses OpenCL. It fails in a child that was forked after its parent did.
+pub fn claim_process() -> Result<(), DeviceError> {
+    driver::claim_process().map_err(|fault| fault.on("opencl"))
+}
+
 /// Every usable device, best first. There is at least one, or the error says what to install.
 pub fn devices() -> Result<Vec<DeviceInfo>, DeviceError> {
     let _span = tracing::info_span!("list_devices").entered();
-    driver::claim_process().map_err(|fault| fault.on("opencl"))?;
+    claim_process()?;
     // PoCL tells a second thread that it has no device while the first is still starting it.
     static LISTING: Mutex<()> = Mutex::new(());
     let _alone = lock(&LISTING);

@@ -37,11 +37,11 @@ impl Fault {
     }
 
     pub fn on(self, device: &str) -> DeviceError {
-        let device = device.to_owned();
         match self {
-            Self::Memory(detail) => DeviceError::OutOfMemory { device, detail },
-            Self::Build { nodes, log } => DeviceError::Build { device, nodes, log },
-            Self::Lost(detail) | Self::Refused(detail) => DeviceError::Failed { device, detail },
+            Self::Memory(detail) => DeviceError::out_of_memory(device, detail),
+            Self::Build { nodes, log } => DeviceError::build(device, nodes, log),
+            Self::Lost(detail) => DeviceError::failed(device, detail),
+            Self::Refused(detail) => DeviceError::refused(device, detail),
             Self::Passed(error) => error,
         }
     }

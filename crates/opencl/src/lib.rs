@@ -27,7 +27,7 @@ mod transfer;
 
 pub use backend::{OpenCl, Options};
 pub use codegen::Style;
-pub use devices::{DeviceInfo, DeviceKind, devices};
+pub use devices::{DeviceInfo, DeviceKind, claim_process, devices};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

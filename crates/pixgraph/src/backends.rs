@@ -2,8 +2,7 @@
 
 use std::{
     num::NonZero,
-    process,
-    sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak},
+    sync::{Arc, LazyLock, Mutex, PoisonError, Weak},
     thread,
 };
 
@@ -50,13 +49,14 @@ impl Opened {
             info.kind != opencl::DeviceKind::Cpu
                 && (info.keeps_denormals || options.allow_flushed_denormals)
         };
-        (opencl_devices().ok()?.iter().enumerate())
+        (opencl::devices().ok()?.iter().enumerate())
             .filter(|(_, info)| suits(info))
             .find_map(|(number, _)| Self::opencl(number, options).ok())
     }
 
     fn opencl(number: usize, options: &Options) -> Result<Self, DeviceError> {
-        claim_opencl()?;
+        // A forked child must not be handed the back end of its parent.
+        opencl::claim_process()?;
         let may_flush = options.allow_flushed_denormals;
         let backend = shared(Key::OpenCl { number, may_flush }, || {
             let options = opencl::Options {
@@ -67,14 +67,6 @@ impl Opened {
         })?;
         let device = Device::OpenClAt(number);
         Ok(Self { device, backend })
-    }
-
-    /// Refuses a device that this process cannot use.
-    pub fn check_process(&self) -> Result<(), DeviceError> {
-        match self.device {
-            Device::OpenClAt(_) => claim_opencl(),
-            _ => Ok(()),
-        }
     }
 
     /// After a fault that may have lost the device, makes new pipelines open it afresh.
@@ -100,24 +92,6 @@ fn shared(
     shared.retain(|(_, backend)| backend.strong_count() > 0);
     shared.push((key, Arc::downgrade(&backend)));
     Ok(backend)
-}
-
-/// OpenCL drivers hang in a child that was forked after they were loaded, so it gets an error instead.
-fn claim_opencl() -> Result<(), DeviceError> {
-    static LOADED_BY: OnceLock<u32> = OnceLock::new();
-    if *LOADED_BY.get_or_init(process::id) == process::id() {
-        return Ok(());
-    }
-    Err(DeviceError::Unavailable(
-        "OpenCL cannot run in a process that was forked after its parent used OpenCL; start it \
-         with `spawn`, or use the device `cpu`"
-            .to_owned(),
-    ))
-}
-
-pub(crate) fn opencl_devices() -> Result<Vec<opencl::DeviceInfo>, DeviceError> {
-    claim_opencl()?;
-    opencl::devices()
 }
 
 /// The threads that this process may run at once.

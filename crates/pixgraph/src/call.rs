@@ -142,18 +142,20 @@ impl<'a> Call<'a> {
         Engine::start(self.pipeline, fixed).map(Stream::new)
     }
 
-    /// The element type and shape that a tensor output will have.
+    /// The element type and shape that a tensor output will have, whether or not it was asked for yet.
     pub fn output_type(&self, name: &str) -> Result<(Element, Shape), Error> {
-        let prepared = self.pipeline.prepare(&self.signature()?, None)?;
-        match prepared.outputs.iter().find(|slot| *slot.name == *name) {
-            Some(found) => match found.slot {
-                OutputSlot::Tensor { element, shape, .. } => Ok((element, shape)),
-                OutputSlot::List { .. } => Err(Error::output_kind(name, true)),
-            },
-            None => {
-                let known = prepared.outputs.iter().map(|slot| &*slot.name);
-                Err(Error::unknown("output", name, known))
-            }
+        let (mut signature, outputs) = (self.signature()?, self.pipeline.graph().outputs());
+        let position = outputs.clone().position(|known| known == name);
+        let position = position.ok_or_else(|| Error::unknown("output", name, outputs))?;
+        signature.wanted[position] = true;
+        let prepared = self.pipeline.prepare(&signature, None)?;
+        let found = prepared
+            .outputs
+            .iter()
+            .find(|slot| slot.position == position);
+        match found.expect("a plan has each output that is wanted").slot {
+            OutputSlot::Tensor { element, shape, .. } => Ok((element, shape)),
+            OutputSlot::List { .. } => Err(Error::output_kind(name, true)),
         }
     }
 
@@ -169,7 +171,7 @@ impl<'a> Call<'a> {
         let start = Instant::now();
         let prepared = self.pipeline.prepare(&self.signature()?, None)?;
         let (device, compile) = (prepared.opened.device, start.elapsed());
-        prepared.opened.check_process()?;
+
         let inputs = prepared.input_views(self.inputs.iter().flatten());
         let rerun = prepared.executable.resident(&inputs, Carried::default())?;
         Ok(Benchmark::measure(rerun, duration, device, compile)?)

@@ -107,7 +107,7 @@ pub fn devices() -> Vec<DeviceInfo> {
     let (isa, threads) = (Isa::available()[0].to_string(), backends::all_threads());
     let cpu = DeviceInfo::built_in(Device::Cpu, "SIMD back end", isa, threads);
     let reference = DeviceInfo::built_in(Device::Reference, "interpreter", "scalar".into(), 1);
-    let opencl = backends::opencl_devices().unwrap_or_default();
+    let opencl = opencl::devices().unwrap_or_default();
     let opencl = opencl.into_iter().enumerate().map(DeviceInfo::of_opencl);
     [cpu].into_iter().chain(opencl).chain([reference]).collect()
 }

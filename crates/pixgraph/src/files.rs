@@ -1,6 +1,6 @@
 //! Pictures, arrays and videos in files.
 
-use std::path::Path;
+use std::{fmt, path::Path};
 
 use pixgraph_io::{Reader, Source, SourceOptions};
 
@@ -19,6 +19,7 @@ pub fn read_image(path: impl AsRef<Path>) -> Result<Frame, Error> {
 ///
 /// Video other than Y4M needs the `ffmpeg` program, and its frames stay YUV. A broken file in a folder is
 /// an error among the frames, and a video that is cut short ends with one.
+/// [`Pipeline::read_frames`](crate::Pipeline::read_frames) reads under other limits than the defaults.
 ///
 /// ```
 /// use pixgraph::{Pipeline, read_frames, read_image};
@@ -26,24 +27,45 @@ pub fn read_image(path: impl AsRef<Path>) -> Result<Frame, Error> {
 /// # std::env::set_current_dir("../..")?;
 /// let pipeline = Pipeline::load("graphs/motion.ron")?;
 /// let before = read_image("graphs/samples/before.png")?;
-/// let mut stream = pipeline.call().input("before", &before).stream()?;
-/// let mut results = Vec::new();
-/// for frame in read_frames("graphs/samples/[ab][fe]*.png")? {
-///     results.extend(stream.push([frame?]));
-/// }
-/// results.extend(stream.flush());
+/// let stream = pipeline.call().input("before", &before).stream()?;
+/// let results: Vec<_> = stream.run(read_frames("graphs/samples/[ab][fe]*.png")?).collect();
 /// assert!(results.len() == 2 && results.iter().all(Result::is_ok));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn read_frames(
-    path: impl AsRef<Path>,
-) -> Result<impl Iterator<Item = Result<Frame, Error>> + Send, Error> {
-    let reader = reader(Limits::default(), &Options::default());
-    let mut source = Source::open(path.as_ref(), &SourceOptions::default(), &reader)?;
-    Ok(std::iter::from_fn(move || {
-        let pixels = source.next(&reader)?.and_then(|frame| frame.load(&reader));
+pub fn read_frames(path: impl AsRef<Path>) -> Result<Frames, Error> {
+    Frames::open(
+        path.as_ref(),
+        reader(Limits::default(), &Options::default()),
+    )
+}
+
+/// The frames that [`read_frames`] has opened. Each is decoded when it is asked for.
+pub struct Frames {
+    source: Source,
+    reader: Reader,
+}
+
+impl Frames {
+    pub(crate) fn open(path: &Path, reader: Reader) -> Result<Self, Error> {
+        let source = Source::open(path, &SourceOptions::default(), &reader)?;
+        Ok(Self { source, reader })
+    }
+}
+
+impl Iterator for Frames {
+    type Item = Result<Frame, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let frame = self.source.next(&self.reader)?;
+        let pixels = frame.and_then(|frame| frame.load(&self.reader));
         Some(pixels.map(Frame::from_pixels).map_err(Error::from))
-    }))
+    }
+}
+
+impl fmt::Debug for Frames {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Frames").finish_non_exhaustive()
+    }
 }
 
 /// Writes a file, whole or not at all, in the format that its name says.

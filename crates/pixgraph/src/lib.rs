@@ -30,7 +30,7 @@
 //! graph
 //!     .input("row", Input::image())
 //!     .param("floor", 50)
-//!     .node("wide", ops::Scale::new("row", ops::Size::Exact { width: 4, height: 1 }))
+//!     .node("wide", ops::Scale::new("row", ops::Size::exact(4, 1)))
 //!     .node("bright", ops::Threshold::new("wide", "$floor").mode(ops::ThresholdMode::ToZero))
 //!     .output("wide")
 //!     .output("bright");
@@ -86,9 +86,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Stream`] runs many frames, several at once. A single run of a graph that remembers earlier frames
-//! takes a [`State`]. Planning, builds and runs are `tracing` spans,
-//! and the library installs no subscriber.
+//! Planning, builds and runs are also `tracing` spans. The library installs no subscriber.
+//!
+//! # Many frames
+//!
+//! A [`Stream`] runs several frames at once, and gives their results in order: see [`read_frames`]. A
+//! single run of a graph that remembers earlier frames takes a [`State`].
+//!
+//! # What is stable
+//!
+//! All that these pages show. What they hide is for pixgraph's own crates, and changes without notice.
+//! The only type of another crate is [`f16`](struct@f16), from `half` 2.
 #![forbid(unsafe_code)]
 
 mod auto;
@@ -114,13 +122,13 @@ pub use call::Call;
 pub use device::{Device, DeviceInfo, devices};
 pub use error::Error;
 pub use explain::Explanation;
-pub use files::{read_frames, read_image, write_image};
+pub use files::{Frames, read_frames, read_image, write_image};
 pub use frame::{Frame, FrameView};
 pub use options::Options;
 pub use outputs::{Output, Outputs};
 pub use pipeline::Pipeline;
 pub use pixgraph_graph::{
-    ColorMode, Fault, Graph, GraphError, Input, Limits, Node, Number, Numeric, ops,
+    ColorMode, Graph, GraphError, GraphFault, Input, Limits, Node, Number, Numeric, ops,
 };
 pub use pixgraph_io::Error as FileError;
 pub use pixgraph_ir::{
@@ -130,6 +138,10 @@ pub use pixgraph_ir::{
 pub use pixgraph_scheduler::DeviceError;
 pub use profile::{Profile, ProfileRow};
 pub use state::State;
-pub use stream::Stream;
+pub use stream::{Stream, StreamInputs};
+
+/// What pixgraph's own program is built on. It changes without notice.
 #[doc(hidden)]
-pub use stream::{Engine, Task, Workload};
+pub mod internal {
+    pub use crate::stream::{Engine, Task, Workload};
+}

@@ -1,11 +1,12 @@
 //! The results of one run.
 
-use std::sync::Arc;
+use std::{sync::Arc, vec};
 
 use crate::{Error, List, Tensor};
 
 /// One result.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Output {
     /// An image, or a batch of them.
     Tensor(Tensor),
@@ -50,13 +51,28 @@ impl Outputs {
         }
     }
 
+    /// Takes out the list of this name, with no copy.
+    pub fn take_list(&mut self, name: &str) -> Result<List, Error> {
+        self.list(name)?;
+        match self.named.remove(self.position(name)?).1 {
+            Output::List(list) => Ok(list),
+            Output::Tensor(_) => unreachable!("it was a list a moment ago"),
+        }
+    }
+
     /// Each result with its name.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Output)> + Clone {
         self.named.iter().map(|(name, output)| (&**name, output))
     }
+}
 
-    /// Each result with its name, owned.
-    pub fn into_named(self) -> impl ExactSizeIterator<Item = (String, Output)> {
-        (self.named.into_iter()).map(|(name, output)| (name.to_string(), output))
+/// Each result with its name, owned.
+impl IntoIterator for Outputs {
+    type Item = (String, Output);
+    type IntoIter = vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        let named = self.named.into_iter();
+        Vec::from_iter(named.map(|(name, output)| (name.to_string(), output))).into_iter()
     }
 }

@@ -14,7 +14,7 @@ use pixgraph_ir::Program;
 use pixgraph_scheduler::{Backend, Plan, Target, schedule};
 
 use crate::{
-    Call, Error, Explanation, Frame, Graph, Options, auto,
+    Call, Error, Explanation, Frame, Frames, Graph, Options, auto,
     backends::Opened,
     cache::Cache,
     files,
@@ -82,8 +82,16 @@ impl Pipeline {
 
     /// [`read_image`](crate::read_image), under this pipeline's limits on pixels and on files.
     pub fn read_image(&self, path: impl AsRef<Path>) -> Result<Frame, Error> {
-        let reader = files::reader(self.graph().limits(), &self.0.options);
-        Ok(Frame::decoded(reader.read(path.as_ref())?))
+        Ok(Frame::decoded(self.reader().read(path.as_ref())?))
+    }
+
+    /// [`read_frames`](crate::read_frames), under this pipeline's limits on pixels and on files.
+    pub fn read_frames(&self, path: impl AsRef<Path>) -> Result<Frames, Error> {
+        Frames::open(path.as_ref(), self.reader())
+    }
+
+    fn reader(&self) -> pixgraph_io::Reader {
+        files::reader(self.graph().limits(), &self.0.options)
     }
 
     /// The device that the options name: for `auto`, the CPU.
@@ -153,7 +161,8 @@ impl Pipeline {
         let (gpu, options) = (self.0.gpu.as_ref()?, &self.0.options);
         let sooner = auto::gpu_is_sooner(program, options.thread_count(), options.expected_runs);
         let gpu = sooner.then(|| gpu.get_or_init(|| Opened::gpu(options)))?;
-        gpu.as_ref().filter(|gpu| gpu.check_process().is_ok())
+        gpu.as_ref()
+            .filter(|_| pixgraph_opencl::claim_process().is_ok())
     }
 
     fn plan(&self, opened: &Opened, program: Program) -> Result<Plan, Error> {
@@ -175,7 +184,6 @@ impl Pipeline {
         lowered: Lowered,
         first_run: bool,
     ) -> Result<Prepared, Error> {
-        opened.check_process()?;
         let state_layout = Layout::new(self.0.id, &signature.inputs, &lowered.program);
         let plan = Arc::new(self.plan(opened, lowered.program)?);
         let positions = (0..signature.wanted.len()).filter(|&at| signature.wanted[at]);

@@ -76,7 +76,7 @@ impl Prepared {
     /// Runs a job, and gives its timings to the profile and to any trace.
     pub fn run(&self, job: Job<'_, '_, '_>, profile: Option<&mut Profile>) -> Result<(), Error> {
         let _span = tracing::info_span!("run").entered();
-        self.opened.check_process()?;
+
         let (traced, mut timings) = (profile::is_traced(), Vec::new());
         let job = Job {
             profile: (traced || profile.is_some()).then_some(&mut timings),

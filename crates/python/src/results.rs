@@ -51,9 +51,10 @@ fn records<'py>(py: Python<'py>, list: &List, picture: usize) -> PyResult<Bound<
 }
 
 /// Each result by name. The list of a batch is a Python list, with an array for each picture.
+#[deny(clippy::wildcard_enum_match_arm)]
 pub fn dict(py: Python<'_>, outputs: Outputs, is_batched: bool) -> PyResult<Bound<'_, PyDict>> {
     let dict = PyDict::new(py);
-    for (name, output) in outputs.into_named() {
+    for (name, output) in outputs {
         match output {
             Output::Tensor(tensor) => dict.set_item(name, array(py, tensor)?),
             Output::List(list) if is_batched || list.batch() > 1 => {
@@ -61,6 +62,7 @@ pub fn dict(py: Python<'_>, outputs: Outputs, is_batched: bool) -> PyResult<Boun
                 dict.set_item(name, pictures.collect::<PyResult<Vec<_>>>()?)
             }
             Output::List(list) => dict.set_item(name, records(py, &list, 0)?),
+            _ => unreachable!("every kind of output is listed"),
         }?;
     }
     Ok(dict)

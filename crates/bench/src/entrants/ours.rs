@@ -111,7 +111,7 @@ impl Engine {
         let executable = self.compile(workload)?;
         let compile_seconds = start.elapsed().as_secs_f64();
         let pipeline = self.pipeline(workload);
-        let outputs: Vec<_> = workload.call(&pipeline).run()?.into_named().collect();
+        let outputs: Vec<_> = workload.call(&pipeline).run()?.into_iter().collect();
         let answer = |(name, output): &(String, Output)| {
             Ok((name.clone(), Answer::of_last_picture(output)?))
         };
@@ -144,6 +144,7 @@ fn bytes(output: &Output) -> usize {
     match output {
         Output::Tensor(tensor) => tensor.bytes().len(),
         Output::List(list) => 4 * list.items().len() * list.columns().len(),
+        _ => unreachable!("every kind of output is listed"),
     }
 }
 
@@ -213,6 +214,7 @@ fn run(
         match output {
             Output::Tensor(tensor) => call.output_into(name, tensor.view_mut()),
             Output::List(list) => call.list_into(name, list),
+            _ => unreachable!("every kind of output is listed"),
         };
     }
     if let Some(profile) = profile {

@@ -183,6 +183,7 @@ unsafe fn load<L: Lane>(out: &mut [L], element: Element, from: *const u8) {
     }
     // SAFETY: each arm reads elements of the size that the caller vouches for.
     unsafe {
+        #[deny(clippy::wildcard_enum_match_arm)]
         match element {
             Element::U8 => widen(out, from, |v: u8| v.into()),
             Element::I8 => widen(out, from, |v: i8| v as u64),
@@ -192,6 +193,7 @@ unsafe fn load<L: Lane>(out: &mut [L], element: Element, from: *const u8) {
             Element::I32 => widen(out, from, |v: i32| v as u64),
             Element::U64 | Element::I64 => widen(out, from, |v: u64| v),
             Element::F16 => widen(out, from, |v: f16| v.to_f32().to_bits().into()),
+            _ => unreachable!("every element type is listed"),
         }
     }
 }

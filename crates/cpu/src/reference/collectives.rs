@@ -157,7 +157,7 @@ fn mark(list: &List, marker: Marker, extent: Extent) -> Vec<u64> {
     for item in list.items() {
         let [x, y, width, height] =
             [0, 1, 2, 3].map(|n| item.get(n).map_or(0, |v| v.round_ties_even() as i64));
-        if list.column("width").is_some() {
+        if list.column_index("width").is_some() {
             for [dx, dy] in
                 places(Extent::new(width as usize, height as usize)).map(|at| at.map(|n| n as i64))
             {

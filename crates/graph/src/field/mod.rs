@@ -1,13 +1,19 @@
 //! The types of fields: how each is read from a tree, and what `lower` then gets.
 
+mod border;
 mod inputs;
 mod numbers;
 mod reader;
+mod size;
 
+pub use border::Border;
+pub(crate) use border::Outside;
 pub(crate) use inputs::{Images, Items, Levels, NamedImages};
 pub(crate) use numbers::{Count, Float, Floats, Matrix, Natural, Positive, Window};
 use pixgraph_ir::Element;
 pub(crate) use reader::{FieldReader, Scope, arrange};
+pub(crate) use size::Sides;
+pub use size::Size;
 
 use crate::{
     catalogue::{FieldKind, FieldType},

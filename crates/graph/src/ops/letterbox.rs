@@ -1,7 +1,7 @@
 use pixgraph_ir::{Collective, Column, ColumnType, Extent, List};
 
 use super::{Interpolation, prelude::*};
-use crate::stages::{resample::Resample, shift};
+use crate::{field::Outside, stages::{resample::Resample, shift}};
 
 operator! {
     /// Scales an image to fit a box, keeps its ratio, and fills the rest, as Ultralytics does.
@@ -47,7 +47,7 @@ fn lower(fields: Fields, cx: &mut Context) -> Lower<Results> {
     let pad = [width - inner.width, height - inner.height].map(|spare| spare as i64 / 2);
 
     let picture = Resample::standard(interpolation, antialias).apply(cx, &input, inner)?;
-    let around = Border::Constant(fill).of(input.element);
+    let around = Outside::Constant(fill).of(input.element);
     let image = Data::Image(shift::view(cx, &picture, pad.map(|pad| -pad), outer, around));
 
     let mut list = List::default();

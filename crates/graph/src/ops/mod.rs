@@ -3,6 +3,8 @@
 //! Each operator is a builder: `new` takes the required fields, and a method sets each other one. A
 //! field that reads an image takes the name of an input or a node. A numeric field takes a number, or
 //! `"$name"` for a parameter.
+//!
+//! Write `ops::Box` in full: `use ops::*` would hide the standard `Box`.
 
 /// Declares each operator's module, exports what is public in it, and lists it in the catalogue.
 macro_rules! operators {
@@ -16,8 +18,7 @@ macro_rules! operators {
     };
 }
 
-mod border;
-pub use border::Border;
+pub use crate::field::{Border, Size};
 
 operators! {
     // Arithmetic
@@ -97,8 +98,7 @@ mod prelude {
         Number, Problem,
         cases::Case,
         field::{
-            Count, Float, Floats, Images, Items, Levels, Matrix, NamedImages, Natural, Positive,
-            Window,
+            Count, Float, Floats, Images, Items, Levels, Matrix, NamedImages, Natural, Window,
         },
         lower::{Context, Data, Image, Results},
     };

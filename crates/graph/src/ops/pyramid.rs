@@ -1,5 +1,5 @@
-use super::{Interpolation, Size, prelude::*};
-use crate::stages::resample::Resample;
+use super::{Interpolation, prelude::*};
+use crate::{field::Sides, stages::resample::Resample};
 
 operator! {
     /// An image at ever smaller sizes, each scaled from the one before, as in ORB-SLAM.
@@ -32,7 +32,7 @@ fn lower(Fields { input, levels: count, factor, interpolation, antialias }: Fiel
     let (full, mut shrink, mut levels) = (input.extent, 1.0, vec![input]);
     for above in 0..count - 1 {
         shrink *= factor;
-        let extent = Size::Factor(1.0 / shrink).of(full, cx)?;
+        let extent = Sides::Factor(1.0 / shrink).of(full, cx)?;
         levels.push(Resample::standard(interpolation, antialias).apply(cx, &levels[above], extent)?);
     }
     let port = |(n, level): (usize, &Image)| (format!("level{n}"), Data::Image(level.clone()));

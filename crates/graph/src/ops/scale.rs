@@ -1,12 +1,5 @@
-use pixgraph_ir::Extent;
-
-use super::prelude::*;
-use crate::{
-    catalogue::FieldType,
-    field::{Field, Read, Scope, Written},
-    stages::resample::{Mapping, Resample},
-    syntax::Tree,
-};
+use super::{Size, prelude::*};
+use crate::stages::resample::{Mapping, Resample};
 
 operator! {
     /// Resamples an image to another size. The whole input maps onto the whole output.
@@ -59,74 +52,6 @@ choice! {
     }
 }
 
-/// The size of the result of [`Scale`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Size {
-    /// These sides.
-    Exact {
-        /// Columns.
-        width: usize,
-        /// Rows.
-        height: usize,
-    },
-    /// Each side times this, rounded half to even, and at least 1.
-    Factor(f64),
-    /// The shorter side is this, and the longer keeps the ratio, rounded down.
-    ShorterSide(usize),
-}
-
-impl Size {
-    pub(crate) fn of(self, from: Extent, cx: &Context) -> Result<Extent, Problem> {
-        let side = |len: usize| match self {
-            Self::Factor(factor) => ((len as f64 * factor).round_ties_even() as usize).max(1),
-            Self::ShorterSide(short) => len.saturating_mul(short) / from.width.min(from.height),
-            Self::Exact { .. } => len,
-        };
-        match self {
-            Self::Exact { width, height } => cx.extent(width, height),
-            _ => cx.extent(side(from.width), side(from.height)),
-        }
-    }
-}
-
-impl Field for Size {
-    type Plain = Self;
-    const TYPE: FieldType = FieldType::choice(
-        "Size",
-        &[
-            ("Exact(width, height)", "These sides."),
-            ("Factor(factor)", "Each side times this, rounded half to even, and at least 1."),
-            ("ShorterSide(length)", "The longer side keeps the ratio, rounded down."),
-        ],
-    );
-
-    fn read(tree: &Tree, scope: &Scope) -> Read<Self> {
-        Ok(match scope.variant(tree, Self::TYPE)? {
-            (_, [Some(width), Some(height)]) => {
-                Self::Exact { width: Count::read(width, scope)?, height: Count::read(height, scope)? }
-            }
-            (1, [Some(factor), _]) => Self::Factor(Positive::read(factor, scope)?),
-            (_, [Some(length), _]) => Self::ShorterSide(Count::read(length, scope)?),
-            (_, [None, _]) => unreachable!("every size holds a value"),
-        })
-    }
-}
-
-impl Written for Size {
-    type Given = Self;
-
-    fn tree(size: Self) -> Tree {
-        match size {
-            Self::Exact { width, height } => {
-                Tree::record("Exact", [("width", Tree::number(width)), ("height", Tree::number(height))])
-            }
-            Self::Factor(factor) => Tree::record("Factor", [("", Tree::number(factor))]),
-            Self::ShorterSide(length) => Tree::record("ShorterSide", [("", Tree::number(length))]),
-        }
-    }
-}
-
 fn lower(fields: Fields, cx: &mut Context) -> Lower {
     let Fields { input, size, interpolation, sampling, align_corners, antialias, border } = fields;
     let (mapping, moved_by) = match (align_corners, sampling) {
@@ -142,7 +67,7 @@ fn lower(fields: Fields, cx: &mut Context) -> Lower {
     if let Some((one, other)) = clash {
         Err(Problem::conflict(format_args!("{one} cannot go with {other}; leave one of them out")))?;
     }
-    let border = border.unwrap_or(Border::Replicate).of(input.element);
+    let border = border.map_or(pixgraph_ir::Border::Replicate, |border| border.of(input.element));
     let to = size.of(input.extent, cx)?;
     Ok(Resample { interpolation, mapping, antialias, border }.apply(cx, &input, to)?)
 }

@@ -4,8 +4,9 @@ use pixgraph_ir::Scalar;
 
 use super::window::{Reduce, Window};
 use crate::{
+    field::Outside,
     lower::{Context, Image},
-    ops::{Border, WindowShape},
+    ops::WindowShape,
 };
 
 /// With no `border`, pixels outside are ignored.
@@ -14,7 +15,7 @@ pub(crate) fn apply(
     image: &Image,
     reduce: Reduce,
     (shape, size): (WindowShape, usize),
-    border: Option<Border>,
+    border: Option<Outside>,
 ) -> Image {
     let loser = if reduce == Reduce::Min {
         f64::INFINITY

@@ -4,8 +4,9 @@ use pixgraph_ir::{Axis, Border, Element, Emit, Extent, PlaneId, Scalar, Value};
 
 use crate::{
     Problem,
+    field::Sides,
     lower::{Context, Image},
-    ops::{Interpolation, Size},
+    ops::Interpolation,
 };
 
 /// Places are clamped to this, far outside any image and well within what a gather takes.
@@ -18,7 +19,7 @@ pub(crate) fn places<const ROWS: usize>(
     cx: &mut Context,
     matrix: &[Vec<f64>],
     inverse: bool,
-    size: Option<Size>,
+    size: Option<Sides>,
     input: Extent,
 ) -> Result<[PlaneId; 2], Problem> {
     require_rows(matrix, ROWS)?;

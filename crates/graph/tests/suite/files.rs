@@ -20,7 +20,7 @@ Pipeline(
 
 fn motion() -> Graph {
     let mut graph = Graph::new();
-    let small = ops::Scale::new("diff", ops::Size::Factor(0.5));
+    let small = ops::Scale::new("diff", ops::Size::factor(0.5));
     graph
         .input(
             "avant é",
@@ -111,7 +111,7 @@ fn what_is_written_is_valid_ron_and_reads_back() {
         .param("endless", f64::NEG_INFINITY);
     odd.node(
         name,
-        ops::Pad::new("diff").border(ops::Border::Constant(-0.25)),
+        ops::Pad::new("diff").border(ops::Border::constant(-0.25)),
     )
     .output(name);
     odd.node("e", ops::Expr::new([("p", name)], "p * $floor"));

@@ -78,10 +78,7 @@ fn a_long_flat_formula_works_and_a_deep_one_is_refused() {
 fn tables_cannot_fill_the_memory() {
     let widths = std::cell::Cell::new(16_000_000);
     let graph = chain(1000, |input| {
-        let size = ops::Size::Exact {
-            width: widths.replace(widths.get() - 1),
-            height: 1,
-        };
+        let size = ops::Size::exact(widths.replace(widths.get() - 1), 1);
         ops::Scale::new(input, size).into()
     });
     let error = lower_for(&graph, &[(Element::U8, Shape::new(9, 1, 1))]).unwrap_err();

@@ -32,7 +32,7 @@ impl Marker {
                 paint(rect);
             }
         };
-        let boxes = list.column("width").is_some();
+        let boxes = list.column_index("width").is_some();
         for item in list.items_of(picture) {
             let [x, y] = [item[0], item[1]].map(|at| at.round_ties_even() as i64);
             if boxes {

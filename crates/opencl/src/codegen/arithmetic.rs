@@ -203,6 +203,7 @@ impl Dag {
 }
 
 /// Some drivers turn NaN into the least value of a signed type, so it is tested for.
+#[deny(clippy::wildcard_enum_match_arm)]
 fn to_int(element: Element) -> &'static str {
     match element {
         Element::U8 => "convert_uchar_sat_rte($0)",
@@ -214,5 +215,6 @@ fn to_int(element: Element) -> &'static str {
         Element::I32 => "isnan($0) ? 0 : convert_int_sat_rte($0)",
         Element::I64 => "isnan($0) ? 0 : convert_long_sat_rte($0)",
         Element::F16 | Element::F32 => unreachable!("`ToInt` gives an integer"),
+        _ => unreachable!("every element type is listed"),
     }
 }

@@ -164,6 +164,7 @@ impl Builder<'_, '_> {
         }
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn decode(&mut self, bits: Node, element: Element) -> Node {
         match element {
             Element::I8 => self.dag.apply("(char)$0", &[bits]),
@@ -176,6 +177,7 @@ impl Builder<'_, '_> {
             | Element::I32
             | Element::U64
             | Element::I64 => bits,
+            _ => unreachable!("every element type is listed"),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod batch;
 mod engine;
+mod inputs;
 mod order;
 mod runner;
 
@@ -10,9 +11,10 @@ use std::{collections::VecDeque, fmt, iter};
 use crossbeam_channel::{Receiver, bounded};
 
 pub use engine::{Engine, Task, Workload};
+pub use inputs::StreamInputs;
 pub(crate) use runner::Fixed;
 
-use crate::{Element, Error, Frame, Outputs, Shape, Tensor};
+use crate::{Element, Error, Outputs, Shape, Tensor};
 
 /// A sequence of frames on their way through a pipeline. [`Call::stream`](crate::Call::stream) starts one.
 ///
@@ -22,7 +24,7 @@ use crate::{Element, Error, Frame, Outputs, Shape, Tensor};
 /// and leaves the state alone.
 ///
 /// ```
-/// use pixgraph::{Frame, Graph, Options, Pipeline, Shape, Tensor};
+/// use pixgraph::{Graph, Options, Pipeline, Shape, Tensor};
 ///
 /// let graph = Graph::parse(r#"Pipeline(
 ///     inputs: { "frame": Image(), "empty": Image() },
@@ -35,7 +37,7 @@ use crate::{Element, Error, Frame, Outputs, Shape, Tensor};
 /// let mut stream = pipeline.call().input("empty", &pixel(10)).stream()?;
 /// let mut results = Vec::new();
 /// for value in [10, 13, 4] {
-///     results.extend(stream.push([Frame::from(pixel(value))]));
+///     results.extend(stream.push(pixel(value)));
 /// }
 /// results.extend(stream.flush());
 /// for (outputs, change) in results.into_iter().zip([0, 3, 6]) {
@@ -57,13 +59,12 @@ impl Stream {
 
     /// Adds the next frame, and gives the results that have become ready.
     ///
-    /// `inputs` has an item for each input that the call left open, in the graph's order. This waits
-    /// only if the stream is full.
+    /// This waits only if the stream is full.
     #[must_use = "these results are not given again"]
-    pub fn push(&mut self, inputs: impl IntoIterator<Item = Frame>) -> Vec<Result<Outputs, Error>> {
-        let (inputs, (done, result)) = (inputs.into_iter().collect(), bounded(1));
+    pub fn push(&mut self, inputs: impl StreamInputs) -> Vec<Result<Outputs, Error>> {
+        let (inputs, (done, result)) = (inputs.into_frames(), bounded(1));
         self.engine.submit(Task {
-            load: Box::new(|_| Ok(inputs)),
+            load: Box::new(|_| inputs),
             // Nobody waits for it if the stream has been dropped.
             finish: Box::new(move |outputs| _ = done.send(outputs)),
         });
@@ -82,10 +83,10 @@ impl Stream {
     }
 
     /// The results of these frames. It reads only as far ahead as the stream holds.
-    pub fn run<I>(mut self, frames: I) -> impl Iterator<Item = Result<Outputs, Error>>
-    where
-        I: IntoIterator<Item: IntoIterator<Item = Frame>>,
-    {
+    pub fn run(
+        mut self,
+        frames: impl IntoIterator<Item: StreamInputs>,
+    ) -> impl Iterator<Item = Result<Outputs, Error>> {
         let frames = frames.into_iter().map(Some).chain([None]);
         frames.flat_map(move |inputs| match inputs {
             Some(inputs) => self.push(inputs),

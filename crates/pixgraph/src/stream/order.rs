@@ -14,7 +14,7 @@ use std::{
 use pixgraph_scheduler::{Carried, Turn};
 
 use super::engine::lock;
-use crate::{DeviceError, Error, Pipeline, State, prepared::Prepared};
+use crate::{Device, DeviceError, Error, Pipeline, State, prepared::Prepared};
 
 #[derive(Default)]
 pub(super) struct Order {
@@ -68,6 +68,7 @@ impl Order {
             order: self,
             number,
             waiting,
+            device: Device::Auto,
             starts: false,
             computed: false,
         }
@@ -78,6 +79,8 @@ pub(super) struct Ticket<'a> {
     order: &'a Order,
     number: u64,
     waiting: &'a AtomicUsize,
+    /// The device of its plan, once it has one.
+    device: Device,
     starts: bool,
     computed: bool,
 }
@@ -92,6 +95,7 @@ impl Ticket<'_> {
         self.order.planning.wait(self.number);
         let origin = lock(&self.order.planned).continued(&first);
         self.starts = origin.is_none();
+        self.device = origin.as_ref().unwrap_or(&first).opened.device;
         let prepared = match origin {
             Some(origin) => pipeline.prepare(&first.signature, Some(&origin)),
             None => Ok(first),
@@ -122,10 +126,12 @@ impl Turn for Ticket<'_> {
         } else {
             left
         };
-        compute(carried.as_mut().ok_or_else(|| DeviceError::Failed {
-            device: "stream".to_owned(),
-            detail: "the state was lost when an earlier frame failed".to_owned(),
-        })?)?;
+        let lost = "the state was lost when an earlier frame failed";
+        compute(
+            carried
+                .as_mut()
+                .ok_or_else(|| DeviceError::refused(&self.device.to_string(), lost))?,
+        )?;
         *lock(&self.order.carried) = carried;
         self.computed = true;
         self.order.computing.leave(self.number);

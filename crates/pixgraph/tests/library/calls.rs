@@ -1,6 +1,6 @@
 //! Names, parameters, lent memory and limits.
 
-use pixgraph::{Call, Device, Element, Error, List, Options, Pipeline, Shape, Tensor};
+use pixgraph::{Call, Device, Element, Error, List, Options, Pipeline, Shape, Tensor, ops};
 use pixgraph_graph::cases::image;
 
 use crate::{graph, pipeline};
@@ -216,4 +216,53 @@ fn a_device_reads_back_from_its_name() {
         );
     }
     assert!("opencl:".parse::<Device>().is_err());
+}
+
+#[test]
+fn the_type_of_an_output_is_known_after_another_is_named() {
+    let (pipeline, row) = (pipeline(&[ON, OFF]), image("I16: 0 10"));
+    let mut call = pipeline.call();
+    call.input("a", &row).output("on");
+    let expected = (Element::U8, Shape::new(2, 1, 1));
+    assert_eq!(call.output_type("off").unwrap(), expected);
+    assert_eq!(call.run().unwrap().into_iter().len(), 1);
+}
+
+#[test]
+fn a_size_and_a_border_that_are_built_in_code_take_parameters() {
+    let mut graph = graph(&[]);
+    let padded = ops::Pad::new("a")
+        .left(1)
+        .border(ops::Border::constant("$level"));
+    let wide = ops::Scale::new("padded", ops::Size::exact("$level", 1));
+    graph
+        .node("padded", padded)
+        .node("wide", wide.interpolation(ops::Interpolation::Nearest))
+        .output("wide");
+    let (pipeline, row) = (
+        Pipeline::new(graph, Options::new()).unwrap(),
+        image("U8: 9"),
+    );
+    let outputs = pipeline.call().input("a", &row).param("level", 4).run();
+    assert_eq!(
+        outputs.unwrap().tensor("wide").unwrap(),
+        &image("U8: 4 4 9 9")
+    );
+}
+
+#[test]
+fn a_list_is_taken_out_by_its_name_and_kind() {
+    let (pipeline, row) = (
+        pipeline(&[ON, ("points", r#"Points(input: "a")"#)]),
+        image("U8: 0 7"),
+    );
+    let mut outputs = pipeline.call().input("a", &row).run().unwrap();
+    assert!(outputs.take_list("on").is_err());
+    let points = outputs.take_list("points").unwrap();
+    let score = points.column_index("score").unwrap();
+    assert_eq!(
+        Vec::from_iter(points.items().map(|item| item[score])),
+        [7.0]
+    );
+    assert_eq!(outputs.iter().len(), 1);
 }

@@ -1,6 +1,7 @@
 //! The library, as its users call it.
 
 mod calls;
+mod files;
 mod frames;
 mod state;
 

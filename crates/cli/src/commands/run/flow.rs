@@ -12,7 +12,10 @@ use std::{
 
 use anyhow::{anyhow, bail};
 use crossbeam_channel::{Receiver, bounded, never, select_biased};
-use pixgraph::{DeviceError, Engine, Error, Frame, Outputs, Task};
+use pixgraph::{
+    DeviceError, Error, Frame, Outputs,
+    internal::{Engine, Task},
+};
 use pixgraph_io::{Limits, Pool, Problem, Reader};
 
 use super::{

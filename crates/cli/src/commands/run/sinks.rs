@@ -208,6 +208,7 @@ impl Files {
             {
                 fs::create_dir_all(folder).map_err(|error| Problem::from(error).at(folder))?;
             }
+            #[deny(clippy::wildcard_enum_match_arm)]
             match output {
                 Output::List(list) if is_stdout(&path) => {
                     origin.labelled(|label| ListWriter::stdout().write(label, list))?
@@ -216,6 +217,7 @@ impl Files {
                     origin.labelled(|label| pixgraph_io::write_list(&path, label, list))?
                 }
                 Output::Tensor(tensor) => self.write_tensor(&path, tensor)?,
+                _ => unreachable!("every kind of output is listed"),
             }
         }
         Ok(())

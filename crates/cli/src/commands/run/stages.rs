@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pixgraph::Workload;
+use pixgraph::internal::Workload;
 
 use crate::console;
 

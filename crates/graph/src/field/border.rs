@@ -2,19 +2,16 @@
 
 use pixgraph_ir::{self as ir, Element, Scalar};
 
-use crate::{
-    Number,
-    catalogue::FieldType,
-    field::{Field, Read, Scope, Written},
-    syntax::Tree,
-};
+use super::{Field, Read, Scope, Written};
+use crate::{Numeric, catalogue::FieldType, syntax::Tree};
 
 /// What a node sees outside its input.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Border {
-    /// One value, rounded and saturated to the input's type.
-    Constant(f64),
+    /// One value: see [`Border::constant`].
+    #[non_exhaustive]
+    Constant(Numeric),
     /// `aaa|abc`
     Replicate,
     /// `cba|abc`
@@ -28,21 +25,32 @@ pub enum Border {
 }
 
 impl Border {
+    /// One value or a parameter, rounded and saturated to the input's type.
+    pub fn constant(value: impl Into<Numeric>) -> Self {
+        Self::Constant(value.into())
+    }
+}
+
+/// A [`Border`] whose parameter has its value.
+#[derive(Clone, Copy)]
+pub(crate) enum Outside {
+    Constant(f64),
+    /// Any other border, which is the same for every element type.
+    Rule(ir::Border),
+}
+
+impl Outside {
     /// The border of a plane of `element`.
-    pub(crate) fn of(self, element: Element) -> ir::Border {
+    pub fn of(self, element: Element) -> ir::Border {
         match self {
             Self::Constant(value) => ir::Border::Constant(Scalar::nearest(value, element)),
-            Self::Replicate => ir::Border::Replicate,
-            Self::Reflect => ir::Border::Reflect,
-            Self::Reflect101 => ir::Border::Reflect101,
-            Self::Wrap => ir::Border::Wrap,
-            Self::Undefined => ir::Border::Undefined,
+            Self::Rule(border) => border,
         }
     }
 }
 
 impl Field for Border {
-    type Plain = Self;
+    type Plain = Outside;
     const TYPE: FieldType = FieldType::choice(
         "Border",
         &[
@@ -61,13 +69,15 @@ impl Field for Border {
         ],
     );
 
-    fn read(tree: &Tree, scope: &Scope) -> Read<Self> {
-        use Border::*;
+    fn read(tree: &Tree, scope: &Scope) -> Read<Outside> {
+        use ir::Border::*;
         match scope.variant(tree, Self::TYPE)? {
             (_, [Some(value)]) => {
-                scope.number(value, "a number", |n: Number| Some(Constant(n.to_f64())))
+                scope.number(value, "a number", |n| Some(Outside::Constant(n.to_f64())))
             }
-            (index, _) => Ok([Replicate, Reflect, Reflect101, Wrap, Undefined][index - 1]),
+            (index, _) => Ok(Outside::Rule(
+                [Replicate, Reflect, Reflect101, Wrap, Undefined][index - 1],
+            )),
         }
     }
 }
@@ -77,7 +87,7 @@ impl Written for Border {
 
     fn tree(border: Self) -> Tree {
         match border {
-            Self::Constant(value) => Tree::record("Constant", [("", Tree::number(value))]),
+            Self::Constant(value) => Tree::record("Constant", [("", value.0)]),
             bare => Tree::word(&format!("{bare:?}")),
         }
     }

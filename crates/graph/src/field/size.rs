@@ -1,0 +1,88 @@
+//! The `size` field of scalings and warps.
+
+use pixgraph_ir::Extent;
+
+use super::{Count, Field, Positive, Read, Scope, Written};
+use crate::{Numeric, Problem, catalogue::FieldType, lower::Context, syntax::Tree};
+
+/// The size of the result of a scaling or a warp. Each number may be a parameter, as `"$name"`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Size(Tree);
+
+impl Size {
+    /// These sides.
+    pub fn exact(width: impl Into<Numeric>, height: impl Into<Numeric>) -> Self {
+        let sides = [("width", width.into().0), ("height", height.into().0)];
+        Self(Tree::record("Exact", sides))
+    }
+
+    /// Each side times this, rounded half to even, and at least 1.
+    pub fn factor(factor: impl Into<Numeric>) -> Self {
+        Self(Tree::record("Factor", [("", factor.into().0)]))
+    }
+
+    /// The shorter side is this, and the longer keeps the ratio, rounded down.
+    pub fn shorter_side(length: impl Into<Numeric>) -> Self {
+        Self(Tree::record("ShorterSide", [("", length.into().0)]))
+    }
+}
+
+/// A [`Size`] whose parameters have their values.
+#[derive(Clone, Copy)]
+pub(crate) enum Sides {
+    Exact { width: usize, height: usize },
+    Factor(f64),
+    ShorterSide(usize),
+}
+
+impl Sides {
+    pub fn of(self, from: Extent, cx: &Context) -> Result<Extent, Problem> {
+        let side = |len: usize| match self {
+            Self::Factor(factor) => ((len as f64 * factor).round_ties_even() as usize).max(1),
+            Self::ShorterSide(short) => len.saturating_mul(short) / from.width.min(from.height),
+            Self::Exact { .. } => len,
+        };
+        match self {
+            Self::Exact { width, height } => cx.extent(width, height),
+            _ => cx.extent(side(from.width), side(from.height)),
+        }
+    }
+}
+
+impl Field for Size {
+    type Plain = Sides;
+    const TYPE: FieldType = FieldType::choice(
+        "Size",
+        &[
+            ("Exact(width, height)", "These sides."),
+            (
+                "Factor(factor)",
+                "Each side times this, rounded half to even, and at least 1.",
+            ),
+            (
+                "ShorterSide(length)",
+                "The longer side keeps the ratio, rounded down.",
+            ),
+        ],
+    );
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Sides> {
+        Ok(match scope.variant(tree, Self::TYPE)? {
+            (_, [Some(width), Some(height)]) => Sides::Exact {
+                width: Count::read(width, scope)?,
+                height: Count::read(height, scope)?,
+            },
+            (1, [Some(factor), _]) => Sides::Factor(Positive::read(factor, scope)?),
+            (_, [Some(length), _]) => Sides::ShorterSide(Count::read(length, scope)?),
+            (_, [None, _]) => unreachable!("every size holds a value"),
+        })
+    }
+}
+
+impl Written for Size {
+    type Given = Self;
+
+    fn tree(size: Self) -> Tree {
+        size.0
+    }
+}
