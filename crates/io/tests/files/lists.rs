@@ -69,27 +69,37 @@ fn file_names_stay_text() {
 fn a_list_cut_anywhere_resumes_to_the_same_file() {
     let folder = tempfile::tempdir().unwrap();
     let source_of = |frame: u64| Some(format!("{frame}\n.png"));
-    let write_from = |writer: &mut ListWriter, first: u64| {
+    let write_from = |writer: &mut ListWriter, first: u64, batch: u64| {
         for frame in first..5 {
             let label = Label {
                 frame,
                 source: &source_of(frame).unwrap(),
                 time: None,
             };
-            writer
-                .write(label, &list(&vec![[1.0, 2.0]; frame as usize % 3]))
-                .unwrap();
+            let mut list = list(&vec![[1.0, 2.0]; frame as usize % 3]);
+            // As from a TIFF file of three pages in a folder.
+            for _ in 0..if frame == batch { 2 } else { 0 } {
+                list.start_picture();
+                list.push(&[3.0, 4.0]);
+            }
+            writer.write(label, &list).unwrap();
         }
     };
-    for name in ["a.jsonl", "a.csv"] {
+    // Each case has the frame that is a batch, if any, and how many frames a whole file proves finished.
+    for (name, batch, proved) in [
+        ("a.jsonl", 9, 4),
+        ("a.csv", 9, 4),
+        ("a.jsonl", 1, 4),
+        ("a.csv", 1, 1),
+    ] {
         let path = folder.path().join(name);
-        write_from(&mut ListWriter::create(&path).unwrap(), 0);
+        write_from(&mut ListWriter::create(&path).unwrap(), 0, batch);
         let whole = fs::read(&path).unwrap();
         for len in 0..=whole.len() {
             fs::write(&path, &whole[..len]).unwrap();
             let (mut writer, finished) = ListWriter::resume(&path, &source_of).unwrap();
-            assert!(len < whole.len() || finished >= 4);
-            write_from(&mut writer, finished);
+            assert!(len < whole.len() || finished == proved);
+            write_from(&mut writer, finished, batch);
             assert_eq!(fs::read(&path).unwrap(), whole, "{name} cut to {len}");
         }
         let other_files = |_| Some("other.png".into());
