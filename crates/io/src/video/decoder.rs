@@ -11,7 +11,7 @@ use std::time::Duration;
 use pixgraph_ir::Element;
 
 use super::ffmpeg::{self, Process, Stopper};
-use super::log::{Log, Notice};
+use super::log::{Log, Misreading, Notice};
 use super::{Layout, Pixels, Rate};
 use crate::{Problem, Reader};
 
@@ -129,9 +129,18 @@ impl Decoder {
             first: None,
             count: 0,
         };
-        decoder.next = Some(decoder.notice()?.ok_or(Problem::NoFrames)?);
-        decoder.first = decoder.next;
-        Ok(decoder)
+        let first = decoder.notice()?.ok_or(Problem::NoFrames)?;
+        (decoder.first, decoder.next) = (Some(first), Some(first));
+        match first.misreading {
+            Some(Misreading::Text) => Err(Problem::NotVideo(
+                "it would draw the bytes as letters; for bare frames, state a raw format".into(),
+            )),
+            Some(Misreading::Floats) => Err(Problem::unsupported(
+                "picture or video",
+                "float samples, other than in .tif and .npy",
+            )),
+            None => Ok(decoder),
+        }
     }
 
     pub fn stopper(&self) -> Stopper {

@@ -19,6 +19,16 @@ pub struct Notice {
     pub rate: Option<Rate>,
     /// The length of the whole input in seconds, if that is known.
     pub duration: Option<f64>,
+    pub misreading: Option<Misreading>,
+}
+
+/// Why frames that ffmpeg gives with no complaint are not what their file holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Misreading {
+    /// It takes `.txt` and `.bin` files for text art, and draws their letters.
+    Text,
+    /// It clips floats to 0..1, and rounds them to whole numbers.
+    Floats,
 }
 
 /// Follows a log from line to line.
@@ -30,6 +40,8 @@ pub struct Log {
     clock: Option<Rate>,
     rate: Option<Rate>,
     duration: Option<f64>,
+    /// What the log says of the first video stream: its codec, its layout and more.
+    stream: Option<String>,
     frame: Option<Notice>,
     range: Option<YuvRange>,
     complaints: Vec<String>,
@@ -71,6 +83,7 @@ impl Log {
         }
         let Some(clock) = self.clock else {
             self.duration = self.duration.or_else(|| duration(line));
+            self.stream = self.stream.take().or_else(|| video_stream(line));
             return None;
         };
         if line.contains(" pts_time:") {
@@ -85,6 +98,7 @@ impl Log {
                 foreign_matrix: false,
                 rate: self.rate,
                 duration: self.duration,
+                misreading: self.stream.as_deref().and_then(misreading),
             });
         }
         if let Some(range) = value(line, "color_range:") {
@@ -128,6 +142,23 @@ impl Log {
             self.complaints.push(words.into());
         }
     }
+}
+
+fn video_stream(line: &str) -> Option<String> {
+    let stream = line
+        .strip_prefix("[info]")?
+        .trim_start()
+        .strip_prefix("Stream #")?;
+    Some(stream.split_once(": Video: ")?.1.into())
+}
+
+fn misreading(stream: &str) -> Option<Misreading> {
+    let (codec, rest) = stream.split_once(", ")?;
+    let layout = rest.split([',', '(']).next()?;
+    if ["ansi", "bintext", "xbin", "idf"].contains(&codec) {
+        return Some(Misreading::Text);
+    }
+    (layout.contains("f32") || layout.contains("f16")).then_some(Misreading::Floats)
 }
 
 fn duration(line: &str) -> Option<f64> {

@@ -254,3 +254,32 @@ fn bmp_files_of_every_depth_match_ffmpeg() {
         );
     }
 }
+
+#[test]
+fn what_ffmpeg_would_misread_is_refused() {
+    let Some(folder) = studio() else { return };
+    let refusal = |path: &Path| {
+        let opened = Source::open(path, &SourceOptions::default(), &Reader::default());
+        opened.unwrap_err().to_string()
+    };
+    let (list, frame) = (
+        folder.path().join("list.txt"),
+        folder.path().join("frame.bin"),
+    );
+    fs::write(&list, "photos/a.png\n".repeat(100)).unwrap();
+    fs::write(
+        &frame,
+        crate::pattern(Element::U8, Shape::new(160, 25, 1)).bytes(),
+    )
+    .unwrap();
+    for path in [list, frame] {
+        assert!(refusal(&path).contains("not a picture"), "{path:?}");
+    }
+    let depth = film(
+        folder.path(),
+        "depth.pfm",
+        "8x8",
+        "-frames:v 1 -pix_fmt grayf32le",
+    );
+    assert!(refusal(&depth).contains("float samples"));
+}
