@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from pixgraph.dask import map_chunks
 
 GRAPHS = Path(__file__).parents[3] / "graphs"
-CHUNK = 1900
+CHUNK = 2048
 
 
 def tiled(block_info: dict[None, Any]) -> NDArray[np.uint16]:

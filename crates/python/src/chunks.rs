@@ -1,7 +1,7 @@
 //! How a graph runs on a huge image a chunk at a time, for `pixgraph.dask`.
 
-use pixgraph::{Element, Shape};
-use pixgraph_graph::{ChunkedOutput, InputSpec, OutputSlot, Request, lower};
+use pixgraph::{Column, Element, Shape};
+use pixgraph_graph::{ChunkedOutput, InputSpec, Lowered, OutputSlot, Request, lower};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -9,7 +9,7 @@ use crate::{
     call::{Named, choice, numbers},
     errors,
     graph::Graph,
-    results::dtype_name,
+    results::{dtype_name, field},
 };
 
 /// The graph for the chunks, and as JSON the overlap, the alignment and each output. Pairs are y, then x.
@@ -43,25 +43,39 @@ pub fn chunking(
     let whole = lower(&unlimited, &request).map_err(errors::of_call)?;
     let chunking = pixgraph_graph::chunking(&graph.0, &request).map_err(errors::of_graph)?;
 
-    let outputs = chunking.outputs.iter().zip(whole.outputs);
+    let outputs = chunking.outputs.iter().zip(&whole.outputs);
     let ([overlap_x, overlap_y], [align_x, align_y]) = (chunking.overlap, chunking.alignment);
     let plan = json!({
         "overlap": [overlap_y, overlap_x],
         "alignment": [align_y, align_x],
-        "outputs": Value::from_iter(outputs.map(|(chunked, whole)| output(chunked, whole.slot))),
+        "outputs": Value::from_iter(outputs.map(|(chunked, lowered)| output(chunked, lowered.slot, &whole))),
     });
     Ok((Graph(chunking.graph_for_chunks(&graph.0)), plan.to_string()))
 }
 
-fn output(chunked: &ChunkedOutput, slot: OutputSlot) -> Value {
-    let image = match slot {
-        OutputSlot::List { .. } => Value::Null,
-        OutputSlot::Tensor { element, shape, .. } => json!({
-            "dtype": dtype_name(element),
-            "shape": [shape.height(), shape.width(), shape.channels()],
-            "planar": shape.is_planar(),
-        }),
+fn output(chunked: &ChunkedOutput, slot: OutputSlot, whole: &Lowered) -> Value {
+    let program = &whole.program;
+    let (image, columns): (_, &[Column]) = match slot {
+        OutputSlot::List { index } => (
+            Value::Null,
+            program.lists[program.list_outputs[index]].columns,
+        ),
+        OutputSlot::Tensor { element, shape, .. } => {
+            let dims = [shape.height(), shape.width(), shape.channels()];
+            let (dtype, planar) = (dtype_name(element), shape.is_planar());
+            (
+                json!({ "dtype": dtype, "shape": dims, "planar": planar }),
+                &[],
+            )
+        }
     };
+    let fields: Vec<_> = columns.iter().map(field).collect();
     let [x, y] = chunked.scale;
-    json!({ "name": chunked.name, "scale": [y, x], "limit": chunked.limit, "image": image })
+    json!({
+        "name": chunked.name,
+        "scale": [y, x],
+        "limit": chunked.limit,
+        "image": image,
+        "fields": fields,
+    })
 }

@@ -1,6 +1,6 @@
 //! Results as numpy arrays.
 
-use pixgraph::{ColumnType, Element, List, Output, Outputs, Tensor};
+use pixgraph::{Column, ColumnType, Element, List, Output, Outputs, Tensor};
 use pyo3::{
     prelude::*,
     sync::PyOnceLock,
@@ -16,6 +16,15 @@ pub fn dtype_name(element: Element) -> String {
         _ => "uint",
     };
     format!("{kind}{}", 8 * element.size())
+}
+
+/// A column as the name and type of a field of a structured array.
+pub fn field(column: &Column) -> (&'static str, &'static str) {
+    match column.ty() {
+        ColumnType::Int => (column.name(), "int64"),
+        ColumnType::F32 => (column.name(), "float32"),
+        _ => (column.name(), "float64"),
+    }
 }
 
 fn ndarray(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
@@ -41,11 +50,7 @@ fn records<'py>(py: Python<'py>, list: &List, picture: usize) -> PyResult<Bound<
             }
         }
     }
-    let fields = list.columns().iter().map(|column| match column.ty() {
-        ColumnType::Int => (column.name(), "int64"),
-        ColumnType::F32 => (column.name(), "float32"),
-        _ => (column.name(), "float64"),
-    });
+    let fields = list.columns().iter().map(field);
     let (length, fields) = (list.items_of(picture).len(), PyList::new(py, fields)?);
     ndarray(py)?.call1((length, fields, PyByteArray::new(py, &bytes)))
 }

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import weakref
 from pathlib import Path
 
 import dask
@@ -42,6 +43,7 @@ def assert_same(lazy, expected, scheduler="threads"):
     assert list(found) == list(expected)
     for name, result in expected.items():
         assert result.size > 0 and (result.dtype.names or lazy[name].shape == result.shape)
+        assert lazy[name].dtype == result.dtype
         assert_array_equal(found[name], result, strict=True)
 
 
@@ -73,11 +75,50 @@ def test_inputs_with_different_chunks_join_with_a_parameter(motion, frames):
     assert_same(map_chunks(motion, lazy, params=params), motion.run(frames, params=params))
 
 
-def test_each_chunk_runs_once_for_all_outputs(features, monkeypatch):
+@pytest.mark.parametrize("outputs", [None, ["soft", "best"]])
+def test_each_chunk_runs_once_for_all_outputs(features, monkeypatch, outputs):
     runs, run = [], pixgraph.Pipeline.run
     monkeypatch.setattr(pixgraph.Pipeline, "run", lambda *a, **k: runs.append(1) or run(*a, **k))
-    dask.compute(map_chunks(features, da.from_array(noise((200, 200)), 100)), scheduler="sync")
+    image = da.from_array(noise((200, 200)), 100)
+    dask.compute(map_chunks(features, image, outputs=outputs), scheduler="sync")
     assert len(runs) == 4
+
+
+class Store:
+    """A chunked file of zeros, which counts the chunks that it has given and that are still held."""
+
+    dtype, ndim, side = np.dtype(np.uint8), 2, 32
+
+    def __init__(self, grid):
+        self.shape, self.given, self.most = tuple(self.side * n for n in grid), [], 0
+
+    def __dask_tokenize__(self):
+        return id(self)
+
+    def __getitem__(self, _):
+        chunk = np.zeros((self.side, self.side), self.dtype)
+        self.given.append(weakref.ref(chunk))
+        self.most = max(self.most, sum(held() is not None for held in self.given))
+        return chunk
+
+    def sliced(self):
+        return da.from_array(self, self.side, meta=np.empty((0, 0), self.dtype))
+
+    def delayed(self):
+        read, shape = dask.delayed(lambda at: self[at]), (self.side, self.side)
+        ys, xs = (range(length // self.side) for length in self.shape)
+        return da.block([[da.from_delayed(read((y, x)), shape, "u1") for x in xs] for y in ys])
+
+
+@pytest.mark.parametrize("source", [Store.sliced, Store.delayed])
+@pytest.mark.parametrize(
+    "grid, output, lines", [((24, 8), "all", 2), ((8, 24), "all", 2), ((24, 8), "soft", 4)]
+)
+def test_chunks_are_read_once_and_only_a_few_lines_are_held(features, source, grid, output, lines):
+    store = Store(grid)
+    map_chunks(features, source(store), outputs=output)[output].compute(scheduler="sync")
+    assert len(store.given) == 24 * 8
+    assert store.most <= lines * 8
 
 
 @pytest.mark.parametrize(

@@ -83,8 +83,16 @@ def output_names(outputs: Iterable[str] | None) -> list[str]:
     return names
 
 
+def settings(params: Params | None) -> Named:
+    if params is None:
+        return []
+    if not isinstance(params, Mapping):
+        raise InputError(f"`params` is {params!r:.60}, but must map names to numbers")
+    return list(params.items())
+
+
 def request(
     inputs: Mapping[str, Any], params: Params | None, outputs: Iterable[str] | None
 ) -> Request:
     natives = [(name, native_input(name, value)) for name, value in inputs.items()]
-    return natives, list(params.items()) if params else [], output_names(outputs)
+    return natives, settings(params), output_names(outputs)

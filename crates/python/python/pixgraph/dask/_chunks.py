@@ -8,15 +8,16 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
-from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays import element_name
 from .._errors import InputError
 from .._graph import Graph
-from .._inputs import Params, merged, output_names
+from .._inputs import Params, merged, output_names, settings
 from .._pipeline import Pipeline
+from ._overlap import overlapped
+from ._points import gathered
 
 
 def map_chunks(
@@ -30,8 +31,8 @@ def map_chunks(
 ) -> dict[str, Any]:
     """Each result of one run on the whole image, lazily, computed a chunk at a time.
 
-    An image is a Dask array, and a list of points is a `Delayed` of a structured array. Compute them
-    together, as in `dask.compute(results)`, and each chunk runs once.
+    Each is a Dask array. That of a list of points is structured, and one chunk of unknown length.
+    Compute them together, as in `dask.compute(results)`, and each chunk runs once.
 
     The overlap between chunks comes from the graph. One that needs the whole image at once raises
     `GraphError`, which names the node.
@@ -44,7 +45,7 @@ def map_chunks(
     images = _images(graph.inputs, merged(graph.inputs, inputs, named))
     specs = [(element_name(a.dtype, f"the input `{name}`"), a.shape) for name, a in images.items()]
     wanted = list(dict.fromkeys(output_names(outputs) or graph.outputs))
-    for_chunks, text = _native.chunking(graph._native, specs, list((params or {}).items()), wanted)
+    for_chunks, text = _native.chunking(graph._native, specs, settings(params), wanted)
     plan, first = json.loads(text), next(iter(images.values()))
     rows, columns = map(_Axis.cut, first.chunks, plan["alignment"], plan["overlap"])
     task = _Task(
@@ -118,8 +119,7 @@ def _sizes(bounds: Iterable[int]) -> tuple[int, ...]:
 def _padded(image: Any, rows: _Axis, columns: _Axis) -> Any:
     axes = (rows, columns)
     image = image.rechunk((*(_sizes(axis.bounds((1, 1), axis.length)) for axis in axes), -1))
-    depth = [axis.overlap if len(axis.starts) > 1 else 0 for axis in axes]
-    return da.overlap.overlap(image, (*depth, 0), boundary="none", allow_rechunk=False)
+    return overlapped(image, [axis.overlap for axis in axes])
 
 
 @dataclass(frozen=True)
@@ -130,6 +130,8 @@ class _Output:
     limit: int | None
     # The `dtype`, `shape` and `planar` of an image. A list has none.
     image: Mapping[str, Any] | None
+    # The names and types of a list's fields.
+    fields: Sequence[Sequence[str]]
 
     def trimmed(self, result: NDArray[Any], parts: Sequence[tuple[slice, int]]) -> NDArray[Any]:
         """What is a chunk's own of its result. An image gets the axes (H,W,C)."""
@@ -145,8 +147,7 @@ class _Output:
     def joined(self, chunks: Any, rows: _Axis, columns: _Axis) -> Any:
         if self.image is None:
             lists = chunks.map_blocks(_pick, self.name, meta=np.empty((0, 0, 0), object))
-            # Optimising it alone would give it chunk runs of its own.
-            return delayed(_best)(list(lists.to_delayed(optimize_graph=False).flat), self.limit)
+            return gathered(lists, np.dtype([(name, ty) for name, ty in self.fields]), self.limit)
         (height, width, channels), dtype = self.image["shape"], self.image["dtype"]
         ys, xs = rows.bounds(self.scale[0], height), columns.bounds(self.scale[1], width)
         sizes, meta = (_sizes(ys), _sizes(xs), (channels,)), np.empty((0, 0, 0), dtype)
@@ -158,13 +159,6 @@ class _Output:
 
 def _pick(results: Mapping[str, NDArray[Any]], name: str) -> NDArray[Any]:
     return results[name]
-
-
-def _best(lists: Sequence[NDArray[Any]], limit: int | None) -> NDArray[Any]:
-    """The points of all chunks in a list's own order: by score, highest first, then by y and x."""
-    points = np.concatenate(lists)
-    order = np.lexsort((points["x"], points["y"], -points["score"].astype(np.float64)))
-    return points[order[:limit]]
 
 
 @dataclass(frozen=True, eq=False)

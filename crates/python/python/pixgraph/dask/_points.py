@@ -1,0 +1,39 @@
+"""The point lists of all chunks as one."""
+
+import operator
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.base import tokenize
+from dask.highlevelgraph import HighLevelGraph
+from numpy.typing import NDArray
+
+
+def gathered(lists: Any, dtype: np.dtype[Any], limit: int | None) -> Any:
+    """One array of the best points, from a Dask array that has a list in place of each chunk.
+
+    The lists are added a line at a time, so Dask sweeps the image from a short side and holds one
+    line of chunks. Asked for all at once, it leaves the rim for last, and holds three.
+    """
+    token = tokenize(lists, limit)
+    swept, name = f"pixgraph-lists-{token}", f"pixgraph-points-{token}"
+    rows, columns, _ = lists.numblocks
+    grid = [[(lists.name, y, x, 0) for x in range(columns)] for y in range(rows)]
+    tasks: dict[Any, Any] = {}
+    so_far: Any = []
+    for n, line in enumerate(grid if rows >= columns else zip(*grid, strict=True)):
+        tasks[swept, n] = (operator.add, so_far, list(line))
+        so_far = (swept, n)
+    tasks[name, 0] = (partial(_best, limit), so_far)
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[lists])
+    return da.Array(graph, name, ((np.nan,),), meta=np.empty(0, dtype))
+
+
+def _best(limit: int | None, lists: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """The points in a list's own order: by score, highest first, then by y and x."""
+    points = np.concatenate(lists)
+    order = np.lexsort((points["x"], points["y"], -points["score"].astype(np.float64)))
+    return points[order[:limit]]
