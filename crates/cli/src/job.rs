@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use pixgraph::{Call, Device, Element, Error, Frame, Graph, Number, Options, Pipeline};
+use pixgraph::{Call, Device, Error, Frame, Graph, Number, Options, Pipeline};
 use pixgraph_io::{Problem, Reader, Source};
 
 use crate::{
@@ -17,6 +17,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct JobFlags {
+    // It must come before `--input`, which would take it for one more value. Each command's usage says so.
     /// The pipeline file
     graph: PathBuf,
     /// The data of an input. NAME= may be left out if the graph has only one
@@ -80,12 +81,11 @@ impl JobFlags {
     /// Opens the picture or the stream of an input.
     pub fn source(&self, graph: &Graph, input: &Binding) -> Result<Source, Error> {
         let _span = tracing::info_span!("read", name = input.name).entered();
-        let eight_bits = graph.inputs().any(|(name, declared)| {
-            name == input.name && declared.declared_dtype() == Some(Element::U8)
-        });
+        let declared = graph.inputs().find(|(name, _)| *name == input.name);
+        let wanted = declared.and_then(|(_, declared)| declared.declared_dtype());
         Ok(Source::open(
             &input.path,
-            &self.video.options(eight_bits),
+            &self.video.options(wanted),
             &self.reader(),
         )?)
     }

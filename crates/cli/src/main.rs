@@ -4,10 +4,10 @@
 mod bindings;
 mod commands;
 mod console;
+mod events;
 mod failure;
 mod job;
 mod limits;
-mod trace;
 mod video_flags;
 
 use std::{panic, process::ExitCode};
@@ -80,7 +80,7 @@ fn main() -> ExitCode {
     };
     let trace = trace.map(std::path::Path::to_owned);
     failure::hold_panics();
-    match panic::catch_unwind(|| trace::during(trace.as_deref(), || command.execute())) {
+    match panic::catch_unwind(|| events::during(trace.as_deref(), || command.execute())) {
         Ok(Ok(())) => ExitCode::SUCCESS,
         Ok(Err(error)) => failure::report(&error),
         Err(_) => failure::report_bug(),

@@ -1,7 +1,7 @@
 //! The flags that say what a stream cannot say for itself.
 
 use clap::ValueEnum;
-use pixgraph::{YuvMatrix, YuvRange};
+use pixgraph::{Element, YuvMatrix, YuvRange};
 use pixgraph_io::{Rate, RawFormat, SourceOptions};
 
 #[derive(clap::Args)]
@@ -14,10 +14,10 @@ pub struct VideoFlags {
     #[arg(long, value_name = "RATE", value_parser = rate)]
     fps: Option<Rate>,
     /// The matrix of YUV frames [default: the stream's own, or bt601]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, value_name = "MATRIX", ignore_case = true)]
     yuv_matrix: Option<Matrix>,
     /// The range of YUV frames [default: the stream's own, or limited]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, value_name = "RANGE", ignore_case = true)]
     yuv_range: Option<Range>,
 }
 
@@ -38,7 +38,7 @@ fn rate(text: &str) -> Result<Rate, &'static str> {
 }
 
 impl VideoFlags {
-    pub fn options(&self, eight_bits: bool) -> SourceOptions {
+    pub fn options(&self, wanted: Option<Element>) -> SourceOptions {
         SourceOptions {
             raw: self.raw,
             rate: self.fps,
@@ -50,7 +50,7 @@ impl VideoFlags {
                 Range::Limited => YuvRange::Limited,
                 Range::Full => YuvRange::Full,
             }),
-            eight_bits,
+            wanted,
         }
     }
 }

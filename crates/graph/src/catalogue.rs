@@ -24,6 +24,13 @@ const ELSEWHERE: &[(&str, &str)] = &[
     ("Resize", "Scale"),
 ];
 
+/// The first node of a graph that remembers earlier frames.
+pub fn stateful_node(graph: &crate::Graph) -> Option<&str> {
+    let remembers = |name| find(name).is_ok_and(|operator| operator.family == Family::Time);
+    let mut nodes = graph.nodes();
+    nodes.find_map(|(name, node)| remembers(node.operator()).then_some(name))
+}
+
 /// The operator of this name, in any letter case.
 pub fn find(name: &str) -> Result<&'static Operator, Problem> {
     let mut all = operators().iter().copied();

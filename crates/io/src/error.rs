@@ -83,7 +83,7 @@ pub enum Problem {
     #[error("the name does not say how to write a list; end it in .jsonl or .csv")]
     ListExtension,
     #[error(
-        "every frame would go to this one file; put {{frame}} or {{stem}} in the name, or end it in .mp4, .mkv, .y4m, .npy or .tif"
+        "the input is a stream, and every frame would go to this one file; put {{frame}} in the name, or {{stem}} for the files of a folder; or end it in .mp4, .mkv, .y4m, .npy or .tif for images, and .jsonl or .csv for a list"
     )]
     SequenceExtension,
     #[error(
@@ -94,6 +94,10 @@ pub enum Problem {
         first: String,
         found: String,
     },
+    #[error(
+        "{{{0}}} stands for nothing; use {{stem}}, {{name}}, {{dir}}, {{frame}} or {{frame:06}}"
+    )]
+    Place(String),
     #[error("there are no pictures here")]
     NoPictures,
     #[error("there are no frames in it")]

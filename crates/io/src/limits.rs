@@ -16,7 +16,7 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            max_pixels: 1 << 30,
+            max_pixels: 1 << 31,
             max_file_bytes: 16 << 30,
         }
     }

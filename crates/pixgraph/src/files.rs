@@ -4,7 +4,7 @@ use std::{fmt, path::Path};
 
 use pixgraph_io::{Reader, Source, SourceOptions};
 
-use crate::{Error, Frame, Limits, Options, View};
+use crate::{Element, Error, Frame, Limits, Options, View};
 
 /// Reads a PNG, JPEG, TIFF, WebP, BMP, netpbm or `.npy` file, upright and at its own depth.
 ///
@@ -19,7 +19,7 @@ pub fn read_image(path: impl AsRef<Path>) -> Result<Frame, Error> {
 ///
 /// Video other than Y4M needs the `ffmpeg` program, and its frames stay YUV. A broken file in a folder is
 /// an error among the frames, and a video that is cut short ends with one.
-/// [`Pipeline::read_frames`](crate::Pipeline::read_frames) reads under other limits than the defaults.
+/// [`Pipeline::read_frames`](crate::Pipeline::read_frames) reads as the program does for one input.
 ///
 /// ```
 /// use pixgraph::{Pipeline, read_frames, read_image};
@@ -35,6 +35,7 @@ pub fn read_image(path: impl AsRef<Path>) -> Result<Frame, Error> {
 pub fn read_frames(path: impl AsRef<Path>) -> Result<Frames, Error> {
     Frames::open(
         path.as_ref(),
+        None,
         reader(Limits::default(), &Options::default()),
     )
 }
@@ -46,8 +47,16 @@ pub struct Frames {
 }
 
 impl Frames {
-    pub(crate) fn open(path: &Path, reader: Reader) -> Result<Self, Error> {
-        let source = Source::open(path, &SourceOptions::default(), &reader)?;
+    pub(crate) fn open(
+        path: &Path,
+        wanted: Option<Element>,
+        reader: Reader,
+    ) -> Result<Self, Error> {
+        let options = SourceOptions {
+            wanted,
+            ..SourceOptions::default()
+        };
+        let source = Source::open(path, &options, &reader)?;
         Ok(Self { source, reader })
     }
 }

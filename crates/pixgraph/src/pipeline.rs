@@ -85,9 +85,16 @@ impl Pipeline {
         Ok(Frame::decoded(self.reader().read(path.as_ref())?))
     }
 
-    /// [`read_frames`](crate::read_frames), under this pipeline's limits on pixels and on files.
-    pub fn read_frames(&self, path: impl AsRef<Path>) -> Result<Frames, Error> {
-        Frames::open(path.as_ref(), self.reader())
+    /// [`read_frames`](crate::read_frames), as the program reads them for one of this pipeline's inputs.
+    ///
+    /// Its limits on pixels and on files apply. Video of more than 8 bits is decoded to 8 if the input
+    /// declares `U8`.
+    pub fn read_frames(&self, input: &str, path: impl AsRef<Path>) -> Result<Frames, Error> {
+        let inputs = self.graph().inputs();
+        let Some((_, declared)) = inputs.clone().find(|(name, _)| *name == input) else {
+            return Err(Error::unknown("input", input, inputs.map(|(name, _)| name)));
+        };
+        Frames::open(path.as_ref(), declared.declared_dtype(), self.reader())
     }
 
     fn reader(&self) -> pixgraph_io::Reader {

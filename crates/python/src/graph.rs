@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use pixgraph::{ColorMode, Element, Input, Limits, Node, Number};
-use pixgraph_graph::catalogue::{self, Family};
+use pixgraph_graph::catalogue;
 use pyo3::{IntoPyObjectExt, prelude::*};
 
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 #[derive(PartialEq)]
 pub struct Graph(pub pixgraph::Graph);
 
-type LimitMap = BTreeMap<String, usize>;
+type LimitMap<'py> = BTreeMap<String, Bound<'py, PyAny>>;
 
 fn fields(limits: &mut Limits) -> [(&'static str, &mut usize); 7] {
     [
@@ -29,10 +29,16 @@ fn fields(limits: &mut Limits) -> [(&'static str, &mut usize); 7] {
     ]
 }
 
-fn limits(mut given: LimitMap) -> PyResult<Limits> {
+fn limits(mut given: LimitMap<'_>) -> PyResult<Limits> {
     let mut limits = Limits::default();
     for (name, field) in fields(&mut limits) {
-        *field = given.remove(name).unwrap_or(*field);
+        if let Some(value) = given.remove(name) {
+            *field = value.extract().map_err(|_| {
+                InputError::new_err(format!(
+                    "the limit `{name}` is {value:?}, but must be an int of 0 or more"
+                ))
+            })?;
+        }
     }
     let Some(unknown) = given.keys().next() else {
         return Ok(limits);
@@ -49,21 +55,21 @@ type Entry = (String, &'static str, Option<String>, Vec<String>);
 #[pymethods]
 impl Graph {
     #[new]
-    fn new(given: LimitMap) -> PyResult<Self> {
+    fn new(given: LimitMap<'_>) -> PyResult<Self> {
         let mut graph = pixgraph::Graph::new();
         graph.set_limits(limits(given)?);
         Ok(Self(graph))
     }
 
     #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf, given: LimitMap) -> PyResult<Self> {
+    fn load(py: Python<'_>, path: PathBuf, given: LimitMap<'_>) -> PyResult<Self> {
         let limits = limits(given)?;
         let loaded = py.detach(|| pixgraph::Graph::load_with_limits(path, limits));
         loaded.map(Self).map_err(errors::of_graph)
     }
 
     #[staticmethod]
-    fn parse(py: Python<'_>, text: &str, given: LimitMap) -> PyResult<Self> {
+    fn parse(py: Python<'_>, text: &str, given: LimitMap<'_>) -> PyResult<Self> {
         let limits = limits(given)?;
         let parsed = py.detach(|| pixgraph::Graph::parse_with_limits(text, limits));
         parsed.map(Self).map_err(errors::of_graph)
@@ -99,6 +105,10 @@ impl Graph {
         self.0.output(name);
     }
 
+    fn copy(&self) -> Self {
+        Self(self.0.clone())
+    }
+
     fn to_ron(&self) -> String {
         self.0.to_ron()
     }
@@ -130,13 +140,7 @@ impl Graph {
 
     /// The first node that remembers earlier frames.
     fn stateful_node(&self) -> Option<&str> {
-        let remembers = |node: &Node| {
-            catalogue::find(node.operator()).is_ok_and(|op| op.family == Family::Time)
-        };
-        self.0
-            .nodes()
-            .find(|(_, node)| remembers(node))
-            .map(|(name, _)| name)
+        catalogue::stateful_node(&self.0)
     }
 
     /// Checks it, and gives each input and node after those that it reads.

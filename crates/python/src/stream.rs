@@ -17,7 +17,7 @@ use crate::{
 
 /// The frames of a video, a folder or a glob.
 #[pyclass(module = "pixgraph._native")]
-pub struct Frames(Mutex<Box<dyn Iterator<Item = Result<pixgraph::Frame, Error>> + Send>>);
+pub struct Frames(Mutex<pixgraph::Frames>);
 
 /// A decoded frame, which one push takes.
 #[pyclass(module = "pixgraph._native")]
@@ -26,11 +26,11 @@ pub struct Frame(Option<pixgraph::Frame>);
 #[pymethods]
 impl Frames {
     #[new]
-    fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+    fn new(py: Python<'_>, pipeline: &Pipeline, input: &str, path: PathBuf) -> PyResult<Self> {
         let frames = py
-            .detach(|| pixgraph::read_frames(path))
+            .detach(|| pipeline.0.read_frames(input, path))
             .map_err(errors::of_call)?;
-        Ok(Self(Mutex::new(Box::new(frames))))
+        Ok(Self(Mutex::new(frames)))
     }
 
     fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {

@@ -1,9 +1,12 @@
 """Sequences of frames."""
 
+import shutil
+import subprocess
+
 import numpy as np
 import pixgraph
 import pytest
-from conftest import noise, pipeline_of
+from conftest import noise, pipeline_of, skip
 from numpy.testing import assert_array_equal
 
 
@@ -57,3 +60,23 @@ def test_a_bad_frame_raises_after_the_results_before_it(previous, bad):
     assert [next(results)["out"].item() for _ in range(2)] == [1, 1]
     with pytest.raises(pixgraph.Error):
         next(results)
+
+
+@pytest.mark.parametrize("frames", [noise((8, 8, 3)), noise((8, 8)), {"a": [pixel(0)]}])
+def test_map_refuses_what_is_no_sequence_of_frames(flip, frames):
+    with pytest.raises(pixgraph.InputError, match="must be a path or an iterable of frames"):
+        flip.map(frames)
+
+
+def test_a_video_of_ten_bits_gives_the_bytes_of_the_program(program, tmp_path):
+    if not shutil.which("ffmpeg"):
+        skip("ffmpeg is not installed")
+    (tmp_path / "flip.ron").write_text(
+        'Pipeline(inputs: {"a": Image(color: Rgb, dtype: U8)}, '
+        'nodes: {"out": Flip(input: "a")}, outputs: ["out"])'
+    )
+    film = "ffmpeg -v error -f lavfi -i testsrc=s=64x48:d=0.1 -pix_fmt yuv420p10le -c:v ffv1 a.mkv"
+    for command in film.split(), [program, "run", "flip.ron", "-i", "a.mkv", "-o", "a.npy"]:
+        subprocess.run(command, cwd=tmp_path, check=True)
+    results = pixgraph.load(tmp_path / "flip.ron").map(tmp_path / "a.mkv")
+    assert_array_equal([result["out"] for result in results], np.load(tmp_path / "a.npy"))

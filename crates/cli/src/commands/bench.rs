@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::{console, job::JobFlags};
 
 #[derive(clap::Args)]
+#[command(override_usage = "pixgraph bench <GRAPH> --input <NAME=PATH>... [OPTIONS]")]
 #[command(after_help = "\
 A run is the whole graph, waited for, with no file work. They take about a second in all.
 

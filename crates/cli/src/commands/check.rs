@@ -5,6 +5,7 @@ use pixgraph::{Error, Graph};
 use crate::{console, job::JobFlags};
 
 #[derive(clap::Args)]
+#[command(override_usage = "pixgraph check <GRAPH> [--input <NAME=PATH>...] [OPTIONS]")]
 #[command(after_help = "\
 Examples:
   pixgraph check graphs/motion.ron

@@ -3,6 +3,7 @@
 use crate::{console, job::JobFlags};
 
 #[derive(clap::Args)]
+#[command(override_usage = "pixgraph explain <GRAPH> --input <NAME=PATH>... [OPTIONS]")]
 #[command(after_help = "\
 Examples:
   pixgraph explain graphs/motion.ron --input before=a.png --input after=b.png --no-fuse

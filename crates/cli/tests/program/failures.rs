@@ -13,6 +13,7 @@ fn wrong_usage_exits_with_2() {
         ),
         ("-o x.png y.png", "the output `strong` is given twice"),
         ("-o strong=", "empty path"),
+        ("-o {steam}.png", "{steam} stands for nothing"),
         ("-o x.png --set flor=1", "did you mean `floor`?"),
         ("-o x.png --set floor=2,5", "a number such as"),
         ("-o x.png --set floor", "NAME=VALUE"),

@@ -135,7 +135,7 @@ fn clashes_are_refused_before_anything_is_written() {
             "-i in/a.png -o b.png --trace b.png",
             "two outputs would both write b.png",
         ),
-        ("-i in -o out.png", "put {frame} or {stem} in the name"),
+        ("-i in -o out.png", "put {frame} in the name"),
     ];
     for (arguments, words) in cases {
         sandbox

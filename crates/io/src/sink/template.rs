@@ -1,11 +1,14 @@
 //! Output paths with a place for the frame's name or number.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+
+use crate::{Error, Problem};
 
 /// A path that may hold `{stem}`, `{name}`, `{dir}`, `{frame}` or `{frame:06}`.
 ///
-/// Any other braces are part of the name. What is filled in is never searched for places again.
+/// Another word in braces is a mistake, but in the name of a folder that exists. Other braces are
+/// part of the name. What is filled in is never searched for places again.
 #[derive(Clone, Debug)]
 pub struct Template {
     /// The pieces of each component of the path.
@@ -23,14 +26,18 @@ enum Piece {
 
 impl Template {
     /// Finds the places in a path.
-    pub fn new(path: &Path) -> Self {
-        let parse = |part: &std::ffi::OsStr| {
-            part.to_str()
-                .map_or_else(|| vec![Piece::Text(part.into())], pieces)
+    pub fn new(path: &Path) -> Result<Self, Error> {
+        let mut so_far = PathBuf::new();
+        let parse = |part: &OsStr| {
+            so_far.push(part);
+            match part.to_str().map(pieces) {
+                Some(Ok(pieces)) => Ok(pieces),
+                Some(Err(problem)) if !so_far.is_dir() => Err(problem.at(path)),
+                _ => Ok(vec![Piece::Text(part.into())]),
+            }
         };
-        Self {
-            components: path.iter().map(parse).collect(),
-        }
+        let components = path.iter().map(parse).collect::<Result<_, _>>()?;
+        Ok(Self { components })
     }
 
     /// Whether it has a place for the frame's number.
@@ -66,19 +73,28 @@ impl Template {
     }
 }
 
-fn pieces(mut text: &str) -> Vec<Piece> {
+fn pieces(mut text: &str) -> Result<Vec<Piece>, Problem> {
     let mut pieces = Vec::new();
     while let Some((before, after)) = text.split_once('{') {
         pieces.push(Piece::Text(before.into()));
-        let place = after
-            .split_once('}')
-            .and_then(|(word, rest)| Some((place(word)?, rest)));
         let piece;
-        (piece, text) = place.unwrap_or((Piece::Text("{".into()), after));
+        (piece, text) = match after.split_once('}').filter(|(word, _)| is_word(word)) {
+            Some((word, rest)) => (
+                place(word).ok_or_else(|| Problem::Place(word.into()))?,
+                rest,
+            ),
+            None => (Piece::Text("{".into()), after),
+        };
         pieces.push(piece);
     }
     pieces.push(Piece::Text(text.into()));
-    pieces
+    Ok(pieces)
+}
+
+/// Whether it is letters, with perhaps a format after a colon.
+fn is_word(text: &str) -> bool {
+    let (name, _) = text.split_once(':').unwrap_or((text, ""));
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
 fn place(word: &str) -> Option<Piece> {
@@ -113,15 +129,26 @@ mod tests {
                 "/out/a/b/c.d-0012.png",
             ),
             ("{dir}/{name}.{frame}.npy", "c.jpg", "c.jpg.12.npy"),
-            ("./{x}/{{stem}.png", "{frame}.jpg", "./{x}/{{frame}.png"),
+            ("./{1-a}/{{stem}.png", "{frame}.jpg", "./{1-a}/{{frame}.png"),
         ];
         for (template, name, path) in cases {
             assert_eq!(
                 Template::new(template.as_ref())
+                    .unwrap()
                     .fill(name.as_ref(), 12)
                     .as_os_str(),
                 path
             );
         }
+    }
+
+    #[test]
+    fn a_misspelt_place_is_refused_but_a_real_folder_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("{steam}/a.npy");
+        let refusal = Template::new(&path).unwrap_err().to_string();
+        assert!(refusal.contains("{steam} stands for nothing"), "{refusal}");
+        std::fs::create_dir(path.parent().unwrap()).unwrap();
+        assert_eq!(Template::new(&path).unwrap().fill("b".as_ref(), 0), path);
     }
 }

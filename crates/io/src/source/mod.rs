@@ -7,7 +7,7 @@ mod uncompressed;
 
 use std::path::{Path, PathBuf};
 
-use pixgraph_ir::{YuvMatrix, YuvRange};
+use pixgraph_ir::{Element, YuvMatrix, YuvRange};
 
 use self::listing::Listing;
 use self::uncompressed::Uncompressed;
@@ -28,8 +28,15 @@ pub struct SourceOptions {
     pub range: Option<YuvRange>,
     /// The rate of frames that have no times of their own.
     pub rate: Option<Rate>,
-    /// Colour video of more than 8 bits may be cut to 8, which keeps it YUV.
-    pub eight_bits: bool,
+    /// The type that the frames will be converted to.
+    pub wanted: Option<Element>,
+}
+
+impl SourceOptions {
+    /// Whether colour video of more than 8 bits must keep them. Cut to 8, it can stay YUV.
+    fn keeps_depth(&self) -> bool {
+        self.wanted != Some(Element::U8)
+    }
 }
 
 /// One frame of a source. A file of a folder is not read until it is loaded, which any thread may do.

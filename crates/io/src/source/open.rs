@@ -67,7 +67,7 @@ fn is_camera(_: &fs::Metadata) -> bool {
 }
 
 fn video(argument: &Path, options: &SourceOptions) -> Result<Origin, Problem> {
-    let decoder = Decoder::open(argument.as_os_str(), !options.eight_bits)?;
+    let decoder = Decoder::open(argument.as_os_str(), options.keeps_depth())?;
     Ok(Origin::Ffmpeg(Box::new(decoder)))
 }
 
@@ -105,7 +105,7 @@ fn file(
     } else if len.is_none() {
         return Ok(Origin::Ffmpeg(Box::new(Decoder::feed(
             bytes,
-            !options.eight_bits,
+            options.keeps_depth(),
         )?)));
     }
     video(&ffmpeg::file_argument(path), options).map_err(|problem| match Format::of_name(path) {

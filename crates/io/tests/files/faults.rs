@@ -33,7 +33,7 @@ fn a_header_that_claims_a_trillion_pixels_is_refused() {
     for bytes in [&png[..], &bmp, &array, b"P5 1000000 1000000 255\n"] {
         assert_eq!(
             refusal(bytes),
-            "1000000000000 pixels are over the limit of 1073741824; raise `max-pixels` if that is meant"
+            "1000000000000 pixels are over the limit of 2147483648; raise `max-pixels` if that is meant"
         );
     }
 }

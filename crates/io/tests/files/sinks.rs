@@ -64,11 +64,7 @@ fn a_sequence_that_fails_leaves_no_file() {
         ("a.y4m", [&small, &large], "add a `Scale` node"),
         ("a.y4m", [&float, &float], "add a `Convert` node"),
         ("a.mp4", [&float, &float], "add a `Convert` node"),
-        (
-            "a.png",
-            [&small, &small],
-            "put {frame} or {stem} in the name",
-        ),
+        ("a.png", [&small, &small], "put {frame} in the name"),
     ];
     for (name, frames, advice) in cases {
         let error = write_all(&folder.path().join(name), &frames)

@@ -39,7 +39,7 @@ fn a_pipeline_reads_frames_under_its_own_limits() {
     limits.pixels = 1;
     graph.set_limits(limits);
     let pipeline = Pipeline::new(graph, Options::new()).unwrap();
-    let frames = Vec::from_iter(pipeline.read_frames(folder.path()).unwrap());
+    let frames = Vec::from_iter(pipeline.read_frames("a", folder.path()).unwrap());
     let refusal = frames[2].as_ref().unwrap_err().to_string();
     assert!(
         frames[0].is_ok() && refusal.contains("limit of 1"),

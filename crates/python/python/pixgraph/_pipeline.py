@@ -13,7 +13,8 @@ from ._arrays import as_array
 from ._environment import restore_driver_list
 from ._errors import GraphError, InputError
 from ._graph import Graph, Limits
-from ._inputs import Named, Params, Request, by_name, merged, native_input, request
+from ._inputs import Params, Request, by_name, merged, request
+from ._mapping import pushes, streamed
 from ._reports import Benchmark, Explanation, Profile, ProfileRow
 
 Results: TypeAlias = dict[str, Any]
@@ -117,7 +118,12 @@ class Pipeline:
             fixed: Inputs that serve every frame.
         """
         stream = _native.Stream(self._native, request(fixed, params, outputs))
-        return _streamed(stream, _pushes([n for n in self._inputs if n not in fixed], frames))
+        names = [name for name in self._inputs if name not in fixed]
+        if isinstance(frames, str | PathLike):
+            [name] = by_name("input", names, frames)
+            decoded = _native.Frames(self._native, name, frames)
+            return streamed(stream, ([(name, frame)] for frame in decoded))
+        return streamed(stream, pushes(names, frames))
 
     def explain(
         self,
@@ -185,35 +191,6 @@ def _writable(name: str, array: Any) -> Any:
     if isinstance(array, np.ndarray) or hasattr(array, "__dlpack__"):
         return as_array(array, f"the array for the output `{name}`")
     raise InputError(f"`out` has a {type(array).__name__} for `{name}`, but takes only arrays")
-
-
-def _pushes(names: list[str], frames: Iterable[Any] | str | PathLike[str]) -> Iterator[Named]:
-    """For each frame, the data of the inputs of these names, in their order."""
-    if isinstance(frames, str | PathLike):
-        for decoded in _native.Frames(frames):
-            yield list(by_name("input", names, decoded).items())
-        return
-    for frame in frames:
-        given = by_name("input", names, frame)
-        if set(given) != set(names):
-            raise InputError(f"a frame has the inputs {list(given)}, but must have {names}")
-        yield [(name, native_input(name, given[name])) for name in names]
-
-
-def _streamed(stream: _native.Stream, pushes: Iterator[Named]) -> Iterator[Results]:
-    def finished() -> Iterator[Results | Exception]:
-        failure: list[Exception] = []
-        try:
-            for inputs in pushes:
-                yield from stream.push(inputs)
-        except Exception as error:  # noqa: BLE001 (it is raised in its turn)
-            failure.append(error)
-        yield from stream.flush() + failure
-
-    for result in finished():
-        if isinstance(result, Exception):
-            raise result
-        yield result
 
 
 class Stream:

@@ -8,7 +8,7 @@ use std::{
 
 use super::{
     inputs::Inputs,
-    sinks::{Target, is_stdout},
+    targets::{Target, is_stdout},
 };
 
 /// Two uses of one file that cannot both be had.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use pixgraph::{Error, Frame, Graph};
-use pixgraph_io::{Pool, Reader, Source, Stopper};
+use pixgraph_io::{Label, Pool, Reader, Source, Stopper};
 
 use crate::{bindings, failure::Usage, job::JobFlags};
 
@@ -27,6 +27,17 @@ pub struct Origin {
     pub number: u64,
     pub name: PathBuf,
     pub time: Option<f64>,
+}
+
+impl Origin {
+    /// Lends the label of this frame's lists.
+    pub fn labelled<T>(&self, with: impl FnOnce(Label<'_>) -> T) -> T {
+        with(Label {
+            frame: self.number,
+            source: &self.name.to_string_lossy(),
+            time: self.time,
+        })
+    }
 }
 
 impl Inputs {

@@ -2,17 +2,19 @@
 
 mod clashes;
 mod flow;
+mod frame_files;
 mod inputs;
 mod progress;
 mod signals;
 mod sinks;
 mod stages;
+mod targets;
 
 use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
 pub use clashes::Clash;
-use pixgraph::{Graph, Pipeline};
-use pixgraph_graph::catalogue::{self, Family};
+use pixgraph::Pipeline;
+use pixgraph_graph::catalogue;
 pub use signals::Interrupted;
 
 use self::{flow::Flow, inputs::Inputs, sinks::Sinks, stages::Stages};
@@ -22,6 +24,9 @@ use crate::{bindings, console, job::JobFlags};
 const FRAMES_IF_UNKNOWN: u64 = 10_000;
 
 #[derive(clap::Args)]
+#[command(
+    override_usage = "pixgraph run <GRAPH> --input <NAME=PATH>... --output <NAME=PATH>... [OPTIONS]"
+)]
 #[command(after_help = "\
 An input is a picture, an array, a folder, a quoted glob, a video, or - for Y4M on stdin.
 An output may hold {stem}, {name}, {dir}, {frame} or {frame:06}, or be a video, or - for stdout.
@@ -53,14 +58,14 @@ pub fn execute(args: &Args) -> anyhow::Result<()> {
     let outputs = bindings::outputs(&graph, &args.output)?;
     let stages = Arc::new(Stages::start());
     let mut inputs = Inputs::open(&args.job, &graph)?;
-    let targets = sinks::targets(&outputs, &inputs)?;
+    let targets = targets::of(&outputs, &inputs)?;
     clashes::check(
         &targets,
         &inputs,
         args.job.graph_path(),
         args.trace.as_deref(),
     )?;
-    let stateless = !has_state(&graph);
+    let stateless = catalogue::stateful_node(&graph).is_none();
 
     let frames = inputs.lead().frames().unwrap_or(FRAMES_IF_UNKNOWN);
     let pipeline = Pipeline::new(graph, args.job.options().expected_runs(frames))?;
@@ -88,11 +93,4 @@ pub fn execute(args: &Args) -> anyhow::Result<()> {
         }
     }
     ran
-}
-
-fn has_state(graph: &Graph) -> bool {
-    let mut operators = graph
-        .nodes()
-        .filter_map(|(_, node)| catalogue::find(node.operator()).ok());
-    operators.any(|operator| operator.family == Family::Time)
 }

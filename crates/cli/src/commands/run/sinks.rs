@@ -1,58 +1,15 @@
-//! Where each output goes: to a file for each frame, or to one file for the whole stream.
+//! All the outputs of a run, and those among them that take every frame in order.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    sync::Arc,
+use std::{path::PathBuf, sync::Arc};
+
+use pixgraph::{Output, Outputs};
+use pixgraph_io::{Error, ListFormat, ListWriter, Problem, Rate, Sequence, Source};
+
+use super::{
+    frame_files::FrameFiles,
+    inputs::Origin,
+    targets::{Target, is_stdout},
 };
-
-use anyhow::bail;
-use pixgraph::{Output, Outputs, Tensor};
-use pixgraph_io::{
-    Error, Format, Label, ListFormat, ListWriter, Problem, Rate, Sequence, Source, Template,
-};
-
-use super::inputs::{Inputs, Origin};
-use crate::{bindings::Binding, failure::Usage};
-
-pub enum Target {
-    Each(Template),
-    All(PathBuf),
-}
-
-pub fn is_stdout(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-/// The target of each output, in the graph's order.
-pub fn targets(outputs: &[Binding], inputs: &Inputs) -> anyhow::Result<Vec<Target>> {
-    if outputs
-        .iter()
-        .filter(|output| is_stdout(&output.path))
-        .count()
-        > 1
-    {
-        bail!(Usage("only one output can go to stdout".to_owned()));
-    }
-    let lead = inputs.lead();
-    let target = |output: &Binding| {
-        let template = Template::new(&output.path);
-        let varies = template.has_frame() || template.has_name() && lead.files().is_some();
-        match varies || !lead.is_stream() {
-            true => Target::Each(template),
-            false => Target::All(template.fill(lead.name_of(0).unwrap_or(lead.path()), 0)),
-        }
-    };
-    Ok(outputs.iter().map(target).collect())
-}
-
-/// The outputs that have a file for each frame. Any thread may write them.
-pub struct Files {
-    /// For each output, its template if it is one of these.
-    templates: Vec<Option<Template>>,
-    rate: Rate,
-    resume: bool,
-}
 
 /// An output that takes every frame, in order.
 enum Collector {
@@ -66,7 +23,7 @@ enum Collector {
 }
 
 pub struct Sinks {
-    pub files: Arc<Files>,
+    pub files: Arc<FrameFiles>,
     collectors: Vec<Collector>,
     /// Whether stdout is all that is written.
     pub only_stdout: bool,
@@ -89,7 +46,7 @@ impl Sinks {
         }
         let rate = lead.rate().unwrap_or_default();
         Ok(Self {
-            files: Arc::new(Files {
+            files: Arc::new(FrameFiles {
                 templates,
                 rate,
                 resume,
@@ -164,84 +121,5 @@ impl Collector {
             }
             _ => Ok(()),
         }
-    }
-}
-
-impl Origin {
-    fn labelled<T>(&self, with: impl FnOnce(Label<'_>) -> T) -> T {
-        with(Label {
-            frame: self.number,
-            source: &self.name.to_string_lossy(),
-            time: self.time,
-        })
-    }
-}
-
-impl Files {
-    /// For each output, the file that is still to be written for this frame, if there is one.
-    fn missing(&self, origin: &Origin) -> impl Iterator<Item = Option<PathBuf>> {
-        self.templates.iter().map(|template| {
-            let path = template.as_ref()?.fill(&origin.name, origin.number);
-            (!(self.resume && path.is_file())).then_some(path)
-        })
-    }
-
-    pub fn write(&self, origin: &Origin, outputs: &Outputs) -> Result<(), Error> {
-        let files = self
-            .missing(origin)
-            .zip(outputs.iter())
-            .zip(&self.templates);
-        let files: Vec<_> = files
-            .filter_map(|((path, (name, output)), template)| {
-                Some((path?, name, output, template.as_ref()?))
-            })
-            .collect();
-        // One output that cannot be written must not leave the others behind.
-        for (path, _, output, _) in &files {
-            check(path, output).map_err(|problem| problem.at(path))?;
-        }
-        for (path, name, output, template) in files {
-            let _span = tracing::info_span!("write", name).entered();
-            if let Some(folder) = path
-                .parent()
-                .filter(|_| template.has_frame() || template.has_name())
-            {
-                fs::create_dir_all(folder).map_err(|error| Problem::from(error).at(folder))?;
-            }
-            #[deny(clippy::wildcard_enum_match_arm)]
-            match output {
-                Output::List(list) if is_stdout(&path) => {
-                    origin.labelled(|label| ListWriter::stdout().write(label, list))?
-                }
-                Output::List(list) => {
-                    origin.labelled(|label| pixgraph_io::write_list(&path, label, list))?
-                }
-                Output::Tensor(tensor) => self.write_tensor(&path, tensor)?,
-                _ => unreachable!("every kind of output is listed"),
-            }
-        }
-        Ok(())
-    }
-
-    fn write_tensor(&self, path: &Path, tensor: &Tensor) -> Result<(), Error> {
-        if !Sequence::is_video(path) {
-            return pixgraph_io::write(path, tensor.view());
-        }
-        let mut video = Sequence::new(path, self.rate)?;
-        video.write(tensor.view())?;
-        video.finish()
-    }
-}
-
-fn check(path: &Path, output: &Output) -> Result<(), Problem> {
-    match output {
-        _ if is_stdout(path) => Ok(()),
-        Output::Tensor(_) if Sequence::is_video(path) => Ok(()),
-        Output::Tensor(tensor) => Format::of_name(path)
-            .ok_or(Problem::ImageExtension)?
-            .check(tensor.element(), tensor.shape()),
-        _ => ListFormat::of_name(path)
-            .map(drop)
-            .ok_or(Problem::ListExtension),
     }
 }

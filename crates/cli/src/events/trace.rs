@@ -1,9 +1,6 @@
-//! Sends the library's warnings to stderr, and records its spans as a Chrome trace.
+//! Spans as a Chrome trace.
 
 use std::{
-    fmt,
-    io::Write,
-    path::Path,
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicU64, Ordering},
@@ -12,13 +9,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::Context as _;
-use pixgraph_io::WholeFile;
-use serde_json::{Map, Value, json};
-use tracing::{Event, Level, Subscriber, field::Field, level_filters::LevelFilter, span};
-use tracing_subscriber::{Layer, layer::Context, prelude::*, registry::LookupSpan};
+use serde_json::{Value, json};
+use tracing::{Event, Subscriber, span};
+use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
-use crate::{commands::run::Clash, console};
+use super::fields::Fields;
+use crate::console;
 
 /// The target of the events in which the library reports a device's own times.
 const TIMING_TARGET: &str = "pixgraph::timing";
@@ -27,87 +23,9 @@ const MAX_EVENTS: usize = 2_000_000;
 const HOST: u32 = 1;
 const DEVICE: u32 = 2;
 
-/// Does the program's work under its subscriber, and writes the trace even if the work fails.
-pub fn during(
-    path: Option<&Path>,
-    work: impl FnOnce() -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
-    let Some(path) = path else {
-        install(None);
-        return work();
-    };
-    let cannot = || format!("cannot write the trace {}", path.display());
-    let (mut file, trace) = (WholeFile::create(path).with_context(cannot)?, Trace::new());
-    install(Some(trace.clone()));
-    let worked = work();
-    // The trace itself may be what would have replaced a file.
-    if worked.as_ref().is_err_and(|error| error.is::<Clash>()) {
-        return worked;
-    }
-    let written = (file.write_all(trace.to_json().as_bytes())).and_then(|()| file.commit());
-    worked.and(written.with_context(cannot))
-}
-
-/// Spans are recorded only if there is a trace to hold them.
-fn install(trace: Option<Trace>) {
-    let level = match trace {
-        Some(_) => LevelFilter::DEBUG,
-        None => LevelFilter::WARN,
-    };
-    let subscriber = (tracing_subscriber::registry().with(level))
-        .with(Warnings)
-        .with(trace);
-    tracing::subscriber::set_global_default(subscriber).expect("only `main` installs one");
-}
-
-#[derive(Default)]
-struct Fields(Map<String, Value>);
-
-impl Fields {
-    fn take_text(&mut self, field: &str) -> Option<String> {
-        Some(self.0.shift_remove(field)?.as_str()?.to_owned())
-    }
-
-    fn take_duration(&mut self, field: &str) -> Duration {
-        let nanoseconds = self.0.shift_remove(field).and_then(|n| n.as_u64());
-        Duration::from_nanos(nanoseconds.unwrap_or(0))
-    }
-
-    fn of(event: &Event<'_>) -> Self {
-        let mut fields = Self::default();
-        event.record(&mut fields);
-        fields
-    }
-}
-
-impl tracing::field::Visit for Fields {
-    fn record_u64(&mut self, field: &Field, value: u64) {
-        self.0.insert(field.name().to_owned(), value.into());
-    }
-
-    fn record_str(&mut self, field: &Field, value: &str) {
-        self.0.insert(field.name().to_owned(), value.into());
-    }
-
-    fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        self.record_str(field, &format!("{value:?}"));
-    }
-}
-
-struct Warnings;
-
-impl<S: Subscriber> Layer<S> for Warnings {
-    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-        if *event.metadata().level() <= Level::WARN {
-            let message = Fields::of(event).take_text("message").unwrap_or_default();
-            console::note(format_args!("warning: {message}"));
-        }
-    }
-}
-
 /// The spans of one run of the program, each as the JSON text of its event.
 #[derive(Clone)]
-struct Trace {
+pub struct Trace {
     began: Instant,
     events: Arc<Mutex<Vec<String>>>,
 }
@@ -116,7 +34,7 @@ struct Trace {
 struct Entered(Instant);
 
 impl Trace {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let trace = Self {
             began: Instant::now(),
             events: Arc::default(),
@@ -129,7 +47,7 @@ impl Trace {
     }
 
     /// The whole file.
-    fn to_json(&self) -> String {
+    pub fn to_json(&self) -> String {
         let events = self.events.lock().unwrap_or_else(PoisonError::into_inner);
         if events.len() == MAX_EVENTS {
             console::note(format_args!(

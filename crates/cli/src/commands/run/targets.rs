@@ -1,0 +1,40 @@
+//! Where each output goes: to a file for each frame, or to one file for the whole stream.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use pixgraph_io::Template;
+
+use super::inputs::Inputs;
+use crate::{bindings::Binding, failure::Usage};
+
+pub enum Target {
+    Each(Template),
+    All(PathBuf),
+}
+
+pub fn is_stdout(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// The target of each output, in the graph's order.
+pub fn of(outputs: &[Binding], inputs: &Inputs) -> anyhow::Result<Vec<Target>> {
+    if outputs
+        .iter()
+        .filter(|output| is_stdout(&output.path))
+        .count()
+        > 1
+    {
+        bail!(Usage("only one output can go to stdout".to_owned()));
+    }
+    let lead = inputs.lead();
+    let target = |output: &Binding| {
+        let template = Template::new(&output.path).map_err(|error| Usage(error.to_string()))?;
+        let varies = template.has_frame() || template.has_name() && lead.files().is_some();
+        Ok(match varies || !lead.is_stream() {
+            true => Target::Each(template),
+            false => Target::All(template.fill(lead.name_of(0).unwrap_or(lead.path()), 0)),
+        })
+    };
+    outputs.iter().map(target).collect()
+}
