@@ -35,7 +35,11 @@ fn with_option(options: Options, name: &str, value: &Bound<'_, PyAny>) -> PyResu
         "allow_flushed_denormals" => options.allow_flushed_denormals(value.extract()?),
         "max_memory_bytes" => options.max_memory_bytes(value.extract()?),
         "max_file_bytes" => options.max_file_bytes(value.extract()?),
-        _ => return Err(InputError::new_err("there is no such option")),
+        _ => {
+            return Err(InputError::new_err(
+                "there is no such option; see `help(pixgraph.Pipeline)`",
+            ));
+        }
     })
 }
 

@@ -37,6 +37,7 @@ WRONG_CALLS = [
     ({"a": pixgraph.Yuv([GRAY], "P010")}, "`P010` is not one of"),
     ({"a": GRAY, "params": {"level": 1}}, "unknown parameter `level`"),
     ({"a": GRAY, "params": {"level": "high"}}, "must be a number"),
+    ({"a": GRAY, "params": [1]}, "must map names to numbers"),
     ({"a": GRAY, "outputs": ["other"]}, "unknown output `other`"),
     ({"a": GRAY, "outputs": []}, "`outputs` is empty"),
     ({"a": GRAY, "out": {"other": GRAY.copy()}}, "unknown output `other`"),
@@ -77,6 +78,7 @@ def test_a_missing_file_is_an_os_error(flip, tmp_path):
         ({"thread": 2}, "thread=2: there is no such option"),
         ({"threads": -1}, "threads=-1"),
         ({"limits": {"pixel": 1}}, "unknown limit `pixel`"),
+        ({"limits": {"pixels": 1e9}}, "the limit `pixels` is 1000000000.0"),
         ({"limits": {"nodes": 2}}, "the limit `nodes` is 2"),
     ],
 )

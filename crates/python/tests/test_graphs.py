@@ -1,5 +1,6 @@
 """Graphs that are built in Python."""
 
+import copy
 import doctest
 from xml.etree import ElementTree
 
@@ -66,3 +67,22 @@ def test_names_stay_text_in_a_drawing():
 def test_the_examples_in_docstrings_hold(module):
     failed, tried = doctest.testmod(module)
     assert failed == 0 < tried
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.dtype("u1"), "uint8", "U8"])
+def test_a_type_has_numpys_name_or_the_files(dtype):
+    assert ops.Convert("a", dtype).text == 'Convert(input: "a", dtype: U8)'
+
+
+def test_an_image_in_place_of_a_name_is_refused():
+    with pytest.raises(pixgraph.GraphError, match="`input` is of type ndarray"):
+        ops.Box(np.zeros((2, 2), np.uint8), 3)
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy])
+def test_a_graph_that_is_half_built_can_be_copied(copied):
+    graph = pixgraph.Graph()
+    name = graph.input("a")
+    other = copied(graph)
+    other.output(name)
+    assert (graph.outputs, other.outputs) == ([], ["a"])

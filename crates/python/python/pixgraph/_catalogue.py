@@ -8,7 +8,7 @@ from inspect import Parameter, Signature
 from typing import Any
 
 from . import _native
-from ._nodes import Node, spelled, spelled_choice
+from ._nodes import Node, spelled, spelled_choice, spelled_input
 
 _ANNOTATIONS = {
     "Input": "str",
@@ -22,6 +22,7 @@ _ANNOTATIONS = {
     "Text": "str",
     "Choice": "str",
 }
+_SPELLINGS = {"Input": spelled_input, "Choice": spelled_choice}
 
 
 def _argument(name: str) -> str:
@@ -67,7 +68,7 @@ def _operator(operator: dict[str, Any]) -> Callable[..., Any]:
         for field in operator["fields"]:
             name, value = field["name"], given.get(_argument(field["name"]))
             if value is not None:
-                spell = spelled_choice if field["kind"] == "Choice" else spelled
+                spell = _SPELLINGS.get(field["kind"], spelled)
                 entries.append(f"{name}: {spell(value, name)}")
         return Node(f"{operator['name']}({', '.join(entries)})")
 

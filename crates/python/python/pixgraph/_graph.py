@@ -108,6 +108,12 @@ class Graph:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Graph) and self._native == other._native
 
+    def __copy__(self) -> "Graph":
+        return self._of(self._native.copy())
+
+    def __deepcopy__(self, _: object) -> "Graph":
+        return self.__copy__()
+
     def __getstate__(self) -> tuple[str, Limits]:
         return self.to_ron(), self._native.limits()
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import element_name
+from ._arrays import ELEMENTS, element_name
 from ._errors import GraphError
 
 
@@ -32,6 +32,8 @@ def spelled(value: Any, field: str) -> str:
     """A name, a number, a truth value, or a list or a map of them."""
     if isinstance(value, str):
         return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    if isinstance(value, np.ndarray):
+        return spelled(value.tolist(), field)
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, numbers.Integral):
@@ -47,10 +49,21 @@ def spelled(value: Any, field: str) -> str:
     raise GraphError(f"`{field}` cannot be {value!r}{hint}")
 
 
+def spelled_input(value: Any, field: str) -> str:
+    """The name of what a node reads."""
+    if isinstance(value, str | Node):
+        return spelled(value, field)
+    raise GraphError(
+        f"`{field}` is of type {type(value).__name__}, but must be the name of an input or a node; "
+        "data is given later, to `Pipeline.run`"
+    )
+
+
 def spelled_choice(value: Any, field: str) -> str:
     """A variant such as `"Bilinear"` or `"Factor(0.5)"`. A numpy type stands for its element type."""
     if isinstance(value, str):
-        return value
+        # Only numpy's long names: its "u8" is 64 bits.
+        return next((name for dtype, name in ELEMENTS.items() if dtype.name == value), value)
     if isinstance(value, np.dtype | type):
         return element_name(value, f"`{field}`")
     # The graph's check then says which variants there are.
