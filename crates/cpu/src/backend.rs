@@ -6,13 +6,13 @@ use std::{
     time::Instant,
 };
 
-use pixgraph_ir::{AlignedBytes, IdVec, List, Source, TableId, TensorError, View};
+use pixgraph_ir::{AlignedBytes, IdVec, List, PlaneId, Source, TableId, TensorError, View};
 use pixgraph_scheduler::{
     Activity, Backend, Carried, CostModel, DeviceError, Executable, Job, Plan, Step, Timing,
 };
 
 use crate::{
-    Isa, collectives,
+    Isa, collectives, direct,
     group::{Group, RowStreaming, Setting},
     lanes::Kernels,
     memory::{Addresses, Memory, Parts, table_bytes},
@@ -74,13 +74,31 @@ impl Cpu {
     }
 
     /// An entry for each step.
-    fn compile(&self, plan: &Plan, packed_inputs: bool) -> Vec<Option<Group>> {
-        let group = |step: &Step| match step {
-            Step::Group(stages) => Some(Group::compile(stages, self.setting(plan, packed_inputs))),
-            Step::Plane(_) | Step::List(_) => None,
-        };
-        plan.steps().iter().map(group).collect()
+    fn compile(&self, plan: &Plan, packed_inputs: bool) -> Vec<Action> {
+        let mut actions = Vec::new();
+        for (position, step) in plan.steps().iter().enumerate() {
+            actions.push(match (step, actions.last()) {
+                (_, Some(Action::Collective { output: Some(_) })) => Action::Done,
+                (Step::Group(stages), _) => {
+                    Action::Group(Group::compile(stages, self.setting(plan, packed_inputs)))
+                }
+                (Step::Plane(_) | Step::List(_), _) => Action::Collective {
+                    output: direct::output_of(plan, position),
+                },
+            });
+        }
+        actions
     }
+}
+
+/// What a run does for a step.
+enum Action {
+    Group(Group),
+    /// With an `output`, it writes there, and so does the next step's copy too.
+    Collective {
+        output: Option<PlaneId>,
+    },
+    Done,
 }
 
 impl Backend for Cpu {
@@ -97,7 +115,7 @@ impl Backend for Cpu {
         let mut tables = program.tables.map(|_| AlignedBytes::default());
         for plane in program.planes.values() {
             if let Source::Table(table) = plane.source {
-                tables[table] = table_bytes(&program.tables[table].values, plane.element);
+                tables[table] = table_bytes(&program.tables[table].values, plane.element, 1);
             }
         }
         Ok(Box::new(Compiled {
@@ -132,9 +150,9 @@ struct Compiled {
     cpu: Cpu,
     plan: Arc<Plan>,
     tables: IdVec<TableId, AlignedBytes>,
-    for_packed_inputs: Vec<Option<Group>>,
+    for_packed_inputs: Vec<Action>,
     /// Copies each input row that it needs to a buffer first.
-    for_strided_inputs: OnceLock<Vec<Option<Group>>>,
+    for_strided_inputs: OnceLock<Vec<Action>>,
 }
 
 impl Executable for Compiled {
@@ -182,7 +200,7 @@ impl Compiled {
         states: &mut States,
     ) -> Result<(), TensorError> {
         let (plan, shared) = (&*self.plan, &*self.cpu.0);
-        let groups = match job.inputs.iter().all(View::has_packed_rows) {
+        let actions = match job.inputs.iter().all(View::has_packed_rows) {
             true => &self.for_packed_inputs,
             false => self
                 .for_strided_inputs
@@ -200,14 +218,16 @@ impl Compiled {
         let pool = (!job.single_threaded).then_some(&shared.pool);
         let lists = &mut workspace.lists;
         lists.resize_with(lists.len().max(plan.program().lists.len()), List::default);
-        for (position, (step, group)) in plan.steps().iter().zip(groups).enumerate() {
+        for (position, (step, action)) in plan.steps().iter().zip(actions).enumerate() {
             let _span =
                 tracing::info_span!("group", nodes = plan.node_names(step).join(" + ")).entered();
             let start = job.profile.is_some().then(Instant::now);
-            match group {
-                Some(group) => group.run(&mut memory, shared.isa, pool)?,
-                None => collectives::run(
+            match action {
+                Action::Done => {}
+                Action::Group(group) => group.run(&mut memory, shared.isa, pool)?,
+                &Action::Collective { output } => collectives::run(
                     step,
+                    output,
                     &mut memory,
                     lists,
                     shared.isa,

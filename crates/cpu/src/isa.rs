@@ -8,7 +8,7 @@ pub struct Isa(pub(crate) Level);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Level {
-    /// AVX-512 F, BW, DQ, VL and VBMI: Ice Lake, Zen 4 and later.
+    /// AVX-512 F, BW, DQ, VL, VBMI and VNNI: Ice Lake, Zen 4 and later.
     #[cfg(target_arch = "x86_64")]
     Avx512,
     /// AVX2, FMA and F16C: Haswell, Zen and later.
@@ -28,7 +28,7 @@ impl Isa {
             if has!("avx2") && has!("fma") && has!("f16c") {
                 levels.push(Self(Level::Avx2));
                 let parts = has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
-                if has!("avx512f") && parts && has!("avx512vbmi") {
+                if has!("avx512f") && parts && has!("avx512vbmi") && has!("avx512vnni") {
                     levels.push(Self(Level::Avx512));
                 }
             }
@@ -40,6 +40,17 @@ impl Isa {
     /// The best instruction set of this processor.
     pub fn best() -> Self {
         Self::available()[0]
+    }
+
+    /// The bytes in a vector of generated code, or 0 where none is generated.
+    pub(crate) fn generated_bytes(self) -> usize {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => 64,
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => 32,
+            Level::Baseline => 0,
+        }
     }
 }
 

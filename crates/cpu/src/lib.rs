@@ -4,6 +4,7 @@
 
 mod backend;
 mod collectives;
+mod direct;
 mod floats;
 mod group;
 mod isa;

@@ -133,6 +133,18 @@ impl<'a> Memory<'a> {
         }
     }
 
+    /// The address after the memory that holds a plane, if the current step reads it. All of that memory
+    /// may be read, the gaps between rows too.
+    pub(crate) fn end(&self, plane: PlaneId) -> usize {
+        let end = |bytes: &[u8]| bytes.as_ptr_range().end.addr();
+        match self.plan.home(plane) {
+            Home::Input { input, .. } => end(self.inputs[input].bytes()),
+            Home::Table(table) => end(self.tables[table].bytes()),
+            Home::Output { .. } => 0,
+            _ => self.place(plane, 0).start.addr() + self.plan.stored_bytes(plane),
+        }
+    }
+
     /// One picture of a plane that the current step reads. If its elements are not side by side, they are
     /// packed into `spare`.
     pub(crate) fn rows<'s>(
@@ -170,23 +182,36 @@ impl<'a> Memory<'a> {
         })
     }
 
-    /// Lends `work` a plane in scratch, for a collective to fill: the pictures one after another, with
-    /// rows [`Plan::pitch`] apart. It may read any plane that lies in another buffer.
+    /// Lends `work` one picture of a plane for a collective to fill, and gives it the bytes from row to
+    /// row. In scratch the last row is as long as that too. It may read any plane that lies elsewhere.
     pub(crate) fn fill<T>(
         &mut self,
         plane: PlaneId,
-        work: impl FnOnce(&Self, &mut [u8]) -> T,
+        picture: usize,
+        work: impl FnOnce(&Self, &mut [u8], usize) -> T,
     ) -> T {
-        let home = self.plan.home(plane);
-        assert!(
-            matches!(home, Home::Scratch(_)),
-            "collectives write to scratch"
-        );
-        let (start, len) = (self.place(plane, 0).start, self.plan.stored_bytes(plane));
+        let (home, place) = (self.plan.home(plane), self.place(plane, picture));
+        let pixgraph_ir::Plane {
+            extent, element, ..
+        } = self.plan.program().planes[plane];
+        let pitch = place.row as usize;
+        let last_row = match home {
+            Home::Scratch(_) => pitch,
+            Home::Output { .. } if place.column == element.size() as isize => {
+                extent.width * element.size()
+            }
+            _ => unreachable!("collectives write to scratch, or to an output of one channel"),
+        };
+        assert!(picture < self.plan.program().batch);
         self.lent = Some(home);
-        // SAFETY: the buffer is this long. No earlier `Rows` outlives `&mut self`, and `rows` refuses a
+        let len = pitch * (extent.height - 1) + last_row;
+        // SAFETY: the picture is this long. No earlier `Rows` outlives `&mut self`, and `rows` refuses a
         // buffer that is lent.
-        let result = work(self, unsafe { std::slice::from_raw_parts_mut(start, len) });
+        let result = work(
+            self,
+            unsafe { std::slice::from_raw_parts_mut(place.start, len) },
+            pitch,
+        );
         self.lent = None;
         result
     }
@@ -249,15 +274,16 @@ fn reserve(
     Ok(())
 }
 
-/// The numbers of a table as packed elements.
-pub(crate) fn table_bytes(values: &Numbers, element: Element) -> AlignedBytes {
-    let mut table = AlignedBytes::zeroed(values.len() * element.size()).expect("out of memory");
+/// The numbers of a table as packed elements, each so many `times` in a row.
+pub(crate) fn table_bytes(values: &Numbers, element: Element, times: usize) -> AlignedBytes {
+    let mut table =
+        AlignedBytes::zeroed(values.len() * times * element.size()).expect("out of memory");
     for (i, bytes) in table
         .bytes_mut()
         .chunks_exact_mut(element.size())
         .enumerate()
     {
-        values.get(i).store(element, bytes);
+        values.get(i / times).store(element, bytes);
     }
     table
 }

@@ -31,6 +31,7 @@ struct Crew {
     process: u32,
     shared: Arc<Shared>,
     workers: Vec<JoinHandle<()>>,
+    taken: Vec<CachePadded<AtomicUsize>>,
 }
 
 #[derive(Default)]
@@ -46,14 +47,31 @@ struct Shared {
 struct Job<'a> {
     work: &'a (dyn Fn(usize) + Sync),
     pieces: usize,
-    next: CachePadded<AtomicUsize>,
+    /// For each thread, how many pieces have been taken from its share.
+    taken: &'a [CachePadded<AtomicUsize>],
     panic: Mutex<Option<Box<dyn std::any::Any + Send>>>,
 }
 
 impl Job<'_> {
-    fn help(&self) {
-        let pieces = std::iter::repeat_with(|| self.next.fetch_add(1, Relaxed));
-        let all = || pieces.take_while(|&i| i < self.pieces).for_each(self.work);
+    /// A thread starts on its own share, which is the same in every run and so may still be in its cache.
+    /// Then it helps with those of the others.
+    fn help(&self, own: usize) {
+        let threads = self.taken.len();
+        let share = |thread: usize| {
+            let [start, end] = [thread, thread + 1].map(|n| (self.pieces * n).div_ceil(threads));
+            let taken = &self.taken[thread];
+            // A look first leaves the counter of a finished share in every cache.
+            let take = move || {
+                (start + taken.load(Relaxed) < end).then(|| start + taken.fetch_add(1, Relaxed))
+            };
+            std::iter::from_fn(take).take_while(move |&piece| piece < end)
+        };
+        let all = || {
+            (own..threads)
+                .chain(0..own)
+                .flat_map(share)
+                .for_each(self.work)
+        };
         if let Err(cause) = panic::catch_unwind(AssertUnwindSafe(all))
             && let Ok(mut slot) = self.panic.lock()
         {
@@ -82,16 +100,19 @@ impl Pool {
         if crew.as_ref().is_some_and(Crew::is_orphaned) {
             *crew = None;
         }
+        let hands = crew.get_or_insert_with(|| Crew::start(self.threads - 1));
+        let taken = &hands.taken[..pieces.min(self.threads)];
+        taken.iter().for_each(|count| count.store(0, Relaxed));
         let job = Job {
             work,
             pieces,
-            next: CachePadded::default(),
+            taken,
             panic: Mutex::new(None),
         };
-        crew.get_or_insert_with(|| Crew::start(self.threads - 1))
-            .share(&job);
+        hands.share(&job);
+        let panicked = job.panic.into_inner();
         drop(crew);
-        if let Ok(Some(cause)) = job.panic.into_inner() {
+        if let Ok(Some(cause)) = panicked {
             panic::resume_unwind(cause);
         }
     }
@@ -116,16 +137,18 @@ where
 impl Crew {
     fn start(workers: usize) -> Self {
         let shared = Arc::<Shared>::default();
+        let taken = (0..=workers).map(|_| CachePadded::default()).collect();
         // Where the system refuses a thread, the others do its share.
         let workers = (0..workers).filter_map(|number| {
             let shared = Arc::clone(&shared);
             let builder = thread::Builder::new().name(format!("pixgraph-{number}"));
-            builder.spawn(move || shared.serve()).ok()
+            builder.spawn(move || shared.serve(number + 1)).ok()
         });
         Self {
             process: process::id(),
             workers: workers.collect(),
             shared,
+            taken,
         }
     }
 
@@ -142,7 +165,7 @@ impl Crew {
         shared.epoch.fetch_add(1, SeqCst);
         let helpers = self.workers.iter().take(job.pieces - 1);
         helpers.for_each(|worker| worker.thread().unpark());
-        job.help();
+        job.help(0);
         shared.job.store(ptr::null_mut(), SeqCst);
         let backoff = Backoff::new();
         while shared.busy.load(SeqCst) != 0 {
@@ -168,7 +191,7 @@ impl Drop for Crew {
 }
 
 impl Shared {
-    fn serve(&self) {
+    fn serve(&self, thread: usize) {
         let mut seen = 0;
         while !self.quit.load(SeqCst) {
             seen = self.wait_for_epoch_after(seen);
@@ -176,7 +199,7 @@ impl Shared {
             // SAFETY: `share` clears the pointer and then waits until `busy` is 0 before its job ends.
             // `busy` was raised before this load, so a job that is seen here outlives the call.
             if let Some(job) = unsafe { self.job.load(SeqCst).as_ref() } {
-                job.help();
+                job.help(thread % job.taken.len());
             }
             self.busy.fetch_sub(1, SeqCst);
         }

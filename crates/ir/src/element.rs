@@ -31,7 +31,8 @@ macro_rules! elements {
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
             /// The size of one sample in bytes.
-            pub const fn size(self) -> usize {
+            #[inline]
+    pub const fn size(self) -> usize {
                 match self {
                     $(Self::$name => size_of::<$rust>(),)*
                 }

@@ -56,6 +56,11 @@ impl<I: Id, T> IdVec<I, T> {
         I::from_index(self.0.len() - 1)
     }
 
+    /// Removes the last item, whose id the next will get.
+    pub fn pop(&mut self) -> Option<T> {
+        self.0.pop()
+    }
+
     /// The number of items.
     pub fn len(&self) -> usize {
         self.0.len()

@@ -5,7 +5,7 @@ use std::{mem, ops::AddAssign};
 use pixgraph_ir::{Element, Sample};
 
 use super::bands::{Canvas, PerBand, Workers};
-use crate::memory::Rows;
+use crate::{Isa, memory::Rows, routines::add_running_sums};
 
 /// For each band, a sum for each column.
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl Summer {
             *states[band - 1] = above;
         }
         let (first, rest) = canvas.bytes.split_at_mut(canvas.pitch);
-        first.fill(0);
+        first[..(width + 1) * size_of::<S>()].fill(0);
         let parts = bands
             .iter()
             .zip(states)
@@ -58,10 +58,11 @@ impl Summer {
             parts,
             #[inline(always)]
             |((band, columns), bytes)| {
-                let columns = &mut bytemuck::cast_slice_mut(columns)[..width];
-                for (y, sums) in band.zip(bytes.chunks_exact_mut(canvas.pitch)) {
-                    add_row::<T, S>(columns, rows.row(y));
-                    running_sums(columns, bytemuck::cast_slice_mut(sums));
+                let columns: &mut [S] = &mut bytemuck::cast_slice_mut(columns)[..width];
+                for (y, sums) in band.zip(bytes.chunks_mut(canvas.pitch)) {
+                    let sums = &mut bytemuck::cast_slice_mut(sums)[..=width];
+                    sums[0] = S::zeroed();
+                    next_row::<T, S>(workers.isa, rows.row(y), columns, &mut sums[1..]);
                 }
             },
         );
@@ -76,11 +77,26 @@ fn add_row<T: Copy, S: From<T> + AddAssign>(columns: &mut [S], row: &[T]) {
         .for_each(|(sum, &value)| *sum += value.into());
 }
 
+/// Adds a row to the sums of the columns, and writes the running sums of those.
 #[inline(always)]
-fn running_sums<S: Sample + AddAssign>(columns: &[S], sums: &mut [S]) {
-    let mut so_far = S::zeroed();
-    sums[0] = so_far;
-    for (sum, &column) in sums[1..].iter_mut().zip(columns) {
+fn next_row<T: Sample, S: Sample + From<T> + AddAssign>(
+    isa: Isa,
+    row: &[T],
+    columns: &mut [S],
+    sums: &mut [S],
+) {
+    let done = match size_of::<S>() {
+        4 => add_running_sums(
+            isa,
+            row,
+            bytemuck::cast_slice_mut(columns),
+            bytemuck::cast_slice_mut(sums),
+        ),
+        _ => 0,
+    };
+    add_row(&mut columns[done..], &row[done..]);
+    let mut so_far = sums[..done].last().copied().unwrap_or(S::zeroed());
+    for (sum, &column) in sums[done..].iter_mut().zip(&columns[done..]) {
         so_far += column;
         *sum = so_far;
     }

@@ -32,9 +32,11 @@ pub(crate) struct Workspace {
     stats: stats::Measurer,
 }
 
-/// Runs a step that is not a group. `lists` has an entry for each list of the program.
+/// Runs a step that is not a group. `lists` has an entry for each list of the program. A plane
+/// goes to `output` if that is given, and else to its own place.
 pub(crate) fn run(
     step: &Step,
+    output: Option<PlaneId>,
     memory: &mut Memory<'_>,
     lists: &mut [List],
     isa: Isa,
@@ -62,18 +64,17 @@ pub(crate) fn run(
         return Ok(());
     }
     let collective = plan.collective(step).expect("this step is no group");
-    let result = plan.computes(step)[0];
-    let (pitch, plane) = (plan.pitch(result), &program.planes[result]);
-    memory.fill(result, |memory, bytes| {
-        for (picture, bytes) in bytes
-            .chunks_exact_mut(pitch * plane.extent.height)
-            .enumerate()
-        {
+    let result = output.unwrap_or(plan.computes(step)[0]);
+    let pixgraph_ir::Plane {
+        extent, element, ..
+    } = program.planes[result];
+    (0..program.batch).try_for_each(|picture| {
+        memory.fill(result, picture, |memory, bytes, pitch| {
             let canvas = Canvas {
                 bytes,
                 pitch,
-                extent: plane.extent,
-                element: plane.element,
+                extent,
+                element,
             };
             workspace.plane(
                 collective,
@@ -84,9 +85,8 @@ pub(crate) fn run(
                 },
                 workers,
                 canvas,
-            )?;
-        }
-        Ok(())
+            )
+        })
     })
 }
 

@@ -44,10 +44,11 @@ pub(super) fn plan(band: &mut Band, flow: &Flow) {
         }
     }
     // The rate follows the length of the loops. The lead is the rows that one row of results takes.
-    let length = |task: TaskId| match &flow.tasks[task].work {
+    let lengths = flow.tasks.map(|task| match &task.work {
         Work::Loop(kernel, _) => kernel.code.cost(),
         _ => 0,
-    };
+    });
+    let length = |task: TaskId| lengths[task];
     let total: usize = band
         .commands
         .iter()

@@ -3,9 +3,10 @@
 use std::{fmt, sync::Arc};
 
 use pixgraph_ir::{
-    AlignedBytes, Border, Element, Extent, IdVec, Index, PlaneId, Program, Rect, Span, TapsId,
+    AlignedBytes, Border, Element, Extent, IdVec, Index, Map, PlaneId, Program, Rect, Span, TapsId,
 };
 
+use super::alike::Order;
 use crate::{
     lanes::{Finish, Kernel, Scalars},
     routines::{Gatherer, Shuffle, Transposer},
@@ -25,20 +26,24 @@ pub(super) struct Flow {
 pub(super) struct Line {
     pub extent: Extent,
     pub element: Element,
+    /// The elements that lie side by side in each pixel.
+    pub channels: usize,
     pub store: Store,
 }
 
 impl Line {
     pub(super) fn is_in_memory(&self) -> bool {
-        matches!(self.store, Store::Plane(_) | Store::Interleaved(_))
+        matches!(self.store, Store::Plane(_))
+    }
+
+    pub(super) fn pixel_bytes(&self) -> usize {
+        self.channels * self.element.size()
     }
 }
 
 pub(super) enum Store {
-    /// In the run's memory. Only the pixels themselves may be touched.
+    /// In the run's memory, from this channel on. Only the pixels themselves may be written.
     Plane(PlaneId),
-    /// The same, with the channels that follow this one taken as further columns.
-    Interleaved(PlaneId),
     /// A table that was made with the plan, with no gap between rows.
     Table(AlignedBytes),
     /// In a few row buffers, which have slack after them, and this border beside them.
@@ -103,6 +108,8 @@ pub(super) enum Work {
     Join(Shuffle),
     /// Elements at mapped columns, or a weighted sum from each of those on.
     ResampleX(Option<(TapsId, Finish)>),
+    /// The channels of each pixel, in another order.
+    Reorder(Order),
     /// There is an input for each tap.
     ResampleY(TapsId, Finish),
     /// From the first two channels of a source. The inputs are the columns and the rows.
@@ -113,12 +120,65 @@ pub(super) enum Work {
     LookUp(PlaneId),
 }
 
+impl Work {
+    /// Whether it reads this input in whole windows, and so up to `OVERREAD_BYTES` past its end.
+    pub(super) fn overreads(&self, input: &Input) -> bool {
+        matches!(
+            self,
+            Self::ResampleX(_) | Self::Reorder(_) | Self::ResampleY(..)
+        ) || self.picks(input)
+    }
+
+    /// Whether it is a loop that finds the columns of this input by a table. It is then given a pointer
+    /// to where the table's 0 would lie.
+    pub(super) fn picks(&self, input: &Input) -> bool {
+        matches!((self, input.x.map), (Self::Loop(..), Map::Table(_)))
+    }
+}
+
 impl Flow {
+    /// Drops the tasks whose readers all found a shorter way.
+    pub(super) fn without_unread(mut self) -> Self {
+        let mut is_read = self.tasks.map(|task| task.region.is_some());
+        for (id, task) in self.tasks.iter().rev() {
+            let makers = task
+                .inputs
+                .iter()
+                .filter_map(|input| self.maker(input.line));
+            if is_read[id] {
+                makers.for_each(|maker| is_read[maker] = true);
+            }
+        }
+        let mut tasks = std::mem::take(&mut self.tasks);
+        let mut backwards: Vec<_> = std::iter::from_fn(|| tasks.pop()).collect();
+        for &is_read in is_read.values() {
+            let task = backwards.pop().expect("each has an entry");
+            let outputs = task.outputs.clone();
+            let id = is_read.then(|| self.tasks.push(task));
+            for line in outputs {
+                match (&mut self.lines[line].store, id) {
+                    (Store::Buffered { maker, .. }, Some(id)) => *maker = id,
+                    (store, None) => *store = Store::Table(AlignedBytes::default()),
+                    (_, Some(_)) => {}
+                }
+            }
+        }
+        self
+    }
+
     /// The task that fills a line's buffers.
     pub(super) fn maker(&self, line: LineId) -> Option<TaskId> {
         match self.lines[line].store {
             Store::Buffered { maker, .. } => Some(maker),
-            Store::Plane(_) | Store::Interleaved(_) | Store::Table(_) => None,
+            Store::Plane(_) | Store::Table(_) => None,
+        }
+    }
+
+    /// The elements that a task computes for each pixel of each of its lines.
+    pub(super) fn lanes_per_pixel(&self, task: &Task) -> usize {
+        match task.work {
+            Work::Join(_) => 1,
+            _ => self.lines[task.outputs[0]].channels,
         }
     }
 
@@ -144,8 +204,8 @@ pub(super) fn share(span: Span, number: usize, parts: usize, grain: usize) -> Sp
 impl fmt::Display for Flow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = |line: LineId| match self.lines[line].store {
+            Store::Plane(plane) if self.lines[line].channels > 1 => format!("{plane}.."),
             Store::Plane(plane) => plane.to_string(),
-            Store::Interleaved(plane) => format!("{plane}.."),
             Store::Table(_) => "table".to_owned(),
             Store::Buffered { .. } => line.to_string(),
         };
@@ -160,6 +220,7 @@ impl fmt::Display for Flow {
                 Work::Join(_) => writeln!(f, "join channels"),
                 Work::ResampleX(None) => writeln!(f, "fetch columns"),
                 Work::ResampleX(Some(_)) => writeln!(f, "weigh columns"),
+                Work::Reorder(_) => writeln!(f, "reorder channels"),
                 Work::ResampleY(..) => writeln!(f, "weigh rows"),
                 Work::Gather([plane, _], _) => writeln!(f, "gather from {plane}"),
                 Work::Transpose(plane, _) => writeln!(f, "transpose {plane}"),

@@ -15,10 +15,7 @@ use super::{
     build::channels_with,
     inline::{At, Inliner, body_of},
 };
-use crate::{
-    isa::Level,
-    lanes::{MOST_CARRIED, MOST_SLIDE, lane_bytes, reachable},
-};
+use crate::lanes::{MOST_CARRIED, lane_bytes, reachable};
 
 /// What it costs to pass a value through a row buffer, in operations.
 const BUFFER_COST: usize = 4;
@@ -27,6 +24,8 @@ const MOST_SHARED_OPERATIONS: usize = 96;
 const MOST_RESULTS: usize = 4;
 /// The first vector of a row, and the tape, compute a stage at every place.
 const MOST_PLACES: usize = 16;
+/// Over more columns, loads from a row buffer are cheaper than the shifts.
+const MOST_SLIDE: usize = 7;
 
 /// Stages as one body.
 pub(super) struct Merged {
@@ -64,7 +63,7 @@ struct Place {
 type Use = (usize, Option<Place>);
 
 /// The loops of a group, each after those that it reads.
-pub(super) fn loops(stages: &[PlaneId], setting: Setting<'_>) -> Vec<Merged> {
+pub(super) fn loops(stages: &[PlaneId], channels: usize, setting: Setting<'_>) -> Vec<Merged> {
     let program = setting.plan.program();
     let mut loops = Vec::<Loop>::new();
     let mut readers = HashMap::<PlaneId, Vec<Use>>::new();
@@ -82,7 +81,7 @@ pub(super) fn loops(stages: &[PlaneId], setting: Setting<'_>) -> Vec<Merged> {
         if let Some((first, mut wanted)) =
             first.and_then(|first| Some((first, places_in(first, &uses)?)))
             && let Some(inlined) =
-                loops[first].inlining(&part, stage, &mut wanted, is_result, setting)
+                loops[first].inlining(&part, stage, &mut wanted, is_result, channels, setting)
         {
             (part, places, host) = (inlined, wanted, Some(first));
         }
@@ -127,8 +126,8 @@ fn places_in(reader: usize, uses: &[Use]) -> Option<Vec<Place>> {
 }
 
 /// Marks the places that machine code will slide from the last column, if there is room to carry a value
-/// for each row. Returns how many it carries.
-fn slide(places: &mut [Place], room: usize) -> usize {
+/// for each row, over at most so many `columns`. Returns how many it carries.
+fn slide(places: &mut [Place], room: usize, columns: usize) -> usize {
     let computed = places
         .iter()
         .filter(|place| !place.slid)
@@ -143,7 +142,7 @@ fn slide(places: &mut [Place], room: usize) -> usize {
         offsets.clone().min().unwrap_or(0),
         offsets.max().unwrap_or(0),
     );
-    let near = (1..=MOST_SLIDE).contains(&(last.abs_diff(first) as usize));
+    let near = (1..=columns).contains(&(last.abs_diff(first) as usize));
     if !(near && rows <= room && computed.clone().all(|at| at.x.map == Map::SAME)) {
         return 0;
     }
@@ -172,20 +171,20 @@ impl Loop {
         let is_work =
             |&&v: &&ValueId| !matches!(body.instrs[v], Instr::Const(_) | Instr::Uniform(_));
         let is_copy = matches!(body.instrs.values(), [Instr::Read(read)] if read.is_pointwise());
+        // A copy stands for the stage that will be computed in its loop.
+        let model = body.sources().next().filter(|_| is_copy).unwrap_or(stage);
+        let further = program.planes[model]
+            .body()
+            .filter(|body| is_copy && body.instrs.len() <= MOST_SHARED_OPERATIONS / MOST_RESULTS);
         Self {
             extent: program.planes[stage].extent,
             members: HashSet::from([stage]),
             results: vec![stage],
-            sources: body.sources().collect(),
-            // A copy stands for the stage that will be computed in its loop.
-            gathers: gathered(
-                if is_copy {
-                    body.sources().next().unwrap_or(stage)
-                } else {
-                    stage
-                },
-                program,
-            ),
+            sources: body
+                .sources()
+                .chain(further.into_iter().flat_map(Body::sources))
+                .collect(),
+            gathers: gathered(model, program),
             lane_bytes: lane_bytes(body, &values, program),
             operations: if is_copy {
                 0
@@ -204,6 +203,7 @@ impl Loop {
         stage: PlaneId,
         places: &mut [Place],
         is_result: bool,
+        channels: usize,
         setting: Setting<'_>,
     ) -> Option<Self> {
         let program = setting.plan.program();
@@ -214,12 +214,12 @@ impl Loop {
         if !(in_place || places.len() <= MOST_PLACES && places.iter().all(can_move)) {
             return None;
         }
-        let room = if setting.isa.0 == Level::Baseline {
-            0
-        } else {
-            MOST_CARRIED - self.carried
-        };
-        let carried = slide(places, room);
+        let lanes = setting.isa.generated_bytes() / self.lane_bytes.max(alone.lane_bytes);
+        let carried = slide(
+            places,
+            MOST_CARRIED - self.carried,
+            MOST_SLIDE.min(lanes / channels),
+        );
         // Each copy takes the place of a load.
         let copies = places.iter().filter(|place| !place.slid).count();
         let operations = copies * alone.operations.saturating_sub(1);

@@ -5,12 +5,14 @@
 //! the buffers, and [`bands`] fixes the order of the rows. [`run`] only follows those two tables.
 
 mod ahead;
+mod alike;
 mod bands;
 mod build;
 mod cost;
 mod flow;
 mod inline;
 mod merge;
+mod patches;
 mod run;
 mod strips;
 mod tiling;

@@ -2,7 +2,9 @@
 //!
 //! # Why the pointers are sound
 //! A row in the run's memory is read only at the columns of a footprint that the builder found to be
-//! inside it, and at rows that a border has resolved. It is written only within the tile's own share.
+//! inside it, and at rows that a border has resolved. Only a task that overreads goes further,
+//! and it gets a copy of a row that ends too near the end of its memory. A row is written only within the
+//! tile's own share.
 //! Every other read goes to a row buffer, which the strip's layout makes long enough for the footprint
 //! and the routines' slack. A row keeps its buffer until its last reader, so no output overlaps an input.
 #![allow(unsafe_code)] // threads write apart parts of the same planes
@@ -18,14 +20,14 @@ use super::{
     Group,
     bands::{Band, Command, OUTSIDE},
     flow::{Store, Task, Work},
-    strips::{Part, PatchSource, Strip},
+    strips::{Overread, Part, Strip},
 };
 use crate::{
     Isa,
     lanes::{self, Call, PREFETCH_STREAMS},
     memory::Memory,
     pool::Pool,
-    routines::{self, Weighing},
+    routines::{self, OVERREAD_BYTES, Weighing},
 };
 
 /// A thread's working memory. It grows to the largest tile that the thread has met.
@@ -46,6 +48,8 @@ struct Rows {
     outside: *mut u8,
     /// How many bytes of a row are touched.
     bytes: usize,
+    /// Where their memory ends, if they are in the run's memory.
+    end: usize,
 }
 
 impl Rows {
@@ -55,6 +59,28 @@ impl Rows {
             OUTSIDE => self.outside,
             _ => self.first.wrapping_offset(source as isize * self.step),
         }
+    }
+
+    /// The pointer that a task gets for a row which it overreads. A row that has too little memory after it
+    /// is copied first.
+    ///
+    /// # Safety
+    /// `row` is one of these, and `overread` belongs to them.
+    #[inline(always)]
+    unsafe fn with_room_after(
+        self,
+        mut row: *mut u8,
+        overread: &Overread,
+        arena: *mut u8,
+    ) -> *mut u8 {
+        if let Some(spare) = overread.spare
+            && self.end.wrapping_sub(row.addr()) < self.bytes + OVERREAD_BYTES
+        {
+            // SAFETY: the row has the bytes of its footprint, and the spare buffer has room for them.
+            unsafe { arena.add(spare).copy_from(row, self.bytes) };
+            row = arena.wrapping_add(spare);
+        }
+        row.wrapping_offset(overread.origin)
     }
 }
 
@@ -137,6 +163,11 @@ impl Tile<'_> {
             }
             // SAFETY: see the top of this file.
             unsafe {
+                for overread in &part.overreads {
+                    let number = overread.input;
+                    pointers[number] =
+                        cursors[number].with_room_after(pointers[number], overread, arena);
+                }
                 match &task.work {
                     _ if part.span.is_empty() => {}
                     Work::Loop(kernel, scalars) => {
@@ -147,14 +178,16 @@ impl Tile<'_> {
                                 scalars,
                                 frame,
                             },
-                            part.span.len(),
+                            part.lanes,
                             ahead,
                             task.bypasses_cache,
                         );
                     }
                     _ => self.routine(task, part, command, pointers, arena),
                 }
-                patch(part, &pointers[inputs..], arena);
+                for patch in &part.patches {
+                    patch.apply(&pointers[inputs..], arena);
+                }
             }
         }
         lanes::finish_stores();
@@ -183,8 +216,8 @@ impl Tile<'_> {
         workspace.cursors.clear();
         workspace.cursors.extend(strip.cursors.iter().map(|cursor| {
             let (line, column) = (&self.group.flow.lines[cursor.line], cursor.column as isize);
-            let size = line.element.size() as isize;
-            let mut pixel_bytes = line.element.size();
+            let size = line.pixel_bytes() as isize;
+            let (mut pixel_bytes, mut end) = (line.pixel_bytes(), 0);
             let (first, step) = match &line.store {
                 Store::Buffered { .. } => (
                     arena.wrapping_add(cursor.buffer.0),
@@ -197,13 +230,9 @@ impl Tile<'_> {
                         line.extent.width as isize * size,
                     )
                 }
-                Store::Interleaved(plane) => {
-                    let place = self.memory.place(*plane, self.picture);
-                    (place.start.wrapping_offset(column * size), place.row)
-                }
                 Store::Plane(plane) => {
                     let place = self.memory.place(*plane, self.picture);
-                    pixel_bytes = place.column.max(0) as usize;
+                    (pixel_bytes, end) = (place.column.max(0) as usize, self.memory.end(*plane));
                     (
                         place.start.wrapping_offset(column * place.column),
                         place.row,
@@ -216,6 +245,7 @@ impl Tile<'_> {
                 step,
                 outside,
                 bytes: cursor.columns * pixel_bytes,
+                end,
             }
         }));
         workspace.pointers.resize(strip.cursors.len(), arena);
@@ -231,7 +261,7 @@ impl Tile<'_> {
         rows: &[*mut u8],
         arena: *mut u8,
     ) {
-        let (pixels, last) = (part.span.len(), rows.len() - 1);
+        let (pixels, last) = (part.lanes, rows.len() - 1);
         let source = || &self.group.flow.lines[task.inputs[0].line];
         // SAFETY: see the top of this file. Each routine gets its rows in the order of its `Work`.
         unsafe {
@@ -241,17 +271,19 @@ impl Tile<'_> {
                 Work::Copy => {
                     let size = source().element.size();
                     let step = match source().store {
-                        Store::Plane(plane) => self.memory.place(plane, self.picture).column,
+                        Store::Plane(plane) if source().channels == 1 => {
+                            self.memory.place(plane, self.picture).column
+                        }
                         _ => size as isize,
                     };
                     routines::copy_strided(rows[0], step, rows[1], size, pixels);
                 }
                 Work::Split(shuffle) => shuffle.run(rows[0], &rows[1..], pixels),
                 Work::Join(shuffle) => shuffle.run(rows[last], &rows[..last], pixels),
-                Work::ResampleX(_) => part
-                    .columns
-                    .iter()
-                    .for_each(|columns| columns.run(rows[0], rows[1])),
+                Work::ResampleX(_) | Work::Reorder(_) => {
+                    let columns = part.columns.as_ref().expect("the strip has laid them out");
+                    columns.run(rows[0], rows[1], task.region.is_none());
+                }
                 &Work::ResampleY(taps, finish) => {
                     let (table, first) = (&self.program.taps[taps], command.y as usize);
                     let weighing = Weighing {
@@ -297,23 +329,5 @@ impl Tile<'_> {
                 }
             }
         }
-    }
-}
-
-/// # Safety
-/// `outputs` are the rows that the part's task has just made.
-#[inline(always)]
-unsafe fn patch(part: &Part, outputs: &[*mut u8], arena: *mut u8) {
-    for patch in &part.patches {
-        let row = outputs[patch.output];
-        let (to, from) = (
-            row.wrapping_offset(patch.to),
-            match patch.from {
-                PatchSource::Own(offset) => row.wrapping_offset(offset),
-                PatchSource::Constant(start) => arena.wrapping_add(start),
-            },
-        );
-        // SAFETY: the layout has room for the border beside the row, and takes it from elsewhere.
-        unsafe { routines::copy_few(from, to, patch.bytes) };
     }
 }

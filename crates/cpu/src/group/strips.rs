@@ -6,11 +6,13 @@ use pixgraph_ir::{Border, Element, IdVec, Program, Scalar, Span};
 
 use super::{
     Setting,
-    flow::{Flow, LineId, Store, Task, TaskId, Work, share},
+    alike::{IN_ORDER, Order},
+    flow::{Flow, Line, LineId, Store, Task, TaskId, Work, share},
+    patches::{self, Patch, PatchSource},
 };
 use crate::{
     lanes::VECTOR_BYTES,
-    routines::{Columns, OVERREAD_BYTES, Weighing},
+    routines::{Columns, OVERREAD_BYTES, Sources, Weighing},
 };
 
 pub(super) struct Strip {
@@ -29,9 +31,12 @@ pub(super) struct Strip {
 /// A task's part in a strip.
 pub(super) struct Part {
     pub span: Span,
+    /// The elements that it computes in a row of each of its lines.
+    pub lanes: usize,
     pub first_cursor: usize,
     /// Puts the border beside each row that the task has made.
     pub patches: Vec<Patch>,
+    pub overreads: Vec<Overread>,
     pub columns: Option<Arc<Columns>>,
     /// Where it keeps data from row to row. The first word is 0 when a tile starts.
     pub kept: usize,
@@ -50,27 +55,20 @@ pub(super) struct Cursor {
     pub outside: usize,
 }
 
+/// An input that its task reads in whole windows.
+pub(super) struct Overread {
+    pub input: usize,
+    /// For a line in memory: where a row can be copied to that lies at the very end of that memory.
+    pub spare: Option<usize>,
+    /// The bytes from the first that are read to where the task's pointer goes.
+    pub origin: isize,
+}
+
 pub(super) struct ConstantRow {
     pub start: usize,
     pub len: usize,
     pub element: Element,
     pub value: Scalar,
-}
-
-/// A copy within the arena, into the row of one output.
-pub(super) struct Patch {
-    pub output: usize,
-    /// From the row's first computed element.
-    pub to: isize,
-    pub from: PatchSource,
-    pub bytes: usize,
-}
-
-pub(super) enum PatchSource {
-    /// From the row's first computed element.
-    Own(isize),
-    /// From the start of the arena.
-    Constant(usize),
 }
 
 /// The columns of each task, and those that each line is read at, its border included.
@@ -134,6 +132,7 @@ type ColumnsKey = (
     pixgraph_ir::Index,
     Span,
     Element,
+    Order,
     Option<(pixgraph_ir::TapsId, crate::lanes::Finish)>,
 );
 
@@ -182,8 +181,10 @@ impl Layout<'_> {
             };
             tasks.push(Part {
                 span,
+                lanes: span.len() * flow.lanes_per_pixel(task),
                 first_cursor,
                 patches,
+                overreads: self.overreads(task, span),
                 columns,
                 kept,
             });
@@ -197,6 +198,32 @@ impl Layout<'_> {
             frame,
             arena_bytes: self.bytes,
         }
+    }
+
+    fn overreads(&mut self, task: &Task, span: Span) -> Vec<Overread> {
+        let (program, mut overreads) = (self.setting.plan.program(), Vec::new());
+        for (number, input) in task.inputs.iter().enumerate() {
+            let (line, footprint) = (&self.flow.lines[input.line], input.footprint(span, program));
+            let (spare, picks) = (
+                task.work.overreads(input) && line.is_in_memory(),
+                task.work.picks(input),
+            );
+            if spare || picks {
+                let origin = if picks {
+                    i64::from(input.x.offset) - footprint.start
+                } else {
+                    0
+                };
+                overreads.push(Overread {
+                    input: number,
+                    spare: spare.then(|| {
+                        self.reserve(footprint.len() * line.pixel_bytes() + OVERREAD_BYTES)
+                    }),
+                    origin: origin as isize * line.pixel_bytes() as isize,
+                });
+            }
+        }
+        overreads
     }
 
     fn reserve(&mut self, bytes: usize) -> usize {
@@ -214,7 +241,7 @@ impl Layout<'_> {
     /// The first computed column is aligned, and slots are an odd number of cache lines apart, so that
     /// they spread over the cache's sets.
     fn reserve_buffers(&mut self, line: LineId, computed: Span, slots: usize) {
-        let size = self.flow.lines[line].element.size();
+        let size = self.flow.lines[line].pixel_bytes();
         let all = self.read[line].union(computed);
         let first = if computed.is_empty() {
             all.start
@@ -231,7 +258,7 @@ impl Layout<'_> {
     fn cursor(&self, line: LineId, span: Span, outside: usize) -> Cursor {
         let column = span.start;
         let (origin, step) = self.buffers[line];
-        let start = origin + column * self.flow.lines[line].element.size() as i64;
+        let start = origin + column * self.flow.lines[line].pixel_bytes() as i64;
         Cursor {
             line,
             column,
@@ -241,18 +268,21 @@ impl Layout<'_> {
         }
     }
 
-    /// Where `len` elements of a border's constant lie, or 0 if it has none.
+    /// Where `len` pixels of a border's constant lie, or 0 if it has none.
     fn constant_row(&mut self, line: LineId, border: Border, len: usize) -> usize {
-        let element = self.flow.lines[line].element;
+        let Line {
+            element, channels, ..
+        } = self.flow.lines[line];
         let Some(value) = border.fill(element) else {
             return 0;
         };
-        let serves =
-            |row: &&ConstantRow| (row.element, row.value) == (element, value) && row.len >= len;
+        let serves = |row: &&ConstantRow| {
+            (row.element, row.value) == (element, value) && row.len >= len * channels
+        };
         if let Some(row) = self.constants.iter().find(serves) {
             return row.start;
         }
-        let len = len.max(self.read[line].len());
+        let len = len.max(self.read[line].len()) * channels;
         let start = self.reserve(len * element.size() + OVERREAD_BYTES);
         self.constants.push(ConstantRow {
             start,
@@ -267,7 +297,7 @@ impl Layout<'_> {
         let (border, read) = (border_of(self.flow, line), self.read[line]);
         let (width, size) = (
             self.flow.lines[line].extent.width,
-            self.flow.lines[line].element.size(),
+            self.flow.lines[line].pixel_bytes(),
         );
         let offset = |column: i64| (column - computed.start) as isize * size as isize;
         let sides = [Span::new(read.start, 0), Span::new(width as i64, read.end)];
@@ -282,43 +312,62 @@ impl Layout<'_> {
                     output,
                     to: offset(side.start),
                     from,
-                    bytes: side.len() * size,
+                    step: size as isize,
+                    pixel_bytes: size,
+                    pixels: side.len(),
                 });
                 continue;
             }
-            patches.extend(side.iter().filter_map(|column| {
-                let from = PatchSource::Own(offset(border.resolve(column, width)? as i64));
-                Some(Patch {
-                    output,
-                    to: offset(column),
-                    from,
-                    bytes: size,
-                })
-            }));
+            patches.extend(
+                patches::runs(border, side, width)
+                    .into_iter()
+                    .map(|run| Patch {
+                        output,
+                        to: offset(run.outside.start),
+                        from: PatchSource::Own(offset(run.first_inside)),
+                        step: run.step as isize * size as isize,
+                        pixel_bytes: size,
+                        pixels: run.outside.len(),
+                    }),
+            );
         }
     }
 
     fn columns(&mut self, task: &Task, span: Span) -> Option<Arc<Columns>> {
-        let Work::ResampleX(taps) = task.work else {
-            return None;
+        let (taps, order) = match task.work {
+            Work::ResampleX(taps) => (taps, IN_ORDER),
+            Work::Reorder(order) => (None, order),
+            _ => return None,
         };
         let (input, program) = (task.inputs[0], self.setting.plan.program());
-        let element = self.flow.lines[input.line].element;
+        let Line {
+            element, channels, ..
+        } = self.flow.lines[input.line];
         let columns = self
             .columns
-            .entry((input.x, span, element, taps))
+            .entry((input.x, span, element, order, taps))
             .or_insert_with(|| {
-                let first = input.footprint(span, program).start;
-                let columns: Vec<_> = span
+                let left = input.footprint(span, program).start;
+                let pixels = span
                     .iter()
-                    .map(|x| (input.x.apply(x, program) - first) as usize)
-                    .collect();
+                    .map(|x| (input.x.apply(x, program) - left) as usize);
+                let firsts =
+                    pixels.flat_map(|x| order[..channels].iter().map(move |c| x * channels + c));
+                let firsts = &firsts.collect::<Vec<_>>();
                 let weighing = taps.map(|(taps, finish)| Weighing {
                     table: &program.taps[taps],
                     first: span.start as usize,
                     finish,
                 });
-                Arc::new(Columns::new(&columns, element, weighing, self.setting.isa))
+                Arc::new(Columns::new(
+                    Sources {
+                        firsts,
+                        channels,
+                        element,
+                    },
+                    weighing,
+                    self.setting.isa,
+                ))
             });
         Some(Arc::clone(columns))
     }

@@ -17,7 +17,7 @@ const LEAST_SHARED_WORK: usize = 40_000;
 const BUFFER_BYTES: usize = 128 << 10;
 const NARROWEST_STRIP: usize = 512;
 /// More tiles than threads even out cores that run at different speeds.
-const TILES_PER_THREAD: usize = 5;
+const TILES_PER_THREAD: usize = 8;
 /// A band is at least this many times as high as the rows that it repeats from its neighbours.
 const ROWS_PER_REPEATED_ROW: usize = 8;
 /// This bounds the buffers of a group that reads rows out of order, as beside a flip.
@@ -44,7 +44,7 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
     let buffered = flow
         .lines
         .iter()
-        .filter_map(|(id, line)| Some((flow.maker(id)?, line.element.size())));
+        .filter_map(|(id, line)| Some((flow.maker(id)?, line.pixel_bytes())));
     let buffer_bytes: usize = buffered
         .map(|(task, size)| widths[task].len() * size * sample.slots[task])
         .sum();
@@ -74,7 +74,7 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         .iter()
         .filter(|line| line.is_in_memory());
     let bytes: usize = in_memory
-        .map(|line| line.extent.area() * line.element.size())
+        .map(|line| line.extent.area() * line.pixel_bytes())
         .sum();
     Tiling {
         strips,
@@ -94,14 +94,15 @@ fn work(flow: &Flow, widths: &IdVec<TaskId, Span>) -> usize {
             Work::Loop(kernel, _) => kernel.code.cost(),
             Work::Gather(..) | Work::LookUp(_) => 64 * task.outputs.len(),
             Work::Transpose(..) => 16 * task.outputs.len(),
-            Work::Copy | Work::Split(_) | Work::Join(_) => {
+            Work::Copy | Work::Reorder(_) | Work::Split(_) | Work::Join(_) => {
                 4 * (task.inputs.len() + task.outputs.len())
             }
             Work::ResampleX(_) | Work::ResampleY(..) => {
                 8 * (task.inputs.len() + task.inputs[0].columns)
             }
         };
-        (widths[id].len() * per_64_pixels / 64 + PER_CALL).saturating_mul(task.extent.height)
+        (widths[id].len() * flow.lanes_per_pixel(task) * per_64_pixels / 64 + PER_CALL)
+            .saturating_mul(task.extent.height)
     });
     each.fold(0, usize::saturating_add)
 }

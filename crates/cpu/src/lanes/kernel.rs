@@ -77,7 +77,7 @@ impl Kernel {
         false
     }
 
-    /// Computes `pixels` pixels. It touches no element beyond those of the pixels themselves. After a
+    /// Computes `pixels` pixels. Only a `Pick` touches more than the pixels themselves. After a
     /// call that may `stream`, the thread must call [`finish_stores`] before it hands the rows on.
     ///
     /// # Safety
@@ -117,7 +117,7 @@ impl Kernels {
         };
         // Building takes microseconds, so nobody waits for the lock: a forked child could wait for ever.
         let Ok(mut cached) = self.cached.try_lock() else {
-            return Arc::new(Kernel::new(code, isa));
+            return build(&code);
         };
         if cached.len() >= MOST_CACHED {
             cached.clear();

@@ -24,9 +24,8 @@ pixgraph_ir::id!(/** The result of an [`Op`]. */ pub(crate) Reg, "r");
 /// The bytes of the widest vector. Scalars are repeated to this length, and memory is aligned to it.
 pub(crate) const VECTOR_BYTES: usize = 64;
 
-/// How many values machine code can carry from one vector to the next, and over how many columns.
+/// How many values machine code can carry from one vector to the next.
 pub(crate) const MOST_CARRIED: usize = 6;
-pub(crate) const MOST_SLIDE: usize = 7;
 
 /// Elements in one of the loop's rows. Pixel `i` is at `offset_bytes + i * element.size()`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,6 +33,24 @@ pub(crate) struct Access {
     pub row: usize,
     pub element: Element,
     pub offset_bytes: usize,
+}
+
+/// How far from a vector's start a [`Pick`] reaches.
+pub(crate) const PICK_BYTES: usize = 2 * VECTOR_BYTES;
+/// Up to here, a short second load serves, which seldom spans two cache lines.
+pub(crate) const NEAR_PICK_BYTES: usize = VECTOR_BYTES + 16;
+
+/// Two bytes of a row for each 16-bit lane, at places that tables give. It may read [`PICK_BYTES`] from
+/// any lane's start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Pick {
+    pub source: Access,
+    /// For each lane, an I32 place at or before its bytes and those of all later lanes.
+    pub starts: Access,
+    /// For each lane, the lowest 8 bits of the places of its two bytes.
+    pub offsets: Access,
+    /// Whether every vector stays within [`NEAR_PICK_BYTES`].
+    pub is_near: bool,
 }
 
 /// How the bits of a lane are read.
@@ -67,8 +84,10 @@ pub(crate) enum Bin {
     Add,
     Sub,
     Mul,
-    /// `Mul` in 32-bit lanes, of values that fit I16 and are not both negative.
+    /// In 32-bit lanes, the product of the lower halves as I16. The upper half of one operand is 0.
     MulShort,
+    /// In 16-bit lanes, the sum of the products of unsigned bytes and signed ones. It fits I16.
+    DotBytes,
     /// The upper half of the product, in 16-bit lanes.
     MulHigh(Kind),
     AddSaturated(Kind),
@@ -90,6 +109,7 @@ pub(crate) enum Bin {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Load(Access),
+    Pick(Pick),
     /// The access's first element, in every lane.
     Broadcast(Access),
     /// An entry of the loop's [`Scalars`].
@@ -112,7 +132,7 @@ impl Op {
 
     pub(crate) fn renamed(self, name: impl Fn(Reg) -> Reg) -> Self {
         match self {
-            Self::Load(_) | Self::Broadcast(_) | Self::Scalar(_) => self,
+            Self::Load(_) | Self::Pick(_) | Self::Broadcast(_) | Self::Scalar(_) => self,
             Self::Store(access, a) => Self::Store(access, name(a)),
             Self::Unary(op, a) => Self::Unary(op, name(a)),
             Self::Binary(op, both) => Self::Binary(op, both.map(name)),
@@ -124,7 +144,7 @@ impl Op {
 
     pub(crate) fn operands(&self) -> &[Reg] {
         match self {
-            Self::Load(_) | Self::Broadcast(_) | Self::Scalar(_) => &[],
+            Self::Load(_) | Self::Pick(_) | Self::Broadcast(_) | Self::Scalar(_) => &[],
             Self::Store(_, a) | Self::Unary(_, a) => std::slice::from_ref(a),
             Self::Binary(_, both) | Self::Bytewise(_, both) => both,
             Self::Select(three) | Self::Fma(three) => three,
@@ -158,6 +178,12 @@ impl fmt::Display for LaneCode {
             match op {
                 Op::Store(access, _) => write!(f, "\n    {} =", place(access)),
                 Op::Load(access) => write!(f, "\n    {reg} = {}", place(access)),
+                Op::Pick(pick) => write!(
+                    f,
+                    "\n    {reg} = {} at {}",
+                    place(&pick.source),
+                    place(&pick.starts)
+                ),
                 Op::Broadcast(access) => write!(f, "\n    {reg} = all {}", place(access)),
                 Op::Scalar(number) => write!(f, "\n    {reg} = scalar{number}"),
                 Op::Unary(op, _) => write!(f, "\n    {reg} = {op:?}"),

@@ -7,19 +7,32 @@ use pixgraph_ir::{
 };
 
 use super::{
-    Access, Bin, Kind, LaneCode, Op, Reg, Un, VECTOR_BYTES, inspect::high_product, lane_bytes,
+    Access, Bin, Kind, LaneCode, Op, Pick, Reg, Un, VECTOR_BYTES,
+    inspect::{clamped_range, high_product, needlessly_clamped},
 };
 
 /// How a loop gets the value of a leaf.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fetch {
     Each(Access),
+    /// The sum of two bytes, with weights that are split in two at the `shift` that follows it.
+    Weighed {
+        taps: Pick,
+        weights: [Access; 2],
+        shift: u32,
+    },
     /// One element serves the whole row.
     Once(Access),
     /// The access covers pairs of elements, and this is the second or the first of each.
     OfPair {
         pairs: Access,
         second: bool,
+    },
+    /// The access covers 32-bit words, and this is the integer at one byte of each.
+    OfWord {
+        words: Access,
+        byte: usize,
+        element: Element,
     },
 }
 
@@ -35,15 +48,15 @@ pub(crate) type Scalars = Vec<Splat>;
 pub(crate) fn select(
     body: &Body,
     values: &[ValueId],
+    lane_bytes: usize,
     fetches: &HashMap<ValueId, Fetch>,
     stores: &[(ValueId, Access)],
     program: &Program,
 ) -> (LaneCode, Scalars) {
-    let stored = stores.iter().map(|(_, access)| access.element.size());
     let mut selector = Selector {
         body,
         code: LaneCode {
-            lane_bytes: stored.fold(lane_bytes(body, values, program), usize::max),
+            lane_bytes,
             rows: stores.iter().map(|(_, a)| a.row + 1).max().unwrap_or(0),
             ops: Default::default(),
         },
@@ -149,11 +162,49 @@ impl Selector<'_> {
     fn fetch(&mut self, fetch: Fetch) -> Reg {
         match fetch {
             Fetch::Each(access) => self.push(Op::Load(access)),
+            Fetch::Weighed {
+                taps,
+                weights,
+                shift,
+            } => {
+                let taps = self.push(Op::Pick(taps));
+                let [upper, lower] = weights.map(|part| {
+                    let part = self.push(Op::Load(part));
+                    self.bin(Bin::DotBytes, taps, part)
+                });
+                let lower = self.un(Un::ShiftRight(Kind::Unsigned, shift), lower);
+                self.bin(Bin::Add, upper, lower)
+            }
             Fetch::Once(access) => self.push(Op::Broadcast(access)),
             Fetch::OfPair { pairs, second } => {
                 let both = self.push(Op::Load(pairs));
                 self.half(both, 4 * pairs.element.size() as u32, second)
             }
+            Fetch::OfWord {
+                words,
+                byte,
+                element,
+            } => {
+                let word = self.push(Op::Load(words));
+                self.field(word, 8 * byte as u32, element)
+            }
+        }
+    }
+
+    /// The integer that starts at this bit of a 32-bit word.
+    fn field(&mut self, word: Reg, start: u32, element: Element) -> Reg {
+        let (bits, lane_bits) = (8 * element.size() as u32, 8 * self.code.lane_bytes as u32);
+        if element.is_signed() {
+            let top = self.un(Un::ShiftLeft(lane_bits - start - bits), word);
+            return self.un(Un::ShiftRight(Kind::Signed, lane_bits - bits), top);
+        }
+        let low = match start {
+            0 => word,
+            _ => self.un(Un::ShiftRight(Kind::Unsigned, start), word),
+        };
+        match start + bits {
+            32 => low,
+            _ => self.half(low, bits, false),
         }
     }
 
@@ -208,6 +259,9 @@ impl Selector<'_> {
     fn compute(&mut self, value: ValueId, program: &Program) -> Reg {
         if let Some((factors, shift)) = high_product(self.body, value) {
             return self.high_product(value, factors, shift);
+        }
+        if let Some(unchanged) = needlessly_clamped(self.body, value) {
+            return self.regs[&unchanged];
         }
         let regs = |values: [ValueId; 3]| values.map(|v| self.regs[&v]);
         match self.body.instrs[value] {
@@ -288,22 +342,10 @@ impl Selector<'_> {
         }
     }
 
-    /// Whether a float has been clamped to constants that this type, and I32, hold. It is then no NaN.
+    /// Whether a float has been clamped to constants that this type, and I32, hold.
     fn is_within(&self, value: ValueId, element: Element) -> bool {
-        let holds = |bound: ValueId| match self.body.instrs[bound] {
-            Instr::Const(Scalar::Float(bound)) if bound.is_finite() => {
-                let whole = Range::new(bound.floor() as i128, bound.ceil() as i128);
-                whole.fits(element) && whole.fits(Element::I32)
-            }
-            _ => false,
-        };
-        match self.body.instrs[value] {
-            Instr::Unary(Unary::Floor, inner) => self.is_within(inner, element),
-            Instr::Binary(Binary::Min, [inner, top]) => {
-                matches!(self.body.instrs[inner], Instr::Binary(Binary::Max, [_, bottom]) if holds(bottom) && holds(top))
-            }
-            _ => false,
-        }
+        clamped_range(self.body, value)
+            .is_some_and(|range| range.fits(element) && range.fits(Element::I32))
     }
 
     fn round_to(&mut self, element: Element, a: Reg) -> Reg {
@@ -359,15 +401,7 @@ impl Selector<'_> {
         let op = match op {
             Binary::Add => return self.add(a, b),
             Binary::Sub => Bin::Sub,
-            Binary::Mul => {
-                let short = ranges.iter().all(|range| range.fits(Element::I16));
-                let one_positive = ranges.iter().any(|range| range.min >= 0);
-                if lane == 4 && short && one_positive {
-                    Bin::MulShort
-                } else {
-                    Bin::Mul
-                }
-            }
+            Binary::Mul => return self.multiply([a, b], ranges),
             Binary::Div => unreachable!("`Div` takes floats"),
             Binary::Min => Bin::Min(self.kind(&values)),
             Binary::Max => Bin::Max(self.kind(&values)),
@@ -385,6 +419,32 @@ impl Selector<'_> {
             }
         };
         self.bin(op, a, b)
+    }
+
+    /// A product, by the quicker instruction for 16-bit factors where that serves.
+    fn multiply(&mut self, factors: [Reg; 2], ranges: [Range; 2]) -> Reg {
+        if self.code.lane_bytes != 4 || !ranges.iter().all(|range| range.fits(Element::I16)) {
+            return self.push(Op::Binary(Bin::Mul, factors));
+        }
+        if ranges.iter().any(|range| range.min >= 0) {
+            return self.push(Op::Binary(Bin::MulShort, factors));
+        }
+        // A factor that is loaded can come with zeros in place of its sign.
+        let unsigned = factors.map(|reg| match self.code.ops[reg] {
+            Op::Load(access) if access.element == Element::I16 => self.push(Op::Load(Access {
+                element: Element::U16,
+                ..access
+            })),
+            _ => reg,
+        });
+        self.push(Op::Binary(
+            if unsigned == factors {
+                Bin::Mul
+            } else {
+                Bin::MulShort
+            },
+            unsigned,
+        ))
     }
 
     /// A sum, with the two bytes of one pair added in one operation where they meet.

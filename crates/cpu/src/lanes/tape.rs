@@ -5,7 +5,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use pixgraph_ir::{Compare, Element, IdVec, f16};
 
-use super::{Access, Bin, Call, Kind, LaneCode, Op, Reg, Un};
+use super::{Access, Bin, Call, Kind, LaneCode, Op, Pick, Reg, Un};
 
 /// The bytes of one register: long enough to hide the dispatch, and short enough to stay in cache.
 const RUN_BYTES: usize = 1024;
@@ -75,6 +75,30 @@ impl Tape {
                     let out = std::slice::from_raw_parts_mut(place(reg), len);
                     match *op {
                         Op::Load(access) => load(out, access.element, at(access, first)),
+                        Op::Pick(Pick {
+                            source,
+                            starts,
+                            offsets,
+                            ..
+                        }) => {
+                            for (pixel, out) in (first..).zip(out) {
+                                let start = at(starts, pixel).cast::<i32>().read();
+                                let byte = |low: u8| {
+                                    at(source, 0)
+                                        .wrapping_offset(
+                                            start as isize
+                                                + isize::from(low.wrapping_sub(start as u8)),
+                                        )
+                                        .read()
+                                };
+                                *out = L::of(
+                                    u16::from_le_bytes(
+                                        at(offsets, pixel).cast::<[u8; 2]>().read().map(byte),
+                                    )
+                                    .into(),
+                                );
+                            }
+                        }
                         Op::Broadcast(access) => {
                             load(&mut out[..1], access.element, at(access, 0));
                             let value = out[0];
@@ -272,7 +296,15 @@ fn binary<L: Lane>(op: Bin, out: &mut [L], both: [&[L]; 2]) {
     match op {
         Bin::Add => each2(out, both, |a, b| L::of(a.bits().wrapping_add(b.bits()))),
         Bin::Sub => each2(out, both, |a, b| L::of(a.bits().wrapping_sub(b.bits()))),
-        Bin::Mul | Bin::MulShort => each2(out, both, |a, b| L::of(a.bits().wrapping_mul(b.bits()))),
+        Bin::Mul => each2(out, both, |a, b| L::of(a.bits().wrapping_mul(b.bits()))),
+        Bin::MulShort => each2(out, both, |a, b| {
+            L::of((i32::from(a.bits() as i16) * i32::from(b.bits() as i16)) as u64)
+        }),
+        Bin::DotBytes => each2(out, both, |a, b| {
+            let product =
+                |n: u32| i32::from((a.bits() >> n) as u8) * i32::from((b.bits() >> n) as i8);
+            L::of((product(0) + product(8)) as u64)
+        }),
         Bin::MulHigh(Kind::Signed) => {
             each2(out, both, |a, b| {
                 L::of((a.int().wrapping_mul(b.int()) >> 16) as u64)

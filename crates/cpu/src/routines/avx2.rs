@@ -35,8 +35,8 @@ impl Simd for Avx2 {
         fn gather(base: *const u8, offsets: Self) -> Self {
             Self(gather(base, offsets.0))
         }
-        fn pick<const WIDE: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
-            let (first, second) = (base.add(windows[0] as usize), base.add(windows[1] as usize));
+        fn pick<const WIDE: bool, const ZEROS: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
+            let (first, second) = (base.wrapping_add(windows[0] as usize), base.wrapping_add(windows[1] as usize));
             let near = _mm256_shuffle_epi8(_mm256_loadu2_m128i(second.cast(), first.cast()), control.0);
             if !WIDE {
                 return Self(near);
@@ -45,9 +45,44 @@ impl Simd for Avx2 {
             let is_far = _mm256_slli_epi16::<3>(control.0);
             Self(_mm256_blendv_epi8(near, _mm256_shuffle_epi8(further, control.0), is_far))
         }
+        fn splat_by_window(values: [i32; 2]) -> Self {
+            Self(_mm256_setr_m128i(_mm_set1_epi32(values[0]), _mm_set1_epi32(values[1])))
+        }
+        fn load_windows(base: *const u8, windows: [u32; 2]) -> Self {
+            let at = |n: usize| base.wrapping_add(windows[n] as usize).cast();
+            Self(_mm256_loadu2_m128i(at(1), at(0)))
+        }
+        fn shuffled(self, control: Self) -> Self { Self(_mm256_shuffle_epi8(self.0, control.0)) }
+        fn shuffled_where_equal(self, both: [Self; 2], windows: Self, control: Self) -> Self {
+            let equal = _mm256_cmpeq_epi8(both[0].0, both[1].0);
+            Self(_mm256_blendv_epi8(self.0, windows.shuffled(control).0, equal))
+        }
+        fn all_at_most(both: [Self; 2], bounds: [u32; 2]) -> bool {
+            let (a, b) = (Self::splat(bounds[0] as i32).0, Self::splat(bounds[1] as i32).0);
+            let above_a = _mm256_xor_si256(_mm256_max_epu32(both[0].0, a), a);
+            let above = _mm256_or_si256(above_a, _mm256_xor_si256(_mm256_max_epu32(both[1].0, b), b));
+            _mm256_testz_si256(above, above) == 1
+        }
+        fn sub(self, other: Self) -> Self { Self(_mm256_sub_epi32(self.0, other.0)) }
+        fn replaced(self, lanes: u32, other: Self) -> Self {
+            let bits = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
+            let is_set = _mm256_cmpeq_epi32(_mm256_and_si256(_mm256_set1_epi32(lanes as i32), bits), bits);
+            Self(_mm256_blendv_epi8(self.0, other.0, is_set))
+        }
+        fn running_sums(self) -> Self {
+            let twos = _mm256_add_epi32(self.0, _mm256_slli_si256::<4>(self.0));
+            let fours = _mm256_add_epi32(twos, _mm256_slli_si256::<8>(twos));
+            let ends = _mm256_shuffle_epi32::<0xff>(fours);
+            Self(_mm256_add_epi32(fours, _mm256_permute2x128_si256::<0x08>(ends, ends)))
+        }
+        fn last_lane(self) -> Self { Self(_mm256_permutevar8x32_epi32(self.0, _mm256_set1_epi32(7))) }
         fn add(self, other: Self) -> Self { Self(_mm256_add_epi32(self.0, other.0)) }
         fn mul(self, other: Self) -> Self { Self(_mm256_mullo_epi32(self.0, other.0)) }
         fn dot_halves(self, other: Self) -> Self { Self(_mm256_madd_epi16(self.0, other.0)) }
+        fn dot_bytes(self, other: Self) -> Self { Self(_mm256_maddubs_epi16(self.0, other.0)) }
+        fn shift_halves_right(self, bits: u32) -> Self {
+            Self(_mm256_srl_epi16(self.0, _mm_cvtsi32_si128(bits as i32)))
+        }
         fn and(self, other: Self) -> Self { Self(_mm256_and_si256(self.0, other.0)) }
         fn clamp(self, low: Self, high: Self) -> Self {
             Self(_mm256_min_epi32(_mm256_max_epi32(self.0, low.0), high.0))
@@ -64,6 +99,10 @@ impl Simd for Avx2 {
             _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_or_si256(below, above))) as u32 ^ 0xff
         }
         fn to_float(self) -> Self { Self(_mm256_castps_si256(_mm256_cvtepi32_ps(self.0))) }
+        fn add_product(self, weights: Self, values: Self) -> Self {
+            let products = _mm256_mul_ps(_mm256_castsi256_ps(weights.0), _mm256_castsi256_ps(values.0));
+            Self(_mm256_castps_si256(_mm256_add_ps(_mm256_castsi256_ps(self.0), products)))
+        }
         fn add_weighted(self, weights: Self, values: Self) -> Self {
             let weights = _mm256_castsi256_ps(weights.0);
             let used = _mm256_cmp_ps::<_CMP_NEQ_UQ>(weights, _mm256_setzero_ps());
@@ -102,7 +141,7 @@ pub(super) unsafe fn gather(base: *const u8, offsets: __m256i) -> __m256i {
 /// One block of [`Shuffle`](super::Shuffle): twice 16 bytes of each of `C` channels.
 pub(super) struct Block;
 
-impl super::channels::Block for Block {
+impl super::channel_blocks::Block for Block {
     const BYTES: usize = 32;
     const REACH: usize = 16;
     type Vector = __m256i;
@@ -114,9 +153,7 @@ impl super::channels::Block for Block {
         fn store(vector: __m256i, first: *mut u8, second: usize) {
             _mm256_storeu2_m128i(first.add(second).cast(), first.cast(), vector);
         }
-        fn merge(into: __m256i, from: __m256i, control: __m256i) -> __m256i {
-            _mm256_or_si256(into, _mm256_shuffle_epi8(from, control))
-        }
-        fn zero() -> __m256i { _mm256_setzero_si256() }
+        fn shuffle(from: __m256i, control: __m256i) -> __m256i { _mm256_shuffle_epi8(from, control) }
+        fn blend(a: __m256i, b: __m256i, mask: __m256i) -> __m256i { _mm256_blendv_epi8(a, b, mask) }
     }
 }

@@ -33,9 +33,9 @@ impl Simd for Avx512 {
             let low = _mm512_castsi256_si512(super::avx2::gather(base, halves[0]));
             Self(_mm512_inserti64x4::<1>(low, super::avx2::gather(base, halves[1])))
         }
-        fn pick<const WIDE: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
-            let window = base.add(windows[0] as usize);
-            let kept = !_mm512_movepi8_mask(control.0);
+        fn pick<const WIDE: bool, const ZEROS: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
+            let window = base.wrapping_add(windows[0] as usize);
+            let kept = if ZEROS { !_mm512_movepi8_mask(control.0) } else { u64::MAX };
             Self(match WIDE {
                 false => _mm512_maskz_permutexvar_epi8(kept, control.0, Self::load(window).0),
                 true => {
@@ -44,9 +44,38 @@ impl Simd for Avx512 {
                 }
             })
         }
+        fn splat_by_window(values: [i32; 2]) -> Self { Self::splat(values[0]) }
+        fn load_windows(base: *const u8, windows: [u32; 2]) -> Self {
+            Self::load(base.wrapping_add(windows[0] as usize))
+        }
+        fn shuffled(self, control: Self) -> Self { Self(_mm512_permutexvar_epi8(control.0, self.0)) }
+        fn shuffled_where_equal(self, both: [Self; 2], windows: Self, control: Self) -> Self {
+            let equal = _mm512_cmpeq_epi8_mask(both[0].0, both[1].0);
+            Self(_mm512_mask_permutexvar_epi8(self.0, equal, control.0, windows.0))
+        }
+        fn all_at_most(both: [Self; 2], bounds: [u32; 2]) -> bool {
+            let first = _mm512_cmple_epu32_mask(both[0].0, Self::splat(bounds[0] as i32).0);
+            _mm512_mask_cmple_epu32_mask(first, both[1].0, Self::splat(bounds[1] as i32).0) == u16::MAX
+        }
+        fn sub(self, other: Self) -> Self { Self(_mm512_sub_epi32(self.0, other.0)) }
+        fn replaced(self, lanes: u32, other: Self) -> Self {
+            Self(_mm512_mask_blend_epi32(lanes as u16, self.0, other.0))
+        }
+        fn running_sums(self) -> Self {
+            let zero = _mm512_setzero_si512();
+            let twos = _mm512_add_epi32(self.0, _mm512_alignr_epi32::<15>(self.0, zero));
+            let fours = _mm512_add_epi32(twos, _mm512_alignr_epi32::<14>(twos, zero));
+            let eights = _mm512_add_epi32(fours, _mm512_alignr_epi32::<12>(fours, zero));
+            Self(_mm512_add_epi32(eights, _mm512_alignr_epi32::<8>(eights, zero)))
+        }
+        fn last_lane(self) -> Self { Self(_mm512_permutexvar_epi32(_mm512_set1_epi32(15), self.0)) }
         fn add(self, other: Self) -> Self { Self(_mm512_add_epi32(self.0, other.0)) }
         fn mul(self, other: Self) -> Self { Self(_mm512_mullo_epi32(self.0, other.0)) }
         fn dot_halves(self, other: Self) -> Self { Self(_mm512_madd_epi16(self.0, other.0)) }
+        fn dot_bytes(self, other: Self) -> Self { Self(_mm512_maddubs_epi16(self.0, other.0)) }
+        fn shift_halves_right(self, bits: u32) -> Self {
+            Self(_mm512_srlv_epi16(self.0, _mm512_set1_epi16(bits as i16)))
+        }
         fn and(self, other: Self) -> Self { Self(_mm512_and_si512(self.0, other.0)) }
         fn clamp(self, low: Self, high: Self) -> Self {
             Self(_mm512_min_epi32(_mm512_max_epi32(self.0, low.0), high.0))
@@ -62,6 +91,10 @@ impl Simd for Avx512 {
             _mm512_mask_cmple_epi32_mask(from_low, self.0, Self::splat(bounds[1]).0).into()
         }
         fn to_float(self) -> Self { Self(_mm512_castps_si512(_mm512_cvtepi32_ps(self.0))) }
+        fn add_product(self, weights: Self, values: Self) -> Self {
+            let products = _mm512_mul_ps(_mm512_castsi512_ps(weights.0), _mm512_castsi512_ps(values.0));
+            Self(_mm512_castps_si512(_mm512_add_ps(_mm512_castsi512_ps(self.0), products)))
+        }
         fn add_weighted(self, weights: Self, values: Self) -> Self {
             let (sums, weights) = (_mm512_castsi512_ps(self.0), _mm512_castsi512_ps(weights.0));
             let used = _mm512_cmp_ps_mask::<_CMP_NEQ_UQ>(weights, _mm512_setzero_ps());
@@ -74,7 +107,7 @@ impl Simd for Avx512 {
 /// One block of [`Shuffle`](super::Shuffle): 64 bytes of each of `C` channels.
 pub(super) struct Block;
 
-impl super::channels::Block for Block {
+impl super::channel_blocks::Block for Block {
     const BYTES: usize = 64;
     const REACH: usize = 64;
     type Vector = __m512i;
@@ -84,10 +117,10 @@ impl super::channels::Block for Block {
         fn store(vector: __m512i, first: *mut u8, _second: usize) {
             _mm512_storeu_si512(first.cast(), vector);
         }
-        fn merge(into: __m512i, from: __m512i, control: __m512i) -> __m512i {
-            _mm512_mask_permutexvar_epi8(into, !_mm512_movepi8_mask(control), control, from)
+        fn shuffle(from: __m512i, control: __m512i) -> __m512i { _mm512_permutexvar_epi8(control, from) }
+        fn blend(a: __m512i, b: __m512i, mask: __m512i) -> __m512i {
+            _mm512_mask_blend_epi8(_mm512_movepi8_mask(mask), a, b)
         }
-        fn zero() -> __m512i { _mm512_setzero_si512() }
     }
 }
 

@@ -5,18 +5,24 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod channel_blocks;
 mod channels;
+mod copy;
 mod gather;
 mod look_up;
 mod portable;
 mod resample_x;
 mod resample_y;
+mod running_sums;
 mod simd;
 mod transpose;
 
-pub(crate) use channels::{Shuffle, copy_few, copy_strided};
+pub(crate) use channels::Shuffle;
+pub(crate) use copy::{copy_few, copy_strided};
 pub(crate) use gather::{Gatherer, Tap};
 pub(crate) use look_up::look_up;
-pub(crate) use resample_x::{Columns, OVERREAD_BYTES, Weighing};
+pub(crate) use resample_x::{Columns, OVERREAD_BYTES, Sources, Weighing};
 pub(crate) use resample_y::weigh_rows;
+pub(crate) use running_sums::add_running_sums;
 pub(crate) use transpose::{Course, Transposer};

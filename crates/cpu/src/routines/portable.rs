@@ -42,7 +42,17 @@ impl Simd for Portable {
         fn gather(base: *const u8, offsets: Self) -> Self {
             Self(offsets.0.map(|offset| base.offset(offset as isize).cast::<i32>().read_unaligned()))
         }
+        fn splat_by_window(values: [i32; 2]) -> Self { Self::splat(values[0]) }
+        fn replaced(self, lanes: u32, other: Self) -> Self {
+            Self(from_fn(|lane| if lanes >> lane & 1 == 1 { other.0[lane] } else { self.0[lane] }))
+        }
+        fn running_sums(self) -> Self {
+            let mut sum = 0_i32;
+            Self(self.0.map(|lane| { sum = sum.wrapping_add(lane); sum }))
+        }
+        fn last_lane(self) -> Self { Self::splat(self.0[7]) }
         fn add(self, other: Self) -> Self { self.zip(other, i32::wrapping_add) }
+        fn sub(self, other: Self) -> Self { self.zip(other, i32::wrapping_sub) }
         fn mul(self, other: Self) -> Self { self.zip(other, i32::wrapping_mul) }
         fn dot_halves(self, other: Self) -> Self {
             self.zip(other, |a, b| (i32::from(a as i16) * i32::from(b as i16)).wrapping_add((a >> 16) * (b >> 16)))
@@ -55,6 +65,9 @@ impl Simd for Portable {
             (0..8).map(|lane| u32::from((bounds[0]..=bounds[1]).contains(&self.0[lane])) << lane).sum()
         }
         fn to_float(self) -> Self { Self(self.0.map(|lane| (lane as f32).to_bits() as i32)) }
+        fn add_product(self, weights: Self, values: Self) -> Self {
+            Self(from_fn(|i| (float(self.0[i]) + float(weights.0[i]) * float(values.0[i])).to_bits() as i32))
+        }
         fn add_weighted(self, weights: Self, values: Self) -> Self {
             let product = |weight, value| if float(weight) == 0.0 { 0.0 } else { float(weight) * float(value) };
             // A sum that starts from +0 is never -0, so adding +0 leaves it as it is.
@@ -62,7 +75,14 @@ impl Simd for Portable {
         }
     }
 
-    unsafe fn pick<const WIDE: bool>(_: *const u8, _: [u32; 2], _: Self) -> Self {
-        unreachable!("no window is planned where `WINDOW_BYTES` is 0")
+    // No window is planned where `WINDOW_BYTES` is 0.
+    methods! {
+        fn pick<const WIDE: bool, const ZEROS: bool>(_: *const u8, _: [u32; 2], _: Self) -> Self { unreachable!() }
+        fn load_windows(_: *const u8, _: [u32; 2]) -> Self { unreachable!() }
+        fn shuffled(self, _: Self) -> Self { unreachable!() }
+        fn shuffled_where_equal(self, _: [Self; 2], _: Self, _: Self) -> Self { unreachable!() }
+        fn all_at_most(_: [Self; 2], _: [u32; 2]) -> bool { unreachable!() }
+        fn dot_bytes(self, _: Self) -> Self { unreachable!() }
+        fn shift_halves_right(self, _: u32) -> Self { unreachable!() }
     }
 }

@@ -3,7 +3,7 @@
 use pixgraph_ir::{Element, Numbers};
 
 use super::{
-    Weighing,
+    OVERREAD_BYTES, Weighing,
     simd::{Rounding, Simd, dispatch},
 };
 use crate::Isa;
@@ -14,8 +14,8 @@ const ABREAST: usize = 2;
 /// Writes the weighted sum of `rows` for the result row `weighing.first`.
 ///
 /// # Safety
-/// Each row whose weight is not 0 has `pixels` elements, and `to` has as many results. Each has
-/// [`OVERREAD_BYTES`](super::OVERREAD_BYTES) more of its own.
+/// Each row whose weight is not 0 has `pixels` elements, and then [`OVERREAD_BYTES`] that may be read.
+/// `to` has room for `pixels` results, and overlaps no row.
 pub(crate) unsafe fn weigh_rows(
     isa: Isa,
     rows: &[*mut u8],
@@ -38,52 +38,77 @@ unsafe fn weigh<V: Simd>(
     to: *mut u8,
     pixels: usize,
 ) {
-    let (first, size) = (weighing.first * weighing.table.count, element.size());
-    let blocks = (0..pixels).step_by(ABREAST * V::LANES);
-    // SAFETY: a block ends less than 128 bytes after the last pixel, and the caller vouches for those.
+    let (first, block) = (weighing.first * weighing.table.count, ABREAST * V::LANES);
+    // The last block overlaps the one before. A row that is shorter than a block is made apart.
+    let blocks = (0..pixels)
+        .step_by(block)
+        .map(|pixel| pixel.min(pixels.saturating_sub(block)));
+    let mut short = std::mem::MaybeUninit::<[u8; OVERREAD_BYTES]>::uninit();
+    let made = if pixels < block {
+        short.as_mut_ptr().cast()
+    } else {
+        to
+    };
+    // SAFETY: a block is at most `OVERREAD_BYTES` long, and the caller vouches for the rest.
     unsafe {
-        match &weighing.table.weights {
-            Numbers::Ints(weights) => {
+        macro_rules! sum {
+            ($weights:expr, $start:expr, |$sum:ident, $weight:ident, $row:ident, $at:ident| $add:expr, $store:expr) => {
+                for pixel in blocks {
+                    let mut sums = [$start; ABREAST];
+                    for ($row, &$weight) in rows.iter().zip(&$weights[first..]) {
+                        if f64::from($weight) == 0.0 {
+                            continue;
+                        }
+                        for (i, slot) in sums.iter_mut().enumerate() {
+                            let ($sum, $at) = (*slot, pixel + i * V::LANES);
+                            *slot = $add;
+                        }
+                    }
+                    for (i, $sum) in sums.into_iter().enumerate() {
+                        let $at = pixel + i * V::LANES;
+                        $store;
+                    }
+                }
+            };
+        }
+        match (&weighing.table.weights, element.size()) {
+            (Numbers::Ints(weights), _) => {
                 let rounding = Rounding::<V>::new(weighing.finish);
-                for pixel in blocks {
-                    let mut sums = [rounding.bias; ABREAST];
-                    for (row, &weight) in
-                        rows.iter().zip(&weights[first..]).filter(|(_, w)| **w != 0)
-                    {
-                        for (i, sum) in sums.iter_mut().enumerate() {
-                            let taps = V::load_widened(row.add(pixel + i * V::LANES), 1);
-                            *sum = sum.add(taps.mul(V::splat(weight)));
-                        }
-                    }
-                    for (i, sum) in sums.into_iter().enumerate() {
-                        rounding.store(sum, to, pixel + i * V::LANES);
-                    }
-                }
+                sum!(
+                    weights,
+                    rounding.bias,
+                    |sum, weight, row, at| sum
+                        .add(V::load_widened(row.add(at), 1).mul(V::splat(weight))),
+                    rounding.store(sum, made, at)
+                );
             }
-            Numbers::Floats(weights) => {
-                for pixel in blocks {
-                    let mut sums = [V::splat(0); ABREAST];
-                    for (row, &weight) in rows
-                        .iter()
-                        .zip(&weights[first..])
-                        .filter(|(_, w)| **w != 0.0)
-                    {
-                        for (i, sum) in sums.iter_mut().enumerate() {
-                            let from = row.add((pixel + i * V::LANES) * size);
-                            let taps = if size == 4 {
-                                V::load(from)
-                            } else {
-                                V::load_widened(from, size)
-                            };
-                            let weights = V::splat(weight.to_bits() as i32);
-                            *sum = sum.add_weighted(weights, taps.element_to_float(element));
-                        }
-                    }
-                    for (i, sum) in sums.into_iter().enumerate() {
-                        sum.store_narrowed(to.add(4 * (pixel + i * V::LANES)), 4);
-                    }
-                }
-            }
+            (Numbers::Floats(weights), _) if element == Element::F32 => sum!(
+                weights,
+                V::splat(0),
+                |sum, weight, row, at| sum
+                    .add_product(V::splat(weight.to_bits() as i32), V::load(row.add(4 * at))),
+                sum.store_narrowed(made.add(4 * at), 4)
+            ),
+            (Numbers::Floats(weights), size) => sum!(
+                weights,
+                V::splat(0),
+                |sum, weight, row, at| {
+                    let from = row.add(at * size);
+                    let taps = if size == 4 {
+                        V::load(from)
+                    } else {
+                        V::load_widened(from, size)
+                    };
+                    sum.add_product(
+                        V::splat(weight.to_bits() as i32),
+                        taps.element_to_float(element),
+                    )
+                },
+                sum.store_narrowed(made.add(4 * at), 4)
+            ),
+        }
+        if made != to {
+            to.copy_from_nonoverlapping(made, pixels * weighing.finish.element.size());
         }
     }
 }

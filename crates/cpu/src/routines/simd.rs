@@ -18,6 +18,8 @@ pub(super) trait Simd: Copy {
     const WINDOW_BYTES: usize;
 
     unsafe fn splat(value: i32) -> Self;
+    /// A value for the lanes of each window. Where there is one window, the two are equal.
+    unsafe fn splat_by_window(values: [i32; 2]) -> Self;
     unsafe fn load(from: *const u8) -> Self;
     /// Loads `LANES` unsigned elements of 1 or 2 bytes.
     unsafe fn load_widened(from: *const u8, size: usize) -> Self;
@@ -25,13 +27,38 @@ pub(super) trait Simd: Copy {
     unsafe fn store_narrowed(self, to: *mut u8, size: usize);
     /// The four bytes at each lane's offset from `base`.
     unsafe fn gather(base: *const u8, offsets: Self) -> Self;
-    /// For each byte of `control`, that byte of its lane's window, or 0 where its top bit is set.
-    unsafe fn pick<const WIDE: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self;
+    /// For each byte of `control`, that byte of its lane's window. With `ZEROS`, a control may have its
+    /// top bit set, which gives 0.
+    unsafe fn pick<const WIDE: bool, const ZEROS: bool>(
+        base: *const u8,
+        windows: [u32; 2],
+        control: Self,
+    ) -> Self;
 
+    /// The narrow windows that start at these offsets.
+    unsafe fn load_windows(base: *const u8, windows: [u32; 2]) -> Self;
+    /// For each byte of `control`, that byte of its own window.
+    unsafe fn shuffled(self, control: Self) -> Self;
+    /// Shuffles `windows` into the bytes where `both` are equal, and keeps the others.
+    unsafe fn shuffled_where_equal(self, both: [Self; 2], windows: Self, control: Self) -> Self;
+    /// Whether no unsigned lane of either vector is above that vector's bound.
+    unsafe fn all_at_most(both: [Self; 2], bounds: [u32; 2]) -> bool;
+
+    /// Takes `other` in the lanes whose bit is set.
+    unsafe fn replaced(self, lanes: u32, other: Self) -> Self;
+    /// Each lane plus all before it.
+    unsafe fn running_sums(self) -> Self;
+    /// The last lane, in every lane.
+    unsafe fn last_lane(self) -> Self;
     unsafe fn add(self, other: Self) -> Self;
+    unsafe fn sub(self, other: Self) -> Self;
     unsafe fn mul(self, other: Self) -> Self;
     /// The sum of the products of the two signed 16-bit halves.
     unsafe fn dot_halves(self, other: Self) -> Self;
+    /// In each 16-bit half, the sum of the products of its unsigned bytes and `other`'s signed ones.
+    unsafe fn dot_bytes(self, other: Self) -> Self;
+    /// Each unsigned 16-bit half on its own.
+    unsafe fn shift_halves_right(self, bits: u32) -> Self;
     unsafe fn and(self, other: Self) -> Self;
     unsafe fn clamp(self, low: Self, high: Self) -> Self;
     unsafe fn shift_left(self, bits: u32) -> Self;
@@ -41,6 +68,19 @@ pub(super) trait Simd: Copy {
     unsafe fn to_float(self) -> Self;
     /// `self + weights * values` in floats, rounded twice, in the lanes whose weight is not 0.
     unsafe fn add_weighted(self, weights: Self, values: Self) -> Self;
+    /// The same in every lane, for finite values or weights that are not 0. A sum that starts from +0 is never -0, so adding a zero leaves it.
+    unsafe fn add_product(self, weights: Self, values: Self) -> Self;
+
+    /// Asks for the cache line at any address.
+    #[inline(always)]
+    fn prefetch(_address: *const u8) {
+        // SAFETY: every x86-64 processor has this instruction, and it touches no memory.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+        }
+    }
 
     /// Unsigned elements of `element`'s size as floats.
     #[inline(always)]
@@ -101,20 +141,20 @@ macro_rules! dispatch {
         #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi")]
         unsafe fn avx512($($name: $ty),*) $(-> $result)? {
             // SAFETY: the caller's promises are passed on.
-            unsafe { $function::<super::avx512::Avx512>($($name),*) }
+            unsafe { $function::<crate::routines::avx512::Avx512>($($name),*) }
         }
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx2")]
         unsafe fn avx2($($name: $ty),*) $(-> $result)? {
             // SAFETY: the caller's promises are passed on.
-            unsafe { $function::<super::avx2::Avx2>($($name),*) }
+            unsafe { $function::<crate::routines::avx2::Avx2>($($name),*) }
         }
         match $isa.0 {
             #[cfg(target_arch = "x86_64")]
             crate::isa::Level::Avx512 => avx512($($name),*),
             #[cfg(target_arch = "x86_64")]
             crate::isa::Level::Avx2 => avx2($($name),*),
-            crate::isa::Level::Baseline => $function::<super::portable::Portable>($($name),*),
+            crate::isa::Level::Baseline => $function::<crate::routines::portable::Portable>($($name),*),
         }
     }};
 }
@@ -127,19 +167,19 @@ pub(super) fn geometry(isa: crate::Isa) -> [usize; 3] {
     }
     match isa.0 {
         #[cfg(target_arch = "x86_64")]
-        crate::isa::Level::Avx512 => of::<super::avx512::Avx512>(),
+        crate::isa::Level::Avx512 => of::<crate::routines::avx512::Avx512>(),
         #[cfg(target_arch = "x86_64")]
-        crate::isa::Level::Avx2 => of::<super::avx2::Avx2>(),
-        crate::isa::Level::Baseline => of::<super::portable::Portable>(),
+        crate::isa::Level::Avx2 => of::<crate::routines::avx2::Avx2>(),
+        crate::isa::Level::Baseline => of::<crate::routines::portable::Portable>(),
     }
 }
 
 /// Writes trait methods whose bodies are nothing but intrinsics.
 macro_rules! methods {
-    ($(fn $name:ident $(<const $flag:ident: bool>)? ($($arguments:tt)*) $(-> $result:ty)? $body:block)*) => {$(
+    ($(fn $name:ident $(<$(const $flag:ident: bool),*>)? ($($arguments:tt)*) $(-> $result:ty)? $body:block)*) => {$(
         #[inline(always)]
         #[allow(unused_unsafe)]
-        unsafe fn $name $(<const $flag: bool>)? ($($arguments)*) $(-> $result)? {
+        unsafe fn $name $(<$(const $flag: bool),*>)? ($($arguments)*) $(-> $result)? {
             // SAFETY: the caller has the instruction set, and vouches for the bytes that are touched.
             unsafe { $body }
         }

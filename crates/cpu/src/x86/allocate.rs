@@ -12,7 +12,7 @@ use super::{
     lower::{Field, Inst, Listing, Place, Virtual},
     opcodes::{MOVD_GENERAL, MOVDQU_LOAD, MOVDQU_STORE, PBROADCAST, PBROADCASTB_GENERAL},
 };
-use crate::lanes::{PREFETCH_STREAMS, VECTOR_BYTES};
+use crate::lanes::{PREFETCH_STREAMS, Pick, VECTOR_BYTES};
 
 // The arguments, in the System V order.
 const ROWS: Gpr = Gpr(7);
@@ -28,24 +28,34 @@ const STREAMS: [Gpr; PREFETCH_STREAMS] = [Gpr(9), Gpr(10)];
 const POINTERS: [u8; 7] = [11, 3, 5, 12, 13, 14, 15];
 const FREE_POINTERS: usize = 1;
 
-/// Appends the function, and returns the bytes of frame that it needs. For each vector of `step`
-/// pixels, each stream prefetches so many cache `lines`.
-pub(super) fn assemble(
-    listing: &Listing,
+/// What every form of one loop has in common.
+pub(super) struct Function {
+    /// The pixels in one vector.
     step: usize,
-    lines: usize,
-    encoder: &mut Encoder,
-) -> usize {
-    // A first try shows how many registers are left over to hold what never changes.
-    let mut trial = Encoder::new(encoder.vectors);
-    let peak = Allocator::new(listing, &mut trial)
-        .function(0, step, lines)
-        .peak;
-    let spare = encoder.vectors.registers() - listing.carried.len() - peak;
-    Allocator::new(listing, encoder)
-        .function(spare, step, lines)
-        .frame_slots
-        * VECTOR_BYTES
+    /// The registers that are left over to hold what never changes.
+    spare_registers: usize,
+}
+
+impl Function {
+    /// A first try shows how many registers the loop needs.
+    pub(super) fn new(listing: &Listing, vectors: Vectors, step: usize) -> Self {
+        let peak = Allocator::new(listing, &mut Encoder::new(vectors))
+            .function(0, step, 0)
+            .peak;
+        let spare_registers = vectors.registers() - listing.carried.len() - peak;
+        Self {
+            step,
+            spare_registers,
+        }
+    }
+
+    /// Appends the function, and returns the bytes of frame that it needs. For each vector, each stream
+    /// prefetches so many cache `lines`.
+    pub(super) fn assemble(&self, listing: &Listing, lines: usize, encoder: &mut Encoder) -> usize {
+        let allocator =
+            Allocator::new(listing, encoder).function(self.spare_registers, self.step, lines);
+        allocator.frame_slots * VECTOR_BYTES
+    }
 }
 
 struct Allocator<'a> {
@@ -59,9 +69,15 @@ struct Allocator<'a> {
     changing: usize,
     /// The rows whose pointers are in `POINTERS`.
     held_rows: Vec<usize>,
-    row_in_temporary: Option<usize>,
+    in_temporary: Option<Pointer>,
     frame_slots: usize,
     peak: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pointer {
+    Row(usize),
+    Window(Pick),
 }
 
 fn inputs(inst: &Inst) -> impl Iterator<Item = Virtual> + '_ {
@@ -86,7 +102,7 @@ impl<'a> Allocator<'a> {
             holders: vec![None; vectors.registers()],
             changing: vectors.registers(),
             held_rows: busiest_rows(listing),
-            row_in_temporary: None,
+            in_temporary: None,
             frame_slots: 1, // the first holds the streams
 
             peak: 0,
@@ -110,7 +126,8 @@ impl<'a> Allocator<'a> {
         }
         self.prepare_invariants(spare_registers);
         self.encoder.add(LAST, -(step as i8));
-        for (number, stream) in STREAMS.into_iter().enumerate() {
+        let streams = STREAMS.into_iter().enumerate().filter(|_| lines > 0);
+        for (number, stream) in streams.clone() {
             self.encoder
                 .mov(stream, Rm::Memory(fixed(FRAME, 16 * number)));
         }
@@ -120,7 +137,7 @@ impl<'a> Allocator<'a> {
         self.encoder.align(32);
         let top = self.block(steady);
         let encoder = &mut *self.encoder;
-        for (number, stream) in STREAMS.into_iter().enumerate() {
+        for (number, stream) in streams {
             (0..lines).for_each(|line| encoder.prefetch(fixed(stream, line * VECTOR_BYTES)));
             encoder.add_from(stream, fixed(FRAME, 16 * number + 8));
         }
@@ -140,7 +157,7 @@ impl<'a> Allocator<'a> {
     /// Writes code that a jump may lead to, and returns where it starts.
     fn block(&mut self, insts: &[Inst]) -> usize {
         let start = self.encoder.bytes.len();
-        self.row_in_temporary = None;
+        self.in_temporary = None;
         self.holders[..self.changing].fill(None);
         insts.iter().for_each(|inst| self.instruction(*inst));
         start
@@ -190,7 +207,7 @@ impl<'a> Allocator<'a> {
 
     fn repeat_byte(&mut self, register: u8, byte: u8) {
         self.encoder.set(TEMPORARY, byte);
-        self.row_in_temporary = None;
+        self.in_temporary = None;
         let mut source = Rm::Register(TEMPORARY.0);
         let mut broadcast = PBROADCASTB_GENERAL;
         if self.encoder.vectors == Vectors::Avx2 {
@@ -204,12 +221,13 @@ impl<'a> Allocator<'a> {
         let (access, index) = match place {
             Place::Row(access) => (access, Some((PIXEL, access.element.size()))),
             Place::RowStart(access) => (access, None),
+            Place::Window(pick, offset) => return self.window(pick, offset),
             Place::Scalar(number) => return fixed(SCALARS, number * VECTOR_BYTES),
             Place::Frame(slot) => return fixed(FRAME, slot * VECTOR_BYTES),
             Place::Bytes(_) => unreachable!("these were made before the loop"),
         };
         let held = self.held_rows.iter().position(|&row| row == access.row);
-        if held.is_none() && self.row_in_temporary.replace(access.row) != Some(access.row) {
+        if held.is_none() && self.lacks(Pointer::Row(access.row)) {
             self.encoder
                 .mov(TEMPORARY, Rm::Memory(fixed(ROWS, 8 * access.row)));
         }
@@ -218,6 +236,22 @@ impl<'a> Allocator<'a> {
             index,
             offset: access.offset_bytes,
         }
+    }
+
+    /// Whether the temporary register has yet to be given this pointer, which the caller will do.
+    fn lacks(&mut self, pointer: Pointer) -> bool {
+        self.in_temporary.replace(pointer) != Some(pointer)
+    }
+
+    fn window(&mut self, pick: Pick, offset: usize) -> Address {
+        if self.in_temporary != Some(Pointer::Window(pick)) {
+            let start = self.address(Place::Row(pick.starts));
+            self.encoder.load_i32(TEMPORARY, start);
+            self.encoder
+                .add_from(TEMPORARY, fixed(ROWS, 8 * pick.source.row));
+            self.in_temporary = Some(Pointer::Window(pick));
+        }
+        fixed(TEMPORARY, pick.source.offset_bytes + offset)
     }
 
     fn load(&mut self, register: u8, place: Place) {

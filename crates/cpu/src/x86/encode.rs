@@ -32,7 +32,7 @@ pub(super) struct Opcode {
     pub map: u8,
     pub byte: u8,
     pub w: bool,
-    /// The 128-bit VEX form.
+    /// The 128-bit form.
     pub short: bool,
     /// Under the mask `k1`.
     pub masked: bool,
@@ -96,7 +96,7 @@ impl Encoder {
                 .extend([0xc4, rxb | op.map, wv | u8::from(!op.short) << 2]),
             Vectors::Avx512 => {
                 let (high_reg, high_extra) = (!reg & 16, (!extra & 16) >> 1);
-                let last = 0x40 | high_extra | u8::from(op.masked);
+                let last = u8::from(!op.short) << 6 | high_extra | u8::from(op.masked);
                 self.bytes
                     .extend([0x62, rxb | high_reg | op.map, wv | 4, last]);
             }
@@ -134,6 +134,10 @@ impl Encoder {
 
     pub(super) fn mov(&mut self, to: Gpr, from: Rm) {
         self.general(&[0x8b], to.0, from);
+    }
+
+    pub(super) fn load_i32(&mut self, to: Gpr, from: Address) {
+        self.general(&[0x63], to.0, Rm::Memory(from));
     }
 
     pub(super) fn lea(&mut self, to: Gpr, base: Gpr, offset: usize) {

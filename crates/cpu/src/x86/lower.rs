@@ -6,10 +6,11 @@ use pixgraph_ir::{Compare, Element, IdVec};
 
 use super::{
     encode::{Opcode, Vectors},
+    hoist,
     opcodes::*,
     slide::{self, Slides},
 };
-use crate::lanes::{Access, Bin, Kind, LaneCode, Op, Reg, Un, depth_first};
+use crate::lanes::{Access, Bin, Kind, LaneCode, Op, Pick, Reg, Un, depth_first};
 
 pixgraph_ir::id!(/** A vector that has no register yet. */ pub(super) Virtual, "v");
 
@@ -20,6 +21,8 @@ pub(super) enum Place {
     Row(Access),
     /// The first element of a row.
     RowStart(Access),
+    /// So many bytes into the window of a pick.
+    Window(Pick, usize),
     Scalar(usize),
     /// A vector of this repeated byte, which is made before the loop.
     Bytes(u8),
@@ -57,7 +60,7 @@ pub(super) struct Listing {
     /// Up to `loop_start`, it runs whenever the loop starts at a new pixel.
     pub body: Vec<Inst>,
     pub loop_start: usize,
-    /// These have a register of their own, and are written again for each vector.
+    /// These have a register of their own, which keeps them from one vector to the next.
     pub carried: Vec<Virtual>,
     /// Where a vector can be read with no instruction of its own.
     pub homes: IdVec<Virtual, Option<Place>>,
@@ -75,34 +78,63 @@ impl Listing {
 }
 
 pub(super) fn lower(code: &LaneCode, vectors: Vectors) -> Listing {
+    let slides = slide::find(code, vectors.bytes() / code.lane_bytes);
+    let hoisted = hoist::find(
+        code,
+        (vectors.registers() / 4).saturating_sub(slides.carried.len()),
+    );
     let mut uses = code.ops.map(|_| 0);
-    let mut mask_uses = uses.clone();
-    for op in code.ops.values() {
-        op.operands().iter().for_each(|&reg| uses[reg] += 1);
-        if let Op::Select([mask, ..]) = *op {
-            mask_uses[mask] += 1;
-        }
+    let operands = code.ops.values().iter().flat_map(Op::operands);
+    operands.for_each(|&reg| uses[reg] += 1);
+    let mut waits = code.ops.map(|_| false);
+    if vectors == Vectors::Avx512 {
+        let kept = slides
+            .carried
+            .iter()
+            .flat_map(|carried| [carried.first, carried.last]);
+        let kept: Vec<_> = kept.chain(hoisted.iter().copied()).collect();
+        waits = waiting(code, &uses, |reg| {
+            slides.of[reg].is_some() || kept.contains(&reg)
+        });
     }
-    // AVX-512 compares into a mask register, which is best done just before the blend.
-    let waits = code.ops.iter().map(|(reg, op)| {
-        vectors == Vectors::Avx512
-            && matches!(op, Op::Binary(Bin::Compare(..), _))
-            && mask_uses[reg] == uses[reg]
-    });
     let mut lowerer = Lowerer {
         code,
         vectors,
         lane: code.lane_bytes.ilog2() as usize,
         listing: Listing::default(),
         values: code.ops.map(|_| None),
-        waits: waits.collect(),
+        waits,
         uses,
         between: HashMap::new(),
+        controls: HashMap::new(),
     };
-    let slides = slide::find(code);
-    lowerer.prime(&slides);
-    lowerer.steady(&slides);
+    lowerer.prime(&slides, &hoisted);
+    lowerer.steady(&slides, &hoisted);
     lowerer.listing
+}
+
+/// The operations that AVX-512 does with their reader: a comparison goes to a mask register just before
+/// its blend, and a short product is added in the same instruction.
+fn waiting(
+    code: &LaneCode,
+    uses: &IdVec<Reg, usize>,
+    needs_register: impl Fn(Reg) -> bool,
+) -> IdVec<Reg, bool> {
+    let mut joined_uses = code.ops.map(|_| 0);
+    let is_product =
+        |&reg: &Reg| matches!(code.ops[reg], Op::Binary(Bin::MulShort, _)) && uses[reg] == 1;
+    for op in code.ops.values() {
+        let joined = match *op {
+            Op::Select([mask, ..]) => {
+                matches!(code.ops[mask], Op::Binary(Bin::Compare(..), _)).then_some(mask)
+            }
+            Op::Binary(Bin::Add, [a, b]) => [b, a].into_iter().find(is_product),
+            _ => None,
+        };
+        joined.into_iter().for_each(|reg| joined_uses[reg] += 1);
+    }
+    let waits = |reg| uses[reg] > 0 && joined_uses[reg] == uses[reg] && !needs_register(reg);
+    code.ops.ids().map(waits).collect()
 }
 
 use Field::{Fixed, In, InOrMemory, InOut, Memory, Out};
@@ -126,13 +158,17 @@ struct Lowerer<'a> {
     waits: IdVec<Reg, bool>,
     /// Vectors that straddle two others, by those and the byte at which they start.
     between: HashMap<([Virtual; 2], usize), Virtual>,
+    /// The shuffle controls of picks, by their offsets.
+    controls: HashMap<Access, Virtual>,
 }
 
 impl Lowerer<'_> {
-    /// Gives each carried value what the vector before the first would have left in its last lanes.
-    fn prime(&mut self, slides: &Slides) {
+    /// Gives each carried value what the vector before the first would have left in its last lanes,
+    /// and computes the values that are `hoisted` out of the loop.
+    fn prime(&mut self, slides: &Slides, hoisted: &[Reg]) {
         let code = self.code;
-        let firsts: Vec<_> = slides.carried.iter().map(|carried| carried.first).collect();
+        let firsts = slides.carried.iter().map(|carried| carried.first);
+        let firsts: Vec<_> = firsts.chain(hoisted.iter().copied()).collect();
         let order = depth_first(code.ops.len(), &firsts, |reg, needs| {
             needs.extend(code.ops[reg].operands())
         });
@@ -145,14 +181,20 @@ impl Lowerer<'_> {
             let kept = self.of_one(MOVDQU_LOAD, In(turned));
             self.listing.carried.push(kept);
         }
+        for &reg in hoisted {
+            let kept = self.of_one(MOVDQU_LOAD, In(self.value(reg)));
+            self.listing.carried.push(kept);
+            self.values[reg] = Some(kept);
+        }
         let changing = order
             .into_iter()
-            .filter(|&reg| !code.ops[reg].is_invariant());
+            .filter(|reg| !code.ops[*reg].is_invariant() && !hoisted.contains(reg));
         changing.for_each(|reg| self.values[reg] = None);
+        self.controls.clear();
         self.listing.loop_start = self.listing.body.len();
     }
 
-    fn steady(&mut self, slides: &Slides) {
+    fn steady(&mut self, slides: &Slides, hoisted: &[Reg]) {
         let code = self.code;
         let stores: Vec<_> = code
             .ops
@@ -161,6 +203,7 @@ impl Lowerer<'_> {
             .collect();
         let list_needs = |reg: Reg, needs: &mut Vec<Reg>| match slides.of[reg] {
             Some((number, _)) => needs.push(slides.carried[number].last),
+            None if hoisted.contains(&reg) => {}
             None => needs.extend(code.ops[reg].operands()),
         };
         for reg in depth_first(code.ops.len(), &stores, list_needs) {
@@ -272,6 +315,7 @@ impl Lowerer<'_> {
                 Some(opcode) => self.of_one(opcode, Memory(Place::Row(access))),
                 None => self.listing.homes.push(Some(Place::Row(access))),
             },
+            Op::Pick(pick) => self.pick(pick),
             Op::Broadcast(access) => self.broadcast(access),
             Op::Scalar(number) => self.listing.homes.push(Some(Place::Scalar(number))),
             Op::Store(access, reg) => {
@@ -279,6 +323,11 @@ impl Lowerer<'_> {
                 return None;
             }
             Op::Unary(op, a) => self.unary(op, self.value(a)),
+            Op::Binary(Bin::Add, [product, sum] | [sum, product]) if self.waits[product] => {
+                let [a, b] = [0, 1].map(|n| self.value(self.code.ops[product].operands()[n]));
+                let sum = self.value(sum);
+                self.make(PDPWSSD, |out| [InOut(sum, out), In(a), InOrMemory(b)], None)
+            }
             Op::Binary(op, [a, b]) => self.binary(op, self.value(a), self.value(b)),
             Op::Bytewise(op, [a, b]) => {
                 let lane = std::mem::replace(&mut self.lane, 0);
@@ -308,6 +357,30 @@ impl Lowerer<'_> {
             _ if element.is_signed() => PMOVSX[step],
             _ => PMOVZX[step],
         })
+    }
+
+    fn pick(&mut self, pick: Pick) -> Virtual {
+        assert_eq!(
+            self.vectors,
+            Vectors::Avx512,
+            "only it shuffles across a whole window"
+        );
+        let control = self
+            .controls
+            .get(&pick.offsets)
+            .copied()
+            .unwrap_or_else(|| {
+                let offsets = self.listing.homes.push(Some(Place::Row(pick.offsets)));
+                let start = self.of_one(PBROADCAST[0], Memory(Place::Row(pick.starts)));
+                self.ordered(PSUB[0], offsets, start)
+            });
+        self.controls.insert(pick.offsets, control);
+        let low = self.of_one(MOVDQU_LOAD, Memory(Place::Window(pick, 0)));
+        let mut high = Memory(Place::Window(pick, self.vectors.bytes()));
+        if pick.is_near {
+            high = In(self.of_one(MOVDQU_LOAD_128, high));
+        }
+        self.make(PERMT2B, |out| [InOut(low, out), In(control), high], None)
     }
 
     fn broadcast(&mut self, access: Access) -> Virtual {
@@ -400,6 +473,7 @@ impl Lowerer<'_> {
             Bin::SubSaturated(_) => return self.ordered(PSUBUS[lane], a, b),
             Bin::Min(Kind::Float) => return self.ordered(MINPS, a, b),
             Bin::Max(Kind::Float) => return self.ordered(MAXPS, a, b),
+            Bin::DotBytes => return self.ordered(PMADDUBSW, a, b),
             Bin::FloatSub => return self.ordered(SUBPS, a, b),
             Bin::FloatDiv => return self.ordered(DIVPS, a, b),
             Bin::Add => PADD[lane],

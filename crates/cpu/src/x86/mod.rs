@@ -6,6 +6,7 @@
 
 mod allocate;
 mod encode;
+mod hoist;
 mod lower;
 mod opcodes;
 mod slide;
@@ -27,7 +28,9 @@ type Entry = unsafe extern "sysv64" fn(*const *mut u8, *const u8, usize, *mut u8
 
 pub(crate) struct Native {
     text: Mmap,
-    /// Where the same function starts with stores that bypass the cache. It needs an aligned row.
+    /// Where the same function starts that also prefetches.
+    prefetching: usize,
+    /// Where that one starts with stores that bypass the cache. It needs an aligned row.
     streaming: Option<usize>,
     lane_bytes: usize,
     step: usize,
@@ -50,7 +53,10 @@ impl Native {
         let lines = (code.cost() * step / VECTOR_BYTES)
             .div_ceil(OPERATIONS_PER_PREFETCH)
             .min(4);
-        let frame_bytes = allocate::assemble(&listing, step, lines, &mut encoder);
+        let function = allocate::Function::new(&listing, vectors, step);
+        let frame_bytes = function.assemble(&listing, 0, &mut encoder);
+        let prefetching = encoder.bytes.len();
+        function.assemble(&listing, lines, &mut encoder);
         let mut stores = code
             .ops
             .values()
@@ -60,7 +66,7 @@ impl Native {
             (Some(Op::Store(access, _)), None) if access.element.size() == code.lane_bytes => {
                 let start = encoder.bytes.len();
                 listing.bypass_cache();
-                allocate::assemble(&listing, step, lines, &mut encoder);
+                function.assemble(&listing, lines, &mut encoder);
                 Some(start)
             }
             _ => None,
@@ -69,6 +75,7 @@ impl Native {
         text.copy_from_slice(&encoder.bytes);
         Some(Self {
             text: text.make_exec().ok()?,
+            prefetching,
             streaming,
             lane_bytes: code.lane_bytes,
             step,
@@ -95,6 +102,23 @@ impl Native {
     #[allow(unsafe_code)] // calls the generated code
     #[inline]
     pub(crate) unsafe fn run(&self, call: Call<'_>, pixels: usize, ahead: Ahead, stream: bool) {
+        let is_streamed = stream && pixels >= 4 * VECTOR_BYTES;
+        // SAFETY: `text` is executable, and holds a function of this type at each start. An `Isa` exists
+        // only for instructions that this processor has. Each range is within `pixels`, and is at least
+        // a vector long. The caller vouches for the memory.
+        let enter = |start: usize, range: Range<usize>| unsafe {
+            let entry = std::mem::transmute::<*const u8, Entry>(self.text.as_ptr().add(start));
+            entry(
+                call.rows.as_ptr(),
+                call.scalars.as_ptr().cast(),
+                range.end,
+                call.frame,
+                range.start,
+            );
+        };
+        if ahead[0].1 == 0 && !is_streamed {
+            return enter(0, 0..pixels);
+        }
         let vectors = (pixels >> self.step.trailing_zeros()) as u32;
         let step = |bytes: usize| {
             (bytes as u32)
@@ -107,25 +131,10 @@ impl Native {
                 if bytes == 0 { 0 } else { step(bytes) as usize },
             ]
         });
-        // SAFETY: `text` is executable, and holds a function of this type at each start. An `Isa` exists
-        // only for instructions that this processor has. Each range is within `pixels`, and is at least
-        // a vector long. The caller vouches for the memory.
-        let enter = |start: usize, range: Range<usize>| unsafe {
-            call.frame.cast::<[[usize; 2]; 2]>().write(streams);
-            let entry = std::mem::transmute::<*const u8, Entry>(self.text.as_ptr().add(start));
-            entry(
-                call.rows.as_ptr(),
-                call.scalars.as_ptr().cast(),
-                range.end,
-                call.frame,
-                range.start,
-            );
-        };
-        let Some(streaming) = self
-            .streaming
-            .filter(|_| stream && pixels >= 4 * VECTOR_BYTES)
-        else {
-            return enter(0, 0..pixels);
+        // SAFETY: the frame begins with room for the streams.
+        unsafe { call.frame.cast::<[[usize; 2]; 2]>().write(streams) };
+        let Some(streaming) = self.streaming.filter(|_| is_streamed) else {
+            return enter(self.prefetching, 0..pixels);
         };
         // Whole cache lines bypass the cache. What lies before and after them does not.
         let line = VECTOR_BYTES / self.lane_bytes;

@@ -95,6 +95,7 @@ pub(super) const FMADD213PS: Opcode = p(0x38a8);
 
 pub(super) const MOVDQU_LOAD: Opcode = f3(0x6f);
 pub(super) const MOVDQU_STORE: Opcode = f3(0x7f);
+pub(super) const MOVDQU_LOAD_128: Opcode = short(MOVDQU_LOAD);
 pub(super) const MOVNTDQ: Opcode = p(0xe7);
 /// Bytes to words, bytes to double words, and words to double words.
 pub(super) const PMOVZX: [Opcode; 3] = [p(0x3830), p(0x3831), p(0x3833)];
@@ -126,6 +127,8 @@ pub(super) const PBLENDM: [Opcode; 3] = [
     masked(wide(p(0x3866))),
     masked(p(0x3864)),
 ];
+pub(super) const PERMT2B: Opcode = p(0x387d);
+pub(super) const PDPWSSD: Opcode = p(0x3852);
 pub(super) const PTERNLOGD: Opcode = p(0x3a25);
 /// The reverse of `PMOVZX`, in the same order.
 pub(super) const PMOV_NARROW: [Opcode; 3] = [f3(0x3830), f3(0x3831), f3(0x3833)];

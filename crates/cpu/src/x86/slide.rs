@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use pixgraph_ir::{Id, IdVec};
 
-use crate::lanes::{Access, Bin, LaneCode, MOST_CARRIED, MOST_SLIDE, Op, Reg};
+use crate::lanes::{Access, Bin, LaneCode, MOST_CARRIED, Op, Reg};
 
 /// The fewest operations that are worth a shift and a register.
 const LEAST_OPERATIONS: usize = 3;
@@ -51,6 +51,7 @@ fn forms(code: &LaneCode) -> IdVec<Reg, Form> {
                     Some(offset / size),
                 )
             }
+            Op::Pick(_) => (op, Some(0)),
             _ => (
                 op.renamed(|_| Reg::from_index(0)),
                 operands.clone().filter_map(|form| form.column).min(),
@@ -76,7 +77,8 @@ fn forms(code: &LaneCode) -> IdVec<Reg, Form> {
     forms
 }
 
-pub(super) fn find(code: &LaneCode) -> Slides {
+/// A value slides by at most one vector, which has so many `lanes`.
+pub(super) fn find(code: &LaneCode, lanes: usize) -> Slides {
     let forms = forms(code);
     let mut kinds = BTreeMap::<usize, Vec<Reg>>::new();
     forms
@@ -100,7 +102,7 @@ pub(super) fn find(code: &LaneCode) -> Slides {
                 Op::Store(..) | Op::Binary(Bin::Compare(..), _)
             );
             let pays = forms[last].operations >= LEAST_OPERATIONS
-                && (1..=MOST_SLIDE).contains(&before_last(first));
+                && (1..=lanes).contains(&before_last(first));
             if is_vector && pays && slides.carried.len() < MOST_CARRIED {
                 for reg in regs.drain(..regs.len() - 1) {
                     slides.of[reg] = Some((slides.carried.len(), before_last(reg)));

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use pixgraph_ir::{
-    Axis, Border, Element, Emit, Extent, Index, Map, Numbers, PlaneId, Program, Range, Scalar,
-    Shape, Source, Table, TableId, TapTable, TapsId, Tensor, Type, UniformId, Value,
+    Axis, Border, Element, Emit, Extent, Index, Instr, Map, Numbers, PlaneId, Program, Range,
+    Scalar, Shape, Source, Table, TableId, TapTable, TapsId, Tensor, Type, UniformId, Value,
 };
 
 const FLOATS: [f32; 12] = [
@@ -41,6 +41,10 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
         samples.for_each(|bytes| sample(rng, element).store(element, bytes));
         inputs.push(tensor);
     }
+    if rng.u8(..3) == 0 {
+        treat_channels_alike(rng, &mut program, &planes);
+        return (program, inputs);
+    }
     for number in 0..rng.usize(1..7) {
         program.begin_node(&format!("node{number}"));
         planes.push(stage(rng, &mut program, &planes));
@@ -58,16 +62,54 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
             .collect();
         program.add_output(&channels).planar = rng.u8(..4) == 0;
     }
-    // One output treats the channels of an input alike.
-    let (channels, choices) = (program.inputs[0].channels, rng.fork());
-    let alike = planes[..channels].iter().map(|&plane| {
-        program.stage(extent, |e| {
-            combine(&mut choices.clone(), e.read(plane), e.constant(77))
-        })
-    });
-    let alike: Vec<_> = alike.collect();
-    program.add_output(&alike);
     (program, inputs)
+}
+
+/// Makes random stages of one channel of the first input, and repeats them for the others.
+fn treat_channels_alike(rng: &mut Rng, program: &mut Program, inputs: &[PlaneId]) {
+    let mut channels = inputs[..program.inputs[0].channels].to_vec();
+    if rng.u8(..3) == 0 {
+        rng.shuffle(&mut channels);
+    }
+    let mut images = vec![channels];
+    for number in 0..rng.usize(..4) {
+        program.begin_node(&format!("node{number}"));
+        let firsts: Vec<_> = images.iter().map(|image| image[0]).collect();
+        let known = program.planes.len();
+        stage(rng, program, &firsts);
+        let added: Vec<_> = program.planes.ids().skip(known).collect();
+        for first in added {
+            images.extend(repeated(program, first, &images));
+        }
+    }
+    program.add_output(&images[images.len() - 1]);
+    if rng.u8(..4) == 0 {
+        program.add_output(&images[rng.usize(..images.len())]);
+    }
+}
+
+/// A stage of the first channel of some images, and the same for each of their other channels.
+fn repeated(
+    program: &mut Program,
+    first: PlaneId,
+    images: &[Vec<PlaneId>],
+) -> Option<Vec<PlaneId>> {
+    let model = program.planes[first].clone();
+    let model_body = model.body()?;
+    let others = (1..images[0].len()).map(|channel| {
+        let mut body = model_body.clone();
+        for read in body
+            .instrs
+            .values_mut()
+            .iter_mut()
+            .filter_map(Instr::read_mut)
+        {
+            let image = images.iter().find(|image| image[0] == read.plane);
+            read.plane = image.map_or(read.plane, |image| image[channel]);
+        }
+        program.add_plane(model.extent, model.element, Source::Stage(body))
+    });
+    Some([first].into_iter().chain(others).collect())
 }
 
 fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
@@ -156,20 +198,24 @@ fn seed(rng: &mut Rng, program: &mut Program, plane: PlaneId, extent: Extent) ->
     };
     match rng.u8(..16) {
         0 | 1 => {
-            let (count, most) = (rng.usize(1..9), pick(rng, &[2000, 1 << 19]));
+            let (count, most) = (rng.usize(1..9), pick(rng, &[1030, 2000, 1 << 19]));
+            let (count, least) = pick(rng, &[(count, -most), (count.min(2), 0)]);
             let mut weights = vec![0; count * len];
             weights.fill_with(|| {
                 if rng.u8(..4) == 0 {
                     0
                 } else {
-                    rng.i32(-most..most)
+                    rng.i32(least..most)
                 }
             });
             let weights = match element == Element::U8 && rng.u8(..4) > 0 {
                 true => Numbers::Ints(weights),
                 false => Numbers::Floats(weights.iter().map(|&w| w as f32 / most as f32).collect()),
             };
-            let gain = Range::new(-8 * i128::from(most), 8 * i128::from(most));
+            let gain = Range::new(
+                count as i128 * i128::from(least),
+                count as i128 * i128::from(most),
+            );
             let taps = program.taps.push(TapTable {
                 count,
                 weights,
@@ -215,6 +261,9 @@ fn stage(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
     if rng.u8(..3) == 0 {
         return filter(rng, program, newest);
     }
+    if rng.u8(..4) == 0 && program.planes[newest].element == Element::U8 {
+        return interpolate(rng, program, newest);
+    }
     let sources: Vec<_> = (0..rng.usize(..3))
         .map(|_| pick(rng, planes))
         .chain([newest])
@@ -228,6 +277,38 @@ fn stage(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
         Some(element) => program.stage_as(extent, element, |e| body(rng, e, &seeds)),
         None => program.stage(extent, |e| body(rng, e, &seeds)),
     }
+}
+
+/// Two small taps along each row, and then two rows of those: the kind that a loop weighs itself.
+fn interpolate(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
+    let source = program.planes[plane].extent;
+    let extent = Extent::new(
+        1 + source.width * rng.usize(2..14) / 10,
+        rng.usize(1..=source.height),
+    );
+    let first = rng.i32(-2..2);
+    let columns = (0..extent.width).map(|x| first + (x * source.width / extent.width) as i32);
+    let columns = program.tables.push(Table::indices(columns.collect()));
+    let weights = (0..extent.width)
+        .map(|_| rng.i32(0..=2048))
+        .flat_map(|w| [w, 2048 - w]);
+    let taps = program.taps.push(TapTable {
+        count: 2,
+        weights: Numbers::Ints(weights.collect()),
+        gain: Range::new(0, 2048),
+    });
+    let borders = [Element::U8, Element::U16].map(|element| border(rng, element));
+    let across = program.stage_as(
+        Extent::new(extent.width, source.height),
+        Element::U16,
+        |e| e.taps(plane, Axis::X, (columns, taps), borders[0]) >> 4,
+    );
+    let map = Map::Table(starts(rng, program, extent.height, source.height));
+    program.stage(extent, |e| {
+        let [top, bottom] =
+            [0, 1].map(|offset| e.read_at(across, Index::SAME, Index { map, offset }, borders[1]));
+        combine(rng, top, bottom)
+    })
 }
 
 /// A transposition, with either axis reversed.
@@ -289,15 +370,28 @@ fn body<'e>(rng: &mut Rng, e: &'e Emit, seeds: &[Seed]) -> Value<'e> {
             Seed::Taps(plane, axis, tables, border) => {
                 values.push(match e.taps(plane, axis, tables, border) {
                     sum if sum.ty() == Type::Float || rng.bool() => sum,
+                    sum if rng.bool() => sum >> rng.u32(3..7),
                     sum => ((sum + 77) >> rng.u32(..22))
                         .convert(pick(rng, &[Element::U8, Element::I16, Element::I32])),
                 })
             }
             Seed::Gather(plane, border) => {
                 let near = e.position(Axis::X) + (earlier.convert(Element::I8) >> 6);
+                let smooth = ((e.position(Axis::X) * rng.i32(-40..40)) >> 4) + rng.i32(-9..150);
+                let slope =
+                    (e.position(Axis::X) * (rng.i32(-20..20) * rng.i32(0..2))) >> rng.u32(5..10);
                 let at = [
-                    pick(rng, &[near, near - 40, earlier.convert(Element::I8)]),
-                    e.position(Axis::Y),
+                    pick(
+                        rng,
+                        &[
+                            near,
+                            near - 40,
+                            smooth,
+                            smooth,
+                            earlier.convert(Element::I8),
+                        ],
+                    ),
+                    e.position(Axis::Y) + slope,
                 ];
                 values.extend(
                     (0..rng.i32(1..6)).map(|n| e.gather(plane, at, [n % 2, n / 2 - 1], border)),

@@ -7,7 +7,7 @@ use pixgraph_ir::{
     Type, ValueId,
 };
 
-use super::{Builder, Input, LineId, Work, lines::Recipe};
+use super::{Builder, Input, LineId, Work, leaves::Pace, lines::Recipe};
 use crate::routines::{Course, Gatherer, Tap, Transposer};
 
 /// The planes that lie interleaved with this one, itself included.
@@ -24,15 +24,25 @@ pub(in crate::group) fn channels_with(
 }
 
 impl Builder<'_> {
-    pub(super) fn gather(&mut self, gather: Gather, body: &Body, extent: Extent) -> LineId {
+    /// The line that has a gather's values, and how a loop takes them from it.
+    pub(super) fn gather(&mut self, gather: Gather, body: &Body, extent: Extent) -> (LineId, Pace) {
         let owner = std::ptr::from_ref(body).addr();
-        if let Some(&line) = self.made.get(&Recipe::Gather(owner, gather)) {
-            return line;
+        if !self.made.contains_key(&Recipe::Gather(owner, gather)) {
+            let special = self.look_up(gather, body, extent);
+            match special.or_else(|| self.transpose(gather, body, extent)) {
+                Some(line) => _ = self.made.insert(Recipe::Gather(owner, gather), line),
+                None => self.gather_anywhere(gather, body, extent),
+            }
         }
-        let special = self.look_up(gather, body, extent);
-        if let Some(line) = special.or_else(|| self.transpose(gather, body, extent)) {
-            return self.once(Recipe::Gather(owner, gather), |_| line);
-        }
+        let recipe = Recipe::Gather(owner, gather);
+        (
+            self.made[&recipe],
+            self.fields.get(&recipe).copied().unwrap_or(Pace::Each),
+        )
+    }
+
+    fn gather_anywhere(&mut self, gather: Gather, body: &Body, extent: Extent) {
+        let owner = std::ptr::from_ref(body).addr();
         let recipes = gather.at.map(|value| Recipe::Coordinate(owner, value));
         if !recipes.iter().all(|recipe| self.made.contains_key(recipe)) {
             let lines = self.buffer(body, extent, &gather.at.map(|value| (value, Element::I32)));
@@ -63,16 +73,19 @@ impl Builder<'_> {
             element: program.planes[gather.plane].element,
             channels: planes.len(),
         };
-        let gatherer = Gatherer::new(
-            source,
-            gather.border,
-            related.keys().copied().collect(),
-            self.setting.isa,
-        );
+        let taps: Vec<_> = related.keys().copied().collect();
+        let gatherer = Gatherer::new(source, gather.border, &taps, self.setting.isa);
+        let places: Vec<_> = gatherer.places().collect();
+        let elements = vec![gatherer.stored; gatherer.rows()];
         let work = Work::Gather([planes[0], planes[1 % planes.len()]], gatherer);
-        let lines = self.add(work, extent, inputs, &vec![source.element; related.len()]);
-        self.made.extend(related.into_values().zip(lines));
-        self.made[&Recipe::Gather(owner, gather)]
+        let lines = self.add(work, extent, inputs, &elements);
+        for (recipe, (row, byte)) in related.into_values().zip(places) {
+            self.made.insert(recipe, lines[row]);
+            if elements[row] != source.element {
+                let element = source.element;
+                self.fields.insert(recipe, Pace::Field { byte, element });
+            }
+        }
     }
 
     fn look_up(&mut self, gather: Gather, body: &Body, extent: Extent) -> Option<LineId> {
@@ -106,7 +119,7 @@ impl Builder<'_> {
                 .then_some(course)
         };
         let courses = [inside(0, Axis::Y)?, inside(1, Axis::X)?];
-        if !self.setting.packed_inputs {
+        if !self.setting.packed_inputs || self.channels > 1 {
             return None;
         }
         let planes = channels_with(gather.plane, program);

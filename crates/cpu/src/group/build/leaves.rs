@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use pixgraph_ir::{Axis, Body, Border, Element, Extent, Index, Map, Read, Taps, ValueId};
 
-use super::{Builder, Input, LineId, Work, lines::Recipe};
-use crate::lanes::{self, Access, Fetch, Finish, Leaf};
+use super::{Builder, Input, LineId, Work, lines::Recipe, picks::Picks};
+use crate::lanes::{self, Access, Fetch, Finish, Leaf, Pick};
 
 /// Every pixel reads column 0, or row 0.
 const FIRST: Index = Index::scaled(0, 1, 0);
 
 /// How a loop moves along an input.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Pace {
     Each,
     Once,
@@ -19,85 +19,146 @@ pub(super) enum Pace {
     Pairs {
         second: bool,
     },
+    /// A word for each pixel, of which it takes the element at this byte.
+    Field {
+        byte: usize,
+        element: Element,
+    },
+    /// Two elements at columns that a table gives, which it weighs.
+    Picked(Picks),
+}
+
+/// What a loop loads.
+pub(super) struct Fetches {
+    pub inputs: Vec<Input>,
+    pub fetches: HashMap<ValueId, Fetch>,
+    pub lane_bytes: usize,
+}
+
+/// The rows of one loop. Leaves that differ only in their column share a row.
+#[derive(Default)]
+struct Rows {
+    inputs: Vec<Input>,
+    numbers: HashMap<(LineId, Map, Index, Border), usize>,
+}
+
+impl Rows {
+    /// Widens a row to hold the input, and gives its number. Rows with another `border` stay apart.
+    fn add(&mut self, input: Input, border: Border) -> usize {
+        let key = (input.line, input.x.map, input.y, border);
+        let number = *self.numbers.entry(key).or_insert(self.inputs.len());
+        if number == self.inputs.len() {
+            self.inputs.push(input);
+        }
+        let row = &mut self.inputs[number];
+        let end = |input: Input| input.x.offset + input.columns as i32;
+        let (first, end) = (row.x.offset.min(input.x.offset), end(*row).max(end(input)));
+        (row.x.offset, row.columns) = (first, (end - first) as usize);
+        number
+    }
 }
 
 impl Builder<'_> {
-    /// The rows that a loop reads, and where in them each leaf lies. Leaves that differ only in their
-    /// column share a row.
+    /// The rows that a loop reads, and where in them each leaf lies. Its lanes have at least so many bytes.
     pub(super) fn fetches(
         &mut self,
         body: &Body,
         extent: Extent,
         values: &[ValueId],
-    ) -> (Vec<Input>, HashMap<ValueId, Fetch>) {
-        let (mut rows, mut numbers, mut leaves) = (Vec::<Input>::new(), HashMap::new(), Vec::new());
-        let found = values
+        least_lane: usize,
+    ) -> Fetches {
+        let leaves = values
             .iter()
             .filter_map(|&v| Some((v, lanes::leaf(body, v)?)));
-        let found: Vec<_> = found
+        let found: Vec<_> = leaves
             .map(|(v, leaf)| (v, self.input_for(leaf, body, extent)))
             .collect();
-        for (value, (mut input, pace)) in found {
+        let has_words = found
+            .iter()
+            .any(|(_, (_, pace))| matches!(pace, Pace::Field { .. }));
+        let lane_bytes = least_lane.max(if has_words { 4 } else { 1 });
+        let (mut rows, mut leaves) = (Rows::default(), Vec::new());
+        for (value, (input, pace)) in found {
+            let picked =
+                (lane_bytes == 2 && pace == Pace::Each).then(|| self.picked(input, extent));
+            let (mut input, pace) = picked.flatten().unwrap_or((input, pace));
             // Where a copy was made for the columns around, the middle one comes from it too.
             input.line = *self
                 .made
                 .get(&Recipe::Copy(input.line, None))
                 .unwrap_or(&input.line);
             // Beside a row, the border is part of the line. Above and below, it is part of the input.
-            let rows_read = input
-                .y
-                .footprint(extent.rect().y, self.setting.plan.program());
-            let inside = self.flow.lines[input.line]
-                .extent
-                .rect()
-                .y
-                .contains(rows_read);
-            let border = if inside && input.y == Index::SAME {
-                Border::Inside
-            } else {
-                input.border
-            };
-            let row = *numbers
-                .entry((input.line, input.x.map, input.y, border))
-                .or_insert_with(|| {
-                    rows.push(input);
-                    rows.len() - 1
-                });
-            let end = |input: Input| input.x.offset + input.columns as i32;
-            let (first, end) = (
-                rows[row].x.offset.min(input.x.offset),
-                end(rows[row]).max(end(input)),
+            let has_all_rows = input.y == Index::SAME
+                && self.flow.lines[input.line].extent.height >= extent.height;
+            let row = rows.add(
+                input,
+                if has_all_rows {
+                    Border::Inside
+                } else {
+                    input.border
+                },
             );
-            (rows[row].x.offset, rows[row].columns) = (first, (end - first) as usize);
             leaves.push((value, row, input.x.offset, pace));
         }
-        let fetches = leaves.into_iter().map(|(value, row, offset, pace)| {
-            let element = self.flow.lines[rows[row].line].element;
-            let offset_bytes = (offset - rows[row].x.offset) as usize * element.size();
-            let access = Access {
-                row,
-                element,
-                offset_bytes,
-            };
-            let element = if element == Element::U8 {
-                Element::U16
-            } else {
-                Element::U32
-            };
-            (
-                value,
-                match pace {
-                    Pace::Each => Fetch::Each(access),
-                    Pace::Once => Fetch::Once(access),
-                    Pace::Pairs { second } => Fetch::OfPair {
-                        pairs: Access { element, ..access },
-                        second,
-                    },
+        let fetches = leaves
+            .into_iter()
+            .map(|(value, row, column, pace)| (value, self.fetch(&mut rows, row, column, pace)));
+        Fetches {
+            fetches: fetches.collect(),
+            inputs: rows.inputs,
+            lane_bytes,
+        }
+    }
+
+    fn fetch(&self, rows: &mut Rows, row: usize, column: i32, pace: Pace) -> Fetch {
+        let (input, lines) = (rows.inputs[row], &self.flow.lines);
+        let (element, pixel_bytes) = (lines[input.line].element, lines[input.line].pixel_bytes());
+        let access = Access {
+            row,
+            element,
+            offset_bytes: (column - input.x.offset) as usize * pixel_bytes,
+        };
+        let mut table = |line: LineId| Access {
+            row: rows.add(
+                Input {
+                    y: FIRST,
+                    ..Input::pointwise(line)
                 },
-            )
-        });
-        let fetches = fetches.collect();
-        (rows, fetches)
+                Border::Inside,
+            ),
+            element: lines[line].element,
+            offset_bytes: 0,
+        };
+        match pace {
+            Pace::Each => Fetch::Each(access),
+            Pace::Once => Fetch::Once(access),
+            Pace::Pairs { second } => {
+                let element = if element == Element::U8 {
+                    Element::U16
+                } else {
+                    Element::U32
+                };
+                Fetch::OfPair {
+                    pairs: Access { element, ..access },
+                    second,
+                }
+            }
+            Pace::Field { byte, element } => Fetch::OfWord {
+                words: access,
+                byte,
+                element,
+            },
+            Pace::Picked(picks) => Fetch::Weighed {
+                taps: Pick {
+                    source: access,
+                    starts: table(picks.starts),
+                    offsets: table(picks.offsets),
+                    is_near: picks.is_near,
+                },
+                weights: picks.weights.map(table),
+                shift: picks.shift,
+            },
+        }
     }
 
     pub(super) fn input_for(&mut self, leaf: Leaf, body: &Body, extent: Extent) -> (Input, Pace) {
@@ -110,10 +171,8 @@ impl Builder<'_> {
                 );
             }
             Leaf::Gather(gather) => {
-                return (
-                    Input::pointwise(self.gather(gather, body, extent)),
-                    Pace::Each,
-                );
+                let (line, pace) = self.gather(gather, body, extent);
+                return (Input::pointwise(line), pace);
             }
             Leaf::Position(axis) => (axis, None),
             Leaf::Along(axis, table) => (axis, Some(table)),
@@ -145,8 +204,8 @@ impl Builder<'_> {
             | Map::Shifted {
                 reversed: false, ..
             } => Pace::Each,
-            Map::Scaled { times: 0, .. } => Pace::Once,
-            _ if lanes::is_paired(&read, self.setting.plan.program()) => {
+            Map::Scaled { times: 0, .. } if self.channels == 1 => Pace::Once,
+            _ if self.channels == 1 && lanes::is_paired(&read, self.setting.plan.program()) => {
                 (input.x.offset, input.columns) = (x.offset & !1, 2);
                 Pace::Pairs {
                     second: x.offset & 1 == 1,
@@ -167,7 +226,6 @@ impl Builder<'_> {
                                 ..input
                             },
                             extent,
-                            true,
                         );
                         builder.add(Work::ResampleX(None), extent, vec![row], &[element])[0]
                     });
@@ -175,7 +233,7 @@ impl Builder<'_> {
                 Pace::Each
             }
         };
-        (self.bordered(input, extent, false), pace)
+        (self.bordered(input, extent), pace)
     }
 
     fn taps(&mut self, taps: Taps, finish: Finish, extent: Extent) -> LineId {
@@ -198,7 +256,6 @@ impl Builder<'_> {
                     border,
                 },
                 extent,
-                true,
             );
             let (work, inputs) = match taps.axis {
                 Axis::X => (Work::ResampleX(Some((taps.weights, finish))), vec![first]),

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use pixgraph_ir::{
-    Axis, Body, Border, Element, Extent, Gather, Index, Instr, PlaneId, Read, Scalar, Source,
-    Table, TableId, Taps, Type, Unary, ValueId,
+    Axis, Body, Border, Element, Extent, Gather, Index, Instr, Map, PlaneId, Read, Scalar, Source,
+    Table, TableId, Taps, TapsId, Type, Unary, ValueId,
 };
 
 use super::{Builder, Input, Line, LineId, Store, Work};
 use crate::{
+    group::alike::IN_ORDER,
     lanes::Finish,
     memory::table_bytes,
     routines::{Course, Shuffle},
@@ -23,6 +24,8 @@ pub(super) enum Recipe {
     Columns(LineId, Index, usize, Border),
     Taps(Taps, Finish, Extent),
     Table(Axis, Option<TableId>, usize),
+    /// One of the tables of [`Picks`](super::picks::Picks), for so many columns.
+    Picks(Map, TapsId, Finish, usize, usize),
     Coordinate(usize, ValueId),
     Gather(usize, Gather),
     Turned(PlaneId, [Course; 2], Extent),
@@ -39,11 +42,12 @@ impl Builder<'_> {
         line
     }
 
-    pub(super) fn in_memory(&mut self, plane: PlaneId) -> LineId {
+    pub(super) fn in_memory(&mut self, plane: PlaneId, channels: usize) -> LineId {
         let definition = &self.setting.plan.program().planes[plane];
         self.flow.lines.push(Line {
             extent: definition.extent,
             element: definition.element,
+            channels,
             store: Store::Plane(plane),
         })
     }
@@ -55,18 +59,38 @@ impl Builder<'_> {
         }
         let program = self.setting.plan.program();
         let line = match program.planes[plane].source {
+            Source::Input { .. } if self.channels > 1 => self.interleaved(plane),
             Source::Input { .. } if !self.setting.packed_inputs => {
-                let strided = self.in_memory(plane);
+                let strided = self.in_memory(plane, 1);
                 self.copy(strided)
             }
             Source::Input { input, .. } if program.inputs[input].channels > 1 => {
                 self.split(plane, program.inputs[input]);
                 self.planes[&plane]
             }
-            _ => self.in_memory(plane),
+            _ => self.in_memory(plane, 1),
         };
         self.planes.insert(plane, line);
         line
+    }
+
+    /// The channels of an input that this plane stands for.
+    fn interleaved(&mut self, plane: PlaneId) -> LineId {
+        let program = self.setting.plan.program();
+        let first = super::channels_with(plane, program).next().unwrap_or(plane);
+        let line = self.in_memory(first, self.channels);
+        let pixgraph_ir::Plane {
+            extent, element, ..
+        } = program.planes[plane];
+        match self.orders[&plane] {
+            IN_ORDER => line,
+            order => self.add(
+                Work::Reorder(order),
+                extent,
+                vec![Input::pointwise(line)],
+                &[element],
+            )[0],
+        }
     }
 
     fn split(&mut self, plane: PlaneId, input: pixgraph_ir::Input) {
@@ -77,7 +101,7 @@ impl Builder<'_> {
         } = input;
         let planes: Vec<_> = super::channels_with(plane, self.setting.plan.program()).collect();
         let shuffle = Shuffle::new(channels, element.size(), false, self.setting.isa);
-        let interleaved = vec![Input::pointwise(self.in_memory(planes[0]))];
+        let interleaved = vec![Input::pointwise(self.in_memory(planes[0], channels))];
         let lines = self.add(
             Work::Split(shuffle),
             extent,
@@ -94,32 +118,31 @@ impl Builder<'_> {
         self.add(Work::Copy, extent, vec![Input::pointwise(line)], &[element])[0]
     }
 
-    /// The same rows in buffers, with `wanted` beside them if it is given.
-    pub(super) fn buffered(&mut self, line: LineId, wanted: Option<Border>) -> LineId {
+    /// The same rows in buffers, with `wanted` beside them.
+    fn buffered(&mut self, line: LineId, wanted: Border) -> LineId {
         if let Store::Buffered { border, .. } = &mut self.flow.lines[line].store
-            && (wanted.is_none() || border.is_none() || *border == wanted)
+            && *border.get_or_insert(wanted) == wanted
         {
-            *border = border.or(wanted);
             return line;
         }
         // The first copy is shared for as long as its readers agree on the border.
-        let key = wanted.filter(|_| self.flow.maker(line).is_some());
+        let key = self.flow.maker(line).map(|_| wanted);
         let copy = self.once(Recipe::Copy(line, key), |builder| builder.copy(line));
         self.buffered(copy, wanted)
     }
 
     /// The input, from a line that has its border beside it if a task of this size reads that far.
-    pub(super) fn bordered(&mut self, input: Input, extent: Extent, needs_slack: bool) -> Input {
+    pub(super) fn bordered(&mut self, input: Input, extent: Extent) -> Input {
         let footprint = input.footprint(extent.rect().x, self.setting.plan.program());
-        let inside = self.flow.lines[input.line]
+        if self.flow.lines[input.line]
             .extent
             .rect()
             .x
-            .contains(footprint);
-        let line = match inside && !needs_slack {
-            true => input.line,
-            false => self.buffered(input.line, (!inside).then_some(input.border)),
-        };
+            .contains(footprint)
+        {
+            return input;
+        }
+        let line = self.buffered(input.line, input.border);
         Input { line, ..input }
     }
 
@@ -133,14 +156,15 @@ impl Builder<'_> {
                 |t| Cow::Borrowed(&program.tables[t]),
             );
             let (element, len) = (table.ty.narrowest(), table.values.len());
-            let extent = match axis {
-                Axis::X => Extent::new(len, 1),
-                Axis::Y => Extent::new(1, len),
+            let (extent, channels) = match axis {
+                Axis::X => (Extent::new(len, 1), builder.channels),
+                Axis::Y => (Extent::new(1, len), 1),
             };
-            let store = Store::Table(table_bytes(&table.values, element));
+            let store = Store::Table(table_bytes(&table.values, element, channels));
             builder.flow.lines.push(Line {
                 extent,
                 element,
+                channels,
                 store,
             })
         })

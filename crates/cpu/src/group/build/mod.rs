@@ -1,17 +1,18 @@
 //! Turns the loops of a group into tasks: the loops themselves, and what brings them their rows.
 
-mod flat;
 mod gathers;
 mod leaves;
 mod lines;
+mod picks;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use pixgraph_ir::{Body, Element, Extent, Index, PlaneId, Rect, ValueId};
+use pixgraph_ir::{Body, Element, Extent, Id, Index, PlaneId, Rect, ValueId};
 use pixgraph_scheduler::Home;
 
 use super::{
     Setting,
+    alike::{self, Alike, Order},
     flow::{Flow, Input, Line, LineId, Store, Task, Work},
     merge::{self, Merged},
 };
@@ -21,23 +22,35 @@ use crate::{
 };
 
 pub(super) use gathers::channels_with;
+use leaves::{Fetches, Pace};
 
 /// A result this large would be gone from the cache before anything read it.
 const LEAST_UNCACHED_BYTES: usize = 16 << 20;
 
 pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
-    let mut loops = merge::loops(stages, setting);
+    let Alike {
+        channels,
+        stages,
+        orders,
+    } = alike::find(stages, setting).unwrap_or_else(|| Alike {
+        channels: 1,
+        stages: stages.to_vec(),
+        orders: BTreeMap::new(),
+    });
+    let loops = merge::loops(&stages, channels, setting);
     let read_again: HashSet<_> = loops
         .iter()
         .flat_map(|merged| merged.body.sources())
         .collect();
     let mut builder = Builder {
         setting,
+        channels,
+        orders,
         flow: Flow::default(),
         planes: HashMap::new(),
         made: HashMap::new(),
+        fields: HashMap::new(),
     };
-    builder.write_flat_outputs(&mut loops);
     // Outputs with several interleaved channels, by their position.
     let mut joined = BTreeSet::new();
     for merged in &loops {
@@ -62,16 +75,21 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
         }
     }
     joined.into_iter().for_each(|output| builder.join(output));
-    builder.flow
+    builder.flow.without_unread()
 }
 
 struct Builder<'a> {
     setting: Setting<'a>,
+    /// More than 1 where the stages of one channel stand for all, and every row is interleaved.
+    channels: usize,
+    orders: BTreeMap<PlaneId, Order>,
     flow: Flow,
     /// The line that has each plane's rows.
     planes: HashMap<PlaneId, LineId>,
     /// Lines that serve every reader who asks for the same.
     made: HashMap<lines::Recipe, LineId>,
+    /// The gathers that share a line of words with others.
+    fields: HashMap<lines::Recipe, Pace>,
 }
 
 impl Builder<'_> {
@@ -80,7 +98,7 @@ impl Builder<'_> {
             return None;
         };
         let definition = &self.setting.plan.program().outputs[output];
-        (definition.planes.len() > 1 && !definition.planar).then_some(output)
+        (definition.planes.len() > self.channels && !definition.planar).then_some(output)
     }
 
     fn join(&mut self, output: usize) {
@@ -92,7 +110,13 @@ impl Builder<'_> {
             .iter()
             .map(|c| Input::pointwise(self.planes[c]))
             .collect();
-        self.write(Work::Join(shuffle), inputs, &channels[..1]);
+        let target = self.in_memory(channels[0], channels.len());
+        self.write_lines(
+            Work::Join(shuffle),
+            inputs,
+            vec![target],
+            self.setting.plan.needed(channels[0]),
+        );
     }
 
     fn write_directly(&mut self, merged: &Merged) {
@@ -100,24 +124,65 @@ impl Builder<'_> {
         let (stages, values): (Vec<_>, Vec<_>) = (merged.results.iter())
             .map(|&(stage, value)| (stage, (value, planes[stage].element)))
             .unzip();
-        let (work, inputs) = self.compile(&merged.body, merged.extent, &values);
+        let routine = match values[..] {
+            [value] => self.routine_for(merged, value),
+            _ => None,
+        };
+        let (work, inputs) =
+            routine.unwrap_or_else(|| self.compile(&merged.body, merged.extent, &values));
         self.write(work, inputs, &stages);
+    }
+
+    /// The routine that makes this value and nothing else, so that it can write the result itself.
+    fn routine_for(
+        &mut self,
+        merged: &Merged,
+        (value, element): (ValueId, Element),
+    ) -> Option<(Work, Vec<Input>)> {
+        let earlier_tasks = self.flow.tasks.len();
+        let leaf = lanes::leaf(&merged.body, value)?;
+        let (read, pace) = self.input_for(leaf, &merged.body, merged.extent);
+        let maker = self
+            .flow
+            .maker(read.line)
+            .filter(|maker| maker.index() >= earlier_tasks)?;
+        let (task, line) = (&self.flow.tasks[maker], &self.flow.lines[read.line]);
+        let is_newest = (maker.index() + 1, read.line.index() + 1)
+            == (self.flow.tasks.len(), self.flow.lines.len());
+        let same_columns = (read.x, pace) == (Index::SAME, Pace::Each)
+            && (line.extent.width, line.element) == (merged.extent.width, element);
+        let same_rows = read.y == Index::SAME && line.extent == merged.extent;
+        // These two make each row from the same row of their input, so they can read it in any order.
+        let any_rows = matches!(task.work, Work::ResampleX(None) | Work::Reorder(_));
+        if !(is_newest && task.outputs.len() == 1 && same_columns && (same_rows || any_rows)) {
+            return None;
+        }
+        self.made.retain(|_, line| *line != read.line);
+        self.planes.retain(|_, line| *line != read.line);
+        self.flow.lines.pop();
+        let mut task = self.flow.tasks.pop()?;
+        if !same_rows {
+            (task.inputs[0].y, task.inputs[0].border) = (read.y, read.border);
+        }
+        Some((task.work, task.inputs))
     }
 
     /// Adds a task that writes to the run's memory.
     fn write(&mut self, work: Work, inputs: Vec<Input>, stages: &[PlaneId]) {
         let needed = stages.iter().map(|&stage| self.setting.plan.needed(stage));
         let region = needed.fold(Rect::default(), Rect::union);
-        let outputs = stages.iter().map(|&stage| self.in_memory(stage)).collect();
+        let outputs = stages
+            .iter()
+            .map(|&stage| self.in_memory(stage, self.channels))
+            .collect();
         self.write_lines(work, inputs, outputs, region);
     }
 
     fn write_lines(&mut self, work: Work, inputs: Vec<Input>, outputs: Vec<LineId>, region: Rect) {
-        let Line {
-            extent, element, ..
-        } = self.flow.lines[outputs[0]];
+        let line = &self.flow.lines[outputs[0]];
+        let extent = line.extent;
         let bytes =
-            (extent.area() * element.size()).saturating_mul(self.setting.plan.program().batch);
+            (extent.area() * line.pixel_bytes()).saturating_mul(self.setting.plan.program().batch);
         let can_stream = matches!(&work, Work::Loop(kernel, _) if kernel.can_stream());
         self.flow.tasks.push(Task {
             bypasses_cache: can_stream && bytes >= LEAST_UNCACHED_BYTES,
@@ -153,6 +218,7 @@ impl Builder<'_> {
             self.flow.lines.push(Line {
                 extent,
                 element,
+                channels: self.channels,
                 store,
             })
         });
@@ -191,9 +257,9 @@ impl Builder<'_> {
         (value, element): (ValueId, Element),
     ) -> Option<LineId> {
         let leaf = lanes::leaf(body, value)?;
-        let input = self.input_for(leaf, body, extent).0;
+        let (input, pace) = self.input_for(leaf, body, extent);
         let line = &self.flow.lines[input.line];
-        let in_place = (input.x, input.y) == (Index::SAME, Index::SAME);
+        let in_place = (input.x, input.y, pace) == (Index::SAME, Index::SAME, Pace::Each);
         (in_place && (line.extent, line.element) == (extent, element)).then_some(input.line)
     }
 
@@ -205,7 +271,16 @@ impl Builder<'_> {
     ) -> (Work, Vec<Input>) {
         let roots: Vec<_> = results.iter().map(|&(value, _)| value).collect();
         let values = lanes::reachable(body, &roots);
-        let (inputs, fetches) = self.fetches(body, extent, &values);
+        let stored = results.iter().map(|(_, element)| element.size());
+        let least_lane = stored.fold(
+            lanes::lane_bytes(body, &values, self.setting.plan.program()),
+            usize::max,
+        );
+        let Fetches {
+            inputs,
+            fetches,
+            lane_bytes,
+        } = self.fetches(body, extent, &values, least_lane);
         let stores = results
             .iter()
             .enumerate()
@@ -224,7 +299,8 @@ impl Builder<'_> {
             plan, kernels, isa, ..
         } = self.setting;
         let stores: Vec<_> = stores.collect();
-        let (code, scalars) = lanes::select(body, &values, &fetches, &stores, plan.program());
+        let (code, scalars) =
+            lanes::select(body, &values, lane_bytes, &fetches, &stores, plan.program());
         (Work::Loop(kernels.get(code, isa), scalars), inputs)
     }
 }
