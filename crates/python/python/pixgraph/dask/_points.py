@@ -36,4 +36,5 @@ def _best(limit: int | None, lists: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """The points in a list's own order: by score, highest first, then by y and x."""
     points = np.concatenate(lists)
     order = np.lexsort((points["x"], points["y"], -points["score"].astype(np.float64)))
-    return points[order[:limit]]
+    # Indexing a structured array is six times slower, and all other workers wait for this one.
+    return points.take(order[:limit])
