@@ -49,7 +49,8 @@ fn a_chain_of_10_000_nodes_runs_on_a_small_stack() {
 
 #[test]
 fn a_refusal_names_its_limit_and_takes_under_200_mb() {
-    let one = |node: &str| chain(1, |_| node.into());
+    let of = |nodes: &[&str]| chain(nodes.len(), |n| nodes[n].into());
+    let one = |node: &str| of(&[node]);
     let lanczos = |n: usize| format!("Scale(@,Exact({},9),Lanczos3)", 700 + n % 99);
     let formula = |text: String| one(&format!(r#"Expr({{"p": @}}, "{text}p")"#));
     let huge = [
@@ -60,7 +61,7 @@ fn a_refusal_names_its_limit_and_takes_under_200_mb() {
     let cases = [
         ("no side can be above", one("Scale(@, Factor(1e9))")),
         ("`pixels`", one("Pad(@, right: 999999, bottom: 999999)")),
-        ("max-memory-bytes", chain(3, |n| huge[n].into())),
+        ("max-memory-bytes", of(&huge)),
         ("`window`", one("Box(@, 999999)")),
         ("`nesting`", "(".repeat(1_000_000)),
         ("`nesting`", formula("(".repeat(10_000))),
@@ -73,6 +74,35 @@ fn a_refusal_names_its_limit_and_takes_under_200_mb() {
             chain(10_000, |_| "Median(@, 255)".into()),
         ),
         ("`program_bytes`", chain(40_000, lanczos)),
+        // One node alone can pass the limit many times over.
+        (
+            "`program_bytes`",
+            of(&[
+                "Pad(@, right: 2000000)",
+                "Pyramid(@, 64, 1.01)",
+                "Points(@)",
+            ]),
+        ),
+        (
+            "`program_bytes`",
+            of(&[
+                "Pad(@, right: 2000000)",
+                "HarrisCorners(@, 255, border: Undefined)",
+            ]),
+        ),
+        (
+            "`program_bytes`",
+            of(&[
+                "Convert(@, I8)",
+                "Merge([@, @, @, @])",
+                "Pad(@, right: 16000000)",
+                "Nms(@)",
+            ]),
+        ),
+        (
+            "a finite number",
+            one(&format!("Lut(@, ({}))", "a,".repeat(1_000_000))),
+        ),
     ];
     for (limit, text) in cases {
         let memory = allocation_counter::measure(|| {

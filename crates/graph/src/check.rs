@@ -42,7 +42,7 @@ pub(crate) fn check_into(graph: &Graph, faults: &mut Faults) -> Vec<NodeType> {
             (InputSpec::Array(dtype.unwrap_or(Element::U8), shape), known)
         })
         .unzip();
-    let lowering = Lowering::run(graph, &Request::new(&specs), knowledge);
+    let lowering = Lowering::run(graph, &Request::new(&specs), knowledge, 0);
     faults.extend(&lowering.faults);
     let describe = |(name, operator, result): (&str, _, Option<ResultType>)| NodeType {
         name: name.to_owned(),

@@ -1,12 +1,15 @@
 //! Resolves names, finds cycles, and puts each node after those that it reads.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt::Write,
+};
 
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 
 use crate::{
     Graph, Node, Problem,
-    catalogue::{Field, FieldKind},
+    catalogue::FieldKind,
     error::Faults,
     graph::Named,
     problem::shortened,
@@ -136,41 +139,44 @@ impl Order {
 
     /// The node's text, with each name that it reads replaced by the entry of its original.
     fn identity(&self, node: &Node) -> String {
-        let field = |(field, tree): (&Field, &Option<Tree>)| match (field.ty.kind, tree) {
-            (FieldKind::Input | FieldKind::Inputs | FieldKind::NamedInputs, Some(names)) => {
-                let mut names = names.clone();
-                self.rename(&mut names);
-                format!("{names},")
+        let mut text = node.operator.name.to_owned();
+        for (field, tree) in node.operator.fields.iter().zip(&node.fields) {
+            text.push(',');
+            match (field.ty.kind, tree) {
+                (FieldKind::Input | FieldKind::Inputs | FieldKind::NamedInputs, Some(names)) => {
+                    self.write_originals(names, &mut text);
+                }
+                (_, Some(value)) => _ = write!(text, "{value}"),
+                (_, None) => {}
             }
-            (_, Some(value)) => format!("{value},"),
-            (_, None) => ",".to_owned(),
-        };
-        let fields: String = node
-            .operator
-            .fields
-            .iter()
-            .zip(&node.fields)
-            .map(field)
-            .collect();
-        format!("{}({fields})", node.operator.name)
+        }
+        text
     }
 
-    fn rename(&self, tree: &mut Tree) {
-        match &mut tree.kind {
+    fn write_originals(&self, names: &Tree, text: &mut String) {
+        text.push('[');
+        match &names.kind {
             Kind::Text(name) => {
-                let found = self
-                    .resolve(name)
-                    .map(|(entry, port)| (self.original[entry], port));
-                *name = format!("{found:?}");
+                let found = self.resolve(name);
+                _ = write!(
+                    text,
+                    "{:?}",
+                    found.map(|(entry, port)| (self.original[entry], port))
+                );
             }
-            Kind::List(items) => items.iter_mut().for_each(|item| self.rename(item)),
-            Kind::Map(entries) | Kind::Record(_, entries) => {
-                entries
-                    .iter_mut()
-                    .for_each(|entry| self.rename(&mut entry.value));
+            Kind::List(items) => items
+                .iter()
+                .for_each(|item| self.write_originals(item, text)),
+            Kind::Map(entries) => {
+                for entry in entries {
+                    _ = write!(text, "{:?}:", entry.key);
+                    self.write_originals(&entry.value, text);
+                }
             }
-            Kind::Number(_) => {}
+            // The scheduler merges what is missed here, such as a tuple of names.
+            Kind::Record(..) | Kind::Number(_) => _ = write!(text, "{names}"),
         }
+        text.push(']');
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads the fields of one node, with parameters and earlier results at hand.
 
-use std::{collections::BTreeMap, fmt::Display};
+use std::{borrow::Borrow, collections::BTreeMap, fmt::Display};
 
 use super::{Field, Read};
 use crate::{
@@ -11,6 +11,9 @@ use crate::{
     order::Order,
     syntax::{self, Entry, Kind, Tree, same_word},
 };
+
+/// No record has so many fields, so the rest would only be more mistakes.
+const MOST_ENTRIES: usize = 100;
 
 /// What the value of a field may refer to.
 #[derive(Clone, Copy)]
@@ -127,7 +130,7 @@ impl Scope<'_> {
         match mistakes.pop() {
             None if values.iter().all(Option::is_some) => Ok((
                 index,
-                std::array::from_fn(|n| values.get(n).copied().flatten()),
+                std::array::from_fn(|n| Some(&(*values.get(n)?)?.value)),
             )),
             None => self.refuse(tree, format_args!("`{form}`")),
             mistake => Err(mistake),
@@ -135,20 +138,19 @@ impl Scope<'_> {
     }
 }
 
-/// The value for each of `keys`. Values with no key come first, in the order of `keys`.
-pub(crate) fn arrange<'t>(
-    entries: &'t [Entry],
+/// The entry for each of `keys`. Those with no key come first, in the order of `keys`.
+pub(crate) fn arrange<E: Borrow<Entry>>(
+    entries: impl IntoIterator<Item = E>,
     keys: &[&str],
     mistakes: &mut Vec<Mistake>,
-) -> Vec<Option<&'t Tree>> {
-    let mut values = vec![None; keys.len()];
-    let by_position = entries
-        .iter()
-        .take_while(|entry| entry.key.is_empty())
-        .count();
-    for (position, entry) in entries.iter().enumerate().take(100) {
-        let slot = match entry.key.as_str() {
-            "" if position < by_position.min(keys.len()) => Ok(position),
+) -> Vec<Option<E>> {
+    let mut slots: Vec<Option<E>> = keys.iter().map(|_| None).collect();
+    let mut by_position = true;
+    for (position, given) in entries.into_iter().enumerate().take(MOST_ENTRIES) {
+        let Entry { key, at, .. } = given.borrow();
+        by_position &= key.is_empty();
+        let slot = match key.as_str() {
+            "" if by_position && position < keys.len() => Ok(position),
             "" => Err(Problem::syntax(
                 "this value needs the name of a field before it",
             )),
@@ -156,17 +158,17 @@ pub(crate) fn arrange<'t>(
                 .ok_or_else(|| Problem::unknown("field", key, keys.iter().copied())),
         };
         match slot {
-            Ok(slot) if values[slot].is_some() => {
-                mistakes.push(Problem::repeated("field", keys[slot]).at(entry.at));
+            Ok(slot) if slots[slot].is_some() => {
+                mistakes.push(Problem::repeated("field", keys[slot]).at(*at));
             }
-            Ok(slot) => values[slot] = Some(&entry.value),
-            Err(problem) => mistakes.push(problem.at(entry.at)),
+            Ok(slot) => slots[slot] = Some(given),
+            Err(problem) => mistakes.push(problem.at(*at)),
         }
     }
-    let is_none = |tree: &Tree| matches!(tree.as_record(), Some((word, [])) if word == "None");
-    values
+    let is_given = |entry: &E| !matches!(entry.borrow().value.as_record(), Some(("None", [])));
+    slots
         .into_iter()
-        .map(|value| value.filter(|tree| !is_none(tree)))
+        .map(|entry| entry.filter(is_given))
         .collect()
 }
 

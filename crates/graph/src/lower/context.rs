@@ -3,11 +3,11 @@
 use std::ops::{Deref, DerefMut};
 
 use pixgraph_ir::{
-    Element, Emit, Extent, Id, Instr, MAX_SIDE, Plane, PlaneId, Program, Range, Scalar, Source,
-    Table, TableId, Type, UniformId, Value,
+    Element, Emit, Extent, Id, MAX_SIDE, Plane, PlaneId, Program, Range, Scalar, Source, Table,
+    TableId, UniformId, Value,
 };
 
-use super::{Data, Image, Results, valid::Masks};
+use super::{Data, Image, Results, budget::Budget, valid::Masks};
 use crate::{Limits, Problem, limits::within};
 
 /// The program so far, which it dereferences to, and the rules of this lowering.
@@ -18,10 +18,9 @@ pub(crate) struct Context {
     first_run: bool,
     /// Whether any node of the graph has an `Undefined` border.
     pub has_undefined: bool,
-    /// The planes, tables and filters that there were when the current node began.
-    before: [usize; 3],
-    /// The bytes of the instructions and tables of the nodes before it.
-    bytes: usize,
+    /// The number of planes that there were when the current node began.
+    first_plane: usize,
+    budget: Budget,
 }
 
 impl Deref for Context {
@@ -39,35 +38,30 @@ impl DerefMut for Context {
 }
 
 impl Context {
-    pub(super) fn new(limits: Limits, first_run: bool, has_undefined: bool) -> Self {
+    pub(super) fn new(
+        limits: Limits,
+        first_run: bool,
+        has_undefined: bool,
+        budget: Budget,
+    ) -> Self {
         Self {
             program: Program::new(1),
             limits,
             first_run,
             has_undefined,
-            before: [0; 3],
-            bytes: 0,
+            first_plane: 0,
+            budget,
         }
     }
 
     pub(super) fn begin(&mut self, name: &str) {
-        self.count_bytes();
+        self.budget.count(&self.program);
+        self.first_plane = self.planes.len();
         self.begin_node(name);
     }
 
     /// Applies what holds for every operator.
     pub(super) fn end(&mut self, mut results: Results) -> Result<Results, Problem> {
-        if self.has_undefined {
-            // Each instruction may need a mask of its columns and rows, and each plane keeps one.
-            let planes = self.program.planes.values()[self.before[0]..].iter();
-            let sides = |plane: &Plane| plane.extent.width + plane.extent.height;
-            let masks =
-                |plane: &Plane| plane.body().map_or(0, |body| body.instrs.len()) * sides(plane);
-            let passing: usize = planes.clone().map(masks).sum();
-            self.reserve(passing / 4)?;
-            // Those that do not last count in part, so that the limit also bounds the time they take.
-            self.bytes += planes.map(sides).sum::<usize>() + passing / 2;
-        }
         if let Data::Image(image) = &mut results.main {
             let fits =
                 |plane: &Plane| (plane.extent, plane.element) == (image.extent, image.element);
@@ -75,12 +69,12 @@ impl Context {
                 image.planes.iter().all(|&plane| fits(&self.planes[plane])),
                 "an image is as its planes"
             );
-            image.planes = self.zero_undefined(&image.planes);
+            image.planes = self.zero_undefined(self.first_plane, &image.planes)?;
             for (_, port) in results.ports.iter_mut().filter(|(name, _)| name == "image") {
                 *port = Data::Image(image.clone());
             }
         }
-        self.count_bytes();
+        self.budget.count(&self.program);
         self.reserve(0).map(|()| results)
     }
 
@@ -88,37 +82,20 @@ impl Context {
         self.program
     }
 
-    fn count_bytes(&mut self) {
-        let [planes, tables, taps] = self.before;
-        let bodies = self.planes.values()[planes..]
-            .iter()
-            .filter_map(|plane| plane.body());
-        let instrs: usize = bodies.map(|body| body.instrs.len() + 1).sum();
-        let numbers = (self.tables.values()[tables..]
-            .iter()
-            .map(|table| table.values.len()))
-        .chain(
-            self.taps.values()[taps..]
-                .iter()
-                .map(|taps| taps.weights.len()),
-        );
-        self.bytes += instrs * size_of::<(Instr, Type)>() + 4 * numbers.sum::<usize>();
-        self.before = [self.planes.len(), self.tables.len(), self.taps.len()];
-    }
-
-    pub(super) fn is_over_budget(&self) -> bool {
-        self.bytes > self.limits.program_bytes
+    /// Whether some weights are not the real ones, so that the program is good only for a check.
+    pub(super) fn has_stand_ins(&self) -> bool {
+        self.budget.has_stand_ins()
     }
 
     /// Call this before making tables of so many numbers.
     pub fn reserve(&self, numbers: usize) -> Result<(), Problem> {
-        let bytes = self.bytes.saturating_add(numbers.saturating_mul(4));
-        let limit = ("program_bytes", self.limits.program_bytes);
-        within(
-            "the size of the graph's instructions and tables",
-            bytes,
-            limit,
-        )
+        self.budget
+            .require_room(&self.program, numbers.saturating_mul(4))
+    }
+
+    /// Whether to work out so many weights that take far longer than storing them. If not, any will do.
+    pub fn wants_costly_weights(&self, count: usize) -> bool {
+        self.budget.take_weights(count)
     }
 
     /// The size of a result, if it is within the limits.
@@ -143,19 +120,24 @@ impl Context {
         (!self.first_run).then(|| self.add_plane(extent, element, source))
     }
 
-    /// These planes, with 0 wherever the current node needed a value past an `Undefined` border.
+    /// These planes, with 0 wherever the planes from `first` on needed a value past an `Undefined` border.
     ///
     /// It is applied to the main image of every node. An operator calls it only on a plane that it
     /// hands to a collective.
-    pub fn zero_undefined(&mut self, planes: &[PlaneId]) -> Vec<PlaneId> {
+    pub fn zero_undefined(
+        &mut self,
+        first: usize,
+        planes: &[PlaneId],
+    ) -> Result<Vec<PlaneId>, Problem> {
         if !self.has_undefined {
-            return planes.to_vec();
+            return Ok(planes.to_vec());
         }
-        let masks = Masks::from_plane(self, PlaneId::from_index(self.before[0]));
-        planes
+        self.budget.charge_masks(&self.program, first)?;
+        let masks = Masks::from_plane(self, PlaneId::from_index(first));
+        Ok(planes
             .iter()
             .map(|&plane| masks.apply(plane, self))
-            .collect()
+            .collect())
     }
 
     /// An image of the same size, from one stage for each channel.

@@ -32,8 +32,11 @@ choice! {
 
 fn lower(Fields { input, window, ties, border }: Fields, cx: &mut Context) -> Lower {
     let border = border.map(|border| border.of(input.element));
-    let planes = input.planes.iter().map(|&plane| peaks::suppress(cx, plane, window, ties, border));
-    Ok(input.with_planes(planes.collect::<Vec<_>>()))
+    let planes = input.planes.iter().map(|&plane| {
+        // Each channel may add a table as long as the sides.
+        cx.reserve(0).map(|()| peaks::suppress(cx, plane, window, ties, border))
+    });
+    Ok(input.with_planes(planes.collect::<Result<Vec<_>, _>>()?))
 }
 
 const NODE: &str = r#"Nms(input: "a")"#;

@@ -42,8 +42,10 @@ pub(crate) fn search(
 ) -> Result<ListId, Problem> {
     let mut points_of = |image: &Image| {
         require_countable(image.extent)?;
+        let first = cx.planes.len();
         let plane = scores(cx, image)?;
-        let plane = cx.zero_undefined(&[plane])[0];
+        let plane = cx.zero_undefined(first, &[plane])?[0];
+        cx.reserve(0)?;
         let element = cx.planes[plane].element;
         Ok((
             cx.add_list(

@@ -70,6 +70,14 @@ fn every_encoding_of_an_editor_reads_alike() {
 }
 
 #[test]
+fn lines_are_counted_whatever_ends_them() {
+    for end in ["\n", "\r\n", "\r"] {
+        let error = Graph::parse(&["Pipeline(", "", "?"].join(end)).unwrap_err();
+        assert_eq!(error.faults()[0].line(), Some(3), "{end:?}");
+    }
+}
+
+#[test]
 fn other_spellings_read_alike() {
     for (usual, other) in [
         ("Bilinear", "bilinear"),

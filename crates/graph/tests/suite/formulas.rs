@@ -169,22 +169,23 @@ fn a_large_upscale_does_not_drift() {
 
 #[test]
 fn lanczos_has_six_normalised_taps() {
-    let impulse = picture(Element::F32, Shape::new(9, 1, 1), |n| f64::from(n == 4));
-    let got = run_node(
-        r#"Scale(input: "a", size: Exact(18, 1), sampling: TopLeft, interpolation: Lanczos3)"#,
-        impulse,
-    );
     // Midway between pixels the weights are as 1/25, -2/9 and 1, twice over.
     let [far, middle, near] = [9.0, -50.0, 225.0].map(|weight| weight / 368.0);
     let exact = [
         0.0, 0.0, 0.0, far, 0.0, middle, 0.0, near, 1.0, near, 0.0, middle, 0.0, far, 0.0,
     ];
-    assert!(
-        got.iter()
-            .zip(exact)
-            .all(|(got, exact)| (got - exact).abs() < 1e-7),
-        "{got:?}"
-    );
+    // The wider one has so many weights that it is first lowered without them.
+    for width in [9, 100_000] {
+        let impulse = picture(Element::F32, Shape::new(width, 1, 1), |n| f64::from(n == 4));
+        let node = format!(r#"Scale("a", Exact({}, 1), Lanczos3, TopLeft)"#, 2 * width);
+        let got = &run_node(&node, impulse)[..exact.len()];
+        assert!(
+            got.iter()
+                .zip(exact)
+                .all(|(got, exact)| (got - exact).abs() < 1e-7),
+            "{got:?}"
+        );
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use pixgraph_ir::{Axis, Border, Element, Extent, Numbers, Range, Table, TapTable
 
 use super::{
     filter::{Filter, keep_inside, separably},
-    interpolate::{cubic, lanczos3, triangle},
+    interpolate::{cubic, lanczos3_for, triangle},
     lengths,
 };
 use crate::{
@@ -24,7 +24,7 @@ pub(super) fn apply(
     filter: Interpolation,
 ) -> Result<Image, Problem> {
     let windows = lengths(image.extent, to)
-        .map(|lens| (lens[0] != lens[1]).then(|| Windows::new(filter, lens)));
+        .map(|lens| (lens[0] != lens[1]).then(|| Windows::new(cx, filter, lens)));
     if image.element != Element::U8 {
         let [x, y] = windows.map(|windows| windows.map(|w| w.in_floats(cx)).transpose());
         return Ok(separably(
@@ -60,11 +60,11 @@ struct Windows {
 }
 
 impl Windows {
-    fn new(filter: Interpolation, lens: [usize; 2]) -> Self {
+    fn new(cx: &Context, filter: Interpolation, lens: [usize; 2]) -> Self {
         let (radius, weight): (f64, fn(f64) -> f64) = match filter {
             Interpolation::Area => (0.5, |x| f64::from(x > -0.5 && x <= 0.5)),
             Interpolation::Bicubic => (2.0, |x| cubic(x, -0.5)),
-            Interpolation::Lanczos3 => (3.0, lanczos3),
+            Interpolation::Lanczos3 => (3.0, lanczos3_for(cx, 6 * lens[0].max(lens[1]))),
             _ => (1.0, triangle),
         };
         let step = lens[0] as f64 / lens[1] as f64;

@@ -32,7 +32,7 @@ pub(super) fn apply(
 fn filter(cx: &Context, lens: [usize; 2], how: Resample) -> Result<Filter, Problem> {
     let (radius, weight): (usize, fn(f64) -> f64) = match how.interpolation {
         Interpolation::Bicubic => (2, |distance| cubic(distance, -0.75)),
-        Interpolation::Lanczos3 => (3, lanczos3),
+        Interpolation::Lanczos3 => (3, lanczos3_for(cx, 6 * lens[1])),
         _ => (1, triangle),
     };
     Filter::new(cx, lens[1], 2 * radius, |at, weights| {
@@ -70,7 +70,16 @@ pub(super) fn cubic(distance: f64, a: f64) -> f64 {
     }
 }
 
-pub(super) fn lanczos3(distance: f64) -> f64 {
+/// The function for so many Lanczos weights. Where they will not be used, it is one with no sines.
+pub(super) fn lanczos3_for(cx: &Context, count: usize) -> fn(f64) -> f64 {
+    if cx.wants_costly_weights(count) {
+        lanczos3
+    } else {
+        triangle
+    }
+}
+
+fn lanczos3(distance: f64) -> f64 {
     // Not the system's sine, whose last bit differs from one machine to the next.
     let sinc = |x: f64| libm::sin(x * PI) / (x * PI);
     match distance {

@@ -1,0 +1,77 @@
+//! The value of one entry of `inputs`, `params` or `nodes`.
+//!
+//! Each function gives something even after a mistake, so that the rest of the file is checked too.
+
+use pixgraph_ir::Element;
+
+use crate::{
+    ColorMode, Input, Node, Number, Problem, catalogue,
+    error::Mistake,
+    field::{Field, Scope, arrange},
+    syntax::{Entry, Kind, Tree, same_word},
+};
+
+pub(super) fn input(tree: Tree, mistakes: &mut Vec<Mistake>) -> Input {
+    let input = Input::image();
+    let Some((_, entries)) = tree
+        .as_record()
+        .filter(|(name, _)| same_word(name, "Image"))
+    else {
+        let wanted = "`Image()`, or such as `Image(color: Gray, dtype: U8)`";
+        mistakes.push(Problem::wrong("it", &tree, wanted).at(tree.at));
+        return input;
+    };
+    let given = arrange(entries, &["color", "dtype"], mistakes);
+    let input = choice::<ColorMode>("color", given[0], mistakes).map_or(input, |c| input.color(c));
+    choice::<Element>("dtype", given[1], mistakes).map_or(input, |dtype| input.dtype(dtype))
+}
+
+fn choice<F: Field>(
+    field: &'static str,
+    entry: Option<&Entry>,
+    mistakes: &mut Vec<Mistake>,
+) -> Option<F::Plain> {
+    let tree = &entry?.value;
+    let read = Scope::empty(field, |scope| F::read(tree, scope));
+    read.map_err(|mistake| mistakes.extend(mistake)).ok()
+}
+
+pub(super) fn param(tree: Tree, mistakes: &mut Vec<Mistake>) -> Number {
+    let Kind::Number(number) = tree.kind else {
+        mistakes.push(Problem::wrong("the value", &tree, "a number").at(tree.at));
+        return 1.into();
+    };
+    number
+}
+
+pub(super) fn node(tree: Tree, mistakes: &mut Vec<Mistake>) -> Option<Node> {
+    let Kind::Record(name, entries) = tree.kind else {
+        let wanted = "an operator, such as `Gray(input: \"photo\")`";
+        mistakes.push(Problem::wrong("it", &tree, wanted).at(tree.at));
+        return None;
+    };
+    let found = catalogue::find(&name.0);
+    let operator = found
+        .map_err(|problem| mistakes.push(problem.at(tree.at)))
+        .ok()?;
+    let keys: Vec<&str> = operator.fields.iter().map(|field| field.name).collect();
+    let given = arrange(entries, &keys, mistakes).into_iter();
+    let fields: Vec<_> = given.map(|entry| Some(entry?.value)).collect();
+    // A misspelt field is also a missing one, and once is enough to say so.
+    if mistakes.is_empty() {
+        for (field, value) in operator.fields.iter().zip(&fields) {
+            if field.required && value.is_none() {
+                let (owner, field, wanted) = (operator.name, field.name, field.ty.wanted());
+                mistakes.push(
+                    Problem::MissingField {
+                        owner,
+                        field,
+                        wanted,
+                    }
+                    .at(tree.at),
+                );
+            }
+        }
+    }
+    Some(Node { operator, fields })
+}

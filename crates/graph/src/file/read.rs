@@ -1,0 +1,215 @@
+//! The text of a pipeline file to a checked [`Graph`].
+//!
+//! Values are moved from the file's tree to the graph. A copy would double the memory of a huge file.
+
+use std::sync::Arc;
+
+use super::entries::{input, node, param};
+use crate::{
+    Graph, GraphError, Limits, Node, Problem,
+    check::check_into,
+    error::{Faults, Mistake},
+    field::arrange,
+    graph::Named,
+    limits::within,
+    syntax::{self, Entry, Kind, Offset, Source, Tree, same_word},
+};
+
+const SECTIONS: [&str; 5] = ["inputs", "nodes", "outputs", "params", "version"];
+
+pub(crate) fn read(
+    bytes: &[u8],
+    path: Option<String>,
+    limits: Limits,
+) -> Result<Graph, GraphError> {
+    let _span = tracing::info_span!("parse").entered();
+    let mut source = Source {
+        path,
+        text: String::new(),
+    };
+    let text = match bytes.len() {
+        size if size <= limits.graph_bytes => syntax::decode(bytes),
+        _ => Err(Problem::syntax(format_args!(
+            "the file is larger than the limit `graph_bytes`, which is {}",
+            limits.graph_bytes
+        ))),
+    };
+    let text = text.map_err(|problem| Mistake::from(problem).alone(&source))?;
+    source.text = text
+        .trim_start_matches('\u{FEFF}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
+    let tree = syntax::read(&source.text, &limits).map_err(|mistake| mistake.alone(&source))?;
+    let at = tree.at;
+    let entries = pipeline(tree).map_err(|mistake| mistake.alone(&source))?;
+
+    let mut reader = FileReader {
+        source: Arc::new(source),
+        faults: Faults::default(),
+    };
+    let mut graph = Graph::new();
+    graph.limits = limits;
+    if reader.sections(entries, at, &mut graph).is_some() {
+        check_into(&graph, &mut reader.faults);
+    }
+    reader.faults.finish()?;
+    graph.passed = ().into();
+    Ok(graph)
+}
+
+/// The fields of the outermost record. A newer file is refused before any of them can puzzle us.
+fn pipeline(tree: Tree) -> Result<Vec<Entry>, Mistake> {
+    let entries = match tree.kind {
+        Kind::Record(name, entries) if name.0.is_empty() || same_word(&name.0, "Pipeline") => {
+            entries
+        }
+        _ => {
+            let wanted = "`Pipeline(inputs: {..}, nodes: {..}, outputs: [..])`";
+            return Err(Problem::wrong("the file", &tree, wanted).at(tree.at));
+        }
+    };
+    if let Some(version) = entries
+        .iter()
+        .find(|entry| same_word(&entry.key, "version"))
+    {
+        require_version_1(&version.value).map_err(|problem| problem.at(version.value.at))?;
+    }
+    Ok(entries)
+}
+
+fn require_version_1(version: &Tree) -> Result<(), Problem> {
+    match version.kind {
+        Kind::Number(n) if n.to_i128() == Some(1) => Ok(()),
+        Kind::Number(n) if n.floor() > 1 => Err(Problem::NewerVersion { found: n.floor() }),
+        _ => Err(Problem::wrong("`version`", version, 1)),
+    }
+}
+
+struct FileReader {
+    source: Arc<Source>,
+    faults: Faults,
+}
+
+impl FileReader {
+    /// Fills `graph`. Gives `None` if so much is missing that a check would only add noise.
+    fn sections(&mut self, entries: Vec<Entry>, at: Offset, graph: &mut Graph) -> Option<()> {
+        let mut mistakes = Vec::new();
+        let mut sections = arrange(entries, &SECTIONS, &mut mistakes).into_iter();
+        let [inputs, nodes, outputs, params] = [(); 4].map(|()| Some(sections.next()??.value));
+        if mistakes.is_empty() {
+            let required = [
+                ("inputs", &inputs, "{\"name\": Image()}"),
+                ("outputs", &outputs, "[\"name\"]"),
+            ];
+            for (field, _, wanted) in required.into_iter().filter(|(_, tree, _)| tree.is_none()) {
+                let (owner, wanted) = ("Pipeline", wanted.to_owned());
+                mistakes.push(
+                    Problem::MissingField {
+                        owner,
+                        field,
+                        wanted,
+                    }
+                    .at(at),
+                );
+            }
+        }
+        let whole = mistakes.is_empty();
+        mistakes
+            .into_iter()
+            .for_each(|mistake| self.report(mistake));
+
+        let inputs = self.map(inputs, "input", input);
+        let params = self.map(params, "parameter", param);
+        let nodes = self.map(nodes, "node", node);
+        graph.outputs = self.outputs(&outputs?)?;
+        (graph.inputs, graph.params, graph.nodes) = (inputs?, params?, nodes?);
+        whole.then_some(())
+    }
+
+    fn report(&mut self, mistake: Mistake) {
+        self.faults.push(mistake, &self.source, None);
+    }
+
+    fn named<T>(&self, name: &str, at: Offset, item: T) -> Named<T> {
+        Named {
+            name: name.to_owned(),
+            item,
+            at,
+            source: Some(self.source.clone()),
+        }
+    }
+
+    fn map<T>(
+        &mut self,
+        section: Option<Tree>,
+        what: &'static str,
+        read: impl Fn(Tree, &mut Vec<Mistake>) -> T,
+    ) -> Option<Vec<Named<T>>> {
+        let entries = match section {
+            None => Vec::new(),
+            Some(Tree {
+                kind: Kind::Map(entries),
+                ..
+            }) => entries,
+            Some(tree) => {
+                let place = format_args!("the section of {what}s");
+                self.report(
+                    Problem::wrong(place, &tree, "a map, as in {\"name\": ..}").at(tree.at),
+                );
+                return None;
+            }
+        };
+        let mut items = Vec::new();
+        for entry in entries {
+            let mut mistakes = Vec::new();
+            let item = self.named(&entry.key, entry.at, read(entry.value, &mut mistakes));
+            for mistake in mistakes {
+                item.blame(what, mistake, &mut self.faults);
+            }
+            if self.faults.is_full() {
+                return None;
+            }
+            items.push(item);
+        }
+        Some(items)
+    }
+
+    fn outputs(&mut self, section: &Tree) -> Option<Vec<Named<()>>> {
+        let name = |tree: &Tree| match &tree.kind {
+            Kind::Text(name) => Some(self.named(name, tree.at, ())),
+            _ => None,
+        };
+        let names = section
+            .items()
+            .and_then(|items| items.into_iter().map(name).collect());
+        if names.is_none() {
+            let wanted = "a list of names, as in [\"result\"]";
+            self.report(Problem::wrong("`outputs`", section, wanted).at(section.at));
+        }
+        names
+    }
+}
+
+pub(crate) fn read_lone_node(text: &str) -> Result<Node, GraphError> {
+    let (limits, source) = (
+        Limits::default(),
+        Source {
+            path: None,
+            text: text.to_owned(),
+        },
+    );
+    within(
+        "the node's size in bytes",
+        text.len(),
+        ("graph_bytes", limits.graph_bytes),
+    )?;
+    let tree = syntax::read(text, &limits).map_err(|mistake| mistake.alone(&source))?;
+    let (mut mistakes, mut faults) = (Vec::new(), Faults::default());
+    let node = node(tree, &mut mistakes);
+    mistakes
+        .into_iter()
+        .for_each(|mistake| faults.push(mistake, &source, None));
+    faults
+        .finish()
+        .map(|()| node.expect("a node with no mistake is read"))
+}

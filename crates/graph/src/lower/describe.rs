@@ -1,0 +1,110 @@
+//! What a finished walk says of each node and output.
+
+use pixgraph_ir::{Program, Shape};
+
+use super::{
+    Data, Image, LoweredOutput, Lowering, NodeReport, OutputSlot, ResultType, ValidRegion, valid,
+};
+use crate::Problem;
+
+impl<'g> Lowering<'g> {
+    pub(super) fn add_output(&mut self, name: &str) -> Result<LoweredOutput, Problem> {
+        let data = self.data(name).expect("outputs were checked")?.clone();
+        let slot = match &data {
+            Data::Image(image) | Data::Planar(image) => {
+                let planar = matches!(data, Data::Planar(_));
+                let (index, shape) = (self.cx.outputs.len(), self.shape(image, planar));
+                self.cx.add_output(&image.planes).planar = planar;
+                OutputSlot::Tensor {
+                    index,
+                    element: image.element,
+                    shape,
+                }
+            }
+            Data::List(list) => {
+                self.cx.list_outputs.push(*list);
+                OutputSlot::List {
+                    index: self.cx.list_outputs.len() - 1,
+                }
+            }
+            Data::Pyramid(_) => unreachable!("outputs were checked"),
+        };
+        Ok(LoweredOutput {
+            name: name.to_owned(),
+            slot,
+        })
+    }
+
+    fn shape(&self, image: &Image, planar: bool) -> Shape {
+        let shape = Shape::new(image.extent.width, image.extent.height, image.planes.len());
+        let shape = if self.batched {
+            shape.with_batch(self.cx.batch)
+        } else {
+            shape
+        };
+        if planar { shape.planar() } else { shape }
+    }
+
+    fn result_type(&self, data: &Data, program: &Program) -> ResultType {
+        match data {
+            Data::Image(image) => ResultType::Image(image.element, self.shape(image, false)),
+            Data::Planar(image) => ResultType::Image(image.element, self.shape(image, true)),
+            Data::List(list) => ResultType::List(program.lists[*list].columns),
+            Data::Pyramid(levels) => {
+                let shapes = levels.iter().map(|level| self.shape(level, false));
+                ResultType::Pyramid(levels[0].element, shapes.collect())
+            }
+        }
+    }
+
+    /// Each input, and then each node in an order of computing: its entry, name and operator.
+    fn entries(&self) -> impl Iterator<Item = (usize, &'g str, &'static str)> + use<'g> {
+        let graph = self.graph;
+        let inputs = graph
+            .inputs()
+            .enumerate()
+            .map(|(entry, (name, _))| (entry, name, "Image"));
+        inputs.chain(graph.order().sequence.iter().filter_map(move |&position| {
+            let node = &graph.nodes[position];
+            Some((
+                graph.inputs.len() + position,
+                node.name.as_str(),
+                node.item.as_ref()?.operator(),
+            ))
+        }))
+    }
+
+    pub fn known_types(&self) -> impl Iterator<Item = (&'g str, &'static str, Option<ResultType>)> {
+        self.entries().map(|(entry, name, operator)| {
+            let known = self.knowledge[entry].element && self.knowledge[entry].channels;
+            let results = self.results[entry].as_ref().filter(|_| known);
+            (
+                name,
+                operator,
+                results.map(|results| self.result_type(&results.main, &self.cx)),
+            )
+        })
+    }
+
+    pub(super) fn reports(&self) -> Vec<NodeReport> {
+        let regions = self
+            .cx
+            .has_undefined
+            .then(|| valid::Masks::of_program(&self.cx));
+        let report = |(entry, name, operator): (usize, &str, _)| {
+            let data = &self.results[entry].as_ref().expect("no node failed").main;
+            let valid = match (&regions, data) {
+                (Some(masks), Data::Image(image) | Data::Planar(image)) => masks.region(image),
+                _ => ValidRegion::Whole,
+            };
+            let result = self.result_type(data, &self.cx);
+            NodeReport {
+                name: name.to_owned(),
+                operator,
+                result,
+                valid,
+            }
+        };
+        self.entries().map(report).collect()
+    }
+}

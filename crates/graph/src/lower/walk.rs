@@ -1,0 +1,163 @@
+//! Lowers each input and node in turn, and keeps the faults.
+
+use std::{collections::BTreeMap, ops::ControlFlow};
+
+use super::{Context, Data, InputSpec, Knowledge, Lowering, Request, budget::Budget, inputs};
+use crate::{
+    Graph, Node, Number, Problem,
+    error::{Faults, Mistake},
+    field::{FieldReader, Scope},
+    limits::within,
+    syntax::{Kind, Source, Tree},
+};
+
+impl<'g> Lowering<'g> {
+    /// Past so many `costly_weights`, stand-ins of the same size take their place.
+    pub fn run(
+        graph: &'g Graph,
+        request: &Request,
+        knowledge: Vec<Knowledge>,
+        costly_weights: usize,
+    ) -> Self {
+        let undefined = |(_, node): (_, &Node)| node.fields.iter().flatten().any(is_undefined);
+        let mut this = Self {
+            graph,
+            cx: Context::new(
+                graph.limits,
+                request.first_run,
+                graph.nodes().any(undefined),
+                Budget::new(graph.limits.program_bytes, costly_weights),
+            ),
+            results: vec![None; graph.inputs.len() + graph.nodes.len()],
+            knowledge,
+            batched: request.inputs.iter().any(|spec| spec.shape().is_batched()),
+            faults: Faults::default(),
+        };
+        this.knowledge
+            .resize(this.results.len(), Knowledge::default());
+        if let Err(problem) = this.walk(request) {
+            this.faults.push(problem.into(), &Source::default(), None);
+        }
+        this
+    }
+
+    fn walk(&mut self, request: &Request) -> Result<(), Problem> {
+        let graph = self.graph;
+        within(
+            "the number of nodes",
+            self.results.len(),
+            ("nodes", graph.limits.nodes),
+        )?;
+        self.faults.extend(&graph.order().faults);
+        let mut params: BTreeMap<&str, Number> = graph.params().collect();
+        for (name, value) in request.params {
+            let unknown = || Problem::unknown("parameter", name, graph.params().map(|p| p.0));
+            *params.get_mut(name.as_str()).ok_or_else(unknown)? = *value;
+        }
+        self.add_inputs(request.inputs);
+        for &position in &graph.order().sequence {
+            if self.add_node(position, &params).is_break() || self.faults.is_full() {
+                break;
+            }
+        }
+        self.check_outputs()
+    }
+
+    fn add_inputs(&mut self, specs: &[InputSpec]) {
+        let batch = specs.iter().map(|spec| spec.shape().batch()).max();
+        self.cx.batch = batch.unwrap_or(1);
+        for (entry, (input, spec)) in self.graph.inputs.iter().zip(specs).enumerate() {
+            self.cx.begin(&input.name);
+            match inputs::add(input.item, *spec, &mut self.cx) {
+                Ok(image) => self.results[entry] = Some(image.into()),
+                Err(problem) if self.knowledge[entry].proves(&problem) => {
+                    input.blame("input", problem, &mut self.faults);
+                }
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// The walk ends at a node that the program has no room for.
+    fn add_node(&mut self, position: usize, params: &BTreeMap<&str, Number>) -> ControlFlow<()> {
+        let (order, named) = (self.graph.order(), &self.graph.nodes[position]);
+        let Some(node) = &named.item else {
+            return ControlFlow::Continue(());
+        };
+        let entry = self.graph.inputs.len() + position;
+        let read = node.inputs().filter_map(|name| order.resolve(name));
+        let known = read
+            .map(|(entry, _)| self.knowledge[entry])
+            .reduce(Knowledge::and);
+        self.knowledge[entry] = known.unwrap_or_default();
+        if let Some(results) = &self.results[order.original[entry]] {
+            self.results[entry] = Some(results.clone());
+            return ControlFlow::Continue(());
+        }
+
+        let (limits, results) = (&self.graph.limits, &self.results[..]);
+        let mut reader = FieldReader::new(
+            node,
+            Scope {
+                field: "",
+                limits,
+                params,
+                order,
+                results,
+            },
+        );
+        self.cx.begin(&named.name);
+        let lowered = (node.operator.lower)(&mut reader, &mut self.cx);
+        let mut mistakes = reader.mistakes;
+        match lowered.map(|results| self.cx.end(results)).transpose() {
+            Ok(results) => self.results[entry] = results,
+            Err(problem) => mistakes.push(Mistake::from(problem)),
+        }
+        let mut flow = ControlFlow::Continue(());
+        for mistake in mistakes {
+            if let Problem::Limit {
+                limit: "program_bytes",
+                ..
+            } = mistake.problem
+            {
+                flow = ControlFlow::Break(());
+            }
+            if self.knowledge[entry].proves(&mistake.problem) {
+                named.blame("node", mistake, &mut self.faults);
+            }
+        }
+        flow
+    }
+
+    fn check_outputs(&mut self) -> Result<(), Problem> {
+        for output in &self.graph.outputs {
+            let problem = match self.data(&output.name) {
+                Some(Ok(Data::Pyramid(_))) => Problem::conflict(format_args!(
+                    "a pyramid cannot be an output; name one level, as in \"{}.level1\"",
+                    crate::problem::shortened(&output.name)
+                )),
+                Some(Err(problem)) => problem,
+                _ => continue,
+            };
+            output.blame("output", problem, &mut self.faults);
+        }
+        match (self.graph.inputs.len(), self.graph.outputs.len()) {
+            (0, _) => Err(Problem::conflict(
+                "the graph has no inputs; add one to `inputs`",
+            )),
+            (_, 0) => Err(Problem::conflict(
+                "the graph has no outputs; name a node in `outputs`",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn data(&self, name: &str) -> Option<Result<&Data, Problem>> {
+        let (entry, port) = self.graph.order().resolve(name)?;
+        Some(self.results[entry].as_ref()?.port(port))
+    }
+}
+
+fn is_undefined(tree: &Tree) -> bool {
+    matches!(&tree.kind, Kind::Record(name, _) if crate::syntax::same_word(&name.0, "Undefined"))
+}
