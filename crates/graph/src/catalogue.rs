@@ -5,8 +5,8 @@ use crate::{
     cases::Case,
     field::FieldReader,
     lower::{Context, Results},
-    problem::one_of,
     syntax::same_word,
+    wording::one_of,
 };
 
 /// Every operator, family by family.

@@ -4,8 +4,8 @@ use std::fmt;
 
 use crate::{
     Problem,
-    problem::{printable, shortened},
     syntax::{Offset, Source},
+    wording::{printable, shortened},
 };
 
 /// After so many faults, more of them help nobody.

@@ -8,15 +8,12 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use pixgraph_ir::Element;
-
 use crate::{
-    GraphError, Limits, Number, Problem,
-    catalogue::{FieldKind, Operator},
+    GraphError, Input, Limits, Node, Number, Problem,
     error::{Faults, Mistake},
     file,
     order::Order,
-    syntax::{Kind, Offset, Source, Tree},
+    syntax::{Offset, Source},
 };
 
 /// A pipeline: named inputs, parameters, nodes and outputs. Sizes come later, with the data.
@@ -228,143 +225,5 @@ impl<T> Named<T> {
         mistake.at = self.source.as_ref().and(mistake.at.or(self.at));
         let owner = (!what.is_empty()).then_some((what, self.name.as_str()));
         faults.push(mistake, self.source.as_deref().unwrap_or(&none), owner);
-    }
-}
-
-choice! {
-    /// The channels that an input has.
-    ColorMode {
-        /// One channel.
-        Gray,
-        /// Red, green and blue.
-        Rgb,
-        /// Red, green, blue and alpha.
-        Rgba,
-    }
-}
-
-/// What a graph expects of one input.
-///
-/// Pictures and video are converted to the declared colour and type. Arrays must already match them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[must_use]
-pub struct Input {
-    color: Option<ColorMode>,
-    dtype: Option<Element>,
-}
-
-impl Input {
-    /// An image that is taken as it is.
-    pub fn image() -> Self {
-        Self {
-            color: None,
-            dtype: None,
-        }
-    }
-
-    /// Declares its channels.
-    pub fn color(self, color: ColorMode) -> Self {
-        Self {
-            color: Some(color),
-            ..self
-        }
-    }
-
-    /// Declares its element type.
-    pub fn dtype(self, dtype: Element) -> Self {
-        Self {
-            dtype: Some(dtype),
-            ..self
-        }
-    }
-
-    /// The channels, if they are declared.
-    pub fn declared_color(&self) -> Option<ColorMode> {
-        self.color
-    }
-
-    /// The element type, if it is declared.
-    pub fn declared_dtype(&self) -> Option<Element> {
-        self.dtype
-    }
-}
-
-/// One use of an operator. It prints, and parses, as it stands in a pipeline file.
-#[derive(Clone, PartialEq)]
-pub struct Node {
-    pub(crate) operator: &'static Operator,
-    /// What was given for each field of the operator.
-    pub(crate) fields: Vec<Option<Tree>>,
-}
-
-impl Node {
-    pub(crate) fn new(operator: &'static Operator) -> Self {
-        Self {
-            operator,
-            fields: vec![None; operator.fields.len()],
-        }
-    }
-
-    pub(crate) fn with(mut self, name: &str, value: Tree) -> Self {
-        let position = self
-            .operator
-            .fields
-            .iter()
-            .position(|field| field.name == name);
-        self.fields[position.expect("builders set declared fields")] = Some(value);
-        self
-    }
-
-    /// The name of its operator.
-    pub fn operator(&self) -> &'static str {
-        self.operator.name
-    }
-
-    /// The inputs, nodes and ports that it reads.
-    pub fn inputs(&self) -> impl Iterator<Item = &str> {
-        self.references().map(|(name, _)| name)
-    }
-
-    pub(crate) fn references(&self) -> impl Iterator<Item = (&str, Offset)> {
-        let given = self.operator.fields.iter().zip(&self.fields);
-        let names = given.flat_map(|(field, tree)| match (field.ty.kind, tree) {
-            (FieldKind::Input, Some(name)) => vec![name],
-            (FieldKind::Inputs, Some(list)) => list.items().unwrap_or_default(),
-            (
-                FieldKind::NamedInputs,
-                Some(Tree {
-                    kind: Kind::Map(entries),
-                    ..
-                }),
-            ) => entries.iter().map(|entry| &entry.value).collect(),
-            _ => Vec::new(),
-        });
-        names.filter_map(|tree| match &tree.kind {
-            Kind::Text(name) => Some((name.as_str(), tree.at)),
-            _ => None,
-        })
-    }
-}
-
-impl fmt::Display for Node {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let given = self.operator.fields.iter().zip(&self.fields);
-        let fields = given.filter_map(|(field, tree)| Some((field.name, tree.clone()?)));
-        Tree::record(self.operator.name, fields).fmt(f)
-    }
-}
-
-impl fmt::Debug for Node {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-/// Checks the names of the operator and its fields. The values are checked with the graph.
-impl std::str::FromStr for Node {
-    type Err = GraphError;
-
-    fn from_str(text: &str) -> Result<Self, GraphError> {
-        file::read_lone_node(text)
     }
 }

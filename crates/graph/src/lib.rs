@@ -39,23 +39,28 @@ mod field;
 mod file;
 mod formula;
 mod graph;
+mod input;
 mod limits;
 mod lower;
+mod node;
 mod number;
 pub mod ops;
 mod order;
 mod problem;
 mod stages;
 mod syntax;
+mod wording;
 
 pub use check::{NodeType, check};
 pub use chunk::{ChunkedOutput, Chunking, chunking};
 pub use error::{GraphError, GraphFault};
-pub use graph::{ColorMode, Graph, Input, Node};
+pub use graph::Graph;
+pub use input::{ColorMode, Input};
 pub use limits::Limits;
 pub use lower::{
     InputSpec, Lowered, LoweredOutput, NodeReport, OutputSlot, Request, ResultType, ValidRegion,
     lower,
 };
+pub use node::Node;
 pub use number::{Number, Numeric};
 pub use problem::Problem;

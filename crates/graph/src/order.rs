@@ -12,8 +12,8 @@ use crate::{
     catalogue::FieldKind,
     error::Faults,
     graph::Named,
-    problem::shortened,
     syntax::{Kind, Offset, Tree},
+    wording::shortened,
 };
 
 /// What a graph's names say, whatever the data. An *entry* counts the inputs, and then the nodes.

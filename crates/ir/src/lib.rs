@@ -39,7 +39,6 @@ mod table;
 mod tensor;
 mod typing;
 mod value;
-mod view;
 mod yuv;
 
 pub use access::{Border, Gather, Index, Map, Read, Taps};
@@ -54,7 +53,6 @@ pub use list::{Column, ColumnType, List};
 pub use program::{Input, ListDef, Output, Plane, Program, Source, State, Uniform};
 pub use range::Range;
 pub use table::{Numbers, Table, TapTable};
-pub use tensor::{AlignedBytes, Memory, Shape, Tensor, TensorError};
+pub use tensor::{AlignedBytes, Memory, Shape, Tensor, TensorError, View, ViewMut};
 pub use value::{Operand, Value};
-pub use view::{View, ViewMut};
 pub use yuv::{Chroma, YuvFormat, YuvMatrix, YuvRange};

@@ -53,36 +53,6 @@ pub struct List {
     reason = "without `Iterator`, the facade's rustdoc leaves out the item type"
 )]
 impl List {
-    /// Empties the list and keeps its memory.
-    #[doc(hidden)]
-    pub fn reset(&mut self, columns: &'static [Column]) {
-        self.columns = columns;
-        self.values.clear();
-        self.starts.clear();
-    }
-
-    /// Becomes a copy of another list, in the memory that it has.
-    #[doc(hidden)]
-    pub fn copy_from(&mut self, other: &Self) {
-        self.reset(other.columns);
-        self.values.extend_from_slice(&other.values);
-        self.starts.extend_from_slice(&other.starts);
-    }
-
-    /// Begins the items of the next picture.
-    #[doc(hidden)]
-    pub fn start_picture(&mut self) {
-        self.starts.push(self.values.len());
-    }
-
-    /// Adds an item to the picture last begun.
-    #[doc(hidden)]
-    #[inline]
-    pub fn push(&mut self, item: &[f64]) {
-        debug_assert!(item.len() == self.columns.len() && !self.starts.is_empty());
-        self.values.extend_from_slice(item);
-    }
-
     /// The fields of each item.
     pub fn columns(&self) -> &[Column] {
         self.columns
@@ -117,9 +87,38 @@ impl List {
         let start = |n: usize| self.starts.get(n).copied().unwrap_or(self.values.len());
         &self.values[start(picture)..start(picture.saturating_add(1))]
     }
+}
+
+/// For the back ends, and no part of the public API.
+#[doc(hidden)]
+impl List {
+    /// Empties the list and keeps its memory.
+    pub fn reset(&mut self, columns: &'static [Column]) {
+        self.columns = columns;
+        self.values.clear();
+        self.starts.clear();
+    }
+
+    /// Becomes a copy of another list, in the memory that it has.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.reset(other.columns);
+        self.values.extend_from_slice(&other.values);
+        self.starts.extend_from_slice(&other.starts);
+    }
+
+    /// Begins the items of the next picture.
+    pub fn start_picture(&mut self) {
+        self.starts.push(self.values.len());
+    }
+
+    /// Adds an item to the picture last begun.
+    #[inline]
+    pub fn push(&mut self, item: &[f64]) {
+        debug_assert!(item.len() == self.columns.len() && !self.starts.is_empty());
+        self.values.extend_from_slice(item);
+    }
 
     /// A list of one picture of the batch.
-    #[doc(hidden)]
     pub fn picture(&self, picture: usize) -> Self {
         Self {
             columns: self.columns,

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use pixgraph_ir::{List, View};
+use pixgraph_ir::{List, View, ViewMut};
 use pixgraph_scheduler::{Carried, DeviceError, Executable, Job, Plan, Rerun, Turn};
 
 use crate::{
@@ -90,17 +90,20 @@ fn parts(batch: usize, at_once: usize) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Uploads, computes and downloads each part of the batch.
-fn run_parts(run: &mut Run, inputs: &[View<'_>], results: &mut Results<'_, '_>) -> Result<()> {
-    run.reset_lists(results.1);
+fn run_parts(
+    run: &mut Run,
+    inputs: &[View<'_>],
+    outputs: &mut [ViewMut<'_>],
+    lists: &mut [List],
+) -> Result<()> {
+    run.reset_lists(lists);
     for pictures in parts(run.plan().program().batch, run.capacity()) {
         run.upload(inputs, pictures)?;
         run.compute()?;
-        run.download(results.0, results.1)?;
+        run.download(outputs, lists)?;
     }
     Ok(())
 }
-
-type Results<'a, 'o> = (&'a mut [pixgraph_ir::ViewMut<'o>], &'a mut [List]);
 
 /// Other runs, other programs and a collective's own buffers all take memory that the plan cannot
 /// foresee. A run that finds too little waits to be alone, and then tries ever smaller parts.
@@ -111,7 +114,7 @@ fn run_stateless(
 ) -> Result<()> {
     let mut attempt = |at_once| {
         let mut run = Run::new(prepared.clone(), at_once, profile.is_some())?;
-        run_parts(&mut run, job.inputs, &mut (job.outputs, job.lists))?;
+        run_parts(&mut run, job.inputs, job.outputs, job.lists)?;
         run.report(profile)
     };
     let (company, mut at_once) = (&prepared.session.company, prepared.pictures_at_once());
@@ -137,16 +140,16 @@ fn run_in_turn(
 ) -> Result<()> {
     let (batch, at_once) = (prepared.plan.program().batch, prepared.pictures_at_once());
     let mut run = Run::new(prepared.clone(), at_once, profile.is_some())?;
-    let (inputs, mut results) = (job.inputs, (&mut *job.outputs, &mut *job.lists));
+    let (inputs, outputs, lists) = (job.inputs, &mut *job.outputs, &mut *job.lists);
     if at_once < batch {
         take_turn(job.turn, |carried| {
-            run.with_state(carried, |run| run_parts(run, inputs, &mut results))
+            run.with_state(carried, |run| run_parts(run, inputs, outputs, lists))
         })?;
     } else {
-        run.reset_lists(results.1);
+        run.reset_lists(lists);
         run.upload(inputs, 0..batch)?;
         take_turn(job.turn, |carried| run.with_state(carried, Run::compute))?;
-        run.download(results.0, results.1)?;
+        run.download(outputs, lists)?;
     }
     run.report(profile)
 }

@@ -2,7 +2,7 @@
 
 use std::{
     num::NonZero,
-    sync::{Arc, LazyLock, Mutex, PoisonError, Weak},
+    sync::{Arc, LazyLock, Mutex, Weak},
     thread,
 };
 
@@ -10,7 +10,7 @@ use pixgraph_cpu::{Cpu, Reference};
 use pixgraph_opencl::{self as opencl, OpenCl};
 use pixgraph_scheduler::{Backend, DeviceError};
 
-use crate::{Device, Options};
+use crate::{Device, Options, lock};
 
 /// An open back end, and the device that it is.
 #[derive(Clone)]
@@ -69,11 +69,14 @@ impl Opened {
         Ok(Self { device, backend })
     }
 
+    pub fn is_opencl(&self) -> bool {
+        matches!(self.device, Device::OpenClAt(_))
+    }
+
     /// After a fault that may have lost the device, makes new pipelines open it afresh.
     pub fn stop_sharing(&self) {
         let own = Arc::downgrade(&self.backend);
-        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-        shared.retain(|(_, backend)| !backend.ptr_eq(&own));
+        lock(&SHARED).retain(|(_, backend)| !backend.ptr_eq(&own));
     }
 }
 
@@ -81,14 +84,13 @@ fn shared(
     key: Key,
     open: impl FnOnce() -> Result<Arc<dyn Backend>, DeviceError>,
 ) -> Result<Arc<dyn Backend>, DeviceError> {
-    let lock = || SHARED.lock().unwrap_or_else(PoisonError::into_inner);
     let alive = |(of, backend): &(Key, Weak<dyn Backend>)| backend.upgrade().filter(|_| *of == key);
-    if let Some(backend) = lock().iter().find_map(alive) {
+    if let Some(backend) = lock(&SHARED).iter().find_map(alive) {
         return Ok(backend);
     }
     // Opening a GPU takes too long to hold the lock for. Threads that race get one each.
     let backend = open()?;
-    let mut shared = lock();
+    let mut shared = lock(&SHARED);
     shared.retain(|(_, backend)| backend.strong_count() > 0);
     shared.push((key, Arc::downgrade(&backend)));
     Ok(backend)

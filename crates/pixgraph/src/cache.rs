@@ -1,6 +1,8 @@
 //! A small cache that drops what was used longest ago.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use crate::lock;
 
 /// A folder of mixed sizes seldom has more that recur, and a re-plan builds no kernels.
 const CAPACITY: usize = 32;
@@ -13,12 +15,8 @@ impl<T> Cache<T> {
         Self(Mutex::default())
     }
 
-    fn lock(&self) -> MutexGuard<'_, Vec<Arc<T>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn find(&self, matches: impl Fn(&T) -> bool) -> Option<Arc<T>> {
-        let mut entries = self.lock();
+        let mut entries = lock(&self.0);
         let position = entries.iter().rposition(|entry| matches(entry))?;
         entries[position..].rotate_left(1);
         entries.last().cloned()
@@ -26,7 +24,7 @@ impl<T> Cache<T> {
 
     pub fn insert(&self, entry: T) -> Arc<T> {
         let entry = Arc::new(entry);
-        let mut entries = self.lock();
+        let mut entries = lock(&self.0);
         let oldest = (entries.len() == CAPACITY).then(|| entries.remove(0));
         entries.push(entry.clone());
         // Freeing a plan may wait for its device, which other threads need not do too.

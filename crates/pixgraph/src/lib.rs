@@ -145,3 +145,10 @@ pub use stream::{Stream, StreamInputs};
 pub mod internal {
     pub use crate::stream::{Engine, Task, Workload};
 }
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a value that stays sound if another thread has panicked with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

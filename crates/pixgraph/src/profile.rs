@@ -4,8 +4,10 @@ use std::{fmt, time::Duration};
 
 use pixgraph_scheduler::{Activity, Plan, Timing};
 
+use crate::explain::printable;
+
 /// The target of the `tracing` events that carry a device's own times.
-pub(crate) const TIMING_TARGET: &str = "pixgraph::timing";
+const TIMING_TARGET: &str = "pixgraph::timing";
 
 /// Time and memory traffic for each fused group and transfer, summed over the runs that it was
 /// [lent to](crate::Call::profile). It prints as a table.
@@ -107,13 +109,13 @@ impl fmt::Display for Profile {
         let total = milliseconds(self.total());
         writeln!(f, "{:>10} {:>6} {:>8}  nodes", "ms", "share", "GB/s")?;
         for row in &self.rows {
-            let time = milliseconds(row.time);
+            let (time, name) = (milliseconds(row.time), printable(&row.name));
             let share = 100.0 * time / total.max(f64::MIN_POSITIVE);
             let rate = match row.bytes {
                 0 => String::new(),
                 _ => format!("{:.1}", row.gigabytes_per_second()),
             };
-            writeln!(f, "{time:>10.3} {share:>5.0}% {rate:>8}  {}", row.name)?;
+            writeln!(f, "{time:>10.3} {share:>5.0}% {rate:>8}  {name}")?;
         }
         writeln!(f, "{total:>10.3} {:>15}  total", "")
     }

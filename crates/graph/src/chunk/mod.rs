@@ -2,7 +2,7 @@
 
 mod footprint;
 
-use footprint::{Footprint, Ratio, footprints};
+use footprint::{Footprint, Footprints, Ratio, common_multiple, footprints};
 use pixgraph_ir::{Collective, Extent, NodeId, PlaneId, Program, Shape};
 
 use crate::{
@@ -112,53 +112,32 @@ fn refusal(graph: &Graph, program: &Program, (node, reason): Obstacle) -> GraphE
         .expect_err("every node of a program is one of its graph")
 }
 
-fn summary(lowered: &Lowered, planes: &footprint::Footprints) -> Result<Chunking, Obstacle> {
+fn summary(lowered: &Lowered, planes: &Footprints) -> Result<Chunking, Obstacle> {
     let program = &lowered.program;
     let (mut reach, mut alignment, mut outputs) = ([0.0_f64; 2], [1; 2], Vec::new());
     for output in &lowered.outputs {
-        let (channels, limit): (&[PlaneId], _) = match output.slot {
-            OutputSlot::Tensor { index, .. } => (&program.outputs[index].planes, None),
-            OutputSlot::List { index } => {
-                let list = &program.lists[program.list_outputs[index]];
-                match &list.source {
-                    Collective::Points(plane, keep)
-                        if keep.min_distance <= 1.0 && keep.grid.is_none() =>
-                    {
-                        (std::slice::from_ref(plane), keep.limit)
-                    }
-                    Collective::Points(..) => {
-                        return Err((list.node, "its points compete with those of other chunks"));
-                    }
-                    _ => return Err((list.node, "its list is made from the whole image")),
-                }
-            }
-        };
-        let known: Vec<&[Footprint; 2]> = channels
-            .iter()
-            .filter_map(|&plane| planes[plane].as_ref())
-            .collect();
+        let (channels, limit) = channels_and_limit(program, output.slot)?;
+        let known: Vec<_> = channels.iter().filter_map(|&plane| planes[plane]).collect();
+        let extents = [program.planes[channels[0]].extent, program.inputs[0].extent];
         let scale = [0, 1].map(|axis| {
-            let lens = [
-                &program.planes[channels[0]].extent,
-                &program.inputs[0].extent,
-            ]
-            .map(|&e| side(e, axis));
-            let scale = known
-                .first()
-                .map_or(Ratio::new(lens[0], lens[1]), |first| first[axis].scale);
+            let by_size = Ratio::new(side(extents[0], axis), side(extents[1], axis));
+            let scale = known.first().map_or(by_size, |first| first[axis].scale);
             for footprint in known
                 .iter()
                 .map(|both| both[axis])
                 .chain([Footprint::at(scale)])
             {
                 reach[axis] = reach[axis].max(footprint.reach);
-                alignment[axis] = footprint::common_multiple(alignment[axis], footprint.alignment);
+                alignment[axis] = common_multiple(alignment[axis], footprint.alignment);
             }
             (scale.above, scale.below)
         });
-        let is_list = matches!(output.slot, OutputSlot::List { .. });
+        let (name, is_list) = (
+            output.name.clone(),
+            matches!(output.slot, OutputSlot::List { .. }),
+        );
         outputs.push(ChunkedOutput {
-            name: output.name.clone(),
+            name,
             scale,
             is_list,
             limit,
@@ -173,11 +152,25 @@ fn summary(lowered: &Lowered, planes: &footprint::Footprints) -> Result<Chunking
     })
 }
 
-fn require_same_work(
-    whole: &Program,
-    planes: &footprint::Footprints,
-    part: &Program,
-) -> Result<(), Obstacle> {
+/// The planes that an output is made of, and how many points it keeps if it is a list.
+fn channels_and_limit(
+    program: &Program,
+    slot: OutputSlot,
+) -> Result<(&[PlaneId], Option<usize>), Obstacle> {
+    let list = match slot {
+        OutputSlot::Tensor { index, .. } => return Ok((&program.outputs[index].planes, None)),
+        OutputSlot::List { index } => &program.lists[program.list_outputs[index]],
+    };
+    match &list.source {
+        Collective::Points(plane, keep) if keep.min_distance <= 1.0 && keep.grid.is_none() => {
+            Ok((std::slice::from_ref(plane), keep.limit))
+        }
+        Collective::Points(..) => Err((list.node, "its points compete with those of other chunks")),
+        _ => Err((list.node, "its list is made from the whole image")),
+    }
+}
+
+fn require_same_work(whole: &Program, planes: &Footprints, part: &Program) -> Result<(), Obstacle> {
     const REASON: &str = "what it computes depends on the size of the whole image";
     let theirs = footprints(part).map_err(|(node, _)| (node, REASON))?;
     let scales =

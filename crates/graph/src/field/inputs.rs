@@ -7,8 +7,8 @@ use crate::{
     Problem,
     catalogue::{FieldKind, FieldType},
     lower::{Data, Image},
-    problem::shortened,
     syntax::{Entry, Kind, Tree},
+    wording::shortened,
 };
 
 /// A list of points or boxes.

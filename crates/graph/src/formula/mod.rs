@@ -12,8 +12,8 @@ use crate::{
     error::Mistake,
     field::{Field, Read, Scope, Written},
     limits::within,
-    problem::printable,
     syntax::{Kind, Offset, Tree},
+    wording::printable,
 };
 
 /// A formula in postfix order, so that nothing recurses over a long one.

@@ -24,16 +24,6 @@ impl InputSpec {
     }
 }
 
-impl ColorMode {
-    pub(crate) fn channels(self) -> usize {
-        match self {
-            Self::Gray => 1,
-            Self::Rgb => 3,
-            Self::Rgba => 4,
-        }
-    }
-}
-
 pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Image, Problem> {
     let shape = spec.shape();
     require_supported(shape, cx.batch)?;

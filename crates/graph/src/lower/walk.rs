@@ -134,7 +134,7 @@ impl<'g> Lowering<'g> {
             let problem = match self.data(&output.name) {
                 Some(Ok(Data::Pyramid(_))) => Problem::conflict(format_args!(
                     "a pyramid cannot be an output; name one level, as in \"{}.level1\"",
-                    crate::problem::shortened(&output.name)
+                    crate::wording::shortened(&output.name)
                 )),
                 Some(Err(problem)) => problem,
                 _ => continue,

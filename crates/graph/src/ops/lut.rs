@@ -27,7 +27,7 @@ fn lower(Fields { input, table, dtype }: Fields, cx: &mut Context) -> Lower {
         Err(Problem::wrong_type(format_args!("`table` has {len} entries, but {found} needs {wanted}")))?;
     }
     if !Image::EXACT_IN_F32.contains(&element) {
-        Err(Problem::wrong("`dtype`", element, crate::problem::one_of(Image::EXACT_IN_F32)))?;
+        Err(Problem::wrong("`dtype`", element, crate::wording::one_of(Image::EXACT_IN_F32)))?;
     }
     let entries = table.iter().map(|&entry| Scalar::nearest(entry, element).to_f64());
     let table = cx.tables.push(if element.is_float() {

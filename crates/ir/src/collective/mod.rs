@@ -66,35 +66,31 @@ pub enum Collective {
     Literal(List),
 }
 
+macro_rules! planes_of {
+    ($collective:expr, $one:path, $none:expr) => {
+        match $collective {
+            Collective::Histogram(plane)
+            | Collective::EqualizeTable(plane)
+            | Collective::OtsuLevel(plane)
+            | Collective::Integral(plane)
+            | Collective::Hysteresis(plane)
+            | Collective::Points(plane, _)
+            | Collective::Components { plane, .. } => $one(plane),
+            Collective::Stats(planes) => planes,
+            Collective::Mark(..) | Collective::JoinLevels { .. } | Collective::Literal(_) => $none,
+        }
+    };
+}
+
 impl Collective {
     /// The planes that it reads.
     pub fn planes(&self) -> &[PlaneId] {
-        match self {
-            Self::Histogram(plane)
-            | Self::EqualizeTable(plane)
-            | Self::OtsuLevel(plane)
-            | Self::Integral(plane)
-            | Self::Hysteresis(plane)
-            | Self::Points(plane, _)
-            | Self::Components { plane, .. } => std::slice::from_ref(plane),
-            Self::Stats(planes) => planes,
-            Self::Mark(..) | Self::JoinLevels { .. } | Self::Literal(_) => &[],
-        }
+        planes_of!(self, std::slice::from_ref, &[])
     }
 
     /// The planes that it reads.
     pub fn planes_mut(&mut self) -> &mut [PlaneId] {
-        match self {
-            Self::Histogram(plane)
-            | Self::EqualizeTable(plane)
-            | Self::OtsuLevel(plane)
-            | Self::Integral(plane)
-            | Self::Hysteresis(plane)
-            | Self::Points(plane, _)
-            | Self::Components { plane, .. } => std::slice::from_mut(plane),
-            Self::Stats(planes) => planes,
-            Self::Mark(..) | Self::JoinLevels { .. } | Self::Literal(_) => &mut [],
-        }
+        planes_of!(self, std::slice::from_mut, &mut [])
     }
 
     /// The lists that it reads.

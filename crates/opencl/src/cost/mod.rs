@@ -5,6 +5,7 @@
 
 mod estimate;
 mod summary;
+mod work;
 
 use pixgraph_ir::{Instr, PlaneId, Program, Read};
 use pixgraph_scheduler::CostModel;

@@ -1,10 +1,9 @@
 //! A group, reduced to what its cost depends on.
 
-use pixgraph_ir::{
-    Axis, Binary, Body, Border, Instr, Map, PlaneId, Program, Read, Source, Type, Unary,
-};
+use pixgraph_ir::{Axis, Border, Instr, Map, PlaneId, Program, Read, Source, Type};
 
-use crate::codegen::{MAX_REACH, is_unrolled, keeps_anchor, suits_pairs};
+use super::work::{packing, work};
+use crate::codegen::{MAX_REACH, is_unrolled, keeps_anchor};
 
 /// How many taps a filter is taken to have, where that is known only at run time.
 const USUAL_TAPS: i32 = 8;
@@ -246,47 +245,4 @@ fn density(map: Map) -> f32 {
         Map::Scaled { times, over } => (times as f32 / over as f32).max(1e-3),
         Map::Shifted { .. } | Map::Table(_) => 1.0,
     }
-}
-
-/// The part of a stage's work that is left when bytes are handled a word at a time.
-fn packing(program: &Program, body: &Body) -> f32 {
-    let suits = |instr: &Instr| match instr {
-        Instr::Read(_) | Instr::Taps(_) => instr
-            .read()
-            .is_some_and(|read| program.planes[read.plane].element.size() <= 2),
-        Instr::Const(_) | Instr::Unary(Unary::ShiftLeft(_) | Unary::ShiftRight(_), _) => true,
-        Instr::Binary(op, _) => matches!(
-            op,
-            Binary::Add | Binary::Sub | Binary::Mul | Binary::AbsDiff
-        ),
-        _ => false,
-    };
-    if body.instrs.values().iter().all(suits) || suits_pairs(body) {
-        0.5
-    } else {
-        1.0
-    }
-}
-
-/// About how many of the device's instructions one of the IR's takes.
-fn work(instr: &Instr, ty: Type) -> f32 {
-    let is_wide = ty
-        .range()
-        .is_some_and(|range| range.max - range.min >= 1 << 32);
-    let work = match instr {
-        Instr::Const(_) | Instr::Uniform(_) | Instr::Position(_) | Instr::Read(_) => 0.0,
-        Instr::Along(..) | Instr::Unary(Unary::ShiftLeft(_), _) => 0.5,
-        Instr::Binary(Binary::Add | Binary::Sub, _) if ty != Type::Float => 0.6,
-        Instr::Binary(Binary::Min | Binary::Max, _) if ty != Type::Float => 1.2,
-        Instr::Taps(_) => 2.0,
-        Instr::Gather(_) => 8.0,
-        Instr::Binary(Binary::Div, _) | Instr::Unary(Unary::Sqrt, _) => 10.0,
-        Instr::Unary(Unary::ToInt(_) | Unary::Floor | Unary::RoundToHalf, _) => 3.0,
-        Instr::Unary(..)
-        | Instr::Binary(..)
-        | Instr::Compare(..)
-        | Instr::Select(_)
-        | Instr::Fma(_) => 1.0,
-    };
-    if is_wide { 2.0 * work } else { work }
 }

@@ -7,8 +7,10 @@ mod text;
 use std::{collections::HashSet, fmt};
 
 use pixgraph_graph::NodeReport;
-use pixgraph_ir::{Border, Collective};
+use pixgraph_ir::Collective;
 use pixgraph_scheduler::Plan;
+
+pub(crate) use text::printable;
 
 use crate::{Device, Pipeline, backends::Opened};
 
@@ -86,10 +88,7 @@ impl Explanation {
             .map(|fill| Fill {
                 of: &names[fill.of],
                 reader: &names[fill.reader],
-                mode: match fill.border {
-                    Border::Constant(value) => format!("Constant({value})"),
-                    border => format!("{border:?}"),
-                },
+                mode: fill.border.to_string(),
                 fused: fill.fused,
             })
             .collect()

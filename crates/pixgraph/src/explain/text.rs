@@ -26,7 +26,8 @@ pub(super) fn shapes(nodes: &[NodeReport]) -> String {
     nodes.iter().map(row).collect()
 }
 
-pub(super) fn printable(name: &str) -> String {
+/// A user's name, which must not break a row or steer the terminal.
+pub(crate) fn printable(name: &str) -> String {
     name.replace(char::is_control, " ")
 }
 

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc,
         atomic::{AtomicBool, AtomicU64, Ordering},
     },
     thread::{self, JoinHandle},
@@ -16,7 +16,7 @@ use super::{
     order::Ticket,
     runner::{Fixed, Runner},
 };
-use crate::{DeviceError, Error, Frame, Outputs, Pipeline, Profile};
+use crate::{DeviceError, Error, Frame, Outputs, Pipeline, Profile, lock};
 
 type Load = dyn FnOnce(&Pool) -> Result<Vec<Frame>, Error> + Send;
 type Finish = dyn FnOnce(Result<Outputs, Error>) + Send;
@@ -56,15 +56,11 @@ struct Shared {
     abandoned: AtomicBool,
 }
 
-/// Locks a value that stays sound if another thread has panicked with it.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Engine {
     pub(crate) fn start(pipeline: &Pipeline, fixed: Fixed) -> Result<Self, Error> {
         let runner = Runner::new(pipeline, fixed);
-        let (threads, (sender, queue)) = (runner.threads, bounded(runner.widest_window()));
+        let (threads, widest) = (runner.threads, runner.pace().widest_window());
+        let (sender, queue) = bounded(widest);
         let abandoned = AtomicBool::new(false);
         let mut engine = Self {
             shared: Arc::new(Shared {
@@ -99,7 +95,7 @@ impl Engine {
 
     /// How many frames may be in flight. It is 1 until the first has shown its size and its device.
     pub fn window(&self) -> usize {
-        self.shared.runner.window()
+        self.shared.runner.pace().window
     }
 
     /// The memory to decode frames into.
@@ -115,15 +111,16 @@ impl Engine {
     /// What has been timed.
     pub fn workload(&self) -> Workload {
         let runner = &self.shared.runner;
+        let lanes = runner.pace().lanes;
         Workload {
             profile: lock(&runner.profile).clone().unwrap_or_default(),
             threads: runner.threads,
-            lanes: runner.lanes(),
+            lanes,
         }
     }
 
     pub(super) fn fix_batch(&self, frames: usize) {
-        self.shared.runner.fix_batch(frames);
+        self.shared.runner.pace().fixed_batch = Some(frames);
     }
 }
 
@@ -146,7 +143,8 @@ impl Shared {
     fn work(&self) {
         for first in &self.queue {
             // A batch is whatever is waiting, so a camera's frame never waits for the next.
-            let waiting = self.queue.try_iter().take(self.runner.batch() - 1);
+            let batch = self.runner.pace().batch;
+            let waiting = self.queue.try_iter().take(batch - 1);
             let tasks = std::iter::once(first).chain(waiting);
             let tasks: Vec<_> = tasks
                 .map(|(number, task)| (self.runner.ticket(number), task))

@@ -4,6 +4,7 @@ mod batch;
 mod engine;
 mod inputs;
 mod order;
+mod pace;
 mod runner;
 
 use std::{collections::VecDeque, fmt, iter};

@@ -13,8 +13,7 @@ use std::{
 
 use pixgraph_scheduler::{Carried, Turn};
 
-use super::engine::lock;
-use crate::{Device, DeviceError, Error, Pipeline, State, prepared::Prepared};
+use crate::{Device, DeviceError, Error, Pipeline, State, lock, prepared::Prepared};
 
 #[derive(Default)]
 pub(super) struct Order {

@@ -1,33 +1,27 @@
-//! Runs the frames of a stream on its device, and paces the stream by what it sees of them.
+//! Runs the frames of a stream on its device.
 
 use std::sync::{
-    Arc, Mutex,
+    Arc, Mutex, MutexGuard,
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
 use pixgraph_graph::OutputSlot;
 use pixgraph_io::Pool;
-use pixgraph_ir::AlignedBytes;
 use pixgraph_scheduler::{Carried, Job, Turn};
 
 use super::{
     batch,
-    engine::{Loaded, lock},
+    engine::Loaded,
     order::{Order, Ticket},
+    pace::Pace,
 };
 use crate::{
-    Device, Error, Frame, FrameView, List, Number, Output, Outputs, Pipeline, Profile, Tensor,
-    backends::Opened,
+    Error, Frame, FrameView, List, Number, Output, Outputs, Pipeline, Profile, Tensor, lock,
     prepared::{Few, Prepared, Signature},
 };
 
 /// One frame each to upload, compute and download, and one to fill the gaps between them.
 const GPU_THREADS: usize = 4;
-/// A transfer of this size takes about ten times as long as a launch and its wait.
-const BATCH_BYTES: usize = 8 << 20;
-const MAX_BATCH: usize = 32;
-/// Large frames go fewer at a time, so that those in flight hold about this much.
-const WINDOW_BYTES: usize = 2 << 30;
 
 /// What every frame of a stream shares. Each vector is in the graph's order.
 pub(crate) struct Fixed {
@@ -48,81 +42,31 @@ pub(super) struct Runner {
     pub profile: Mutex<Option<Profile>>,
 }
 
-/// What follows from the frames that have run so far.
-struct Pace {
-    pool: Pool,
-    /// The device whose memory the pool holds.
-    device: Device,
-    window: usize,
-    batch: usize,
-    fixed_batch: Option<usize>,
-    lanes: usize,
-}
-
-fn is_opencl(opened: &Opened) -> bool {
-    matches!(opened.device, Device::OpenClAt(_))
-}
-
-fn pool_of(opened: &Opened) -> Pool {
-    let backend = opened.backend.clone();
-    // Pinned memory runs out long before ordinary memory, which is only slower.
-    Pool::new(move |len| {
-        (backend.host_memory(len)).or_else(|_| Ok(Box::new(AlignedBytes::zeroed(len)?) as _))
-    })
-}
-
 impl Runner {
     pub fn new(pipeline: &Pipeline, fixed: Fixed) -> Self {
         let (opened, threads) = (pipeline.opened(), pipeline.thread_count());
+        let threads = if opened.is_opencl() {
+            threads.max(GPU_THREADS)
+        } else {
+            threads
+        };
         Self {
             pipeline: pipeline.clone(),
             fixed,
-            threads: if is_opencl(opened) {
-                threads.max(GPU_THREADS)
-            } else {
-                threads
-            },
+            threads,
             order: Order::default(),
-            pace: Mutex::new(Pace {
-                pool: pool_of(opened),
-                device: opened.device,
-                window: 1,
-                batch: 1,
-                fixed_batch: None,
-                lanes: 1,
-            }),
+            pace: Mutex::new(Pace::new(opened, threads)),
             waiting: AtomicUsize::new(0),
             profile: Mutex::default(),
         }
     }
 
+    pub fn pace(&self) -> MutexGuard<'_, Pace> {
+        lock(&self.pace)
+    }
+
     pub fn pool(&self) -> Pool {
-        lock(&self.pace).pool.clone()
-    }
-
-    pub fn window(&self) -> usize {
-        lock(&self.pace).window
-    }
-
-    pub fn widest_window(&self) -> usize {
-        self.window_for(MAX_BATCH)
-    }
-
-    /// A batch for each thread to work on, one waiting for it, and a frame at either end.
-    fn window_for(&self, batch: usize) -> usize {
-        2 * self.threads * batch + 2
-    }
-
-    pub fn batch(&self) -> usize {
-        lock(&self.pace).batch
-    }
-
-    pub fn fix_batch(&self, frames: usize) {
-        lock(&self.pace).fixed_batch = Some(frames);
-    }
-
-    pub fn lanes(&self) -> usize {
-        lock(&self.pace).lanes
+        self.pace().pool.clone()
     }
 
     pub fn expect_frame(&self) {
@@ -149,7 +93,7 @@ impl Runner {
     fn run_one(&self, Loaded { mut ticket, inputs }: Loaded<'_>) -> Result<Outputs, Error> {
         let inputs = self.all_inputs(&inputs)?;
         let first = self.prepare(&inputs)?;
-        self.learn(&first, &inputs);
+        self.pace().learn(&first, &inputs);
         let mut results = self.room(&first)?;
         if first.has_state() {
             let prepared = ticket.plan(first, &self.pipeline)?;
@@ -166,7 +110,7 @@ impl Runner {
     fn run_batch(&self, frames: &[Loaded<'_>]) -> Result<Option<Vec<Outputs>>, Error> {
         let one = self.all_inputs(&frames[0].inputs)?;
         let first = self.prepare(&one)?;
-        self.learn(&first, &one);
+        self.pace().learn(&first, &one);
         if first.has_state() || one.iter().any(|input| input.shape().is_batched()) {
             return Ok(None);
         }
@@ -213,48 +157,6 @@ impl Runner {
             wanted: self.fixed.wanted.clone(),
         };
         self.pipeline.prepare(&signature, None)
-    }
-
-    /// Sets the pace for frames like this one.
-    fn learn(&self, prepared: &Prepared, inputs: &[FrameView<'_>]) {
-        let planes = inputs
-            .iter()
-            .flat_map(FrameView::planes)
-            .map(|plane| (plane.element(), plane.shape()));
-        let outputs = prepared
-            .outputs
-            .iter()
-            .filter_map(|output| match output.slot {
-                OutputSlot::Tensor { element, shape, .. } => Some((element, shape)),
-                OutputSlot::List { .. } => None,
-            });
-        let sizes = planes
-            .chain(outputs)
-            .filter_map(|(element, shape)| shape.packed_bytes(element).ok());
-        let bytes = sizes
-            .fold(prepared.plan().scratch_bytes(), usize::saturating_add)
-            .max(1);
-
-        let (mut pace, gpu) = (lock(&self.pace), is_opencl(&prepared.opened));
-        if gpu && pace.device != prepared.opened.device {
-            (pace.pool, pace.device) = (pool_of(&prepared.opened), prepared.opened.device);
-        }
-        let batch = pace
-            .fixed_batch
-            .unwrap_or(if gpu { BATCH_BYTES / bytes } else { 1 });
-        pace.batch = if prepared.has_state() {
-            1
-        } else {
-            batch.clamp(1, MAX_BATCH)
-        };
-        pace.window = self
-            .window_for(pace.batch)
-            .min((WINDOW_BYTES / bytes).max(2));
-        pace.lanes = if gpu || prepared.has_state() {
-            1
-        } else {
-            self.threads
-        };
     }
 
     fn room(&self, prepared: &Prepared) -> Result<Results, Error> {

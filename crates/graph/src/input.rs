@@ -1,0 +1,71 @@
+//! What a graph declares of an input.
+
+use pixgraph_ir::Element;
+
+choice! {
+    /// The channels that an input has.
+    ColorMode {
+        /// One channel.
+        Gray,
+        /// Red, green and blue.
+        Rgb,
+        /// Red, green, blue and alpha.
+        Rgba,
+    }
+}
+
+impl ColorMode {
+    pub(crate) fn channels(self) -> usize {
+        match self {
+            Self::Gray => 1,
+            Self::Rgb => 3,
+            Self::Rgba => 4,
+        }
+    }
+}
+
+/// What a graph expects of one input.
+///
+/// Pictures and video are converted to the declared colour and type. Arrays must already match them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Input {
+    color: Option<ColorMode>,
+    dtype: Option<Element>,
+}
+
+impl Input {
+    /// An image that is taken as it is.
+    pub fn image() -> Self {
+        Self {
+            color: None,
+            dtype: None,
+        }
+    }
+
+    /// Declares its channels.
+    pub fn color(self, color: ColorMode) -> Self {
+        Self {
+            color: Some(color),
+            ..self
+        }
+    }
+
+    /// Declares its element type.
+    pub fn dtype(self, dtype: Element) -> Self {
+        Self {
+            dtype: Some(dtype),
+            ..self
+        }
+    }
+
+    /// The channels, if they are declared.
+    pub fn declared_color(&self) -> Option<ColorMode> {
+        self.color
+    }
+
+    /// The element type, if it is declared.
+    pub fn declared_dtype(&self) -> Option<Element> {
+        self.dtype
+    }
+}

@@ -1,0 +1,90 @@
+//! A node as its author wrote it.
+
+use std::fmt;
+
+use crate::{
+    GraphError,
+    catalogue::{FieldKind, Operator},
+    file,
+    syntax::{Kind, Offset, Tree},
+};
+
+/// One use of an operator. It prints, and parses, as it stands in a pipeline file.
+#[derive(Clone, PartialEq)]
+pub struct Node {
+    pub(crate) operator: &'static Operator,
+    /// What was given for each field of the operator.
+    pub(crate) fields: Vec<Option<Tree>>,
+}
+
+impl Node {
+    pub(crate) fn new(operator: &'static Operator) -> Self {
+        Self {
+            operator,
+            fields: vec![None; operator.fields.len()],
+        }
+    }
+
+    pub(crate) fn with(mut self, name: &str, value: Tree) -> Self {
+        let position = self
+            .operator
+            .fields
+            .iter()
+            .position(|field| field.name == name);
+        self.fields[position.expect("builders set declared fields")] = Some(value);
+        self
+    }
+
+    /// The name of its operator.
+    pub fn operator(&self) -> &'static str {
+        self.operator.name
+    }
+
+    /// The inputs, nodes and ports that it reads.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        self.references().map(|(name, _)| name)
+    }
+
+    pub(crate) fn references(&self) -> impl Iterator<Item = (&str, Offset)> {
+        let given = self.operator.fields.iter().zip(&self.fields);
+        let names = given.flat_map(|(field, tree)| match (field.ty.kind, tree) {
+            (FieldKind::Input, Some(name)) => vec![name],
+            (FieldKind::Inputs, Some(list)) => list.items().unwrap_or_default(),
+            (
+                FieldKind::NamedInputs,
+                Some(Tree {
+                    kind: Kind::Map(entries),
+                    ..
+                }),
+            ) => entries.iter().map(|entry| &entry.value).collect(),
+            _ => Vec::new(),
+        });
+        names.filter_map(|tree| match &tree.kind {
+            Kind::Text(name) => Some((name.as_str(), tree.at)),
+            _ => None,
+        })
+    }
+}
+
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let given = self.operator.fields.iter().zip(&self.fields);
+        let fields = given.filter_map(|(field, tree)| Some((field.name, tree.clone()?)));
+        Tree::record(self.operator.name, fields).fmt(f)
+    }
+}
+
+impl fmt::Debug for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Checks the names of the operator and its fields. The values are checked with the graph.
+impl std::str::FromStr for Node {
+    type Err = GraphError;
+
+    fn from_str(text: &str) -> Result<Self, GraphError> {
+        file::read_lone_node(text)
+    }
+}

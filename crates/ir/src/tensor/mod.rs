@@ -1,0 +1,16 @@
+//! Typed, shaped samples: owned, or lent by the caller.
+
+mod error;
+mod memory;
+mod owned;
+mod shape;
+mod strides;
+mod view;
+mod view_mut;
+
+pub use error::TensorError;
+pub use memory::{AlignedBytes, Memory};
+pub use owned::Tensor;
+pub use shape::Shape;
+pub use view::View;
+pub use view_mut::ViewMut;

@@ -1,0 +1,136 @@
+//! An output in memory that the caller lends.
+
+use std::fmt;
+
+use super::{
+    Shape, Tensor, TensorError, View,
+    strides::{check, offset, packed},
+};
+use crate::{Element, Sample};
+
+/// An output in the caller's memory. Its rows may be padded; the padding is left as it is.
+pub struct ViewMut<'a> {
+    bytes: &'a mut [u8],
+    element: Element,
+    shape: Shape,
+    strides: [isize; 4],
+}
+
+impl<'a> ViewMut<'a> {
+    /// A view of packed samples.
+    pub fn new<T: Sample>(samples: &'a mut [T], shape: Shape) -> Result<Self, TensorError> {
+        Self::from_bytes(bytemuck::cast_slice_mut(samples), T::ELEMENT, shape)
+    }
+
+    /// A view of packed samples whose type is known only at run time.
+    pub fn from_bytes(
+        bytes: &'a mut [u8],
+        element: Element,
+        shape: Shape,
+    ) -> Result<Self, TensorError> {
+        let row_bytes = packed(bytes, element, shape)?[1] as usize;
+        Self::from_padded_bytes(bytes, element, shape, row_bytes)
+    }
+
+    /// A view whose rows start `row_stride` samples apart: padded rows, or a part of a larger image.
+    pub fn with_row_stride<T: Sample>(
+        samples: &'a mut [T],
+        shape: Shape,
+        row_stride: usize,
+    ) -> Result<Self, TensorError> {
+        let row_bytes = row_stride.saturating_mul(size_of::<T>());
+        Self::from_padded_bytes(
+            bytemuck::cast_slice_mut(samples),
+            T::ELEMENT,
+            shape,
+            row_bytes,
+        )
+    }
+
+    /// The type of its samples.
+    pub fn element(&self) -> Element {
+        self.element
+    }
+
+    /// Its size.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+}
+
+/// For the back ends, and no part of the public API.
+#[doc(hidden)]
+impl<'a> ViewMut<'a> {
+    /// A view whose rows start `row_bytes` apart.
+    pub fn from_padded_bytes(
+        bytes: &'a mut [u8],
+        element: Element,
+        shape: Shape,
+        row_bytes: usize,
+    ) -> Result<Self, TensorError> {
+        if row_bytes < shape.checked()?.row_samples() * element.size() {
+            return Err(TensorError::Layout("the row stride is shorter than a row"));
+        }
+        let strides = shape.strides(element, row_bytes);
+        check(bytes, element, shape, 0, strides)?;
+        Ok(Self {
+            bytes,
+            element,
+            shape,
+            strides,
+        })
+    }
+
+    /// All of the lent memory. The first sample lies at its start.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.bytes
+    }
+
+    /// The strides in bytes of the batch, row, column and channel axes.
+    pub fn strides(&self) -> [isize; 4] {
+        self.strides
+    }
+
+    /// Where a sample starts, from its picture, row, column and channel.
+    pub fn offset(&self, at: [usize; 4]) -> usize {
+        offset(0, self.strides, at)
+    }
+
+    /// The same memory, lent for a shorter time.
+    pub fn reborrow(&mut self) -> ViewMut<'_> {
+        let bytes = &mut *self.bytes;
+        ViewMut { bytes, ..*self }
+    }
+
+    /// Copies every sample of a view of the same size and type, whatever the two layouts are.
+    pub fn copy_from(&mut self, source: &View<'_>) {
+        assert!(self.shape.axes() == source.shape().axes() && self.element == source.element());
+        let ([batch, height, width, channels], size) = (self.shape.axes(), self.element.size());
+        let whole_rows = source.has_packed_rows() && (channels == 1 || !self.shape.is_planar());
+        let (columns, channels, run) = match whole_rows {
+            true => (1, 1, width * channels * size),
+            false if self.shape.is_planar() && source.strides()[2] == size as isize => {
+                (1, channels, width * size)
+            }
+            false => (width, channels, size),
+        };
+        for (n, y) in (0..batch).flat_map(|n| (0..height).map(move |y| (n, y))) {
+            for (x, c) in (0..columns).flat_map(|x| (0..channels).map(move |c| (x, c))) {
+                let (to, from) = (self.offset([n, y, x, c]), source.offset([n, y, x, c]));
+                self.bytes[to..to + run].copy_from_slice(&source.bytes()[from..from + run]);
+            }
+        }
+    }
+}
+
+impl<'a> From<&'a mut Tensor> for ViewMut<'a> {
+    fn from(tensor: &'a mut Tensor) -> Self {
+        tensor.view_mut()
+    }
+}
+
+impl fmt::Debug for ViewMut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ViewMut({} {})", self.shape, self.element)
+    }
+}
