@@ -147,7 +147,7 @@ macro_rules! choice {
 
 /// Lets an existing enum of bare names be a field.
 macro_rules! choice_field {
-    ($name:ident { $($variant:ident: $doc:expr,)+ }) => {
+    ($name:ident { $($variant:ident: $doc:expr),+ $(,)? }) => {
         impl $crate::field::Field for $name {
             type Plain = Self;
             const TYPE: $crate::catalogue::FieldType = $crate::catalogue::FieldType::choice(

@@ -56,7 +56,8 @@ pub(super) fn node(tree: Tree, mistakes: &mut Vec<Mistake>) -> Option<Node> {
         .ok()?;
     let keys: Vec<&str> = operator.fields.iter().map(|field| field.name).collect();
     let given = arrange(entries, &keys, mistakes).into_iter();
-    let fields: Vec<_> = given.map(|entry| Some(entry?.value)).collect();
+    let mut fields: Vec<_> = given.map(|entry| Some(entry?.value)).collect();
+    fields.shrink_to_fit();
     // A misspelt field is also a missing one, and once is enough to say so.
     if mistakes.is_empty() {
         for (field, value) in operator.fields.iter().zip(&fields) {

@@ -16,4 +16,7 @@ fn lower(Fields { a, b }: Fields, cx: &mut Context) -> Lower {
 
 const NODE: &str = r#"Add(a: "a", b: "b")"#;
 const SAMPLES: &[&str] = &[NODE];
-const CASES: &[Case] = &[Case::new("saturates", NODE, &["U8: 1 200", "U8: 2 100"], "U8: 3 255"), Case::new("saturates_below", NODE, &["I64: -9223372036854775807", "I64: -5"], "I64: -9223372036854775808"),];
+const CASES: &[Case] = &[
+    Case::new("saturates", NODE, &["U8: 1 200", "U8: 2 100"], "U8: 3 255"),
+    Case::new("saturates_below", NODE, &["I64: -9223372036854775807", "I64: -5"], "I64: -9223372036854775808"),
+];

@@ -24,10 +24,8 @@ fn lower(Fields { a, b, alpha, beta, gamma }: Fields, cx: &mut Context) -> Lower
     Ok(cx.zip([&a, &b], a.element, |_, a, b| a.to_float().fma(alpha, b.to_float().fma(beta, gamma)))?)
 }
 
-const SAMPLES: &[&str] = &[
-    r#"Blend(a: "a", b: "b", alpha: 0.3)"#,
-    r#"Blend(a: "a", b: "b", alpha: 1.5, beta: -0.7, gamma: 4)"#,
-];
+const SAMPLES: &[&str] =
+    &[r#"Blend(a: "a", b: "b", alpha: 0.3)"#, r#"Blend(a: "a", b: "b", alpha: 1.5, beta: -0.7, gamma: 4)"#];
 const CASES: &[Case] = &[
     Case::new("halves_round_to_even", r#"Blend(a: "a", b: "b")"#, &["U8: 1 3", "U8: 0 0"], "U8: 0 2"),
     Case::new(

@@ -78,15 +78,18 @@ fn rival(e: &Emit, strength: PlaneId, gradient: [PlaneId; 2]) -> Value<'_> {
     dy.abs().greater(slope).select(steep, across)
 }
 
-const SAMPLES: &[&str] = &[
-    r#"Canny(input: "a", low: 100, high: 700)"#,
-    r#"Canny(input: "a", low: 500.5, high: 60, l2: true)"#,
-];
+const SAMPLES: &[&str] =
+    &[r#"Canny(input: "a", low: 100, high: 700)"#, r#"Canny(input: "a", low: 500.5, high: 60, l2: true)"#];
 /// Along its edge, the step shrinks from 60 to 30.
 const FADING: &[&str] = &["U8: 0 0 60 60; 0 0 60 60; 0 0 45 45; 0 0 30 30; 0 0 30 30"];
 const CASES: &[Case] = &[
     Case::new("a_step_gives_one_line", r#"Canny(input: "a", low: 10, high: 39)"#, &["U8: 0 0 10 10"], "U8: 0 255 0 0"),
-    Case::new("the_level_itself_fails", r#"Canny(input: "a", low: 10, high: 40)"#, &["U8: 0; 0; 10; 10"], "U8: 0; 0; 0; 0"),
+    Case::new(
+        "the_level_itself_fails",
+        r#"Canny(input: "a", low: 10, high: 40)"#,
+        &["U8: 0; 0; 10; 10"],
+        "U8: 0; 0; 0; 0",
+    ),
     Case::new(
         "a_weak_edge_joins_a_strong_one",
         r#"Canny(input: "a", low: 100, high: 260)"#,

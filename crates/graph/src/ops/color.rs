@@ -46,8 +46,8 @@ choice! {
     }
 }
 
-choice_field!(YuvMatrix { Bt601: "Standard definition, and JPEG.", Bt709: "High definition.", });
-choice_field!(YuvRange { Limited: "Luma runs from 16 to 235.", Full: "Luma runs from 0 to 255.", });
+choice_field!(YuvMatrix { Bt601: "Standard definition, and JPEG.", Bt709: "High definition." });
+choice_field!(YuvRange { Limited: "Luma runs from 16 to 235.", Full: "Luma runs from 0 to 255." });
 
 impl ColorSpace {
     fn chroma(self) -> Option<Chroma> {

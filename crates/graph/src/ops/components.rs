@@ -20,7 +20,10 @@ operator! {
 
 fn lower(Fields { input, connectivity, min_area }: Fields, cx: &mut Context) -> Lower<ListId> {
     if input.element != Element::U8 {
-        Err(Problem::wrong_type(format_args!("the input is {}, but must be a U8 mask; put a `Threshold` before it", input.element)))?;
+        Err(Problem::wrong_type(format_args!(
+            "the input is {}, but must be a U8 mask; put a `Threshold` before it",
+            input.element
+        )))?;
     }
     if ![4, 8].contains(&connectivity) {
         Err(Problem::wrong("`connectivity`", connectivity, "4 or 8"))?;
@@ -43,6 +46,11 @@ const CASES: &[Case] = &[
         &["U8: 1 0 1 0 1; 1 0 0 0 1; 1 1 1 1 1; 0 0 1 0 0"],
         "list: 0 0 5 4 10 2 1.5; 2 0 1 1 1 2 0",
     ),
-    Case::new("small_ones_are_left_out", r#"Components(input: "a", min_area: 2)"#, &["U8: 1 0 1 1"], "list: 2 0 2 1 2 2.5 0"),
+    Case::new(
+        "small_ones_are_left_out",
+        r#"Components(input: "a", min_area: 2)"#,
+        &["U8: 1 0 1 1"],
+        "list: 2 0 2 1 2 2.5 0",
+    ),
     Case::new("blank_is_empty", NODE, &["U8: 0 0"], "list:"),
 ];

@@ -1,4 +1,4 @@
-use super::{prelude::*};
+use super::prelude::*;
 use crate::stages::{morphology, window::Reduce};
 
 operator! {

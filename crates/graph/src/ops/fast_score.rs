@@ -21,7 +21,8 @@ fn lower(Fields { input, threshold }: Fields, cx: &mut Context) -> Lower {
 }
 
 const SAMPLES: &[&str] = &[r#"FastScore(input: "a")"#, r#"FastScore(input: "a", threshold: 60)"#];
-const NONE: &str = "U8: 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0";
+const NONE: &str =
+    "U8: 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0";
 /// The arc from the top, round the right, to the bottom.
 const NINE: &[&str] =
     &["U8: 0 0 0 9 9 0 0; 0 0 0 0 0 9 0; 0 0 0 0 0 0 7; 0 0 0 1 0 0 9; 0 0 0 0 0 0 9; 0 0 0 0 0 9 0; 0 0 0 9 9 0 0"];
@@ -36,7 +37,9 @@ const CASES: &[Case] = &[
     Case::new(
         "eight_are_too_few",
         r#"FastScore(input: "a", threshold: 2)"#,
-        &["U8: 0 0 0 0 9 0 0; 0 0 0 0 0 9 0; 0 0 0 0 0 0 7; 0 0 0 1 0 0 9; 0 0 0 0 0 0 9; 0 0 0 0 0 9 0; 0 0 0 9 9 0 0"],
+        &[
+            "U8: 0 0 0 0 9 0 0; 0 0 0 0 0 9 0; 0 0 0 0 0 0 7; 0 0 0 1 0 0 9; 0 0 0 0 0 0 9; 0 0 0 0 0 9 0; 0 0 0 9 9 0 0",
+        ],
         NONE,
     ),
 ];

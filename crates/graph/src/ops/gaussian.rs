@@ -85,9 +85,8 @@ fn in_floats(cx: &mut Context, input: &Image, exact: &[f64], mut border: ir::Bor
     let mut image = input.clone();
     for ([dx, dy], element) in [([1, 0], Element::F32), ([0, 1], input.element)] {
         image = cx.map(&image, element, |e, plane| {
-            let term = |d: i32| {
-                e.read_near(plane, d * dx, d * dy, border).to_float() * weights[d.unsigned_abs() as usize]
-            };
+            let term =
+                |d: i32| e.read_near(plane, d * dx, d * dy, border).to_float() * weights[d.unsigned_abs() as usize];
             needed.clone().map(term).reduce(|sum, term| sum + term).expect("the centre has a weight")
         });
         if let ir::Border::Constant(value) = border {

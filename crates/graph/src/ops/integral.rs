@@ -26,7 +26,9 @@ fn lower(Fields { input, dtype }: Fields, cx: &mut Context) -> Lower {
     }
     if !Range::point(Range::of(input.element).max * input.extent.area() as i128).fits(element) {
         let Image { extent, element, .. } = input;
-        Err(Problem::wrong_size(format_args!("the sums of {extent} pixels of {element} may not fit U32; give `dtype: U64`")))?;
+        Err(Problem::wrong_size(format_args!(
+            "the sums of {extent} pixels of {element} may not fit U32; give `dtype: U64`"
+        )))?;
     }
     let extent = cx.extent(input.extent.width + 1, input.extent.height + 1)?;
     let sums = |&plane| cx.add_plane(extent, element, Source::Collective(Collective::Integral(plane)));

@@ -1,7 +1,10 @@
 use pixgraph_ir::{Collective, Column, ColumnType, Extent, List};
 
 use super::{Interpolation, prelude::*};
-use crate::{field::Outside, stages::{resample::Resample, shift}};
+use crate::{
+    field::Outside,
+    stages::{resample::Resample, shift},
+};
 
 operator! {
     /// Scales an image to fit a box, keeps its ratio, and fills the rest, as Ultralytics does.

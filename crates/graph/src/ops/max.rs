@@ -16,4 +16,7 @@ fn lower(Fields { a, b }: Fields, cx: &mut Context) -> Lower {
 
 const NODE: &str = r#"Max(a: "a", b: "b")"#;
 const SAMPLES: &[&str] = &[NODE];
-const CASES: &[Case] = &[Case::new("unsigned", NODE, &["U32: 4294967295 1", "U32: 2 5"], "U32: 4294967295 5"), Case::new("nan_gives_b", NODE, &["F32: NaN 1", "F32: 2 NaN"], "F32: 2 NaN"),];
+const CASES: &[Case] = &[
+    Case::new("unsigned", NODE, &["U32: 4294967295 1", "U32: 2 5"], "U32: 4294967295 5"),
+    Case::new("nan_gives_b", NODE, &["F32: NaN 1", "F32: 2 NaN"], "F32: 2 NaN"),
+];

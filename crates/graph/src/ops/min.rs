@@ -16,4 +16,7 @@ fn lower(Fields { a, b }: Fields, cx: &mut Context) -> Lower {
 
 const NODE: &str = r#"Min(a: "a", b: "b")"#;
 const SAMPLES: &[&str] = &[NODE];
-const CASES: &[Case] = &[Case::new("signed", NODE, &["I16: -3 8", "I16: 2 5"], "I16: -3 5"), Case::new("nan_gives_b", NODE, &["F32: NaN 1", "F32: 2 NaN"], "F32: 2 NaN"),];
+const CASES: &[Case] = &[
+    Case::new("signed", NODE, &["I16: -3 8", "I16: 2 5"], "I16: -3 5"),
+    Case::new("nan_gives_b", NODE, &["F32: NaN 1", "F32: 2 NaN"], "F32: 2 NaN"),
+];

@@ -94,14 +94,10 @@ mod prelude {
     pub(super) use pixgraph_ir::Element;
 
     pub(super) use super::Border;
-    pub(super) use crate::{
-        Number, Problem,
-        cases::Case,
-        field::{
-            Count, Float, Floats, Images, Items, Levels, Matrix, NamedImages, Natural, Window,
-        },
-        lower::{Context, Data, Image, Results},
-    };
+    pub(super) use crate::field::{Count, Float, Floats, Matrix, Natural, Window};
+    pub(super) use crate::field::{Images, Items, Levels, NamedImages};
+    pub(super) use crate::lower::{Context, Data, Image, Results};
+    pub(super) use crate::{Number, Problem, cases::Case};
 
     /// The result of `lower`. `?` turns a [`Problem`] into its error.
     pub(super) type Lower<T = Image> = Result<T, crate::error::Mistake>;

@@ -11,9 +11,10 @@ operator! {
 }
 
 fn lower(Fields { a, b }: Fields, cx: &mut Context) -> Lower {
-    a.require_element(Image::INTEGERS)?; Ok(cx.zip([&a, &b], a.element, |_, p, q| p | q)?)
+    a.require_element(Image::INTEGERS)?;
+    Ok(cx.zip([&a, &b], a.element, |_, p, q| p | q)?)
 }
 
 const NODE: &str = r#"Or(a: "a", b: "b")"#;
 const SAMPLES: &[&str] = &[NODE];
-const CASES: &[Case] = &[Case::new("bits", NODE, &["U8: 12 0", "U8: 10 255"], "U8: 14 255"),];
+const CASES: &[Case] = &[Case::new("bits", NODE, &["U8: 12 0", "U8: 10 255"], "U8: 14 255")];

@@ -43,7 +43,12 @@ const CASES: &[Case] = &[
     Case::new("score_then_row_then_column", NODE, &["U8: 0 5 5; 5 0 9"], "list: 2 1 9; 1 0 5; 2 0 5; 0 1 5"),
     Case::new("blank_is_empty", NODE, &["U16: 0 0; 0 0"], "list:"),
     Case::new("nan_and_zeros_are_no_points", NODE, &["F32: -2 NaN -0.0 0.5 -inf"], "list: 3 0 0.5; 0 0 -2; 4 0 -inf"),
-    Case::new("a_limit_cuts_ties_in_order", r#"Points(input: "a", limit: 2)"#, &["I8: -128 3; 3 3"], "list: 1 0 3; 0 1 3"),
+    Case::new(
+        "a_limit_cuts_ties_in_order",
+        r#"Points(input: "a", limit: 2)"#,
+        &["I8: -128 3; 3 3"],
+        "list: 1 0 3; 0 1 3",
+    ),
     Case::new(
         "each_cell_keeps_its_best",
         r#"Points(input: "a", per_cell: 1, cell: 4)"#,

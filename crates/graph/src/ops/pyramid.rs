@@ -22,7 +22,10 @@ operator! {
     ports ["level0", "level1"]
 }
 
-fn lower(Fields { input, levels: count, factor, interpolation, antialias }: Fields, cx: &mut Context) -> Lower<Results> {
+fn lower(
+    Fields { input, levels: count, factor, interpolation, antialias }: Fields,
+    cx: &mut Context,
+) -> Lower<Results> {
     if count > 64 {
         Err(Problem::wrong("`levels`", count, "at most 64"))?;
     }

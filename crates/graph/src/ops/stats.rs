@@ -25,8 +25,18 @@ const SAMPLES: &[&str] = &[NODE];
 const CASES: &[Case] = &[
     Case::new("the_deviation_is_the_populations", NODE, &["U8: 2 4 4 4; 5 5 7 9"], "list: 0 2 9 5 2 8 8"),
     Case::new("each_channel_alone", NODE, &["I16: -6,0 2,0"], "list: 0 -6 2 -2 4 2 2; 1 0 0 0 0 2 0"),
-    Case::new("an_offset_loses_nothing", NODE, &["F32: -8000001 -8000002"], "list: 0 -8000002 -8000001 -8000001.5 0.5 2 2"),
-    Case::new("wide_integers_are_exact", NODE, &["U32: 4294967295 4294967293"], "list: 0 4294967293 4294967295 4294967294 1 2 2"),
+    Case::new(
+        "an_offset_loses_nothing",
+        NODE,
+        &["F32: -8000001 -8000002"],
+        "list: 0 -8000002 -8000001 -8000001.5 0.5 2 2",
+    ),
+    Case::new(
+        "wide_integers_are_exact",
+        NODE,
+        &["U32: 4294967295 4294967293"],
+        "list: 0 4294967293 4294967295 4294967294 1 2 2",
+    ),
     Case::new("nan_spreads", NODE, &["F32: 1 NaN -0.0"], "list: 0 NaN NaN NaN NaN 3 2"),
     Case::new("infinity_has_no_deviation", NODE, &["F16: 1 inf"], "list: 0 1 inf inf NaN 2 2"),
     Case::new(

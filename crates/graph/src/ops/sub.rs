@@ -16,4 +16,7 @@ fn lower(Fields { a, b }: Fields, cx: &mut Context) -> Lower {
 
 const NODE: &str = r#"Sub(a: "a", b: "b")"#;
 const SAMPLES: &[&str] = &[NODE];
-const CASES: &[Case] = &[Case::new("stops_at_zero", NODE, &["U8: 9 2", "U8: 2 9"], "U8: 7 0"), Case::new("floats_go_below", NODE, &["F32: 0.5", "F32: 2"], "F32: -1.5"),];
+const CASES: &[Case] = &[
+    Case::new("stops_at_zero", NODE, &["U8: 9 2", "U8: 2 9"], "U8: 7 0"),
+    Case::new("floats_go_below", NODE, &["F32: 0.5", "F32: 2"], "F32: -1.5"),
+];
