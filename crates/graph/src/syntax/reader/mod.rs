@@ -158,7 +158,10 @@ impl<'a> Reader<'a> {
             }
         }
         self.depth -= 1;
-        items.shrink_to_fit();
+        // Spare room adds up over many short vectors. In a long one it is never touched, and a copy would be.
+        if items.len() < 1024 {
+            items.shrink_to_fit();
+        }
         Ok(items)
     }
 
