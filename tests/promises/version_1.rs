@@ -119,3 +119,14 @@ fn the_files_have_every_operator_field_and_choice() {
     }
     assert_eq!(missing, [""; 0]);
 }
+
+/// A file may give fields by position and rely on defaults, so new fields can come only at the end.
+#[test]
+fn fields_keep_their_order_and_their_defaults() {
+    let promised = fs::read_to_string(format!("{FOLDER}/signatures.txt")).unwrap();
+    for operator in catalogue::operators() {
+        let (found, call) = (operator.signature(), format!("{}(", operator.name));
+        let line = promised.lines().find(|line| line.starts_with(&call));
+        assert_eq!(line, Some(&*found), "see signatures.txt");
+    }
+}

@@ -1,4 +1,4 @@
-//! Writes `docs/operators.md` from the catalogue.
+//! Writes `docs/operators.md` from the catalogue, and holds the guide's example to its source.
 
 use std::collections::BTreeMap;
 
@@ -83,4 +83,10 @@ fn the_page_is_up_to_date() {
         choices()
     );
     expect_test::expect_file!["../../../../docs/operators.md"].assert_eq(&page);
+}
+
+#[test]
+fn the_guide_shows_an_operator_as_it_is() {
+    let guide = include_str!("../../../../docs/adding-an-operator.md");
+    assert!(guide.contains(include_str!("../../src/ops/blend.rs")));
 }
