@@ -222,7 +222,7 @@ impl Judge<'_> {
             self.figures("growth", ALL, dearest),
         );
         self.worst(
-            "larger graphs: planning per node over that of 125 nodes",
+            "larger graphs: planning per node over that of 120 nodes",
             AtMost(2.0),
             self.figures("planning", ALL, dearest),
         );

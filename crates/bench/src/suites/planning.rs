@@ -5,7 +5,8 @@ use pixgraph::Shape;
 
 use crate::{bench::Bench, inputs::photos, race::Entrant, workload::Workload};
 
-const COUNTS: [usize; 3] = [125, 500, 2000];
+/// They are even, so that the last node of `fan` joins all the others.
+const COUNTS: [usize; 3] = [120, 500, 2000];
 
 /// Node number `n`, from 1. Node 0 is the input.
 type Rule = fn(usize) -> String;

@@ -5,10 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pixgraph_ir::{Axis, Body, Instr, PlaneId, Program, Source};
+use pixgraph_ir::{Axis, Body, Element, Instr, PlaneId, Program, Source};
 use pixgraph_scheduler::Home;
 
-use super::Setting;
+use super::{Setting, build::loops_can_pick};
 use crate::lanes::is_paired;
 
 /// A filter along a row has weights for each lane. Longer ones would crowd the cache with a copy for
@@ -61,7 +61,7 @@ pub(super) fn find(group: &[PlaneId], setting: Setting<'_>) -> Option<Alike> {
             Some(known) if known == bundle => {}
             Some(_) => return None,
             None if bundle.iter().all(|plane| group.contains(plane)) => {
-                pending.extend(sources(&bundle, program)?);
+                pending.extend(sources(&bundle, setting)?);
                 alike.stages.push(first);
             }
             None => _ = alike.orders.insert(first, order(&bundle, program)?),
@@ -72,7 +72,8 @@ pub(super) fn find(group: &[PlaneId], setting: Setting<'_>) -> Option<Alike> {
 }
 
 /// The planes that each read of these stages takes, if the stages differ in nothing else.
-fn sources(stages: &[PlaneId], program: &Program) -> Option<Vec<Vec<PlaneId>>> {
+fn sources(stages: &[PlaneId], setting: Setting<'_>) -> Option<Vec<Vec<PlaneId>>> {
+    let program = setting.plan.program();
     let first = &program.planes[stages[0]];
     let model = first.body()?;
     let mut sources = vec![Vec::new(); model.instrs.len()];
@@ -87,7 +88,7 @@ fn sources(stages: &[PlaneId], program: &Program) -> Option<Vec<Vec<PlaneId>>> {
             if let Some((read, model)) = instr.read_mut().zip(model.read()) {
                 sources.push(std::mem::replace(&mut read.plane, model.plane));
             }
-            if instr != *model || !suits_lanes(model, body, program) {
+            if instr != *model || !suits_lanes(model, body, setting) {
                 return None;
             }
         }
@@ -96,10 +97,14 @@ fn sources(stages: &[PlaneId], program: &Program) -> Option<Vec<Vec<PlaneId>>> {
     Some(sources)
 }
 
-fn suits_lanes(instr: &Instr, body: &Body, program: &Program) -> bool {
+fn suits_lanes(instr: &Instr, body: &Body, setting: Setting<'_>) -> bool {
+    let program = setting.plan.program();
     match instr {
-        // Split channels give a loop both pixels of a pair in one load.
-        Instr::Read(read) => body.instrs.len() == 1 || !is_paired(read, program),
+        // Split channels give a loop both pixels of a pair in one load, and the neighbours by shifts.
+        Instr::Read(read) if body.instrs.len() > 1 && is_paired(read, program) => {
+            let is_byte = program.planes[read.plane].element == Element::U8;
+            loops_can_pick(setting.isa) && is_byte && matches!(read.x.offset, 0 | 1)
+        }
         Instr::Gather(gather) => matches!(program.planes[gather.plane].source, Source::Table(_)),
         Instr::Taps(taps) if taps.axis == Axis::X => {
             program.taps[taps.weights].count <= MOST_TAPS_ALONG_A_ROW

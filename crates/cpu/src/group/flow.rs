@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use pixgraph_ir::{
-    AlignedBytes, Border, Element, Extent, IdVec, Index, Map, PlaneId, Program, Rect, Span, TapsId,
+    AlignedBytes, Border, Element, Extent, IdVec, Index, PlaneId, Program, Rect, Span, TapsId,
 };
 
 use super::alike::Order;
@@ -63,6 +63,8 @@ pub(super) struct Input {
     pub columns: usize,
     pub y: Index,
     pub border: Border,
+    /// Whether a loop finds its columns by a table. The loop's pointer is then to where the map's 0 would lie.
+    pub is_picked: bool,
 }
 
 impl Input {
@@ -73,6 +75,7 @@ impl Input {
             columns: 1,
             y: Index::SAME,
             border: Border::Inside,
+            is_picked: false,
         }
     }
 
@@ -126,13 +129,7 @@ impl Work {
         matches!(
             self,
             Self::ResampleX(_) | Self::Reorder(_) | Self::ResampleY(..)
-        ) || self.picks(input)
-    }
-
-    /// Whether it is a loop that finds the columns of this input by a table. It is then given a pointer
-    /// to where the table's 0 would lie.
-    pub(super) fn picks(&self, input: &Input) -> bool {
-        matches!((self, input.x.map), (Self::Loop(..), Map::Table(_)))
+        ) || input.is_picked
     }
 }
 
@@ -180,6 +177,16 @@ impl Flow {
             Work::Join(_) => 1,
             _ => self.lines[task.outputs[0]].channels,
         }
+    }
+
+    /// Whether it is one loop whose pixels read only their own places in the run's memory. Rows that lie
+    /// end to end there are as good as one long row.
+    pub(super) fn is_one_pointwise_loop(&self) -> bool {
+        let is_pointwise = |input: &Input| {
+            (input.x, input.y) == (Index::SAME, Index::SAME)
+                && self.lines[input.line].is_in_memory()
+        };
+        matches!(self.tasks.values(), [task @ Task { work: Work::Loop(..), .. }] if task.inputs.iter().all(|input| is_pointwise(input) && self.lines[input.line].extent == task.extent))
     }
 
     /// The tasks that write to the run's memory, and what they write.

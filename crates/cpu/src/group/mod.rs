@@ -41,6 +41,7 @@ pub(crate) struct Group {
     bands: bands::Bands,
     /// Whether there is enough work to pay for waking other threads.
     threaded: bool,
+    is_one_pointwise_loop: bool,
 }
 
 impl Group {
@@ -56,6 +57,7 @@ impl Group {
         }
         let strips = strips::lay_out(&flow, tiling.strips, &bands.slots, setting);
         Self {
+            is_one_pointwise_loop: flow.is_one_pointwise_loop(),
             flow,
             strips,
             bands,

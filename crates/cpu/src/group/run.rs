@@ -141,7 +141,14 @@ impl Tile<'_> {
             cursors, pointers, ..
         } = workspace;
         let (mut sources, mut upcoming) = (&band.sources[..], band.ahead.iter());
-        for &command in &band.commands {
+        let is_one_row = self.group.is_one_pointwise_loop
+            && cursors.iter().all(|rows| rows.step == rows.bytes as isize);
+        let rows_in_a_call = if is_one_row {
+            band.commands.len().max(1)
+        } else {
+            1
+        };
+        for &command in band.commands.iter().step_by(rows_in_a_call) {
             let mut ahead = [(arena.cast_const(), 0); PREFETCH_STREAMS];
             for (stream, row) in ahead[..command.prefetches.into()]
                 .iter_mut()
@@ -178,7 +185,7 @@ impl Tile<'_> {
                                 scalars,
                                 frame,
                             },
-                            part.lanes,
+                            part.lanes * rows_in_a_call,
                             ahead,
                             task.bypasses_cache,
                         );

@@ -206,7 +206,7 @@ impl Layout<'_> {
             let (line, footprint) = (&self.flow.lines[input.line], input.footprint(span, program));
             let (spare, picks) = (
                 task.work.overreads(input) && line.is_in_memory(),
-                task.work.picks(input),
+                input.is_picked,
             );
             if spare || picks {
                 let origin = if picks {

@@ -21,6 +21,11 @@ pub(crate) enum Fetch {
         weights: [Access; 2],
         shift: u32,
     },
+    /// The second or the first of two bytes.
+    OfPick {
+        taps: Pick,
+        second: bool,
+    },
     /// One element serves the whole row.
     Once(Access),
     /// The access covers pairs of elements, and this is the second or the first of each.
@@ -174,6 +179,10 @@ impl Selector<'_> {
                 });
                 let lower = self.un(Un::ShiftRight(Kind::Unsigned, shift), lower);
                 self.bin(Bin::Add, upper, lower)
+            }
+            Fetch::OfPick { taps, second } => {
+                let both = self.push(Op::Pick(taps));
+                self.half(both, 8, second)
             }
             Fetch::Once(access) => self.push(Op::Broadcast(access)),
             Fetch::OfPair { pairs, second } => {

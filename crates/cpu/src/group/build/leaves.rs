@@ -4,7 +4,11 @@ use std::collections::HashMap;
 
 use pixgraph_ir::{Axis, Body, Border, Element, Extent, Index, Map, Read, Taps, ValueId};
 
-use super::{Builder, Input, LineId, Work, lines::Recipe, picks::Picks};
+use super::{
+    Builder, Input, LineId, Work,
+    lines::Recipe,
+    picks::{Picks, Then},
+};
 use crate::lanes::{self, Access, Fetch, Finish, Leaf, Pick};
 
 /// Every pixel reads column 0, or row 0.
@@ -24,7 +28,7 @@ pub(super) enum Pace {
         byte: usize,
         element: Element,
     },
-    /// Two elements at columns that a table gives, which it weighs.
+    /// Two elements at columns that a table gives, from one window.
     Picked(Picks),
 }
 
@@ -39,13 +43,13 @@ pub(super) struct Fetches {
 #[derive(Default)]
 struct Rows {
     inputs: Vec<Input>,
-    numbers: HashMap<(LineId, Map, Index, Border), usize>,
+    numbers: HashMap<(LineId, Map, Index, Border, bool), usize>,
 }
 
 impl Rows {
     /// Widens a row to hold the input, and gives its number. Rows with another `border` stay apart.
     fn add(&mut self, input: Input, border: Border) -> usize {
-        let key = (input.line, input.x.map, input.y, border);
+        let key = (input.line, input.x.map, input.y, border, input.is_picked);
         let number = *self.numbers.entry(key).or_insert(self.inputs.len());
         if number == self.inputs.len() {
             self.inputs.push(input);
@@ -148,16 +152,27 @@ impl Builder<'_> {
                 byte,
                 element,
             },
-            Pace::Picked(picks) => Fetch::Weighed {
-                taps: Pick {
+            Pace::Picked(Picks {
+                starts,
+                offsets,
+                is_near,
+                then,
+            }) => {
+                let taps = Pick {
                     source: access,
-                    starts: table(picks.starts),
-                    offsets: table(picks.offsets),
-                    is_near: picks.is_near,
-                },
-                weights: picks.weights.map(table),
-                shift: picks.shift,
-            },
+                    starts: table(starts),
+                    offsets: table(offsets),
+                    is_near,
+                };
+                match then {
+                    Then::Take { second } => Fetch::OfPick { taps, second },
+                    Then::Weigh { weights, shift } => Fetch::Weighed {
+                        taps,
+                        weights: weights.map(table),
+                        shift,
+                    },
+                }
+            }
         }
     }
 
@@ -198,6 +213,7 @@ impl Builder<'_> {
             columns: 1,
             y,
             border,
+            is_picked: false,
         };
         let pace = match x.map {
             Map::SAME
@@ -254,6 +270,7 @@ impl Builder<'_> {
                     columns,
                     y,
                     border,
+                    is_picked: false,
                 },
                 extent,
             );

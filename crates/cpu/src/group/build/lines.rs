@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use pixgraph_ir::{
-    Axis, Body, Border, Element, Extent, Gather, Index, Instr, Map, PlaneId, Read, Scalar, Source,
-    Table, TableId, Taps, TapsId, Type, Unary, ValueId,
+    Axis, Body, Border, Element, Extent, Gather, Index, Instr, PlaneId, Read, Scalar, Source,
+    Table, TableId, Taps, Type, Unary, ValueId,
 };
 
-use super::{Builder, Input, Line, LineId, Store, Work};
+use super::{Builder, Input, Line, LineId, Store, Work, picks::PickTable};
 use crate::{
     group::alike::IN_ORDER,
     lanes::Finish,
@@ -24,8 +24,7 @@ pub(super) enum Recipe {
     Columns(LineId, Index, usize, Border),
     Taps(Taps, Finish, Extent),
     Table(Axis, Option<TableId>, usize),
-    /// One of the tables of [`Picks`](super::picks::Picks), for so many columns.
-    Picks(Map, TapsId, Finish, usize, usize),
+    Pick(PickTable, usize),
     Coordinate(usize, ValueId),
     Gather(usize, Gather),
     Turned(PlaneId, [Course; 2], Extent),

@@ -23,6 +23,7 @@ use crate::{
 
 pub(super) use gathers::channels_with;
 use leaves::{Fetches, Pace};
+pub(super) use picks::loops_can_pick;
 
 /// A result this large would be gone from the cache before anything read it.
 const LEAST_UNCACHED_BYTES: usize = 16 << 20;
