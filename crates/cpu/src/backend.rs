@@ -80,7 +80,7 @@ impl Cpu {
             actions.push(match (step, actions.last()) {
                 (_, Some(Action::Collective { output: Some(_) })) => Action::Done,
                 (Step::Group(stages), _) => {
-                    Action::Group(Group::compile(stages, self.setting(plan, packed_inputs)))
+                    Action::Groups(Group::compile(stages, self.setting(plan, packed_inputs)))
                 }
                 (Step::Plane(_) | Step::List(_), _) => Action::Collective {
                     output: direct::output_of(plan, position),
@@ -93,7 +93,7 @@ impl Cpu {
 
 /// What a run does for a step.
 enum Action {
-    Group(Group),
+    Groups(Vec<Group>),
     /// With an `output`, it writes there, and so does the next step's copy too.
     Collective {
         output: Option<PlaneId>,
@@ -224,7 +224,9 @@ impl Compiled {
             let start = job.profile.is_some().then(Instant::now);
             match action {
                 Action::Done => {}
-                Action::Group(group) => group.run(&mut memory, shared.isa, pool)?,
+                Action::Groups(groups) => groups
+                    .iter()
+                    .try_for_each(|group| group.run(&mut memory, shared.isa, pool))?,
                 &Action::Collective { output } => collectives::run(
                     step,
                     output,

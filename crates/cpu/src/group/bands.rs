@@ -180,23 +180,30 @@ pub(super) struct Sample {
     pub repeated_rows: usize,
 }
 
-/// `rows` is the height of the tallest root.
-pub(super) fn sample(flow: &Flow, rows: usize, program: &Program) -> Sample {
+/// `rows` is the height of the tallest root, and `work` is that of one row of each task.
+pub(super) fn sample(
+    flow: &Flow,
+    rows: usize,
+    work: &IdVec<TaskId, usize>,
+    program: &Program,
+) -> Sample {
     const ROWS: usize = 4;
     let mut scheduler = Scheduler::new(flow, program);
     let [short, mut tall] = [ROWS, 2 * ROWS].map(|height| {
         let count = rows.div_ceil(height);
         scheduler.order(count / 2, count)
     });
-    let per_row = tall
-        .commands
-        .len()
-        .saturating_sub(short.commands.len())
+    let work_of = |band: &Band| {
+        band.commands
+            .iter()
+            .map(|command| work[command.task])
+            .sum::<usize>()
+    };
+    let per_row = work_of(&tall)
+        .saturating_sub(work_of(&short))
         .max(1)
         .div_ceil(ROWS);
-    let repeated_rows = (short.commands.len() / per_row)
-        .saturating_sub(ROWS)
-        .min(rows);
+    let repeated_rows = (work_of(&short) / per_row).saturating_sub(ROWS).min(rows);
     let mut slots = flow.tasks.map(|_| 0);
     assign_slots(&mut tall, flow, &mut slots);
     Sample {

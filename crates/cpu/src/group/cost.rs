@@ -14,8 +14,8 @@ const MOST_STAGES: usize = 64;
 const MOST_REPEATED_ROWS: i32 = 32;
 
 impl CostModel for RowStreaming {
-    fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, _stored: bool) -> bool {
-        if group.len() >= MOST_STAGES {
+    fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
+        if group.len() >= MOST_STAGES || stored && is_only_moved(program, group, stage) {
             return false;
         }
         // For each plane, how many more rows are needed than the group stores.
@@ -43,4 +43,18 @@ impl CostModel for RowStreaming {
                 .get(&stage)
                 .is_none_or(|&rows| rows <= MOST_REPEATED_ROWS)
     }
+}
+
+/// Whether all that the group does with a stage is to crop, flip or shift it. If the stage is stored anyway,
+/// a trip through a row buffer would only add a copy.
+fn is_only_moved(program: &Program, group: &[PlaneId], stage: PlaneId) -> bool {
+    let bodies = group
+        .iter()
+        .filter_map(|&member| program.planes[member].body());
+    let mut readers = bodies
+        .filter(|body| body.sources().any(|source| source == stage))
+        .peekable();
+    readers.peek().is_some()
+        && readers
+            .all(|body| matches!(body.instrs.values(), [Instr::Read(read)] if !read.is_pointwise()))
 }

@@ -65,55 +65,126 @@ type Use = (usize, Option<Place>);
 /// The loops of a group, each after those that it reads.
 pub(super) fn loops(stages: &[PlaneId], channels: usize, setting: Setting<'_>) -> Vec<Merged> {
     let program = setting.plan.program();
-    let mut loops = Vec::<Loop>::new();
-    let mut readers = HashMap::<PlaneId, Vec<Use>>::new();
-    for &stage in stages.iter().rev() {
-        let uses = readers.remove(&stage).unwrap_or_default();
-        let first = uses.iter().map(|&(reader, _)| reader).max();
-        let is_result =
-            setting.plan.home(stage) != Home::Fused || uses.iter().any(|&(r, _)| Some(r) != first);
-        let mut part = Loop::of(stage, first, program);
-        let mut places = vec![Place {
-            at: At::HERE,
-            slid: false,
-        }];
-        let mut host = None;
-        if let Some((first, mut wanted)) =
-            first.and_then(|first| Some((first, places_in(first, &uses)?)))
-            && let Some(inlined) =
-                loops[first].inlining(&part, stage, &mut wanted, is_result, channels, setting)
-        {
-            (part, places, host) = (inlined, wanted, Some(first));
-        }
-        let mut earlier = (first.map_or(0, |first| first + 1)..loops.len()).rev();
-        let host = host.or_else(|| earlier.find(|&other| loops[other].runs_beside(&part)));
-        let (number, extent) = host.map_or((loops.len(), part.extent), |host| {
-            (host, loops[host].extent)
+    let mut merger = Merger {
+        setting,
+        channels,
+        loops: Vec::new(),
+        readers: HashMap::new(),
+    };
+    for (position, &stage) in stages.iter().enumerate().rev() {
+        let near =
+            position.saturating_sub(MOST_RESULTS - 1)..stages.len().min(position + MOST_RESULTS);
+        let siblings = stages[near]
+            .iter()
+            .copied()
+            .filter(|&other| other != stage && are_siblings(stage, other, program));
+        merger.place(stage, &siblings.collect::<Vec<_>>());
+    }
+    merger
+        .loops
+        .iter()
+        .rev()
+        .map(|merged| merged.body(program))
+        .collect()
+}
+
+struct Merger<'a> {
+    setting: Setting<'a>,
+    channels: usize,
+    /// Last to first.
+    loops: Vec<Loop>,
+    readers: HashMap<PlaneId, Vec<Use>>,
+}
+
+impl Merger<'_> {
+    /// Siblings share their work, as the channels of a warp do. They stay together, so all are ready
+    /// when the first is needed.
+    fn place(&mut self, stage: PlaneId, siblings: &[PlaneId]) {
+        let (setting, program) = (self.setting, self.setting.plan.program());
+        let uses = self.readers.get(&stage).cloned().unwrap_or_default();
+        let own_first = first_reader(&uses);
+        let first = (siblings.iter().filter_map(|other| self.readers.get(other)))
+            .filter(|theirs| theirs.iter().any(|&(reader, _)| Some(reader) == own_first))
+            .map(|theirs| first_reader(theirs))
+            .fold(own_first, Option::max);
+        let is_result = setting.plan.home(stage) != Home::Fused
+            || uses.iter().any(|&(reader, _)| Some(reader) != own_first);
+        let alone = Loop::of(stage, first, program);
+        let beside = |after: Option<usize>, suits: &dyn Fn(&Loop) -> bool| {
+            let mut earlier = (after.map_or(0, |after| after + 1)..self.loops.len()).rev();
+            earlier
+                .find(|&other| suits(&self.loops[other]) && self.loops[other].runs_beside(&alone))
+        };
+        let with_sibling = beside(own_first, &|host| {
+            siblings.iter().any(|other| host.members.contains(other))
         });
+        if let Some(first) = own_first.filter(|_| with_sibling.is_none() && own_first == first)
+            && let Some(mut places) = places_in(first, &uses)
+            && let Some(part) = self.loops[first].inlining(
+                &alone,
+                stage,
+                &mut places,
+                is_result,
+                self.channels,
+                setting,
+            )
+        {
+            return self.add(stage, part, Some(first), &places);
+        }
+        let host = with_sibling.or_else(|| beside(first, &|_| true));
+        self.add(
+            stage,
+            alone,
+            host,
+            &[Place {
+                at: At::HERE,
+                slid: false,
+            }],
+        );
+    }
+
+    /// Puts a stage in a loop or a new one, which computes it at these places.
+    fn add(&mut self, stage: PlaneId, part: Loop, host: Option<usize>, places: &[Place]) {
+        let program = self.setting.plan.program();
+        let number = host.unwrap_or(self.loops.len());
+        match host {
+            Some(host) => self.loops[host].absorb(part),
+            None => self.loops.push(part),
+        }
         for instr in body_of(stage, program).instrs.values() {
             let Some(read) = instr.read() else { continue };
             let further = |&Place { at, slid }: &Place| {
-                let at = at.then(read, extent, program);
+                let at = at.then(read, self.loops[number].extent, program);
                 (
                     number,
                     matches!(instr, Instr::Read(_)).then_some(Place { at, slid }),
                 )
             };
-            readers
+            self.readers
                 .entry(read.plane)
                 .or_default()
                 .extend(places.iter().map(further));
         }
-        match host {
-            Some(host) => loops[host].absorb(part),
-            None => loops.push(part),
-        }
     }
-    loops
-        .iter()
-        .rev()
-        .map(|merged| merged.body(program))
-        .collect()
+}
+
+fn first_reader(uses: &[Use]) -> Option<usize> {
+    uses.iter().map(|&(reader, _)| reader).max()
+}
+
+/// Whether two stages of one node are made from something in common.
+fn are_siblings(a: PlaneId, b: PlaneId, program: &Program) -> bool {
+    let kind = |plane: PlaneId| (program.planes[plane].node, program.planes[plane].extent);
+    let reads = |stage, plane| {
+        body_of(stage, program)
+            .sources()
+            .any(|source| source == plane)
+    };
+    let in_common = |source| reads(b, source);
+    kind(a) == kind(b)
+        && !reads(a, b)
+        && !reads(b, a)
+        && body_of(a, program).sources().any(in_common)
 }
 
 /// The different places at which a loop reads a plane.

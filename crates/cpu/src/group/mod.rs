@@ -1,6 +1,6 @@
 //! One fused group, as rows that stream through small buffers.
 //!
-//! [`merge`] joins stages into loops. [`build`] turns those, and the row routines that they
+//! [`alike`] finds where one channel can stand for all. [`merge`] joins stages into loops. [`build`] turns those, and the row routines that they
 //! need, into a [`Flow`] of tasks. The image is then cut into tiles: [`strips`] lays out the columns and
 //! the buffers, and [`bands`] fixes the order of the rows. [`run`] only follows those two tables.
 
@@ -45,7 +45,16 @@ pub(crate) struct Group {
 }
 
 impl Group {
-    pub(crate) fn compile(stages: &[PlaneId], setting: Setting<'_>) -> Self {
+    /// The stages of one step, as groups that can run in any order.
+    pub(crate) fn compile(stages: &[PlaneId], setting: Setting<'_>) -> Vec<Self> {
+        let parts = alike::parts(stages, setting);
+        parts
+            .iter()
+            .map(|stages| Self::new(stages, setting))
+            .collect()
+    }
+
+    fn new(stages: &[PlaneId], setting: Setting<'_>) -> Self {
         let flow = build::flow(stages, setting);
         let tiling = tiling::choose(&flow, setting);
         let mut bands = bands::schedule(&flow, tiling.bands, setting.plan.program());
@@ -67,7 +76,11 @@ impl Group {
 
     /// The tasks and their loops, for people to read.
     pub(crate) fn describe(stages: &[PlaneId], setting: Setting<'_>) -> String {
-        build::flow(stages, setting).to_string()
+        let parts = alike::parts(stages, setting);
+        parts
+            .iter()
+            .map(|stages| build::flow(stages, setting).to_string())
+            .collect()
     }
 
     /// The bytes of row buffers that each thread needs.

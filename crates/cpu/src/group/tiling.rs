@@ -19,7 +19,7 @@ const NARROWEST_STRIP: usize = 512;
 /// More tiles than threads even out cores that run at different speeds.
 const TILES_PER_THREAD: usize = 8;
 /// A band is at least this many times as high as the rows that it repeats from its neighbours.
-const ROWS_PER_REPEATED_ROW: usize = 8;
+const ROWS_PER_REPEATED_ROW: usize = 24;
 /// This bounds the buffers of a group that reads rows out of order, as beside a flip.
 const HIGHEST_BAND: usize = 512;
 /// Planes smaller than this are in a core's own cache.
@@ -39,7 +39,13 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         flow.roots().map(|(_, region)| len(region).len()).max()
     };
     let (columns, rows) = (longest(|r| r.x).unwrap_or(1), longest(|r| r.y).unwrap_or(1));
-    let sample = bands::sample(flow, rows, program);
+    let row_work = work_of_a_row(flow, &widths);
+    let each = flow
+        .tasks
+        .iter()
+        .map(|(id, task)| row_work[id].saturating_mul(task.extent.height));
+    let work = each.fold(0, usize::saturating_add);
+    let sample = bands::sample(flow, rows, &row_work, program);
 
     let buffered = flow
         .lines
@@ -53,8 +59,7 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         .min(columns / NARROWEST_STRIP)
         .max(1);
 
-    let threaded = setting.threads > 1
-        && work(flow, &widths).saturating_mul(program.batch) > LEAST_SHARED_WORK;
+    let threaded = setting.threads > 1 && work.saturating_mul(program.batch) > LEAST_SHARED_WORK;
     let bands_for = |tiles: usize| {
         if threaded {
             tiles.div_ceil(program.batch * strips)
@@ -86,8 +91,8 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
     }
 }
 
-/// A rough count of the vector operations for one picture.
-fn work(flow: &Flow, widths: &IdVec<TaskId, Span>) -> usize {
+/// A rough count of the vector operations for one row of each task.
+fn work_of_a_row(flow: &Flow, widths: &IdVec<TaskId, Span>) -> IdVec<TaskId, usize> {
     const PER_CALL: usize = 32;
     let each = flow.tasks.iter().map(|(id, task)| {
         let per_64_pixels = match &task.work {
@@ -101,8 +106,7 @@ fn work(flow: &Flow, widths: &IdVec<TaskId, Span>) -> usize {
                 8 * (task.inputs.len() + task.inputs[0].columns)
             }
         };
-        (widths[id].len() * flow.lanes_per_pixel(task) * per_64_pixels / 64 + PER_CALL)
-            .saturating_mul(task.extent.height)
+        widths[id].len() * flow.lanes_per_pixel(task) * per_64_pixels / 64 + PER_CALL
     });
-    each.fold(0, usize::saturating_add)
+    each.collect()
 }

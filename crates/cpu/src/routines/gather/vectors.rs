@@ -152,7 +152,7 @@ impl<V: Simd> Pixels<'_, V> {
         // SAFETY: a load may run past the end of its row only where there is a row on either side.
         unsafe {
             let fill = self.fill();
-            let is_safe = self.x.lanes_within([i32::MIN, inner[0][1]]) * u32::from(last_x >= 3)
+            let is_safe = (self.x.lanes_within([i32::MIN, inner[0][1]]) * u32::from(last_x >= 3))
                 | self.y.lanes_within([inner[1][0] + 1, inner[1][1] - 1]);
             if is_safe != Self::ALL || fill.is_none() && border != Border::Replicate {
                 return false;
