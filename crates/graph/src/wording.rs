@@ -12,6 +12,10 @@ pub(crate) fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
         if short >= 3 && (other.starts_with(&name) || name.starts_with(&other)) {
             return (long - short).min(allowed);
         }
+        // One letter is much of a short name: `F64` is no slip for `U64`.
+        if long <= 3 && name.chars().next() != other.chars().next() {
+            return usize::MAX;
+        }
         match long - short {
             gap if gap > 4 * allowed => gap,
             _ => strsim::osa_distance(&name, &other),

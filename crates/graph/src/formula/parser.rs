@@ -78,6 +78,9 @@ impl<'a> Parser<'a> {
             [b',', b'0'..=b'9', ..] => {
                 self.fail("this looks like a decimal comma; write a point, as in 0.5")
             }
+            _ if self.rest.starts_with(['−', '–']) => {
+                self.fail("this is a typographic dash; use the plain minus sign -")
+            }
             _ => self.fail(format_args!("expected {wanted}")),
         }
     }

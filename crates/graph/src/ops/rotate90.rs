@@ -9,23 +9,25 @@ operator! {
         /// The image.
         input: Image,
     } with {
-        /// How many. 3 is one turn anticlockwise.
+        /// How many, up to 3, which is one turn anticlockwise.
         turns: Natural = "1",
     }
 }
 
 fn lower(Fields { input, turns }: Fields, cx: &mut Context) -> Lower {
     let Extent { width, height } = input.extent;
-    let last = match turns % 4 {
+    let last = match turns {
         0 => return Ok(input),
         2 => return Ok(shift::mirrored(cx, &input, [true, true])),
         1 => height - 1,
-        _ => width - 1,
+        3 => width - 1,
+        // Taken round and round, an angle in degrees would give a wrong picture in silence.
+        _ => Err(Problem::wrong("`turns`", turns, "0 to 3 quarter turns"))?,
     };
     let last = cx.int_uniform(last as i128, Range::new(0, MAX_SIDE as i128));
     Ok(cx.map_to(&input, Extent::new(height, width), input.element, |e, plane| {
         let ([x, y], last) = (Axis::BOTH.map(|axis| e.position(axis)), e.uniform(last));
-        let from = if turns % 4 == 1 { [y, last - x] } else { [last - y, x] };
+        let from = if turns == 1 { [y, last - x] } else { [last - y, x] };
         e.gather(plane, from, [0, 0], ir::Border::Inside)
     }))
 }

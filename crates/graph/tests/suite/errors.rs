@@ -250,6 +250,17 @@ fn a_decimal_comma_in_brackets() {
 }
 
 #[test]
+fn decimal_commas_in_a_list() {
+    says(
+        node(r#"Convolve(input: "a", kernel: [[0,25, 0,5, 0,25]])"#),
+        expect![[r#"
+            line 4, column 38: these look like decimal commas; write points, as in 0.5, or a space after each comma
+                "out": Convolve(input: "a", kernel: [[0,25, 0,5, 0,25]])
+                                                     ^"#]],
+    );
+}
+
+#[test]
 fn a_malformed_number() {
     says(
         node(r#"Gaussian(input: "a", sigma: 1.5px)"#),
@@ -323,6 +334,28 @@ fn an_unknown_variant() {
             line 4, column 58: node `out`: unknown interpolation `Linear`; did you mean `Bilinear`?
                 "out": Scale(input: "a", size: Factor(2), interpolation: Linear)
                                                                          ^"#]],
+    );
+}
+
+#[test]
+fn a_type_that_does_not_exist() {
+    says(
+        node(r#"Convert(input: "a", dtype: F64)"#),
+        expect![[r#"
+        line 4, column 35: node `out`: unknown dtype `F64`; use `U8`, `I8`, `U16`, `I16`, `U32`, `I32`, `U64`, `I64`, `F16` or `F32`
+            "out": Convert(input: "a", dtype: F64)
+                                              ^"#]],
+    );
+}
+
+#[test]
+fn turns_in_degrees() {
+    says(
+        node(r#"Rotate90(input: "a", turns: 90)"#),
+        expect![[r#"
+        line 4, column 36: node `out`: `turns` is 90, but must be 0 to 3 quarter turns
+            "out": Rotate90(input: "a", turns: 90)
+                                               ^"#]],
     );
 }
 
@@ -631,6 +664,17 @@ fn a_power_in_a_formula() {
         expect![[r#"
             line 4, column 45: node `out`: at character 3 of the formula, `^ 2`: there is no power; write `a * a` or `sqrt(a)`
                 "out": Expr(inputs: {"p": "a"}, formula: "p ^ 2")
+                                                            ^"#]],
+    );
+}
+
+#[test]
+fn a_dash_in_a_formula() {
+    says(
+        node(r#"Expr(inputs: {"p": "a"}, formula: "p − 1")"#),
+        expect![[r#"
+            line 4, column 45: node `out`: at character 3 of the formula, `− 1`: this is a typographic dash; use the plain minus sign -
+                "out": Expr(inputs: {"p": "a"}, formula: "p − 1")
                                                             ^"#]],
     );
 }

@@ -78,6 +78,18 @@ fn lines_are_counted_whatever_ends_them() {
 }
 
 #[test]
+fn commas_between_whole_numbers_need_no_space() {
+    let node = |list: &str| {
+        format!("Lut(\"a\", {list})")
+            .parse::<pixgraph_graph::Node>()
+            .unwrap()
+    };
+    for list in ["[1,0,-1,2]", "[1,0,\n-1,2]", "[1,0, -1, 2]"] {
+        assert_eq!(node(list), node("[1, 0, -1, 2]"));
+    }
+}
+
+#[test]
 fn other_spellings_read_alike() {
     for (usual, other) in [
         ("Bilinear", "bilinear"),

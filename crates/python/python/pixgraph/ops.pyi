@@ -577,7 +577,7 @@ def Rotate90(input: str, *, turns: int | str | None = None) -> Node:
 
     Args:
         input: The image.
-        turns: How many. 3 is one turn anticlockwise. The default is 1.
+        turns: How many, up to 3, which is one turn anticlockwise. The default is 1.
     """
 
 def RunningAverage(input: str, alpha: float | str) -> Node:

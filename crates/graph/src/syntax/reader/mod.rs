@@ -40,6 +40,16 @@ fn is_word_letter(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
+/// Whether the items of a list are written as `0,25, 0,5`, which would read as twice as many.
+fn has_decimal_commas(items: &str) -> bool {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_decimal = |item: &str| {
+        let parts = item.trim().trim_start_matches('-').split_once(',');
+        parts.is_some_and(|(whole, fraction)| is_digits(whole) && is_digits(fraction))
+    };
+    items.contains(", ") && items.split(", ").all(is_decimal)
+}
+
 impl<'a> Reader<'a> {
     fn here(&self) -> Offset {
         u32::try_from(self.text.len() - self.rest.len()).ok()
@@ -127,7 +137,7 @@ impl<'a> Reader<'a> {
         let kind = match self.rest.as_bytes() {
             [b'"', ..] => Kind::Text(self.string()?),
             [b'r', b'"' | b'#', ..] => return self.raw_string(),
-            [b'[', ..] => Kind::List(self.sequence("]", Self::value)?),
+            [b'[', ..] => Kind::List(self.list()?),
             [b'{', ..] => Kind::Map(self.sequence("}", Self::map_entry)?),
             [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => Kind::Number(self.number()?),
             _ => return self.record(),
@@ -161,6 +171,16 @@ impl<'a> Reader<'a> {
         // Spare room adds up over many short vectors. In a long one it is never touched, and a copy would be.
         if items.len() < 1024 {
             items.shrink_to_fit();
+        }
+        Ok(items)
+    }
+
+    fn list(&mut self) -> Read<Vec<Tree>> {
+        let (at, start) = (self.here(), self.rest);
+        let items = self.sequence("]", Self::value)?;
+        if has_decimal_commas(&start[1..start.len() - self.rest.len() - 1]) {
+            let message = "these look like decimal commas; write points, as in 0.5, or a space after each comma";
+            return Err(Problem::syntax(message).at(at));
         }
         Ok(items)
     }
