@@ -194,6 +194,14 @@ impl Judge<'_> {
             Some(row.timings.first()?.kernels_built? as f64)
         });
         self.worst("kernels built by a cached run", AtMost(0.0), built);
+        let losses = self.figures("auto", ALL, |row| {
+            Some(row.lead_over(&["cpu", "opencl"])?.recip())
+        });
+        self.worst(
+            "`auto`: time over the quicker device's",
+            AtMost(1.5),
+            losses,
+        );
     }
 
     fn either(&mut self) {

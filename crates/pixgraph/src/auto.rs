@@ -6,23 +6,33 @@ use pixgraph_ir::{Instr, Plane, Program, Source};
 
 /// Loading the driver and making a context take a quarter of this, and building kernels the rest.
 const GPU_START_SECONDS: f64 = 1.0;
-/// Launching a run's kernels and waiting for them.
-const GPU_LAUNCH_SECONDS: f64 = 50e-6;
+/// What the benchmark's `small/peaks` takes on a GPU beyond its transfers.
+const GPU_LAUNCH_SECONDS: f64 = 100e-6;
 /// Transfers from and to memory that is not pinned.
 const TRANSFER_BYTES_PER_SECOND: f64 = 10e9;
-/// IR instructions on single samples: middling rates of the benchmark's jobs, on an H200 and on a Xeon.
-const GPU_INSTRUCTIONS_PER_SECOND: f64 = 15e12;
-const CPU_THREAD_INSTRUCTIONS_PER_SECOND: f64 = 50e9;
+/// IR instructions on single samples: geometric means over the benchmark's eight jobs, on an H200 and on
+/// one thread of a Xeon. The jobs lie within a factor of five of the first, and 2.5 of the second.
+const GPU_INSTRUCTIONS_PER_SECOND: f64 = 9e12;
+const CPU_THREAD_INSTRUCTIONS_PER_SECOND: f64 = 45e9;
+/// Sixteen threads run those jobs about ten times as fast as one.
+const THREAD_EXPONENT: f64 = 0.85;
 /// A gather is one load for each lane, where other instructions take a whole vector.
 const GATHER_INSTRUCTIONS: usize = 8;
 
 /// Whether a GPU would finish `runs` runs of the program before `threads` CPU threads.
 pub(crate) fn gpu_is_sooner(program: &Program, threads: usize, runs: u64) -> bool {
     let instructions = instructions(program);
-    let on_cpu = instructions / (CPU_THREAD_INSTRUCTIONS_PER_SECOND * threads as f64);
+    let on_cpu = instructions
+        / (CPU_THREAD_INSTRUCTIONS_PER_SECOND * (threads as f64).powf(THREAD_EXPONENT));
     let on_gpu = GPU_LAUNCH_SECONDS
         + transferred_bytes(program) / TRANSFER_BYTES_PER_SECOND
         + instructions / GPU_INSTRUCTIONS_PER_SECOND;
+    tracing::debug!(
+        instructions,
+        on_cpu,
+        on_gpu,
+        "estimated seconds for one run"
+    );
     (on_cpu - on_gpu) * runs as f64 > GPU_START_SECONDS
 }
 

@@ -203,6 +203,14 @@ impl Ours<'_> {
     }
 }
 
+/// An entrant that takes its inputs from the host and leaves its results there, on any device.
+pub fn called<'a>(name: &str, workload: &'a Workload, pipeline: Pipeline) -> Result<Entrant<'a>> {
+    let mut outputs: Vec<_> = workload.call(&pipeline).run()?.into_iter().collect();
+    Ok(Entrant::new(name, move || {
+        run(workload, &pipeline, &mut outputs, None)
+    }))
+}
+
 fn run(
     workload: &Workload,
     pipeline: &Pipeline,

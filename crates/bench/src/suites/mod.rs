@@ -4,6 +4,7 @@
 //! [`Bench::race`]. An entrant is a closure, or a Python peer: see `peers/serve.py`. A row is then printed,
 //! saved, and written to any page with the marker `<!-- bench: cpu NAME -->`. Targets are in `targets.rs`.
 
+mod auto;
 mod cliffs;
 mod fusion;
 mod growth;
@@ -23,72 +24,90 @@ pub struct Suite {
     /// What the command line calls it.
     pub name: &'static str,
     about: &'static str,
-    /// Whether it also runs with an OpenCL device.
-    opencl: bool,
+    devices: Devices,
     /// Times its workloads.
     pub run: fn(&Bench) -> Result<()>,
+}
+
+/// What a suite runs with.
+#[derive(Clone, Copy, PartialEq)]
+enum Devices {
+    Cpu,
+    OpenCl,
+    Both,
 }
 
 const SUITES: &[Suite] = &[
     Suite {
         name: "jobs",
         about: "whole graphs beside the peers and the memory floor",
-        opencl: true,
+        devices: Devices::Both,
         run: jobs::run,
     },
     Suite {
         name: "start-up",
         about: "the first result of a new process",
-        opencl: true,
+        devices: Devices::Both,
         run: start_up::run,
     },
     Suite {
         name: "operators",
         about: "each operator alone at 1080p, beside OpenCV, Pillow and fast_image_resize",
-        opencl: false,
+        devices: Devices::Cpu,
         run: operators::run,
     },
     Suite {
         name: "cliffs",
         about: "an odd width, three channels or an awkward factor, per byte moved",
-        opencl: true,
+        devices: Devices::Both,
         run: cliffs::run,
     },
     Suite {
         name: "fusion",
         about: "50 seeded random graphs, fused and unfused",
-        opencl: true,
+        devices: Devices::Both,
         run: fusion::run,
     },
     Suite {
         name: "growth",
         about: "time per pixel, up to ten times 4K",
-        opencl: false,
+        devices: Devices::Cpu,
         run: growth::run,
     },
     Suite {
         name: "planning",
         about: "planning per node, up to 2,000 nodes",
-        opencl: false,
+        devices: Devices::Cpu,
         run: planning::run,
     },
     Suite {
         name: "scaling",
         about: "the jobs on 1, 2, 4 and more threads, up to --threads",
-        opencl: false,
+        devices: Devices::Cpu,
         run: scaling::run,
     },
     Suite {
         name: "streams",
         about: "a video and a folder through the program; 4K frames from the host to a GPU",
-        opencl: true,
+        devices: Devices::Both,
         run: streams::run,
+    },
+    Suite {
+        name: "auto",
+        about: "the device that `auto` picks, beside both, for frames from the host",
+        devices: Devices::OpenCl,
+        run: auto::run,
     },
 ];
 
 /// The suites of these names, or with none all that suit the device.
 pub fn chosen(names: &[String], opencl: bool) -> Result<Vec<&'static Suite>> {
-    let suits = |suite: &Suite| suite.opencl || !opencl;
+    let (other, flag) = if opencl {
+        (Devices::Cpu, "cpu")
+    } else {
+        (Devices::OpenCl, "opencl")
+    };
+    let suits = |suite: &Suite| suite.devices != other;
     if names.is_empty() {
         return Ok(SUITES.iter().filter(|suite| suits(suite)).collect());
     }
@@ -97,7 +116,7 @@ pub fn chosen(names: &[String], opencl: bool) -> Result<Vec<&'static Suite>> {
         let suite = suite.with_context(|| format!("there is no suite `{name}`\n{}", help()))?;
         ensure!(
             suits(suite),
-            "the suite `{name}` runs only with --device cpu"
+            "the suite `{name}` runs only with --device {flag}"
         );
         Ok(suite)
     };
