@@ -8,7 +8,7 @@ use std::path::Path;
 use pixgraph_ir::{Element, Shape, Tensor};
 
 use crate::error::with_path;
-use crate::formats::{bmp, jpeg, netpbm, npy, png, tiff_pages, webp};
+use crate::formats::{bmp, jpeg, netpbm, npy, png, tiff, webp};
 use crate::{Error, Format, Limits, Pool, Problem};
 
 /// Whether samples may be converted to the colour and type that a graph declares.
@@ -70,7 +70,7 @@ impl Reader {
             Format::WebP => webp::decode(bytes, self),
             Format::Bmp => bmp::decode(bytes, self),
             Format::Netpbm => netpbm::decode(bytes, self),
-            Format::Tiff => tiff_pages::decode(Box::new(Cursor::new(bytes.to_vec())), self),
+            Format::Tiff => tiff::decode(Box::new(Cursor::new(bytes.to_vec())), self),
             Format::Npy => npy::decode(&mut Cursor::new(bytes), self),
         })
     }
@@ -83,7 +83,7 @@ impl Reader {
             file.rewind()?;
             let mut content = BufReader::new(file);
             return guarded(format, || match format {
-                Format::Tiff => tiff_pages::decode(Box::new(content), self),
+                Format::Tiff => tiff::decode(Box::new(content), self),
                 _ => npy::decode(&mut content, self),
             });
         }

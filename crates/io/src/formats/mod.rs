@@ -1,4 +1,4 @@
-//! The codecs, one format to a file.
+//! The codecs, a module for each format.
 
 pub mod bmp;
 pub mod bmp_writer;
@@ -6,9 +6,7 @@ pub mod jpeg;
 pub mod netpbm;
 pub mod npy;
 pub mod png;
-pub mod tiff_colors;
-pub mod tiff_pages;
-pub mod tiff_writer;
+pub mod tiff;
 pub mod webp;
 
 /// Turns samples of `size` bytes from one byte order to the other.

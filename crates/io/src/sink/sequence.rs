@@ -7,7 +7,7 @@ use pixgraph_ir::{Element, Shape, View};
 
 use crate::error::with_path;
 use crate::format::extension;
-use crate::formats::{npy, tiff_writer::PageWriter};
+use crate::formats::{npy, tiff::PageWriter};
 use crate::video::encoder::{self, Encoder};
 use crate::video::{ffmpeg, y4m};
 use crate::whole_file::Draft;

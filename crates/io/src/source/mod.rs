@@ -11,7 +11,7 @@ use pixgraph_ir::{Element, YuvMatrix, YuvRange};
 
 use self::listing::Listing;
 use self::uncompressed::Uncompressed;
-use crate::formats::tiff_pages::Pages;
+use crate::formats::tiff::Pages;
 use crate::reader::guarded;
 use crate::video::decoder::Decoder;
 pub use crate::video::ffmpeg::Stopper;

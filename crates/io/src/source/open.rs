@@ -7,7 +7,7 @@ use std::path::Path;
 use super::listing::Listing;
 use super::uncompressed::Uncompressed;
 use super::{Origin, SourceOptions};
-use crate::formats::tiff_pages::Pages;
+use crate::formats::tiff::Pages;
 use crate::reader::{contained, guarded, head};
 use crate::video::decoder::Decoder;
 use crate::video::{ffmpeg, y4m};

@@ -6,6 +6,7 @@ mod round_trips;
 mod samples;
 mod sinks;
 mod sources;
+mod tiffs;
 mod videos;
 
 use std::path::PathBuf;

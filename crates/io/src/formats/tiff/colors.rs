@@ -6,8 +6,8 @@ use pixgraph_ir::{AlignedBytes, Element, Memory, Shape, Tensor, View};
 use tiff::decoder::Decoder;
 use tiff::tags::{PhotometricInterpretation as Photometric, Tag};
 
-use super::tiff_pages::{NAME, problem};
-use super::{narrow_floats, stretch};
+use super::{NAME, problem};
+use crate::formats::{narrow_floats, stretch};
 use crate::{Problem, Reader};
 
 /// What the samples of a page stand for.
@@ -53,6 +53,8 @@ pub struct Stored {
     pub shape: Shape,
     /// 1 if the channels are interleaved.
     pub planes: usize,
+    /// The rows from the start of one plane to that of the next.
+    pub plane_rows: usize,
 }
 
 pub fn resolve(stored: Stored, colors: &Colors, reader: &Reader) -> Result<Tensor, Problem> {
@@ -104,6 +106,7 @@ fn whole_samples(stored: Stored) -> Result<Tensor, Problem> {
         bits,
         shape,
         planes,
+        plane_rows,
     } = stored;
     let memory: Box<dyn Memory> = match (bits, element) {
         (..8, _) => Box::new(unpack(
@@ -122,7 +125,7 @@ fn whole_samples(stored: Stored) -> Result<Tensor, Problem> {
         return Ok(Tensor::from_memory(memory, element, shape)?);
     }
     let (size, row) = (element.size(), element.size() * shape.width());
-    let strides = [0, row, size, row * shape.height()].map(|bytes| bytes as isize);
+    let strides = [0, row, size, row * plane_rows].map(|bytes| bytes as isize);
     Ok(View::from_strided_bytes(memory.bytes(), element, shape, 0, strides)?.to_tensor()?)
 }
 

@@ -1,17 +1,15 @@
 //! Reading TIFF files, a page at a time.
 
-use std::io::{self, Read, Seek, SeekFrom};
-
 use pixgraph_ir::{Element, Shape, Tensor};
 use tiff::TiffError;
 use tiff::decoder::Decoder;
-use tiff::tags::{ByteOrder, SampleFormat, Tag};
+use tiff::tags::{PlanarConfiguration, SampleFormat, Tag};
 
-use super::tiff_colors::{self, Colors, Stored};
+use super::colors::{self, Colors, Stored};
+use super::patched::{Patched, replace_tag};
+use super::{NAME, problem};
 use crate::reader::Content;
-use crate::{Format, Problem, Reader, orientation};
-
-pub const NAME: &str = Format::Tiff.name();
+use crate::{Problem, Reader, orientation};
 
 /// The one page of a file, or all of them as a batch.
 pub fn decode(content: Box<dyn Content>, reader: &Reader) -> Result<Tensor, Problem> {
@@ -36,33 +34,6 @@ pub fn decode(content: Box<dyn Content>, reader: &Reader) -> Result<Tensor, Prob
     Ok(batch)
 }
 
-/// A file with a few of its bytes replaced.
-struct Patched {
-    content: Box<dyn Content>,
-    position: u64,
-    patches: Vec<(u64, u8)>,
-}
-
-impl Read for Patched {
-    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        let len = self.content.read(bytes)?;
-        for &(at, byte) in &self.patches {
-            if (self.position..self.position + len as u64).contains(&at) {
-                bytes[(at - self.position) as usize] = byte;
-            }
-        }
-        self.position += len as u64;
-        Ok(len)
-    }
-}
-
-impl Seek for Patched {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.position = self.content.seek(to)?;
-        Ok(self.position)
-    }
-}
-
 /// The pages of a file, without the previews among them.
 pub struct Pages {
     decoder: Decoder<Patched>,
@@ -73,15 +44,17 @@ pub struct Pages {
 impl Pages {
     pub fn open(content: Box<dyn Content>) -> Result<Self, Problem> {
         const PREVIEW_OR_MASK: u32 = 0b101;
-        let patched = Patched {
-            content,
-            position: 0,
-            patches: Vec::new(),
-        };
         let mut limits = tiff::decoder::Limits::default();
         // It bounds a compressed strip, which is read as a stream and may be the whole picture.
         limits.intermediate_buffer_size = usize::MAX;
-        let mut decoder = Decoder::new(patched).map_err(problem)?.with_limits(limits);
+        let mut decoder = Decoder::new(Patched::new(content))
+            .map_err(problem)?
+            .with_limits(limits);
+        let description = decoder.get_tag_ascii_string(Tag::ImageDescription);
+        if !decoder.more_images() && description.is_ok_and(|text| describes_a_stack(&text)) {
+            let feature = "a stack with only one directory, as ImageJ writes over 4 GiB";
+            return Err(Problem::unsupported(NAME, feature));
+        }
         let (mut places, mut place) = (Vec::new(), 0);
         loop {
             let kind = decoder
@@ -120,19 +93,22 @@ impl Pages {
     }
 
     pub fn read(&mut self, page: usize, reader: &Reader) -> Result<Tensor, Problem> {
-        self.decoder.inner().patches.clear();
+        self.decoder.inner().restore();
         self.decoder
             .seek_to_image(self.places[page])
             .map_err(problem)?;
         let colors = Colors::of(&mut self.decoder)?;
-        if matches!(colors, Colors::Palette(_)) {
-            // The library refuses palettes, but will give their indices as grey.
-            self.relabel_as_gray()?;
+        let (_, height) = self.decoder.dimensions().map_err(problem)?;
+        let replacements = self.replacements(&colors, height)?;
+        for &(tag, value) in &replacements {
+            replace_tag(&mut self.decoder, tag, value)?;
+        }
+        if !replacements.is_empty() {
             self.decoder
                 .seek_to_image(self.places[page])
                 .map_err(problem)?;
         }
-        let tensor = tiff_colors::resolve(self.samples(reader)?, &colors, reader)?;
+        let tensor = colors::resolve(self.samples(height, reader)?, &colors, reader)?;
         let turn = self
             .decoder
             .find_tag_unsigned(Tag::Orientation)
@@ -141,15 +117,44 @@ impl Pages {
         orientation::upright(tensor, turn.unwrap_or(1), reader)
     }
 
-    fn samples(&mut self, reader: &Reader) -> Result<Stored, Problem> {
-        let (width, height) = self.decoder.dimensions().map_err(problem)?;
+    /// The tags that must read otherwise, for the library to give all of this page's samples.
+    fn replacements(&mut self, colors: &Colors, height: u32) -> Result<Vec<(Tag, u64)>, Problem> {
+        const BLACK_IS_ZERO: u64 = 1;
+        const UNSPECIFIED: u64 = 0;
+        const ALPHA: u64 = 2;
+        let mut tag = |tag| self.decoder.find_tag_unsigned::<u64>(tag).ok().flatten();
+        let (channels, mut replacements) = (tag(Tag::SamplesPerPixel).unwrap_or(1), Vec::new());
+        if channels > 4 {
+            return Err(Problem::unsupported(NAME, format!("{channels} channels")));
+        }
+        // It refuses palettes, but will give their indices as grey.
+        if matches!(colors, Colors::Palette(_)) {
+            replacements.push((Tag::PhotometricInterpretation, BLACK_IS_ZERO));
+        }
+        // It drops a fourth band that is not alpha, and then undoes a predictor wrongly.
+        if channels == 4 && tag(Tag::ExtraSamples) == Some(UNSPECIFIED) {
+            replacements.push((Tag::ExtraSamples, ALPHA));
+        }
+        // It leaves out the rows that pad the lowest tiles only in the first plane. So keep them all.
+        let planar = u64::from(PlanarConfiguration::Planar.to_u16());
+        let has_planes = channels > 1 && tag(Tag::PlanarConfiguration) == Some(planar);
+        let padded =
+            tag(Tag::TileLength).and_then(|rows| u64::from(height).checked_next_multiple_of(rows));
+        replacements.extend(
+            padded
+                .filter(|_| has_planes)
+                .map(|rows| (Tag::ImageLength, rows)),
+        );
+        Ok(replacements)
+    }
+
+    /// The samples of a page that is `height` high, whatever the library has been told.
+    fn samples(&mut self, height: u32, reader: &Reader) -> Result<Stored, Problem> {
+        let (width, plane_rows) = self.decoder.dimensions().map_err(problem)?;
         let color = self.decoder.colortype().map_err(problem)?;
         let shape = |channels| Shape::new(width as usize, height as usize, channels);
         reader.limits.check(Element::U8, shape(1))?;
         let (bits, channels) = (color.bit_depth(), color.num_samples().into());
-        if channels > 4 {
-            return Err(Problem::unsupported(NAME, format!("{channels} channels")));
-        }
         let layout = self.decoder.image_buffer_layout().map_err(problem)?;
         let element = element(layout.sample_format, bits)?;
         reader.limits.check(element, shape(channels))?;
@@ -163,31 +168,19 @@ impl Pages {
             bits: bits.into(),
             shape: shape(channels),
             planes: layout.planes,
+            plane_rows: plane_rows as usize,
         })
     }
+}
 
-    /// Makes this page's photometric interpretation read as "black is zero".
-    fn relabel_as_gray(&mut self) -> Result<(), Problem> {
-        let directory = self.decoder.ifd_pointer().map_or(0, |pointer| pointer.0);
-        let little_endian = self.decoder.byte_order() == ByteOrder::LittleEndian;
-        let decoder = &mut self.decoder;
-        let mut find = || {
-            decoder.goto_offset(2)?;
-            let big = decoder.read_short()? == 43;
-            let (first, entry_bytes, value_at) = if big { (8, 20, 12) } else { (2, 12, 8) };
-            let mut entry = directory + first;
-            loop {
-                decoder.goto_offset_u64(entry)?;
-                if decoder.read_short()? == Tag::PhotometricInterpretation.to_u16() {
-                    return Ok(entry + value_at + u64::from(!little_endian));
-                }
-                entry += entry_bytes;
-            }
-        };
-        let low_byte = find().map_err(|error| Problem::reading(NAME, error))?;
-        self.decoder.inner().patches.push((low_byte, 1));
-        Ok(())
-    }
+/// Whether ImageJ or tifffile says here that more pictures follow the first.
+fn describes_a_stack(description: &str) -> bool {
+    let mut images = description
+        .lines()
+        .filter_map(|line| line.strip_prefix("images="));
+    description.starts_with("ImageJ=")
+        && images.any(|count| count.parse().is_ok_and(|n: u64| n > 1))
+        || description.starts_with("{\"shape\"") && description.contains("\"truncated\": true")
 }
 
 fn element(format: SampleFormat, bits: u8) -> Result<Element, Problem> {
@@ -209,13 +202,4 @@ fn element(format: SampleFormat, bits: u8) -> Result<Element, Problem> {
             ));
         }
     })
-}
-
-pub fn problem(error: TiffError) -> Problem {
-    match error {
-        TiffError::IoError(error) => Problem::reading(NAME, error),
-        TiffError::UnsupportedError(feature) => Problem::unsupported(NAME, feature),
-        TiffError::FormatError(detail) => Problem::damaged(NAME, detail),
-        error => Problem::damaged(NAME, error),
-    }
 }
