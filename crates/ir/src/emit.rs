@@ -1,6 +1,8 @@
 //! Builds the body of one stage.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::cell::RefCell;
+
+use foldhash::HashMap;
 
 use crate::{
     Axis, Body, Border, Gather, IdVec, Index, Instr, Operand, PlaneId, Program, Read, Scalar,

@@ -1,7 +1,6 @@
 //! Which stages the CPU fuses.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use pixgraph_ir::{Border, Instr, PlaneId, Program};
 use pixgraph_scheduler::CostModel;
 
@@ -19,7 +18,7 @@ impl CostModel for RowStreaming {
             return false;
         }
         // For each plane, how many more rows are needed than the group stores.
-        let mut extra_rows = HashMap::<PlaneId, i32>::new();
+        let mut extra_rows = HashMap::<PlaneId, i32>::default();
         for &member in group {
             let own = extra_rows.get(&member).copied().unwrap_or(0);
             let instrs = program.planes[member]

@@ -4,8 +4,7 @@
 //! column, the value beside the image is the same as its value on sources with that border, unless the
 //! border is a constant. The same holds for rows.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{
     Axis, Body, Border, Extent, IdVec, Index, Instr, Map, PlaneId, Program, Read, ValueId,
 };

@@ -5,8 +5,7 @@
 //! call. As in fusion, this goes from readers to sources, and a stage never joins a loop that runs after
 //! one of its readers.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{Body, Extent, Instr, Map, PlaneId, Program, ValueId};
 use pixgraph_scheduler::Home;
 
@@ -69,7 +68,7 @@ pub(super) fn loops(stages: &[PlaneId], channels: usize, setting: Setting<'_>) -
         setting,
         channels,
         loops: Vec::new(),
-        readers: HashMap::new(),
+        readers: HashMap::default(),
     };
     for (position, &stage) in stages.iter().enumerate().rev() {
         let near =
@@ -189,7 +188,7 @@ fn are_siblings(a: PlaneId, b: PlaneId, program: &Program) -> bool {
 
 /// The different places at which a loop reads a plane.
 fn places_in(reader: usize, uses: &[Use]) -> Option<Vec<Place>> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let places = uses
         .iter()
         .filter(|&&(r, place)| r == reader && seen.insert(place));
@@ -249,7 +248,7 @@ impl Loop {
             .filter(|body| is_copy && body.instrs.len() <= MOST_SHARED_OPERATIONS / MOST_RESULTS);
         Self {
             extent: program.planes[stage].extent,
-            members: HashSet::from([stage]),
+            members: HashSet::from_iter([stage]),
             results: vec![stage],
             sources: body
                 .sources()

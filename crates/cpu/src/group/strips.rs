@@ -1,7 +1,8 @@
 //! The columns that each task computes in one strip of the image, and the layout of its row buffers.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use pixgraph_ir::{Border, Element, IdVec, Program, Scalar, Span};
 
 use super::{
@@ -120,7 +121,7 @@ pub(super) fn lay_out(
             buffers: flow.lines.map(|_| (0, 0)),
             constants: Vec::new(),
             cleared: Vec::new(),
-            columns: HashMap::new(),
+            columns: HashMap::default(),
             bytes: 0,
         };
         layout.finish(slots)

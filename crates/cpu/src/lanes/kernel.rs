@@ -1,13 +1,12 @@
 //! A loop that is ready to run, and the cache of them.
 #![allow(unsafe_code)] // rows are raw pointers
 
-use std::{
-    collections::HashMap,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicUsize, Ordering},
-    },
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicUsize, Ordering},
 };
+
+use foldhash::HashMap;
 
 use super::{LaneCode, Tape, select::Splat};
 use crate::Isa;

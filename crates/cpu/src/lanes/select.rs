@@ -1,7 +1,6 @@
 //! Turns the exact arithmetic of a body into operations on lanes of one width.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use pixgraph_ir::{
     Binary, Body, Compare, Element, Instr, Program, Range, Scalar, Type, Unary, ValueId,
 };
@@ -66,9 +65,9 @@ pub(crate) fn select(
             ops: Default::default(),
         },
         scalars: Vec::new(),
-        constants: HashMap::new(),
-        known: HashMap::new(),
-        regs: HashMap::new(),
+        constants: HashMap::default(),
+        known: HashMap::default(),
+        regs: HashMap::default(),
     };
     for &value in values {
         let reg = match fetches.get(&value) {

@@ -1,7 +1,6 @@
 //! Picks the instructions for each operation of a loop, on as many registers as it likes.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use pixgraph_ir::{Compare, Element, IdVec};
 
 use super::{
@@ -105,8 +104,8 @@ pub(super) fn lower(code: &LaneCode, vectors: Vectors) -> Listing {
         values: code.ops.map(|_| None),
         waits,
         uses,
-        between: HashMap::new(),
-        controls: HashMap::new(),
+        between: HashMap::default(),
+        controls: HashMap::default(),
     };
     lowerer.prime(&slides, &hoisted);
     lowerer.steady(&slides, &hoisted);

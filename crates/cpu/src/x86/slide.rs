@@ -3,8 +3,9 @@
 //! Such a value is computed at the last of them alone. The others are that vector, with lanes shifted in
 //! from the one before it. So the two passes of a separable filter are one loop, with no buffer between.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use pixgraph_ir::{Id, IdVec};
 
 use crate::lanes::{Access, Bin, LaneCode, MOST_CARRIED, Op, Reg};
@@ -37,7 +38,7 @@ struct Form {
 }
 
 fn forms(code: &LaneCode) -> IdVec<Reg, Form> {
-    let (mut forms, mut kinds) = (IdVec::<Reg, Form>::default(), HashMap::new());
+    let (mut forms, mut kinds) = (IdVec::<Reg, Form>::default(), HashMap::default());
     for &op in code.ops.values() {
         let operands = op.operands().iter().map(|&reg| forms[reg]);
         let (bare, column) = match op {

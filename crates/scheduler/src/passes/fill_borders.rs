@@ -3,11 +3,9 @@
 //! A fused fill stays what it was: the border of its reader's reads. Without fusion across nodes, a fill
 //! between two nodes becomes a stage of its own, a padded copy, and its reader then stays inside that.
 
-use std::{
-    collections::{HashMap, HashSet},
-    mem,
-};
+use std::mem;
 
+use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{
     Border, Extent, Id, IdVec, Instr, MAX_SIDE, Map, NodeId, PlaneId, Program, Rect, Source,
 };
@@ -28,7 +26,7 @@ type Padded = HashMap<Edge, Rect>;
 
 pub(super) fn run(plan: &mut Plan, target: &Target<'_>) {
     let program = &plan.program;
-    let (mut padded, mut seen) = (Padded::new(), HashSet::new());
+    let (mut padded, mut seen) = (Padded::default(), HashSet::default());
     let live = program
         .planes
         .iter()

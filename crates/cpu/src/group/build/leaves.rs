@@ -1,7 +1,6 @@
 //! Gives each value that a loop loads a row to load it from.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use pixgraph_ir::{Axis, Body, Border, Element, Extent, Index, Map, Read, Taps, ValueId};
 
 use super::{

@@ -5,8 +5,9 @@ mod leaves;
 mod lines;
 mod picks;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{Body, Element, Extent, Id, Index, PlaneId, Rect, ValueId};
 use pixgraph_scheduler::Home;
 
@@ -48,9 +49,9 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
         channels,
         orders,
         flow: Flow::default(),
-        planes: HashMap::new(),
-        made: HashMap::new(),
-        fields: HashMap::new(),
+        planes: HashMap::default(),
+        made: HashMap::default(),
+        fields: HashMap::default(),
     };
     // Outputs with several interleaved channels, by their position.
     let mut joined = BTreeSet::new();
