@@ -9,7 +9,7 @@ use pixgraph_ir::IdVec;
 
 use super::{
     encode::{Address, Condition, Encoder, Gpr, Rm, Vectors},
-    lower::{Field, Inst, Listing, Place, Virtual},
+    listing::{Field, Inst, Listing, Place, Virtual},
     opcodes::{MOVD_GENERAL, MOVDQU_LOAD, MOVDQU_STORE, PBROADCAST, PBROADCASTB_GENERAL},
 };
 use crate::lanes::{PREFETCH_STREAMS, Pick, VECTOR_BYTES};

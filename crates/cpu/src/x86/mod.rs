@@ -7,6 +7,7 @@
 mod allocate;
 mod encode;
 mod hoist;
+mod listing;
 mod lower;
 mod opcodes;
 mod slide;

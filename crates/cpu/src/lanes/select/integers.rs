@@ -1,0 +1,114 @@
+//! Arithmetic on integers, in the cheapest form that their ranges allow.
+
+use pixgraph_ir::{Binary, Element, Range, Scalar, ValueId};
+
+use super::{Selector, sign_of};
+use crate::lanes::{Access, Bin, Kind, Op, Reg, Un};
+
+impl Selector<'_> {
+    pub(super) fn shift_right(&mut self, reg: Reg, result: ValueId, bits: u32) -> Reg {
+        let negative = self.body.types[result].range().is_some_and(|r| r.min < 0);
+        let kind = if negative {
+            Kind::Signed
+        } else {
+            Kind::Unsigned
+        };
+        match bits {
+            0 => reg,
+            _ => self.un(Un::ShiftRight(kind, bits), reg),
+        }
+    }
+
+    pub(super) fn high_product(
+        &mut self,
+        value: ValueId,
+        factors: [ValueId; 2],
+        shift: u32,
+    ) -> Reg {
+        if self.code.lane_bytes > 2 {
+            let product = self.integer(Binary::Mul, factors);
+            return self.shift_right(product, value, shift);
+        }
+        let [a, b] = factors.map(|v| self.regs[&v]);
+        let high = self.bin(Bin::MulHigh(self.kind(&factors)), a, b);
+        self.shift_right(high, value, shift - 16)
+    }
+
+    pub(super) fn integer(&mut self, op: Binary, values: [ValueId; 2]) -> Reg {
+        let [a, b] = values.map(|v| self.regs[&v]);
+        let ranges = values.map(|v| self.body.types[v].range().unwrap_or(Range::point(0)));
+        if let Some(result) = self.on_pairs(op, a, b) {
+            return result;
+        }
+        let lane = self.code.lane_bytes;
+        let op = match op {
+            Binary::Add => return self.add(a, b),
+            Binary::Sub => Bin::Sub,
+            Binary::Mul => return self.multiply([a, b], ranges),
+            Binary::Div => unreachable!("`Div` takes floats"),
+            Binary::Min => Bin::Min(self.kind(&values)),
+            Binary::Max => Bin::Max(self.kind(&values)),
+            Binary::AbsDiff => return self.abs_diff([a, b], ranges, self.kind(&values)),
+            Binary::And => Bin::And,
+            Binary::Or => Bin::Or,
+            Binary::Xor => Bin::Xor,
+            Binary::AddSaturated(e) if e.size() == lane => Bin::AddSaturated(sign_of(e)),
+            Binary::SubSaturated(e) if e.size() == lane => Bin::SubSaturated(sign_of(e)),
+            Binary::MulSaturated(e) => Bin::MulSaturated(sign_of(e)),
+            Binary::AddSaturated(element) | Binary::SubSaturated(element) => {
+                let adds = matches!(op, Binary::AddSaturated(_));
+                let exact = self.bin(if adds { Bin::Add } else { Bin::Sub }, a, b);
+                return self.clamp(exact, element, Kind::Signed);
+            }
+        };
+        self.bin(op, a, b)
+    }
+
+    /// A product, by the quicker instruction for 16-bit factors where that serves.
+    fn multiply(&mut self, factors: [Reg; 2], ranges: [Range; 2]) -> Reg {
+        if self.code.lane_bytes != 4 || !ranges.iter().all(|range| range.fits(Element::I16)) {
+            return self.push(Op::Binary(Bin::Mul, factors));
+        }
+        if ranges.iter().any(|range| range.min >= 0) {
+            return self.push(Op::Binary(Bin::MulShort, factors));
+        }
+        // A factor that is loaded can come with zeros in place of its sign.
+        let unsigned = factors.map(|reg| match self.code.ops[reg] {
+            Op::Load(access) if access.element == Element::I16 => self.push(Op::Load(Access {
+                element: Element::U16,
+                ..access
+            })),
+            _ => reg,
+        });
+        self.push(Op::Binary(
+            if unsigned == factors {
+                Bin::Mul
+            } else {
+                Bin::MulShort
+            },
+            unsigned,
+        ))
+    }
+
+    fn abs_diff(&mut self, [a, b]: [Reg; 2], [x, y]: [Range; 2], kind: Kind) -> Reg {
+        if self.fits_signed(Range::new(x.min - y.max, x.max - y.min)) {
+            let difference = if self.is_constant(b, 0) {
+                a
+            } else {
+                self.bin(Bin::Sub, a, b)
+            };
+            return self.un(Un::Abs, difference);
+        }
+        let (larger, smaller) = (
+            self.bin(Bin::Max(kind), a, b),
+            self.bin(Bin::Min(kind), a, b),
+        );
+        self.bin(Bin::Sub, larger, smaller)
+    }
+
+    pub(super) fn clamp(&mut self, a: Reg, element: Element, kind: Kind) -> Reg {
+        let Range { min, max } = Range::of(element);
+        let floored = self.with(Bin::Max(kind), a, Scalar::Int(min));
+        self.with(Bin::Min(kind), floored, Scalar::Int(max))
+    }
+}

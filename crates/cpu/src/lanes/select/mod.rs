@@ -1,0 +1,218 @@
+//! Turns the exact arithmetic of a body into operations on lanes of one width.
+
+mod fetch;
+mod floats;
+mod integers;
+
+pub(crate) use fetch::Fetch;
+use foldhash::HashMap;
+use pixgraph_ir::{Body, Element, Instr, Program, Range, Scalar, Type, Unary, ValueId};
+
+use super::{
+    Access, Bin, Kind, LaneCode, Op, Reg, Un, VECTOR_BYTES,
+    inspect::{high_product, needlessly_clamped},
+};
+
+/// One number, repeated across the widest vector.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Splat(pub [u8; VECTOR_BYTES]);
+
+/// The constants and uniforms of a loop.
+pub(crate) type Scalars = Vec<Splat>;
+
+/// Selects code for `values`, which are in the order of [`reachable`](super::reachable).
+pub(crate) fn select(
+    body: &Body,
+    values: &[ValueId],
+    lane_bytes: usize,
+    fetches: &HashMap<ValueId, Fetch>,
+    stores: &[(ValueId, Access)],
+    program: &Program,
+) -> (LaneCode, Scalars) {
+    let mut selector = Selector {
+        body,
+        code: LaneCode {
+            lane_bytes,
+            rows: stores.iter().map(|(_, a)| a.row + 1).max().unwrap_or(0),
+            ops: Default::default(),
+        },
+        scalars: Vec::new(),
+        constants: HashMap::default(),
+        known: HashMap::default(),
+        regs: HashMap::default(),
+    };
+    for &value in values {
+        let reg = match fetches.get(&value) {
+            Some(&fetch) => selector.fetch(fetch),
+            None => selector.compute(value, program),
+        };
+        selector.regs.insert(value, reg);
+        for &(_, access) in stores.iter().filter(|(stored, _)| *stored == value) {
+            selector.store(access, reg);
+        }
+    }
+    (without_unused(selector.code), selector.scalars)
+}
+
+/// Drops what a shortcut made needless.
+fn without_unused(code: LaneCode) -> LaneCode {
+    let mut used = code.ops.map(|op| matches!(op, Op::Store(..)));
+    for (reg, op) in code.ops.iter().rev() {
+        if used[reg] {
+            op.operands().iter().for_each(|&r| used[r] = true);
+        }
+    }
+    let mut names: pixgraph_ir::IdVec<Reg, Reg> = code.ops.ids().collect();
+    let mut ops = pixgraph_ir::IdVec::default();
+    for (reg, &op) in code.ops.iter().filter(|&(reg, _)| used[reg]) {
+        names[reg] = ops.push(op.renamed(|r| names[r]));
+    }
+    LaneCode { ops, ..code }
+}
+
+struct Selector<'a> {
+    body: &'a Body,
+    code: LaneCode,
+    scalars: Scalars,
+    constants: HashMap<u64, Reg>,
+    known: HashMap<Op, Reg>,
+    regs: HashMap<ValueId, Reg>,
+}
+
+impl Selector<'_> {
+    fn push(&mut self, op: Op) -> Reg {
+        *(self.known.entry(op)).or_insert_with(|| self.code.ops.push(op))
+    }
+
+    fn un(&mut self, op: Un, a: Reg) -> Reg {
+        self.push(Op::Unary(op, a))
+    }
+
+    fn bin(&mut self, op: Bin, a: Reg, b: Reg) -> Reg {
+        self.push(Op::Binary(op, [a, b]))
+    }
+
+    fn with(&mut self, op: Bin, a: Reg, constant: Scalar) -> Reg {
+        let b = self.constant(constant);
+        self.bin(op, a, b)
+    }
+
+    fn lane_bits(&self, value: Scalar) -> u64 {
+        value.bits(Element::F32) & (u64::MAX >> (64 - 8 * self.code.lane_bytes))
+    }
+
+    fn uniform(&mut self, value: Scalar) -> Reg {
+        let bytes = self.lane_bits(value).to_le_bytes();
+        let lane = self.code.lane_bytes;
+        self.scalars
+            .push(Splat(std::array::from_fn(|i| bytes[i % lane])));
+        self.push(Op::Scalar(self.scalars.len() - 1))
+    }
+
+    fn constant(&mut self, value: Scalar) -> Reg {
+        let bits = self.lane_bits(value);
+        let reg = (self.constants.get(&bits).copied()).unwrap_or_else(|| self.uniform(value));
+        self.constants.insert(bits, reg);
+        reg
+    }
+
+    fn is_constant(&self, reg: Reg, value: i128) -> bool {
+        self.constants.get(&self.lane_bits(Scalar::Int(value))) == Some(&reg)
+    }
+
+    fn fits_signed(&self, range: Range) -> bool {
+        let half = 1 << (8 * self.code.lane_bytes - 1);
+        Range::new(-half, half - 1).contains(range)
+    }
+
+    /// Signed where both would do, since AVX2 compares only signed lanes.
+    fn kind(&self, values: &[ValueId]) -> Kind {
+        let mut ranges = values.iter().map(|&v| self.body.types[v].range());
+        match ranges.try_fold(Range::point(0), |all, range| Some(all.union(range?))) {
+            None => Kind::Float,
+            Some(range) if self.fits_signed(range) => Kind::Signed,
+            Some(_) => Kind::Unsigned,
+        }
+    }
+
+    fn store(&mut self, access: Access, reg: Reg) {
+        let reg = match self.code.ops[reg] {
+            // The store rounds in the same way.
+            Op::Unary(Un::RoundToHalf, unrounded) if access.element == Element::F16 => unrounded,
+            _ => reg,
+        };
+        self.push(Op::Store(access, reg));
+    }
+
+    fn compute(&mut self, value: ValueId, program: &Program) -> Reg {
+        if let Some((factors, shift)) = high_product(self.body, value) {
+            return self.high_product(value, factors, shift);
+        }
+        if let Some(unchanged) = needlessly_clamped(self.body, value) {
+            return self.regs[&unchanged];
+        }
+        let regs = |values: [ValueId; 3]| values.map(|v| self.regs[&v]);
+        match self.body.instrs[value] {
+            Instr::Const(constant) => self.constant(constant),
+            Instr::Uniform(uniform) => self.uniform(program.uniforms[uniform].value),
+            Instr::Unary(op, a) => self.unary(op, a),
+            Instr::Binary(op, both) if self.body.types[value] == Type::Float => {
+                self.float(op, both)
+            }
+            Instr::Binary(op, both) => self.integer(op, both),
+            Instr::Compare(op, [a, b]) => self.bin(
+                Bin::Compare(op, self.kind(&[a, b])),
+                self.regs[&a],
+                self.regs[&b],
+            ),
+            Instr::Select(three) => self.select(regs(three)),
+            Instr::Fma(three) => self.push(Op::Fma(regs(three))),
+            Instr::Position(_) | Instr::Along(..) => unreachable!("leaves are fetched"),
+            Instr::Read(_) | Instr::Taps(_) | Instr::Gather(_) => {
+                unreachable!("leaves are fetched")
+            }
+        }
+    }
+
+    fn select(&mut self, [mask, yes, no]: [Reg; 3]) -> Reg {
+        let (always, never) = (self.is_constant(yes, -1), self.is_constant(no, 0));
+        match self.code.ops[mask] {
+            _ if always && never => mask,
+            Op::Binary(Bin::Xor, [opposite, ones]) if self.is_constant(ones, -1) => {
+                self.select([opposite, no, yes])
+            }
+            Op::Binary(Bin::Compare(..), _) => self.push(Op::Select([mask, yes, no])),
+            _ if never => self.bin(Bin::And, mask, yes),
+            _ => self.push(Op::Select([mask, yes, no])),
+        }
+    }
+
+    fn unary(&mut self, op: Unary, value: ValueId) -> Reg {
+        let a = self.regs[&value];
+        match op {
+            Unary::Not => self.with(Bin::Xor, a, Scalar::Int(-1)),
+            Unary::Negate => self.with(Bin::Xor, a, Scalar::Float(-0.0)),
+            Unary::Abs => self.with(Bin::And, a, Scalar::Int(i32::MAX.into())),
+            Unary::Sqrt => self.un(Un::Sqrt, a),
+            Unary::Floor => self.un(Un::Floor, a),
+            Unary::RoundToHalf => self.un(Un::RoundToHalf, a),
+            Unary::ToFloat => self.un(Un::ToFloat(self.kind(&[value])), a),
+            Unary::ToInt(element) if self.is_within(value, element) => {
+                self.un(Un::ToInt(Kind::Signed), a)
+            }
+            Unary::ToInt(element) => self.round_to(element, a),
+            Unary::ShiftLeft(1) => self.bin(Bin::Add, a, a),
+            Unary::ShiftLeft(bits) => self.un(Un::ShiftLeft(bits), a),
+            Unary::ShiftRight(bits) => self.shift_right(a, value, bits),
+        }
+    }
+}
+
+fn sign_of(element: Element) -> Kind {
+    if element.is_signed() {
+        Kind::Signed
+    } else {
+        Kind::Unsigned
+    }
+}

@@ -1,0 +1,74 @@
+//! The instructions of a loop, before they have registers.
+
+use pixgraph_ir::IdVec;
+
+use super::{
+    encode::Opcode,
+    opcodes::{MOVDQU_STORE, MOVNTDQ},
+};
+use crate::lanes::{Access, Pick};
+
+pixgraph_ir::id!(/** A vector that has no register yet. */ pub(super) Virtual, "v");
+
+/// Memory that holds a whole vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    /// It moves along with the loop.
+    Row(Access),
+    /// The first element of a row.
+    RowStart(Access),
+    /// So many bytes into the window of a pick.
+    Window(Pick, usize),
+    Scalar(usize),
+    /// A vector of this repeated byte, which is made before the loop.
+    Bytes(u8),
+    Frame(usize),
+}
+
+/// What stands in one operand field of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Field {
+    /// A mask register, a part of the opcode, or 0 in a field that is not used.
+    Fixed(u8),
+    In(Virtual),
+    /// An input that may stay in memory.
+    InOrMemory(Virtual),
+    Out(Virtual),
+    /// The input is overwritten by the output.
+    InOut(Virtual, Virtual),
+    Memory(Place),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Inst {
+    pub opcode: Opcode,
+    /// `reg`, `vvvv`, `r/m`, and the register in the upper half of the immediate.
+    pub fields: [Field; 4],
+    pub immediate: Option<u8>,
+    /// Whether `vvvv` and `r/m` may change places.
+    pub commutes: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Listing {
+    /// Runs once. Each result is then kept for the whole loop.
+    pub before: Vec<Vec<Inst>>,
+    /// Up to `loop_start`, it runs whenever the loop starts at a new pixel.
+    pub body: Vec<Inst>,
+    pub loop_start: usize,
+    /// These have a register of their own, which keeps them from one vector to the next.
+    pub carried: Vec<Virtual>,
+    /// Where a vector can be read with no instruction of its own.
+    pub homes: IdVec<Virtual, Option<Place>>,
+}
+
+impl Listing {
+    /// Makes the stores of whole vectors bypass the cache. Their rows must then be aligned.
+    pub(super) fn bypass_cache(&mut self) {
+        let stores = self
+            .body
+            .iter_mut()
+            .filter(|inst| inst.opcode == MOVDQU_STORE);
+        stores.for_each(|inst| inst.opcode = MOVNTDQ);
+    }
+}

@@ -1,0 +1,276 @@
+//! Picks the instructions for each operation of a loop, on as many registers as it likes.
+
+mod arithmetic;
+mod memory;
+
+use foldhash::HashMap;
+use pixgraph_ir::IdVec;
+
+use super::{
+    encode::{Opcode, Vectors},
+    hoist,
+    listing::{Field, Inst, Listing, Place, Virtual},
+    opcodes::*,
+    slide::{self, Slides},
+};
+use crate::lanes::{Access, Bin, LaneCode, Op, Reg, depth_first};
+
+pub(super) fn lower(code: &LaneCode, vectors: Vectors) -> Listing {
+    let slides = slide::find(code, vectors.bytes() / code.lane_bytes);
+    let hoisted = hoist::find(
+        code,
+        (vectors.registers() / 4).saturating_sub(slides.carried.len()),
+    );
+    let mut uses = code.ops.map(|_| 0);
+    let operands = code.ops.values().iter().flat_map(Op::operands);
+    operands.for_each(|&reg| uses[reg] += 1);
+    let mut waits = code.ops.map(|_| false);
+    if vectors == Vectors::Avx512 {
+        let kept = slides
+            .carried
+            .iter()
+            .flat_map(|carried| [carried.first, carried.last]);
+        let kept: Vec<_> = kept.chain(hoisted.iter().copied()).collect();
+        waits = waiting(code, &uses, |reg| {
+            slides.of[reg].is_some() || kept.contains(&reg)
+        });
+    }
+    let mut lowerer = Lowerer {
+        code,
+        vectors,
+        lane: code.lane_bytes.ilog2() as usize,
+        listing: Listing::default(),
+        values: code.ops.map(|_| None),
+        waits,
+        uses,
+        between: HashMap::default(),
+        controls: HashMap::default(),
+    };
+    lowerer.prime(&slides, &hoisted);
+    lowerer.steady(&slides, &hoisted);
+    lowerer.listing
+}
+
+/// The operations that AVX-512 does with their reader: a comparison goes to a mask register just before
+/// its blend, and a short product is added in the same instruction.
+fn waiting(
+    code: &LaneCode,
+    uses: &IdVec<Reg, usize>,
+    needs_register: impl Fn(Reg) -> bool,
+) -> IdVec<Reg, bool> {
+    let mut joined_uses = code.ops.map(|_| 0);
+    let is_product =
+        |&reg: &Reg| matches!(code.ops[reg], Op::Binary(Bin::MulShort, _)) && uses[reg] == 1;
+    for op in code.ops.values() {
+        let joined = match *op {
+            Op::Select([mask, ..]) => {
+                matches!(code.ops[mask], Op::Binary(Bin::Compare(..), _)).then_some(mask)
+            }
+            Op::Binary(Bin::Add, [a, b]) => [b, a].into_iter().find(is_product),
+            _ => None,
+        };
+        joined.into_iter().for_each(|reg| joined_uses[reg] += 1);
+    }
+    let waits = |reg| uses[reg] > 0 && joined_uses[reg] == uses[reg] && !needs_register(reg);
+    code.ops.ids().map(waits).collect()
+}
+
+use Field::{Fixed, In, InOrMemory, InOut, Memory, Out};
+
+const NONE: Field = Fixed(0);
+/// An immediate of `CVTPS2PH`.
+const TO_NEAREST: u8 = 0;
+
+struct Lowerer<'a> {
+    code: &'a LaneCode,
+    vectors: Vectors,
+    /// 0, 1 or 2: the position of the lane width in the opcode arrays.
+    lane: usize,
+    listing: Listing,
+    values: IdVec<Reg, Option<Virtual>>,
+    uses: IdVec<Reg, usize>,
+    waits: IdVec<Reg, bool>,
+    /// Vectors that straddle two others, by those and the byte at which they start.
+    between: HashMap<([Virtual; 2], usize), Virtual>,
+    /// The shuffle controls of picks, by their offsets.
+    controls: HashMap<Access, Virtual>,
+}
+
+impl Lowerer<'_> {
+    /// Gives each carried value what the vector before the first would have left in its last lanes,
+    /// and computes the values that are `hoisted` out of the loop.
+    fn prime(&mut self, slides: &Slides, hoisted: &[Reg]) {
+        let code = self.code;
+        let firsts = slides.carried.iter().map(|carried| carried.first);
+        let firsts: Vec<_> = firsts.chain(hoisted.iter().copied()).collect();
+        let order = depth_first(code.ops.len(), &firsts, |reg, needs| {
+            needs.extend(code.ops[reg].operands())
+        });
+        order.iter().for_each(|&reg| self.define(reg));
+        for carried in &slides.carried {
+            let turned = self.straddle(
+                [self.value(carried.first); 2],
+                carried.columns_apart * code.lane_bytes,
+            );
+            let kept = self.of_one(MOVDQU_LOAD, In(turned));
+            self.listing.carried.push(kept);
+        }
+        for &reg in hoisted {
+            let kept = self.of_one(MOVDQU_LOAD, In(self.value(reg)));
+            self.listing.carried.push(kept);
+            self.values[reg] = Some(kept);
+        }
+        let changing = order
+            .into_iter()
+            .filter(|reg| !code.ops[*reg].is_invariant() && !hoisted.contains(reg));
+        changing.for_each(|reg| self.values[reg] = None);
+        self.controls.clear();
+        self.listing.loop_start = self.listing.body.len();
+    }
+
+    fn steady(&mut self, slides: &Slides, hoisted: &[Reg]) {
+        let code = self.code;
+        let stores: Vec<_> = code
+            .ops
+            .ids()
+            .filter(|&reg| matches!(code.ops[reg], Op::Store(..)))
+            .collect();
+        let list_needs = |reg: Reg, needs: &mut Vec<Reg>| match slides.of[reg] {
+            Some((number, _)) => needs.push(slides.carried[number].last),
+            None if hoisted.contains(&reg) => {}
+            None => needs.extend(code.ops[reg].operands()),
+        };
+        for reg in depth_first(code.ops.len(), &stores, list_needs) {
+            let Some((number, columns)) = slides.of[reg] else {
+                self.define(reg);
+                continue;
+            };
+            let both = [
+                self.listing.carried[number],
+                self.value(slides.carried[number].last),
+            ];
+            self.values[reg] =
+                Some(self.straddle(both, self.vectors.bytes() - columns * code.lane_bytes));
+        }
+        for (carried, kept) in slides.carried.iter().zip(self.listing.carried.clone()) {
+            self.emit(
+                MOVDQU_LOAD,
+                [Out(kept), NONE, In(self.value(carried.last))],
+                None,
+            );
+        }
+    }
+
+    fn define(&mut self, reg: Reg) {
+        if !self.waits[reg] && self.values[reg].is_none() {
+            self.values[reg] = self.op(self.code.ops[reg]);
+        }
+    }
+
+    /// The vector that starts so many `bytes` into `low`, and goes on in `high`.
+    fn straddle(&mut self, both @ [low, high]: [Virtual; 2], bytes: usize) -> Virtual {
+        let (opcode, [first, second], immediate) = match (self.vectors, bytes) {
+            (_, 0) => return low,
+            _ if bytes == self.vectors.bytes() => return high,
+            _ if self.between.contains_key(&(both, bytes)) => return self.between[&(both, bytes)],
+            (Vectors::Avx512, _) if bytes.is_multiple_of(4) => (ALIGND, [high, low], bytes / 4),
+            (Vectors::Avx2, 16) => (PERM2I128, [low, high], 0x21),
+            // This one works within each 16 bytes.
+            _ => (
+                PALIGNR,
+                [16, 0].map(|more| self.straddle(both, bytes / 16 * 16 + more)),
+                bytes % 16,
+            ),
+        };
+        let result = self.make(
+            opcode,
+            |out| [Out(out), In(first), In(second)],
+            Some(immediate as u8),
+        );
+        self.between.insert((both, bytes), result);
+        result
+    }
+
+    fn value(&self, reg: Reg) -> Virtual {
+        self.values[reg].expect("operands come first")
+    }
+
+    fn at(&mut self, place: Place) -> Virtual {
+        let known = self
+            .listing
+            .homes
+            .iter()
+            .find(|(_, home)| **home == Some(place));
+        let known = known.map(|(value, _)| value);
+        known.unwrap_or_else(|| self.listing.homes.push(Some(place)))
+    }
+
+    fn emit(&mut self, opcode: Opcode, [reg, extra, rm]: [Field; 3], immediate: Option<u8>) {
+        self.listing.body.push(Inst {
+            opcode,
+            fields: [reg, extra, rm, NONE],
+            immediate,
+            commutes: false,
+        });
+    }
+
+    fn last(&mut self) -> &mut Inst {
+        self.listing.body.last_mut().expect("one was just emitted")
+    }
+
+    fn make(
+        &mut self,
+        opcode: Opcode,
+        fields: impl FnOnce(Virtual) -> [Field; 3],
+        immediate: Option<u8>,
+    ) -> Virtual {
+        let result = self.listing.homes.push(None);
+        self.emit(opcode, fields(result), immediate);
+        result
+    }
+
+    fn of_one(&mut self, opcode: Opcode, a: Field) -> Virtual {
+        self.make(opcode, |out| [Out(out), NONE, a], None)
+    }
+
+    fn ordered(&mut self, opcode: Opcode, a: Virtual, b: Virtual) -> Virtual {
+        self.make(opcode, |out| [Out(out), In(a), InOrMemory(b)], None)
+    }
+
+    fn commuting(&mut self, opcode: Opcode, a: Virtual, b: Virtual) -> Virtual {
+        let result = self.ordered(opcode, a, b);
+        self.last().commutes = true;
+        result
+    }
+
+    fn op(&mut self, op: Op) -> Option<Virtual> {
+        Some(match op {
+            Op::Load(access) => match self.widening(access.element) {
+                Some(opcode) => self.of_one(opcode, Memory(Place::Row(access))),
+                None => self.listing.homes.push(Some(Place::Row(access))),
+            },
+            Op::Pick(pick) => self.pick(pick),
+            Op::Broadcast(access) => self.broadcast(access),
+            Op::Scalar(number) => self.listing.homes.push(Some(Place::Scalar(number))),
+            Op::Store(access, reg) => {
+                self.store(access, self.value(reg));
+                return None;
+            }
+            Op::Unary(op, a) => self.unary(op, self.value(a)),
+            Op::Binary(Bin::Add, [product, sum] | [sum, product]) if self.waits[product] => {
+                let [a, b] = [0, 1].map(|n| self.value(self.code.ops[product].operands()[n]));
+                let sum = self.value(sum);
+                self.make(PDPWSSD, |out| [InOut(sum, out), In(a), InOrMemory(b)], None)
+            }
+            Op::Binary(op, [a, b]) => self.binary(op, self.value(a), self.value(b)),
+            Op::Bytewise(op, [a, b]) => {
+                let lane = std::mem::replace(&mut self.lane, 0);
+                let result = self.binary(op, self.value(a), self.value(b));
+                self.lane = lane;
+                result
+            }
+            Op::Select([mask, yes, no]) => self.select(mask, self.value(yes), self.value(no)),
+            Op::Fma(three) => self.fma(three),
+        })
+    }
+}
