@@ -39,7 +39,11 @@ pub(crate) fn read(
         .trim_start_matches('\u{FEFF}')
         .replace("\r\n", "\n")
         .replace('\r', "\n");
-    let tree = syntax::read(&source.text, &limits).map_err(|mistake| mistake.alone(&source))?;
+    let tree = syntax::read(&source.text, &limits).map_err(|mistake| {
+        newer_version(&source.text, &limits)
+            .unwrap_or(mistake)
+            .alone(&source)
+    })?;
     let at = tree.at;
     let entries = pipeline(tree).map_err(|mistake| mistake.alone(&source))?;
 
@@ -75,6 +79,17 @@ fn pipeline(tree: Tree) -> Result<Vec<Entry>, Mistake> {
         require_version_1(&version.value).map_err(|problem| problem.at(version.value.at))?;
     }
     Ok(entries)
+}
+
+/// A newer file may have syntax that this release cannot read. So this reads only as far as its version.
+fn newer_version(text: &str, limits: &Limits) -> Option<Mistake> {
+    let head = text.as_bytes()[..text.len().min(4096)].to_ascii_lowercase();
+    let mut words = (0..head.len()).filter(|&at| head[at..].starts_with(b"version"));
+    words.find_map(|at| {
+        let end = at + head[at..].iter().position(|&byte| byte == b',')?;
+        let mistake = pipeline(syntax::read(&format!("{})", &text[..end]), limits).ok()?).err()?;
+        matches!(mistake.problem, Problem::NewerVersion { .. }).then_some(mistake)
+    })
 }
 
 fn require_version_1(version: &Tree) -> Result<(), Problem> {

@@ -66,6 +66,17 @@ fn a_newer_version() {
 }
 
 #[test]
+fn a_newer_version_with_syntax_that_is_not_known_yet() {
+    says(
+        file("// Needs version 2, or later.\nPipeline(version: 2, nodes: {\"a\" => <b>})"),
+        expect![[r#"
+        line 2, column 19: the file is of version 2, but this pixgraph reads only version 1; upgrade pixgraph
+            Pipeline(version: 2, nodes: {"a" => <b>})
+                              ^"#]],
+    );
+}
+
+#[test]
 fn a_misspelt_section() {
     says(
         file(r#"Pipeline(input: {}, outputs: [])"#),
