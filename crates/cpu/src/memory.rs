@@ -107,7 +107,12 @@ impl<'a> Memory<'a> {
             Home::Input { input, channel } => {
                 let view = &self.inputs[input];
                 let start = view.bytes().as_ptr().wrapping_add(view.offset([0; 4]));
-                (start.cast_mut(), view.strides(), channel)
+                let mut strides = view.strides();
+                // A single column counts as packed whatever its stride is, and packed rows are measured by it.
+                if view.shape().width() == 1 {
+                    strides[2] = size * view.shape().channels() as isize;
+                }
+                (start.cast_mut(), strides, channel)
             }
             Home::Output { output, channel } => {
                 let Writable(start, strides) = self.addresses.outputs[output];

@@ -4,11 +4,10 @@
 use std::io::Write;
 
 use libc::{MAP_ANON, MAP_FAILED, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE};
-use pixgraph_cpu::{Cpu, Isa, Reference};
-use pixgraph_ir::{List, Program, Tensor, View, ViewMut};
-use pixgraph_scheduler::{Backend, Carried, Fusion, Job};
+use pixgraph_cpu::Reference;
+use pixgraph_scheduler::Fusion;
 
-use crate::runs::{plan, workloads};
+use crate::{layouts::Case, runs::workloads};
 
 /// A whole number of pages on every system.
 const GUARD_BYTES: usize = 64 << 10;
@@ -50,11 +49,13 @@ impl Guarded {
             start,
             len: bytes.len(),
         };
-        this.bytes().copy_from_slice(bytes);
+        this.as_mut().copy_from_slice(bytes);
         this
     }
+}
 
-    fn bytes(&mut self) -> &mut [u8] {
+impl AsMut<[u8]> for Guarded {
+    fn as_mut(&mut self) -> &mut [u8] {
         // SAFETY: `new` opened this range, and it stays mapped for as long as `self` is borrowed.
         unsafe { std::slice::from_raw_parts_mut(self.mapping.add(self.start), self.len) }
     }
@@ -67,50 +68,15 @@ impl Drop for Guarded {
     }
 }
 
-fn run(
-    (backend, fusion): (&dyn Backend, Fusion),
-    program: &Program,
-    inputs: &[Tensor],
-    edge: Edge,
-) -> (Vec<Tensor>, Vec<List>) {
-    let plan = plan(backend, program, fusion);
-    let mut results = plan.new_outputs().unwrap();
-    let mut lists = vec![List::default(); program.list_outputs.len()];
-    let [mut read, mut written] = [inputs, &results].map(|tensors| {
-        let guarded = |tensor: &Tensor| Guarded::new(tensor.bytes(), edge);
-        tensors.iter().map(guarded).collect::<Vec<_>>()
-    });
-    let inputs: Vec<_> = (read.iter_mut().zip(inputs))
-        .map(|(memory, like)| {
-            View::from_bytes(memory.bytes(), like.element(), like.shape()).unwrap()
-        })
-        .collect();
-    let mut outputs: Vec<_> = (written.iter_mut().zip(&results))
-        .map(|(memory, like)| {
-            ViewMut::from_bytes(memory.bytes(), like.element(), like.shape()).unwrap()
-        })
-        .collect();
-    let mut state = Carried::default();
-    let job = Job::new(&inputs, &mut outputs, &mut lists, &mut state);
-    backend.prepare(plan).unwrap().run(job).unwrap();
-    for (result, memory) in results.iter_mut().zip(&mut written) {
-        result.bytes_mut().copy_from_slice(memory.bytes());
-    }
-    (results, lists)
-}
-
 #[test]
 fn no_run_touches_a_byte_outside_its_buffers() {
-    let backends = Isa::available().into_iter();
-    let backends: Vec<_> = backends.map(|isa| (isa, Cpu::with_isa(2, isa))).collect();
+    let backends = crate::backends(2);
     let is_verbose = std::env::var_os("PIXGRAPH_TEST_VERBOSE").is_some();
-    for (name, program, inputs) in workloads(360) {
-        let expected = run(
-            (&Reference, Fusion::AcrossNodes),
-            &program,
-            &inputs,
-            Edge::End,
-        );
+    for workload in workloads(360) {
+        // The random test has the same programs, so here they get other layouts.
+        let (name, seed) = (workload.name, workload.seed.rotate_left(32));
+        let case = Case::random(workload.program, &workload.inputs, seed);
+        let expected = case.run(&Reference, Fusion::AcrossNodes);
         for (isa, cpu) in &backends {
             if is_verbose {
                 // The harness would hold back what `println!` writes, and a crash would lose it.
@@ -118,11 +84,9 @@ fn no_run_touches_a_byte_outside_its_buffers() {
             }
             for fusion in [Fusion::AcrossNodes, Fusion::WithinNodes] {
                 for edge in [Edge::Start, Edge::End] {
-                    let found = run((cpu, fusion), &program, &inputs, edge);
-                    assert_eq!(
-                        found, expected,
-                        "{name}, {isa}, {fusion:?}, {edge:?}\n{program}"
-                    );
+                    let found = case.run_in(cpu, fusion, |bytes| Guarded::new(bytes, edge));
+                    let place = format_args!("{name}, {isa}, {fusion:?}, {edge:?}");
+                    assert_eq!(found, expected, "{place}\n{}", case.program);
                 }
             }
         }

@@ -31,8 +31,15 @@ fn sample(seed: u64) -> Option<(Program, Vec<Tensor>)> {
     })
 }
 
-/// A random program and a sample for each seed, with its name and its inputs.
-pub fn workloads(default_seeds: u64) -> impl Iterator<Item = (String, Program, Vec<Tensor>)> {
+pub struct Workload {
+    pub name: String,
+    pub seed: u64,
+    pub program: Program,
+    pub inputs: Vec<Tensor>,
+}
+
+/// A random program and a sample for each seed.
+pub fn workloads(default_seeds: u64) -> impl Iterator<Item = Workload> {
     crate::seeds(default_seeds).flat_map(|seed| {
         let both = [
             ("program", Some(programs::random(seed))),
@@ -40,7 +47,12 @@ pub fn workloads(default_seeds: u64) -> impl Iterator<Item = (String, Program, V
         ];
         both.into_iter().filter_map(move |(kind, workload)| {
             let (program, inputs) = workload?;
-            Some((format!("{kind} of seed {seed}"), program, inputs))
+            Some(Workload {
+                name: format!("{kind} of seed {seed}"),
+                seed,
+                program,
+                inputs,
+            })
         })
     })
 }
@@ -55,7 +67,13 @@ fn a_warm_run_allocates_nothing() {
     // The counter sees only the calling thread.
     let cpu = Cpu::with_isa(1, pixgraph_cpu::Isa::best());
     let mut allocating = Vec::new();
-    for (name, program, inputs) in workloads(180) {
+    for Workload {
+        name,
+        program,
+        inputs,
+        ..
+    } in workloads(180)
+    {
         let plan = plan(&cpu, &program, Fusion::AcrossNodes);
         let mut tensors = plan.new_outputs().unwrap();
         let mut lists = vec![List::default(); program.list_outputs.len()];

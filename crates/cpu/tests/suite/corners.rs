@@ -1,0 +1,126 @@
+//! Layouts and sizes that the random programs reach seldom or never.
+
+use fastrand::Rng;
+use pixgraph_cpu::Reference;
+use pixgraph_graph::{Graph, Input, InputSpec, Node, Request, lower};
+use pixgraph_ir::{Border, Element, Extent, Index, PlaneId, Program, Shape, Tensor};
+use pixgraph_scheduler::Fusion;
+
+use crate::layouts::{Case, Strided};
+
+fn noise(element: Element, shape: Shape) -> Tensor {
+    let mut tensor = Tensor::zeros(element, shape).unwrap();
+    Rng::with_seed(1).fill(tensor.bytes_mut());
+    tensor
+}
+
+/// A program that does the same to each channel of its input.
+fn per_channel(like: &Tensor, stages: impl Fn(&mut Program, PlaneId) -> PlaneId) -> Program {
+    let (shape, mut program) = (like.shape(), Program::new(like.shape().batch()));
+    let extent = Extent::new(shape.width(), shape.height());
+    let inputs = program.add_input(extent, like.element(), shape.channels());
+    program.begin_node("out");
+    let results: Vec<_> = inputs.iter().map(|&p| stages(&mut program, p)).collect();
+    program.add_output(&results);
+    program
+}
+
+fn inverted(program: &mut Program, plane: PlaneId) -> PlaneId {
+    program.stage(program.planes[plane].extent, |e| e.read(plane) ^ 255)
+}
+
+/// Checks the output of every instruction set.
+fn assert_gives(case: &Case, threads: usize, expected: &[u8], name: &str) {
+    for (isa, cpu) in crate::backends(threads) {
+        let (found, _) = case.run(&cpu, Fusion::AcrossNodes);
+        assert!(found[0].bytes() == expected, "{name}, {isa}");
+    }
+}
+
+/// A column of a transposed array has rows as far apart as its columns would be.
+#[test]
+fn rows_of_one_pixel_with_gaps_are_not_run_as_one() {
+    let column = noise(Element::U8, Shape::new(1, 200, 1));
+    let case = Case {
+        program: per_channel(&column, inverted),
+        inputs: vec![Strided::new(&column, [0, 3, 3, 1])],
+        padding: 0,
+    };
+    let expected: Vec<_> = column.bytes().iter().map(|byte| !byte).collect();
+    assert_gives(&case, 1, &expected, "inverted");
+}
+
+#[test]
+fn the_column_stride_of_a_single_column_is_never_followed() {
+    let column = noise(Element::U8, Shape::new(1, 200, 3));
+    let stretched = |program: &mut Program, plane| {
+        program.stage(Extent::new(2, 200), |e| {
+            e.read_at(plane, Index::scaled(1, 2, 0), Index::SAME, Border::Inside)
+        })
+    };
+    let pixels = column.bytes().chunks(3);
+    let expected: Vec<_> = pixels.flat_map(|pixel| pixel.repeat(2)).collect();
+    for stride in [0, -3, 1, 1 << 30] {
+        let case = Case {
+            program: per_channel(&column, stretched),
+            inputs: vec![Strided::new(&column, [0, 3, stride, 1])],
+            padding: 0,
+        };
+        assert_gives(&case, 1, &expected, &format!("stride {stride}"));
+    }
+}
+
+/// Odd rows start at every place in a cache line.
+#[test]
+fn a_result_that_bypasses_the_cache_is_whole_and_keeps_its_padding() {
+    let image = noise(Element::U8, Shape::new(1367, 4099, 3));
+    let expected: Vec<_> = image.bytes().iter().map(|byte| !byte).collect();
+    let mut case = Case {
+        program: per_channel(&image, inverted),
+        inputs: vec![Strided::packed(&image)],
+        padding: 0,
+    };
+    for padding in [0, 2] {
+        case.padding = padding;
+        assert_gives(&case, 3, &expected, &format!("padding {padding}"));
+    }
+}
+
+#[test]
+fn an_integral_in_several_bands_writes_a_padded_output_itself() {
+    let (width, height) = (451, 449);
+    let image = noise(Element::U8, Shape::new(width, height, 1).with_batch(2));
+    let mut graph = Graph::new();
+    graph.input("a", Input::image());
+    graph.node("out", "Integral(input: \"a\")".parse::<Node>().unwrap());
+    graph.output("out");
+    let specs = [InputSpec::Array(image.element(), image.shape())];
+    let case = Case {
+        program: lower(&graph, &Request::new(&specs)).unwrap().program,
+        inputs: vec![Strided::packed(&image)],
+        padding: 3,
+    };
+    let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
+    assert_gives(&case, 3, expected[0].bytes(), "integral");
+}
+
+/// A tall window over a wide image is cut both ways.
+#[test]
+fn many_threads_share_the_strips_and_bands_of_a_batch() {
+    let image = noise(Element::U32, Shape::new(1700, 24, 3).with_batch(2));
+    let window = |program: &mut Program, plane: PlaneId| {
+        program.stage(program.planes[plane].extent, |e| {
+            let taps = [(-9, -5), (0, 0), (70, 5)];
+            let [a, b, c] = taps.map(|(dx, dy)| e.read_near(plane, dx, dy, Border::Reflect101));
+            a ^ b ^ c
+        })
+    };
+    let row = 1700 * 3 + 5;
+    let case = Case {
+        program: per_channel(&image, window),
+        inputs: vec![Strided::new(&image, [24 * row, -row, 3, 1])],
+        padding: 1,
+    };
+    let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
+    assert_gives(&case, 16, expected[0].bytes(), "window");
+}
