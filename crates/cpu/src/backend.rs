@@ -13,9 +13,10 @@ use pixgraph_scheduler::{
 
 use crate::{
     Isa, collectives, direct,
+    elements::table_bytes,
     group::{Group, RowStreaming, Setting},
     lanes::Kernels,
-    memory::{Addresses, Memory, Parts, table_bytes},
+    memory::{Addresses, Memory, Parts},
     pool::Pool,
 };
 

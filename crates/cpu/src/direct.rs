@@ -14,7 +14,10 @@ pub(crate) fn output_of(plan: &Plan, position: usize) -> Option<PlaneId> {
         return None;
     };
     let planes = &plan.program().planes;
-    let is_copy = matches!(planes[copy].body()?.instrs.values(), [Instr::Read(read)] if read.is_pointwise() && read.plane == result);
+    let [Instr::Read(read)] = planes[copy].body()?.instrs.values() else {
+        return None;
+    };
+    let is_copy = read.is_pointwise() && read.plane == result;
     let is_alike = (planes[copy].extent, planes[copy].element)
         == (planes[result].extent, planes[result].element);
     let mut later = plan.steps()[position + 2..].iter();

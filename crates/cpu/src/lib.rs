@@ -5,6 +5,7 @@
 mod backend;
 mod collectives;
 mod direct;
+mod elements;
 mod floats;
 mod group;
 mod isa;

@@ -4,14 +4,15 @@
 use std::marker::PhantomData;
 
 use pixgraph_ir::{
-    AlignedBytes, Element, Extent, Id, IdVec, Memory as _, Numbers, PlaneId, Sample, Scalar,
-    TableId, TensorError, View, ViewMut,
+    AlignedBytes, Element, Extent, Id, IdVec, Memory as _, PlaneId, Sample, TableId, TensorError,
+    View, ViewMut,
 };
 use pixgraph_scheduler::{Home, Plan};
 
 use crate::routines::copy_strided;
 
 /// One picture of one plane: its first element, and the bytes to the next row and the next column.
+/// In an input either may be 0 or negative.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     pub start: *mut u8,
@@ -139,7 +140,7 @@ impl<'a> Memory<'a> {
     }
 
     /// The address after the memory that holds a plane, if the current step reads it. All of that memory
-    /// may be read, the gaps between rows too.
+    /// may be read, the gaps between rows too. No step reads an output, so that gives 0.
     pub(crate) fn end(&self, plane: PlaneId) -> usize {
         let end = |bytes: &[u8]| bytes.as_ptr_range().end.addr();
         match self.plan.home(plane) {
@@ -188,7 +189,8 @@ impl<'a> Memory<'a> {
     }
 
     /// Lends `work` one picture of a plane for a collective to fill, and gives it the bytes from row to
-    /// row. In scratch the last row is as long as that too. It may read any plane that lies elsewhere.
+    /// row. In scratch the last row is as long as that too; in an output, `work` must leave the gaps
+    /// between rows alone. It may read any plane that lies elsewhere.
     pub(crate) fn fill<T>(
         &mut self,
         plane: PlaneId,
@@ -212,11 +214,8 @@ impl<'a> Memory<'a> {
         let len = pitch * (extent.height - 1) + last_row;
         // SAFETY: the picture is this long. No earlier `Rows` outlives `&mut self`, and `rows` refuses a
         // buffer that is lent.
-        let result = work(
-            self,
-            unsafe { std::slice::from_raw_parts_mut(place.start, len) },
-            pitch,
-        );
+        let bytes = unsafe { std::slice::from_raw_parts_mut(place.start, len) };
+        let result = work(self, bytes, pitch);
         self.lent = None;
         result
     }
@@ -277,29 +276,4 @@ fn reserve(
         starts.push(Writable(buffer.bytes_mut().as_mut_ptr(), [0; 4]));
     }
     Ok(())
-}
-
-/// The numbers of a table as packed elements, each so many `times` in a row.
-pub(crate) fn table_bytes(values: &Numbers, element: Element, times: usize) -> AlignedBytes {
-    let mut table =
-        AlignedBytes::zeroed(values.len() * times * element.size()).expect("out of memory");
-    for (i, bytes) in table
-        .bytes_mut()
-        .chunks_exact_mut(element.size())
-        .enumerate()
-    {
-        values.get(i / times).store(element, bytes);
-    }
-    table
-}
-
-/// Sets every element of aligned `bytes`.
-pub(crate) fn fill(bytes: &mut [u8], element: Element, value: Scalar) {
-    let bits = value.bits(element);
-    match element.size() {
-        1 => bytes.fill(bits as u8),
-        2 => bytemuck::cast_slice_mut(bytes).fill(bits as u16),
-        4 => bytemuck::cast_slice_mut(bytes).fill(bits as u32),
-        _ => bytemuck::cast_slice_mut(bytes).fill(bits),
-    }
 }

@@ -5,10 +5,12 @@
 
 mod backend;
 mod display;
+mod error;
 mod passes;
 mod plan;
 mod verify;
 
-pub use backend::{Activity, Backend, Carried, DeviceError, Executable, Job, Rerun, Timing, Turn};
+pub use backend::{Activity, Backend, Carried, Executable, Job, Rerun, Timing, Turn};
+pub use error::DeviceError;
 pub use passes::{CostModel, Fusion, Target, schedule};
 pub use plan::{BorderFill, BufferId, Home, Plan, Step};

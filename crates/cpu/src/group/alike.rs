@@ -71,8 +71,11 @@ pub(super) fn find(group: &[PlaneId], setting: Setting<'_>) -> Option<Alike> {
     Some(alike)
 }
 
-/// Cuts off each part of a group that has nothing to do with the rest, and treats its channels alike.
+/// Cuts off each part of a group that treats its channels alike, and has nothing to do with the rest.
 pub(super) fn parts(group: &[PlaneId], setting: Setting<'_>) -> Vec<Vec<PlaneId>> {
+    if find(group, setting).is_some() {
+        return vec![group.to_vec()];
+    }
     let program = setting.plan.program();
     let mut parts = Vec::<Vec<PlaneId>>::new();
     for &stage in group {
@@ -88,9 +91,6 @@ pub(super) fn parts(group: &[PlaneId], setting: Setting<'_>) -> Vec<Vec<PlaneId>
         let mut part: Vec<_> = joined.flatten().chain([stage]).collect();
         part.sort_unstable();
         parts.push(part);
-    }
-    if find(group, setting).is_some() {
-        return vec![group.to_vec()];
     }
     let mut rest: Vec<_> = parts
         .extract_if(.., |part| find(part, setting).is_none())

@@ -182,11 +182,16 @@ impl Flow {
     /// Whether it is one loop whose pixels read only their own places in the run's memory. Rows that lie
     /// end to end there are as good as one long row.
     pub(super) fn is_one_pointwise_loop(&self) -> bool {
-        let is_pointwise = |input: &Input| {
-            (input.x, input.y) == (Index::SAME, Index::SAME)
-                && self.lines[input.line].is_in_memory()
+        let [task] = self.tasks.values() else {
+            return false;
         };
-        matches!(self.tasks.values(), [task @ Task { work: Work::Loop(..), .. }] if task.inputs.iter().all(|input| is_pointwise(input) && self.lines[input.line].extent == task.extent))
+        let is_pointwise = |input: &Input| {
+            let line = &self.lines[input.line];
+            (input.x, input.y) == (Index::SAME, Index::SAME)
+                && line.is_in_memory()
+                && line.extent == task.extent
+        };
+        matches!(task.work, Work::Loop(..)) && task.inputs.iter().all(is_pointwise)
     }
 
     /// The tasks that write to the run's memory, and what they write.

@@ -1,8 +1,9 @@
 //! One fused group, as rows that stream through small buffers.
 //!
-//! [`alike`] finds where one channel can stand for all. [`merge`] joins stages into loops. [`build`] turns those, and the row routines that they
-//! need, into a [`Flow`] of tasks. The image is then cut into tiles: [`strips`] lays out the columns and
-//! the buffers, and [`bands`] fixes the order of the rows. [`run`] only follows those two tables.
+//! [`alike`] finds where one channel can stand for all. [`merge`] joins stages into loops. [`build`]
+//! turns those, and the row routines that they need, into a [`Flow`] of tasks. [`tiling`] then cuts the
+//! image into tiles: [`strips`] lays out the columns and the buffers, and [`bands`] fixes the order of
+//! the rows. [`run`] only follows those two tables.
 
 mod ahead;
 mod alike;

@@ -2,11 +2,14 @@
 //!
 //! # Why the pointers are sound
 //! A row in the run's memory is read only at the columns of a footprint that the builder found to be
-//! inside it, and at rows that a border has resolved. Only a task that overreads goes further,
-//! and it gets a copy of a row that ends too near the end of its memory. A row is written only within the
-//! tile's own share.
-//! Every other read goes to a row buffer, which the strip's layout makes long enough for the footprint
-//! and the routines' slack. A row keeps its buffer until its last reader, so no output overlaps an input.
+//! inside it, and at rows that a border has resolved. Only a task that overreads goes further, and it
+//! gets a copy of a row that ends too near the end of its memory. Gathers, transpositions and look-ups
+//! find their own places in a whole plane, and say why those are inside. A row is written only within
+//! the tile's own share.
+//!
+//! Every other read goes to a table or to a row buffer, which the strip's layout makes long enough for
+//! the footprint and the routines' slack. A row keeps its buffer until its last reader, so no output
+//! overlaps an input.
 #![allow(unsafe_code)] // threads write apart parts of the same planes
 
 use std::{
@@ -24,6 +27,7 @@ use super::{
 };
 use crate::{
     Isa,
+    elements::fill_elements,
     lanes::{self, Call, PREFETCH_STREAMS},
     memory::Memory,
     pool::Pool,
@@ -46,7 +50,7 @@ struct Rows {
     first: *mut u8,
     step: isize,
     outside: *mut u8,
-    /// How many bytes of a row are touched.
+    /// How many bytes of a row are touched. Of a strided input, it is only a hint for prefetching.
     bytes: usize,
     /// Where their memory ends, if they are in the run's memory.
     end: usize,
@@ -141,6 +145,7 @@ impl Tile<'_> {
             cursors, pointers, ..
         } = workspace;
         let (mut sources, mut upcoming) = (&band.sources[..], band.ahead.iter());
+        // The first command then does the whole band.
         let is_one_row = self.group.is_one_pointwise_loop
             && cursors.iter().all(|rows| rows.step == rows.bytes as isize);
         let rows_in_a_call = if is_one_row {
@@ -209,7 +214,7 @@ impl Tile<'_> {
         }
         let bytes = workspace.arena.bytes_mut();
         for row in &strip.constants {
-            crate::memory::fill(
+            fill_elements(
                 &mut bytes[row.start..][..row.len * row.element.size()],
                 row.element,
                 row.value,
@@ -259,6 +264,8 @@ impl Tile<'_> {
         Ok(arena)
     }
 
+    /// # Safety
+    /// `rows` are the pointers of this command, and `arena` is the one that `prepare` gave.
     #[inline(never)]
     unsafe fn routine(
         &self,
@@ -274,7 +281,6 @@ impl Tile<'_> {
         unsafe {
             match &task.work {
                 Work::Loop(..) => unreachable!("a loop is no routine"),
-
                 Work::Copy => {
                     let size = source().element.size();
                     let step = match source().store {

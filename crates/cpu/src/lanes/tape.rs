@@ -81,23 +81,7 @@ impl Tape {
                             offsets,
                             ..
                         }) => {
-                            for (pixel, out) in (first..).zip(out) {
-                                let start = at(starts, pixel).cast::<i32>().read();
-                                let byte = |low: u8| {
-                                    at(source, 0)
-                                        .wrapping_offset(
-                                            start as isize
-                                                + isize::from(low.wrapping_sub(start as u8)),
-                                        )
-                                        .read()
-                                };
-                                *out = L::of(
-                                    u16::from_le_bytes(
-                                        at(offsets, pixel).cast::<[u8; 2]>().read().map(byte),
-                                    )
-                                    .into(),
-                                );
-                            }
+                            pick(out, at(source, 0), at(starts, first), at(offsets, first));
                         }
                         Op::Broadcast(access) => {
                             load(&mut out[..1], access.element, at(access, 0));
@@ -219,6 +203,21 @@ unsafe fn load<L: Lane>(out: &mut [L], element: Element, from: *const u8) {
             Element::F16 => widen(out, from, |v: f16| v.to_f32().to_bits().into()),
             _ => unreachable!("every element type is listed"),
         }
+    }
+}
+
+/// # Safety
+/// `starts` and `offsets` are the tables of a [`Pick`] for `out.len()` lanes, and `row` has their places.
+unsafe fn pick<L: Lane>(out: &mut [L], row: *const u8, starts: *const u8, offsets: *const u8) {
+    for (lane, out) in out.iter_mut().enumerate() {
+        // SAFETY: the caller vouches for the tables, and for the bytes that they lead to.
+        let bytes = unsafe {
+            let start = starts.cast::<i32>().add(lane).read();
+            let place = |low: u8| start as isize + isize::from(low.wrapping_sub(start as u8));
+            let lows = offsets.cast::<[u8; 2]>().add(lane).read();
+            lows.map(|low| row.wrapping_offset(place(low)).read())
+        };
+        *out = L::of(u16::from_le_bytes(bytes).into());
     }
 }
 

@@ -68,7 +68,8 @@ pub(super) trait Simd: Copy {
     unsafe fn to_float(self) -> Self;
     /// `self + weights * values` in floats, rounded twice, in the lanes whose weight is not 0.
     unsafe fn add_weighted(self, weights: Self, values: Self) -> Self;
-    /// The same in every lane, for finite values or weights that are not 0. A sum that starts from +0 is never -0, so adding a zero leaves it.
+    /// The same in every lane, for finite values or weights that are not 0. A sum that starts from +0
+    /// is never -0, so adding a zero leaves it.
     unsafe fn add_product(self, weights: Self, values: Self) -> Self;
 
     /// Asks for the cache line at any address.
@@ -82,7 +83,7 @@ pub(super) trait Simd: Copy {
         }
     }
 
-    /// Unsigned elements of `element`'s size as floats.
+    /// Elements that were loaded with zeros above them, as floats.
     #[inline(always)]
     unsafe fn element_to_float(self, element: Element) -> Self {
         // SAFETY: the caller has the instruction set.

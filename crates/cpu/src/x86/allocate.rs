@@ -104,7 +104,6 @@ impl<'a> Allocator<'a> {
             held_rows: busiest_rows(listing),
             in_temporary: None,
             frame_slots: 1, // the first holds the streams
-
             peak: 0,
         }
     }

@@ -1,8 +1,9 @@
 //! Machine code for a [`LaneCode`], in AVX2 or AVX-512.
 //!
 //! A tape stores every intermediate, and stores are what limit it. Here values stay in registers.
-//! [`lower`] picks the instructions, [`allocate`] gives them registers and wraps them in a loop, and
-//! [`encode`] writes the bytes.
+//! [`slide`] and [`hoist`] find what need not be computed for every vector, [`lower`] picks the
+//! instructions, [`allocate`] gives them registers and wraps them in a loop, and [`encode`] writes the
+//! bytes.
 
 mod allocate;
 mod encode;
@@ -22,6 +23,9 @@ use crate::{
     lanes::{Ahead, Call, LaneCode, Op, VECTOR_BYTES},
 };
 use encode::{Encoder, Vectors};
+
+/// A longer loop prefetches more cache lines for each vector.
+const OPERATIONS_PER_PREFETCH: usize = 10;
 
 /// The rows, the scalars, the end of the pixels, the frame and the first pixel. The frame begins with
 /// an address and a step for each prefetch stream.
@@ -153,6 +157,3 @@ impl Native {
         }
     }
 }
-
-/// A longer loop prefetches more cache lines for each vector.
-const OPERATIONS_PER_PREFETCH: usize = 10;

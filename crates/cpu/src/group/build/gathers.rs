@@ -26,15 +26,14 @@ pub(in crate::group) fn channels_with(
 impl Builder<'_> {
     /// The line that has a gather's values, and how a loop takes them from it.
     pub(super) fn gather(&mut self, gather: Gather, body: &Body, extent: Extent) -> (LineId, Pace) {
-        let owner = std::ptr::from_ref(body).addr();
-        if !self.made.contains_key(&Recipe::Gather(owner, gather)) {
+        let recipe = Recipe::Gather(std::ptr::from_ref(body).addr(), gather);
+        if !self.made.contains_key(&recipe) {
             let special = self.look_up(gather, body, extent);
             match special.or_else(|| self.transpose(gather, body, extent)) {
-                Some(line) => _ = self.made.insert(Recipe::Gather(owner, gather), line),
+                Some(line) => _ = self.made.insert(recipe, line),
                 None => self.gather_anywhere(gather, body, extent),
             }
         }
-        let recipe = Recipe::Gather(owner, gather);
         (
             self.made[&recipe],
             self.fields.get(&recipe).copied().unwrap_or(Pace::Each),

@@ -9,9 +9,9 @@ use pixgraph_ir::{
 
 use super::{Builder, Input, Line, LineId, Store, Work, picks::PickTable};
 use crate::{
+    elements::table_bytes,
     group::alike::IN_ORDER,
     lanes::Finish,
-    memory::table_bytes,
     routines::{Course, Shuffle},
 };
 

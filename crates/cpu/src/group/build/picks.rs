@@ -8,8 +8,8 @@ use pixgraph_ir::{Element, Extent, Index, Map, Numbers, TapsId};
 use super::{Builder, Input, Line, LineId, Store, Work, leaves::Pace, lines::Recipe};
 use crate::{
     Isa,
+    elements::table_bytes,
     lanes::{Finish, NEAR_PICK_BYTES, PICK_BYTES, VECTOR_BYTES},
-    memory::table_bytes,
     routines::Weighing,
 };
 

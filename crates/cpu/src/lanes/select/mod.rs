@@ -168,8 +168,11 @@ impl Selector<'_> {
             ),
             Instr::Select(three) => self.select(regs(three)),
             Instr::Fma(three) => self.push(Op::Fma(regs(three))),
-            Instr::Position(_) | Instr::Along(..) => unreachable!("leaves are fetched"),
-            Instr::Read(_) | Instr::Taps(_) | Instr::Gather(_) => {
+            Instr::Position(_)
+            | Instr::Along(..)
+            | Instr::Read(_)
+            | Instr::Taps(_)
+            | Instr::Gather(_) => {
                 unreachable!("leaves are fetched")
             }
         }

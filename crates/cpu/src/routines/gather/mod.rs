@@ -86,6 +86,7 @@ impl Gatherer {
         };
         let ((left, right), (up, down)) = (bounds(|tap| tap.dx), bounds(|tap| tap.dy));
         let (last_x, last_y) = (extent.width as i32 - 1, extent.height as i32 - 1);
+        // A load takes four bytes, and so may spill into this many further pixels.
         let spilled = 3usize.div_ceil(channels * size) as i32;
         let squares = windows::squares(&loads, channels * size, size, isa);
         Self {

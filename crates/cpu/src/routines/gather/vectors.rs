@@ -21,8 +21,8 @@ struct Pixels<'a, V> {
 /// Does the whole vectors, and says how many pixels that was.
 ///
 /// # Safety
-/// As for [`Gatherer::run`]. The source is packed, its elements have at most 4 bytes, its rows are at
-/// least as far apart, and offsets within it fit 32 bits.
+/// As for [`Gatherer::run`]. The source is packed, its elements have at most 4 bytes, its rows start
+/// at least 4 bytes apart, and offsets within it fit 32 bits.
 #[inline(always)]
 pub(super) unsafe fn in_vectors<V: Simd>(
     gatherer: &Gatherer,

@@ -94,8 +94,6 @@ impl Lowerer<'_> {
                 );
                 if step == 1 {
                     value = self.make(pack[0], |out| [Out(out), In(value), In(value)], None);
-                }
-                if step == 1 {
                     MOVQ_STORE
                 } else {
                     MOVDQU_STORE_128
