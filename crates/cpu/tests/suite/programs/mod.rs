@@ -1,6 +1,11 @@
 //! Seeded programs that mix every instruction, range, read and border.
 
+mod arithmetic;
+mod patterns;
+
+use arithmetic::combine;
 use fastrand::Rng;
+use patterns::{filter, interpolate, turn};
 use pixgraph_ir::{
     Axis, Border, Element, Emit, Extent, Index, Instr, Map, Numbers, PlaneId, Program, Range,
     Scalar, Shape, Source, Table, TableId, TapTable, TapsId, Tensor, Type, UniformId, Value,
@@ -24,16 +29,20 @@ const FLOATS: [f32; 12] = [
 pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
     let rng = &mut Rng::with_seed(seed);
     let mut program = Program::new(rng.usize(1..3));
+    let has_patterns = rng.u8(..4) == 0;
     let extent = match rng.u8(..20) {
         // High enough for several bands, or wide enough for several strips.
         0 if rng.bool() => Extent::new(rng.usize(300..700), rng.usize(40..90)),
         0 => Extent::new(rng.usize(12_000..24_000), rng.usize(1..4)),
+        1 if has_patterns => Extent::new(rng.usize(12_000..24_000), rng.usize(2..5)),
         1..5 => Extent::new(rng.usize(1..5), rng.usize(1..5)),
         _ => Extent::new(rng.usize(1..200), rng.usize(1..12)),
     };
     let (mut planes, mut inputs) = (Vec::new(), Vec::new());
     for _ in 0..rng.usize(1..3) {
-        let (element, channels) = (element(rng), rng.usize(1..5));
+        let is_bytes = has_patterns && rng.bool();
+        let element = if is_bytes { Element::U8 } else { element(rng) };
+        let channels = rng.usize(1..5);
         planes.extend(program.add_input(extent, element, channels));
         let shape = Shape::new(extent.width, extent.height, channels).with_batch(program.batch);
         let mut tensor = Tensor::zeros(element, shape).unwrap();
@@ -41,8 +50,9 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
         samples.for_each(|bytes| sample(rng, element).store(element, bytes));
         inputs.push(tensor);
     }
-    if rng.u8(..3) == 0 {
-        treat_channels_alike(rng, &mut program, &planes);
+    if has_patterns || rng.u8(..4) == 0 {
+        let stage: Maker = if has_patterns { patterns::any } else { stage };
+        treat_channels_alike(rng, &mut program, &planes, stage);
         return (program, inputs);
     }
     for number in 0..rng.usize(1..7) {
@@ -65,14 +75,17 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
     (program, inputs)
 }
 
+/// Adds a stage that reads some of these planes.
+type Maker = fn(&mut Rng, &mut Program, &[PlaneId]) -> PlaneId;
+
 /// Makes random stages of one channel of the first input, and repeats them for the others.
-fn treat_channels_alike(rng: &mut Rng, program: &mut Program, inputs: &[PlaneId]) {
+fn treat_channels_alike(rng: &mut Rng, program: &mut Program, inputs: &[PlaneId], stage: Maker) {
     let mut channels = inputs[..program.inputs[0].channels].to_vec();
     if rng.u8(..3) == 0 {
         rng.shuffle(&mut channels);
     }
     let mut images = vec![channels];
-    for number in 0..rng.usize(..4) {
+    for number in 0..pick(rng, &[0, 1, 1, 1, 2, 2, 3, 3]) {
         program.begin_node(&format!("node{number}"));
         let firsts: Vec<_> = images.iter().map(|image| image[0]).collect();
         let known = program.planes.len();
@@ -175,6 +188,53 @@ fn map(rng: &mut Rng, program: &mut Program, len: usize, source_len: usize) -> M
     }
 }
 
+/// The first columns or rows, and the weights, of so many sums along an axis.
+fn taps(
+    rng: &mut Rng,
+    program: &mut Program,
+    plane: PlaneId,
+    axis: Axis,
+    len: usize,
+) -> (TableId, TapsId) {
+    let (source, element) = (program.planes[plane].extent, program.planes[plane].element);
+    let (count, most) = (rng.usize(1..9), pick(rng, &[1030, 2000, 1 << 19]));
+    let (count, least) = pick(rng, &[(count, -most), (count.min(2), 0)]);
+    let mut weights = vec![0; count * len];
+    weights.fill_with(|| {
+        if rng.u8(..4) == 0 {
+            0
+        } else {
+            rng.i32(least..most)
+        }
+    });
+    let weights = match element == Element::U8 && rng.u8(..4) > 0 {
+        true => Numbers::Ints(weights),
+        false => Numbers::Floats(weights.iter().map(|&w| w as f32 / most as f32).collect()),
+    };
+    let gain = Range::new(
+        count as i128 * i128::from(least),
+        count as i128 * i128::from(most),
+    );
+    let taps = program.taps.push(TapTable {
+        count,
+        weights,
+        gain,
+    });
+    (starts(rng, program, len, source.along(axis)), taps)
+}
+
+fn bytes(rng: &mut Rng, len: usize) -> Table {
+    let values = (0..len).map(|_| rng.i32(0..256));
+    Table::ints(values.collect(), Range::new(0, 255))
+}
+
+/// A plane with an entry for every byte.
+fn look_up(rng: &mut Rng, program: &mut Program) -> PlaneId {
+    let table = program.tables.push(bytes(rng, 256));
+    let element = pick(rng, &[Element::U8, Element::I32]);
+    program.add_plane(Extent::new(256, 1), element, Source::Table(table))
+}
+
 /// What a stage starts from, chosen before its body is built.
 enum Seed {
     Pointwise(PlaneId),
@@ -190,50 +250,10 @@ fn seed(rng: &mut Rng, program: &mut Program, plane: PlaneId, extent: Extent) ->
     let (source, element) = (program.planes[plane].extent, program.planes[plane].element);
     let (axis, border) = (pick(rng, &Axis::BOTH), border(rng, element));
     let len = extent.along(axis);
-    let bytes = |rng: &mut Rng, len| {
-        Table::ints(
-            (0..len).map(|_| rng.i32(0..256)).collect(),
-            Range::new(0, 255),
-        )
-    };
     match rng.u8(..16) {
-        0 | 1 => {
-            let (count, most) = (rng.usize(1..9), pick(rng, &[1030, 2000, 1 << 19]));
-            let (count, least) = pick(rng, &[(count, -most), (count.min(2), 0)]);
-            let mut weights = vec![0; count * len];
-            weights.fill_with(|| {
-                if rng.u8(..4) == 0 {
-                    0
-                } else {
-                    rng.i32(least..most)
-                }
-            });
-            let weights = match element == Element::U8 && rng.u8(..4) > 0 {
-                true => Numbers::Ints(weights),
-                false => Numbers::Floats(weights.iter().map(|&w| w as f32 / most as f32).collect()),
-            };
-            let gain = Range::new(
-                count as i128 * i128::from(least),
-                count as i128 * i128::from(most),
-            );
-            let taps = program.taps.push(TapTable {
-                count,
-                weights,
-                gain,
-            });
-            Seed::Taps(
-                plane,
-                axis,
-                (starts(rng, program, len, source.along(axis)), taps),
-                border,
-            )
-        }
+        0 | 1 => Seed::Taps(plane, axis, taps(rng, program, plane, axis, len), border),
         2 => Seed::Gather(plane, border),
-        3 => {
-            let table = program.tables.push(bytes(rng, 256));
-            let element = pick(rng, &[Element::U8, Element::I32]);
-            Seed::LookUp(program.add_plane(Extent::new(256, 1), element, Source::Table(table)))
-        }
+        3 => Seed::LookUp(look_up(rng, program)),
         4 => Seed::Along(axis, program.tables.push(bytes(rng, len))),
         5 => Seed::Uniform(program.int_uniform(rng.i128(-9..99), Range::of(Element::I8))),
         6..10 if source == extent => Seed::Pointwise(plane),
@@ -277,76 +297,6 @@ fn stage(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
         Some(element) => program.stage_as(extent, element, |e| body(rng, e, &seeds)),
         None => program.stage(extent, |e| body(rng, e, &seeds)),
     }
-}
-
-/// Two small taps along each row, and then two rows of those: the kind that a loop weighs itself.
-fn interpolate(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
-    let source = program.planes[plane].extent;
-    let extent = Extent::new(
-        1 + source.width * rng.usize(2..14) / 10,
-        rng.usize(1..=source.height),
-    );
-    let first = rng.i32(-2..2);
-    let columns = (0..extent.width).map(|x| first + (x * source.width / extent.width) as i32);
-    let columns = program.tables.push(Table::indices(columns.collect()));
-    let weights = (0..extent.width)
-        .map(|_| rng.i32(0..=2048))
-        .flat_map(|w| [w, 2048 - w]);
-    let taps = program.taps.push(TapTable {
-        count: 2,
-        weights: Numbers::Ints(weights.collect()),
-        gain: Range::new(0, 2048),
-    });
-    let borders = [Element::U8, Element::U16].map(|element| border(rng, element));
-    let across = program.stage_as(
-        Extent::new(extent.width, source.height),
-        Element::U16,
-        |e| e.taps(plane, Axis::X, (columns, taps), borders[0]) >> 4,
-    );
-    let map = Map::Table(starts(rng, program, extent.height, source.height));
-    program.stage(extent, |e| {
-        let [top, bottom] =
-            [0, 1].map(|offset| e.read_at(across, Index::SAME, Index { map, offset }, borders[1]));
-        combine(rng, top, bottom)
-    })
-}
-
-/// A transposition, with either axis reversed.
-fn turn(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
-    let Extent { width, height } = program.planes[plane].extent;
-    program.stage(Extent::new(height, width), |e| {
-        let at = [(Axis::Y, width), (Axis::X, height)].map(|(axis, len)| match rng.bool() {
-            true => e.constant(len as i32 - 1) - e.position(axis),
-            false => e.position(axis),
-        });
-        e.gather(plane, at, [0, 0], Border::Inside)
-    })
-}
-
-/// A small regular window with few borders: the kind of stage that is computed inside its reader.
-fn filter(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
-    let (source, element) = (program.planes[plane].extent, program.planes[plane].element);
-    let rare = border(rng, element);
-    let border = pick(rng, &[Border::Reflect101, Border::Reflect101, rare]);
-    let [(across, times), (down, _)] =
-        [(); 2].map(|()| (pick(rng, &[1, 1, 2, 3, 5, 8]), pick(rng, &[1, 1, 1, 2])));
-    let extent = Extent::new(
-        source.width.div_ceil(times as usize) + usize::from(rng.u8(..9) == 0),
-        source.height,
-    );
-    let twin = program
-        .planes
-        .ids()
-        .find(|&p| (program.planes[p].extent, program.planes[p].element) == (source, element));
-    program.stage(extent, |e| {
-        let at = |plane, n: i32| {
-            let x = Index::scaled(times, 1, n % across - across / 2);
-            e.read_at(plane, x, Index::near(n / across - down / 2), border)
-        };
-        let taps = (0..(across * down).min(9)).map(|n| at(plane, n));
-        let taps = taps.chain(twin.filter(|_| across * down == 1).map(|twin| at(twin, 0)));
-        taps.reduce(|a, b| combine(rng, a, b)).unwrap()
-    })
 }
 
 fn body<'e>(rng: &mut Rng, e: &'e Emit, seeds: &[Seed]) -> Value<'e> {
@@ -413,75 +363,4 @@ fn body<'e>(rng: &mut Rng, e: &'e Emit, seeds: &[Seed]) -> Value<'e> {
         .into_iter()
         .take(count)
         .fold(first, |a, b| combine(rng, a, b))
-}
-
-fn combine<'e>(rng: &mut Rng, a: Value<'e>, b: Value<'e>) -> Value<'e> {
-    let Some((x, y)) = a
-        .ty()
-        .range()
-        .zip(b.ty().range())
-        .filter(|_| rng.u8(..16) > 0)
-    else {
-        return combine_floats(rng, a.to_float(), b.to_float());
-    };
-    let narrow = [Element::U8, Element::I8, Element::U16, Element::I16];
-    let element = x.union(y).narrowest().unwrap_or(Element::I64);
-    let (a, b) = (a.convert(element), b.convert(element));
-    let exact = element.size() < 8;
-    match rng.u8(..18) {
-        0 if exact => a + b,
-        1 if exact => a - b,
-        2 if exact => a * b,
-        3 if exact => (a * b) >> rng.u32(14..20),
-        4 if exact => (a >> rng.u32(..9)) + (b >> rng.u32(4..9) << rng.u32(..4)),
-        5 => a.min(b),
-        6 => a.max(b),
-        7 => a.abs_diff(b),
-        8 => a & b,
-        9 => a | b,
-        10 => a ^ b,
-        11 => a.add_saturated(b, element),
-        12 => a.sub_saturated(b, element),
-        13 => a.mul_saturated(b, element),
-        14 => a.abs().convert(pick(rng, &narrow)),
-        _ => choose(rng, a, b),
-    }
-}
-
-fn choose<'e>(rng: &mut Rng, a: Value<'e>, b: Value<'e>) -> Value<'e> {
-    let tests = [a.greater(b), a.at_least(b), a.equal(b), a.less(b)];
-    let (first, second) = (pick(rng, &tests), pick(rng, &tests));
-    let test = pick(
-        rng,
-        &[
-            first,
-            first,
-            !first,
-            first & !second,
-            first | second,
-            first ^ second,
-        ],
-    );
-    match rng.u8(..4) {
-        0 => test.select(255, 0),
-        1 if a.ty() != Type::Float => test.select(a, 0),
-        _ => test.select(b, a),
-    }
-}
-
-fn combine_floats<'e>(rng: &mut Rng, a: Value<'e>, b: Value<'e>) -> Value<'e> {
-    match rng.u8(..14) {
-        0 => a + b,
-        1 => a - b,
-        2 => a * b,
-        3 => a / b,
-        4 => a.min(b),
-        5 => a.max(b),
-        6 => a.fma(b, 0.25),
-        7 => a.fma(0.3, b),
-        8 => b.fma(b, a).abs().sqrt(),
-        9 => -(a - b).floor(),
-        10 | 11 => (a + b).convert(element(rng)),
-        _ => choose(rng, a, b),
-    }
 }
