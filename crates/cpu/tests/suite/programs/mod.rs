@@ -274,8 +274,9 @@ fn stage(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
             rng.usize(1..=extent.height + 2),
         );
     }
-    if rng.u8(..12) == 0 {
-        let plane = pick(rng, planes);
+    // A later stage may read a wide plane at the height of its turn. Unfused, that border takes gigabytes.
+    let plane = pick(rng, planes);
+    if rng.u8(..12) == 0 && program.planes[plane].extent.width < 1000 {
         return turn(rng, program, plane);
     }
     if rng.u8(..3) == 0 {
