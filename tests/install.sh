@@ -58,7 +58,11 @@ for check in "$@"; do
         cargo-path) cargo_install --path "$root/crates/cli" ;;
         cargo-git) cargo_install --git "file://$root" --rev "$commit" pixgraph-cli ;;
         package)
-            cargo package --quiet --manifest-path "$root/Cargo.toml" --allow-dirty --workspace \
+            # cargo keeps what it has unpacked from a registry, so the one that it makes needs a new path.
+            mkdir -p target "$CARGO_TARGET_DIR/debug"
+            ln -s "$CARGO_TARGET_DIR/debug" target/debug
+            CARGO_TARGET_DIR=$work/target \
+                cargo package --quiet --manifest-path "$root/Cargo.toml" --allow-dirty --workspace \
                 --exclude pixgraph-tests --exclude pixgraph-python --exclude pixgraph-bench \
                 --exclude pixgraph-manual
             ;;
