@@ -11,7 +11,7 @@ use pixgraph_scheduler::Home;
 
 use super::{
     Setting,
-    build::channels_with,
+    build::{channels_with, joined_output},
     inline::{At, Inliner, body_of},
 };
 use crate::lanes::{MOST_CARRIED, lane_bytes, reachable};
@@ -48,6 +48,8 @@ struct Loop {
     carried: usize,
     /// The first loop that reads it.
     reader: Option<usize>,
+    /// Whether it writes to the run's memory. One result that needs a buffer would cost all others a copy.
+    is_direct: bool,
 }
 
 /// A place at which a loop reads a plane.
@@ -106,9 +108,14 @@ impl Merger<'_> {
             .filter(|theirs| theirs.iter().any(|&(reader, _)| Some(reader) == own_first))
             .map(|theirs| first_reader(theirs))
             .fold(own_first, Option::max);
-        let is_result = setting.plan.home(stage) != Home::Fused
-            || uses.iter().any(|&(reader, _)| Some(reader) != own_first);
-        let alone = Loop::of(stage, first, program);
+        let is_stored = setting.plan.home(stage) != Home::Fused;
+        let has_other_readers = uses.iter().any(|&(reader, _)| Some(reader) != own_first);
+        let is_result = is_stored || has_other_readers;
+        let alone = Loop {
+            is_direct: uses.is_empty()
+                && joined_output(stage, self.channels, setting.plan).is_none(),
+            ..Loop::of(stage, first, program)
+        };
         let beside = |after: Option<usize>, suits: &dyn Fn(&Loop) -> bool| {
             let mut earlier = (after.map_or(0, |after| after + 1)..self.loops.len()).rev();
             earlier
@@ -118,6 +125,7 @@ impl Merger<'_> {
             siblings.iter().any(|other| host.members.contains(other))
         });
         if let Some(first) = own_first.filter(|_| with_sibling.is_none() && own_first == first)
+            && !(has_other_readers && self.loops[first].is_direct)
             && let Some(mut places) = places_in(first, &uses)
             && let Some(part) = self.loops[first].inlining(
                 &alone,
@@ -263,6 +271,7 @@ impl Loop {
             },
             carried: 0,
             reader,
+            is_direct: false,
         }
     }
 
@@ -321,7 +330,8 @@ impl Loop {
         let same_reader = self.reader.is_some() && self.reader == stage.reader;
         (self.extent, self.lane_bytes) == (stage.extent, stage.lane_bytes)
             && self.results.len() < MOST_RESULTS
-            && (same_gather || is_small && (same_reader || same_source))
+            && (same_gather
+                || is_small && self.is_direct == stage.is_direct && (same_reader || same_source))
     }
 
     fn absorb(&mut self, stage: Self) {

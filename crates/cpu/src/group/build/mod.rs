@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{Body, Element, Extent, Id, Index, PlaneId, Rect, ValueId};
-use pixgraph_scheduler::Home;
+use pixgraph_scheduler::{Home, Plan};
 
 use super::{
     Setting,
@@ -57,7 +57,7 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
     let mut joined = BTreeSet::new();
     for merged in &loops {
         let direct = |&(stage, _): &(PlaneId, ValueId)| {
-            builder.interleaved_output(stage).is_none() && !read_again.contains(&stage)
+            joined_output(stage, channels, setting.plan).is_none() && !read_again.contains(&stage)
         };
         if merged.results.iter().all(direct) {
             builder.write_directly(merged);
@@ -69,7 +69,7 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
         let lines = builder.buffer(&merged.body, merged.extent, &values);
         for (&(stage, _), line) in merged.results.iter().zip(lines) {
             builder.planes.insert(stage, line);
-            match builder.interleaved_output(stage) {
+            match joined_output(stage, channels, setting.plan) {
                 Some(output) => _ = joined.insert(output),
                 None if setting.plan.home(stage) == Home::Fused => {}
                 None => builder.write(Work::Copy, vec![Input::pointwise(line)], &[stage]),
@@ -78,6 +78,15 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
     }
     joined.into_iter().for_each(|output| builder.join(output));
     builder.flow.without_unread()
+}
+
+/// The output that a stage is a channel of, if a group whose rows have so many `channels` must join it.
+pub(super) fn joined_output(stage: PlaneId, channels: usize, plan: &Plan) -> Option<usize> {
+    let Home::Output { output, .. } = plan.home(stage) else {
+        return None;
+    };
+    let definition = &plan.program().outputs[output];
+    (definition.planes.len() > channels && !definition.planar).then_some(output)
 }
 
 struct Builder<'a> {
@@ -95,14 +104,6 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn interleaved_output(&self, stage: PlaneId) -> Option<usize> {
-        let Home::Output { output, .. } = self.setting.plan.home(stage) else {
-            return None;
-        };
-        let definition = &self.setting.plan.program().outputs[output];
-        (definition.planes.len() > self.channels && !definition.planar).then_some(output)
-    }
-
     fn join(&mut self, output: usize) {
         let program = self.setting.plan.program();
         let channels = &program.outputs[output].planes;
