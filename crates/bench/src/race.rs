@@ -12,7 +12,9 @@ use crate::{
     results::{Absence, Timing},
 };
 
-const ROUNDS: usize = 5;
+const LEAST_ROUNDS: usize = 5;
+/// More runs mean more turns, not longer ones, since a busy moment can outlast a turn.
+const RUNS_IN_TURN: usize = 4;
 /// Quick work gets more runs than were asked for, enough to fill a turn of this length.
 const TURN_SECONDS: f64 = 0.01;
 const MAX_RUNS_IN_TURN: usize = 1000;
@@ -95,10 +97,11 @@ pub fn race(entrants: Vec<Entrant<'_>>, runs: usize) -> Result<(Vec<Timing>, Vec
     let mut lanes: Vec<_> = (entrants.into_iter())
         .map(|entrant| (entrant, Ok(Vec::new())))
         .collect();
-    for _ in 0..ROUNDS.min(runs) {
+    let rounds = (runs / RUNS_IN_TURN).max(LEAST_ROUNDS).min(runs);
+    for _ in 0..rounds {
         for (entrant, outcome) in &mut lanes {
             if let Ok(seconds) = outcome
-                && let Err(error) = entrant.take_turn(runs.div_ceil(ROUNDS), seconds)
+                && let Err(error) = entrant.take_turn(runs.div_ceil(rounds), seconds)
             {
                 *outcome = Err(error);
             }
