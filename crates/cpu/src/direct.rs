@@ -1,6 +1,6 @@
 //! Finds collectives that can write an output themselves, with no buffer between.
 
-use pixgraph_ir::{Collective, Instr, PlaneId};
+use pixgraph_ir::{Collective, PlaneId};
 use pixgraph_scheduler::{Home, Plan, Step};
 
 /// For the step at `position`: the output that the next step would only copy its result to, if nothing
@@ -14,9 +14,7 @@ pub(crate) fn output_of(plan: &Plan, position: usize) -> Option<PlaneId> {
         return None;
     };
     let planes = &plan.program().planes;
-    let [Instr::Read(read)] = planes[copy].body()?.instrs.values() else {
-        return None;
-    };
+    let read = planes[copy].body()?.sole_read()?;
     let is_copy = read.is_pointwise() && read.plane == result;
     let is_alike = (planes[copy].extent, planes[copy].element)
         == (planes[result].extent, planes[result].element);

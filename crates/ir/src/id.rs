@@ -61,6 +61,11 @@ impl<I: Id, T> IdVec<I, T> {
         self.0.pop()
     }
 
+    /// The items, in order.
+    pub fn into_values(self) -> Vec<T> {
+        self.0
+    }
+
     /// The number of items.
     pub fn len(&self) -> usize {
         self.0.len()

@@ -231,6 +231,14 @@ impl Body {
         self.instrs.ids().next_back().expect("a body has a result")
     }
 
+    /// Its read, if it does nothing else.
+    pub fn sole_read(&self) -> Option<&Read> {
+        match self.instrs.values() {
+            [Instr::Read(read)] => Some(read),
+            _ => None,
+        }
+    }
+
     /// The planes that it reads, with repeats.
     pub fn sources(&self) -> impl Iterator<Item = PlaneId> + '_ {
         let instrs = self.instrs.values().iter();

@@ -131,7 +131,7 @@ fn suits_lanes(instr: &Instr, body: &Body, setting: Setting<'_>) -> bool {
     let program = setting.plan.program();
     match instr {
         // Split channels give a loop both pixels of a pair in one load, and the neighbours by shifts.
-        Instr::Read(read) if body.instrs.len() > 1 && is_paired(read, program) => {
+        Instr::Read(read) if body.sole_read().is_none() && is_paired(read, program) => {
             let is_byte = program.planes[read.plane].element == Element::U8;
             loops_can_pick(setting.isa) && is_byte && matches!(read.x.offset, 0 | 1)
         }

@@ -54,6 +54,5 @@ fn is_only_moved(program: &Program, group: &[PlaneId], stage: PlaneId) -> bool {
         .filter(|body| body.sources().any(|source| source == stage))
         .peekable();
     readers.peek().is_some()
-        && readers
-            .all(|body| matches!(body.instrs.values(), [Instr::Read(read)] if !read.is_pointwise()))
+        && readers.all(|body| body.sole_read().is_some_and(|read| !read.is_pointwise()))
 }

@@ -146,10 +146,8 @@ impl Flow {
                 makers.for_each(|maker| is_read[maker] = true);
             }
         }
-        let mut tasks = std::mem::take(&mut self.tasks);
-        let mut backwards: Vec<_> = std::iter::from_fn(|| tasks.pop()).collect();
-        for &is_read in is_read.values() {
-            let task = backwards.pop().expect("each has an entry");
+        let tasks = std::mem::take(&mut self.tasks).into_values();
+        for (task, &is_read) in tasks.into_iter().zip(is_read.values()) {
             let outputs = task.outputs.clone();
             let id = is_read.then(|| self.tasks.push(task));
             for line in outputs {

@@ -248,7 +248,7 @@ impl Loop {
         let values = reachable(body, &[body.result()]);
         let is_work =
             |&&v: &&ValueId| !matches!(body.instrs[v], Instr::Const(_) | Instr::Uniform(_));
-        let is_copy = matches!(body.instrs.values(), [Instr::Read(read)] if read.is_pointwise());
+        let is_copy = body.sole_read().is_some_and(|read| read.is_pointwise());
         // A copy stands for the stage that will be computed in its loop.
         let model = body.sources().next().filter(|_| is_copy).unwrap_or(stage);
         let further = program.planes[model]
