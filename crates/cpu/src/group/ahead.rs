@@ -7,7 +7,7 @@ use pixgraph_ir::Span;
 
 use super::{
     bands::{Band, OUTSIDE},
-    flow::{Flow, TaskId, Work},
+    flow::{Flow, Loop, TaskId, Work},
 };
 use crate::lanes::PREFETCH_STREAMS;
 
@@ -45,7 +45,7 @@ pub(super) fn plan(band: &mut Band, flow: &Flow) {
     }
     // The rate follows the length of the loops. The lead is the rows that one row of results takes.
     let lengths = flow.tasks.map(|task| match &task.work {
-        Work::Loop(kernel, _) => kernel.code.cost(),
+        Work::Loop(Loop { kernel, .. }) => kernel.code.cost(),
         _ => 0,
     });
     let length = |task: TaskId| lengths[task];

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use pixgraph_ir::{
-    AlignedBytes, Border, Element, Extent, IdVec, Index, PlaneId, Program, Rect, Span, TapsId,
+    AlignedBytes, Border, Element, Extent, IdVec, Index, Map, PlaneId, Program, Rect, Span, TapsId,
 };
 
 use super::alike::Order;
@@ -63,7 +63,7 @@ pub(super) struct Input {
     pub columns: usize,
     pub y: Index,
     pub border: Border,
-    /// Whether a loop finds its columns by a table. The loop's pointer is then to where the map's 0 would lie.
+    /// Whether a loop finds its columns by a table.
     pub is_picked: bool,
 }
 
@@ -101,8 +101,21 @@ pub(super) struct Task {
     pub bypasses_cache: bool,
 }
 
+pub(super) struct Loop {
+    pub kernel: Arc<Kernel>,
+    pub scalars: Scalars,
+    pub picking: Option<Picking>,
+}
+
+/// The columns at which a loop reads its picked inputs, and the weights for the two from there on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Picking {
+    pub map: Map,
+    pub taps: Option<(TapsId, Finish)>,
+}
+
 pub(super) enum Work {
-    Loop(Arc<Kernel>, Scalars),
+    Loop(Loop),
     /// From an input whose elements may lie any distance apart.
     Copy,
     /// The input is the first channel of an interleaved row.
@@ -224,7 +237,7 @@ impl fmt::Display for Flow {
             let outputs: Vec<_> = task.outputs.iter().map(|&line| name(line)).collect();
             write!(f, "  {} from {}: ", outputs.join(", "), inputs.join(", "))?;
             match &task.work {
-                Work::Loop(kernel, _) => writeln!(f, "{}", kernel.code),
+                Work::Loop(Loop { kernel, .. }) => writeln!(f, "{}", kernel.code),
                 Work::Copy => writeln!(f, "copy"),
                 Work::Split(_) => writeln!(f, "split channels"),
                 Work::Join(_) => writeln!(f, "join channels"),

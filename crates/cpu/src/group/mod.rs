@@ -9,6 +9,7 @@ mod ahead;
 mod alike;
 mod bands;
 mod build;
+mod columns;
 mod cost;
 mod flow;
 mod inline;

@@ -22,7 +22,8 @@ use pixgraph_ir::{AlignedBytes, Memory as _, Program, TensorError};
 use super::{
     Group,
     bands::{Band, Command, OUTSIDE},
-    flow::{Store, Task, Work},
+    columns::Tables,
+    flow::{Loop, Store, Task, Work},
     strips::{Overread, Part, Strip},
 };
 use crate::{
@@ -71,20 +72,13 @@ impl Rows {
     /// # Safety
     /// `row` is one of these, and `overread` belongs to them.
     #[inline(always)]
-    unsafe fn with_room_after(
-        self,
-        mut row: *mut u8,
-        overread: &Overread,
-        arena: *mut u8,
-    ) -> *mut u8 {
-        if let Some(spare) = overread.spare
-            && self.end.wrapping_sub(row.addr()) < self.bytes + OVERREAD_BYTES
-        {
-            // SAFETY: the row has the bytes of its footprint, and the spare buffer has room for them.
-            unsafe { arena.add(spare).copy_from(row, self.bytes) };
-            row = arena.wrapping_add(spare);
+    unsafe fn with_room_after(&self, row: *mut u8, overread: &Overread, arena: *mut u8) -> *mut u8 {
+        if self.end.wrapping_sub(row.addr()) >= self.bytes + OVERREAD_BYTES {
+            return row;
         }
-        row.wrapping_offset(overread.origin)
+        // SAFETY: the row has the bytes of its footprint, and the spare buffer has room for them.
+        unsafe { arena.add(overread.spare).copy_from(row, self.bytes) };
+        arena.wrapping_add(overread.spare)
     }
 }
 
@@ -181,15 +175,22 @@ impl Tile<'_> {
                         cursors[number].with_room_after(pointers[number], overread, arena);
                 }
                 match &task.work {
-                    _ if part.span.is_empty() => {}
-                    Work::Loop(kernel, scalars) => {
-                        let (rows, frame) = (&*pointers, arena.add(self.strip.frame));
+                    _ if part.lanes == 0 => {}
+                    Work::Loop(Loop {
+                        kernel, scalars, ..
+                    }) => {
+                        let (kernel, picks) = match &part.tables {
+                            Tables::Picks(kernel, picks) => (kernel, Some(&**picks)),
+                            _ => (kernel, None),
+                        };
+                        let call = Call {
+                            rows: pointers,
+                            scalars,
+                            picks,
+                            frame: arena.add(self.strip.frame),
+                        };
                         kernel.run(
-                            Call {
-                                rows,
-                                scalars,
-                                frame,
-                            },
+                            call,
                             part.lanes * rows_in_a_call,
                             ahead,
                             task.bypasses_cache,
@@ -294,7 +295,9 @@ impl Tile<'_> {
                 Work::Split(shuffle) => shuffle.run(rows[0], &rows[1..], pixels),
                 Work::Join(shuffle) => shuffle.run(rows[last], &rows[..last], pixels),
                 Work::ResampleX(_) | Work::Reorder(_) => {
-                    let columns = part.columns.as_ref().expect("the strip has laid them out");
+                    let Tables::Columns(columns) = &part.tables else {
+                        unreachable!("the strip has laid them out")
+                    };
                     columns.run(rows[0], rows[1], task.region.is_none());
                 }
                 &Work::ResampleY(taps, finish) => {

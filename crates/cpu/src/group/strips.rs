@@ -1,20 +1,14 @@
 //! The columns that each task computes in one strip of the image, and the layout of its row buffers.
 
-use std::sync::Arc;
-
-use foldhash::HashMap;
 use pixgraph_ir::{Border, Element, IdVec, Program, Scalar, Span};
 
 use super::{
     Setting,
-    alike::{IN_ORDER, Order},
-    flow::{Flow, Line, LineId, Store, Task, TaskId, Work, share},
+    columns::{TableMaker, Tables},
+    flow::{Flow, Line, LineId, Loop, Store, Task, TaskId, Work, share},
     patches::{self, Patch, PatchSource},
 };
-use crate::{
-    lanes::VECTOR_BYTES,
-    routines::{Columns, OVERREAD_BYTES, Sources, Weighing},
-};
+use crate::{lanes::VECTOR_BYTES, routines::OVERREAD_BYTES};
 
 pub(super) struct Strip {
     pub tasks: IdVec<TaskId, Part>,
@@ -38,7 +32,7 @@ pub(super) struct Part {
     /// Puts the border beside each row that the task has made.
     pub patches: Vec<Patch>,
     pub overreads: Vec<Overread>,
-    pub columns: Option<Arc<Columns>>,
+    pub tables: Tables,
     /// Where it keeps data from row to row. The first word is 0 when a tile starts.
     pub kept: usize,
 }
@@ -56,13 +50,11 @@ pub(super) struct Cursor {
     pub outside: usize,
 }
 
-/// An input that its task reads in whole windows.
+/// An input in the run's memory that its task reads in whole windows.
 pub(super) struct Overread {
     pub input: usize,
-    /// For a line in memory: where a row can be copied to that lies at the very end of that memory.
-    pub spare: Option<usize>,
-    /// The bytes from the first that are read to where the task's pointer goes.
-    pub origin: isize,
+    /// Where a row can be copied to that lies at the very end of that memory.
+    pub spare: usize,
 }
 
 pub(super) struct ConstantRow {
@@ -121,21 +113,13 @@ pub(super) fn lay_out(
             buffers: flow.lines.map(|_| (0, 0)),
             constants: Vec::new(),
             cleared: Vec::new(),
-            columns: HashMap::default(),
+            tables: TableMaker::new(flow, setting),
             bytes: 0,
         };
         layout.finish(slots)
     };
     (0..count).map(strip).collect()
 }
-
-type ColumnsKey = (
-    pixgraph_ir::Index,
-    Span,
-    Element,
-    Order,
-    Option<(pixgraph_ir::TapsId, crate::lanes::Finish)>,
-);
 
 struct Layout<'a> {
     flow: &'a Flow,
@@ -146,8 +130,7 @@ struct Layout<'a> {
     buffers: IdVec<LineId, (i64, usize)>,
     constants: Vec<ConstantRow>,
     cleared: Vec<usize>,
-    /// The channels of an image are resampled alike.
-    columns: HashMap<ColumnsKey, Arc<Columns>>,
+    tables: TableMaker<'a>,
     bytes: usize,
 }
 
@@ -170,10 +153,12 @@ impl Layout<'_> {
                 }
                 cursors.push(self.cursor(line, span, 0));
             }
-            if let Work::Loop(kernel, _) = &task.work {
+            let tables = self.tables.of(task, span);
+            if let Tables::Picks(kernel, _) = &tables {
+                frame_bytes = frame_bytes.max(kernel.frame_bytes());
+            } else if let Work::Loop(Loop { kernel, .. }) = &task.work {
                 frame_bytes = frame_bytes.max(kernel.frame_bytes());
             }
-            let columns = self.columns(task, span);
             let kept = match &task.work {
                 Work::Transpose(_, transposer) => {
                     self.reserve_kept(transposer.kept_bytes(span.len()))
@@ -186,7 +171,7 @@ impl Layout<'_> {
                 first_cursor,
                 patches,
                 overreads: self.overreads(task, span),
-                columns,
+                tables,
                 kept,
             });
         }
@@ -204,23 +189,12 @@ impl Layout<'_> {
     fn overreads(&mut self, task: &Task, span: Span) -> Vec<Overread> {
         let (program, mut overreads) = (self.setting.plan.program(), Vec::new());
         for (number, input) in task.inputs.iter().enumerate() {
-            let (line, footprint) = (&self.flow.lines[input.line], input.footprint(span, program));
-            let (spare, picks) = (
-                task.work.overreads(input) && line.is_in_memory(),
-                input.is_picked,
-            );
-            if spare || picks {
-                let origin = if picks {
-                    i64::from(input.x.offset) - footprint.start
-                } else {
-                    0
-                };
+            let line = &self.flow.lines[input.line];
+            if task.work.overreads(input) && line.is_in_memory() {
+                let bytes = input.footprint(span, program).len() * line.pixel_bytes();
                 overreads.push(Overread {
                     input: number,
-                    spare: spare.then(|| {
-                        self.reserve(footprint.len() * line.pixel_bytes() + OVERREAD_BYTES)
-                    }),
-                    origin: origin as isize * line.pixel_bytes() as isize,
+                    spare: self.reserve(bytes + OVERREAD_BYTES),
                 });
             }
         }
@@ -332,44 +306,5 @@ impl Layout<'_> {
                     }),
             );
         }
-    }
-
-    fn columns(&mut self, task: &Task, span: Span) -> Option<Arc<Columns>> {
-        let (taps, order) = match task.work {
-            Work::ResampleX(taps) => (taps, IN_ORDER),
-            Work::Reorder(order) => (None, order),
-            _ => return None,
-        };
-        let (input, program) = (task.inputs[0], self.setting.plan.program());
-        let Line {
-            element, channels, ..
-        } = self.flow.lines[input.line];
-        let columns = self
-            .columns
-            .entry((input.x, span, element, order, taps))
-            .or_insert_with(|| {
-                let left = input.footprint(span, program).start;
-                let pixels = span
-                    .iter()
-                    .map(|x| (input.x.apply(x, program) - left) as usize);
-                let firsts =
-                    pixels.flat_map(|x| order[..channels].iter().map(move |c| x * channels + c));
-                let firsts = &firsts.collect::<Vec<_>>();
-                let weighing = taps.map(|(taps, finish)| Weighing {
-                    table: &program.taps[taps],
-                    first: span.start as usize,
-                    finish,
-                });
-                Arc::new(Columns::new(
-                    Sources {
-                        firsts,
-                        channels,
-                        element,
-                    },
-                    weighing,
-                    self.setting.isa,
-                ))
-            });
-        Some(Arc::clone(columns))
     }
 }

@@ -6,7 +6,7 @@ use pixgraph_ir::{IdVec, Span};
 
 use super::{
     Setting, bands,
-    flow::{Flow, TaskId, Work},
+    flow::{Flow, Loop, TaskId, Work},
     strips,
 };
 
@@ -96,7 +96,7 @@ fn work_of_a_row(flow: &Flow, widths: &IdVec<TaskId, Span>) -> IdVec<TaskId, usi
     const PER_CALL: usize = 32;
     let each = flow.tasks.iter().map(|(id, task)| {
         let per_64_pixels = match &task.work {
-            Work::Loop(kernel, _) => kernel.code.cost(),
+            Work::Loop(Loop { kernel, .. }) => kernel.code.cost(),
             Work::Gather(..) | Work::LookUp(_) => 64 * task.outputs.len(),
             Work::Transpose(..) => 16 * task.outputs.len(),
             Work::Copy | Work::Reorder(_) | Work::Split(_) | Work::Join(_) => {

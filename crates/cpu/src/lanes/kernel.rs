@@ -8,7 +8,7 @@ use std::sync::{
 
 use foldhash::HashMap;
 
-use super::{LaneCode, Tape, select::Splat};
+use super::{LaneCode, Picks, Tape, select::Splat};
 use crate::Isa;
 #[cfg(target_arch = "x86_64")]
 use crate::x86::Native;
@@ -27,6 +27,8 @@ pub(crate) type Ahead = [(*const u8, usize); PREFETCH_STREAMS];
 pub(crate) struct Call<'a> {
     pub rows: &'a [*mut u8],
     pub scalars: &'a [Splat],
+    /// The table of a loop that picks. It has the reach of the code, if that has one.
+    pub picks: Option<&'a Picks>,
     pub frame: *mut u8,
 }
 

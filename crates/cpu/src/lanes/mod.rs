@@ -6,6 +6,7 @@
 
 mod inspect;
 mod kernel;
+mod picks;
 mod select;
 mod tape;
 
@@ -13,11 +14,12 @@ use std::fmt;
 
 pub(crate) use inspect::{Finish, Leaf, is_paired, lane_bytes, leaf, reachable};
 pub(crate) use kernel::{Call, Kernel, Kernels, PREFETCH_STREAMS, finish_stores};
+pub(crate) use picks::{Lanes, Picks, Reach};
 use pixgraph_ir::{Compare, Element, IdVec};
 pub(crate) use select::{Fetch, Scalars, select};
 use tape::Tape;
 #[cfg(target_arch = "x86_64")]
-pub(crate) use {inspect::depth_first, kernel::Ahead};
+pub(crate) use {inspect::depth_first, kernel::Ahead, picks::Block};
 
 pixgraph_ir::id!(/** The result of an [`Op`]. */ pub(crate) Reg, "r");
 
@@ -33,24 +35,6 @@ pub(crate) struct Access {
     pub row: usize,
     pub element: Element,
     pub offset_bytes: usize,
-}
-
-/// How far from a vector's start a [`Pick`] reaches.
-pub(crate) const PICK_BYTES: usize = 2 * VECTOR_BYTES;
-/// Up to here, a short second load serves, which seldom spans two cache lines.
-pub(crate) const NEAR_PICK_BYTES: usize = VECTOR_BYTES + 16;
-
-/// Two bytes of a row for each 16-bit lane, at places that tables give. It may read [`PICK_BYTES`] from
-/// any lane's start.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Pick {
-    pub source: Access,
-    /// For each lane, an I32 place at or before its bytes and those of all later lanes.
-    pub starts: Access,
-    /// For each lane, the lowest 8 bits of the places of its two bytes.
-    pub offsets: Access,
-    /// Whether every vector stays within [`NEAR_PICK_BYTES`].
-    pub is_near: bool,
 }
 
 /// How the bits of a lane are read.
@@ -70,6 +54,10 @@ pub(crate) enum Un {
     Abs,
     /// The sum of the two unsigned bytes of a 16-bit lane.
     AddBytes,
+    /// Clamps a signed lane to U8. Only a store reads it, which does most of the work.
+    ToByte {
+        can_be_negative: bool,
+    },
     Sqrt,
     Floor,
     RoundToHalf,
@@ -88,6 +76,8 @@ pub(crate) enum Bin {
     MulShort,
     /// In 16-bit lanes, the sum of the products of unsigned bytes and signed ones. It fits I16.
     DotBytes,
+    /// In 16-bit lanes, the signed product over 2^15, rounded half up.
+    MulRounded,
     /// The upper half of the product, in 16-bit lanes.
     MulHigh(Kind),
     AddSaturated(Kind),
@@ -109,7 +99,11 @@ pub(crate) enum Bin {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Load(Access),
-    Pick(Pick),
+    /// Two bytes of a row for each 16-bit lane, at the places that the loop's [`Picks`] give. It reads whole
+    /// windows.
+    Pick(Access),
+    /// The upper or the lower weights of those two bytes.
+    Weights(usize),
     /// The access's first element, in every lane.
     Broadcast(Access),
     /// An entry of the loop's [`Scalars`].
@@ -132,7 +126,11 @@ impl Op {
 
     pub(crate) fn renamed(self, name: impl Fn(Reg) -> Reg) -> Self {
         match self {
-            Self::Load(_) | Self::Pick(_) | Self::Broadcast(_) | Self::Scalar(_) => self,
+            Self::Load(_)
+            | Self::Pick(_)
+            | Self::Weights(_)
+            | Self::Broadcast(_)
+            | Self::Scalar(_) => self,
             Self::Store(access, a) => Self::Store(access, name(a)),
             Self::Unary(op, a) => Self::Unary(op, name(a)),
             Self::Binary(op, both) => Self::Binary(op, both.map(name)),
@@ -144,7 +142,11 @@ impl Op {
 
     pub(crate) fn operands(&self) -> &[Reg] {
         match self {
-            Self::Load(_) | Self::Pick(_) | Self::Broadcast(_) | Self::Scalar(_) => &[],
+            Self::Load(_)
+            | Self::Pick(_)
+            | Self::Weights(_)
+            | Self::Broadcast(_)
+            | Self::Scalar(_) => &[],
             Self::Store(_, a) | Self::Unary(_, a) => std::slice::from_ref(a),
             Self::Binary(_, both) | Self::Bytewise(_, both) => both,
             Self::Select(three) | Self::Fma(three) => three,
@@ -160,9 +162,17 @@ pub(crate) struct LaneCode {
     /// The number of row pointers that it is given.
     pub rows: usize,
     pub ops: IdVec<Reg, Op>,
+    /// A loop that picks has machine code only once this is known.
+    pub reach: Option<Reach>,
 }
 
 impl LaneCode {
+    /// Whether it follows a table of [`Picks`].
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn picks(&self) -> bool {
+        self.ops.values().iter().any(|op| matches!(op, Op::Pick(_)))
+    }
+
     /// The vector operations for 64 pixels in 64-byte vectors: a rough measure of its time.
     pub(crate) fn cost(&self) -> usize {
         let work = self.ops.values().iter().filter(|op| !op.is_invariant());
@@ -178,12 +188,8 @@ impl fmt::Display for LaneCode {
             match op {
                 Op::Store(access, _) => write!(f, "\n    {} =", place(access)),
                 Op::Load(access) => write!(f, "\n    {reg} = {}", place(access)),
-                Op::Pick(pick) => write!(
-                    f,
-                    "\n    {reg} = {} at {}",
-                    place(&pick.source),
-                    place(&pick.starts)
-                ),
+                Op::Pick(access) => write!(f, "\n    {reg} = picked {}", place(access)),
+                Op::Weights(part) => write!(f, "\n    {reg} = weights{part}"),
                 Op::Broadcast(access) => write!(f, "\n    {reg} = all {}", place(access)),
                 Op::Scalar(number) => write!(f, "\n    {reg} = scalar{number}"),
                 Op::Unary(op, _) => write!(f, "\n    {reg} = {op:?}"),

@@ -5,7 +5,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use pixgraph_ir::{Compare, Element, IdVec, f16};
 
-use super::{Access, Bin, Call, Kind, LaneCode, Op, Pick, Reg, Un};
+use super::{Access, Bin, Call, Kind, LaneCode, Op, Reg, Un};
 
 /// The bytes of one register: long enough to hide the dispatch, and short enough to stay in cache.
 const RUN_BYTES: usize = 1024;
@@ -57,8 +57,15 @@ impl Tape {
 
     unsafe fn run_as<L: Lane>(&self, code: &LaneCode, call: Call<'_>, pixels: usize) {
         let most = RUN_BYTES / size_of::<L>();
-        for first in (0..pixels).step_by(most) {
-            let len = most.min(pixels - first);
+        let runs = call
+            .picks
+            .map_or(pixels.div_ceil(most), |picks| picks.blocks.len());
+        for run in 0..runs {
+            let block = call.picks.map(|picks| (picks, &picks.blocks[run]));
+            let (first, most) = block.map_or((run * most, most), |(picks, block)| {
+                (block.first_lane as usize, picks.reach.lanes())
+            });
+            let (len, block) = (most.min(pixels - first), || block.expect("the loop picks"));
             let place = |reg: Reg| call.frame.wrapping_add(self.places[reg]).cast::<L>();
             // SAFETY: places lie in the frame, and an operand's is never the result's.
             let get = |reg| unsafe { std::slice::from_raw_parts(place(reg), len) };
@@ -68,20 +75,22 @@ impl Tape {
             for (reg, op) in code
                 .ops
                 .iter()
-                .filter(|(_, op)| first == 0 || !op.is_invariant())
+                .filter(|(_, op)| run == 0 || !op.is_invariant())
             {
                 // SAFETY: as for `get`. The caller vouches for `pixels` elements behind each access.
                 unsafe {
                     let out = std::slice::from_raw_parts_mut(place(reg), len);
                     match *op {
                         Op::Load(access) => load(out, access.element, at(access, first)),
-                        Op::Pick(Pick {
-                            source,
-                            starts,
-                            offsets,
-                            ..
-                        }) => {
-                            pick(out, at(source, 0), at(starts, first), at(offsets, first));
+                        Op::Pick(access) => {
+                            let ((picks, block), row) = (block(), at(access, 0));
+                            for (number, byte) in cast_slice_mut(out).iter_mut().enumerate() {
+                                *byte = row.add(picks.place(block, number)).read();
+                            }
+                        }
+                        Op::Weights(part) => {
+                            let (picks, block) = block();
+                            out.copy_from_slice(&cast_slice(picks.weights(block, part))[..len]);
                         }
                         Op::Broadcast(access) => {
                             load(&mut out[..1], access.element, at(access, 0));
@@ -207,21 +216,6 @@ unsafe fn load<L: Lane>(out: &mut [L], element: Element, from: *const u8) {
 }
 
 /// # Safety
-/// `starts` and `offsets` are the tables of a [`Pick`] for `out.len()` lanes, and `row` has their places.
-unsafe fn pick<L: Lane>(out: &mut [L], row: *const u8, starts: *const u8, offsets: *const u8) {
-    for (lane, out) in out.iter_mut().enumerate() {
-        // SAFETY: the caller vouches for the tables, and for the bytes that they lead to.
-        let bytes = unsafe {
-            let start = starts.cast::<i32>().add(lane).read();
-            let place = |low: u8| start as isize + isize::from(low.wrapping_sub(start as u8));
-            let lows = offsets.cast::<[u8; 2]>().add(lane).read();
-            lows.map(|low| row.wrapping_offset(place(low)).read())
-        };
-        *out = L::of(u16::from_le_bytes(bytes).into());
-    }
-}
-
-/// # Safety
 /// `to` points at room for `values.len()` elements.
 unsafe fn store<L: Lane>(values: &[L], element: Element, to: *mut u8) {
     unsafe fn narrow<T, L: Lane>(values: &[L], to: *mut u8, f: impl Fn(L) -> T) {
@@ -260,6 +254,7 @@ fn unary<L: Lane>(op: Un, out: &mut [L], a: &[L]) {
         Un::ShiftRight(_, bits) => each(out, a, |a| a.shift_right::<false>(bits)),
         Un::Abs => each(out, a, |a| L::of(a.int().unsigned_abs())),
         Un::AddBytes => each(out, a, |a| L::of((a.bits() & 0xff) + (a.bits() >> 8))),
+        Un::ToByte { .. } => each(out, a, |a| L::of(a.int().clamp(0, 255) as u64)),
         Un::Sqrt => each_float(out, a, |a| a.float().sqrt()),
         Un::Floor => each_float(out, a, |a| a.float().floor()),
         Un::RoundToHalf => each_float(out, a, |a| f16::from_f32(a.float()).to_f32()),
@@ -303,6 +298,12 @@ fn binary<L: Lane>(op: Bin, out: &mut [L], both: [&[L]; 2]) {
             let product =
                 |n: u32| i32::from((a.bits() >> n) as u8) * i32::from((b.bits() >> n) as i8);
             L::of((product(0) + product(8)) as u64)
+        }),
+        Bin::MulRounded => each2(out, both, |a, b| {
+            L::of(
+                ((i32::from(a.bits() as i16) * i32::from(b.bits() as i16) + (1 << 14)) >> 15)
+                    as u64,
+            )
         }),
         Bin::MulHigh(Kind::Signed) => {
             each2(out, both, |a, b| {

@@ -3,7 +3,7 @@
 //! The body is straight code, so the rule is the classic one: when no register is free, give up the
 //! vector whose next use is furthest away. What already lies in memory is read again, not spilled.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, mem::offset_of};
 
 use pixgraph_ir::IdVec;
 
@@ -12,7 +12,7 @@ use super::{
     listing::{Field, Inst, Listing, Place, Virtual},
     opcodes::{MOVD_GENERAL, MOVDQU_LOAD, MOVDQU_STORE, PBROADCAST, PBROADCASTB_GENERAL},
 };
-use crate::lanes::{PREFETCH_STREAMS, Pick, VECTOR_BYTES};
+use crate::lanes::{Access, Block, PREFETCH_STREAMS, VECTOR_BYTES};
 
 // The arguments, in the System V order.
 const ROWS: Gpr = Gpr(7);
@@ -27,6 +27,12 @@ const STREAMS: [Gpr; PREFETCH_STREAMS] = [Gpr(9), Gpr(10)];
 /// For row pointers. All but the first belong to the caller.
 const POINTERS: [u8; 7] = [11, 3, 5, 12, 13, 14, 15];
 const FREE_POINTERS: usize = 1;
+/// A loop that follows blocks takes the last of those: for the block, its vectors and its window's start.
+/// It is given its first block in place of the first pixel, and their end in place of the pixels' end.
+const OF_BLOCK: [Gpr; 3] = [BLOCK, VECTORS, START];
+const BLOCK: Gpr = Gpr(13);
+const VECTORS: Gpr = Gpr(14);
+const START: Gpr = Gpr(15);
 
 /// What every form of one loop has in common.
 pub(super) struct Function {
@@ -69,15 +75,10 @@ struct Allocator<'a> {
     changing: usize,
     /// The rows whose pointers are in `POINTERS`.
     held_rows: Vec<usize>,
-    in_temporary: Option<Pointer>,
+    /// The row whose pointer is in `TEMPORARY`.
+    in_temporary: Option<usize>,
     frame_slots: usize,
     peak: usize,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Pointer {
-    Row(usize),
-    Window(Pick),
 }
 
 fn inputs(inst: &Inst) -> impl Iterator<Item = Virtual> + '_ {
@@ -114,8 +115,10 @@ impl<'a> Allocator<'a> {
             .map(Gpr)
             .zip(self.held_rows.clone())
             .collect();
-        let saved = held.iter().skip(FREE_POINTERS);
-        saved.clone().for_each(|&(r, _)| self.encoder.push(r));
+        let follows_blocks = self.listing.follows_blocks;
+        let saved = held.iter().skip(FREE_POINTERS).map(|&(r, _)| r);
+        let saved = saved.chain(OF_BLOCK.into_iter().filter(|_| follows_blocks));
+        saved.clone().for_each(|r| self.encoder.push(r));
         for &(register, row) in &held {
             self.encoder.mov(register, Rm::Memory(fixed(ROWS, 8 * row)));
         }
@@ -124,7 +127,10 @@ impl<'a> Allocator<'a> {
             self.holders[self.changing] = Some(carried);
         }
         self.prepare_invariants(spare_registers);
-        self.encoder.add(LAST, -(step as i8));
+        match follows_blocks {
+            true => self.encoder.mov(BLOCK, Rm::Register(PIXEL.0)),
+            false => self.encoder.add(LAST, -(step as i8)),
+        }
         let streams = STREAMS.into_iter().enumerate().filter(|_| lines > 0);
         for (number, stream) in streams.clone() {
             self.encoder
@@ -134,21 +140,37 @@ impl<'a> Allocator<'a> {
         let (priming, steady) = self.listing.body.split_at(self.listing.loop_start);
         let restart = self.block(priming);
         self.encoder.align(32);
-        let top = self.block(steady);
+        let top = self.encoder.bytes.len();
+        if follows_blocks {
+            let field = |offset| fixed(BLOCK, offset);
+            self.encoder
+                .load_i32(START, field(offset_of!(Block, start)));
+            self.encoder
+                .mov(VECTORS, Rm::Memory(field(offset_of!(Block, vectors))));
+            self.encoder
+                .load_i32(PIXEL, field(offset_of!(Block, first_lane)));
+        }
+        self.block(steady);
         let encoder = &mut *self.encoder;
         for (number, stream) in streams {
             (0..lines).for_each(|line| encoder.prefetch(fixed(stream, line * VECTOR_BYTES)));
             encoder.add_from(stream, fixed(FRAME, 16 * number + 8));
         }
-        encoder.add(PIXEL, step as i8);
-        encoder.compare(PIXEL, LAST);
-        encoder.jump_back_if(Condition::BelowOrEqual, top);
-        // Pixels that are left over get one more vector, which overlaps the one before.
-        encoder.lea(TEMPORARY, LAST, step);
-        encoder.compare(PIXEL, TEMPORARY);
-        encoder.mov(PIXEL, Rm::Register(LAST.0));
-        encoder.jump_back_if(Condition::Below, restart);
-        saved.rev().for_each(|&(r, _)| encoder.pop(r));
+        if follows_blocks {
+            encoder.add(BLOCK, size_of::<Block>() as i8);
+            encoder.compare(BLOCK, LAST);
+            encoder.jump_back_if(Condition::Below, top);
+        } else {
+            encoder.add(PIXEL, step as i8);
+            encoder.compare(PIXEL, LAST);
+            encoder.jump_back_if(Condition::BelowOrEqual, top);
+            // Pixels that are left over get one more vector, which overlaps the one before.
+            encoder.lea(TEMPORARY, LAST, step);
+            encoder.compare(PIXEL, TEMPORARY);
+            encoder.mov(PIXEL, Rm::Register(LAST.0));
+            encoder.jump_back_if(Condition::Below, restart);
+        }
+        saved.rev().for_each(|r| encoder.pop(r));
         encoder.leave();
         self
     }
@@ -220,13 +242,23 @@ impl<'a> Allocator<'a> {
         let (access, index) = match place {
             Place::Row(access) => (access, Some((PIXEL, access.element.size()))),
             Place::RowStart(access) => (access, None),
-            Place::Window(pick, offset) => return self.window(pick, offset),
+            Place::Window(access, offset) => {
+                let offset_bytes = access.offset_bytes + offset;
+                (
+                    Access {
+                        offset_bytes,
+                        ..access
+                    },
+                    Some((START, 1)),
+                )
+            }
+            Place::OfBlock(number) => return fixed(VECTORS, number * self.encoder.vectors.bytes()),
             Place::Scalar(number) => return fixed(SCALARS, number * VECTOR_BYTES),
             Place::Frame(slot) => return fixed(FRAME, slot * VECTOR_BYTES),
             Place::Bytes(_) => unreachable!("these were made before the loop"),
         };
         let held = self.held_rows.iter().position(|&row| row == access.row);
-        if held.is_none() && self.lacks(Pointer::Row(access.row)) {
+        if held.is_none() && self.in_temporary.replace(access.row) != Some(access.row) {
             self.encoder
                 .mov(TEMPORARY, Rm::Memory(fixed(ROWS, 8 * access.row)));
         }
@@ -235,22 +267,6 @@ impl<'a> Allocator<'a> {
             index,
             offset: access.offset_bytes,
         }
-    }
-
-    /// Whether the temporary register has yet to be given this pointer, which the caller will do.
-    fn lacks(&mut self, pointer: Pointer) -> bool {
-        self.in_temporary.replace(pointer) != Some(pointer)
-    }
-
-    fn window(&mut self, pick: Pick, offset: usize) -> Address {
-        if self.in_temporary != Some(Pointer::Window(pick)) {
-            let start = self.address(Place::Row(pick.starts));
-            self.encoder.load_i32(TEMPORARY, start);
-            self.encoder
-                .add_from(TEMPORARY, fixed(ROWS, 8 * pick.source.row));
-            self.in_temporary = Some(Pointer::Window(pick));
-        }
-        fixed(TEMPORARY, pick.source.offset_bytes + offset)
     }
 
     fn load(&mut self, register: u8, place: Place) {
@@ -302,11 +318,12 @@ impl<'a> Allocator<'a> {
         })
     }
 
-    /// Whether to read a vector straight from memory: a row's only the last time, since it may be
-    /// unaligned, and anything else always.
+    /// Whether to read a vector straight from memory: a row's or a block's only the last time, since it
+    /// may be unaligned or far away, and anything else always.
     fn stays_in_memory(&self, value: Virtual) -> Option<Place> {
         let home = self.homes[value].filter(|_| self.register_of(value).is_none())?;
-        (!matches!(home, Place::Row(_)) || self.uses[value].len() == 1).then_some(home)
+        (!matches!(home, Place::Row(_) | Place::OfBlock(_)) || self.uses[value].len() == 1)
+            .then_some(home)
     }
 
     fn instruction(&mut self, mut inst: Inst) {
@@ -389,12 +406,12 @@ fn busiest_rows(listing: &Listing) -> Vec<usize> {
         });
     let mut counts = std::collections::BTreeMap::<usize, usize>::new();
     for place in named.chain(listing.homes.values().iter().flatten().copied()) {
-        if let Place::Row(access) = place {
+        if let Place::Row(access) | Place::Window(access, _) = place {
             *counts.entry(access.row).or_default() += 1;
         }
     }
     let mut rows: Vec<_> = counts.keys().copied().collect();
     rows.sort_by_key(|row| Reverse(counts[row]));
-    rows.truncate(POINTERS.len());
+    rows.truncate(POINTERS.len() - OF_BLOCK.len() * usize::from(listing.follows_blocks));
     rows
 }

@@ -10,7 +10,11 @@ pub(super) fn find(code: &LaneCode, registers: usize) -> Vec<Reg> {
     for op in code.ops.values() {
         let fixed = match op {
             // A comparison may never be in a vector register.
-            Op::Load(_) | Op::Pick(_) | Op::Store(..) | Op::Binary(Bin::Compare(..), _) => false,
+            Op::Load(_)
+            | Op::Pick(_)
+            | Op::Weights(_)
+            | Op::Store(..)
+            | Op::Binary(Bin::Compare(..), _) => false,
             _ => op.operands().iter().all(|&reg| is_fixed[reg]),
         };
         for &reg in op.operands().iter().filter(|_| !fixed) {

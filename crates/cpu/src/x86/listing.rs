@@ -6,7 +6,7 @@ use super::{
     encode::Opcode,
     opcodes::{MOVDQU_STORE, MOVNTDQ},
 };
-use crate::lanes::{Access, Pick};
+use crate::lanes::Access;
 
 pixgraph_ir::id!(/** A vector that has no register yet. */ pub(super) Virtual, "v");
 
@@ -18,7 +18,9 @@ pub(super) enum Place {
     /// The first element of a row.
     RowStart(Access),
     /// So many bytes into the window of a pick.
-    Window(Pick, usize),
+    Window(Access, usize),
+    /// One of the vectors of the block that a loop which picks is at.
+    OfBlock(usize),
     Scalar(usize),
     /// A vector of this repeated byte, which is made before the loop.
     Bytes(u8),
@@ -56,6 +58,8 @@ pub(super) struct Listing {
     /// Up to `loop_start`, it runs whenever the loop starts at a new pixel.
     pub body: Vec<Inst>,
     pub loop_start: usize,
+    /// Whether it follows a table of blocks, and not the pixels.
+    pub follows_blocks: bool,
     /// These have a register of their own, which keeps them from one vector to the next.
     pub carried: Vec<Virtual>,
     /// Where a vector can be read with no instruction of its own.

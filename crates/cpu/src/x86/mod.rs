@@ -48,7 +48,7 @@ impl Native {
     /// Gives nothing for 64-bit lanes, for the baseline, and where the system forbids generated code.
     pub(crate) fn compile(code: &LaneCode, isa: Isa) -> Option<Self> {
         let vectors = match isa.0 {
-            _ if code.lane_bytes == 8 => return None,
+            _ if code.lane_bytes == 8 || code.picks() && code.reach.is_none() => return None,
             Level::Baseline => return None,
             Level::Avx2 => Vectors::Avx2,
             Level::Avx512 => Vectors::Avx512,
@@ -68,7 +68,9 @@ impl Native {
             .iter()
             .filter(|op| matches!(op, Op::Store(..)));
         let streaming = match (stores.next(), stores.next()) {
-            (Some(Op::Store(access, _)), None) if access.element.size() == code.lane_bytes => {
+            (Some(Op::Store(access, _)), None)
+                if access.element.size() == code.lane_bytes && !code.picks() =>
+            {
                 let start = encoder.bytes.len();
                 listing.bypass_cache();
                 function.assemble(&listing, lines, &mut encoder);
@@ -110,7 +112,7 @@ impl Native {
         let is_streamed = stream && pixels >= 4 * VECTOR_BYTES;
         // SAFETY: `text` is executable, and holds a function of this type at each start. An `Isa` exists
         // only for instructions that this processor has. Each range is within `pixels`, and is at least
-        // a vector long. The caller vouches for the memory.
+        // a vector long, or else it is that of the blocks. The caller vouches for the memory.
         let enter = |start: usize, range: Range<usize>| unsafe {
             let entry = std::mem::transmute::<*const u8, Entry>(self.text.as_ptr().add(start));
             entry(
@@ -121,8 +123,12 @@ impl Native {
                 range.start,
             );
         };
+        let all = call.picks.map_or(0..pixels, |picks| {
+            let blocks = picks.blocks.as_ptr_range();
+            blocks.start.expose_provenance()..blocks.end.addr()
+        });
         if ahead[0].1 == 0 && !is_streamed {
-            return enter(0, 0..pixels);
+            return enter(0, all);
         }
         let vectors = (pixels >> self.step.trailing_zeros()) as u32;
         let step = |bytes: usize| {
@@ -139,7 +145,7 @@ impl Native {
         // SAFETY: the frame begins with room for the streams.
         unsafe { call.frame.cast::<[[usize; 2]; 2]>().write(streams) };
         let Some(streaming) = self.streaming.filter(|_| is_streamed) else {
-            return enter(self.prefetching, 0..pixels);
+            return enter(self.prefetching, all);
         };
         // Whole cache lines bypass the cache. What lies before and after them does not.
         let line = VECTOR_BYTES / self.lane_bytes;

@@ -64,6 +64,7 @@ pub(super) const PMULLW: Opcode = p(0xd5);
 pub(super) const PMULLD: Opcode = p(0x3840);
 pub(super) const PMULHW: Opcode = p(0xe5);
 pub(super) const PMULHUW: Opcode = p(0xe4);
+pub(super) const PMULHRSW: Opcode = p(0x380b);
 pub(super) const PMADDWD: Opcode = p(0xf5);
 pub(super) const PMADDUBSW: Opcode = p(0x3804);
 pub(super) const PAND: Opcode = p(0xdb);
@@ -104,6 +105,7 @@ pub(super) const PMOVSX: [Opcode; 3] = [p(0x3820), p(0x3821), p(0x3823)];
 pub(super) const PALIGNR: Opcode = p(0x3a0f);
 
 // AVX2 alone.
+pub(super) const PSHUFB: Opcode = p(0x3800);
 pub(super) const PERM2I128: Opcode = p(0x3a46);
 pub(super) const PCMPEQ: [Opcode; 3] = [p(0x74), p(0x75), p(0x76)];
 pub(super) const PCMPGT: [Opcode; 3] = [p(0x64), p(0x65), p(0x66)];
@@ -127,8 +129,11 @@ pub(super) const PBLENDM: [Opcode; 3] = [
     masked(wide(p(0x3866))),
     masked(p(0x3864)),
 ];
+pub(super) const PERMB: Opcode = p(0x388d);
 pub(super) const PERMT2B: Opcode = p(0x387d);
 pub(super) const PDPWSSD: Opcode = p(0x3852);
 pub(super) const PTERNLOGD: Opcode = p(0x3a25);
 /// The reverse of `PMOVZX`, in the same order.
 pub(super) const PMOV_NARROW: [Opcode; 3] = [f3(0x3830), f3(0x3831), f3(0x3833)];
+/// The same to bytes, with saturation of unsigned lanes.
+pub(super) const PMOVUS: [Opcode; 2] = [f3(0x3810), f3(0x3811)];

@@ -52,7 +52,7 @@ fn forms(code: &LaneCode) -> IdVec<Reg, Form> {
                     Some(offset / size),
                 )
             }
-            Op::Pick(_) => (op, Some(0)),
+
             _ => (
                 op.renamed(|_| Reg::from_index(0)),
                 operands.clone().filter_map(|form| form.column).min(),
@@ -80,16 +80,20 @@ fn forms(code: &LaneCode) -> IdVec<Reg, Form> {
 
 /// A value slides by at most one vector, which has so many `lanes`.
 pub(super) fn find(code: &LaneCode, lanes: usize) -> Slides {
+    let mut slides = Slides {
+        carried: Vec::new(),
+        of: code.ops.map(|_| None),
+    };
+    // The vectors of such a loop may overlap.
+    if code.picks() {
+        return slides;
+    }
     let forms = forms(code);
     let mut kinds = BTreeMap::<usize, Vec<Reg>>::new();
     forms
         .iter()
         .for_each(|(reg, form)| kinds.entry(form.kind).or_default().push(reg));
     let mut needed = code.ops.map(|op| matches!(op, Op::Store(..)));
-    let mut slides = Slides {
-        carried: Vec::new(),
-        of: code.ops.map(|_| None),
-    };
     // A kind is numbered after its operands' kinds, so the largest values that repeat are found first.
     for mut regs in kinds.into_values().rev() {
         regs.retain(|&reg| needed[reg]);

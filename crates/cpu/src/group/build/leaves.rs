@@ -3,12 +3,11 @@
 use foldhash::HashMap;
 use pixgraph_ir::{Axis, Body, Border, Element, Extent, Index, Map, Read, Taps, ValueId};
 
-use super::{
-    Builder, Input, LineId, Work,
-    lines::Recipe,
-    picks::{Picks, Then},
+use super::{Builder, Input, LineId, Work, lines::Recipe};
+use crate::{
+    group::flow::Picking,
+    lanes::{self, Access, Fetch, Finish, Leaf},
 };
-use crate::lanes::{self, Access, Fetch, Finish, Leaf, Pick};
 
 /// Every pixel reads column 0, or row 0.
 const FIRST: Index = Index::scaled(0, 1, 0);
@@ -27,8 +26,14 @@ pub(super) enum Pace {
         byte: usize,
         element: Element,
     },
-    /// Two elements at columns that a table gives, from one window.
-    Picked(Picks),
+    /// Two bytes at the columns that the loop picks, of which it takes the second or the first.
+    Picked {
+        second: bool,
+    },
+    /// The same two, times their weights: see [`Fetch::Weighed`].
+    Weighed {
+        shift: Option<u32>,
+    },
 }
 
 /// What a loop loads.
@@ -36,6 +41,7 @@ pub(super) struct Fetches {
     pub inputs: Vec<Input>,
     pub fetches: HashMap<ValueId, Fetch>,
     pub lane_bytes: usize,
+    pub picking: Option<Picking>,
 }
 
 /// The rows of one loop. Leaves that differ only in their column share a row.
@@ -80,11 +86,15 @@ impl Builder<'_> {
             .iter()
             .any(|(_, (_, pace))| matches!(pace, Pace::Field { .. }));
         let lane_bytes = least_lane.max(if has_words { 4 } else { 1 });
-        let (mut rows, mut leaves) = (Rows::default(), Vec::new());
-        for (value, (input, pace)) in found {
-            let picked =
-                (lane_bytes == 2 && pace == Pace::Each).then(|| self.picked(input, extent));
-            let (mut input, pace) = picked.flatten().unwrap_or((input, pace));
+        let (mut rows, mut leaves, mut picking) = (Rows::default(), Vec::new(), None);
+        for (value, (mut input, mut pace)) in found {
+            // A loop follows one table.
+            if (lane_bytes, pace) == (2, Pace::Each)
+                && let Some((source, picked, table)) = self.picked(input, extent)
+                && *picking.get_or_insert(table) == table
+            {
+                (input, pace) = (source, picked);
+            }
             // Where a copy was made for the columns around, the middle one comes from it too.
             input.line = *self
                 .made
@@ -105,32 +115,22 @@ impl Builder<'_> {
         }
         let fetches = leaves
             .into_iter()
-            .map(|(value, row, column, pace)| (value, self.fetch(&mut rows, row, column, pace)));
+            .map(|(value, row, column, pace)| (value, self.fetch(&rows, row, column, pace)));
         Fetches {
             fetches: fetches.collect(),
             inputs: rows.inputs,
             lane_bytes,
+            picking,
         }
     }
 
-    fn fetch(&self, rows: &mut Rows, row: usize, column: i32, pace: Pace) -> Fetch {
+    fn fetch(&self, rows: &Rows, row: usize, column: i32, pace: Pace) -> Fetch {
         let (input, lines) = (rows.inputs[row], &self.flow.lines);
         let (element, pixel_bytes) = (lines[input.line].element, lines[input.line].pixel_bytes());
         let access = Access {
             row,
             element,
             offset_bytes: (column - input.x.offset) as usize * pixel_bytes,
-        };
-        let mut table = |line: LineId| Access {
-            row: rows.add(
-                Input {
-                    y: FIRST,
-                    ..Input::pointwise(line)
-                },
-                Border::Inside,
-            ),
-            element: lines[line].element,
-            offset_bytes: 0,
         };
         match pace {
             Pace::Each => Fetch::Each(access),
@@ -151,27 +151,14 @@ impl Builder<'_> {
                 byte,
                 element,
             },
-            Pace::Picked(Picks {
-                starts,
-                offsets,
-                is_near,
-                then,
-            }) => {
-                let taps = Pick {
-                    source: access,
-                    starts: table(starts),
-                    offsets: table(offsets),
-                    is_near,
-                };
-                match then {
-                    Then::Take { second } => Fetch::OfPick { taps, second },
-                    Then::Weigh { weights, shift } => Fetch::Weighed {
-                        taps,
-                        weights: weights.map(table),
-                        shift,
-                    },
-                }
-            }
+            Pace::Picked { second } => Fetch::OfPick {
+                taps: access,
+                second,
+            },
+            Pace::Weighed { shift } => Fetch::Weighed {
+                taps: access,
+                shift,
+            },
         }
     }
 

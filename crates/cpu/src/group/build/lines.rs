@@ -7,7 +7,7 @@ use pixgraph_ir::{
     Table, TableId, Taps, Type, Unary, ValueId,
 };
 
-use super::{Builder, Input, Line, LineId, Store, Work, picks::PickTable};
+use super::{Builder, Input, Line, LineId, Store, Work};
 use crate::{
     elements::table_bytes,
     group::alike::IN_ORDER,
@@ -24,7 +24,7 @@ pub(super) enum Recipe {
     Columns(LineId, Index, usize, Border),
     Taps(Taps, Finish, Extent),
     Table(Axis, Option<TableId>, usize),
-    Pick(PickTable, usize),
+
     Coordinate(usize, ValueId),
     Gather(usize, Gather),
     Turned(PlaneId, [Course; 2], Extent),

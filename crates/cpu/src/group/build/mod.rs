@@ -14,7 +14,7 @@ use pixgraph_scheduler::{Home, Plan};
 use super::{
     Setting,
     alike::{self, Alike, Order},
-    flow::{Flow, Input, Line, LineId, Store, Task, Work},
+    flow::{Flow, Input, Line, LineId, Loop, Store, Task, Work},
     merge::{self, Merged},
 };
 use crate::{
@@ -186,7 +186,7 @@ impl Builder<'_> {
         let extent = line.extent;
         let bytes =
             (extent.area() * line.pixel_bytes()).saturating_mul(self.setting.plan.program().batch);
-        let can_stream = matches!(&work, Work::Loop(kernel, _) if kernel.can_stream());
+        let can_stream = matches!(&work, Work::Loop(Loop { kernel, .. }) if kernel.can_stream());
         self.flow.tasks.push(Task {
             bypasses_cache: can_stream && bytes >= LEAST_UNCACHED_BYTES,
             work,
@@ -283,6 +283,7 @@ impl Builder<'_> {
             inputs,
             fetches,
             lane_bytes,
+            picking,
         } = self.fetches(body, extent, &values, least_lane);
         let stores = results
             .iter()
@@ -304,6 +305,14 @@ impl Builder<'_> {
         let stores: Vec<_> = stores.collect();
         let (code, scalars) =
             lanes::select(body, &values, lane_bytes, &fetches, &stores, plan.program());
-        (Work::Loop(kernels.get(code, isa), scalars), inputs)
+        let kernel = kernels.get(code, isa);
+        (
+            Work::Loop(Loop {
+                kernel,
+                scalars,
+                picking,
+            }),
+            inputs,
+        )
     }
 }

@@ -3,21 +3,21 @@
 use pixgraph_ir::{Binary, Element, Scalar};
 
 use super::Selector;
-use crate::lanes::{Access, Bin, Kind, Op, Pick, Reg, Un};
+use crate::lanes::{Access, Bin, Kind, Op, Reg, Un};
 
 /// How a loop gets the value of a leaf.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fetch {
     Each(Access),
-    /// The sum of two bytes, with weights that are split in two at the `shift` that follows it.
+    /// The sum of two bytes, with weights that are split in two at the `shift` that follows it. There is
+    /// none where every lower part is 0.
     Weighed {
-        taps: Pick,
-        weights: [Access; 2],
-        shift: u32,
+        taps: Access,
+        shift: Option<u32>,
     },
     /// The second or the first of two bytes.
     OfPick {
-        taps: Pick,
+        taps: Access,
         second: bool,
     },
     /// One element serves the whole row.
@@ -39,16 +39,15 @@ impl Selector<'_> {
     pub(super) fn fetch(&mut self, fetch: Fetch) -> Reg {
         match fetch {
             Fetch::Each(access) => self.push(Op::Load(access)),
-            Fetch::Weighed {
-                taps,
-                weights,
-                shift,
-            } => {
+            Fetch::Weighed { taps, shift } => {
                 let taps = self.push(Op::Pick(taps));
-                let [upper, lower] = weights.map(|part| {
-                    let part = self.push(Op::Load(part));
-                    self.bin(Bin::DotBytes, taps, part)
-                });
+                let mut sum = |part| {
+                    let weights = self.push(Op::Weights(part));
+                    self.bin(Bin::DotBytes, taps, weights)
+                };
+                let upper = sum(0);
+                let Some(shift) = shift else { return upper };
+                let lower = sum(1);
                 let lower = self.un(Un::ShiftRight(Kind::Unsigned, shift), lower);
                 self.bin(Bin::Add, upper, lower)
             }

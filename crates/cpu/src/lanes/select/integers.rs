@@ -19,6 +19,32 @@ impl Selector<'_> {
         }
     }
 
+    /// A `sum` that adds a half, shifted, as one multiply.
+    pub(super) fn rounding_shift(&mut self, reg: Reg, sum: ValueId, bits: u32) -> Option<Reg> {
+        let (Op::Binary(Bin::Add, [a, half]), 2, 1..16) =
+            (self.code.ops[reg], self.code.lane_bytes, bits)
+        else {
+            return None;
+        };
+        let (Range { min, max }, added) = (self.body.types[sum].range()?, 1 << (bits - 1));
+        (self.is_constant(half, added) && self.fits_signed(Range::new(min - added, max)))
+            .then(|| self.with(Bin::MulRounded, a, Scalar::Int(1 << (15 - bits))))
+    }
+
+    /// For a store of U8: the value, with its last clamp left to the narrowing.
+    pub(super) fn saturating(&mut self, value: ValueId) -> Option<Reg> {
+        let peel = |reg: Reg, op: Bin, bound: i128| match self.code.ops[reg] {
+            Op::Binary(found, [a, b]) if found == op && self.is_constant(b, bound) => Some(a),
+            _ => None,
+        };
+        let capped = peel(self.regs[&value], Bin::Min(Kind::Signed), 255)?;
+        let floored = peel(capped, Bin::Max(Kind::Signed), 0);
+        let can_be_negative = floored.is_some();
+        let saturates =
+            matches!(self.code.lane_bytes, 2 | 4) && self.body.types[value].range()?.min >= 0;
+        saturates.then(|| self.un(Un::ToByte { can_be_negative }, floored.unwrap_or(capped)))
+    }
+
     pub(super) fn high_product(
         &mut self,
         value: ValueId,

@@ -36,6 +36,7 @@ pub(crate) fn select(
             lane_bytes,
             rows: stores.iter().map(|(_, a)| a.row + 1).max().unwrap_or(0),
             ops: Default::default(),
+            reach: None,
         },
         scalars: Vec::new(),
         constants: HashMap::default(),
@@ -49,7 +50,7 @@ pub(crate) fn select(
         };
         selector.regs.insert(value, reg);
         for &(_, access) in stores.iter().filter(|(stored, _)| *stored == value) {
-            selector.store(access, reg);
+            selector.store(access, value);
         }
     }
     (without_unused(selector.code), selector.scalars)
@@ -136,10 +137,12 @@ impl Selector<'_> {
         }
     }
 
-    fn store(&mut self, access: Access, reg: Reg) {
+    fn store(&mut self, access: Access, value: ValueId) {
+        let reg = self.regs[&value];
         let reg = match self.code.ops[reg] {
             // The store rounds in the same way.
             Op::Unary(Un::RoundToHalf, unrounded) if access.element == Element::F16 => unrounded,
+            _ if access.element == Element::U8 => self.saturating(value).unwrap_or(reg),
             _ => reg,
         };
         self.push(Op::Store(access, reg));
@@ -207,7 +210,8 @@ impl Selector<'_> {
             Unary::ToInt(element) => self.round_to(element, a),
             Unary::ShiftLeft(1) => self.bin(Bin::Add, a, a),
             Unary::ShiftLeft(bits) => self.un(Un::ShiftLeft(bits), a),
-            Unary::ShiftRight(bits) => self.shift_right(a, value, bits),
+            Unary::ShiftRight(bits) => (self.rounding_shift(a, value, bits))
+                .unwrap_or_else(|| self.shift_right(a, value, bits)),
         }
     }
 }

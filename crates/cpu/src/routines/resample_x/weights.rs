@@ -91,7 +91,13 @@ impl Sum {
         };
         match self {
             Self::Copy | Self::CopyByLane => {}
-            Self::Bytes { shift } => (0..2).for_each(|n| push(0, 2, 1, &|w| in_bytes(w, shift)[n])),
+            Self::Bytes { .. } => (0..2).for_each(|part| {
+                vectors.extend(
+                    pixels
+                        .iter()
+                        .flat_map(|&pixel| weighing.byte_pairs(pixel)[part]),
+                )
+            }),
             Self::Pairs { steps, split, .. } => {
                 for first in (0..steps).map(|step| 2 * step) {
                     if split {
@@ -105,12 +111,6 @@ impl Sum {
             Self::Floats { steps } => (0..steps).for_each(|tap| push(tap, 1, 4, &|bits| bits)),
         }
     }
-}
-
-/// `[upper, lower]`, where the weight is `(upper << shift) + lower` and `upper` is at most 127.
-fn in_bytes(weight: i32, shift: u32) -> [i32; 2] {
-    let upper = (weight >> shift).min(127);
-    [upper, weight - (upper << shift)]
 }
 
 impl Weighing<'_> {
@@ -128,9 +128,16 @@ impl Weighing<'_> {
             && (0..pixels).all(is_small)
     }
 
-    /// The upper and the lower part of a weight, for [`Sum::Bytes`].
-    pub(crate) fn in_bytes(&self, pixel: usize, tap: usize) -> [i32; 2] {
-        in_bytes(self.weight(pixel, tap), self.finish.shift)
+    /// The upper parts of a pixel's two weights, and then the lower, for [`Sum::Bytes`].
+    pub(crate) fn byte_pairs(&self, pixel: usize) -> [[u8; 2]; 2] {
+        [0, 1].map(|part| [0, 1].map(|tap| self.in_bytes(pixel, tap)[part] as u8))
+    }
+
+    /// `[upper, lower]`, where the weight is `(upper << shift) + lower` and `upper` is at most 127.
+    fn in_bytes(&self, pixel: usize, tap: usize) -> [i32; 2] {
+        let (weight, shift) = (self.weight(pixel, tap), self.finish.shift);
+        let upper = (weight >> shift).min(127);
+        [upper, weight - (upper << shift)]
     }
 
     /// An integer weight, or the bits of a float. Past the last tap it is 0.

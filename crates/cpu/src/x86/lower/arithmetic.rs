@@ -46,6 +46,14 @@ impl Lowerer<'_> {
                 let ones = self.at(Place::Bytes(1));
                 self.ordered(PMADDUBSW, a, ones)
             }
+            // AVX-512 narrows with saturation only what is unsigned.
+            Un::ToByte {
+                can_be_negative: true,
+            } if self.vectors == Vectors::Avx512 => {
+                let zero = self.at(Place::Bytes(0));
+                self.commuting(PMAXS[self.lane], a, zero)
+            }
+            Un::ToByte { .. } => a,
             Un::Sqrt => self.of_one(SQRTPS, InOrMemory(a)),
             Un::Floor => self.make(ROUNDPS, |out| [Out(out), NONE, In(a)], Some(DOWN_QUIETLY)),
             Un::RoundToHalf => {
@@ -73,6 +81,7 @@ impl Lowerer<'_> {
             Bin::Mul if lane == 1 => PMULLW,
             Bin::Mul => PMULLD,
             Bin::MulShort => PMADDWD,
+            Bin::MulRounded => PMULHRSW,
             Bin::MulHigh(Kind::Signed) => PMULHW,
             Bin::MulHigh(_) => PMULHUW,
             Bin::AddSaturated(Kind::Signed) => PADDS[lane],

@@ -4,7 +4,7 @@ use pixgraph_ir::Element;
 
 use super::{Lowerer, NONE, TO_NEAREST};
 use crate::{
-    lanes::{Access, Pick},
+    lanes::{Access, Op, Reach, Reg, Un},
     x86::{
         encode::{Opcode, Vectors},
         listing::{
@@ -35,28 +35,33 @@ impl Lowerer<'_> {
         })
     }
 
-    pub(super) fn pick(&mut self, pick: Pick) -> Virtual {
-        assert_eq!(
-            self.vectors,
-            Vectors::Avx512,
-            "only it shuffles across a whole window"
-        );
-        let control = self
-            .controls
-            .get(&pick.offsets)
-            .copied()
-            .unwrap_or_else(|| {
-                let offsets = self.listing.homes.push(Some(Place::Row(pick.offsets)));
-                let start = self.of_one(PBROADCAST[0], Memory(Place::Row(pick.starts)));
-                self.ordered(PSUB[0], offsets, start)
-            });
-        self.controls.insert(pick.offsets, control);
-        let low = self.of_one(MOVDQU_LOAD, Memory(Place::Window(pick, 0)));
-        let mut high = Memory(Place::Window(pick, self.vectors.bytes()));
-        if pick.is_near {
-            high = In(self.of_one(MOVDQU_LOAD_128, high));
+    pub(super) fn reach(&self) -> Reach {
+        self.code
+            .reach
+            .expect("a loop that picks is compiled for a reach")
+    }
+
+    pub(super) fn pick(&mut self, access: Access) -> Virtual {
+        let (reach, window) = (self.reach(), |offset| Memory(Place::Window(access, offset)));
+        if self.vectors == Vectors::Avx2 {
+            let mut part = |number: usize| {
+                let bytes = self.of_one(MOVDQU_LOAD, window(number * Reach::HALF));
+                let control = self.at(Place::OfBlock(number));
+                self.ordered(PSHUFB, bytes, control)
+            };
+            let parts: Vec<_> = (0..reach.controls()).map(&mut part).collect();
+            let whole = parts.into_iter().reduce(|a, b| self.commuting(POR, a, b));
+            return whole.expect("there is a window");
         }
-        self.make(PERMT2B, |out| [InOut(low, out), In(control), high], None)
+        let control = In(self.at(Place::OfBlock(0)));
+        let high = match reach.window_bytes - reach.vector_bytes {
+            0 => return self.make(PERMB, |out| [Out(out), control, window(0)], None),
+            // A short load seldom spans two cache lines.
+            ..=16 => In(self.of_one(MOVDQU_LOAD_128, window(reach.vector_bytes))),
+            _ => window(reach.vector_bytes),
+        };
+        let low = self.of_one(MOVDQU_LOAD, window(0));
+        self.make(PERMT2B, |out| [InOut(low, out), control, high], None)
     }
 
     pub(super) fn broadcast(&mut self, access: Access) -> Virtual {
@@ -71,15 +76,17 @@ impl Lowerer<'_> {
         value
     }
 
-    pub(super) fn store(&mut self, access: Access, mut value: Virtual) {
-        let to = Memory(Place::Row(access));
+    pub(super) fn store(&mut self, access: Access, reg: Reg) {
+        let (to, mut value) = (Memory(Place::Row(access)), self.value(reg));
+        let saturates = matches!(self.code.ops[reg], Op::Unary(Un::ToByte { .. }, _));
         let opcode = match self.step_from(access.element) {
             _ if access.element == Element::F16 => {
                 return self.emit(CVTPS2PH, [In(value), NONE, to], Some(TO_NEAREST));
             }
             None => MOVDQU_STORE,
+            Some(step) if self.vectors == Vectors::Avx512 && saturates => PMOVUS[step],
             Some(step) if self.vectors == Vectors::Avx512 => PMOV_NARROW[step],
-            // The values fit the element, so packing with saturation keeps them.
+            // Packing saturates, which keeps the values that fit the element.
             Some(step) => {
                 let pack = if access.element.is_signed() {
                     PACKSS_128
@@ -88,7 +95,11 @@ impl Lowerer<'_> {
                 };
                 let upper = self.make(EXTRACTI128, |out| [In(value), NONE, Out(out)], Some(1));
                 value = self.make(
-                    pack[self.lane - 1],
+                    if saturates && step == 1 {
+                        PACKSS_128[1]
+                    } else {
+                        pack[self.lane - 1]
+                    },
                     |out| [Out(out), In(value), In(upper)],
                     None,
                 );

@@ -13,7 +13,7 @@ use super::{
     opcodes::*,
     slide::{self, Slides},
 };
-use crate::lanes::{Access, Bin, LaneCode, Op, Reg, depth_first};
+use crate::lanes::{Bin, LaneCode, Op, Reg, depth_first};
 
 pub(super) fn lower(code: &LaneCode, vectors: Vectors) -> Listing {
     let slides = slide::find(code, vectors.bytes() / code.lane_bytes);
@@ -39,12 +39,14 @@ pub(super) fn lower(code: &LaneCode, vectors: Vectors) -> Listing {
         code,
         vectors,
         lane: code.lane_bytes.ilog2() as usize,
-        listing: Listing::default(),
+        listing: Listing {
+            follows_blocks: code.picks(),
+            ..Listing::default()
+        },
         values: code.ops.map(|_| None),
         waits,
         uses,
         between: HashMap::default(),
-        controls: HashMap::default(),
     };
     lowerer.prime(&slides, &hoisted);
     lowerer.steady(&slides, &hoisted);
@@ -92,8 +94,6 @@ struct Lowerer<'a> {
     waits: IdVec<Reg, bool>,
     /// Vectors that straddle two others, by those and the byte at which they start.
     between: HashMap<([Virtual; 2], usize), Virtual>,
-    /// The shuffle controls of picks, by their offsets.
-    controls: HashMap<Access, Virtual>,
 }
 
 impl Lowerer<'_> {
@@ -124,7 +124,7 @@ impl Lowerer<'_> {
             .into_iter()
             .filter(|reg| !code.ops[*reg].is_invariant() && !hoisted.contains(reg));
         changing.for_each(|reg| self.values[reg] = None);
-        self.controls.clear();
+
         self.listing.loop_start = self.listing.body.len();
     }
 
@@ -249,11 +249,12 @@ impl Lowerer<'_> {
                 Some(opcode) => self.of_one(opcode, Memory(Place::Row(access))),
                 None => self.listing.homes.push(Some(Place::Row(access))),
             },
-            Op::Pick(pick) => self.pick(pick),
+            Op::Pick(access) => self.pick(access),
+            Op::Weights(part) => self.at(Place::OfBlock(self.reach().controls() + part)),
             Op::Broadcast(access) => self.broadcast(access),
             Op::Scalar(number) => self.listing.homes.push(Some(Place::Scalar(number))),
             Op::Store(access, reg) => {
-                self.store(access, self.value(reg));
+                self.store(access, reg);
                 return None;
             }
             Op::Unary(op, a) => self.unary(op, self.value(a)),

@@ -11,7 +11,7 @@ use super::{border, combine, look_up, map, pick, starts, taps};
 pub fn any(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
     let plane = planes[planes.len() - 1];
     let is_bytes = program.planes[plane].element == Element::U8;
-    match rng.u8(..13) {
+    match rng.u8(..14) {
         0 if is_bytes => interpolate(rng, program, plane),
         1 if is_bytes => looked_up(rng, program, plane),
         2 => turn(rng, program, plane),
@@ -20,8 +20,21 @@ pub fn any(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId 
         6 | 7 => warp(rng, program, plane),
         8 => separable(rng, program, plane),
         9 | 10 => weighed(rng, program, plane),
+        11 if is_bytes => fixed_point(rng, program, plane),
         _ => moved(rng, program, plane),
     }
+}
+
+/// A product that is rounded, shifted and clamped to a byte. Some fit 16-bit lanes, and some go below 0.
+fn fixed_point(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
+    let (extent, bits) = (program.planes[plane].extent, rng.u32(1..9));
+    let most = pick(rng, &[3, 128, 257, 900]);
+    let gain = rng.i32(1..=most);
+    let centre = pick(rng, &[0, 0, 16, 128, 255]);
+    program.stage_as(extent, Element::U8, |e| {
+        let product = (e.read(plane) - centre) * gain;
+        ((product + (1 << (bits - 1))) >> bits).convert(Element::U8)
+    })
 }
 
 /// Nothing but a read, so that the routine which fetches it can write the result.
@@ -116,15 +129,16 @@ fn separable(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
 /// Two small taps along each row, and then two rows of those: the kind that a loop weighs itself.
 pub fn interpolate(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
     let source = program.planes[plane].extent;
-    let extent = Extent::new(
-        1 + source.width * rng.usize(2..14) / 10,
-        rng.usize(1..=source.height),
-    );
+    let widths = [rng.usize(2..14), 5].map(|tenths| 1 + source.width * tenths / 10);
+    let width = pick(rng, &[widths[0], widths[0], widths[1]]);
+    let extent = Extent::new(width, rng.usize(1..=source.height));
+    // Coarse weights have no lower part.
+    let grain = pick(rng, &[1, 1, 16, 256]);
     let first = rng.i32(-2..2);
     let columns = (0..extent.width).map(|x| first + (x * source.width / extent.width) as i32);
     let columns = program.tables.push(Table::indices(columns.collect()));
     let weights = (0..extent.width)
-        .map(|_| rng.i32(0..=2048))
+        .map(|_| rng.i32(0..=2048 / grain) * grain)
         .flat_map(|w| [w, 2048 - w]);
     let taps = program.taps.push(TapTable {
         count: 2,
