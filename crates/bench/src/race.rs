@@ -18,6 +18,8 @@ const RUNS_IN_TURN: usize = 4;
 /// Quick work gets more runs than were asked for, enough to fill a turn of this length.
 const TURN_SECONDS: f64 = 0.01;
 const MAX_RUNS_IN_TURN: usize = 1000;
+/// A shared cache takes several runs to drop the last entrant's data. This is how long they may take.
+const WARMING_SECONDS: f64 = 0.005;
 /// Long enough for pixgraph's threads to stop spinning. A Python peer waits for its own.
 const REST: Duration = Duration::from_millis(1);
 
@@ -73,12 +75,13 @@ impl<'a> Entrant<'a> {
         self
     }
 
-    /// Adds a turn's times. Its first run only fills the caches and wakes the threads.
-    fn take_turn(&mut self, least_runs: usize, seconds: &mut Vec<f64>) -> Result<()> {
+    /// Adds a turn's times. Its first runs only fill the caches and wake the threads.
+    fn take_turn(&mut self, least_runs: usize, turns: &mut Vec<Vec<f64>>) -> Result<()> {
         thread::sleep(REST);
-        let quickest = seconds.iter().copied().fold(f64::INFINITY, f64::min);
-        let runs = ((TURN_SECONDS / quickest) as usize).min(MAX_RUNS_IN_TURN);
-        seconds.extend(&(self.turn)(1 + runs.max(least_runs))?[1..]);
+        let quickest = (turns.iter().flatten().copied()).fold(f64::INFINITY, f64::min);
+        let runs_in = |seconds: f64| ((seconds / quickest) as usize).min(MAX_RUNS_IN_TURN);
+        let (warming, runs) = (1 + runs_in(WARMING_SECONDS), runs_in(TURN_SECONDS));
+        turns.push((self.turn)(warming + runs.max(least_runs))?.split_off(warming));
         Ok(())
     }
 }
@@ -98,10 +101,14 @@ pub fn race(entrants: Vec<Entrant<'_>>, runs: usize) -> Result<(Vec<Timing>, Vec
         .map(|entrant| (entrant, Ok(Vec::new())))
         .collect();
     let rounds = (runs / RUNS_IN_TURN).max(LEAST_ROUNDS).min(runs);
-    for _ in 0..rounds {
-        for (entrant, outcome) in &mut lanes {
-            if let Ok(seconds) = outcome
-                && let Err(error) = entrant.take_turn(runs.div_ceil(rounds), seconds)
+    for round in 0..rounds {
+        let mut order: Vec<_> = lanes.iter_mut().collect();
+        if round % 2 == 1 {
+            order.reverse();
+        }
+        for (entrant, outcome) in order {
+            if let Ok(turns) = outcome
+                && let Err(error) = entrant.take_turn(runs.div_ceil(rounds), turns)
             {
                 *outcome = Err(error);
             }
@@ -110,20 +117,7 @@ pub fn race(entrants: Vec<Entrant<'_>>, runs: usize) -> Result<(Vec<Timing>, Vec
     let (mut timings, mut absent) = (Vec::new(), Vec::new());
     for (Entrant { about, .. }, outcome) in lanes {
         match outcome {
-            Ok(seconds) => {
-                let Timing {
-                    median_ms,
-                    min_ms,
-                    runs,
-                    ..
-                } = Timing::of(&about.name, seconds);
-                timings.push(Timing {
-                    median_ms,
-                    min_ms,
-                    runs,
-                    ..about
-                });
-            }
+            Ok(turns) => timings.push(about.with_turns(turns)),
             Err(error) if timings.is_empty() => return Err(error),
             Err(error) => absent.push(Absence::failure(&about.name, &error)),
         }
@@ -152,8 +146,21 @@ mod tests {
             })
         };
         let (timings, _) = race(vec![entrant("a"), entrant("b")], 20).unwrap();
-        assert_eq!(*order.borrow(), "ababababab");
+        assert_eq!(*order.borrow(), "abbaabbaab");
         assert_eq!((timings[1].runs, timings[1].min_ms), (20, 1000.0));
+    }
+
+    #[test]
+    fn a_ratio_is_that_of_a_typical_round() {
+        let entrant = |name, turns: [f64; 5]| {
+            let mut turns = turns.into_iter();
+            Entrant::self_timed(name, move |runs| Ok(vec![turns.next().unwrap(); runs]))
+        };
+        // The machine slows to a third between the two turns of the middle round.
+        let a = entrant("a", [1.0, 1.0, 1.0, 3.0, 3.0]);
+        let b = entrant("b", [2.0, 2.0, 6.0, 6.0, 6.0]);
+        let (timings, _) = race(vec![a, b], 20).unwrap();
+        assert_eq!(timings[1].over(&timings[0]), 2.0);
     }
 
     #[test]

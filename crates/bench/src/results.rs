@@ -54,6 +54,9 @@ pub struct Timing {
     pub median_ms: f64,
     /// The shortest, which noise disturbs less.
     pub min_ms: f64,
+    /// The median of each of its turns in a race.
+    #[serde(default)]
+    pub turns_ms: Vec<f64>,
     /// How many runs were timed.
     pub runs: usize,
     /// The time to get ready, which is in no run.
@@ -97,15 +100,23 @@ impl Results {
 
 impl Timing {
     /// The figures of some runs, of which there is at least one.
-    pub fn of(name: &str, mut seconds: Vec<f64>) -> Self {
-        seconds.sort_by(f64::total_cmp);
-        let runs = seconds.len();
-        Self {
+    pub fn of(name: &str, seconds: Vec<f64>) -> Self {
+        let about = Self {
             name: name.to_owned(),
-            median_ms: 500.0 * (seconds[(runs - 1) / 2] + seconds[runs / 2]),
-            min_ms: 1e3 * seconds[0],
-            runs,
             ..Self::default()
+        };
+        about.with_turns(vec![seconds])
+    }
+
+    /// The same entrant, with the figures of the seconds of each turn's runs.
+    pub fn with_turns(self, turns: Vec<Vec<f64>>) -> Self {
+        let all = turns.concat();
+        Self {
+            runs: all.len(),
+            min_ms: 1e3 * all.iter().copied().fold(f64::INFINITY, f64::min),
+            median_ms: 1e3 * median(all),
+            turns_ms: turns.into_iter().map(|turn| 1e3 * median(turn)).collect(),
+            ..self
         }
     }
 
@@ -114,11 +125,21 @@ impl Timing {
         (self.agreement.as_ref()).is_some_and(|agreement| !agreement.holds)
     }
 
-    /// Its time over that of another, for the same work.
+    /// Its time over that of another, for the same work. Where the two took turns, it is the median of the
+    /// rounds' ratios, which a change in the machine's speed leaves alone.
     pub fn over(&self, other: &Self) -> f64 {
-        let cost = |timing: &Self| timing.median_ms / timing.work.unwrap_or(1.0);
-        cost(self) / cost(other)
+        let rounds = self.turns_ms.iter().zip(&other.turns_ms);
+        let ratio = match rounds.len() {
+            0 | 1 => self.median_ms / other.median_ms,
+            _ => median(rounds.map(|(own, theirs)| own / theirs).collect()),
+        };
+        ratio * other.work.unwrap_or(1.0) / self.work.unwrap_or(1.0)
     }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }
 
 impl Absence {
