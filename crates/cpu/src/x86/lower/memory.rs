@@ -57,7 +57,7 @@ impl Lowerer<'_> {
         let high = match reach.window_bytes - reach.vector_bytes {
             0 => return self.make(PERMB, |out| [Out(out), control, window(0)], None),
             // A short load seldom spans two cache lines.
-            ..=16 => In(self.of_one(MOVDQU_LOAD_128, window(reach.vector_bytes))),
+            1..=16 => In(self.of_one(MOVDQU_LOAD_128, window(reach.vector_bytes))),
             _ => window(reach.vector_bytes),
         };
         let low = self.of_one(MOVDQU_LOAD, window(0));
