@@ -123,7 +123,7 @@ impl Bench {
 
     /// Readies a workload on an engine, and prints what the flags ask for.
     pub fn ready<'a>(&self, engine: &Engine, workload: &'a Workload) -> Result<Ours<'a>> {
-        let mut ours = engine.ready(workload)?;
+        let ours = engine.ready(workload)?;
         if self.settings.explain {
             println!("{}\n{}", workload.graph.to_ron(), ours.explanation()?);
         }

@@ -1,6 +1,6 @@
 //! pixgraph as an entrant.
 
-use std::{sync::Arc, time::Instant};
+use std::{cell::RefCell, rc::Rc, sync::Arc, time::Instant};
 
 use anyhow::{Result, bail};
 use pixgraph::{Device, Options, Output, Pipeline, Profile, Tensor, View};
@@ -43,7 +43,7 @@ pub struct Ours<'a> {
 
 enum Way<'a> {
     /// Through the public interface, into these buffers.
-    Called(Vec<(String, Output)>),
+    Called(Rc<RefCell<Vec<(String, Output)>>>),
     /// On data that stays on the device between turns, which the public interface does not offer.
     Resident(Box<dyn Executable>, Vec<View<'a>>),
 }
@@ -129,7 +129,7 @@ impl Engine {
             output_bytes,
             answers: outputs.iter().map(answer).collect::<Result<_>>()?,
             way: match self.device {
-                Device::Cpu => Way::Called(outputs),
+                Device::Cpu => Way::Called(Rc::new(outputs.into())),
                 _ => Way::Resident(
                     executable,
                     workload.inputs.iter().map(Tensor::view).collect(),
@@ -171,12 +171,13 @@ impl Ours<'_> {
     }
 
     /// The profile of the quickest of a few runs.
-    pub fn profile(&mut self) -> Result<Profile> {
+    pub fn profile(&self) -> Result<Profile> {
         let mut best: Option<Profile> = None;
-        let (runs, outputs) = match &mut self.way {
-            Way::Called(outputs) => (20, &mut outputs[..]),
-            Way::Resident(..) => (1, &mut [][..]),
+        let (runs, outputs) = match &self.way {
+            Way::Called(outputs) => (20, Rc::clone(outputs)),
+            Way::Resident(..) => (1, Rc::default()),
         };
+        let outputs = &mut outputs.borrow_mut();
         for _ in 0..runs {
             let mut profile = Profile::new();
             run(self.workload, &self.pipeline, outputs, Some(&mut profile))?;
@@ -187,13 +188,20 @@ impl Ours<'_> {
         Ok(best.unwrap_or_default())
     }
 
+    /// Writes to the buffers of another from now on. Where they lie in memory can be worth 10%.
+    pub fn share_outputs(&mut self, other: &Self) {
+        if let (Way::Called(own), Way::Called(theirs)) = (&mut self.way, &other.way) {
+            *own = Rc::clone(theirs);
+        }
+    }
+
     /// An entrant of this name.
     pub fn entrant(&mut self, name: &str) -> Result<Entrant<'_>> {
         let (workload, pipeline) = (self.workload, &self.pipeline);
         let entrant = match &mut self.way {
-            Way::Called(outputs) => {
-                Entrant::new(name, move || run(workload, pipeline, outputs, None))
-            }
+            Way::Called(outputs) => Entrant::new(name, move || {
+                run(workload, pipeline, &mut outputs.borrow_mut(), None)
+            }),
             Way::Resident(executable, inputs) => {
                 let mut rerun = executable.resident(inputs, Carried::default())?;
                 Entrant::new(name, move || Ok(rerun()?))

@@ -45,6 +45,7 @@ pub fn run(bench: &Bench) -> Result<()> {
             let mut whole = bench.ready(&bench.engine, &workload)?;
             let mut apart = bench.ready(&unfused, &workload)?;
             let agreement = Agreement::between(whole.answers(), apart.answers(), Leeway::default());
+            apart.share_outputs(&whole);
             let entrants = vec![
                 whole.entrant(PIXGRAPH)?,
                 apart.entrant("unfused")?.agreement(agreement),
