@@ -1,16 +1,24 @@
 //! Which stages the CPU fuses.
 
 use foldhash::HashMap;
-use pixgraph_ir::{Border, Instr, PlaneId, Program};
+use pixgraph_ir::{Border, Instr, PlaneId, Program, ValueId};
 use pixgraph_scheduler::CostModel;
 
+use crate::lanes::{lane_bytes, reachable};
+
 /// A row is computed once and kept while it is needed, so fusion repeats only the rows around each
-/// band, and nearly always pays. It stops where those rows, or the buffers, would grow too many.
+/// band, and nearly always pays. It stops where those rows would be too many or too dear, or the buffers
+/// too many.
 pub(crate) struct RowStreaming;
 
 const MOST_STAGES: usize = 64;
 /// Above and below together. A band is a few hundred rows high.
 const MOST_REPEATED_ROWS: i32 = 32;
+/// The rows of a band that the cost of those is spread over: one of 16 threads' share of 1080.
+const LOW_BAND: usize = 64;
+/// Costs for 64 pixels, in vector operations: storing a byte of each or loading it, and a gather.
+const MOVE_COST: usize = 16;
+const GATHER_COST: usize = 64;
 
 impl CostModel for RowStreaming {
     fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
@@ -34,14 +42,47 @@ impl CostModel for RowStreaming {
             }
         }
         // Within a node the next place to cut would be no better, and its planes are wider.
-        let same_node = group
+        let node = program.planes[stage].node;
+        if group.iter().any(|&m| program.planes[m].node == node) {
+            return true;
+        }
+        if (extra_rows.get(&stage)).is_some_and(|&rows| rows > MOST_REPEATED_ROWS) {
+            return false;
+        }
+        // The channels of a node share their work, so they all go or stay. So does a copy that stores one.
+        let of_node = extra_rows
             .iter()
-            .any(|&m| program.planes[m].node == program.planes[stage].node);
-        same_node
-            || extra_rows
-                .get(&stage)
-                .is_none_or(|&rows| rows <= MOST_REPEATED_ROWS)
+            .filter(|(p, _)| program.planes[**p].node == node);
+        let rows = of_node.map(|(_, &rows)| rows as usize).max().unwrap_or(0);
+        let moves = if stored { 1 } else { 2 };
+        let saved = moves * MOVE_COST * program.planes[stage].element.size();
+        rows == 0 || rows * work_within_node(program, stage) <= LOW_BAND * saved
     }
+}
+
+/// The vector operations for 64 pixels of a stage, and of those of its node that would follow it into a group.
+fn work_within_node(program: &Program, stage: PlaneId) -> usize {
+    let (mut stages, mut next, mut work) = (vec![stage], 0, 0);
+    while let Some(body) = stages.get(next).map(|&stage| program.planes[stage].body()) {
+        next += 1;
+        let Some(body) = body else { continue };
+        let values = reachable(body, &[body.result()]);
+        let lane = lane_bytes(body, &values, program);
+        let cost = |value: &ValueId| match body.instrs[*value] {
+            Instr::Const(_) | Instr::Uniform(_) => 0,
+            Instr::Gather(_) => GATHER_COST,
+            Instr::Taps(taps) => 4 * program.taps[taps.weights].count,
+            _ => lane,
+        };
+        work += values.iter().map(cost).sum::<usize>();
+        for read in body.instrs.values().iter().filter_map(Instr::read) {
+            let is_own = program.planes[read.plane].node == program.planes[stage].node;
+            if is_own && stages.len() < MOST_STAGES && !stages.contains(&read.plane) {
+                stages.push(read.plane);
+            }
+        }
+    }
+    work
 }
 
 /// Whether all that the group does with a stage is to crop, flip or shift it. If the stage is stored anyway,
