@@ -10,7 +10,7 @@ use std::{
     process, ptr,
     sync::{
         Arc, Mutex,
-        atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::*},
+        atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering::*},
     },
     thread::{self, JoinHandle},
     time::{Duration, Instant},
@@ -31,7 +31,7 @@ struct Crew {
     process: u32,
     shared: Arc<Shared>,
     workers: Vec<JoinHandle<()>>,
-    taken: Vec<CachePadded<AtomicUsize>>,
+    taken: Vec<CachePadded<AtomicU64>>,
 }
 
 #[derive(Default)]
@@ -44,33 +44,53 @@ struct Shared {
     quit: AtomicBool,
 }
 
+/// Does a piece. The flag says that the last piece which this thread did is the one just before.
+pub(crate) type Work<'a> = dyn Fn(usize, bool) + Sync + 'a;
+
+/// Pieces are counted in this, twice to a word.
+type Count = u32;
+
 struct Job<'a> {
-    work: &'a (dyn Fn(usize) + Sync),
+    work: &'a Work<'a>,
     pieces: usize,
-    /// For each thread, how many pieces have been taken from its share.
-    taken: &'a [CachePadded<AtomicUsize>],
+    /// For each thread, how many pieces have been taken from the front of its share, and from the back.
+    taken: &'a [CachePadded<AtomicU64>],
     panic: Mutex<Option<Box<dyn std::any::Any + Send>>>,
 }
 
 impl Job<'_> {
+    /// Whoever comes first to a share does its pieces in order. All others take theirs from the back.
+    fn share(&self, thread: usize) -> impl Iterator<Item = usize> {
+        let threads = self.taken.len();
+        let [start, end] = [thread, thread + 1].map(|n| (self.pieces * n).div_ceil(threads));
+        let counts = |taken: u64| (taken as Count as usize, (taken >> Count::BITS) as usize);
+        let mut leads = false;
+        std::iter::from_fn(move || {
+            let taken = self.taken[thread].fetch_update(Relaxed, Relaxed, |taken| {
+                let (front, back) = counts(taken);
+                let step = if leads || front == 0 {
+                    1
+                } else {
+                    1 << Count::BITS
+                };
+                (start + front + back < end).then_some(taken + step)
+            });
+            let (front, back) = counts(taken.ok()?);
+            leads |= front == 0;
+            Some(if leads { start + front } else { end - 1 - back })
+        })
+    }
+
     /// A thread starts on its own share, which is the same in every run and so may still be in its cache.
     /// Then it helps with those of the others.
     fn help(&self, own: usize) {
-        let threads = self.taken.len();
-        let share = |thread: usize| {
-            let [start, end] = [thread, thread + 1].map(|n| (self.pieces * n).div_ceil(threads));
-            let taken = &self.taken[thread];
-            // A look first leaves the counter of a finished share in every cache.
-            let take = move || {
-                (start + taken.load(Relaxed) < end).then(|| start + taken.fetch_add(1, Relaxed))
-            };
-            std::iter::from_fn(take).take_while(move |&piece| piece < end)
-        };
         let all = || {
-            (own..threads)
-                .chain(0..own)
-                .flat_map(share)
-                .for_each(self.work)
+            let mut next = None;
+            for thread in (own..self.taken.len()).chain(0..own) {
+                for piece in self.share(thread) {
+                    (self.work)(piece, next.replace(piece + 1) == Some(piece));
+                }
+            }
         };
         if let Err(cause) = panic::catch_unwind(AssertUnwindSafe(all))
             && let Ok(mut slot) = self.panic.lock()
@@ -92,10 +112,10 @@ impl Pool {
 
     /// Calls `work` once for each number below `pieces`. If another caller has the workers, the cores
     /// are busy anyway, and this one works alone.
-    pub(crate) fn for_each(&self, pieces: usize, work: &(dyn Fn(usize) + Sync)) {
-        let wanted = pieces > 1 && self.threads > 1;
+    pub(crate) fn for_each(&self, pieces: usize, work: &Work<'_>) {
+        let wanted = (2..=Count::MAX as usize).contains(&pieces) && self.threads > 1;
         let Some(mut crew) = wanted.then(|| self.crew.try_lock().ok()).flatten() else {
-            return (0..pieces).for_each(work);
+            return alone(pieces, work);
         };
         if crew.as_ref().is_some_and(Crew::is_orphaned) {
             *crew = None;
@@ -118,6 +138,11 @@ impl Pool {
     }
 }
 
+/// Does every piece on this thread.
+pub(crate) fn alone(pieces: usize, work: &Work<'_>) {
+    (0..pieces).for_each(|piece| work(piece, piece > 0));
+}
+
 /// Calls `work` on each item, on the pool's threads if there is a pool. The items may borrow apart
 /// parts of one buffer.
 pub(crate) fn for_each_item<I>(pool: Option<&Pool>, items: I, work: impl Fn(I::Item) + Sync)
@@ -128,7 +153,7 @@ where
         return items.for_each(work);
     };
     let (count, items) = (items.len(), Mutex::new(items));
-    pool.for_each(count, &|_| {
+    pool.for_each(count, &|_, _| {
         let item = items.lock().ok().and_then(|mut items| items.next());
         item.into_iter().for_each(&work);
     });
@@ -231,7 +256,7 @@ mod tests {
         let call = || {
             for _ in 0..200 {
                 let done: [AtomicUsize; 17] = Default::default();
-                pool.for_each(done.len(), &|i| _ = done[i].fetch_add(1, Relaxed));
+                pool.for_each(done.len(), &|i, _| _ = done[i].fetch_add(1, Relaxed));
                 assert!(done.iter().all(|count| count.load(Relaxed) == 1));
             }
         };
@@ -239,12 +264,41 @@ mod tests {
     }
 
     #[test]
+    fn a_piece_follows_only_where_its_thread_has_just_done_the_one_before() {
+        let pool = Pool::new(3);
+        for _ in 0..200 {
+            let last = Mutex::new(std::collections::HashMap::new());
+            pool.for_each(40, &|piece, follows| {
+                let before = last.lock().unwrap().insert(thread::current().id(), piece);
+                assert_eq!(follows, before.is_some_and(|before| before + 1 == piece));
+                thread::yield_now();
+            });
+        }
+    }
+
+    #[test]
+    fn a_second_thread_takes_from_the_back_of_a_share() {
+        let job = Job {
+            work: &|_, _| {},
+            pieces: 5,
+            taken: &[CachePadded::default()],
+            panic: Mutex::default(),
+        };
+        let mut threads = [job.share(0), job.share(0)];
+        let taken = [0, 1, 0, 1, 1, 0, 1].map(|thread| threads[thread].next());
+        assert_eq!(
+            taken,
+            [Some(0), Some(4), Some(1), Some(3), Some(2), None, None]
+        );
+    }
+
+    #[test]
     fn a_panic_reaches_the_caller_and_the_pool_lives_on() {
         let pool = Pool::new(2);
-        let failing = || pool.for_each(8, &|i| assert_ne!(i, 5));
+        let failing = || pool.for_each(8, &|i, _| assert_ne!(i, 5));
         assert!(panic::catch_unwind(AssertUnwindSafe(failing)).is_err());
         let sum = AtomicUsize::new(0);
-        pool.for_each(8, &|i| _ = sum.fetch_add(i, Relaxed));
+        pool.for_each(8, &|i, _| _ = sum.fetch_add(i, Relaxed));
         assert_eq!(sum.into_inner(), 28);
     }
 }

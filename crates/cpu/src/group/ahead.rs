@@ -3,79 +3,110 @@
 //! A group would otherwise wait for memory in the task that reads its input, and leave memory idle in
 //! all the others. The processor's own prefetcher does not run that far ahead.
 
-use pixgraph_ir::Span;
+use pixgraph_ir::{IdVec, Span};
 
 use super::{
-    bands::{Band, OUTSIDE},
-    flow::{Flow, Loop, TaskId, Work},
+    bands::{OUTSIDE, Script},
+    flow::{Flow, TaskId, Work},
 };
 use crate::lanes::PREFETCH_STREAMS;
 
-/// A row in the run's memory, by the pointer of the task that will touch it.
+/// The parts that a row is counted in.
+const PARTS: usize = 16;
+
+/// Some of a row in the run's memory, by the pointer of the task that will touch it.
 #[derive(Clone, Copy)]
-pub(super) struct Row {
+pub(super) struct Stretch {
     pub task: TaskId,
-    pub pointer: u32,
+    pub pointer: u16,
+    parts: [u8; 2],
     pub y: u32,
 }
 
-/// Lists the rows that a band will touch, and gives each loop its number of them to prefetch.
-pub(super) fn plan(band: &mut Band, flow: &Flow) {
-    // Each row, and the position of the command that first touches it.
-    let (mut rows, mut seen) = (Vec::new(), flow.lines.map(|_| Span::default()));
-    let mut sources = band.sources.iter();
-    for (position, command) in band.commands.iter().enumerate() {
-        let task = &flow.tasks[command.task];
-        let inputs = task
-            .inputs
-            .iter()
-            .map(|input| input.line)
-            .zip(sources.by_ref().copied());
-        let written = task.outputs.iter().filter(|_| !task.bypasses_cache);
-        let lines = inputs.chain(written.map(|&line| (line, command.y)));
-        for (pointer, (line, y)) in lines.enumerate() {
-            let in_memory = flow.lines[line].is_in_memory();
-            let row = Span::new(y.into(), i64::from(y) + 1);
-            if in_memory && y != OUTSIDE && !seen[line].contains(row) {
-                seen[line] = seen[line].union(row);
-                let (task, pointer) = (command.task, pointer as u32);
-                rows.push((Row { task, pointer, y }, position));
-            }
-        }
+impl Stretch {
+    /// Where it starts in a row of so many bytes, and its length.
+    #[inline(always)]
+    pub(super) fn within(self, bytes: usize) -> (usize, usize) {
+        let [start, end] = self.parts.map(|part| bytes * usize::from(part) / PARTS);
+        (start, end - start)
     }
-    // The rate follows the length of the loops. The lead is the rows that one row of results takes.
-    let lengths = flow.tasks.map(|task| match &task.work {
-        Work::Loop(Loop { kernel, .. }) => kernel.code.cost(),
+}
+
+struct Row {
+    rest: Stretch,
+    bytes: usize,
+    /// The position of the command that first touches it.
+    needed_at: usize,
+}
+
+/// Gives each loop some rows to prefetch: as large a share of all their bytes as it has of the `work`.
+pub(super) fn plan(script: &mut Script, flow: &Flow, work: &IdVec<TaskId, usize>) {
+    let mut rows = rows_touched(script, flow);
+    let length = |task: TaskId| match flow.tasks[task].work {
+        Work::Loop(_) => work[task],
         _ => 0,
-    });
-    let length = |task: TaskId| lengths[task];
-    let total: usize = band
-        .commands
-        .iter()
-        .map(|command| length(command.task))
-        .sum();
-    let results = band
-        .commands
-        .iter()
-        .filter(|c| flow.tasks[c.task].region.is_some())
-        .count();
-    let lead = rows.len().div_ceil(results.max(1));
-    let (mut done, mut next) = (0, 0);
-    for (position, command) in band.commands.iter_mut().enumerate() {
+    };
+    let tasks = script.commands.iter().map(|command| command.task);
+    let total: usize = tasks.clone().map(length).sum();
+    let results = tasks.filter(|&task| flow.tasks[task].region.is_some());
+    let bytes: usize = rows.iter().map(|row| row.bytes).sum();
+    let rate = bytes as f64 / total as f64;
+    // It starts ahead by the bytes that one row of results takes.
+    let (mut due, mut next) = ((bytes / results.count().max(1)) as f64, 0);
+    for (position, command) in script.commands.iter_mut().enumerate() {
         if length(command.task) == 0 {
             continue;
         }
-        done += length(command.task);
-        while rows
-            .get(next)
-            .is_some_and(|&(_, needed_at)| needed_at <= position)
+        due += rate * length(command.task) as f64;
+        while let Some(row) = rows.get_mut(next)
+            && usize::from(command.prefetches) < PREFETCH_STREAMS
         {
-            next += 1;
+            let (part_bytes, [first, end]) = (row.bytes as f64 / PARTS as f64, row.rest.parts);
+            let is_late = row.needed_at <= position;
+            let last = match is_late {
+                true => end,
+                false => first.saturating_add((due / part_bytes) as u8).min(end),
+            };
+            if last == first {
+                break;
+            }
+            if !is_late {
+                let parts = [first, last];
+                script.ahead.push(Stretch { parts, ..row.rest });
+                command.prefetches += 1;
+            }
+            due -= part_bytes * f64::from(last - first);
+            row.rest.parts[0] = last;
+            next += usize::from(last == end);
         }
-        let due = (rows.len() * done / total + lead).min(rows.len());
-        let count = due.saturating_sub(next).min(PREFETCH_STREAMS);
-        band.ahead
-            .extend(rows[next..next + count].iter().map(|&(row, _)| row));
-        (command.prefetches, next) = (count as u8, next + count);
     }
+}
+
+fn rows_touched(script: &Script, flow: &Flow) -> Vec<Row> {
+    let (mut rows, mut seen) = (Vec::new(), flow.lines.map(|_| Span::default()));
+    let mut sources = script.sources.iter();
+    for (needed_at, command) in script.commands.iter().enumerate() {
+        let task = &flow.tasks[command.task];
+        let inputs = task.inputs.iter().map(|input| input.line);
+        let written = task.outputs.iter().filter(|_| !task.bypasses_cache);
+        let lines =
+            (inputs.zip(sources.by_ref().copied())).chain(written.map(|&line| (line, command.y)));
+        for ((id, y), pointer) in lines.zip(0..=u16::MAX) {
+            let (line, row) = (&flow.lines[id], Span::new(y.into(), i64::from(y) + 1));
+            if line.is_in_memory() && y != OUTSIDE && !seen[id].contains(row) {
+                seen[id] = seen[id].union(row);
+                rows.push(Row {
+                    rest: Stretch {
+                        task: command.task,
+                        pointer,
+                        parts: [0, PARTS as u8],
+                        y,
+                    },
+                    bytes: line.extent.width * line.pixel_bytes(),
+                    needed_at,
+                });
+            }
+        }
+    }
+    rows
 }

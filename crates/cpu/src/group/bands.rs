@@ -11,19 +11,35 @@ use super::flow::{Flow, Input, Task, TaskId, Work, share};
 pub(super) const OUTSIDE: u32 = u32::MAX;
 
 #[derive(Default)]
-pub(super) struct Bands {
-    pub bands: Vec<Band>,
-    /// How many row buffers each of a task's lines has.
-    pub slots: IdVec<TaskId, usize>,
+pub(super) struct Band {
+    pub script: Script,
+    /// The number of commands after each turn, in which every root advances by a row at most.
+    pub turn_ends: Vec<usize>,
+    /// Where each command's sources start.
+    pub first_sources: Vec<u32>,
+    /// Beside each source: the command that makes its row, if that is buffered.
+    makers: Vec<u32>,
+    /// For each command, the last that reads its row, or else 0.
+    pub last_readers: Vec<u32>,
+}
+
+impl Band {
+    /// The commands whose rows this one reads.
+    pub(super) fn makers_of(&self, position: usize) -> impl Iterator<Item = usize> {
+        let end = self.first_sources.get(position + 1);
+        let end = end.map_or(self.makers.len(), |&end| end as usize);
+        let makers = self.makers[self.first_sources[position] as usize..end].iter();
+        makers.filter_map(|&maker| (maker != OUTSIDE).then_some(maker as usize))
+    }
 }
 
 #[derive(Default)]
-pub(super) struct Band {
+pub(super) struct Script {
     pub commands: Vec<Command>,
     /// For each input of each command in turn: the slot of a buffered line, or else the row.
     pub sources: Vec<u32>,
-    /// The rows that the commands prefetch, in turn.
-    pub ahead: Vec<super::ahead::Row>,
+    /// What the commands prefetch, in turn.
+    pub ahead: Vec<super::ahead::Stretch>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,27 +51,30 @@ pub(super) struct Command {
     pub prefetches: u8,
 }
 
-pub(super) fn schedule(flow: &Flow, count: usize, program: &Program) -> Bands {
+/// So many bands, one at a time. `slots` is raised to the row buffers that each of a task's lines needs.
+pub(super) fn schedule<'a>(
+    flow: &'a Flow,
+    count: usize,
+    slots: &'a mut IdVec<TaskId, usize>,
+    program: &'a Program,
+) -> impl Iterator<Item = Band> + 'a {
     let mut scheduler = Scheduler::new(flow, program);
-    let mut slots = flow.tasks.map(|_| 0);
-    let bands = (0..count).map(|number| {
+    (0..count).map(move |number| {
         let mut band = scheduler.order(number, count);
-        assign_slots(&mut band, flow, &mut slots);
+        assign_slots(&mut band, flow, slots);
         band
-    });
-    let bands = bands.collect();
-    Bands { bands, slots }
+    })
 }
 
 struct Scheduler<'a> {
     flow: &'a Flow,
     program: &'a Program,
-    /// Its sources name commands in place of slots, so far.
+    /// It has no slots so far.
     band: Band,
     /// For each row of each task, the command of this band that computes it.
     made_by: IdVec<TaskId, Vec<u32>>,
-    /// The sources of the commands that still wait for some of theirs.
-    pending: Vec<u32>,
+    /// The rows and the makers of the commands that still wait for some of theirs.
+    pending: Vec<(u32, u32)>,
 }
 
 impl<'a> Scheduler<'a> {
@@ -83,8 +102,9 @@ impl<'a> Scheduler<'a> {
                     .iter()
                     .for_each(|y| _ = self.compute(task, y as usize));
             }
+            self.band.turn_ends.push(self.band.script.commands.len());
         }
-        for command in &self.band.commands {
+        for command in &self.band.script.commands {
             self.made_by[command.task][command.y as usize] = OUTSIDE;
         }
         std::mem::take(&mut self.band)
@@ -101,22 +121,32 @@ impl<'a> Scheduler<'a> {
                 self.row_read(task, number, input, y),
                 self.flow.maker(input.line),
             ) {
-                (None, _) => OUTSIDE,
-                (Some(row), None) => row as u32,
-                (Some(row), Some(maker)) => self.compute(maker, row),
+                (None, _) => (OUTSIDE, OUTSIDE),
+                (Some(row), None) => (row as u32, OUTSIDE),
+                (Some(row), Some(maker)) => (row as u32, self.compute(maker, row)),
             };
             self.pending.push(source);
         }
-        self.band.sources.extend(self.pending.drain(mark..));
-        self.made_by[id][y] = self.band.commands.len() as u32;
+        let band = &mut self.band;
+        let position = band.script.commands.len() as u32;
+        band.first_sources.push(band.makers.len() as u32);
+        band.last_readers.push(0);
+        for (row, maker) in self.pending.drain(mark..) {
+            band.script.sources.push(row);
+            band.makers.push(maker);
+            if maker != OUTSIDE {
+                band.last_readers[maker as usize] = position;
+            }
+        }
+        self.made_by[id][y] = position;
         let y = y as u32;
-        self.band.commands.push(Command {
+        band.script.commands.push(Command {
             task: id,
             y,
             target: y,
             prefetches: 0,
         });
-        self.band.commands.len() as u32 - 1
+        position
     }
 
     fn row_read(&self, task: &Task, number: usize, input: &Input, y: usize) -> Option<usize> {
@@ -137,38 +167,32 @@ impl<'a> Scheduler<'a> {
     }
 }
 
-/// Turns the commands that sources name into slots, and raises `slots` to what this band needs.
+/// Puts slots in place of the rows of buffered lines, and raises `slots` to what this band needs.
 fn assign_slots(band: &mut Band, flow: &Flow, slots: &mut IdVec<TaskId, usize>) {
-    let inputs = |command: &Command| flow.tasks[command.task].inputs.iter();
-    let is_buffered =
-        |input: &Input, source: u32| source != OUTSIDE && flow.maker(input.line).is_some();
-    let mut readers = vec![0u32; band.commands.len()];
-    for (input, &source) in band.commands.iter().flat_map(inputs).zip(&band.sources) {
-        if is_buffered(input, source) {
-            readers[source as usize] += 1;
-        }
-    }
+    let Script {
+        commands, sources, ..
+    } = &mut band.script;
     let mut free: IdVec<TaskId, Vec<u32>> = flow.tasks.map(|_| Vec::new());
     let mut used = flow.tasks.map(|_| 0);
-    let mut sources = band.sources.iter_mut();
-    for position in 0..band.commands.len() {
-        let command = band.commands[position];
-        if flow.tasks[command.task].region.is_none() {
-            band.commands[position].target = free[command.task].pop().unwrap_or_else(|| {
-                used[command.task] += 1;
-                used[command.task] as u32 - 1
+    let mut sources = sources.iter_mut().zip(&band.makers);
+    for position in 0..commands.len() {
+        let id = commands[position].task;
+        if flow.tasks[id].region.is_none() {
+            commands[position].target = free[id].pop().unwrap_or_else(|| {
+                used[id] += 1;
+                used[id] as u32 - 1
             });
-            slots[command.task] = slots[command.task].max(used[command.task]);
+            slots[id] = slots[id].max(used[id]);
         }
-        for (input, source) in inputs(&command).zip(&mut sources) {
-            if is_buffered(input, *source) {
-                let maker = band.commands[*source as usize];
-                readers[*source as usize] -= 1;
-                if readers[*source as usize] == 0 {
-                    free[maker.task].push(maker.target);
-                }
-                *source = maker.target;
+        let own = sources.by_ref().take(flow.tasks[id].inputs.len());
+        for (source, &maker) in own.filter(|&(_, &maker)| maker != OUTSIDE) {
+            let Command { task, target, .. } = commands[maker as usize];
+            // A command can read one row twice.
+            if band.last_readers[maker as usize] == position as u32 && !free[task].contains(&target)
+            {
+                free[task].push(target);
             }
+            *source = target;
         }
     }
 }
@@ -194,7 +218,8 @@ pub(super) fn sample(
         scheduler.order(count / 2, count)
     });
     let work_of = |band: &Band| {
-        band.commands
+        band.script
+            .commands
             .iter()
             .map(|command| work[command.task])
             .sum::<usize>()

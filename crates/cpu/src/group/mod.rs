@@ -2,8 +2,8 @@
 //!
 //! [`alike`] finds where one channel can stand for all. [`merge`] joins stages into loops. [`build`]
 //! turns those, and the row routines that they need, into a [`Flow`] of tasks. [`tiling`] then cuts the
-//! image into tiles: [`strips`] lays out the columns and the buffers, and [`bands`] fixes the order of
-//! the rows. [`run`] only follows those two tables.
+//! image into tiles: [`strips`] lays out the columns and the buffers, [`bands`] fixes the order of
+//! the rows, and [`pieces`] says where a thread can start. [`run`] only follows those tables.
 
 mod ahead;
 mod alike;
@@ -15,6 +15,7 @@ mod flow;
 mod inline;
 mod merge;
 mod patches;
+mod pieces;
 mod run;
 mod strips;
 mod tiling;
@@ -40,7 +41,8 @@ pub(crate) struct Setting<'a> {
 pub(crate) struct Group {
     flow: Flow,
     strips: Vec<strips::Strip>,
-    bands: bands::Bands,
+    /// The same number of pieces for each band.
+    bands: Vec<Vec<pieces::Piece>>,
     /// Whether there is enough work to pay for waking other threads.
     threaded: bool,
     is_one_pointwise_loop: bool,
@@ -59,14 +61,16 @@ impl Group {
     fn new(stages: &[PlaneId], setting: Setting<'_>) -> Self {
         let flow = build::flow(stages, setting);
         let tiling = tiling::choose(&flow, setting);
-        let mut bands = bands::schedule(&flow, tiling.bands, setting.plan.program());
-        if tiling.prefetches {
-            bands
-                .bands
-                .iter_mut()
-                .for_each(|band| ahead::plan(band, &flow));
-        }
-        let strips = strips::lay_out(&flow, tiling.strips, &bands.slots, setting);
+        let mut slots = flow.tasks.map(|_| 0);
+        let bands = bands::schedule(&flow, tiling.bands, &mut slots, setting.plan.program());
+        let bands = bands.map(|mut band| {
+            if tiling.prefetches {
+                ahead::plan(&mut band.script, &flow, &tiling.row_work);
+            }
+            pieces::cut(&band, tiling.pieces, &flow, &tiling.row_work)
+        });
+        let bands = bands.collect();
+        let strips = strips::lay_out(&flow, tiling.strips, &slots, setting);
         Self {
             is_one_pointwise_loop: flow.is_one_pointwise_loop(),
             flow,

@@ -9,7 +9,8 @@
 //!
 //! Every other read goes to a table or to a row buffer, which the strip's layout makes long enough for
 //! the footprint and the routines' slack. A row keeps its buffer until its last reader, so no output
-//! overlaps an input.
+//! overlaps an input. A piece finds the buffers and the cursors as the one before left them only where this
+//! thread has just run that one.
 #![allow(unsafe_code)] // threads write apart parts of the same planes
 
 use std::{
@@ -21,9 +22,10 @@ use pixgraph_ir::{AlignedBytes, Memory as _, Program, TensorError};
 
 use super::{
     Group,
-    bands::{Band, Command, OUTSIDE},
+    bands::{Command, OUTSIDE, Script},
     columns::Tables,
     flow::{Loop, Store, Task, Work},
+    pieces::Piece,
     strips::{Overread, Part, Strip},
 };
 use crate::{
@@ -31,7 +33,7 @@ use crate::{
     elements::fill_elements,
     lanes::{self, Call, PREFETCH_STREAMS},
     memory::Memory,
-    pool::Pool,
+    pool::{self, Pool},
     routines::{self, OVERREAD_BYTES, Weighing},
 };
 
@@ -39,6 +41,8 @@ use crate::{
 #[derive(Default)]
 struct Workspace {
     arena: AlignedBytes,
+    /// The pointer to the arena that the cursors come from.
+    start: *mut u8,
     cursors: Vec<Rows>,
     pointers: Vec<*mut u8>,
 }
@@ -91,9 +95,10 @@ impl Group {
     ) -> Result<(), TensorError> {
         let memory = &*memory;
         let program = memory.plan().program();
-        let (strips, bands) = (self.strips.len(), self.bands.bands.len());
+        let (strips, bands, pieces) = (self.strips.len(), self.bands.len(), self.bands[0].len());
         let starved = AtomicBool::new(false);
-        let run_tile = |number: usize| {
+        let run_piece = |number: usize, follows: bool| {
+            let (number, piece) = (number / pieces, number % pieces);
             let tile = Tile {
                 group: self,
                 strip: &self.strips[number % strips],
@@ -102,18 +107,22 @@ impl Group {
                 program,
                 isa,
             };
-            let band = &self.bands.bands[number / strips % bands];
-            if WORKSPACE
-                .with_borrow_mut(|workspace| tile.run(band, workspace))
-                .is_err()
+            let (goes_on, piece) = (
+                follows && piece > 0,
+                &self.bands[number / strips % bands][piece],
+            );
+            // After a failure, the piece before may not have run.
+            if !starved.load(Ordering::Relaxed)
+                && (WORKSPACE.with_borrow_mut(|workspace| tile.run(piece, goes_on, workspace)))
+                    .is_err()
             {
                 starved.store(true, Ordering::Relaxed);
             }
         };
-        let tiles = program.batch * bands * strips;
+        let all = program.batch * bands * strips * pieces;
         match pool.filter(|_| self.threaded) {
-            Some(pool) => pool.for_each(tiles, &run_tile),
-            None => (0..tiles).for_each(run_tile),
+            Some(pool) => pool.for_each(all, &run_piece),
+            None => pool::alone(all, &run_piece),
         }
         match starved.into_inner() {
             true => Err(TensorError::Memory(self.arena_bytes() as u128)),
@@ -132,29 +141,49 @@ struct Tile<'a> {
 }
 
 impl Tile<'_> {
-    fn run(&self, band: &Band, workspace: &mut Workspace) -> Result<(), TensorError> {
-        let arena = self.prepare(workspace)?;
+    fn run(
+        &self,
+        piece: &Piece,
+        goes_on: bool,
+        workspace: &mut Workspace,
+    ) -> Result<(), TensorError> {
         let _floats = crate::floats::Standard::enter();
+        if !goes_on {
+            self.prepare(workspace)?;
+            self.follow(&piece.catch_up, workspace);
+        }
+        self.follow(&piece.own, workspace);
+        lanes::finish_stores();
+        Ok(())
+    }
+
+    fn follow(&self, script: &Script, workspace: &mut Workspace) {
         let Workspace {
-            cursors, pointers, ..
+            start,
+            cursors,
+            pointers,
+            ..
         } = workspace;
-        let (mut sources, mut upcoming) = (&band.sources[..], band.ahead.iter());
-        // The first command then does the whole band.
+        let arena = *start;
+        let (mut sources, mut upcoming) = (&script.sources[..], script.ahead.iter());
+        // The first command then does them all.
         let is_one_row = self.group.is_one_pointwise_loop
             && cursors.iter().all(|rows| rows.step == rows.bytes as isize);
         let rows_in_a_call = if is_one_row {
-            band.commands.len().max(1)
+            script.commands.len().max(1)
         } else {
             1
         };
-        for &command in band.commands.iter().step_by(rows_in_a_call) {
+        for &command in script.commands.iter().step_by(rows_in_a_call) {
             let mut ahead = [(arena.cast_const(), 0); PREFETCH_STREAMS];
-            for (stream, row) in ahead[..command.prefetches.into()]
+            for (stream, stretch) in ahead[..command.prefetches.into()]
                 .iter_mut()
                 .zip(&mut upcoming)
             {
-                let rows = cursors[self.strip.tasks[row.task].first_cursor + row.pointer as usize];
-                *stream = (rows.at(row.y), rows.bytes);
+                let first = self.strip.tasks[stretch.task].first_cursor;
+                let rows = cursors[first + usize::from(stretch.pointer)];
+                let (start, bytes) = stretch.within(rows.bytes);
+                *stream = (rows.at(stretch.y).wrapping_add(start), bytes);
             }
             let (task, part) = (
                 &self.group.flow.tasks[command.task],
@@ -203,12 +232,10 @@ impl Tile<'_> {
                 }
             }
         }
-        lanes::finish_stores();
-        Ok(())
     }
 
-    /// Writes the constant rows and aims the cursors. Returns the arena.
-    fn prepare(&self, workspace: &mut Workspace) -> Result<*mut u8, TensorError> {
+    /// Writes the constant rows and aims the cursors.
+    fn prepare(&self, workspace: &mut Workspace) -> Result<(), TensorError> {
         let strip = self.strip;
         if workspace.arena.bytes().len() < strip.arena_bytes {
             workspace.arena = AlignedBytes::zeroed(self.group.arena_bytes())?;
@@ -262,11 +289,12 @@ impl Tile<'_> {
             }
         }));
         workspace.pointers.resize(strip.cursors.len(), arena);
-        Ok(arena)
+        workspace.start = arena;
+        Ok(())
     }
 
     /// # Safety
-    /// `rows` are the pointers of this command, and `arena` is the one that `prepare` gave.
+    /// `rows` are the pointers of this command, and `arena` is the one that `prepare` aimed at.
     #[inline(never)]
     unsafe fn routine(
         &self,

@@ -1,4 +1,4 @@
-//! How many strips and bands a group is cut into, and whether it is worth more than one thread.
+//! How many strips, bands and pieces a group is cut into, and whether it is worth more than one thread.
 //!
 //! The numbers come from sweeps on a Zen 4 with 2 threads and a Xeon with 16.
 
@@ -16,10 +16,11 @@ const LEAST_SHARED_WORK: usize = 40_000;
 /// were slower: they cut up the rows in memory, and shorten every loop.
 const BUFFER_BYTES: usize = 128 << 10;
 const NARROWEST_STRIP: usize = 512;
-/// More tiles than threads even out cores that run at different speeds.
-const TILES_PER_THREAD: usize = 8;
-/// A band is at least this many times as high as the rows that it repeats from its neighbours.
-const ROWS_PER_REPEATED_ROW: usize = 24;
+/// More pieces than threads even out cores that run at different speeds.
+const PIECES_PER_THREAD: usize = 8;
+/// A piece is at least this many times as high as the rows that a new thread repeats before it.
+const ROWS_PER_REPEATED_ROW: usize = 3;
+const LOWEST_PIECE: usize = 8;
 /// This bounds the buffers of a group that reads rows out of order, as beside a flip.
 const HIGHEST_BAND: usize = 512;
 /// Planes smaller than this are in a core's own cache.
@@ -28,8 +29,12 @@ const LEAST_PREFETCHED_BYTES: usize = 1 << 20;
 pub(super) struct Tiling {
     pub strips: usize,
     pub bands: usize,
+    /// Of each band.
+    pub pieces: usize,
     pub threaded: bool,
     pub prefetches: bool,
+    /// A rough count of the vector operations for one row of each task.
+    pub row_work: IdVec<TaskId, usize>,
 }
 
 pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
@@ -60,18 +65,14 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         .max(1);
 
     let threaded = setting.threads > 1 && work.saturating_mul(program.batch) > LEAST_SHARED_WORK;
-    let bands_for = |tiles: usize| {
-        if threaded {
-            tiles.div_ceil(program.batch * strips)
-        } else {
-            1
-        }
+    let threads = if threaded { setting.threads } else { 1 };
+    let one_each = threads.div_ceil(program.batch * strips);
+    let bands = (rows.div_ceil(HIGHEST_BAND).next_multiple_of(one_each)).min(rows);
+    let lowest = LOWEST_PIECE.max(ROWS_PER_REPEATED_ROW * sample.repeated_rows);
+    let pieces = match threaded {
+        true => (threads * PIECES_PER_THREAD).div_ceil(program.batch * strips * bands),
+        false => 1,
     };
-    let one_each = bands_for(setting.threads);
-    let affordable = rows / (ROWS_PER_REPEATED_ROW * sample.repeated_rows.max(1));
-    let bands = bands_for(setting.threads * TILES_PER_THREAD)
-        .min(affordable)
-        .max(rows.div_ceil(HIGHEST_BAND));
 
     let in_memory = flow
         .lines
@@ -83,7 +84,9 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         .sum();
     Tiling {
         strips,
-        bands: bands.next_multiple_of(one_each).min(rows),
+        bands,
+        pieces: pieces.min(rows / bands / lowest).max(1),
+        row_work,
         threaded,
         // A single loop is served well by the processor's own prefetcher.
         prefetches: flow.tasks.len() > 1
@@ -91,7 +94,6 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
     }
 }
 
-/// A rough count of the vector operations for one row of each task.
 fn work_of_a_row(flow: &Flow, widths: &IdVec<TaskId, Span>) -> IdVec<TaskId, usize> {
     const PER_CALL: usize = 32;
     let each = flow.tasks.iter().map(|(id, task)| {

@@ -31,8 +31,11 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
     let mut program = Program::new(rng.usize(1..3));
     let has_patterns = rng.u8(..4) == 0;
     let extent = match rng.u8(..20) {
-        // High enough for several bands, or wide enough for several strips.
-        0 if rng.bool() => Extent::new(rng.usize(300..700), rng.usize(40..90)),
+        // High enough for several bands and pieces, or wide enough for several strips.
+        0 if rng.bool() => {
+            let height = rng.usize(40..300);
+            Extent::new(rng.usize(20_000..50_000) / height, height)
+        }
         0 => Extent::new(rng.usize(12_000..24_000), rng.usize(1..4)),
         1 if has_patterns => Extent::new(rng.usize(12_000..24_000), rng.usize(2..5)),
         1..5 => Extent::new(rng.usize(1..5), rng.usize(1..5)),
