@@ -76,7 +76,8 @@ def hsv_in_floats():
 
 @row("`Color`: from NV12 and I420, and to I420", "`cvtColor`")
 def yuv():
-    for a in MANY_COLOURS:
+    low = [MANY_COLOURS[0][:height] for height in (2, 4, 6, 10)]
+    for a in [*MANY_COLOURS, *low]:
         a = a[: a.shape[0] & ~1, : a.shape[1] & ~1].copy()
         packed = cv2.cvtColor(a, cv2.COLOR_RGB2YUV_I420)
         yield converted(a, "Rgb", "I420"), packed

@@ -24,9 +24,9 @@ use super::{
     Group,
     bands::{Command, OUTSIDE, Script},
     columns::Tables,
-    flow::{Loop, Store, Task, Work},
+    flow::{Loop, Store, Work},
     pieces::Piece,
-    strips::{Overread, Part, Strip},
+    strips::{Overread, Strip},
 };
 use crate::{
     Isa,
@@ -54,6 +54,8 @@ thread_local!(static WORKSPACE: RefCell<Workspace> = RefCell::default());
 struct Rows {
     first: *mut u8,
     step: isize,
+    /// The bytes from one pixel to the next.
+    column: isize,
     outside: *mut u8,
     /// How many bytes of a row are touched. Of a strided input, it is only a hint for prefetching.
     bytes: usize,
@@ -225,7 +227,7 @@ impl Tile<'_> {
                             task.bypasses_cache,
                         );
                     }
-                    _ => self.routine(task, part, command, pointers, arena),
+                    _ => self.routine(command, &cursors[0], pointers, arena),
                 }
                 for patch in &part.patches {
                     patch.apply(&pointers[inputs..], arena);
@@ -257,7 +259,7 @@ impl Tile<'_> {
         workspace.cursors.extend(strip.cursors.iter().map(|cursor| {
             let (line, column) = (&self.group.flow.lines[cursor.line], cursor.column as isize);
             let size = line.pixel_bytes() as isize;
-            let (mut pixel_bytes, mut end) = (line.pixel_bytes(), 0);
+            let (mut pixel_bytes, mut end) = (size, 0);
             let (first, step) = match &line.store {
                 Store::Buffered { .. } => (
                     arena.wrapping_add(cursor.buffer.0),
@@ -272,7 +274,7 @@ impl Tile<'_> {
                 }
                 Store::Plane(plane) => {
                     let place = self.memory.place(*plane, self.picture);
-                    (pixel_bytes, end) = (place.column.max(0) as usize, self.memory.end(*plane));
+                    (pixel_bytes, end) = (place.column, self.memory.end(*plane));
                     (
                         place.start.wrapping_offset(column * place.column),
                         place.row,
@@ -284,7 +286,8 @@ impl Tile<'_> {
                 first,
                 step,
                 outside,
-                bytes: cursor.columns * pixel_bytes,
+                column: pixel_bytes,
+                bytes: cursor.columns * pixel_bytes.max(0) as usize,
                 end,
             }
         }));
@@ -294,16 +297,13 @@ impl Tile<'_> {
     }
 
     /// # Safety
-    /// `rows` are the pointers of this command, and `arena` is the one that `prepare` aimed at.
+    /// `rows` are the pointers of this command, `first` is the cursor of the first, and `arena` is the one that `prepare` aimed at.
     #[inline(never)]
-    unsafe fn routine(
-        &self,
-        task: &Task,
-        part: &Part,
-        command: Command,
-        rows: &[*mut u8],
-        arena: *mut u8,
-    ) {
+    unsafe fn routine(&self, command: Command, first: &Rows, rows: &[*mut u8], arena: *mut u8) {
+        let (task, part) = (
+            &self.group.flow.tasks[command.task],
+            &self.strip.tasks[command.task],
+        );
         let (pixels, last) = (part.lanes, rows.len() - 1);
         let source = || &self.group.flow.lines[task.inputs[0].line];
         // SAFETY: see the top of this file. Each routine gets its rows in the order of its `Work`.
@@ -312,10 +312,8 @@ impl Tile<'_> {
                 Work::Loop(..) => unreachable!("a loop is no routine"),
                 Work::Copy => {
                     let size = source().element.size();
-                    let step = match source().store {
-                        Store::Plane(plane) if source().channels == 1 => {
-                            self.memory.place(plane, self.picture).column
-                        }
+                    let step = match source().channels {
+                        1 => first.column,
                         _ => size as isize,
                     };
                     routines::copy_strided(rows[0], step, rows[1], size, pixels);

@@ -178,6 +178,11 @@ impl LaneCode {
         let work = self.ops.values().iter().filter(|op| !op.is_invariant());
         work.count() * self.lane_bytes
     }
+
+    /// Whether it only stores what it loads.
+    pub(crate) fn is_copy(&self) -> bool {
+        matches!(self.ops.values(), [Op::Load(from), Op::Store(to, _)] if from.element == to.element)
+    }
 }
 
 impl fmt::Display for LaneCode {

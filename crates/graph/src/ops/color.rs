@@ -177,6 +177,13 @@ const CASES: &[Case] = &[
         &["U8: 100 100 100", "U8: 138,128 128,138"],
         "U8: 100,97,118 100,97,118 114,93,100",
     ),
+    // The Y, U and V of red are 82, 90, 240; of green 145, 54, 34; and of blue 41, 240, 110.
+    Case::new(
+        "i420_starts_v_in_the_row_where_u_ends",
+        r#"Color(input: "a", from: Rgb, to: I420)"#,
+        &["U8: 255,0,0 0,0,0; 0,0,0 0,0,0; 0,255,0 0,0,0; 0,0,0 0,0,0; 0,0,255 0,0,0; 0,0,0 0,0,0"],
+        "U8: 82 16; 16 16; 145 16; 16 16; 41 16; 16 16; 90 54; 240 240; 34 110",
+    ),
     Case::new(
         "red_in_bt709",
         r#"Color(input: "a", from: Rgb, to: Nv12, matrix: Bt709)"#,

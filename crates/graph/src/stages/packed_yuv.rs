@@ -5,7 +5,7 @@ use pixgraph_ir::{
     YuvRange,
 };
 
-use super::shift::{joined, shifted};
+use super::shift::{shifted, stacked};
 use crate::{
     Problem,
     lower::{Context, Image},
@@ -89,29 +89,44 @@ pub(crate) fn pack(cx: &mut Context, rgb: &Image, format: YuvFormat) -> Result<I
         })
     });
 
-    let chroma_rows = Extent::new(width, height / 2);
-    let chroma = if format.chroma == Chroma::Nv12 {
+    let mut parts = vec![luma];
+    if format.chroma == Chroma::Nv12 {
         let is_v = cx.mask(width, |x| x % 2 == 1);
-        cx.stage(chroma_rows, |e| {
+        parts.push(cx.stage(Extent::new(width, height / 2), |e| {
             let [u, v] = [u, v]
                 .map(|plane| e.read_at(plane, Index::scaled(1, 2, 0), Index::SAME, Border::Inside));
             e.along(Axis::X, is_v).greater(0).select(v, u)
-        })
+        }));
     } else {
-        // Two rows of chroma fill one of the frame.
-        let both = joined(cx, [u, v], Axis::Y);
-        let halves = [0, 1].map(|n| {
-            cx.stage(Extent::new(width / 2, height / 2), |e| {
-                e.read_at(both, Index::SAME, Index::scaled(2, 1, n), Border::Inside)
-            })
-        });
-        joined(cx, halves, Axis::X)
-    };
-    let plane = joined(cx, [luma, chroma], Axis::Y);
+        // Two rows of chroma fill one of the frame. With an odd number, the last of U is beside the first of V.
+        let (pairs, odd) = (height / 4, height / 2 % 2);
+        let every_other = |plane, first| [0, 1].map(|n| (plane, Index::scaled(2, 1, first + n)));
+        let last = shifted(cx, height as i64 / 2 - 1, false);
+        for (halves, rows) in [
+            (every_other(u, 0), pairs),
+            ([(u, last), (v, Index::SAME)], odd),
+            (every_other(v, odd as i32), pairs),
+        ] {
+            parts.extend((rows > 0).then(|| side_by_side(cx, halves, Extent::new(width, rows))));
+        }
+    }
+    let plane = stacked(cx, &parts);
     Ok(Image {
         planes: vec![plane],
         extent,
         element: Element::U8,
+    })
+}
+
+/// A plane whose left and right halves are these rows of two planes.
+fn side_by_side(cx: &mut Context, halves: [(PlaneId, Index); 2], extent: Extent) -> PlaneId {
+    let seam = extent.width / 2;
+    let is_left = cx.mask(extent.width, |x| x < seam);
+    let columns = [Index::SAME, shifted(cx, -(seam as i64), false)];
+    cx.stage(extent, |e| {
+        let [left, right] =
+            [0, 1].map(|n| e.read_at(halves[n].0, columns[n], halves[n].1, Border::Replicate));
+        e.along(Axis::X, is_left).greater(0).select(left, right)
     })
 }
 

@@ -2,7 +2,6 @@
 
 use pixgraph_ir::{Axis, Border, Extent, Index, MAX_SIDE, Map, PlaneId, Range};
 
-use super::{oriented, resized};
 use crate::lower::{Context, Image};
 
 /// The index `origin + p`, or `origin - p`.
@@ -43,18 +42,21 @@ pub(crate) fn mirrored(cx: &mut Context, image: &Image, [columns, rows]: [bool; 
     })
 }
 
-/// One plane after another along `axis`. They are equally long along the other.
-pub(crate) fn joined(cx: &mut Context, [first, second]: [PlaneId; 2], axis: Axis) -> PlaneId {
-    let (extent, more) = (
-        cx.planes[first].extent,
-        cx.planes[second].extent.along(axis),
-    );
-    let seam = extent.along(axis);
-    let is_first = cx.mask(seam + more, |at| at < seam);
-    let (x, y) = oriented(axis, shifted(cx, -(seam as i64), false));
-    cx.stage(resized(extent, axis, seam + more), |e| {
-        let first = e.read_near(first, 0, 0, Border::Replicate);
-        let second = e.read_at(second, x, y, Border::Replicate);
-        e.along(axis, is_first).greater(0).select(first, second)
+/// One plane below another. They are equally wide, and there is at least one.
+pub(crate) fn stacked(cx: &mut Context, planes: &[PlaneId]) -> PlaneId {
+    let heights: Vec<_> = planes.iter().map(|&p| cx.planes[p].extent.height).collect();
+    let extent = Extent::new(cx.planes[planes[0]].extent.width, heights.iter().sum());
+    let mut lower = Vec::new();
+    for (number, &plane) in planes.iter().enumerate().skip(1) {
+        let top: usize = heights[..number].iter().sum();
+        let is_reached = cx.mask(extent.height, |y| y >= top);
+        lower.push((plane, shifted(cx, -(top as i64), false), is_reached));
+    }
+    cx.stage(extent, |e| {
+        let first = e.read_near(planes[0], 0, 0, Border::Replicate);
+        (lower.iter()).fold(first, |above, &(plane, y, is_reached)| {
+            let own = e.read_at(plane, Index::SAME, y, Border::Replicate);
+            e.along(Axis::Y, is_reached).greater(0).select(own, above)
+        })
     })
 }

@@ -8,12 +8,13 @@ mod picks;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
-use pixgraph_ir::{Body, Element, Extent, Id, Index, PlaneId, Rect, ValueId};
+use pixgraph_ir::{Body, Element, Extent, Index, PlaneId, Rect, ValueId};
 use pixgraph_scheduler::{Home, Plan};
 
 use super::{
     Setting,
     alike::{self, Alike, Order},
+    choices, copies,
     flow::{Flow, Input, Line, LineId, Loop, Store, Task, Work},
     merge::{self, Merged},
 };
@@ -53,31 +54,66 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
         made: HashMap::default(),
         fields: HashMap::default(),
     };
+    let is_direct = |merged: &Merged| {
+        merged.results.iter().all(|&(stage, _)| {
+            joined_output(stage, channels, setting.plan).is_none() && !read_again.contains(&stage)
+        })
+    };
+    // Each loop, and the region that it writes to the run's memory itself, if any.
+    let mut parts = Vec::new();
+    for merged in loops {
+        if is_direct(&merged) {
+            let needed = merged.results.iter().map(|&(s, _)| setting.plan.needed(s));
+            let region = needed.fold(Rect::default(), Rect::union);
+            let runs = choices::runs(merged, region, setting.plan.program());
+            parts.extend(runs.into_iter().map(|(run, region)| (run, Some(region))));
+        } else {
+            parts.push((merged, None));
+        }
+    }
     // Outputs with several interleaved channels, by their position.
     let mut joined = BTreeSet::new();
-    for merged in &loops {
-        let direct = |&(stage, _): &(PlaneId, ValueId)| {
-            joined_output(stage, channels, setting.plan).is_none() && !read_again.contains(&stage)
-        };
-        if merged.results.iter().all(direct) {
-            builder.write_directly(merged);
-            continue;
-        }
+    for (merged, region) in &parts {
         let values: Vec<_> = (merged.results.iter())
             .map(|&(stage, value)| (value, setting.plan.program().planes[stage].element))
             .collect();
+        if let &Some(region) = region {
+            let (work, inputs) = builder.compile(&merged.body, merged.extent, &values);
+            let stages: Vec<_> = merged.results.iter().map(|&(stage, _)| stage).collect();
+            builder.write(work, inputs, &stages, region);
+            continue;
+        }
         let lines = builder.buffer(&merged.body, merged.extent, &values);
         for (&(stage, _), line) in merged.results.iter().zip(lines) {
             builder.planes.insert(stage, line);
             match joined_output(stage, channels, setting.plan) {
                 Some(output) => _ = joined.insert(output),
                 None if setting.plan.home(stage) == Home::Fused => {}
-                None => builder.write(Work::Copy, vec![Input::pointwise(line)], &[stage]),
+                None => {
+                    let (inputs, region) =
+                        (vec![Input::pointwise(line)], setting.plan.needed(stage));
+                    builder.write(Work::Copy, inputs, &[stage], region);
+                }
             }
         }
     }
     joined.into_iter().for_each(|output| builder.join(output));
-    builder.flow.without_unread()
+    let mut flow = builder.flow.without_unread();
+    copies::skip(&mut flow);
+    let mut flow = flow.without_unread();
+    bypass_cache(&mut flow, setting.plan.program().batch);
+    flow
+}
+
+fn bypass_cache(flow: &mut Flow, batch: usize) {
+    for id in flow.tasks.ids() {
+        let task = &mut flow.tasks[id];
+        let line = &flow.lines[task.outputs[0]];
+        let bytes = (line.extent.area() * line.pixel_bytes()).saturating_mul(batch);
+        let can_stream =
+            matches!(&task.work, Work::Loop(Loop { kernel, .. }) if kernel.can_stream());
+        task.bypasses_cache = can_stream && line.is_in_memory() && bytes >= LEAST_UNCACHED_BYTES;
+    }
 }
 
 /// The output that a stage is a channel of, if a group whose rows have so many `channels` must join it.
@@ -122,58 +158,8 @@ impl Builder<'_> {
         );
     }
 
-    fn write_directly(&mut self, merged: &Merged) {
-        let planes = &self.setting.plan.program().planes;
-        let (stages, values): (Vec<_>, Vec<_>) = (merged.results.iter())
-            .map(|&(stage, value)| (stage, (value, planes[stage].element)))
-            .unzip();
-        let routine = match values[..] {
-            [value] => self.routine_for(merged, value),
-            _ => None,
-        };
-        let (work, inputs) =
-            routine.unwrap_or_else(|| self.compile(&merged.body, merged.extent, &values));
-        self.write(work, inputs, &stages);
-    }
-
-    /// The routine that makes this value and nothing else, so that it can write the result itself.
-    fn routine_for(
-        &mut self,
-        merged: &Merged,
-        (value, element): (ValueId, Element),
-    ) -> Option<(Work, Vec<Input>)> {
-        let earlier_tasks = self.flow.tasks.len();
-        let leaf = lanes::leaf(&merged.body, value)?;
-        let (read, pace) = self.input_for(leaf, &merged.body, merged.extent);
-        let maker = self
-            .flow
-            .maker(read.line)
-            .filter(|maker| maker.index() >= earlier_tasks)?;
-        let (task, line) = (&self.flow.tasks[maker], &self.flow.lines[read.line]);
-        let is_newest = (maker.index() + 1, read.line.index() + 1)
-            == (self.flow.tasks.len(), self.flow.lines.len());
-        let same_columns = (read.x, pace) == (Index::SAME, Pace::Each)
-            && (line.extent.width, line.element) == (merged.extent.width, element);
-        let same_rows = read.y == Index::SAME && line.extent == merged.extent;
-        // These two make each row from the same row of their input, so they can read it in any order.
-        let any_rows = matches!(task.work, Work::ResampleX(None) | Work::Reorder(_));
-        if !(is_newest && task.outputs.len() == 1 && same_columns && (same_rows || any_rows)) {
-            return None;
-        }
-        self.made.retain(|_, line| *line != read.line);
-        self.planes.retain(|_, line| *line != read.line);
-        self.flow.lines.pop();
-        let mut task = self.flow.tasks.pop()?;
-        if !same_rows {
-            (task.inputs[0].y, task.inputs[0].border) = (read.y, read.border);
-        }
-        Some((task.work, task.inputs))
-    }
-
     /// Adds a task that writes to the run's memory.
-    fn write(&mut self, work: Work, inputs: Vec<Input>, stages: &[PlaneId]) {
-        let needed = stages.iter().map(|&stage| self.setting.plan.needed(stage));
-        let region = needed.fold(Rect::default(), Rect::union);
+    fn write(&mut self, work: Work, inputs: Vec<Input>, stages: &[PlaneId], region: Rect) {
         let outputs = stages
             .iter()
             .map(|&stage| self.in_memory(stage, self.channels))
@@ -182,13 +168,9 @@ impl Builder<'_> {
     }
 
     fn write_lines(&mut self, work: Work, inputs: Vec<Input>, outputs: Vec<LineId>, region: Rect) {
-        let line = &self.flow.lines[outputs[0]];
-        let extent = line.extent;
-        let bytes =
-            (extent.area() * line.pixel_bytes()).saturating_mul(self.setting.plan.program().batch);
-        let can_stream = matches!(&work, Work::Loop(Loop { kernel, .. }) if kernel.can_stream());
+        let extent = self.flow.lines[outputs[0]].extent;
         self.flow.tasks.push(Task {
-            bypasses_cache: can_stream && bytes >= LEAST_UNCACHED_BYTES,
+            bypasses_cache: false,
             work,
             extent,
             inputs,
@@ -236,21 +218,24 @@ impl Builder<'_> {
         extent: Extent,
         values: &[(ValueId, Element)],
     ) -> Vec<LineId> {
-        let held: Vec<_> = values
-            .iter()
-            .map(|&value| self.held(body, extent, value))
-            .collect();
-        let missing = values.iter().zip(&held).filter(|(_, line)| line.is_none());
-        let missing: Vec<_> = missing.map(|(&value, _)| value).collect();
-        let mut made = Vec::new().into_iter();
+        let (mut lines, mut missing) = (HashMap::default(), Vec::new());
+        for &value in values {
+            match self.held(body, extent, value) {
+                Some(line) => _ = lines.insert(value, line),
+                None if missing.contains(&value) => {}
+                None => missing.push(value),
+            }
+        }
         if !missing.is_empty() {
             let (work, inputs) = self.compile(body, extent, &missing);
             let elements: Vec<_> = missing.iter().map(|&(_, element)| element).collect();
-            made = self.add(work, extent, inputs, &elements).into_iter();
+            lines.extend(
+                missing
+                    .into_iter()
+                    .zip(self.add(work, extent, inputs, &elements)),
+            );
         }
-        held.into_iter()
-            .filter_map(|line| line.or_else(|| made.next()))
-            .collect()
+        values.iter().map(|value| lines[value]).collect()
     }
 
     fn held(

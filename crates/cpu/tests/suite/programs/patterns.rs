@@ -11,7 +11,7 @@ use super::{border, combine, look_up, map, pick, starts, taps};
 pub fn any(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
     let plane = planes[planes.len() - 1];
     let is_bytes = program.planes[plane].element == Element::U8;
-    match rng.u8(..14) {
+    match rng.u8(..15) {
         0 if is_bytes => interpolate(rng, program, plane),
         1 if is_bytes => looked_up(rng, program, plane),
         2 => turn(rng, program, plane),
@@ -20,6 +20,7 @@ pub fn any(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId 
         6 | 7 => warp(rng, program, plane),
         8 => separable(rng, program, plane),
         9 | 10 => weighed(rng, program, plane),
+        12 => stack(rng, program, plane),
         11 if is_bytes => fixed_point(rng, program, plane),
         _ => moved(rng, program, plane),
     }
@@ -34,6 +35,33 @@ fn fixed_point(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId 
     program.stage_as(extent, Element::U8, |e| {
         let product = (e.read(plane) - centre) * gain;
         ((product + (1 << (bits - 1))) >> bits).convert(Element::U8)
+    })
+}
+
+/// Choices by row, of which some change only a few times.
+fn stack(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
+    let (source, element) = (program.planes[plane].extent, program.planes[plane].element);
+    let extent = Extent::new(source.width, source.height + rng.usize(..9));
+    let masks = [(); 2].map(|()| {
+        let run = rng.usize(1..=extent.height);
+        let values = (0..extent.height).map(|y| (y / run % 3) as i32);
+        (program.tables).push(Table::ints(values.collect(), Range::new(0, 2)))
+    });
+    let border = border(rng, element);
+    program.stage(extent, |e| {
+        let first = e.read_near(plane, 0, 0, border);
+        masks.into_iter().fold(first, |above, mask| {
+            let own = e.read_near(plane, 0, rng.i32(-4..2), border);
+            let chosen = e
+                .along(Axis::Y, mask)
+                .greater(rng.i32(0..2))
+                .select(own, above);
+            if rng.bool() {
+                chosen
+            } else {
+                combine(rng, chosen, first)
+            }
+        })
     })
 }
 
