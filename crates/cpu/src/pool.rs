@@ -9,10 +9,10 @@ use std::{
     panic::{self, AssertUnwindSafe},
     process, ptr,
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering::*},
     },
-    thread::{self, JoinHandle},
+    thread::{self, JoinHandle, Thread},
     time::{Duration, Instant},
 };
 
@@ -20,6 +20,13 @@ use crossbeam_utils::{Backoff, CachePadded};
 
 /// Longer than the gap between the steps of a run, and about the cost of a few wake-ups.
 const SPIN: Duration = Duration::from_micros(100);
+/// How long a worker waits for others to finish a job, before that time starts. Where waking is slow, the first
+/// workers would otherwise be asleep again when the last wake, in every job.
+const PATIENCE: Duration = Duration::from_micros(400);
+/// From then on a waiting worker offers its core, which a thread with work may need.
+const YIELD_AFTER: Duration = Duration::from_micros(10);
+/// How many workers one thread wakes. Each wake-up can cost it ten microseconds.
+const FAN_OUT: usize = 4;
 
 pub(crate) struct Pool {
     threads: usize,
@@ -42,6 +49,8 @@ struct Shared {
     /// The workers that may be looking at `job`.
     busy: CachePadded<AtomicUsize>,
     quit: AtomicBool,
+    /// The workers, in the order of their numbers.
+    threads: OnceLock<Vec<Thread>>,
 }
 
 /// Does a piece. The flag says that the last piece which this thread did is the one just before.
@@ -164,14 +173,17 @@ impl Crew {
         let shared = Arc::<Shared>::default();
         let taken = (0..=workers).map(|_| CachePadded::default()).collect();
         // Where the system refuses a thread, the others do its share.
-        let workers = (0..workers).filter_map(|number| {
+        let workers = (0..workers).map_while(|number| {
             let shared = Arc::clone(&shared);
             let builder = thread::Builder::new().name(format!("pixgraph-{number}"));
             builder.spawn(move || shared.serve(number + 1)).ok()
         });
+        let workers: Vec<_> = workers.collect();
+        let threads = workers.iter().map(|worker| worker.thread().clone());
+        shared.threads.get_or_init(|| threads.collect());
         Self {
             process: process::id(),
-            workers: workers.collect(),
+            workers,
             shared,
             taken,
         }
@@ -188,8 +200,7 @@ impl Crew {
             .job
             .store(ptr::from_ref(job).cast_mut().cast(), SeqCst);
         shared.epoch.fetch_add(1, SeqCst);
-        let helpers = self.workers.iter().take(job.pieces - 1);
-        helpers.for_each(|worker| worker.thread().unpark());
+        shared.wake_helpers_of(0, job);
         job.help(0);
         shared.job.store(ptr::null_mut(), SeqCst);
         let backoff = Backoff::new();
@@ -224,14 +235,27 @@ impl Shared {
             // SAFETY: `share` clears the pointer and then waits until `busy` is 0 before its job ends.
             // `busy` was raised before this load, so a job that is seen here outlives the call.
             if let Some(job) = unsafe { self.job.load(SeqCst).as_ref() } {
+                self.wake_helpers_of(thread, job);
                 job.help(thread % job.taken.len());
             }
             self.busy.fetch_sub(1, SeqCst);
         }
     }
 
+    /// Threads wake each other as a tree, with the caller at its root, until each share has one.
+    fn wake_helpers_of(&self, thread: usize, job: &Job<'_>) {
+        let wanted = self
+            .threads
+            .get()
+            .into_iter()
+            .flatten()
+            .take(job.taken.len() - 1);
+        (wanted.skip(thread * FAN_OUT).take(FAN_OUT)).for_each(Thread::unpark);
+    }
+
     fn wait_for_epoch_after(&self, seen: usize) -> usize {
-        let idle_since = Instant::now();
+        let done = Instant::now();
+        let mut idle_since = done;
         loop {
             for _ in 0..32 {
                 match self.epoch.load(Acquire) {
@@ -239,8 +263,14 @@ impl Shared {
                     epoch => return epoch,
                 }
             }
-            if idle_since.elapsed() > SPIN {
+            let now = Instant::now();
+            if now - done < PATIENCE && !self.job.load(Relaxed).is_null() {
+                idle_since = now;
+            } else if now - idle_since > SPIN {
                 thread::park();
+            }
+            if now - done > YIELD_AFTER {
+                thread::yield_now();
             }
         }
     }
