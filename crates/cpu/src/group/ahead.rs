@@ -13,6 +13,8 @@ use crate::lanes::PREFETCH_STREAMS;
 
 /// The parts that a row is counted in.
 const PARTS: usize = 16;
+/// It runs ahead by the bytes that so many rows of results take.
+const LEAD_ROWS: usize = 2;
 
 /// Some of a row in the run's memory, by the pointer of the task that will touch it.
 #[derive(Clone, Copy)]
@@ -51,8 +53,7 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, work: &IdVec<TaskId, usize>
     let results = tasks.filter(|&task| flow.tasks[task].region.is_some());
     let bytes: usize = rows.iter().map(|row| row.bytes).sum();
     let rate = bytes as f64 / total as f64;
-    // It starts ahead by the bytes that one row of results takes.
-    let (mut due, mut next) = ((bytes / results.count().max(1)) as f64, 0);
+    let (mut due, mut next) = ((LEAD_ROWS * bytes / results.count().max(1)) as f64, 0);
     for (position, command) in script.commands.iter_mut().enumerate() {
         if length(command.task) == 0 {
             continue;
