@@ -3,7 +3,7 @@
 use std::{cell::RefCell, rc::Rc, sync::Arc, time::Instant};
 
 use anyhow::{Result, bail};
-use pixgraph::{Device, Options, Output, Pipeline, Profile, Tensor, View};
+use pixgraph::{Device, Options, Output, Pipeline, Profile, State, Tensor, View};
 use pixgraph_cpu::{Cpu, Isa};
 use pixgraph_graph::{InputSpec, Request, lower};
 use pixgraph_opencl::{DeviceInfo, OpenCl};
@@ -177,10 +177,16 @@ impl Ours<'_> {
             Way::Called(outputs) => (20, Rc::clone(outputs)),
             Way::Resident(..) => (1, Rc::default()),
         };
-        let outputs = &mut outputs.borrow_mut();
+        let (outputs, mut state) = (&mut outputs.borrow_mut(), State::new());
         for _ in 0..runs {
             let mut profile = Profile::new();
-            run(self.workload, &self.pipeline, outputs, Some(&mut profile))?;
+            run(
+                self.workload,
+                &self.pipeline,
+                outputs,
+                &mut state,
+                Some(&mut profile),
+            )?;
             best = best
                 .filter(|best| best.total() < profile.total())
                 .or(Some(profile));
@@ -198,9 +204,16 @@ impl Ours<'_> {
     /// An entrant of this name.
     pub fn entrant(&mut self, name: &str) -> Result<Entrant<'_>> {
         let (workload, pipeline) = (self.workload, &self.pipeline);
+        let mut state = State::new();
         let entrant = match &mut self.way {
             Way::Called(outputs) => Entrant::new(name, move || {
-                run(workload, pipeline, &mut outputs.borrow_mut(), None)
+                run(
+                    workload,
+                    pipeline,
+                    &mut outputs.borrow_mut(),
+                    &mut state,
+                    None,
+                )
             }),
             Way::Resident(executable, inputs) => {
                 let mut rerun = executable.resident(inputs, Carried::default())?;
@@ -214,18 +227,22 @@ impl Ours<'_> {
 /// An entrant that takes its inputs from the host and leaves its results there, on any device.
 pub fn called<'a>(name: &str, workload: &'a Workload, pipeline: Pipeline) -> Result<Entrant<'a>> {
     let mut outputs: Vec<_> = workload.call(&pipeline).run()?.into_iter().collect();
+    let mut state = State::new();
     Ok(Entrant::new(name, move || {
-        run(workload, &pipeline, &mut outputs, None)
+        run(workload, &pipeline, &mut outputs, &mut state, None)
     }))
 }
 
+/// A graph with state takes its inputs as the next frame of a sequence.
 fn run(
     workload: &Workload,
     pipeline: &Pipeline,
     outputs: &mut [(String, Output)],
+    state: &mut State,
     profile: Option<&mut Profile>,
 ) -> Result<()> {
     let mut call = workload.call(pipeline);
+    call.state(state);
     for (name, output) in outputs {
         match output {
             Output::Tensor(tensor) => call.output_into(name, tensor.view_mut()),
