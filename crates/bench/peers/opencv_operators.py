@@ -11,6 +11,7 @@ from opencv_jobs import Way, suppressing
 from protocol import HARRIS_LEEWAY, Array, Items, Leeway, Task
 
 AFFINE = np.array([[0.95, 0.17, -40], [-0.17, 0.95, 190]])
+STEEP = np.array([[0.8, 0.6, -130], [-0.6, 0.8, 680]])
 PERSPECTIVE = np.array([[1, 0.1, -20], [0.02, 1.1, -30], [0.00002, 0.00008, 1]])
 SHARPEN = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], np.float32)
 SQUARES = (np.arange(256) ** 2 // 255).astype(np.uint8)
@@ -28,6 +29,7 @@ LEEWAYS = {
     "phase": Leeway(levels=1e-3),
     "scale/bicubic/0.4": Leeway(levels=1),
     "warp-affine": Leeway(levels=1),
+    "warp-affine/steep": Leeway(levels=1),
     "warp-perspective": Leeway(levels=1),
     "harris-response": HARRIS_LEEWAY,
 }
@@ -117,6 +119,9 @@ def _of_images(task: Task) -> dict[str, Callable[..., Array]]:
         "rotate90": reusing(cv2.rotate, cv2.ROTATE_90_CLOCKWISE),
         "letterbox": _letterbox(),
         "warp-affine": reusing(cv2.warpAffine, AFFINE, (width, height)),
+        "warp-affine/steep": reusing(
+            cv2.warpAffine, STEEP, (width, height), borderMode=cv2.BORDER_REFLECT_101
+        ),
         "warp-perspective": reusing(cv2.warpPerspective, PERSPECTIVE, (width, height)),
         "remap": reusing(cv2.remap, cv2.INTER_LINEAR),
         "pyr-down": reusing(cv2.pyrDown),

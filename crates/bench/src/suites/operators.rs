@@ -80,6 +80,7 @@ const OPERATORS: &[(&str, &str, &[Data])] = &[
     ("rotate90", r#"Rotate90(input: "a")"#, BOTH),
     ("letterbox", r#"Letterbox(input: "a", width: 640, height: 640)"#, &[Rgb]),
     ("warp-affine", r#"WarpAffine(input: "a", matrix: [[0.95, 0.17, -40], [-0.17, 0.95, 190]])"#, BOTH),
+    ("warp-affine/steep", r#"WarpAffine(input: "a", matrix: [[0.8, 0.6, -130], [-0.6, 0.8, 680]], border: Reflect101)"#, BOTH),
     ("warp-perspective", r#"WarpPerspective(input: "a", matrix: [[1, 0.1, -20], [0.02, 1.1, -30], [0.00002, 0.00008, 1]])"#, BOTH),
     ("remap", r#"Remap(input: "a", x: "b", y: "c")"#, &[Maps]),
     ("pyr-down", r#"PyrDown(input: "a")"#, BOTH),

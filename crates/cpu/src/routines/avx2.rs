@@ -90,6 +90,7 @@ impl Simd for Avx2 {
         fn shift_left(self, bits: u32) -> Self {
             Self(_mm256_sllv_epi32(self.0, Self::splat(bits as i32).0))
         }
+        fn shift_right_by(self, counts: Self) -> Self { Self(_mm256_srlv_epi32(self.0, counts.0)) }
         fn shift_right_signed(self, bits: u32) -> Self {
             Self(_mm256_srav_epi32(self.0, Self::splat(bits as i32).0))
         }

@@ -60,6 +60,7 @@ impl Simd for Portable {
         fn and(self, other: Self) -> Self { self.zip(other, |a, b| a & b) }
         fn clamp(self, low: Self, high: Self) -> Self { self.zip(low, i32::max).zip(high, i32::min) }
         fn shift_left(self, bits: u32) -> Self { Self(self.0.map(|lane| lane << bits)) }
+        fn shift_right_by(self, counts: Self) -> Self { self.zip(counts, |a, n| (a as u32 >> n) as i32) }
         fn shift_right_signed(self, bits: u32) -> Self { Self(self.0.map(|lane| lane >> bits)) }
         fn lanes_within(self, bounds: [i32; 2]) -> u32 {
             (0..8).map(|lane| u32::from((bounds[0]..=bounds[1]).contains(&self.0[lane])) << lane).sum()

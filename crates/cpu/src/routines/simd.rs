@@ -63,6 +63,8 @@ pub(super) trait Simd: Copy {
     unsafe fn clamp(self, low: Self, high: Self) -> Self;
     unsafe fn shift_left(self, bits: u32) -> Self;
     unsafe fn shift_right_signed(self, bits: u32) -> Self;
+    /// Each unsigned lane by its own count, which is below 32.
+    unsafe fn shift_right_by(self, counts: Self) -> Self;
     /// A bit for each lane, set where it lies from the first bound to the second.
     unsafe fn lanes_within(self, bounds: [i32; 2]) -> u32;
     unsafe fn to_float(self) -> Self;

@@ -23,12 +23,39 @@ pub(crate) struct Tap {
     pub channel: usize,
 }
 
-/// Taps that come together, each with its byte in the word. The first is at byte 0.
-struct Load(Vec<(Tap, usize)>);
+/// Taps that come together.
+struct Load {
+    /// Each with its byte in the word. The first is at byte 0.
+    taps: Vec<(Tap, usize)>,
+    neighbours: Vec<Neighbour>,
+}
+
+/// The taps of a load that belong to one pixel, and so stay together on any border.
+struct Neighbour {
+    first: Tap,
+    byte: usize,
+    /// Set where they lie, from the first on.
+    bits: u32,
+}
 
 impl Load {
+    fn new(taps: Vec<(Tap, usize)>, size: usize) -> Self {
+        let element = u32::MAX >> (32 - 8 * size.min(4));
+        let neighbour = |taps: &[(Tap, usize)]| {
+            let (first, byte) = taps[0];
+            let bits = taps.iter().map(|(_, own)| element << (8 * (own - byte)));
+            let bits = bits.sum();
+            Neighbour { first, byte, bits }
+        };
+        let pixels = taps.chunk_by(|a, b| a.0.dx == b.0.dx);
+        Self {
+            neighbours: pixels.map(neighbour).collect(),
+            taps,
+        }
+    }
+
     fn first(&self) -> Tap {
-        self.0[0].0
+        self.taps[0].0
     }
 }
 
@@ -63,7 +90,7 @@ impl Gatherer {
         let size = element.size();
         let place =
             |tap: Tap| (i64::from(tap.dx) * channels as i64 + tap.channel as i64) * size as i64;
-        let mut loads = Vec::<Load>::new();
+        let mut loads = Vec::<Vec<(Tap, usize)>>::new();
         for &tap in taps {
             let byte_in = |first: Tap| {
                 let byte = (first.dy == tap.dy).then(|| (place(tap) - place(first)) as usize);
@@ -71,12 +98,16 @@ impl Gatherer {
             };
             match loads
                 .last_mut()
-                .and_then(|load| Some((byte_in(load.first())?, load)))
+                .and_then(|load| Some((byte_in(load[0].0)?, load)))
             {
-                Some((byte, load)) => load.0.push((tap, byte)),
-                None => loads.push(Load(vec![(tap, 0)])),
+                Some((byte, load)) => load.push((tap, byte)),
+                None => loads.push(vec![(tap, 0)]),
             }
         }
+        let loads: Vec<_> = loads
+            .into_iter()
+            .map(|taps| Load::new(taps, size))
+            .collect();
         let bounds = |offset: fn(&Tap) -> i32| {
             let offsets = taps.iter().map(offset);
             (
@@ -112,7 +143,7 @@ impl Gatherer {
     /// For each tap in turn, the row that has it and its byte in that row's elements.
     pub(crate) fn places(&self) -> impl Iterator<Item = (usize, usize)> {
         let loads = self.loads.iter().enumerate();
-        loads.flat_map(|(row, load)| load.0.iter().map(move |&(_, byte)| (row, byte)))
+        loads.flat_map(|(row, load)| load.taps.iter().map(move |&(_, byte)| (row, byte)))
     }
 
     /// The rows that it fills.
@@ -169,7 +200,7 @@ impl Gatherer {
     ) {
         let loads = self.loads.iter().zip(&rows[2..]);
         for (&(tap, byte), to) in
-            loads.flat_map(|(load, to)| load.0.iter().map(move |tap| (tap, to)))
+            loads.flat_map(|(load, to)| load.taps.iter().map(move |tap| (tap, to)))
         {
             let start = plane
                 .start

@@ -2,11 +2,13 @@
 
 use pixgraph_ir::Border;
 
-use super::Gatherer;
+use super::{Gatherer, Neighbour};
 use crate::{memory::Place, routines::simd::Simd};
 
 /// Where windows do not serve, they are tried again after this many vectors.
 const PAUSE: usize = 3;
+/// How many times a vector is mirrored or wrapped, before its pixels are done one by one.
+const MOST_FOLDS: usize = 4;
 
 /// One vector of pixels.
 struct Pixels<'a, V> {
@@ -48,7 +50,7 @@ pub(super) unsafe fn in_vectors<V: Simd>(
                 y,
             };
             if pixels.lanes_within(gatherer.inner) != Pixels::<V>::ALL {
-                if !(pixels.outside() || pixels.clamped()) {
+                if !(pixels.outside() || pixels.through_border()) {
                     gatherer.one_by_one(
                         plane,
                         gatherer.size as isize,
@@ -137,43 +139,67 @@ impl<V: Simd> Pixels<'_, V> {
         }
     }
 
-    /// On an edge, for the borders that a clamp serves: each tap is loaded on its own. It says whether
-    /// it could.
+    /// Columns or rows inside an image of this length: those that the border repeats, or else the nearest.
     #[inline(always)]
-    unsafe fn clamped(&self) -> bool {
-        let Gatherer {
-            extent,
-            border,
-            size,
-            inner,
-            ..
-        } = *self.gatherer;
-        let [last_x, last_y] = [extent.width, extent.height].map(|len| len as i32 - 1);
-        // SAFETY: a load may run past the end of its row only where there is a row on either side.
+    unsafe fn resolved(&self, mut at: V, len: usize) -> Option<V> {
+        // SAFETY: the caller has the instruction set.
         unsafe {
-            let fill = self.fill();
-            let is_safe = (self.x.lanes_within([i32::MIN, inner[0][1]]) * u32::from(last_x >= 3))
-                | self.y.lanes_within([inner[1][0] + 1, inner[1][1] - 1]);
-            if is_safe != Self::ALL || fill.is_none() && border != Border::Replicate {
-                return false;
+            let last = len as i32 - 1;
+            for _ in 0..=MOST_FOLDS {
+                let nearest = at.clamp(V::splat(0), V::splat(last));
+                let beyond = at.sub(nearest);
+                let side = beyond.clamp(V::splat(-1), V::splat(1));
+                at = match self.gatherer.border {
+                    Border::Reflect101 => nearest.sub(beyond),
+                    Border::Reflect => nearest.sub(beyond).add(side),
+                    Border::Wrap => at.sub(side.mul(V::splat(len as i32))),
+                    _ => return Some(nearest),
+                };
+                if at.lanes_within([0, last]) == Self::ALL {
+                    return Some(at);
+                }
             }
-            let (zero, element) = (V::splat(0), V::splat((u32::MAX >> (32 - 8 * size)) as i32));
+            None
+        }
+    }
+
+    /// On an edge and beyond it, each neighbour is loaded on its own. It says whether it could.
+    #[inline(always)]
+    unsafe fn through_border(&self) -> bool {
+        let Gatherer { extent, size, .. } = *self.gatherer;
+        let [last_x, last_y] = [extent.width, extent.height].map(|len| len as i32 - 1);
+        let last_word = extent.width as i32 * self.plane.column as i32 - 4;
+        if last_word < 0 {
+            return false;
+        }
+        // SAFETY: coordinates are resolved to the inside, and a word that would run past the end of its row
+        // starts earlier.
+        unsafe {
+            let (fill, zero) = (self.fill(), V::splat(0));
             for (load, &to) in self.gatherer.loads.iter().zip(&self.rows[2..]) {
                 let mut words = zero;
-                for &(tap, byte) in &load.0 {
-                    let (x, y) = (self.x.add(V::splat(tap.dx)), self.y.add(V::splat(tap.dy)));
-                    let offsets = self.offsets(
-                        x.clamp(zero, V::splat(last_x)),
-                        y.clamp(zero, V::splat(last_y)),
+                for &Neighbour { first, byte, bits } in &load.neighbours {
+                    let (x, y) = (
+                        self.x.add(V::splat(first.dx)),
+                        self.y.add(V::splat(first.dy)),
                     );
-                    let mut taps = V::gather(self.plane.start.add(tap.channel * size), offsets);
+                    let (Some(column), Some(row)) = (
+                        self.resolved(x, extent.width),
+                        self.resolved(y, extent.height),
+                    ) else {
+                        return false;
+                    };
+                    let wanted = column.mul(V::splat(self.plane.column as i32));
+                    let wanted = wanted.add(V::splat((first.channel * size) as i32));
+                    let start = wanted.clamp(zero, V::splat(last_word));
+                    let offsets = start.add(row.mul(V::splat(self.plane.row as i32)));
+                    let mut taps = V::gather(self.plane.start, offsets)
+                        .shift_right_by(wanted.sub(start).shift_left(3));
                     if let Some(fill) = fill {
-                        taps = fill.replaced(
-                            x.lanes_within([0, last_x]) & y.lanes_within([0, last_y]),
-                            taps,
-                        );
+                        let inside = x.lanes_within([0, last_x]) & y.lanes_within([0, last_y]);
+                        taps = fill.replaced(inside, taps);
                     }
-                    words = words.add(taps.and(element).shift_left(8 * byte as u32));
+                    words = words.add(taps.and(V::splat(bits as i32)).shift_left(8 * byte as u32));
                 }
                 self.store(words, to);
             }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Past this many rows of the source, a load for each pixel is quicker than a window for each row.
-const MOST_ROWS: u32 = 8;
+const MOST_ROWS: u32 = 24;
 /// A row that the next rows of the result will need is fetched this far ahead.
 const ROWS_AHEAD: isize = 3;
 const EVERY_BYTE: i32 = 0x0101_0101;

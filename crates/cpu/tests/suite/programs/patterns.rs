@@ -50,18 +50,15 @@ fn stack(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
     let border = border(rng, element);
     program.stage(extent, |e| {
         let first = e.read_near(plane, 0, 0, border);
-        masks.into_iter().fold(first, |above, mask| {
+        let chosen = masks.into_iter().fold(first, |above, mask| {
             let own = e.read_near(plane, 0, rng.i32(-4..2), border);
-            let chosen = e
-                .along(Axis::Y, mask)
-                .greater(rng.i32(0..2))
-                .select(own, above);
-            if rng.bool() {
-                chosen
-            } else {
-                combine(rng, chosen, first)
-            }
-        })
+            let is_own = e.along(Axis::Y, mask).greater(rng.i32(0..2));
+            is_own.select(own, above)
+        });
+        match rng.bool() {
+            true => chosen,
+            false => combine(rng, chosen, first),
+        }
     })
 }
 
@@ -130,7 +127,8 @@ fn warp(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
     let border = border(rng, element);
     program.stage(extent, |e| {
         let (x, y) = (e.position(Axis::X), e.position(Axis::Y));
-        let at = [(x * rng.i32(4..24)) >> 4, y + ((x * rng.i32(-2..3)) >> 5)];
+        let slope = rng.i32(-2..3) * pick(rng, &[1, 1, 9, 23]);
+        let at = [(x * rng.i32(4..24)) >> 4, y + ((x * slope) >> 5)];
         let taps = (0..pick(rng, &[2, 4, 4])).map(|n| e.gather(plane, at, [n % 2, n / 2], border));
         taps.reduce(|a, b| combine(rng, a, b)).unwrap()
     })
