@@ -16,9 +16,9 @@ const MOST_STAGES: usize = 64;
 const MOST_REPEATED_ROWS: i32 = 32;
 /// The rows of a band that the cost of those is spread over: one of 16 threads' share of 1080.
 const LOW_BAND: usize = 64;
-/// Costs for 64 pixels, in vector operations: storing a byte of each or loading it, and a gather.
-const MOVE_COST: usize = 16;
-const GATHER_COST: usize = 64;
+/// In vector operations for 64 pixels: what fusion saves on each byte of a pixel, and a gather on a border.
+const SAVED_PER_BYTE: usize = 32;
+const GATHER_COST: usize = 192;
 
 impl CostModel for RowStreaming {
     fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
@@ -54,8 +54,9 @@ impl CostModel for RowStreaming {
             .iter()
             .filter(|(p, _)| program.planes[**p].node == node);
         let rows = of_node.map(|(_, &rows)| rows as usize).max().unwrap_or(0);
-        let moves = if stored { 1 } else { 2 };
-        let saved = moves * MOVE_COST * program.planes[stage].element.size();
+        // A plane that is stored anyway saves only its loads, and pays a copy for that.
+        let saved =
+            SAVED_PER_BYTE * program.planes[stage].element.size() / if stored { 4 } else { 1 };
         rows == 0 || rows * work_within_node(program, stage) <= LOW_BAND * saved
     }
 }
@@ -70,7 +71,7 @@ fn work_within_node(program: &Program, stage: PlaneId) -> usize {
         let lane = lane_bytes(body, &values, program);
         let cost = |value: &ValueId| match body.instrs[*value] {
             Instr::Const(_) | Instr::Uniform(_) => 0,
-            Instr::Gather(_) => GATHER_COST,
+            Instr::Gather(from) if program.planes[from.plane].extent.height > 1 => GATHER_COST,
             Instr::Taps(taps) => 4 * program.taps[taps.weights].count,
             _ => lane,
         };

@@ -74,15 +74,11 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
     // Outputs with several interleaved channels, by their position.
     let mut joined = BTreeSet::new();
     for (merged, region) in &parts {
-        let values: Vec<_> = (merged.results.iter())
-            .map(|&(stage, value)| (value, setting.plan.program().planes[stage].element))
-            .collect();
         if let &Some(region) = region {
-            let (work, inputs) = builder.compile(&merged.body, merged.extent, &values);
-            let stages: Vec<_> = merged.results.iter().map(|&(stage, _)| stage).collect();
-            builder.write(work, inputs, &stages, region);
+            builder.write_directly(merged, region);
             continue;
         }
+        let values = builder.typed(&merged.results);
         let lines = builder.buffer(&merged.body, merged.extent, &values);
         for (&(stage, _), line) in merged.results.iter().zip(lines) {
             builder.planes.insert(stage, line);
@@ -156,6 +152,28 @@ impl Builder<'_> {
             vec![target],
             self.setting.plan.needed(channels[0]),
         );
+    }
+
+    /// The values of stages, each with its stage's element type.
+    fn typed(&self, results: &[(PlaneId, ValueId)]) -> Vec<(ValueId, Element)> {
+        let planes = &self.setting.plan.program().planes;
+        let typed = |&(stage, value): &(PlaneId, ValueId)| (value, planes[stage].element);
+        results.iter().map(typed).collect()
+    }
+
+    /// A result that a routine has made gets a copy of its own, which [`copies`] can then do without.
+    fn write_directly(&mut self, merged: &Merged, region: Rect) {
+        let Merged { body, extent, .. } = merged;
+        let (made, computed): (Vec<_>, Vec<_>) = merged.results.iter().partition(|&&result| {
+            let line = self.held(body, *extent, self.typed(&[result])[0]);
+            let maker = line.and_then(|line| self.flow.maker(line));
+            maker.is_some_and(|maker| !matches!(self.flow.tasks[maker].work, Work::Loop(_)))
+        });
+        for results in made.chunks(1).chain(computed.chunks(usize::MAX)) {
+            let (work, inputs) = self.compile(body, *extent, &self.typed(results));
+            let stages: Vec<_> = results.iter().map(|&(stage, _)| stage).collect();
+            self.write(work, inputs, &stages, region);
+        }
     }
 
     /// Adds a task that writes to the run's memory.
