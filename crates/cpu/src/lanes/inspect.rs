@@ -200,7 +200,6 @@ fn needs(body: &Body, value: ValueId, program: &Program) -> usize {
         }
         (_, Instr::Binary(Binary::MulSaturated(_), _)) => 8,
         (_, Instr::Unary(Unary::ShiftRight(_), a)) if !fits(a, Element::U8) => 2,
-        (_, Instr::Unary(Unary::ToFloat, a)) if !fits(a, Element::I32) => 8,
         (_, Instr::Unary(Unary::ToInt(Element::U32), _)) => 8,
         _ => 1,
     })

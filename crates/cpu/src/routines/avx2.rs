@@ -35,6 +35,10 @@ impl Simd for Avx2 {
         fn gather(base: *const u8, offsets: Self) -> Self {
             Self(gather(base, offsets.0))
         }
+        fn gather_four(base: *const u8, offsets: Self) -> [Self; 4] {
+            let [a, b, c, d] = gather_four(base, offsets.0);
+            [Self(a), Self(b), Self(c), Self(d)]
+        }
         fn pick<const WIDE: bool, const ZEROS: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
             let (first, second) = (base.wrapping_add(windows[0] as usize), base.wrapping_add(windows[1] as usize));
             let near = _mm256_shuffle_epi8(_mm256_loadu2_m128i(second.cast(), first.cast()), control.0);
@@ -136,6 +140,36 @@ pub(super) unsafe fn gather(base: *const u8, offsets: __m256i) -> __m256i {
             }};
         }
         lanes!(0 1 2 3 4 5 6 7)
+    }
+}
+
+/// A load for each lane, and a transposition.
+///
+/// # Safety
+/// As for [`Simd::gather_four`].
+#[inline(always)]
+pub(super) unsafe fn gather_four(base: *const u8, offsets: __m256i) -> [__m256i; 4] {
+    // SAFETY: the caller has AVX2, and vouches for sixteen bytes at each offset.
+    unsafe {
+        let offsets: [i32; 8] = bytemuck::cast(offsets);
+        let offsets = std::hint::black_box(&offsets);
+        let at = |lane: usize| base.offset(offsets[lane] as isize).cast();
+        let (a, b) = (
+            _mm256_loadu2_m128i(at(4), at(0)),
+            _mm256_loadu2_m128i(at(5), at(1)),
+        );
+        let (c, d) = (
+            _mm256_loadu2_m128i(at(6), at(2)),
+            _mm256_loadu2_m128i(at(7), at(3)),
+        );
+        let low = (_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d));
+        let high = (_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d));
+        [
+            _mm256_unpacklo_epi64(low.0, low.1),
+            _mm256_unpackhi_epi64(low.0, low.1),
+            _mm256_unpacklo_epi64(high.0, high.1),
+            _mm256_unpackhi_epi64(high.0, high.1),
+        ]
     }
 }
 

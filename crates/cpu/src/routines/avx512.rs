@@ -33,6 +33,15 @@ impl Simd for Avx512 {
             let low = _mm512_castsi256_si512(super::avx2::gather(base, halves[0]));
             Self(_mm512_inserti64x4::<1>(low, super::avx2::gather(base, halves[1])))
         }
+        fn gather_four(base: *const u8, offsets: Self) -> [Self; 4] {
+            let low = super::avx2::gather_four(base, _mm512_castsi512_si256(offsets.0));
+            let high = super::avx2::gather_four(base, _mm512_extracti64x4_epi64::<1>(offsets.0));
+            let mut words = [offsets; 4];
+            for (n, word) in words.iter_mut().enumerate() {
+                *word = Self(_mm512_inserti64x4::<1>(_mm512_castsi256_si512(low[n]), high[n]));
+            }
+            words
+        }
         fn pick<const WIDE: bool, const ZEROS: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
             let window = base.wrapping_add(windows[0] as usize);
             let kept = if ZEROS { !_mm512_movepi8_mask(control.0) } else { u64::MAX };

@@ -42,6 +42,9 @@ impl Simd for Portable {
         fn gather(base: *const u8, offsets: Self) -> Self {
             Self(offsets.0.map(|offset| base.offset(offset as isize).cast::<i32>().read_unaligned()))
         }
+        fn gather_four(base: *const u8, offsets: Self) -> [Self; 4] {
+            from_fn(|word| Self::gather(base.wrapping_add(4 * word), offsets))
+        }
         fn splat_by_window(values: [i32; 2]) -> Self { Self::splat(values[0]) }
         fn replaced(self, lanes: u32, other: Self) -> Self {
             Self(from_fn(|lane| if lanes >> lane & 1 == 1 { other.0[lane] } else { self.0[lane] }))

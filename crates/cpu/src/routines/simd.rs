@@ -27,6 +27,8 @@ pub(super) trait Simd: Copy {
     unsafe fn store_narrowed(self, to: *mut u8, size: usize);
     /// The four bytes at each lane's offset from `base`.
     unsafe fn gather(base: *const u8, offsets: Self) -> Self;
+    /// The sixteen bytes at each lane's offset, as four words.
+    unsafe fn gather_four(base: *const u8, offsets: Self) -> [Self; 4];
     /// For each byte of `control`, that byte of its lane's window. With `ZEROS`, a control may have its
     /// top bit set, which gives 0.
     unsafe fn pick<const WIDE: bool, const ZEROS: bool>(

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use pixgraph_cpu::Reference;
 use pixgraph_graph::{Graph, Input, InputSpec, Node, Request, lower};
-use pixgraph_ir::{Border, Element, Extent, Index, PlaneId, Program, Shape, Tensor};
+use pixgraph_ir::{Axis, Border, Element, Extent, Index, PlaneId, Program, Shape, Tensor};
 use pixgraph_scheduler::Fusion;
 
 use crate::layouts::{Case, Strided};
@@ -123,4 +123,65 @@ fn many_threads_share_the_strips_and_bands_of_a_batch() {
     };
     let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
     assert_gives(&case, 16, expected[0].bytes(), "window");
+}
+
+/// Among them are ties, and numbers that two roundings would get wrong.
+#[test]
+fn an_unsigned_word_becomes_the_nearest_float() {
+    let near = [0, 1 << 24, 1 << 31, 0xffff_fd00].map(|first: u32| first..=first + 0x2ff);
+    let words: Vec<u32> = near.into_iter().flatten().collect();
+    let expected: Vec<_> = words
+        .iter()
+        .flat_map(|&w| (w as f32).to_le_bytes())
+        .collect();
+    let image = Tensor::from_vec(words, Shape::new(0x300, 4, 1)).unwrap();
+    let floats = |program: &mut Program, plane: PlaneId| {
+        program.stage(program.planes[plane].extent, |e| e.read(plane).to_float())
+    };
+    let case = Case {
+        program: per_channel(&image, floats),
+        inputs: vec![Strided::packed(&image)],
+        padding: 0,
+    };
+    assert_gives(&case, 1, &expected, "floats");
+}
+
+/// A rotation in 16ths, which leaves the image on every side.
+#[test]
+fn a_turned_image_has_its_border_at_every_slope() {
+    let borders = [
+        Border::Replicate,
+        Border::Reflect,
+        Border::Reflect101,
+        Border::Wrap,
+    ];
+    for (element, channels) in [(Element::U8, 1), (Element::U8, 3), (Element::U32, 3)] {
+        let image = noise(element, Shape::new(130, 70, channels));
+        for (border, [cos, sin]) in
+            borders
+                .into_iter()
+                .zip([[16, 3], [11, -11], [1, 16], [-30, 22]])
+        {
+            let turned = |program: &mut Program, plane: PlaneId| {
+                program.stage(Extent::new(200, 40), |e| {
+                    let (x, y) = (e.position(Axis::X) - 70, e.position(Axis::Y) - 20);
+                    let at = [
+                        ((x * cos - y * sin) >> 4) + 65,
+                        ((x * sin + y * cos) >> 4) + 35,
+                    ];
+                    let taps =
+                        (0..4).map(|n| e.gather(plane, at, [n % 2, n / 2], border) >> n as u32);
+                    taps.reduce(|a, b| a ^ b).unwrap()
+                })
+            };
+            let case = Case {
+                program: per_channel(&image, turned),
+                inputs: vec![Strided::packed(&image)],
+                padding: 0,
+            };
+            let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
+            let name = format!("{element} x {channels}, {border:?}");
+            assert_gives(&case, 1, expected[0].bytes(), &name);
+        }
+    }
 }

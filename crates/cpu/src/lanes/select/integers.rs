@@ -31,6 +31,18 @@ impl Selector<'_> {
             .then(|| self.with(Bin::MulRounded, a, Scalar::Int(1 << (15 - bits))))
     }
 
+    /// AVX2 converts only signed lanes. The halves of an unsigned one are exact, and their sum rounds once.
+    pub(super) fn float_of(&mut self, reg: Reg, kind: Kind) -> Reg {
+        if (kind, self.code.lane_bytes) != (Kind::Unsigned, 4) {
+            return self.un(Un::ToFloat(kind), reg);
+        }
+        let high = self.un(Un::ShiftRight(kind, 16), reg);
+        let low = self.with(Bin::And, reg, Scalar::Int(0xffff));
+        let [high, low] = [high, low].map(|half| self.un(Un::ToFloat(Kind::Signed), half));
+        let unit = self.constant(Scalar::Float(65536.0));
+        self.push(Op::Fma([high, unit, low]))
+    }
+
     /// For a store of U8: the value, with its last clamp left to the narrowing.
     pub(super) fn saturating(&mut self, value: ValueId) -> Option<Reg> {
         let peel = |reg: Reg, op: Bin, bound: i128| match self.code.ops[reg] {

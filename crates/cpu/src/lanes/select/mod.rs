@@ -203,7 +203,7 @@ impl Selector<'_> {
             Unary::Sqrt => self.un(Un::Sqrt, a),
             Unary::Floor => self.un(Un::Floor, a),
             Unary::RoundToHalf => self.un(Un::RoundToHalf, a),
-            Unary::ToFloat => self.un(Un::ToFloat(self.kind(&[value])), a),
+            Unary::ToFloat => self.float_of(a, self.kind(&[value])),
             Unary::ToInt(element) if self.is_within(value, element) => {
                 self.un(Un::ToInt(Kind::Signed), a)
             }

@@ -15,6 +15,10 @@ use crate::{Isa, memory::Place};
 use vectors::in_vectors;
 use windows::Square;
 
+/// No prefetcher follows a slanting path. So the rows this far below are asked for, once in so many bytes.
+const ROWS_AHEAD: isize = 4;
+const BYTES_PER_PREFETCH: usize = 32;
+
 /// One element that is fetched for each pair of coordinates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Tap {
@@ -68,6 +72,9 @@ pub(crate) struct Gatherer {
     /// The channels that are interleaved in the source.
     channels: usize,
     loads: Vec<Load>,
+    /// The loads, in runs of up to four whose words lie side by side.
+    runs: Vec<Range<usize>>,
+    lanes_per_prefetch: usize,
     squares: Vec<Square>,
     /// The most bytes that a square takes of one row.
     widest_square: i32,
@@ -117,12 +124,28 @@ impl Gatherer {
         };
         let ((left, right), (up, down)) = (bounds(|tap| tap.dx), bounds(|tap| tap.dy));
         let (last_x, last_y) = (extent.width as i32 - 1, extent.height as i32 - 1);
-        // A load takes four bytes, and so may spill into this many further pixels.
-        let spilled = 3usize.div_ceil(channels * size) as i32;
+        let mut runs = Vec::<Range<usize>>::new();
+        for (number, load) in loads.iter().enumerate() {
+            let goes_on = |run: &&mut Range<usize>| {
+                let (first, own) = (loads[run.start].first(), load.first());
+                run.len() < 4
+                    && first.dy == own.dy
+                    && place(own) - place(first) == 4 * run.len() as i64
+            };
+            match runs.last_mut().filter(goes_on) {
+                Some(run) => run.end += 1,
+                None => runs.push(number..number + 1),
+            }
+        }
+        // A run takes four bytes or sixteen, and so may spill into this many further pixels.
+        let spilled: usize = if runs.len() < loads.len() { 15 } else { 3 };
+        let spilled = spilled.div_ceil(channels * size) as i32;
         let squares = windows::squares(&loads, channels * size, size, isa);
         Self {
             isa,
             widest_square: squares.iter().map(Square::bytes).max().unwrap_or(0),
+            runs,
+            lanes_per_prefetch: (BYTES_PER_PREFETCH / (channels * size)).max(1),
             squares,
             extent,
             size,

@@ -2,7 +2,7 @@
 
 use pixgraph_ir::Border;
 
-use super::{Gatherer, Neighbour};
+use super::{Gatherer, Neighbour, ROWS_AHEAD};
 use crate::{memory::Place, routines::simd::Simd};
 
 /// Where windows do not serve, they are tried again after this many vectors.
@@ -102,11 +102,28 @@ impl<V: Simd> Pixels<'_, V> {
         // SAFETY: every load of such pixels is inside.
         unsafe {
             let offsets = self.offsets(self.x, self.y);
-            for (load, &to) in self.gatherer.loads.iter().zip(&self.rows[2..]) {
-                let offsets = offsets.add(V::splat(
-                    self.gatherer.bytes_to(load.first(), self.plane) as i32,
-                ));
-                self.store(V::gather(self.plane.start, offsets), to);
+            let mut lanes = [0_i32; 16];
+            offsets.store_narrowed(lanes.as_mut_ptr().cast(), 4);
+            let below = (self.plane.start).wrapping_offset(ROWS_AHEAD * self.plane.row);
+            for &offset in lanes[..V::LANES]
+                .iter()
+                .step_by(self.gatherer.lanes_per_prefetch)
+            {
+                V::prefetch(below.wrapping_offset(offset as isize));
+            }
+            for run in &self.gatherer.runs {
+                let first = self.gatherer.loads[run.start].first();
+                let offsets =
+                    offsets.add(V::splat(self.gatherer.bytes_to(first, self.plane) as i32));
+                match &self.rows[2..][run.clone()] {
+                    &[to] => self.store(V::gather(self.plane.start, offsets), to),
+                    rows => {
+                        let four = V::gather_four(self.plane.start, offsets);
+                        for (words, &to) in four.into_iter().zip(rows) {
+                            self.store(words, to);
+                        }
+                    }
+                }
             }
         }
     }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Gatherer, Load};
+use super::{Gatherer, Load, ROWS_AHEAD};
 use crate::{
     Isa,
     memory::Place,
@@ -14,8 +14,6 @@ use crate::{
 
 /// Past this many rows of the source, a load for each pixel is quicker than a window for each row.
 const MOST_ROWS: u32 = 24;
-/// A row that the next rows of the result will need is fetched this far ahead.
-const ROWS_AHEAD: isize = 3;
 const EVERY_BYTE: i32 = 0x0101_0101;
 
 /// Loads that share their windows: one or two words side by side, in one or two rows.
