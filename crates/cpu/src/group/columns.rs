@@ -7,7 +7,6 @@ use pixgraph_ir::{Element, Index, Map, Span, TapsId};
 
 use super::{
     Setting,
-    alike::{IN_ORDER, Order},
     flow::{Flow, Line, Loop, Picking, Task, Work},
 };
 use crate::{
@@ -26,7 +25,7 @@ pub(super) enum Tables {
 pub(super) struct TableMaker<'a> {
     flow: &'a Flow,
     setting: Setting<'a>,
-    columns: HashMap<(Picking, Span, Element, Order), Arc<Columns>>,
+    columns: HashMap<(Picking, Span, Element), Arc<Columns>>,
     picks: HashMap<(Picking, Span), Arc<Picks>>,
 }
 
@@ -43,8 +42,7 @@ impl<'a> TableMaker<'a> {
 
     pub(super) fn of(&mut self, task: &Task, span: Span) -> Tables {
         match task.work {
-            Work::ResampleX(taps) => self.columns(task, span, taps, IN_ORDER),
-            Work::Reorder(order) => self.columns(task, span, None, order),
+            Work::ResampleX(taps) => self.columns(task, span, taps),
             Work::Loop(Loop {
                 ref kernel,
                 picking: Some(picking),
@@ -54,13 +52,7 @@ impl<'a> TableMaker<'a> {
         }
     }
 
-    fn columns(
-        &mut self,
-        task: &Task,
-        span: Span,
-        taps: Option<(TapsId, Finish)>,
-        order: Order,
-    ) -> Tables {
+    fn columns(&mut self, task: &Task, span: Span, taps: Option<(TapsId, Finish)>) -> Tables {
         let (input, setting) = (task.inputs[0], self.setting);
         let Line {
             element, channels, ..
@@ -70,7 +62,7 @@ impl<'a> TableMaker<'a> {
             taps,
         };
         let make = || {
-            let firsts = &firsts(picking.map, span, &order[..channels], setting);
+            let firsts = &firsts(picking.map, span, channels, setting);
             let sources = Sources {
                 firsts,
                 channels,
@@ -84,7 +76,7 @@ impl<'a> TableMaker<'a> {
         };
         let columns = self
             .columns
-            .entry((picking, span, element, order))
+            .entry((picking, span, element))
             .or_insert_with(make);
         Tables::Columns(Arc::clone(columns))
     }
@@ -98,7 +90,7 @@ impl<'a> TableMaker<'a> {
                     (0..span.len() * channels).map(move |lane| weighing.byte_pairs(lane / channels))
                 });
             let lanes = Lanes {
-                firsts: &firsts(picking.map, span, &IN_ORDER[..channels], setting),
+                firsts: &firsts(picking.map, span, channels, setting),
                 apart: channels,
                 weights: &weights.collect::<Vec<_>>(),
             };
@@ -113,15 +105,15 @@ impl<'a> TableMaker<'a> {
     }
 }
 
-/// The element that each lane reads first, from the start of the footprint. `order` has each lane's channel.
-fn firsts(map: Map, span: Span, order: &[usize], setting: Setting<'_>) -> Vec<usize> {
+/// The element that each lane reads first, from the start of the footprint.
+fn firsts(map: Map, span: Span, channels: usize, setting: Setting<'_>) -> Vec<usize> {
     let (index, program) = (Index::from(map), setting.plan.program());
     let left = index.footprint(span, program).start;
     let pixels = span
         .iter()
         .map(|x| (index.apply(x, program) - left) as usize);
     pixels
-        .flat_map(|x| order.iter().map(move |channel| x * order.len() + channel))
+        .flat_map(|x| x * channels..(x + 1) * channels)
         .collect()
 }
 

@@ -6,10 +6,9 @@ use pixgraph_ir::{
     AlignedBytes, Border, Element, Extent, IdVec, Index, Map, PlaneId, Program, Rect, Span, TapsId,
 };
 
-use super::alike::Order;
 use crate::{
     lanes::{Finish, Kernel, Scalars},
-    routines::{Gatherer, Shuffle, Transposer},
+    routines::{Gatherer, Reorderer, Shuffle, Transposer},
 };
 
 pixgraph_ir::id!(/** A line of a flow. */ pub(super) LineId, "line");
@@ -125,7 +124,7 @@ pub(super) enum Work {
     /// Elements at mapped columns, or a weighted sum from each of those on.
     ResampleX(Option<(TapsId, Finish)>),
     /// The channels of each pixel, in another order.
-    Reorder(Order),
+    Reorder(Reorderer),
     /// There is an input for each tap.
     ResampleY(TapsId, Finish),
     /// From the first two channels of a source. The inputs are the columns and the rows.
@@ -139,10 +138,7 @@ pub(super) enum Work {
 impl Work {
     /// Whether it reads this input in whole windows, and so up to `OVERREAD_BYTES` past its end.
     pub(super) fn overreads(&self, input: &Input) -> bool {
-        matches!(
-            self,
-            Self::ResampleX(_) | Self::Reorder(_) | Self::ResampleY(..)
-        ) || input.is_picked
+        matches!(self, Self::ResampleX(_) | Self::ResampleY(..)) || input.is_picked
     }
 }
 

@@ -320,7 +320,8 @@ impl Tile<'_> {
                 }
                 Work::Split(shuffle) => shuffle.run(rows[0], &rows[1..], pixels),
                 Work::Join(shuffle) => shuffle.run(rows[last], &rows[..last], pixels),
-                Work::ResampleX(_) | Work::Reorder(_) => {
+                Work::Reorder(reorderer) => reorderer.run(rows[0], rows[1], pixels),
+                Work::ResampleX(_) => {
                     let Tables::Columns(columns) = &part.tables else {
                         unreachable!("the strip has laid them out")
                     };

@@ -4,7 +4,7 @@ use super::{avx2, avx512};
 use crate::{Isa, isa::Level};
 
 /// A control byte that takes nothing.
-const SKIP: u8 = 0x80;
+pub(super) const SKIP: u8 = 0x80;
 
 /// The vectors that bytes move between.
 ///

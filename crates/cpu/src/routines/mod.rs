@@ -12,6 +12,9 @@ mod copy;
 mod gather;
 mod look_up;
 mod portable;
+mod reorder;
+#[cfg(target_arch = "x86_64")]
+mod reorder_blocks;
 mod resample_x;
 mod resample_y;
 mod running_sums;
@@ -22,6 +25,7 @@ pub(crate) use channels::Shuffle;
 pub(crate) use copy::{copy_few, copy_strided};
 pub(crate) use gather::{Gatherer, Tap};
 pub(crate) use look_up::look_up;
+pub(crate) use reorder::Reorderer;
 pub(crate) use resample_x::{Columns, OVERREAD_BYTES, Sources, Weighing};
 pub(crate) use resample_y::weigh_rows;
 pub(crate) use running_sums::add_running_sums;

@@ -12,7 +12,7 @@ use crate::{
     elements::table_bytes,
     group::alike::IN_ORDER,
     lanes::Finish,
-    routines::{Course, Shuffle},
+    routines::{Course, Reorderer, Shuffle},
 };
 
 /// What a line is made from. The `usize` of a gather is the address of its body, which its values
@@ -84,7 +84,11 @@ impl Builder<'_> {
         match self.orders[&plane] {
             IN_ORDER => line,
             order => self.add(
-                Work::Reorder(order),
+                Work::Reorder(Reorderer::new(
+                    &order[..self.channels],
+                    element.size(),
+                    self.setting.isa,
+                )),
                 extent,
                 vec![Input::pointwise(line)],
                 &[element],
