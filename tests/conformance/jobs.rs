@@ -92,6 +92,22 @@ fn a_pyramid_reuses_its_memory() {
 }
 
 #[test]
+fn a_warp_is_fused_into_a_pointwise_reader_and_not_into_a_tall_window() {
+    let steps = |reader: &str| {
+        let text = format!(
+            r#"Pipeline(inputs: {{"a": Image()}}, outputs: ["out"], nodes: {{
+                "warp": WarpAffine(input: "a", matrix: [[0.8, 0.6, 0], [-0.6, 0.8, 0]]),
+                "out": {reader},
+            }})"#
+        );
+        let plan = plan_on_cpu(&Graph::parse(&text).unwrap(), Shape::new(640, 480, 3));
+        plan.steps().len()
+    };
+    assert_eq!(steps(r#"Not(input: "warp")"#), 1);
+    assert_eq!(steps(r#"Erode(input: "warp", size: 13)"#), 2);
+}
+
+#[test]
 fn imagenet_reads_only_what_its_crop_needs() {
     let plan = plan_on_cpu(&job!("imagenet"), Shape::new(1600, 1200, 3));
     let mut inputs = plan

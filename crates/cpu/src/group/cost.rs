@@ -63,6 +63,13 @@ impl CostModel for RowStreaming {
 
 /// The vector operations for 64 pixels of a stage, and of those of its node that would follow it into a group.
 fn work_within_node(program: &Program, stage: PlaneId) -> usize {
+    // Another width is another image, such as the level before in a pyramid, which has readers of its own.
+    let image = |plane: PlaneId| {
+        (
+            program.planes[plane].node,
+            program.planes[plane].extent.width,
+        )
+    };
     let (mut stages, mut next, mut work) = (vec![stage], 0, 0);
     while let Some(body) = stages.get(next).map(|&stage| program.planes[stage].body()) {
         next += 1;
@@ -77,7 +84,7 @@ fn work_within_node(program: &Program, stage: PlaneId) -> usize {
         };
         work += values.iter().map(cost).sum::<usize>();
         for read in body.instrs.values().iter().filter_map(Instr::read) {
-            let is_own = program.planes[read.plane].node == program.planes[stage].node;
+            let is_own = image(read.plane) == image(stage);
             if is_own && stages.len() < MOST_STAGES && !stages.contains(&read.plane) {
                 stages.push(read.plane);
             }
