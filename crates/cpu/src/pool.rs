@@ -20,7 +20,7 @@ use crossbeam_utils::{Backoff, CachePadded};
 
 /// Longer than the gap between the steps of a run, and about the cost of a few wake-ups.
 const SPIN: Duration = Duration::from_micros(100);
-/// How long a worker waits for others to finish a job, before that time starts. Where waking is slow, the first
+/// How long that time is put off while the caller is still at work on the job. Where waking is slow, the first
 /// workers would otherwise be asleep again when the last wake, in every job.
 const PATIENCE: Duration = Duration::from_micros(400);
 /// From then on a waiting worker offers its core, which a thread with work may need.

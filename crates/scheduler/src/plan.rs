@@ -72,6 +72,7 @@ pub struct BorderFill {
 pub struct Plan {
     pub(crate) program: Program,
     pub(crate) needed: IdVec<PlaneId, Rect>,
+    pub(crate) stored: IdVec<PlaneId, Rect>,
     pub(crate) lists_needed: IdVec<ListId, bool>,
     pub(crate) fills: Vec<BorderFill>,
     pub(crate) steps: Vec<Step>,
@@ -103,6 +104,11 @@ impl Plan {
     /// The part of a plane that results depend on. The rest need not be computed.
     pub fn needed(&self, plane: PlaneId) -> Rect {
         self.needed[plane]
+    }
+
+    /// The part of that which must be in memory after the plane's own step.
+    pub fn stored(&self, plane: PlaneId) -> Rect {
+        self.stored[plane]
     }
 
     /// The size of each scratch buffer in bytes.

@@ -174,6 +174,7 @@ fn assign_slots(band: &mut Band, flow: &Flow, slots: &mut IdVec<TaskId, usize>) 
     } = &mut band.script;
     let mut free: IdVec<TaskId, Vec<u32>> = flow.tasks.map(|_| Vec::new());
     let mut used = flow.tasks.map(|_| 0);
+    let mut is_freed = vec![false; commands.len()];
     let mut sources = sources.iter_mut().zip(&band.makers);
     for position in 0..commands.len() {
         let id = commands[position].task;
@@ -188,7 +189,8 @@ fn assign_slots(band: &mut Band, flow: &Flow, slots: &mut IdVec<TaskId, usize>) 
         for (source, &maker) in own.filter(|&(_, &maker)| maker != OUTSIDE) {
             let Command { task, target, .. } = commands[maker as usize];
             // A command can read one row twice.
-            if band.last_readers[maker as usize] == position as u32 && !free[task].contains(&target)
+            if band.last_readers[maker as usize] == position as u32
+                && !std::mem::replace(&mut is_freed[maker as usize], true)
             {
                 free[task].push(target);
             }

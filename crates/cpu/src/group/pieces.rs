@@ -17,7 +17,7 @@ pub(super) struct Piece {
     pub own: Script,
 }
 
-/// Exactly `count` pieces, of which the last may be empty. `work` is that of one row of each task.
+/// Exactly `count` pieces, of which any at the end may be empty. `work` is that of one row of each task.
 pub(super) fn cut(
     band: &Band,
     count: usize,

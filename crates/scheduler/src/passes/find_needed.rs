@@ -53,21 +53,29 @@ impl Needs<'_> {
     }
 
     fn read(&mut self, stage: PlaneId, instr: &Instr) {
-        let Some((source, border)) = instr.source() else {
-            return;
-        };
-        let Some(footprint) = instr.footprint(self.planes[stage], self.program) else {
-            return self.whole(source);
-        };
-        let Extent { width, height } = self.program.planes[source].extent;
-        let mut read = Rect {
-            x: border.resolve_span(footprint.x, width),
-            y: border.resolve_span(footprint.y, height),
-        };
-        if read.is_empty() {
-            // It lands wholly on a constant border, but its kernel still names the plane.
-            read = Extent::new(1, 1).rect();
+        if let Some((source, part)) = part_read(instr, self.planes[stage], self.program) {
+            self.planes[source] = self.planes[source].union(part);
         }
-        self.planes[source] = self.planes[source].union(read);
     }
+}
+
+/// The plane that an instruction reads, and the part of it that the pixels of `region` take.
+pub(super) fn part_read(instr: &Instr, region: Rect, program: &Program) -> Option<(PlaneId, Rect)> {
+    let (source, border) = instr.source()?;
+    let extent = program.planes[source].extent;
+    let part = instr
+        .footprint(region, program)
+        .map_or(extent.rect(), |footprint| Rect {
+            x: border.resolve_span(footprint.x, extent.width),
+            y: border.resolve_span(footprint.y, extent.height),
+        });
+    // Where it lands wholly on a constant border, its kernel still names the plane.
+    Some((
+        source,
+        if part.is_empty() {
+            Extent::new(1, 1).rect()
+        } else {
+            part
+        },
+    ))
 }

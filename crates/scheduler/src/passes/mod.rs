@@ -2,6 +2,7 @@
 
 mod fill_borders;
 mod find_needed;
+mod find_stored;
 mod fuse;
 mod merge_equal;
 mod rename;
@@ -48,6 +49,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("find_needed", find_needed::run), // so that dead stages get no fills
     ("fill_borders", fill_borders::run),
     ("fuse", fuse::run),
+    ("find_stored", find_stored::run),
     ("reuse_memory", reuse_memory::run), // last: fusion changes how long planes live
 ];
 

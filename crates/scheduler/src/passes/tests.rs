@@ -97,3 +97,19 @@ fn what_a_gather_reads_is_stored() {
         Home::Scratch(_)
     ));
 }
+
+#[test]
+fn only_what_later_steps_read_is_stored() {
+    let (mut program, input) = with_input();
+    let shared = dilate(&mut program, input);
+    let whole = dilate(&mut program, shared);
+    program.add_output(&[whole]);
+    let corner = program.stage(Extent::new(9, 4), |e| {
+        e.read_near(shared, 20, 30, Border::Inside)
+    });
+    program.add_output(&[corner]);
+    let plan = plan(program, Fusion::AcrossNodes);
+    let (x, y) = (Span::new(20, 29), Span::new(30, 34));
+    assert_eq!(plan.needed(shared), SIZE.rect());
+    assert_eq!(plan.stored(shared), Rect { x, y }, "{plan}");
+}

@@ -87,7 +87,7 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
                 None if setting.plan.home(stage) == Home::Fused => {}
                 None => {
                     let (inputs, region) =
-                        (vec![Input::pointwise(line)], setting.plan.needed(stage));
+                        (vec![Input::pointwise(line)], setting.plan.stored(stage));
                     builder.write(Work::Copy, inputs, &[stage], region);
                 }
             }
