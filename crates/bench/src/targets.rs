@@ -225,7 +225,7 @@ impl Judge<'_> {
             self.figures("cliffs", ALL, dearest),
         );
         self.worst(
-            "larger frames: time per pixel over 4K's",
+            "larger frames: time per pixel over that of 10 frames of 4K",
             AtMost(2.0),
             self.figures("growth", ALL, dearest),
         );
