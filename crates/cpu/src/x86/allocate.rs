@@ -34,6 +34,9 @@ const BLOCK: Gpr = Gpr(13);
 const VECTORS: Gpr = Gpr(14);
 const START: Gpr = Gpr(15);
 
+/// How far past a window the loop prefetches, in bytes. Rows mostly follow one another, so that is a later row.
+const WINDOW_LEAD: usize = 4096;
+
 /// What every form of one loop has in common.
 pub(super) struct Function {
     /// The pixels in one vector.
@@ -151,6 +154,7 @@ impl<'a> Allocator<'a> {
                 .load_i32(PIXEL, field(offset_of!(Block, first_lane)));
         }
         self.block(steady);
+        self.prefetch_windows(steady);
         let encoder = &mut *self.encoder;
         for (number, stream) in streams {
             (0..lines).for_each(|line| encoder.prefetch(fixed(stream, line * VECTOR_BYTES)));
@@ -173,6 +177,18 @@ impl<'a> Allocator<'a> {
         saved.rev().for_each(|r| encoder.pop(r));
         encoder.leave();
         self
+    }
+
+    /// A window of 64 bytes spans two cache lines, and such a load is slow where either is missing.
+    fn prefetch_windows(&mut self, insts: &[Inst]) {
+        for field in insts.iter().flat_map(|inst| inst.fields) {
+            if let Field::Memory(Place::Window(access, 0)) = field
+                && self.encoder.vectors == Vectors::Avx512
+            {
+                let ahead = self.address(Place::Window(access, WINDOW_LEAD));
+                self.encoder.prefetch_near(ahead);
+            }
+        }
     }
 
     /// Writes code that a jump may lead to, and returns where it starts.

@@ -172,6 +172,11 @@ impl Encoder {
         self.general(&[0x0f, 0x18], 2, Rm::Memory(address));
     }
 
+    /// Into the first-level cache.
+    pub(super) fn prefetch_near(&mut self, address: Address) {
+        self.general(&[0x0f, 0x18], 1, Rm::Memory(address));
+    }
+
     pub(super) fn compare(&mut self, a: Gpr, b: Gpr) {
         self.general(&[0x3b], a.0, Rm::Register(b.0));
     }
