@@ -1,6 +1,6 @@
 //! How many strips, bands and pieces a group is cut into, and whether it is worth more than one thread.
 //!
-//! The numbers come from sweeps on a Zen 4 with 2 threads and a Xeon with 16.
+//! The numbers come from sweeps on an EPYC with 2 threads and a Xeon with 16.
 
 use pixgraph_ir::{IdVec, Span};
 
