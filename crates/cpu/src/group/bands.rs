@@ -3,6 +3,8 @@
 //! A row is computed just before its first reader, and keeps its buffer until its last. That holds for
 //! any way of reading rows, so windows, scaling, flips and borders need no cases of their own.
 
+use std::ops::Range;
+
 use pixgraph_ir::{IdVec, Numbers, Program};
 
 use super::flow::{Flow, Input, Task, TaskId, Work, share};
@@ -16,7 +18,7 @@ pub(super) struct Band {
     /// The number of commands after each turn, in which every root advances by a row at most.
     pub turn_ends: Vec<usize>,
     /// Where each command's sources start.
-    pub first_sources: Vec<u32>,
+    first_sources: Vec<u32>,
     /// Beside each source: the command that makes its row, if that is buffered.
     makers: Vec<u32>,
     /// For each command, the last that reads its row, or else 0.
@@ -24,11 +26,15 @@ pub(super) struct Band {
 }
 
 impl Band {
+    /// The positions of a command's sources.
+    pub(super) fn sources_of(&self, position: usize) -> Range<usize> {
+        let end = self.first_sources.get(position + 1);
+        self.first_sources[position] as usize..end.map_or(self.makers.len(), |&end| end as usize)
+    }
+
     /// The commands whose rows this one reads.
     pub(super) fn makers_of(&self, position: usize) -> impl Iterator<Item = usize> {
-        let end = self.first_sources.get(position + 1);
-        let end = end.map_or(self.makers.len(), |&end| end as usize);
-        let makers = self.makers[self.first_sources[position] as usize..end].iter();
+        let makers = self.makers[self.sources_of(position)].iter();
         makers.filter_map(|&maker| (maker != OUTSIDE).then_some(maker as usize))
     }
 }

@@ -21,6 +21,17 @@ pub(super) enum Tables {
     Picks(Arc<Kernel>, Arc<Picks>),
 }
 
+impl Tables {
+    /// The form of a loop's kernel that runs in this strip, and the table that it follows.
+    #[inline(always)]
+    pub(super) fn for_loop<'a>(&'a self, kernel: &'a Kernel) -> (&'a Kernel, Option<&'a Picks>) {
+        match self {
+            Self::Picks(own, picks) => (own, Some(picks)),
+            Self::None | Self::Columns(_) => (kernel, None),
+        }
+    }
+}
+
 /// The channels of an image are resampled alike, so they share their tables.
 pub(super) struct TableMaker<'a> {
     flow: &'a Flow,

@@ -69,7 +69,7 @@ impl Group {
             if tiling.prefetches {
                 ahead::plan(&mut band.script, &flow, &tiling.row_work);
             }
-            pieces::cut(&band, tiling.pieces, &flow, &tiling.row_work)
+            pieces::cut(&band, tiling.pieces, &tiling.row_work)
         });
         let bands = bands.collect();
         let strips = strips::lay_out(&flow, tiling.strips, &slots, setting);

@@ -3,7 +3,7 @@
 
 use pixgraph_ir::{Border, Span};
 
-use crate::routines::copy_few;
+use crate::routines::{copy_few, copy_strided};
 
 /// A run of border pixels beside the row of one output.
 pub(super) struct Patch {
@@ -71,30 +71,18 @@ impl Patch {
             PatchSource::Constant(start) => arena.wrapping_add(start),
         };
         let (to, size) = (row.wrapping_offset(self.to), self.pixel_bytes);
-        // SAFETY: the layout has room for the border beside the row, and takes it from elsewhere.
+        // SAFETY: the layout has room for the border beside the row, and takes it from elsewhere. Pixels
+        // lie whole numbers of their size from an aligned start.
         unsafe {
             match (self.pixels, size) {
                 (1, _) => copy_few(from, to, size),
                 (8.., 1) if self.step == 0 => to.write_bytes(from.read(), self.pixels),
                 (8.., _) if self.step == size as isize => copy_few(from, to, self.pixels * size),
-                (pixels, 1) if self.step == -1 => mirror::<1>(from, to, pixels),
-                (pixels, 3) if self.step == -3 => mirror::<3>(from, to, pixels),
-                (pixels, 4) if self.step == -4 => mirror::<4>(from, to, pixels),
+                (pixels, 1 | 2 | 4 | 8) => copy_strided(from, self.step, to, size, pixels),
                 (pixels, _) => (0..pixels).for_each(|n| {
                     copy_few(from.offset(n as isize * self.step), to.add(n * size), size)
                 }),
             }
         }
     }
-}
-
-/// Copies pixels of `N` bytes, from the one at `from` backwards.
-///
-/// # Safety
-/// Both runs have so many pixels, and they do not overlap.
-#[inline(never)]
-unsafe fn mirror<const N: usize>(from: *const u8, to: *mut u8, pixels: usize) {
-    let (from, to) = (from.cast::<[u8; N]>(), to.cast::<[u8; N]>());
-    // SAFETY: the caller vouches for each pixel.
-    (0..pixels).for_each(|n| unsafe { to.add(n).write(from.sub(n).read()) });
 }

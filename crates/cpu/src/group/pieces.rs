@@ -8,7 +8,7 @@ use pixgraph_ir::IdVec;
 
 use super::{
     bands::{Band, Command, Script},
-    flow::{Flow, TaskId},
+    flow::TaskId,
 };
 
 #[derive(Default)]
@@ -18,12 +18,7 @@ pub(super) struct Piece {
 }
 
 /// Exactly `count` pieces, of which any at the end may be empty. `work` is that of one row of each task.
-pub(super) fn cut(
-    band: &Band,
-    count: usize,
-    flow: &Flow,
-    work: &IdVec<TaskId, usize>,
-) -> Vec<Piece> {
+pub(super) fn cut(band: &Band, count: usize, work: &IdVec<TaskId, usize>) -> Vec<Piece> {
     let commands = &band.script.commands;
     let start = |piece: usize| match (band.turn_ends.len() * piece / count).checked_sub(1) {
         Some(turn) => band.turn_ends[turn],
@@ -46,8 +41,8 @@ pub(super) fn cut(
     let mut pieces = Vec::new();
     for ((start, earlier), end) in starts.iter().zip(ends.chain([commands.len()])) {
         let mut piece = Piece {
-            catch_up: extract(band, earlier.iter().copied(), flow),
-            own: extract(band, *start..end, flow),
+            catch_up: extract(band, earlier.iter().copied()),
+            own: extract(band, *start..end),
         };
         let prefetches = piece.own.commands.iter().map(|c| usize::from(c.prefetches));
         piece.own.ahead = ahead.by_ref().take(prefetches.sum()).collect();
@@ -73,13 +68,11 @@ fn earlier(band: &Band, start: usize) -> Vec<usize> {
     (0..start).filter(|&position| is_needed[position]).collect()
 }
 
-fn extract(band: &Band, positions: impl Iterator<Item = usize>, flow: &Flow) -> Script {
+fn extract(band: &Band, positions: impl Iterator<Item = usize>) -> Script {
     let mut script = Script::default();
     for position in positions {
-        let command = band.script.commands[position];
-        let sources = &band.script.sources[band.first_sources[position] as usize..];
-        script.commands.push(command);
-        (script.sources).extend(&sources[..flow.tasks[command.task].inputs.len()]);
+        script.commands.push(band.script.commands[position]);
+        (script.sources).extend(&band.script.sources[band.sources_of(position)]);
     }
     script
 }
@@ -97,7 +90,7 @@ mod tests {
     use super::*;
     use crate::{
         Isa,
-        group::{RowStreaming, Setting, bands, build},
+        group::{RowStreaming, Setting, bands, build, flow::Flow},
         lanes::Kernels,
     };
 
@@ -158,7 +151,7 @@ mod tests {
         let mut slots = flow.tasks.map(|_| 0);
         let band = bands::schedule(flow, 1, &mut slots, plan.program()).next();
         let band = band.unwrap();
-        let pieces = cut(&band, 6, flow, &flow.tasks.map(|_| 1));
+        let pieces = cut(&band, 6, &flow.tasks.map(|_| 1));
         let whole = stored([&band.script], flow);
         assert_eq!(stored(pieces.iter().map(|piece| &piece.own), flow), whole);
         for first in 0..pieces.len() {

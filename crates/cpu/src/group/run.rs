@@ -24,9 +24,9 @@ use super::{
     Group,
     bands::{Command, OUTSIDE, Script},
     columns::Tables,
-    flow::{Loop, Store, Work},
+    flow::{Loop, Store, Task, Work},
     pieces::Piece,
-    strips::{Overread, Strip},
+    strips::{Overread, Part, Strip},
 };
 use crate::{
     Isa,
@@ -210,10 +210,7 @@ impl Tile<'_> {
                     Work::Loop(Loop {
                         kernel, scalars, ..
                     }) => {
-                        let (kernel, picks) = match &part.tables {
-                            Tables::Picks(kernel, picks) => (kernel, Some(&**picks)),
-                            _ => (kernel, None),
-                        };
+                        let (kernel, picks) = part.tables.for_loop(kernel);
                         let call = Call {
                             rows: pointers,
                             scalars,
@@ -227,7 +224,7 @@ impl Tile<'_> {
                             task.bypasses_cache,
                         );
                     }
-                    _ => self.routine(command, &cursors[0], pointers, arena),
+                    _ => self.routine(task, part, command, &cursors[0], pointers, arena),
                 }
                 for patch in &part.patches {
                     patch.apply(&pointers[inputs..], arena);
@@ -297,13 +294,18 @@ impl Tile<'_> {
     }
 
     /// # Safety
-    /// `rows` are the pointers of this command, `first` is the cursor of the first, and `arena` is the one that `prepare` aimed at.
+    /// `rows` are the pointers of this command, `first` is the cursor of the first, and `arena` is the one
+    /// that `prepare` aimed at.
     #[inline(never)]
-    unsafe fn routine(&self, command: Command, first: &Rows, rows: &[*mut u8], arena: *mut u8) {
-        let (task, part) = (
-            &self.group.flow.tasks[command.task],
-            &self.strip.tasks[command.task],
-        );
+    unsafe fn routine(
+        &self,
+        task: &Task,
+        part: &Part,
+        command: Command,
+        first: &Rows,
+        rows: &[*mut u8],
+        arena: *mut u8,
+    ) {
         let (pixels, last) = (part.lanes, rows.len() - 1);
         let source = || &self.group.flow.lines[task.inputs[0].line];
         // SAFETY: see the top of this file. Each routine gets its rows in the order of its `Work`.

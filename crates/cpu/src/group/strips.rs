@@ -154,10 +154,8 @@ impl Layout<'_> {
                 cursors.push(self.cursor(line, span, 0));
             }
             let tables = self.tables.of(task, span);
-            if let Tables::Picks(kernel, _) = &tables {
-                frame_bytes = frame_bytes.max(kernel.frame_bytes());
-            } else if let Work::Loop(Loop { kernel, .. }) = &task.work {
-                frame_bytes = frame_bytes.max(kernel.frame_bytes());
+            if let Work::Loop(Loop { kernel, .. }) = &task.work {
+                frame_bytes = frame_bytes.max(tables.for_loop(kernel).0.frame_bytes());
             }
             let kept = match &task.work {
                 Work::Transpose(_, transposer) => {

@@ -24,7 +24,6 @@ pub(super) enum Recipe {
     Columns(LineId, Index, usize, Border),
     Taps(Taps, Finish, Extent),
     Table(Axis, Option<TableId>, usize),
-
     Coordinate(usize, ValueId),
     Gather(usize, Gather),
     Turned(PlaneId, [Course; 2], Extent),
