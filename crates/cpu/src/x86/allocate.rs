@@ -39,7 +39,7 @@ const WINDOW_LEAD: usize = 4096;
 
 /// What every form of one loop has in common.
 pub(super) struct Function {
-    /// The pixels in one vector.
+    /// The pixels of one turn of the loop.
     step: usize,
     /// The registers that are left over to hold what never changes.
     spare_registers: usize,

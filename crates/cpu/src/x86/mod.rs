@@ -24,8 +24,11 @@ use crate::{
 };
 use encode::{Encoder, Vectors};
 
-/// A longer loop prefetches more cache lines for each vector.
+/// A longer loop prefetches more cache lines in each turn.
 const OPERATIONS_PER_PREFETCH: usize = 10;
+/// In AVX2 a loop of up to so many operations does two vectors in a turn. They share the counting, the
+/// prefetches and the narrowing of a store. A longer one would only crowd the cache of instructions.
+const MOST_REPEATED: usize = 96;
 
 /// The rows, the scalars, the end of the pixels, the frame and the first pixel. The frame begins with
 /// an address and a step for each prefetch stream.
@@ -39,7 +42,7 @@ pub(crate) struct Native {
     streaming: Option<usize>,
     lane_bytes: usize,
     step: usize,
-    /// The most bytes that a stream can prefetch for each vector.
+    /// The most bytes that a stream can prefetch in a turn.
     prefetch_bytes: usize,
     frame_bytes: usize,
 }
@@ -53,8 +56,14 @@ impl Native {
             Level::Avx2 => Vectors::Avx2,
             Level::Avx512 => Vectors::Avx512,
         };
-        let (mut listing, mut encoder) = (lower::lower(code, vectors), Encoder::new(vectors));
-        let step = vectors.bytes() / code.lane_bytes;
+        let is_short = code.cost() <= MOST_REPEATED * code.lane_bytes;
+        let repeats = match is_short && !code.picks() {
+            true => VECTOR_BYTES / vectors.bytes(),
+            false => 1,
+        };
+        let (mut listing, mut encoder) =
+            (lower::lower(code, vectors, repeats), Encoder::new(vectors));
+        let step = repeats * vectors.bytes() / code.lane_bytes;
         let lines = (code.cost() * step / VECTOR_BYTES)
             .div_ceil(OPERATIONS_PER_PREFETCH)
             .min(4);
@@ -91,7 +100,7 @@ impl Native {
         })
     }
 
-    /// The pixels in one vector.
+    /// The pixels of one turn of the loop.
     pub(crate) fn step(&self) -> usize {
         self.step
     }

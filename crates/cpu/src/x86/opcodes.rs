@@ -40,7 +40,7 @@ const fn wide(op: Opcode) -> Opcode {
     Opcode { w: true, ..op }
 }
 
-const fn short(op: Opcode) -> Opcode {
+pub(super) const fn short(op: Opcode) -> Opcode {
     Opcode { short: true, ..op }
 }
 
@@ -107,14 +107,14 @@ pub(super) const PALIGNR: Opcode = p(0x3a0f);
 // AVX2 alone.
 pub(super) const PSHUFB: Opcode = p(0x3800);
 pub(super) const PERM2I128: Opcode = p(0x3a46);
+pub(super) const PERMQ: Opcode = wide(p(0x3a00));
 pub(super) const PCMPEQ: [Opcode; 3] = [p(0x74), p(0x75), p(0x76)];
 pub(super) const PCMPGT: [Opcode; 3] = [p(0x64), p(0x65), p(0x66)];
 pub(super) const PBLENDVB: Opcode = p(0x3a4c);
 pub(super) const EXTRACTI128: Opcode = p(0x3a39);
 /// Words to bytes, and double words to words.
-pub(super) const PACKUS_128: [Opcode; 2] = [short(p(0x67)), short(p(0x382b))];
-pub(super) const PACKSS_128: [Opcode; 2] = [short(p(0x63)), short(p(0x6b))];
-pub(super) const MOVDQU_STORE_128: Opcode = short(MOVDQU_STORE);
+pub(super) const PACKUS: [Opcode; 2] = [p(0x67), p(0x382b)];
+pub(super) const PACKSS: [Opcode; 2] = [p(0x63), p(0x6b)];
 pub(super) const MOVQ_STORE: Opcode = short(p(0xd6));
 pub(super) const MOVD_GENERAL: Opcode = short(p(0x6e));
 

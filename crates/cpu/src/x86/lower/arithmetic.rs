@@ -139,7 +139,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn select(&mut self, mask: Reg, yes: Virtual, no: Virtual) -> Virtual {
-        match (self.values[mask], self.code.ops[mask]) {
+        match (self.values[self.vector][mask], self.code.ops[mask]) {
             (Some(mask), _) if self.vectors == Vectors::Avx512 => {
                 let fields = |out| [InOut(mask, out), In(yes), InOrMemory(no)];
                 self.make(PTERNLOGD, fields, Some(BIT_SELECT))

@@ -15,6 +15,9 @@ use crate::{
     },
 };
 
+/// An immediate of `PERMQ`. Packing works within each 16 bytes, which leaves the middle quarters swapped.
+const UNMIX: u8 = 0b11_01_10_00;
+
 impl Lowerer<'_> {
     /// The position in `PMOVZX` and its like of the step between an element and a lane.
     fn step_from(&self, element: Element) -> Option<usize> {
@@ -76,41 +79,73 @@ impl Lowerer<'_> {
         value
     }
 
+    /// The vector's elements of a row.
+    pub(super) fn row(&self, access: Access) -> Place {
+        let pixel = self.vector * self.vectors.bytes() / self.code.lane_bytes;
+        let offset_bytes = access.offset_bytes + pixel * access.element.size();
+        Place::Row(Access {
+            offset_bytes,
+            ..access
+        })
+    }
+
     pub(super) fn store(&mut self, access: Access, reg: Reg) {
-        let (to, mut value) = (Memory(Place::Row(access)), self.value(reg));
+        let (to, value) = (Memory(self.row(access)), self.value(reg));
         let saturates = matches!(self.code.ops[reg], Op::Unary(Un::ToByte { .. }, _));
         let opcode = match self.step_from(access.element) {
             _ if access.element == Element::F16 => {
                 return self.emit(CVTPS2PH, [In(value), NONE, to], Some(TO_NEAREST));
             }
             None => MOVDQU_STORE,
-            Some(step) if self.vectors == Vectors::Avx512 && saturates => PMOVUS[step],
-            Some(step) if self.vectors == Vectors::Avx512 => PMOV_NARROW[step],
-            // Packing saturates, which keeps the values that fit the element.
-            Some(step) => {
-                let pack = if access.element.is_signed() {
-                    PACKSS_128
-                } else {
-                    PACKUS_128
-                };
-                let upper = self.make(EXTRACTI128, |out| [In(value), NONE, Out(out)], Some(1));
-                value = self.make(
-                    if saturates && step == 1 {
-                        PACKSS_128[1]
-                    } else {
-                        pack[self.lane - 1]
-                    },
-                    |out| [Out(out), In(value), In(upper)],
-                    None,
-                );
-                if step == 1 {
-                    value = self.make(pack[0], |out| [Out(out), In(value), In(value)], None);
-                    MOVQ_STORE
-                } else {
-                    MOVDQU_STORE_128
-                }
+            Some(_) if self.vectors == Vectors::Avx2 => {
+                return self.store_packed(access, reg, saturates);
             }
+            Some(step) if saturates => PMOVUS[step],
+            Some(step) => PMOV_NARROW[step],
         };
         self.emit(opcode, [In(value), NONE, to], None);
+    }
+
+    /// AVX2 narrows by packing. That saturates, which keeps the values that fit the element.
+    fn store_packed(&mut self, access: Access, reg: Reg, saturates: bool) {
+        let packs = match access.element.is_signed() {
+            true => PACKSS,
+            false => PACKUS,
+        };
+        let is_quartered = self.code.lane_bytes == 4 * access.element.size();
+        let halving = match is_quartered && saturates {
+            true => PACKSS[1],
+            false => packs[self.lane - 1],
+        };
+        let (value, whole) = (self.value(reg), self.vectors.bytes());
+        let (mut value, mut bytes) = match (self.values.len(), self.vector) {
+            (1, _) => (self.halved(halving, value, whole), whole / 2),
+            // Two vectors are packed and stored together.
+            (_, 0) => return,
+            (_, _) => {
+                let first = self.values[0][reg].expect("the first vector comes first");
+                let mixed = self.ordered(halving, first, value);
+                let fields = |out| [Out(out), NONE, In(mixed)];
+                (self.make(PERMQ, fields, Some(UNMIX)), whole)
+            }
+        };
+        if is_quartered {
+            (value, bytes) = (self.halved(packs[0], value, bytes), bytes / 2);
+        }
+        let opcode = match bytes {
+            8 => MOVQ_STORE,
+            16 => short(MOVDQU_STORE),
+            _ => MOVDQU_STORE,
+        };
+        self.emit(opcode, [In(value), NONE, Memory(Place::Row(access))], None);
+    }
+
+    /// Packs the first 16 or 32 `bytes` of a vector into half as many.
+    fn halved(&mut self, pack: Opcode, value: Virtual, bytes: usize) -> Virtual {
+        let upper = match bytes {
+            16 => value,
+            _ => self.make(EXTRACTI128, |out| [In(value), NONE, Out(out)], Some(1)),
+        };
+        self.make(short(pack), |out| [Out(out), In(value), In(upper)], None)
     }
 }

@@ -15,7 +15,8 @@ use super::{
 };
 use crate::lanes::{Bin, LaneCode, Op, Reg, depth_first};
 
-pub(super) fn lower(code: &LaneCode, vectors: Vectors) -> Listing {
+/// A turn of the loop computes one vector, or with 2 `repeats` that and the next.
+pub(super) fn lower(code: &LaneCode, vectors: Vectors, repeats: usize) -> Listing {
     let slides = slide::find(code, vectors.bytes() / code.lane_bytes);
     let hoisted = hoist::find(
         code,
@@ -43,10 +44,11 @@ pub(super) fn lower(code: &LaneCode, vectors: Vectors) -> Listing {
             follows_blocks: code.picks(),
             ..Listing::default()
         },
-        values: code.ops.map(|_| None),
+        values: vec![code.ops.map(|_| None); repeats],
         waits,
         uses,
         between: HashMap::default(),
+        vector: 0,
     };
     lowerer.prime(&slides, &hoisted);
     lowerer.steady(&slides, &hoisted);
@@ -89,11 +91,14 @@ struct Lowerer<'a> {
     /// 0, 1 or 2: the position of the lane width in the opcode arrays.
     lane: usize,
     listing: Listing,
-    values: IdVec<Reg, Option<Virtual>>,
+    /// For each vector of a turn.
+    values: Vec<IdVec<Reg, Option<Virtual>>>,
     uses: IdVec<Reg, usize>,
     waits: IdVec<Reg, bool>,
     /// Vectors that straddle two others, by those and the byte at which they start.
     between: HashMap<([Virtual; 2], usize), Virtual>,
+    /// The vector of the turn that is being lowered.
+    vector: usize,
 }
 
 impl Lowerer<'_> {
@@ -118,12 +123,12 @@ impl Lowerer<'_> {
         for &reg in hoisted {
             let kept = self.of_one(MOVDQU_LOAD, In(self.value(reg)));
             self.listing.carried.push(kept);
-            self.values[reg] = Some(kept);
+            self.fix(reg, kept);
         }
         let changing = order
             .into_iter()
             .filter(|reg| !code.ops[*reg].is_invariant() && !hoisted.contains(reg));
-        changing.for_each(|reg| self.values[reg] = None);
+        changing.for_each(|reg| self.values[0][reg] = None);
 
         self.listing.loop_start = self.listing.body.len();
     }
@@ -140,17 +145,15 @@ impl Lowerer<'_> {
             None if hoisted.contains(&reg) => {}
             None => needs.extend(code.ops[reg].operands()),
         };
-        for reg in depth_first(code.ops.len(), &stores, list_needs) {
-            let Some((number, columns)) = slides.of[reg] else {
-                self.define(reg);
-                continue;
-            };
-            let both = [
-                self.listing.carried[number],
-                self.value(slides.carried[number].last),
-            ];
-            self.values[reg] =
-                Some(self.straddle(both, self.vectors.bytes() - columns * code.lane_bytes));
+        let order = depth_first(code.ops.len(), &stores, list_needs);
+        for vector in 0..self.values.len() {
+            self.vector = vector;
+            for &reg in &order {
+                match slides.of[reg] {
+                    Some(slide) => self.slide(reg, slide, slides),
+                    None => self.define(reg),
+                }
+            }
         }
         for (carried, kept) in slides.carried.iter().zip(self.listing.carried.clone()) {
             self.emit(
@@ -161,10 +164,30 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Takes a value from so many `columns` before the last at which a carried one is computed.
+    fn slide(&mut self, reg: Reg, (number, columns): (usize, usize), slides: &Slides) {
+        let last = slides.carried[number].last;
+        let before = match self.vector.checked_sub(1) {
+            Some(before) => self.values[before][last].expect("the first vector comes first"),
+            None => self.listing.carried[number],
+        };
+        let bytes = self.vectors.bytes() - columns * self.code.lane_bytes;
+        self.values[self.vector][reg] = Some(self.straddle([before, self.value(last)], bytes));
+    }
+
     fn define(&mut self, reg: Reg) {
-        if !self.waits[reg] && self.values[reg].is_none() {
-            self.values[reg] = self.op(self.code.ops[reg]);
+        if !self.waits[reg] && self.values[self.vector][reg].is_none() {
+            let op = self.code.ops[reg];
+            match self.op(op) {
+                Some(value) if op.is_invariant() => self.fix(reg, value),
+                value => self.values[self.vector][reg] = value,
+            }
         }
+    }
+
+    /// Sets a value that is the same for every vector.
+    fn fix(&mut self, reg: Reg, value: Virtual) {
+        (self.values.iter_mut()).for_each(|values| values[reg] = Some(value));
     }
 
     /// The vector that starts so many `bytes` into `low`, and goes on in `high`.
@@ -192,7 +215,7 @@ impl Lowerer<'_> {
     }
 
     fn value(&self, reg: Reg) -> Virtual {
-        self.values[reg].expect("operands come first")
+        self.values[self.vector][reg].expect("operands come first")
     }
 
     fn at(&mut self, place: Place) -> Virtual {
@@ -246,8 +269,8 @@ impl Lowerer<'_> {
     fn op(&mut self, op: Op) -> Option<Virtual> {
         Some(match op {
             Op::Load(access) => match self.widening(access.element) {
-                Some(opcode) => self.of_one(opcode, Memory(Place::Row(access))),
-                None => self.listing.homes.push(Some(Place::Row(access))),
+                Some(opcode) => self.of_one(opcode, Memory(self.row(access))),
+                None => self.listing.homes.push(Some(self.row(access))),
             },
             Op::Pick(access) => self.pick(access),
             Op::Weights(part) => self.at(Place::OfBlock(self.reach().controls() + part)),
