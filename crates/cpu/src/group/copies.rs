@@ -8,10 +8,7 @@ use super::flow::{Flow, Input, LineId, Loop, Task, TaskId, Work};
 
 /// The copies are left with the buffered lines, which nothing needs.
 pub(super) fn skip(flow: &mut Flow) {
-    let mut readers = flow.lines.map(|_| Vec::new());
-    for (id, task) in flow.tasks.iter() {
-        (task.inputs.iter()).for_each(|input| readers[input.line].push(id));
-    }
+    let readers = flow.readers();
     for id in flow.tasks.ids() {
         let sole_copy = |&line: &LineId| match readers[line][..] {
             [reader] => Some((reader, copied(&flow.tasks[reader], &flow.tasks[id])?)),

@@ -170,6 +170,15 @@ impl Flow {
         self
     }
 
+    /// For each line, the task of each input that reads it.
+    pub(super) fn readers(&self) -> IdVec<LineId, Vec<TaskId>> {
+        let mut readers = self.lines.map(|_| Vec::new());
+        for (id, task) in self.tasks.iter() {
+            (task.inputs.iter()).for_each(|input| readers[input.line].push(id));
+        }
+        readers
+    }
+
     /// The task that fills a line's buffers.
     pub(super) fn maker(&self, line: LineId) -> Option<TaskId> {
         match self.lines[line].store {

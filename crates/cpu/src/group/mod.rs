@@ -19,6 +19,7 @@ mod merge;
 mod patches;
 mod pieces;
 mod run;
+mod splice;
 mod strips;
 mod tiling;
 

@@ -140,6 +140,18 @@ impl Op {
         }
     }
 
+    /// The same on other rows.
+    pub(crate) fn in_rows(mut self, row: impl Fn(usize) -> usize) -> Self {
+        if let Self::Load(access)
+        | Self::Pick(access)
+        | Self::Broadcast(access)
+        | Self::Store(access, _) = &mut self
+        {
+            access.row = row(access.row);
+        }
+        self
+    }
+
     pub(crate) fn operands(&self) -> &[Reg] {
         match self {
             Self::Load(_)

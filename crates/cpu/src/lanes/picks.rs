@@ -18,6 +18,7 @@ const OTHER_WORK: usize = 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Reach {
     pub vector_bytes: usize,
+    /// 0 where the bytes already lie in the order of the lanes, and need no shuffle.
     pub window_bytes: usize,
 }
 
@@ -26,10 +27,10 @@ impl Reach {
     pub(crate) const HALF: usize = 16;
 
     /// Each that there is code for, and the instructions that its picks take in a loop of two rows.
-    fn all(vector_bytes: usize) -> [(Self, usize); 3] {
+    fn all(vector_bytes: usize) -> [(Self, usize); 4] {
         let windows = match vector_bytes {
-            VECTOR_BYTES => [(64, 2), (80, 6), (128, 7)],
-            _ => [(16, 4), (32, 11), (48, 18)],
+            VECTOR_BYTES => [(0, 0), (64, 2), (80, 6), (128, 7)],
+            _ => [(0, 0), (16, 4), (32, 11), (48, 18)],
         };
         windows.map(|(window_bytes, work)| {
             let reach = Self {
@@ -48,7 +49,7 @@ impl Reach {
     /// The vectors of shuffle controls that a block has. Its weights follow them.
     pub(crate) fn controls(self) -> usize {
         match self.vector_bytes {
-            VECTOR_BYTES => 1,
+            VECTOR_BYTES => self.window_bytes.min(1),
             _ => self.window_bytes / Self::HALF,
         }
     }
@@ -101,13 +102,15 @@ type Cut = (std::ops::Range<usize>, usize);
 
 impl Picks {
     pub(crate) fn new(lanes: &Lanes<'_>, vector_bytes: usize) -> Self {
-        let each = Reach::all(vector_bytes).map(|(reach, work)| {
+        let all = Reach::all(vector_bytes).into_iter();
+        let possible = all.filter(|(reach, _)| reach.window_bytes > 0 || lanes.apart == 1);
+        let each = possible.map(|(reach, work)| {
             let (cuts, is_whole) = lanes.cut(reach);
             ((!is_whole, cuts.len() * (OTHER_WORK + work)), reach, cuts)
         });
-        let ((is_ragged, _), reach, cuts) = (each.into_iter())
+        let ((is_ragged, _), reach, cuts) = each
             .min_by_key(|&(cost, ..)| cost)
-            .expect("there are three");
+            .expect("every shuffle is possible");
         let (mut bytes, mut known) = (Vec::new(), HashMap::default());
         let mut place = |cut| {
             *(known.entry(lanes.vectors(cut, reach))).or_insert_with_key(|vectors| {
@@ -143,6 +146,9 @@ impl Picks {
 
     /// The place in the row that a byte of a block's vector comes from.
     pub(super) fn place(&self, block: &Block, byte: usize) -> usize {
+        if self.reach.window_bytes == 0 {
+            return block.start as usize + byte;
+        }
         let within = (0..self.reach.controls()).find_map(|number| {
             let control = self.vector(block, number)[byte];
             (control != NOTHING).then(|| number * Reach::HALF + usize::from(control))
@@ -170,6 +176,12 @@ impl Lanes<'_> {
 
     /// As many lanes from `first` on as fit one window. That is one at least.
     fn block(&self, first: usize, reach: Reach) -> Cut {
+        if reach.window_bytes == 0 {
+            let (start, lanes) = (self.firsts[first], &self.firsts[first..]);
+            let in_order =
+                (0..reach.lanes()).take_while(|&n| lanes.get(n) == Some(&(start + 2 * n)));
+            return (first..first + in_order.count(), start);
+        }
         let (mut low, mut high, mut end) = (usize::MAX, 0, first);
         for (lane, &byte) in self.firsts[first..].iter().take(reach.lanes()).enumerate() {
             let Some(byte) = byte.checked_sub(reach.lag(lane)) else {
@@ -188,11 +200,12 @@ impl Lanes<'_> {
     fn vectors(&self, (lanes, start): &Cut, reach: Reach) -> Vec<u8> {
         let (len, controls) = (reach.vector_bytes, reach.controls());
         let mut bytes = vec![NOTHING; controls * len];
-        let shuffled = reach.window_bytes / controls;
-        for (lane, &first) in self.firsts[lanes.clone()].iter().enumerate() {
-            for (tap, byte) in [first, first + self.apart].into_iter().enumerate() {
-                let within = byte - reach.lag(lane) - start;
-                bytes[within / shuffled * len + 2 * lane + tap] = (within % shuffled) as u8;
+        if let Some(shuffled) = reach.window_bytes.checked_div(controls) {
+            for (lane, &first) in self.firsts[lanes.clone()].iter().enumerate() {
+                for (tap, byte) in [first, first + self.apart].into_iter().enumerate() {
+                    let within = byte - reach.lag(lane) - start;
+                    bytes[within / shuffled * len + 2 * lane + tap] = (within % shuffled) as u8;
+                }
             }
         }
         if let Some(weights) = self.weights.get(lanes.clone()) {
@@ -222,7 +235,15 @@ mod tests {
     #[test]
     fn every_lane_ends_up_with_its_own_bytes() {
         for (vector_bytes, channels) in [(32, 1), (32, 3), (64, 1), (64, 4)] {
-            for (count, tenths) in [(1, 20), (31, 3), (100, 19), (100, 25), (333, 38), (70, 900)] {
+            for (count, tenths) in [
+                (1, 20),
+                (31, 3),
+                (100, 19),
+                (100, 20),
+                (100, 25),
+                (333, 38),
+                (70, 900),
+            ] {
                 let first = |lane| lane / channels * tenths / 10 * channels + lane % channels;
                 let firsts: Vec<_> = (0..count).map(first).collect();
                 let (picks, mut taken) = (picks(&firsts, channels, vector_bytes), vec![]);
@@ -242,12 +263,12 @@ mod tests {
     }
 
     #[test]
-    fn one_skipped_column_costs_one_block_and_no_wider_window() {
+    fn one_skipped_column_costs_one_block_and_no_shuffle() {
         let firsts: Vec<_> = (0..512).map(|x| 2 * x + usize::from(x >= 250)).collect();
-        for (vector_bytes, window_bytes) in [(32, 16), (64, 64)] {
+        for vector_bytes in [32, 64] {
             let picks = picks(&firsts, 1, vector_bytes);
             assert!(picks.is_whole);
-            assert_eq!(picks.reach.window_bytes, window_bytes);
+            assert_eq!(picks.reach.window_bytes, 0);
             assert_eq!(picks.blocks.len(), 1024 / vector_bytes + 1);
         }
     }

@@ -25,6 +25,25 @@ fn per_channel(like: &Tensor, stages: impl Fn(&mut Program, PlaneId) -> PlaneId)
     program
 }
 
+/// Nodes that read the inputs `a` and `b`, as far as they name them. The result is `out`.
+fn of_nodes(like: &Tensor, nodes: &[(&str, &str)]) -> Program {
+    let (mut graph, mut specs) = (Graph::new(), Vec::new());
+    for input in ["a", "b"] {
+        if nodes
+            .iter()
+            .any(|(_, node)| node.contains(&format!("{input:?}")))
+        {
+            graph.input(input, Input::image());
+            specs.push(InputSpec::Array(like.element(), like.shape()));
+        }
+    }
+    for (name, node) in nodes {
+        graph.node(*name, node.parse::<Node>().unwrap());
+    }
+    graph.output("out");
+    lower(&graph, &Request::new(&specs)).unwrap().program
+}
+
 fn inverted(program: &mut Program, plane: PlaneId) -> PlaneId {
     program.stage(program.planes[plane].extent, |e| e.read(plane) ^ 255)
 }
@@ -90,13 +109,8 @@ fn a_result_that_bypasses_the_cache_is_whole_and_keeps_its_padding() {
 fn an_integral_in_several_bands_writes_a_padded_output_itself() {
     let (width, height) = (451, 449);
     let image = noise(Element::U8, Shape::new(width, height, 1).with_batch(2));
-    let mut graph = Graph::new();
-    graph.input("a", Input::image());
-    graph.node("out", "Integral(input: \"a\")".parse::<Node>().unwrap());
-    graph.output("out");
-    let specs = [InputSpec::Array(image.element(), image.shape())];
     let case = Case {
-        program: lower(&graph, &Request::new(&specs)).unwrap().program,
+        program: of_nodes(&image, &[("out", "Integral(input: \"a\")")]),
         inputs: vec![Strided::packed(&image)],
         padding: 3,
     };
@@ -182,6 +196,39 @@ fn a_turned_image_has_its_border_at_every_slope() {
             let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
             let name = format!("{element} x {channels}, {border:?}");
             assert_gives(&case, 1, expected[0].bytes(), &name);
+        }
+    }
+}
+
+/// Near a half the taps need no shuffle. At 0.7 the first node keeps its own loop.
+#[test]
+fn work_on_bytes_gives_the_same_inside_the_loop_that_scales_it() {
+    let firsts = [
+        r#"AbsDiff(a: "a", b: "b")"#,
+        r#"Sub(a: "b", b: "a")"#,
+        r#"Threshold(input: "a", value: 99)"#,
+        r#"Not(input: "b")"#,
+    ];
+    for (width, channels, factor) in [(301, 1, 0.5), (300, 1, 0.4), (99, 3, 0.3), (90, 1, 0.7)] {
+        let image = noise(Element::U8, Shape::new(width, 21, channels));
+        let mut other = Tensor::zeros(Element::U8, image.shape()).unwrap();
+        Rng::with_seed(2).fill(other.bytes_mut());
+        let scale = format!(r#"Scale(input: "first", size: Factor({factor}))"#);
+        for first in firsts {
+            let program = of_nodes(&image, &[("first", first), ("out", &scale)]);
+            let inputs = [&image, &other].map(Strided::packed).into_iter();
+            let case = Case {
+                inputs: inputs.take(program.inputs.len()).collect(),
+                program,
+                padding: 0,
+            };
+            let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
+            assert_gives(
+                &case,
+                1,
+                expected[0].bytes(),
+                &format!("{first} at {factor}"),
+            );
         }
     }
 }

@@ -17,6 +17,7 @@ use super::{
     choices, copies,
     flow::{Flow, Input, Line, LineId, Loop, Store, Task, Work},
     merge::{self, Merged},
+    splice,
 };
 use crate::{
     lanes::{self, Access},
@@ -95,6 +96,8 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
     }
     joined.into_iter().for_each(|output| builder.join(output));
     let mut flow = builder.flow.without_unread();
+    splice::into_picks(&mut flow, setting);
+    let mut flow = flow.without_unread();
     copies::skip(&mut flow);
     let mut flow = flow.without_unread();
     bypass_cache(&mut flow, setting.plan.program().batch);

@@ -46,6 +46,9 @@ impl Lowerer<'_> {
 
     pub(super) fn pick(&mut self, access: Access) -> Virtual {
         let (reach, window) = (self.reach(), |offset| Memory(Place::Window(access, offset)));
+        if reach.controls() == 0 {
+            return self.of_one(MOVDQU_LOAD, window(0));
+        }
         if self.vectors == Vectors::Avx2 {
             let mut part = |number: usize| {
                 let bytes = self.of_one(MOVDQU_LOAD, window(number * Reach::HALF));

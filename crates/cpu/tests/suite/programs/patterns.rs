@@ -11,8 +11,12 @@ use super::{border, combine, look_up, map, pick, starts, taps};
 pub fn any(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId {
     let plane = planes[planes.len() - 1];
     let is_bytes = program.planes[plane].element == Element::U8;
-    match rng.u8(..15) {
+    match rng.u8(..17) {
         0 if is_bytes => interpolate(rng, program, plane),
+        15 | 16 if is_bytes => {
+            let bytes = bytewise(rng, program, [plane, planes[0]]);
+            interpolate(rng, program, bytes)
+        }
         1 if is_bytes => looked_up(rng, program, plane),
         2 => turn(rng, program, plane),
         3 => crop(rng, program, plane),
@@ -24,6 +28,16 @@ pub fn any(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId 
         11 if is_bytes => fixed_point(rng, program, plane),
         _ => moved(rng, program, plane),
     }
+}
+
+/// Work on each byte alone, which a loop that picks from the result can take over.
+fn bytewise(rng: &mut Rng, program: &mut Program, [plane, other]: [PlaneId; 2]) -> PlaneId {
+    let kind = |p: PlaneId| (program.planes[p].extent, program.planes[p].element);
+    let (extent, has_twin) = (kind(plane).0, kind(other) == kind(plane));
+    program.stage_as(extent, Element::U8, |e| {
+        let mixed = e.read(if has_twin { other } else { plane }) ^ rng.i32(0..256);
+        combine(rng, e.read(plane), mixed).convert(Element::U8)
+    })
 }
 
 /// A product that is rounded, shifted and clamped to a byte. Some fit 16-bit lanes, and some go below 0.
@@ -157,10 +171,11 @@ pub fn interpolate(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> Plan
     let source = program.planes[plane].extent;
     let widths = [rng.usize(2..14), 5].map(|tenths| 1 + source.width * tenths / 10);
     let width = pick(rng, &[widths[0], widths[0], widths[1]]);
-    let extent = Extent::new(width, rng.usize(1..=source.height));
+    let most_rows = pick(rng, &[source.height, source.height.div_ceil(3)]);
+    let extent = Extent::new(width, rng.usize(1..=most_rows));
     // Coarse weights have no lower part.
     let grain = pick(rng, &[1, 1, 16, 256]);
-    let first = rng.i32(-2..2);
+    let first = rng.i32(-2..2) * i32::from(rng.bool());
     let columns = (0..extent.width).map(|x| first + (x * source.width / extent.width) as i32);
     let columns = program.tables.push(Table::indices(columns.collect()));
     let weights = (0..extent.width)
