@@ -9,7 +9,7 @@ use super::{
 use crate::Isa;
 
 /// Vectors that are summed side by side, to hide the latency of each sum.
-const ABREAST: usize = 2;
+const MOST_ABREAST: usize = 4;
 
 /// Writes the weighted sum of `rows` for the result row `weighing.first`.
 ///
@@ -38,7 +38,8 @@ unsafe fn weigh<V: Simd>(
     to: *mut u8,
     pixels: usize,
 ) {
-    let (first, block) = (weighing.first * weighing.table.count, ABREAST * V::LANES);
+    let abreast = MOST_ABREAST.min(OVERREAD_BYTES / V::BYTES);
+    let (first, block) = (weighing.first * weighing.table.count, abreast * V::LANES);
     // The last block overlaps the one before. A row that is shorter than a block is made apart.
     let blocks = (0..pixels)
         .step_by(block)
@@ -54,17 +55,17 @@ unsafe fn weigh<V: Simd>(
         macro_rules! sum {
             ($weights:expr, $start:expr, |$sum:ident, $weight:ident, $row:ident, $at:ident| $add:expr, $store:expr) => {
                 for pixel in blocks {
-                    let mut sums = [$start; ABREAST];
+                    let mut sums = [$start; MOST_ABREAST];
                     for ($row, &$weight) in rows.iter().zip(&$weights[first..]) {
                         if f64::from($weight) == 0.0 {
                             continue;
                         }
-                        for (i, slot) in sums.iter_mut().enumerate() {
+                        for (i, slot) in sums[..abreast].iter_mut().enumerate() {
                             let ($sum, $at) = (*slot, pixel + i * V::LANES);
                             *slot = $add;
                         }
                     }
-                    for (i, $sum) in sums.into_iter().enumerate() {
+                    for (i, $sum) in sums.into_iter().take(abreast).enumerate() {
                         let $at = pixel + i * V::LANES;
                         $store;
                     }

@@ -53,8 +53,8 @@ impl Columns {
     pub(crate) fn new(sources: Sources<'_>, weighing: Option<Weighing<'_>>, isa: Isa) -> Self {
         let (element, count) = (sources.element, sources.firsts.len());
         let cutter = |sum: Sum| Cutter::new(sources, sum, isa);
-        let gathering = cutter(Sum::in_words(weighing));
-        let picking = cutter(Sum::densest(weighing, count / sources.channels));
+        let gathering = cutter(Sum::in_words(weighing, sources));
+        let picking = cutter(Sum::densest(weighing, sources));
         let (cutter, reach, runs) = match picking.in_windows(&gathering) {
             Some((reach, runs)) => (picking, reach, runs),
             None => {

@@ -161,6 +161,24 @@ unsafe fn by_sum<V: Simd, const WIDE: bool, const GATHER: bool>(columns: &Column
                     rounding.store(low.add(high.shift_left(LOW_BITS)), target(block), 0);
                 }
             }
+            Sum::Words { steps } => {
+                for block in blocks {
+                    let (control, mut sums) = (next!(), V::splat(0));
+                    for step in 0..steps {
+                        let word = match GATHER {
+                            true => V::gather(from.add(4 * step), control),
+                            false => {
+                                V::pick::<WIDE, false>(from.add(4 * step), block.windows, control)
+                            }
+                        };
+                        for byte in 0..4 {
+                            let tap = word.shift_right_signed(8 * byte).and(V::splat(0xff));
+                            sums = sums.add_product(next!(), tap.to_float());
+                        }
+                    }
+                    sums.store_narrowed(target(block), 4);
+                }
+            }
             Sum::Floats { steps } if matches!(element, Element::U8 | Element::U16) => {
                 sum_floats!(steps, |sums, weights, tap| sums
                     .add_product(weights, tap.to_float()));

@@ -2,7 +2,7 @@
 
 use pixgraph_ir::{Element, Numbers};
 
-use super::Weighing;
+use super::{Sources, Weighing};
 use crate::lanes::Finish;
 
 /// The bits in the lower part of a weight that is split over two 16-bit products.
@@ -25,15 +25,23 @@ pub(super) enum Sum {
     },
     /// One tap for each step.
     Floats { steps: usize },
+    /// Four neighbouring U8 taps for each step, which come in one word and are summed as floats.
+    Words { steps: usize },
 }
 
 impl Sum {
     /// The way that gives each result 32-bit lanes of its own, as a gather needs.
-    pub(super) fn in_words(weighing: Option<Weighing<'_>>) -> Self {
+    pub(super) fn in_words(weighing: Option<Weighing<'_>>, sources: Sources<'_>) -> Self {
         let Some(Weighing { table, finish, .. }) = weighing else {
             return Self::CopyByLane;
         };
+        let (steps, in_a_row) = (
+            table.count.div_ceil(4),
+            (sources.element, sources.channels) == (Element::U8, 1),
+        );
         match table.weights {
+            // Taps that only fill a word cost as much as the others.
+            Numbers::Floats(_) if in_a_row && 3 * steps <= table.count => Self::Words { steps },
             Numbers::Floats(_) => Self::Floats { steps: table.count },
             Numbers::Ints(_) => Self::Pairs {
                 steps: table.count.div_ceil(2),
@@ -43,14 +51,15 @@ impl Sum {
         }
     }
 
-    /// The way that puts the most results in a vector, for so many pixels.
-    pub(super) fn densest(weighing: Option<Weighing<'_>>, pixels: usize) -> Self {
+    /// The way that puts the most results in a vector.
+    pub(super) fn densest(weighing: Option<Weighing<'_>>, sources: Sources<'_>) -> Self {
+        let pixels = sources.firsts.len() / sources.channels;
         match weighing {
             None => Self::Copy,
             Some(weighing) if weighing.fits_bytes(pixels) => Self::Bytes {
                 shift: weighing.finish.shift,
             },
-            Some(_) => Self::in_words(weighing),
+            Some(_) => Self::in_words(weighing, sources),
         }
     }
 
@@ -60,6 +69,7 @@ impl Sum {
         match self {
             Self::Copy => element(size),
             Self::CopyByLane | Self::Floats { .. } => element(size.max(4)),
+            Self::Words { .. } => (0..4).map(Some).collect(),
             Self::Bytes { .. } => vec![Some(0), Some(channels)],
             Self::Pairs { .. } => vec![Some(0), None, Some(channels), None],
         }
@@ -70,7 +80,7 @@ impl Sum {
             Self::Copy | Self::CopyByLane => source.size(),
             Self::Bytes { .. } => 2,
             Self::Pairs { finish, .. } => finish.element.size(),
-            Self::Floats { .. } => 4,
+            Self::Floats { .. } | Self::Words { .. } => 4,
         }
     }
 
@@ -109,6 +119,7 @@ impl Sum {
                 }
             }
             Self::Floats { steps } => (0..steps).for_each(|tap| push(tap, 1, 4, &|bits| bits)),
+            Self::Words { steps } => (0..4 * steps).for_each(|tap| push(tap, 1, 4, &|bits| bits)),
         }
     }
 }
