@@ -107,6 +107,7 @@ pub(super) const PALIGNR: Opcode = p(0x3a0f);
 // AVX2 alone.
 pub(super) const PSHUFB: Opcode = p(0x3800);
 pub(super) const PERM2I128: Opcode = p(0x3a46);
+pub(super) const PSHUFD: Opcode = p(0x70);
 pub(super) const PERMQ: Opcode = wide(p(0x3a00));
 pub(super) const PCMPEQ: [Opcode; 3] = [p(0x74), p(0x75), p(0x76)];
 pub(super) const PCMPGT: [Opcode; 3] = [p(0x64), p(0x65), p(0x66)];

@@ -121,20 +121,31 @@ impl Lowerer<'_> {
             false => packs[self.lane - 1],
         };
         let (value, whole) = (self.value(reg), self.vectors.bytes());
-        let (mut value, mut bytes) = match (self.values.len(), self.vector) {
-            (1, _) => (self.halved(halving, value, whole), whole / 2),
+        let (value, bytes) = match (self.values.len(), self.vector) {
+            (1, _) => {
+                let half = self.halved(halving, value, whole);
+                match is_quartered {
+                    true => (self.halved(packs[0], half, whole / 2), whole / 4),
+                    false => (half, whole / 2),
+                }
+            }
             // Two vectors are packed and stored together.
             (_, 0) => return,
             (_, _) => {
                 let first = self.values[0][reg].expect("the first vector comes first");
                 let mixed = self.ordered(halving, first, value);
+                let (unmix, mixed, bytes) = match is_quartered {
+                    true => (
+                        short(PSHUFD),
+                        self.halved(packs[0], mixed, whole),
+                        whole / 2,
+                    ),
+                    false => (PERMQ, mixed, whole),
+                };
                 let fields = |out| [Out(out), NONE, In(mixed)];
-                (self.make(PERMQ, fields, Some(UNMIX)), whole)
+                (self.make(unmix, fields, Some(UNMIX)), bytes)
             }
         };
-        if is_quartered {
-            (value, bytes) = (self.halved(packs[0], value, bytes), bytes / 2);
-        }
         let opcode = match bytes {
             8 => MOVQ_STORE,
             16 => short(MOVDQU_STORE),
