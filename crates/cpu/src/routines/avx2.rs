@@ -32,11 +32,11 @@ impl Simd for Avx2 {
                 _ => _mm_storeu_si128(to.cast(), words),
             }
         }
-        fn gather(base: *const u8, offsets: Self) -> Self {
-            Self(gather(base, offsets.0))
+        fn gather_at(base: *const u8, offsets: &[i32]) -> Self {
+            Self(gather(base, offsets))
         }
-        fn gather_four(base: *const u8, offsets: Self) -> [Self; 4] {
-            let [a, b, c, d] = gather_four(base, offsets.0);
+        fn gather_four(base: *const u8, offsets: &[i32]) -> [Self; 4] {
+            let [a, b, c, d] = gather_four(base, offsets);
             [Self(a), Self(b), Self(c), Self(d)]
         }
         fn pick<const WIDE: bool, const ZEROS: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
@@ -121,19 +121,16 @@ impl Simd for Avx2 {
 /// Eight loads and blends. The gather instruction is slower on AMD, and on Intel with current microcode.
 ///
 /// # Safety
-/// As for [`Simd::gather`].
+/// As for [`Simd::gather_at`].
 #[inline(always)]
-pub(super) unsafe fn gather(base: *const u8, offsets: __m256i) -> __m256i {
+pub(super) unsafe fn gather(base: *const u8, offsets: &[i32]) -> __m256i {
     // SAFETY: the caller has AVX2, and vouches for four bytes at each offset.
     unsafe {
-        let offsets: [i32; 8] = bytemuck::cast(offsets);
-        // Read back from memory, which is cheaper than taking lanes out one by one.
-        let offsets = std::hint::black_box(&offsets);
         macro_rules! lanes {
             ($($lane:literal)*) => {{
                 let mut all = _mm256_setzero_si256();
                 $(
-                    let lane = base.offset(offsets[$lane] as isize).cast::<i32>().read_unaligned();
+                    let lane = base.wrapping_offset(offsets[$lane] as isize).cast::<i32>().read_unaligned();
                     all = _mm256_blend_epi32::<{ 1 << $lane }>(all, _mm256_set1_epi32(lane));
                 )*
                 all
@@ -148,12 +145,10 @@ pub(super) unsafe fn gather(base: *const u8, offsets: __m256i) -> __m256i {
 /// # Safety
 /// As for [`Simd::gather_four`].
 #[inline(always)]
-pub(super) unsafe fn gather_four(base: *const u8, offsets: __m256i) -> [__m256i; 4] {
+pub(super) unsafe fn gather_four(base: *const u8, offsets: &[i32]) -> [__m256i; 4] {
     // SAFETY: the caller has AVX2, and vouches for sixteen bytes at each offset.
     unsafe {
-        let offsets: [i32; 8] = bytemuck::cast(offsets);
-        let offsets = std::hint::black_box(&offsets);
-        let at = |lane: usize| base.offset(offsets[lane] as isize).cast();
+        let at = |lane: usize| base.wrapping_offset(offsets[lane] as isize).cast();
         let (a, b) = (
             _mm256_loadu2_m128i(at(4), at(0)),
             _mm256_loadu2_m128i(at(5), at(1)),

@@ -28,15 +28,14 @@ impl Simd for Avx512 {
                 _ => _mm512_storeu_si512(to.cast(), self.0),
             }
         }
-        fn gather(base: *const u8, offsets: Self) -> Self {
-            let halves = [_mm512_castsi512_si256(offsets.0), _mm512_extracti64x4_epi64::<1>(offsets.0)];
-            let low = _mm512_castsi256_si512(super::avx2::gather(base, halves[0]));
-            Self(_mm512_inserti64x4::<1>(low, super::avx2::gather(base, halves[1])))
+        fn gather_at(base: *const u8, offsets: &[i32]) -> Self {
+            let low = _mm512_castsi256_si512(super::avx2::gather(base, offsets));
+            Self(_mm512_inserti64x4::<1>(low, super::avx2::gather(base, &offsets[8..])))
         }
-        fn gather_four(base: *const u8, offsets: Self) -> [Self; 4] {
-            let low = super::avx2::gather_four(base, _mm512_castsi512_si256(offsets.0));
-            let high = super::avx2::gather_four(base, _mm512_extracti64x4_epi64::<1>(offsets.0));
-            let mut words = [offsets; 4];
+        fn gather_four(base: *const u8, offsets: &[i32]) -> [Self; 4] {
+            let low = super::avx2::gather_four(base, offsets);
+            let high = super::avx2::gather_four(base, &offsets[8..]);
+            let mut words = [Self::splat(0); 4];
             for (n, word) in words.iter_mut().enumerate() {
                 *word = Self(_mm512_inserti64x4::<1>(_mm512_castsi256_si512(low[n]), high[n]));
             }

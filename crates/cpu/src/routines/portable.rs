@@ -39,11 +39,11 @@ impl Simd for Portable {
                 _ => to.cast::<[i32; 8]>().write_unaligned(self.0),
             }
         }
-        fn gather(base: *const u8, offsets: Self) -> Self {
-            Self(offsets.0.map(|offset| base.offset(offset as isize).cast::<i32>().read_unaligned()))
+        fn gather_at(base: *const u8, offsets: &[i32]) -> Self {
+            Self(from_fn(|lane| base.wrapping_offset(offsets[lane] as isize).cast::<i32>().read_unaligned()))
         }
-        fn gather_four(base: *const u8, offsets: Self) -> [Self; 4] {
-            from_fn(|word| Self::gather(base.wrapping_add(4 * word), offsets))
+        fn gather_four(base: *const u8, offsets: &[i32]) -> [Self; 4] {
+            from_fn(|word| Self::gather_at(base.wrapping_add(4 * word), offsets))
         }
         fn splat_by_window(values: [i32; 2]) -> Self { Self::splat(values[0]) }
         fn replaced(self, lanes: u32, other: Self) -> Self {

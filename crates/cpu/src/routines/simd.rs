@@ -26,9 +26,9 @@ pub(super) trait Simd: Copy {
     /// Stores the low `size` bytes of each lane.
     unsafe fn store_narrowed(self, to: *mut u8, size: usize);
     /// The four bytes at each lane's offset from `base`.
-    unsafe fn gather(base: *const u8, offsets: Self) -> Self;
+    unsafe fn gather_at(base: *const u8, offsets: &[i32]) -> Self;
     /// The sixteen bytes at each lane's offset, as four words.
-    unsafe fn gather_four(base: *const u8, offsets: Self) -> [Self; 4];
+    unsafe fn gather_four(base: *const u8, offsets: &[i32]) -> [Self; 4];
     /// For each byte of `control`, that byte of its lane's window. With `ZEROS`, a control may have its
     /// top bit set, which gives 0.
     unsafe fn pick<const WIDE: bool, const ZEROS: bool>(
@@ -75,6 +75,19 @@ pub(super) trait Simd: Copy {
     /// The same in every lane, for finite values or weights that are not 0. A sum that starts from +0
     /// is never -0, so adding a zero leaves it.
     unsafe fn add_product(self, weights: Self, values: Self) -> Self;
+
+    /// [`Simd::gather_at`] with the offsets in a vector.
+    #[inline(always)]
+    unsafe fn gather(base: *const u8, offsets: Self) -> Self {
+        let mut lanes = std::mem::MaybeUninit::<[i32; 16]>::uninit();
+        // SAFETY: no vector has more lanes, and the caller's promises are passed on.
+        unsafe {
+            offsets.store_narrowed(lanes.as_mut_ptr().cast(), 4);
+            // Read back from memory, which is cheaper than taking lanes out one by one.
+            let first = std::hint::black_box(lanes.as_ptr()).cast();
+            Self::gather_at(base, std::slice::from_raw_parts(first, Self::LANES))
+        }
+    }
 
     /// Asks for the cache line at any address.
     #[inline(always)]

@@ -3,6 +3,7 @@
 //! Elements that lie within four bytes of each other, as the neighbours and channels of a U8 pixel do,
 //! come in one load. They stay together in a word, and the loop that reads them takes it apart.
 
+mod by_lane;
 mod vectors;
 mod windows;
 
@@ -10,7 +11,7 @@ use std::ops::Range;
 
 use pixgraph_ir::{Border, Element, Extent};
 
-use super::simd::dispatch;
+use super::simd::{dispatch, geometry};
 use crate::{Isa, memory::Place};
 use vectors::in_vectors;
 use windows::Square;
@@ -140,7 +141,12 @@ impl Gatherer {
         // A run takes four bytes or sixteen, and so may spill into this many further pixels.
         let spilled: usize = if runs.len() < loads.len() { 15 } else { 3 };
         let spilled = spilled.div_ceil(channels * size) as i32;
-        let squares = windows::squares(&loads, channels * size, size, isa);
+        // Words that lie side by side come in one load for each pixel, and narrow windows do not beat that.
+        let squares = match geometry(isa)[2] {
+            0 => Vec::new(),
+            ..=16 if runs.len() < loads.len() => Vec::new(),
+            _ => windows::squares(&loads, channels * size, size, isa),
+        };
         Self {
             isa,
             widest_square: squares.iter().map(Square::bytes).max().unwrap_or(0),

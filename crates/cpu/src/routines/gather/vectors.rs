@@ -2,11 +2,9 @@
 
 use pixgraph_ir::Border;
 
-use super::{Gatherer, Neighbour, ROWS_AHEAD};
+use super::{Gatherer, Neighbour};
 use crate::{memory::Place, routines::simd::Simd};
 
-/// Where windows do not serve, they are tried again after this many vectors.
-const PAUSE: usize = 3;
 /// How many times a vector is mirrored or wrapped, before its pixels are done one by one.
 const MOST_FOLDS: usize = 4;
 
@@ -35,7 +33,7 @@ pub(super) unsafe fn in_vectors<V: Simd>(
     let whole = pixels / V::LANES * V::LANES;
     // SAFETY: the rows have whole vectors up to `whole`, and each way checks its own loads.
     unsafe {
-        let (mut first, mut pause) = (0, 0_usize);
+        let mut first = 0;
         while first < whole {
             let (x, y) = (
                 V::load(rows[0].add(4 * first)),
@@ -58,15 +56,14 @@ pub(super) unsafe fn in_vectors<V: Simd>(
                         first..first + V::LANES,
                     );
                 }
-            } else if pause > 0 {
-                pixels.inside();
-                pause -= 1;
-            } else {
-                let end = gatherer.through_windows(plane, rows, first..whole);
-                (pause, first) = (if end == first { PAUSE } else { 0 }, end);
+                first += V::LANES;
                 continue;
             }
-            first += V::LANES;
+            let end = gatherer.through_windows(plane, rows, first..whole);
+            first = match end == first {
+                true => gatherer.by_lane(plane, rows, first..whole),
+                false => end,
+            };
         }
     }
     whole
@@ -86,46 +83,6 @@ impl<V: Simd> Pixels<'_, V> {
         let size = self.gatherer.stored.size();
         // SAFETY: the row has room for these pixels.
         unsafe { words.store_narrowed(row.add(self.first * size), size) }
-    }
-
-    #[inline(always)]
-    unsafe fn offsets(&self, x: V, y: V) -> V {
-        // SAFETY: the caller has the instruction set.
-        unsafe {
-            (x.mul(V::splat(self.plane.column as i32))).add(y.mul(V::splat(self.plane.row as i32)))
-        }
-    }
-
-    /// For pixels within `inner`.
-    #[inline(always)]
-    unsafe fn inside(&self) {
-        // SAFETY: every load of such pixels is inside.
-        unsafe {
-            let offsets = self.offsets(self.x, self.y);
-            let mut lanes = [0_i32; 16];
-            offsets.store_narrowed(lanes.as_mut_ptr().cast(), 4);
-            let below = (self.plane.start).wrapping_offset(ROWS_AHEAD * self.plane.row);
-            for &offset in lanes[..V::LANES]
-                .iter()
-                .step_by(self.gatherer.lanes_per_prefetch)
-            {
-                V::prefetch(below.wrapping_offset(offset as isize));
-            }
-            for run in &self.gatherer.runs {
-                let first = self.gatherer.loads[run.start].first();
-                let offsets =
-                    offsets.add(V::splat(self.gatherer.bytes_to(first, self.plane) as i32));
-                match &self.rows[2..][run.clone()] {
-                    &[to] => self.store(V::gather(self.plane.start, offsets), to),
-                    rows => {
-                        let four = V::gather_four(self.plane.start, offsets);
-                        for (words, &to) in four.into_iter().zip(rows) {
-                            self.store(words, to);
-                        }
-                    }
-                }
-            }
-        }
     }
 
     /// The constant border in every element of a word.

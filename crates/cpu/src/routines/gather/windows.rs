@@ -78,6 +78,9 @@ impl Gatherer {
         rows: &[*mut u8],
         pixels: Range<usize>,
     ) -> usize {
+        if self.squares.is_empty() {
+            return pixels.start;
+        }
         // Every square stops at the same vector.
         self.squares.iter().fold(pixels.end, |end, square| {
             let pass = &Pass {
