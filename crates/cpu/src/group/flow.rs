@@ -100,6 +100,15 @@ pub(super) struct Task {
     pub bypasses_cache: bool,
 }
 
+impl Task {
+    pub(super) fn as_loop(&self) -> Option<&Loop> {
+        match &self.work {
+            Work::Loop(own) => Some(own),
+            _ => None,
+        }
+    }
+}
+
 pub(super) struct Loop {
     pub kernel: Arc<Kernel>,
     pub scalars: Scalars,
@@ -189,8 +198,9 @@ impl Flow {
 
     /// The elements that a task computes for each pixel of each of its lines.
     pub(super) fn lanes_per_pixel(&self, task: &Task) -> usize {
-        match task.work {
+        match &task.work {
             Work::Join(_) => 1,
+            Work::Loop(Loop { kernel, .. }) if kernel.code.joins() => 1,
             _ => self.lines[task.outputs[0]].channels,
         }
     }

@@ -15,6 +15,7 @@ mod copies;
 mod cost;
 mod flow;
 mod inline;
+mod interleave;
 mod merge;
 mod patches;
 mod pieces;
@@ -68,7 +69,7 @@ impl Group {
         let bands = bands::schedule(&flow, tiling.bands, &mut slots, setting.plan.program());
         let bands = bands.map(|mut band| {
             if tiling.prefetches {
-                ahead::plan(&mut band.script, &flow, &tiling.row_work);
+                ahead::plan(&mut band.script, &flow, &tiling);
             }
             pieces::cut(&band, tiling.pieces, &tiling.row_work)
         });

@@ -182,8 +182,7 @@ impl Tile<'_> {
                 .iter_mut()
                 .zip(&mut upcoming)
             {
-                let first = self.strip.tasks[stretch.task].first_cursor;
-                let rows = cursors[first + usize::from(stretch.pointer)];
+                let rows = &cursors[stretch.cursor as usize];
                 let (start, bytes) = stretch.within(rows.bytes);
                 *stream = (rows.at(stretch.y).wrapping_add(start), bytes);
             }

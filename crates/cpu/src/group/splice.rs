@@ -32,13 +32,6 @@ pub(super) fn into_picks(flow: &mut Flow, setting: Setting<'_>) {
     }
 }
 
-fn loop_of(task: &Task) -> Option<&Loop> {
-    match &task.work {
-        Work::Loop(own) => Some(own),
-        _ => None,
-    }
-}
-
 /// The task that makes an input, if the `reader` can do its work as well, and as quickly.
 fn movable(flow: &Flow, reader: &Task, input: &Input, setting: Setting<'_>) -> Option<TaskId> {
     let line = &flow.lines[input.line];
@@ -53,7 +46,7 @@ fn movable(flow: &Flow, reader: &Task, input: &Input, setting: Setting<'_>) -> O
         return None;
     };
     let maker = &flow.tasks[*id];
-    let code = &loop_of(maker)?.kernel.code;
+    let code = &maker.as_loop()?.kernel.code;
     let is_bytewise = |op: &Op| match *op {
         Op::Load(access) => access.offset_bytes == 0,
         Op::Scalar(_) | Op::Store(..) | Op::Binary(..) => true,
@@ -95,7 +88,7 @@ fn spliced(
     makers: &[Option<TaskId>],
     setting: Setting<'_>,
 ) -> (Work, Vec<Input>) {
-    let own = loop_of(reader).expect("only a loop picks");
+    let own = reader.as_loop().expect("only a loop picks");
     // For each row of the reader, the first of those that take its place.
     let (mut inputs, mut firsts) = (Vec::new(), Vec::new());
     for (&input, maker) in reader.inputs.iter().zip(makers) {
@@ -117,7 +110,7 @@ fn spliced(
     let mut names = IdVec::<Reg, Reg>::default();
     for op in own.kernel.code.ops.values() {
         let maker = match *op {
-            Op::Pick(access) => makers[access.row].and_then(|maker| loop_of(&flow.tasks[maker])),
+            Op::Pick(access) => makers[access.row].and_then(|maker| flow.tasks[maker].as_loop()),
             _ => None,
         };
         let op = op.renamed(|reg| names[reg]).in_rows(|row| firsts[row]);

@@ -69,6 +69,25 @@ impl Kernel {
         self.tape.frame_bytes
     }
 
+    /// Whether it runs as machine code.
+    pub(crate) fn is_native(&self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if self.native.is_some() {
+            return true;
+        }
+        false
+    }
+
+    /// The most bytes that a stream can prefetch in a call.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub(crate) fn most_prefetched(&self, pixels: usize) -> usize {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(native) = &self.native {
+            return native.most_prefetched(pixels);
+        }
+        0
+    }
+
     /// Whether it can write past the cache.
     pub(crate) fn can_stream(&self) -> bool {
         #[cfg(target_arch = "x86_64")]

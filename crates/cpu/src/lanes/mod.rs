@@ -37,6 +37,13 @@ pub(crate) struct Access {
     pub offset_bytes: usize,
 }
 
+/// One of the three or four bytes of each pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Channel {
+    pub number: u8,
+    pub of: u8,
+}
+
 /// How the bits of a lane are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
@@ -99,6 +106,9 @@ pub(crate) enum Bin {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Load(Access),
+    /// A `Load` from one channel of an interleaved row, as if the others were not there. The elements are
+    /// unsigned. They fill a quarter of a lane, or with three channels a half.
+    LoadChannel(Access, Channel),
     /// Two bytes of a row for each 16-bit lane, at the places that the loop's [`Picks`] give. It reads whole
     /// windows.
     Pick(Access),
@@ -109,6 +119,8 @@ pub(crate) enum Op {
     /// An entry of the loop's [`Scalars`].
     Scalar(usize),
     Store(Access, Reg),
+    /// Stores the first three or four as the channels of a pixel, each clamped from a signed 32-bit lane to U8.
+    StoreChannels(Access, [Reg; 4], u8),
     Unary(Un, Reg),
     Binary(Bin, [Reg; 2]),
     /// On each byte alone, whatever the lane width is.
@@ -124,9 +136,17 @@ impl Op {
         matches!(self, Self::Scalar(_) | Self::Broadcast(_))
     }
 
+    pub(crate) fn is_store(&self) -> bool {
+        matches!(self, Self::Store(..) | Self::StoreChannels(..))
+    }
+
     pub(crate) fn renamed(self, name: impl Fn(Reg) -> Reg) -> Self {
         match self {
+            Self::StoreChannels(access, all, count) => {
+                Self::StoreChannels(access, all.map(name), count)
+            }
             Self::Load(_)
+            | Self::LoadChannel(..)
             | Self::Pick(_)
             | Self::Weights(_)
             | Self::Broadcast(_)
@@ -143,6 +163,8 @@ impl Op {
     /// The same on other rows.
     pub(crate) fn in_rows(mut self, row: impl Fn(usize) -> usize) -> Self {
         if let Self::Load(access)
+        | Self::LoadChannel(access, _)
+        | Self::StoreChannels(access, ..)
         | Self::Pick(access)
         | Self::Broadcast(access)
         | Self::Store(access, _) = &mut self
@@ -154,7 +176,9 @@ impl Op {
 
     pub(crate) fn operands(&self) -> &[Reg] {
         match self {
+            Self::StoreChannels(_, all, count) => &all[..usize::from(*count)],
             Self::Load(_)
+            | Self::LoadChannel(..)
             | Self::Pick(_)
             | Self::Weights(_)
             | Self::Broadcast(_)
@@ -180,7 +204,6 @@ pub(crate) struct LaneCode {
 
 impl LaneCode {
     /// Whether it follows a table of [`Picks`].
-    #[cfg(target_arch = "x86_64")]
     pub(crate) fn picks(&self) -> bool {
         self.ops.values().iter().any(|op| matches!(op, Op::Pick(_)))
     }
@@ -189,6 +212,27 @@ impl LaneCode {
     pub(crate) fn cost(&self) -> usize {
         let work = self.ops.values().iter().filter(|op| !op.is_invariant());
         work.count() * self.lane_bytes
+    }
+
+    /// Whether each lane makes all channels of a pixel.
+    pub(crate) fn joins(&self) -> bool {
+        matches!(self.ops.values(), [.., Op::StoreChannels(..)])
+    }
+
+    /// Drops the operations that no store needs.
+    pub(crate) fn without_unused(self) -> Self {
+        let mut used = self.ops.map(Op::is_store);
+        for (reg, op) in self.ops.iter().rev() {
+            if used[reg] {
+                op.operands().iter().for_each(|&r| used[r] = true);
+            }
+        }
+        let mut names: IdVec<Reg, Reg> = self.ops.ids().collect();
+        let mut ops = IdVec::default();
+        for (reg, &op) in self.ops.iter().filter(|&(reg, _)| used[reg]) {
+            names[reg] = ops.push(op.renamed(|r| names[r]));
+        }
+        Self { ops, ..self }
     }
 
     /// Whether it only stores what it loads.
@@ -205,6 +249,12 @@ impl fmt::Display for LaneCode {
             match op {
                 Op::Store(access, _) => write!(f, "\n    {} =", place(access)),
                 Op::Load(access) => write!(f, "\n    {reg} = {}", place(access)),
+                Op::StoreChannels(access, ..) => write!(f, "\n    channels of {} =", place(access)),
+                Op::LoadChannel(access, Channel { number, of }) => write!(
+                    f,
+                    "\n    {reg} = channel {number} of {of}, {}",
+                    place(access)
+                ),
                 Op::Pick(access) => write!(f, "\n    {reg} = picked {}", place(access)),
                 Op::Weights(part) => write!(f, "\n    {reg} = weights{part}"),
                 Op::Broadcast(access) => write!(f, "\n    {reg} = all {}", place(access)),

@@ -82,6 +82,27 @@ impl Tape {
                     let out = std::slice::from_raw_parts_mut(place(reg), len);
                     match *op {
                         Op::Load(access) => load(out, access.element, at(access, first)),
+                        Op::LoadChannel(access, channel) => {
+                            let (size, apart) = (access.element.size(), usize::from(channel.of));
+                            let row = call.rows[access.row].add(channel.number.into());
+                            for (pixel, out) in (first..).zip(out) {
+                                let byte = |n| {
+                                    row.add((access.offset_bytes + pixel * size + n) * apart)
+                                        .read()
+                                };
+                                *out =
+                                    L::of((0..size).map(|n| u64::from(byte(n)) << (8 * n)).sum());
+                            }
+                        }
+                        Op::StoreChannels(access, _, channels) => {
+                            for (channel, &reg) in op.operands().iter().enumerate() {
+                                for (pixel, value) in (first..).zip(get(reg)) {
+                                    let to = call.rows[access.row]
+                                        .add(pixel * usize::from(channels) + channel);
+                                    to.write(value.int().clamp(0, 255) as u8);
+                                }
+                            }
+                        }
                         Op::Pick(access) => {
                             let ((picks, block), row) = (block(), at(access, 0));
                             for (number, byte) in cast_slice_mut(out).iter_mut().enumerate() {

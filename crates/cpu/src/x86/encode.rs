@@ -34,8 +34,8 @@ pub(super) struct Opcode {
     pub w: bool,
     /// The 128-bit form.
     pub short: bool,
-    /// Under the mask `k1`.
-    pub masked: bool,
+    /// The mask register that it works under, or 0, and in the top bit whether the other lanes become 0.
+    pub mask: u8,
 }
 
 /// A general register, by its number in the encoding.
@@ -50,11 +50,23 @@ pub(super) struct Address {
     pub offset: usize,
 }
 
+impl Address {
+    pub(super) fn fixed(base: Gpr, offset: usize) -> Self {
+        Self {
+            base,
+            index: None,
+            offset,
+        }
+    }
+}
+
 /// The operand that may be memory.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Rm {
     Register(u8),
     Memory(Address),
+    /// At this position among the encoder's own bytes.
+    Own(usize),
 }
 
 impl Rm {
@@ -63,6 +75,7 @@ impl Rm {
         match self {
             Self::Register(number) => (number >> 4, number >> 3 & 1),
             Self::Memory(a) => (a.index.map_or(0, |(index, _)| index.0 >> 3), a.base.0 >> 3),
+            Self::Own(_) => (0, 0),
         }
     }
 }
@@ -96,22 +109,28 @@ impl Encoder {
                 .extend([0xc4, rxb | op.map, wv | u8::from(!op.short) << 2]),
             Vectors::Avx512 => {
                 let (high_reg, high_extra) = (!reg & 16, (!extra & 16) >> 1);
-                let last = u8::from(!op.short) << 6 | high_extra | u8::from(op.masked);
+                let last = u8::from(!op.short) << 6 | high_extra | op.mask;
                 self.bytes
                     .extend([0x62, rxb | high_reg | op.map, wv | 4, last]);
             }
         }
         self.bytes.push(op.byte);
-        self.operands(reg, rm);
+        // The distance to a constant counts from the end of the instruction.
+        self.operands(reg, rm, usize::from(immediate.is_some()));
         self.bytes.extend(immediate);
     }
 
     /// Offsets take 32 bits or none: EVEX would scale an 8-bit one by a factor that varies by opcode.
-    fn operands(&mut self, reg: u8, rm: Rm) {
+    fn operands(&mut self, reg: u8, rm: Rm, bytes_after: usize) {
         let reg = (reg & 7) << 3;
         let address = match rm {
             Rm::Register(number) => return self.bytes.push(0xc0 | reg | number & 7),
             Rm::Memory(address) => address,
+            Rm::Own(position) => {
+                self.bytes.push(reg | 5);
+                let distance = position as i32 - (self.bytes.len() + 4 + bytes_after) as i32;
+                return self.bytes.extend(distance.to_le_bytes());
+            }
         };
         let base = address.base.0 & 7;
         let has_offset = address.offset != 0 || base == 5;
@@ -129,7 +148,7 @@ impl Encoder {
         let (x, b) = rm.extension();
         self.bytes.push(0x48 | (reg >> 3) << 2 | x << 1 | b);
         self.bytes.extend(opcode);
-        self.operands(reg, rm);
+        self.operands(reg, rm, 0);
     }
 
     pub(super) fn mov(&mut self, to: Gpr, from: Rm) {
@@ -140,22 +159,8 @@ impl Encoder {
         self.general(&[0x63], to.0, Rm::Memory(from));
     }
 
-    pub(super) fn lea(&mut self, to: Gpr, base: Gpr, offset: usize) {
-        let index = None;
-        self.general(
-            &[0x8d],
-            to.0,
-            Rm::Memory(Address {
-                base,
-                index,
-                offset,
-            }),
-        );
-    }
-
-    pub(super) fn set(&mut self, register: Gpr, value: u8) {
-        self.general(&[0xc7], 0, Rm::Register(register.0));
-        self.bytes.extend([value, 0, 0, 0]);
+    pub(super) fn lea(&mut self, to: Gpr, address: Address) {
+        self.general(&[0x8d], to.0, Rm::Memory(address));
     }
 
     pub(super) fn add(&mut self, register: Gpr, amount: i8) {
@@ -173,8 +178,8 @@ impl Encoder {
     }
 
     /// Into the first-level cache.
-    pub(super) fn prefetch_near(&mut self, address: Address) {
-        self.general(&[0x0f, 0x18], 1, Rm::Memory(address));
+    pub(super) fn prefetch_near(&mut self, memory: Rm) {
+        self.general(&[0x0f, 0x18], 1, memory);
     }
 
     pub(super) fn compare(&mut self, a: Gpr, b: Gpr) {

@@ -11,6 +11,8 @@ pub(super) fn find(code: &LaneCode, registers: usize) -> Vec<Reg> {
         let fixed = match op {
             // A comparison may never be in a vector register.
             Op::Load(_)
+            | Op::LoadChannel(..)
+            | Op::StoreChannels(..)
             | Op::Pick(_)
             | Op::Weights(_)
             | Op::Store(..)

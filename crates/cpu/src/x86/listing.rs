@@ -6,7 +6,7 @@ use super::{
     encode::Opcode,
     opcodes::{MOVDQU_STORE, MOVNTDQ},
 };
-use crate::lanes::Access;
+use crate::lanes::{Access, VECTOR_BYTES};
 
 pixgraph_ir::id!(/** A vector that has no register yet. */ pub(super) Virtual, "v");
 
@@ -15,6 +15,8 @@ pixgraph_ir::id!(/** A vector that has no register yet. */ pub(super) Virtual, "
 pub(super) enum Place {
     /// It moves along with the loop.
     Row(Access),
+    /// The same in a row with so many elements to a pixel.
+    Pixels(Access, usize),
     /// The first element of a row.
     RowStart(Access),
     /// So many bytes into the window of a pick.
@@ -22,8 +24,8 @@ pub(super) enum Place {
     /// One of the vectors of the block that a loop which picks is at.
     OfBlock(usize),
     Scalar(usize),
-    /// A vector of this repeated byte, which is made before the loop.
-    Bytes(u8),
+    /// One of the listing's constants.
+    Constant(usize),
     Frame(usize),
 }
 
@@ -62,6 +64,10 @@ pub(super) struct Listing {
     pub follows_blocks: bool,
     /// These have a register of their own, which keeps them from one vector to the next.
     pub carried: Vec<Virtual>,
+    /// Whether it touches rows with three elements to a pixel.
+    pub has_triples: bool,
+    /// They lie before the code.
+    pub constants: Vec<[u8; VECTOR_BYTES]>,
     /// Where a vector can be read with no instruction of its own.
     pub homes: IdVec<Virtual, Option<Place>>,
 }

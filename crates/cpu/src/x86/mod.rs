@@ -2,11 +2,13 @@
 //!
 //! A tape stores every intermediate, and stores are what limit it. Here values stay in registers.
 //! [`slide`] and [`hoist`] find what need not be computed for every vector, [`lower`] picks the
-//! instructions, [`allocate`] gives them registers and wraps them in a loop, and [`encode`] writes the
-//! bytes.
+//! instructions, [`allocate`] gives them registers, [`function`] wraps them in a loop, and [`encode`]
+//! writes the bytes.
 
+mod addresses;
 mod allocate;
 mod encode;
+mod function;
 mod hoist;
 mod listing;
 mod lower;
@@ -26,6 +28,8 @@ use encode::{Encoder, Vectors};
 
 /// A longer loop prefetches more cache lines in each turn.
 const OPERATIONS_PER_PREFETCH: usize = 10;
+/// But a stream never needs more than four bytes for each pixel.
+const LEAST_PIXELS_PER_PREFETCH: usize = VECTOR_BYTES / 4;
 /// In AVX2 a loop of up to so many operations does two vectors in a turn. They share the counting, the
 /// prefetches and the narrowing of a store. A longer one would only crowd the cache of instructions.
 const MOST_REPEATED: usize = 96;
@@ -36,6 +40,8 @@ type Entry = unsafe extern "sysv64" fn(*const *mut u8, *const u8, usize, *mut u8
 
 pub(crate) struct Native {
     text: Mmap,
+    /// Where the function starts, after its constants.
+    plain: usize,
     /// Where the same function starts that also prefetches.
     prefetching: usize,
     /// Where that one starts with stores that bypass the cache. It needs an aligned row.
@@ -66,16 +72,14 @@ impl Native {
         let step = repeats * vectors.bytes() / code.lane_bytes;
         let lines = (code.cost() * step / VECTOR_BYTES)
             .div_ceil(OPERATIONS_PER_PREFETCH)
-            .min(4);
-        let function = allocate::Function::new(&listing, vectors, step);
+            .min(step.div_ceil(LEAST_PIXELS_PER_PREFETCH));
+        let function = function::Function::new(&listing, vectors, step);
+        encoder.bytes.extend(listing.constants.as_flattened());
+        let plain = encoder.bytes.len();
         let frame_bytes = function.assemble(&listing, 0, &mut encoder);
         let prefetching = encoder.bytes.len();
         function.assemble(&listing, lines, &mut encoder);
-        let mut stores = code
-            .ops
-            .values()
-            .iter()
-            .filter(|op| matches!(op, Op::Store(..)));
+        let mut stores = code.ops.values().iter().filter(|op| op.is_store());
         let streaming = match (stores.next(), stores.next()) {
             (Some(Op::Store(access, _)), None)
                 if access.element.size() == code.lane_bytes && !code.picks() =>
@@ -91,6 +95,7 @@ impl Native {
         text.copy_from_slice(&encoder.bytes);
         Some(Self {
             text: text.make_exec().ok()?,
+            plain,
             prefetching,
             streaming,
             lane_bytes: code.lane_bytes,
@@ -107,6 +112,11 @@ impl Native {
 
     pub(crate) fn frame_bytes(&self) -> usize {
         self.frame_bytes
+    }
+
+    /// The most bytes that a stream can prefetch in a call.
+    pub(crate) fn most_prefetched(&self, pixels: usize) -> usize {
+        pixels / self.step * self.prefetch_bytes
     }
 
     pub(crate) fn can_stream(&self) -> bool {
@@ -137,7 +147,7 @@ impl Native {
             blocks.start.expose_provenance()..blocks.end.addr()
         });
         if ahead[0].1 == 0 && !is_streamed {
-            return enter(0, all);
+            return enter(self.plain, all);
         }
         let vectors = (pixels >> self.step.trailing_zeros()) as u32;
         let step = |bytes: usize| {
@@ -164,11 +174,11 @@ impl Native {
         let end = pixels - (pixels - first) % line;
         let end = if end == pixels { end } else { end - line };
         if first > 0 {
-            enter(0, 0..first);
+            enter(self.plain, 0..first);
         }
         enter(streaming, first..end);
         if end < pixels {
-            enter(0, end..pixels);
+            enter(self.plain, end..pixels);
         }
     }
 }

@@ -10,7 +10,7 @@ const fn op(prefix: u8, map: u8, byte: u8) -> Opcode {
         byte,
         w: false,
         short: false,
-        masked: false,
+        mask: 0,
     }
 }
 
@@ -44,8 +44,9 @@ pub(super) const fn short(op: Opcode) -> Opcode {
     Opcode { short: true, ..op }
 }
 
+/// Under the mask register that comparisons set.
 const fn masked(op: Opcode) -> Opcode {
-    Opcode { masked: true, ..op }
+    Opcode { mask: 1, ..op }
 }
 
 pub(super) const PADD: [Opcode; 3] = [p(0xfc), p(0xfd), p(0xfe)];
@@ -103,9 +104,12 @@ pub(super) const PMOVZX: [Opcode; 3] = [p(0x3830), p(0x3831), p(0x3833)];
 pub(super) const PMOVSX: [Opcode; 3] = [p(0x3820), p(0x3821), p(0x3823)];
 
 pub(super) const PALIGNR: Opcode = p(0x3a0f);
+pub(super) const PSHUFB: Opcode = p(0x3800);
+/// Words to bytes, and double words to words.
+pub(super) const PACKUS: [Opcode; 2] = [p(0x67), p(0x382b)];
+pub(super) const PACKSS: [Opcode; 2] = [p(0x63), p(0x6b)];
 
 // AVX2 alone.
-pub(super) const PSHUFB: Opcode = p(0x3800);
 pub(super) const PERM2I128: Opcode = p(0x3a46);
 pub(super) const PSHUFD: Opcode = p(0x70);
 pub(super) const PERMQ: Opcode = wide(p(0x3a00));
@@ -113,15 +117,23 @@ pub(super) const PCMPEQ: [Opcode; 3] = [p(0x74), p(0x75), p(0x76)];
 pub(super) const PCMPGT: [Opcode; 3] = [p(0x64), p(0x65), p(0x66)];
 pub(super) const PBLENDVB: Opcode = p(0x3a4c);
 pub(super) const EXTRACTI128: Opcode = p(0x3a39);
-/// Words to bytes, and double words to words.
-pub(super) const PACKUS: [Opcode; 2] = [p(0x67), p(0x382b)];
-pub(super) const PACKSS: [Opcode; 2] = [p(0x63), p(0x6b)];
 pub(super) const MOVQ_STORE: Opcode = short(p(0xd6));
-pub(super) const MOVD_GENERAL: Opcode = short(p(0x6e));
+pub(super) const INSERTI128: Opcode = p(0x3a38);
+pub(super) const PBLENDD: Opcode = p(0x3a02);
 
 // AVX-512 alone.
 pub(super) const ALIGND: Opcode = p(0x3a03);
-pub(super) const PBROADCASTB_GENERAL: Opcode = p(0x387a);
+pub(super) const PMOVD2M: Opcode = f3(0x3839);
+/// The mask register that has the first three quarters of a vector, and moves under it. The load gives 0 for the rest.
+pub(super) const THREE_QUARTERS: u8 = 2;
+pub(super) const LOAD_THREE_QUARTERS: Opcode = Opcode {
+    mask: THREE_QUARTERS | 0x80,
+    ..MOVDQU_LOAD
+};
+pub(super) const STORE_THREE_QUARTERS: Opcode = Opcode {
+    mask: THREE_QUARTERS,
+    ..MOVDQU_STORE
+};
 pub(super) const PCMP: [Opcode; 3] = [p(0x3a3f), wide(p(0x3a3f)), p(0x3a1f)];
 pub(super) const PCMPU: [Opcode; 3] = [p(0x3a3e), wide(p(0x3a3e)), p(0x3a1e)];
 pub(super) const PMOVM2: [Opcode; 3] = [f3(0x3828), wide(f3(0x3828)), f3(0x3838)];

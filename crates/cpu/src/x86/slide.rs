@@ -41,18 +41,17 @@ fn forms(code: &LaneCode) -> IdVec<Reg, Form> {
     let (mut forms, mut kinds) = (IdVec::<Reg, Form>::default(), HashMap::default());
     for &op in code.ops.values() {
         let operands = op.operands().iter().map(|&reg| forms[reg]);
+        let moved_back = |access: Access| Access {
+            offset_bytes: access.offset_bytes % access.element.size(),
+            ..access
+        };
+        let column_of = |access: Access| Some(access.offset_bytes / access.element.size());
         let (bare, column) = match op {
-            Op::Load(access) => {
-                let (size, offset) = (access.element.size(), access.offset_bytes);
-                (
-                    Op::Load(Access {
-                        offset_bytes: offset % size,
-                        ..access
-                    }),
-                    Some(offset / size),
-                )
-            }
-
+            Op::Load(access) => (Op::Load(moved_back(access)), column_of(access)),
+            Op::LoadChannel(access, channel) => (
+                Op::LoadChannel(moved_back(access), channel),
+                column_of(access),
+            ),
             _ => (
                 op.renamed(|_| Reg::from_index(0)),
                 operands.clone().filter_map(|form| form.column).min(),
@@ -93,7 +92,7 @@ pub(super) fn find(code: &LaneCode, lanes: usize) -> Slides {
     forms
         .iter()
         .for_each(|(reg, form)| kinds.entry(form.kind).or_default().push(reg));
-    let mut needed = code.ops.map(|op| matches!(op, Op::Store(..)));
+    let mut needed = code.ops.map(Op::is_store);
     // A kind is numbered after its operands' kinds, so the largest values that repeat are found first.
     for mut regs in kinds.into_values().rev() {
         regs.retain(|&reg| needed[reg]);
@@ -102,10 +101,8 @@ pub(super) fn find(code: &LaneCode, lanes: usize) -> Slides {
             let before_last =
                 |reg: Reg| forms[last].column.unwrap_or(0) - forms[reg].column.unwrap_or(0);
             // A comparison may never be in a vector register.
-            let is_vector = !matches!(
-                code.ops[last],
-                Op::Store(..) | Op::Binary(Bin::Compare(..), _)
-            );
+            let is_vector = !code.ops[last].is_store()
+                && !matches!(code.ops[last], Op::Binary(Bin::Compare(..), _));
             let pays = forms[last].operations >= LEAST_OPERATIONS
                 && (1..=lanes).contains(&before_last(first));
             if is_vector && pays && slides.carried.len() < MOST_CARRIED {

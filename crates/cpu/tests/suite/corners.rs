@@ -232,3 +232,32 @@ fn work_on_bytes_gives_the_same_inside_the_loop_that_scales_it() {
         }
     }
 }
+
+/// Rows end at every place in a vector, and the shortest are left to the tape.
+#[test]
+fn loops_split_and_join_channels_at_every_width() {
+    let nodes = [
+        (3, r#"Gray(input: "a")"#),
+        (4, r#"Gray(input: "a")"#),
+        (3, r#"Color(input: "a", from: Rgb, to: I420)"#),
+        (3, r#"Color(input: "a", from: Rgb, to: Hsv)"#),
+        (1, r#"Color(input: "a", from: Nv12, to: Rgb)"#),
+    ];
+    for (channels, node) in nodes {
+        for width in (2..80).step_by(2) {
+            let image = noise(Element::U8, Shape::new(width, 12, channels));
+            let case = Case {
+                program: of_nodes(&image, &[("out", node)]),
+                inputs: vec![Strided::packed(&image)],
+                padding: 1,
+            };
+            let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
+            assert_gives(
+                &case,
+                1,
+                expected[0].bytes(),
+                &format!("{node}, {width} wide"),
+            );
+        }
+    }
+}

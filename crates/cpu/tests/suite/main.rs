@@ -26,7 +26,7 @@ fn backends(threads: usize) -> Vec<(Isa, Cpu)> {
 #[test]
 fn random_programs_give_the_reference_bytes() {
     let backends = backends(3);
-    for seed in seeds(600) {
+    for seed in seeds(720) {
         let (program, inputs) = programs::random(seed);
         let case = Case::random(program, &inputs, seed);
         let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);

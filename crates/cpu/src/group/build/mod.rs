@@ -16,6 +16,7 @@ use super::{
     alike::{self, Alike, Order},
     choices, copies,
     flow::{Flow, Input, Line, LineId, Loop, Store, Task, Work},
+    interleave,
     merge::{self, Merged},
     splice,
 };
@@ -95,11 +96,17 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
         }
     }
     joined.into_iter().for_each(|output| builder.join(output));
+    let shortcuts: [fn(&mut Flow, Setting<'_>); _] = [
+        splice::into_picks,
+        interleave::join_in_loops,
+        interleave::split_in_loops,
+        |flow, _| copies::skip(flow),
+    ];
     let mut flow = builder.flow.without_unread();
-    splice::into_picks(&mut flow, setting);
-    let mut flow = flow.without_unread();
-    copies::skip(&mut flow);
-    let mut flow = flow.without_unread();
+    for shortcut in shortcuts {
+        shortcut(&mut flow, setting);
+        flow = flow.without_unread();
+    }
     bypass_cache(&mut flow, setting.plan.program().batch);
     flow
 }

@@ -53,23 +53,7 @@ pub(crate) fn select(
             selector.store(access, value);
         }
     }
-    (without_unused(selector.code), selector.scalars)
-}
-
-/// Drops what a shortcut made needless.
-fn without_unused(code: LaneCode) -> LaneCode {
-    let mut used = code.ops.map(|op| matches!(op, Op::Store(..)));
-    for (reg, op) in code.ops.iter().rev() {
-        if used[reg] {
-            op.operands().iter().for_each(|&r| used[r] = true);
-        }
-    }
-    let mut names: pixgraph_ir::IdVec<Reg, Reg> = code.ops.ids().collect();
-    let mut ops = pixgraph_ir::IdVec::default();
-    for (reg, &op) in code.ops.iter().filter(|&(reg, _)| used[reg]) {
-        names[reg] = ops.push(op.renamed(|r| names[r]));
-    }
-    LaneCode { ops, ..code }
+    (selector.code.without_unused(), selector.scalars)
 }
 
 struct Selector<'a> {

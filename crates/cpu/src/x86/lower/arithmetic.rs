@@ -9,7 +9,7 @@ use crate::{
         encode::{Opcode, Vectors},
         listing::{
             Field::{self, Fixed, In, InOrMemory, InOut, Out},
-            Place, Virtual,
+            Virtual,
         },
         opcodes::*,
     },
@@ -29,10 +29,10 @@ impl Lowerer<'_> {
             return shifted;
         }
         // Bytes were shifted as words, so bits came in from their neighbours.
-        let own_bits = self.at(Place::Bytes(match direction {
+        let own_bits = self.repeated(match direction {
             SHIFT_LEFT => u8::MAX.unbounded_shl(bits),
             _ => u8::MAX.unbounded_shr(bits),
-        }));
+        });
         self.commuting(PAND, shifted, own_bits)
     }
 
@@ -43,14 +43,14 @@ impl Lowerer<'_> {
             Un::ShiftRight(_, bits) => self.shift(SHIFT_RIGHT, bits, a),
             Un::Abs => self.of_one(PABS[self.lane], InOrMemory(a)),
             Un::AddBytes => {
-                let ones = self.at(Place::Bytes(1));
+                let ones = self.repeated(1);
                 self.ordered(PMADDUBSW, a, ones)
             }
             // AVX-512 narrows with saturation only what is unsigned.
             Un::ToByte {
                 can_be_negative: true,
             } if self.vectors == Vectors::Avx512 => {
-                let zero = self.at(Place::Bytes(0));
+                let zero = self.repeated(0);
                 self.commuting(PMAXS[self.lane], a, zero)
             }
             Un::ToByte { .. } => a,
@@ -132,7 +132,7 @@ impl Lowerer<'_> {
             }
             (Compare::Greater, _) => {
                 let at_most = self.compare(Compare::GreaterOrEqual, kind, b, a);
-                let ones = self.at(Place::Bytes(u8::MAX));
+                let ones = self.repeated(u8::MAX);
                 self.commuting(PXOR, at_most, ones)
             }
         }

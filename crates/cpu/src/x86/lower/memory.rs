@@ -82,14 +82,19 @@ impl Lowerer<'_> {
         value
     }
 
-    /// The vector's elements of a row.
-    pub(super) fn row(&self, access: Access) -> Place {
+    /// An access, moved on to the vector of the turn that is being lowered.
+    pub(super) fn of_vector(&self, access: Access) -> Access {
         let pixel = self.vector * self.vectors.bytes() / self.code.lane_bytes;
         let offset_bytes = access.offset_bytes + pixel * access.element.size();
-        Place::Row(Access {
+        Access {
             offset_bytes,
             ..access
-        })
+        }
+    }
+
+    /// The vector's elements of a row.
+    pub(super) fn row(&self, access: Access) -> Place {
+        Place::Row(self.of_vector(access))
     }
 
     pub(super) fn store(&mut self, access: Access, reg: Reg) {

@@ -1,6 +1,7 @@
 //! Picks the instructions for each operation of a loop, on as many registers as it likes.
 
 mod arithmetic;
+mod channels;
 mod memory;
 
 use foldhash::HashMap;
@@ -13,7 +14,7 @@ use super::{
     opcodes::*,
     slide::{self, Slides},
 };
-use crate::lanes::{Bin, LaneCode, Op, Reg, depth_first};
+use crate::lanes::{Access, Bin, LaneCode, Op, Reg, depth_first};
 
 /// A turn of the loop computes one vector, or with 2 `repeats` that and the next.
 pub(super) fn lower(code: &LaneCode, vectors: Vectors, repeats: usize) -> Listing {
@@ -48,8 +49,10 @@ pub(super) fn lower(code: &LaneCode, vectors: Vectors, repeats: usize) -> Listin
         waits,
         uses,
         between: HashMap::default(),
+        windows: HashMap::default(),
         vector: 0,
     };
+    lowerer.prepare_channels();
     lowerer.prime(&slides, &hoisted);
     lowerer.steady(&slides, &hoisted);
     lowerer.listing
@@ -97,6 +100,8 @@ struct Lowerer<'a> {
     waits: IdVec<Reg, bool>,
     /// Vectors that straddle two others, by those and the byte at which they start.
     between: HashMap<([Virtual; 2], usize), Virtual>,
+    /// What the channels of some pixels are taken from, by the access and the vector of the turn.
+    windows: HashMap<(Access, usize), Vec<Virtual>>,
     /// The vector of the turn that is being lowered.
     vector: usize,
 }
@@ -129,7 +134,7 @@ impl Lowerer<'_> {
             .into_iter()
             .filter(|reg| !code.ops[*reg].is_invariant() && !hoisted.contains(reg));
         changing.for_each(|reg| self.values[0][reg] = None);
-
+        self.windows.clear();
         self.listing.loop_start = self.listing.body.len();
     }
 
@@ -138,7 +143,7 @@ impl Lowerer<'_> {
         let stores: Vec<_> = code
             .ops
             .ids()
-            .filter(|&reg| matches!(code.ops[reg], Op::Store(..)))
+            .filter(|&reg| code.ops[reg].is_store())
             .collect();
         let list_needs = |reg: Reg, needs: &mut Vec<Reg>| match slides.of[reg] {
             Some((number, _)) => needs.push(slides.carried[number].last),
@@ -228,6 +233,26 @@ impl Lowerer<'_> {
         known.unwrap_or_else(|| self.listing.homes.push(Some(place)))
     }
 
+    /// A vector that has this byte at each position.
+    fn constant(&mut self, byte: impl Fn(usize) -> u8) -> Virtual {
+        let (bytes, known) = (
+            std::array::from_fn(|n| byte(n % self.vectors.bytes())),
+            &mut self.listing.constants,
+        );
+        let number = known
+            .iter()
+            .position(|other| *other == bytes)
+            .unwrap_or(known.len());
+        if number == known.len() {
+            known.push(bytes);
+        }
+        self.at(Place::Constant(number))
+    }
+
+    fn repeated(&mut self, byte: u8) -> Virtual {
+        self.constant(|_| byte)
+    }
+
     fn emit(&mut self, opcode: Opcode, [reg, extra, rm]: [Field; 3], immediate: Option<u8>) {
         self.listing.body.push(Inst {
             opcode,
@@ -272,6 +297,11 @@ impl Lowerer<'_> {
                 Some(opcode) => self.of_one(opcode, Memory(self.row(access))),
                 None => self.listing.homes.push(Some(self.row(access))),
             },
+            Op::LoadChannel(access, channel) => self.load_channel(access, channel),
+            Op::StoreChannels(access, ..) => {
+                self.store_channels(access, op.operands());
+                return None;
+            }
             Op::Pick(access) => self.pick(access),
             Op::Weights(part) => self.at(Place::OfBlock(self.reach().controls() + part)),
             Op::Broadcast(access) => self.broadcast(access),

@@ -1,6 +1,7 @@
 //! Seeded programs that mix every instruction, range, read and border.
 
 mod arithmetic;
+mod colours;
 mod patterns;
 
 use arithmetic::combine;
@@ -30,6 +31,7 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
     let rng = &mut Rng::with_seed(seed);
     let mut program = Program::new(rng.usize(1..3));
     let has_patterns = rng.u8(..4) == 0;
+    let has_colours = !has_patterns && rng.u8(..5) == 0;
     let extent = match rng.u8(..20) {
         // High enough for several bands and pieces, or wide enough for several strips.
         0 if rng.bool() => {
@@ -43,15 +45,20 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
     };
     let (mut planes, mut inputs) = (Vec::new(), Vec::new());
     for _ in 0..rng.usize(1..3) {
-        let is_bytes = has_patterns && rng.bool();
+        let is_bytes = has_colours || has_patterns && rng.bool();
         let element = if is_bytes { Element::U8 } else { element(rng) };
-        let channels = rng.usize(1..5);
+        let channels = rng.usize(if has_colours { 3..5 } else { 1..5 });
         planes.extend(program.add_input(extent, element, channels));
         let shape = Shape::new(extent.width, extent.height, channels).with_batch(program.batch);
         let mut tensor = Tensor::zeros(element, shape).unwrap();
         let samples = tensor.bytes_mut().chunks_mut(element.size());
         samples.for_each(|bytes| sample(rng, element).store(element, bytes));
         inputs.push(tensor);
+    }
+    if has_colours {
+        let channels = program.inputs[0].channels;
+        colours::convert(rng, &mut program, &planes[..channels]);
+        return (program, inputs);
     }
     if has_patterns || rng.u8(..4) == 0 {
         let stage: Maker = if has_patterns { patterns::any } else { stage };
