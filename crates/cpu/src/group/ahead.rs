@@ -10,7 +10,7 @@ use super::{
     flow::{Flow, LineId, TaskId},
     tiling::Tiling,
 };
-use crate::lanes::PREFETCH_STREAMS;
+use crate::lanes::{PREFETCH_STREAMS, Room};
 
 /// The parts that a row is counted in.
 const PARTS: usize = 16;
@@ -24,16 +24,17 @@ const LEAD_ROWS: usize = 2;
 pub(super) struct Stretch {
     /// The cursor of the task that will touch it.
     pub cursor: u32,
-    parts: [u8; 2],
     pub y: u32,
+    first_part: u8,
+    /// The bytes for each turn of the loop. A strip shortens rows and loops alike, so this serves every strip.
+    pub step: u16,
 }
 
 impl Stretch {
-    /// Where it starts in a row of so many bytes, and its length.
+    /// Where it starts in a row of so many bytes.
     #[inline(always)]
-    pub(super) fn within(self, bytes: usize) -> (usize, usize) {
-        let [start, end] = self.parts.map(|part| bytes * usize::from(part) / PARTS);
-        (start, end - start)
+    pub(super) fn start(self, bytes: usize) -> usize {
+        bytes * usize::from(self.first_part) / PARTS
     }
 }
 
@@ -41,6 +42,7 @@ impl Stretch {
 struct Rows {
     line: LineId,
     rest: Stretch,
+    parts: u8,
     /// Of one part.
     bytes: f64,
     /// The position of that command.
@@ -52,10 +54,10 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
     let mut rows = rows_touched(script, flow, tiling.strips == 1);
     let room = flow.tasks.map(|task| {
         let lanes = task.extent.width * flow.lanes_per_pixel(task);
-        (task.as_loop()).map_or(0, |own| own.kernel.most_prefetched(lanes))
+        (task.as_loop()).map_or(Room::default(), |own| own.kernel.room_ahead(lanes))
     });
     let length = |task: TaskId| {
-        if room[task] > 0 {
+        if room[task].turns > 0 {
             tiling.row_work[task]
         } else {
             0
@@ -66,7 +68,7 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
     let results = tasks.filter(|&task| flow.tasks[task].region.is_some());
     let bytes: f64 = rows
         .iter()
-        .map(|rows| rows.bytes * f64::from(rows.rest.parts[1]))
+        .map(|rows| rows.bytes * f64::from(rows.parts))
         .sum();
     let rate = bytes / total as f64;
     let (mut due, mut next) = (LEAD_ROWS as f64 * bytes / results.count().max(1) as f64, 0);
@@ -78,8 +80,9 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
         while let Some(row) = rows.get_mut(next)
             && usize::from(command.prefetches) < PREFETCH_STREAMS
         {
-            let (part_bytes, [first, end]) = (row.bytes, row.rest.parts);
-            let wanted = due.min((room[command.task] as f64).max(part_bytes));
+            let (part_bytes, first, end) = (row.bytes, row.rest.first_part, row.parts);
+            let Room { turns, bytes } = room[command.task];
+            let wanted = due.min(((turns * bytes) as f64).max(part_bytes));
             let is_late = row.needed_at <= position;
             let last = match is_late {
                 true => end,
@@ -88,13 +91,14 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
             if last == first {
                 break;
             }
+            let taken = part_bytes * f64::from(last - first);
             if !is_late {
-                let parts = [first, last];
-                script.ahead.push(Stretch { parts, ..row.rest });
+                let step = (taken as usize).div_ceil(turns).clamp(1, bytes) as u16;
+                script.ahead.push(Stretch { step, ..row.rest });
                 command.prefetches += 1;
             }
-            due -= part_bytes * f64::from(last - first);
-            row.rest.parts[0] = last;
+            due -= taken;
+            row.rest.first_part = last;
             next += usize::from(last == end);
         }
     }
@@ -123,18 +127,20 @@ fn rows_touched(script: &Script, flow: &Flow, is_whole: bool) -> Vec<Rows> {
             }
             seen[id] = seen[id].union(row);
             let goes_on = |rows: &&mut Rows| {
-                let count = usize::from(rows.rest.parts[1]) / PARTS;
+                let count = usize::from(rows.parts) / PARTS;
                 is_whole && rows.line == id && rows.rest.y + count as u32 == y && count < MOST_ROWS
             };
             match all[known..].iter_mut().find(goes_on) {
-                Some(rows) => rows.rest.parts[1] += PARTS as u8,
+                Some(rows) => rows.parts += PARTS as u8,
                 None => all.push(Rows {
                     line: id,
                     rest: Stretch {
                         cursor,
-                        parts: [0, PARTS as u8],
                         y,
+                        first_part: 0,
+                        step: 0,
                     },
+                    parts: PARTS as u8,
                     bytes: (line.extent.width * line.pixel_bytes()) as f64 / PARTS as f64,
                     needed_at,
                 }),

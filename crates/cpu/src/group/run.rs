@@ -68,8 +68,13 @@ impl Rows {
     fn at(self, source: u32) -> *mut u8 {
         match source {
             OUTSIDE => self.outside,
-            _ => self.first.wrapping_offset(source as isize * self.step),
+            _ => self.inside(source),
         }
+    }
+
+    #[inline(always)]
+    fn inside(self, row: u32) -> *mut u8 {
+        self.first.wrapping_offset(row as isize * self.step)
     }
 
     /// The pointer that a task gets for a row which it overreads. A row that has too little memory after it
@@ -183,8 +188,8 @@ impl Tile<'_> {
                 .zip(&mut upcoming)
             {
                 let rows = &cursors[stretch.cursor as usize];
-                let (start, bytes) = stretch.within(rows.bytes);
-                *stream = (rows.at(stretch.y).wrapping_add(start), bytes);
+                let start = rows.at(stretch.y).wrapping_add(stretch.start(rows.bytes));
+                *stream = (start, stretch.step.into());
             }
             let (task, part) = (
                 &self.group.flow.tasks[command.task],
@@ -194,9 +199,11 @@ impl Tile<'_> {
             let (cursors, pointers) = (&cursors[part.first_cursor..][..all], &mut pointers[..all]);
             let (own, rest) = sources.split_at(inputs);
             sources = rest;
-            for (i, (pointer, rows)) in pointers.iter_mut().zip(cursors).enumerate() {
-                *pointer = rows.at(*own.get(i).unwrap_or(&command.target));
+            let mut each = pointers.iter_mut().zip(cursors);
+            for (&source, (pointer, rows)) in own.iter().zip(&mut each) {
+                *pointer = rows.at(source);
             }
+            each.for_each(|(pointer, rows)| *pointer = rows.inside(command.target));
             // SAFETY: see the top of this file.
             unsafe {
                 for overread in &part.overreads {

@@ -89,49 +89,6 @@ pub(super) fn high_product(body: &Body, value: ValueId) -> Option<([ValueId; 2],
     (both.fits(Element::U16) || both.fits(Element::I16)).then_some(([a, b], shift))
 }
 
-/// Whole numbers around a float that has been clamped to constants, and so is no NaN, or around an
-/// integer that was made from one.
-pub(super) fn clamped_range(body: &Body, value: ValueId) -> Option<Range> {
-    let bound = |value: ValueId| match body.instrs[value] {
-        Instr::Const(Scalar::Float(bound)) if bound.abs() < 1e18 => {
-            Some(Range::new(bound.floor() as i128, bound.ceil() as i128))
-        }
-        _ => None,
-    };
-    match body.instrs[value] {
-        Instr::Unary(Unary::Floor, inner) => clamped_range(body, inner),
-        Instr::Unary(Unary::ToInt(element), inner) => {
-            clamped_range(body, inner).filter(|range| range.fits(element))
-        }
-        Instr::Binary(Binary::Min, [inner, top]) if body.types[value] == Type::Float => {
-            match body.instrs[inner] {
-                Instr::Binary(Binary::Max, [_, bottom]) => Some(bound(bottom)?.union(bound(top)?)),
-                _ => None,
-            }
-        }
-        _ => None,
-    }
-}
-
-/// The operand of an integer `Min` or `Max` that a clamp of the float behind it has made needless.
-pub(super) fn needlessly_clamped(body: &Body, value: ValueId) -> Option<ValueId> {
-    let operand = |value: ValueId| match body.instrs[value] {
-        Instr::Binary(op @ (Binary::Min | Binary::Max), [a, b]) => {
-            Some((op, a, body.types[b].range()?))
-        }
-        _ => None,
-    };
-    let changes_nothing = |(op, _, bound): (Binary, ValueId, Range), range: Range| match op {
-        Binary::Min => range.max <= bound.min,
-        _ => range.min >= bound.max,
-    };
-    let outer = operand(value)?;
-    let inner = operand(outer.1);
-    let range = clamped_range(body, inner.unwrap_or(outer).1)?;
-    (changes_nothing(outer, range) && inner.is_none_or(|inner| changes_nothing(inner, range)))
-        .then_some(outer.1)
-}
-
 /// The values that a loop must have to compute `roots`, operands first.
 pub(crate) fn reachable(body: &Body, roots: &[ValueId]) -> Vec<ValueId> {
     depth_first(

@@ -19,8 +19,15 @@ const MOST_CACHED: usize = 4096;
 /// How many rows a loop can prefetch while it runs.
 pub(crate) const PREFETCH_STREAMS: usize = 2;
 
-/// The starts and lengths in bytes of rows that later loops will touch.
+/// The starts of rows that later loops will touch, and the bytes of each to prefetch in a turn of the loop.
 pub(crate) type Ahead = [(*const u8, usize); PREFETCH_STREAMS];
+
+/// In each of its turns, a call can prefetch so many bytes of each stream.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Room {
+    pub turns: usize,
+    pub bytes: usize,
+}
 
 /// The memory of one call.
 #[derive(Clone, Copy)]
@@ -78,14 +85,14 @@ impl Kernel {
         false
     }
 
-    /// The most bytes that a stream can prefetch in a call.
+    /// How much a call can prefetch.
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    pub(crate) fn most_prefetched(&self, pixels: usize) -> usize {
+    pub(crate) fn room_ahead(&self, pixels: usize) -> Room {
         #[cfg(target_arch = "x86_64")]
         if let Some(native) = &self.native {
-            return native.most_prefetched(pixels);
+            return native.room_ahead(pixels);
         }
-        0
+        Room::default()
     }
 
     /// Whether it can write past the cache.

@@ -4,6 +4,7 @@
 //! narrow. A [`LaneCode`] runs as machine code where there is a generator for it, and else on the
 //! portable [`Tape`].
 
+mod bounds;
 mod inspect;
 mod kernel;
 mod picks;
@@ -13,7 +14,7 @@ mod tape;
 use std::fmt;
 
 pub(crate) use inspect::{Finish, Leaf, is_paired, lane_bytes, leaf, reachable};
-pub(crate) use kernel::{Call, Kernel, Kernels, PREFETCH_STREAMS, finish_stores};
+pub(crate) use kernel::{Call, Kernel, Kernels, PREFETCH_STREAMS, Room, finish_stores};
 pub(crate) use picks::{Lanes, Picks, Reach};
 use pixgraph_ir::{Compare, Element, IdVec};
 pub(crate) use select::{Fetch, Scalars, select};

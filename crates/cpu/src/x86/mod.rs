@@ -22,7 +22,7 @@ use memmap2::{Mmap, MmapMut};
 use crate::{
     Isa,
     isa::Level,
-    lanes::{Ahead, Call, LaneCode, Op, VECTOR_BYTES},
+    lanes::{Ahead, Call, LaneCode, Op, Room, VECTOR_BYTES},
 };
 use encode::{Encoder, Vectors};
 
@@ -114,9 +114,11 @@ impl Native {
         self.frame_bytes
     }
 
-    /// The most bytes that a stream can prefetch in a call.
-    pub(crate) fn most_prefetched(&self, pixels: usize) -> usize {
-        pixels / self.step * self.prefetch_bytes
+    pub(crate) fn room_ahead(&self, pixels: usize) -> Room {
+        Room {
+            turns: pixels / self.step,
+            bytes: self.prefetch_bytes,
+        }
     }
 
     pub(crate) fn can_stream(&self) -> bool {
@@ -149,20 +151,12 @@ impl Native {
         if ahead[0].1 == 0 && !is_streamed {
             return enter(self.plain, all);
         }
-        let vectors = (pixels >> self.step.trailing_zeros()) as u32;
-        let step = |bytes: usize| {
-            (bytes as u32)
-                .div_ceil(vectors)
-                .min(self.prefetch_bytes as u32)
-        };
-        let streams = ahead.map(|(start, bytes)| {
-            [
-                start.addr(),
-                if bytes == 0 { 0 } else { step(bytes) as usize },
-            ]
-        });
         // SAFETY: the frame begins with room for the streams.
-        unsafe { call.frame.cast::<[[usize; 2]; 2]>().write(streams) };
+        unsafe {
+            call.frame
+                .cast::<[[usize; 2]; 2]>()
+                .write(ahead.map(|(start, step)| [start.addr(), step]))
+        };
         let Some(streaming) = self.streaming.filter(|_| is_streamed) else {
             return enter(self.prefetching, all);
         };

@@ -3,12 +3,12 @@
 use pixgraph_ir::{Binary, Compare, Element, Range, Scalar, ValueId};
 
 use super::{Selector, sign_of};
-use crate::lanes::{Bin, Kind, Op, Reg, Un, inspect::clamped_range};
+use crate::lanes::{Bin, Kind, Op, Reg, Un, bounds::known_range};
 
 impl Selector<'_> {
-    /// Whether a float has been clamped to constants that this type, and I32, hold.
+    /// Whether a float has bounds that this type, and I32, hold.
     pub(super) fn is_within(&self, value: ValueId, element: Element) -> bool {
-        clamped_range(self.body, value)
+        known_range(self.body, value)
             .is_some_and(|range| range.fits(element) && range.fits(Element::I32))
     }
 

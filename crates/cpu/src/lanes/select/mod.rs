@@ -9,8 +9,8 @@ use foldhash::HashMap;
 use pixgraph_ir::{Body, Element, Instr, Program, Range, Scalar, Type, Unary, ValueId};
 
 use super::{
-    Access, Bin, Kind, LaneCode, Op, Reg, Un, VECTOR_BYTES,
-    inspect::{high_product, needlessly_clamped},
+    Access, Bin, Kind, LaneCode, Op, Reg, Un, VECTOR_BYTES, bounds::needlessly_clamped,
+    inspect::high_product,
 };
 
 /// One number, repeated across the widest vector.
