@@ -145,6 +145,15 @@ pub(super) enum Work {
 }
 
 impl Work {
+    /// The first two channels of the plane in which it finds its own places. One channel stands for both.
+    pub(super) fn whole_planes(&self) -> Option<[PlaneId; 2]> {
+        match *self {
+            Self::Gather(channels, _) => Some(channels),
+            Self::Transpose(plane, _) | Self::LookUp(plane) => Some([plane; 2]),
+            _ => None,
+        }
+    }
+
     /// Whether it reads this input in whole windows, and so up to `OVERREAD_BYTES` past its end.
     pub(super) fn overreads(&self, input: &Input) -> bool {
         matches!(self, Self::ResampleX(_) | Self::ResampleY(..)) || input.is_picked
@@ -218,6 +227,18 @@ impl Flow {
                 && line.extent == task.extent
         };
         matches!(task.work, Work::Loop(..)) && task.inputs.iter().all(is_pointwise)
+    }
+
+    /// The bytes of one picture of the lines that lie in the run's memory.
+    pub(super) fn bytes_in_memory(&self) -> usize {
+        let lines = self
+            .lines
+            .values()
+            .iter()
+            .filter(|line| line.is_in_memory());
+        lines
+            .map(|line| line.extent.area() * line.pixel_bytes())
+            .sum()
     }
 
     /// The tasks that write to the run's memory, and what they write.

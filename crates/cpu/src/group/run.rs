@@ -18,21 +18,21 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use pixgraph_ir::{AlignedBytes, Memory as _, Program, TensorError};
+use pixgraph_ir::{AlignedBytes, Id, Memory as _, Program, TensorError};
 
 use super::{
     Group,
     bands::{Command, OUTSIDE, Script},
     columns::Tables,
-    flow::{Loop, Store, Task, Work},
+    flow::{Loop, Store, Work},
     pieces::Piece,
-    strips::{Overread, Part, Strip},
+    strips::{Overread, Strip},
 };
 use crate::{
     Isa,
     elements::fill_elements,
     lanes::{self, Call, PREFETCH_STREAMS},
-    memory::Memory,
+    memory::{Memory, Place},
     pool::{self, Pool},
     routines::{self, OVERREAD_BYTES, Weighing},
 };
@@ -45,6 +45,8 @@ struct Workspace {
     start: *mut u8,
     cursors: Vec<Rows>,
     pointers: Vec<*mut u8>,
+    /// For each task, where its whole planes lie.
+    wholes: Vec<Option<[Place; 2]>>,
 }
 
 thread_local!(static WORKSPACE: RefCell<Workspace> = RefCell::default());
@@ -169,6 +171,7 @@ impl Tile<'_> {
             start,
             cursors,
             pointers,
+            wholes,
             ..
         } = workspace;
         let arena = *start;
@@ -230,7 +233,13 @@ impl Tile<'_> {
                             task.bypasses_cache,
                         );
                     }
-                    _ => self.routine(task, part, command, &cursors[0], pointers, arena),
+                    _ => self.routine(
+                        command,
+                        &cursors[0],
+                        &wholes[command.task.index()],
+                        pointers,
+                        arena,
+                    ),
                 }
                 for patch in &part.patches {
                     patch.apply(&pointers[inputs..], arena);
@@ -295,23 +304,31 @@ impl Tile<'_> {
             }
         }));
         workspace.pointers.resize(strip.cursors.len(), arena);
+        let place = |plane| self.memory.place(plane, self.picture);
+        let tasks = self.group.flow.tasks.values().iter();
+        workspace.wholes.clear();
+        (workspace.wholes).extend(tasks.map(|task| Some(task.work.whole_planes()?.map(place))));
         workspace.start = arena;
         Ok(())
     }
 
     /// # Safety
-    /// `rows` are the pointers of this command, `first` is the cursor of the first, and `arena` is the one
-    /// that `prepare` aimed at.
+    /// `rows` are the pointers of this command, `first` is the cursor of the first, and `whole` and `arena`
+    /// are as `prepare` left them.
     #[inline(never)]
     unsafe fn routine(
         &self,
-        task: &Task,
-        part: &Part,
         command: Command,
         first: &Rows,
+        whole: &Option<[Place; 2]>,
         rows: &[*mut u8],
         arena: *mut u8,
     ) {
+        let (task, part) = (
+            &self.group.flow.tasks[command.task],
+            &self.strip.tasks[command.task],
+        );
+        let whole = || whole.expect("this task reads a whole plane");
         let (pixels, last) = (part.lanes, rows.len() - 1);
         let source = || &self.group.flow.lines[task.inputs[0].line];
         // SAFETY: see the top of this file. Each routine gets its rows in the order of its `Work`.
@@ -351,24 +368,22 @@ impl Tile<'_> {
                         pixels,
                     );
                 }
-                Work::Gather(channels, gatherer) => {
-                    let [first, second] =
-                        channels.map(|plane| self.memory.place(plane, self.picture));
+                Work::Gather(_, gatherer) => {
+                    let [first, second] = whole();
                     let apart = second.start.addr().wrapping_sub(first.start.addr()) as isize;
                     gatherer.run(first, apart, rows, pixels);
                 }
-                Work::Transpose(plane, transposer) => {
-                    let plane = self.memory.place(*plane, self.picture);
+                Work::Transpose(_, transposer) => {
                     transposer.run(
-                        plane,
+                        whole()[0],
                         command.y as usize,
                         part.span,
                         rows,
                         arena.add(part.kept),
                     );
                 }
-                &Work::LookUp(plane) => {
-                    let table = self.memory.place(plane, self.picture);
+                Work::LookUp(_) => {
+                    let [table, _] = whole();
                     routines::look_up(
                         self.isa,
                         table.start,

@@ -74,14 +74,6 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         false => 1,
     };
 
-    let in_memory = flow
-        .lines
-        .values()
-        .iter()
-        .filter(|line| line.is_in_memory());
-    let bytes: usize = in_memory
-        .map(|line| line.extent.area() * line.pixel_bytes())
-        .sum();
     Tiling {
         strips,
         bands,
@@ -90,7 +82,7 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         threaded,
         // A single loop is served well by the processor's own prefetcher.
         prefetches: flow.tasks.len() > 1
-            && bytes.saturating_mul(program.batch) > LEAST_PREFETCHED_BYTES,
+            && flow.bytes_in_memory().saturating_mul(program.batch) > LEAST_PREFETCHED_BYTES,
     }
 }
 

@@ -92,7 +92,7 @@ fn the_column_stride_of_a_single_column_is_never_followed() {
 /// Odd rows start at every place in a cache line.
 #[test]
 fn a_result_that_bypasses_the_cache_is_whole_and_keeps_its_padding() {
-    let image = noise(Element::U8, Shape::new(1367, 4099, 3));
+    let image = noise(Element::U8, Shape::new(1367, 5701, 3));
     let expected: Vec<_> = image.bytes().iter().map(|byte| !byte).collect();
     let mut case = Case {
         program: per_channel(&image, inverted),

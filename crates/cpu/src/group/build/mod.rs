@@ -29,8 +29,10 @@ pub(super) use gathers::channels_with;
 use leaves::{Fetches, Pace};
 pub(super) use picks::loops_can_pick;
 
-/// A result this large would be gone from the cache before anything read it.
+/// A result this large bypasses the cache, in a group that touches so much in all that it would be gone
+/// before anything read it. Where it would have stayed, bypassing takes twice as long.
 const LEAST_UNCACHED_BYTES: usize = 16 << 20;
+const LEAST_UNCACHED_GROUP_BYTES: usize = 44 << 20;
 
 pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
     let Alike {
@@ -112,6 +114,9 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
 }
 
 fn bypass_cache(flow: &mut Flow, batch: usize) {
+    if flow.bytes_in_memory().saturating_mul(batch) < LEAST_UNCACHED_GROUP_BYTES {
+        return;
+    }
     for id in flow.tasks.ids() {
         let task = &mut flow.tasks[id];
         let line = &flow.lines[task.outputs[0]];
