@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use fastrand::Rng;
-use pixgraph::{Shape, Tensor, read_image};
+use pixgraph::{Element, Shape, Tensor, read_image};
 
 use crate::settings::repository_file;
 
@@ -17,6 +17,12 @@ const NOISE_LEVELS: i8 = 3;
 /// How far the middle of each tile moves from one frame to the next.
 const MOTION_PIXELS: usize = 12;
 
+/// A frame in huge pages, as those of a stream are, and as NumPy gives the peers theirs.
+pub fn zeros(element: Element, shape: Shape) -> Result<Tensor> {
+    let memory = pixgraph_cpu::image_memory(shape.packed_bytes(element)?)?;
+    Ok(Tensor::from_memory(Box::new(memory), element, shape)?)
+}
+
 /// Frame `number` of a U8 scene in which the middle of each tile moves.
 pub fn photo(shape: Shape, number: usize) -> Result<Tensor> {
     let file = match shape.channels() {
@@ -26,7 +32,7 @@ pub fn photo(shape: Shape, number: usize) -> Result<Tensor> {
     let tile = read_image(repository_file(file)?)?.into_tensor();
     let (size, pixels) = (tile.shape(), tile.bytes());
     let in_middle = |at: usize, length: usize| (length / 3..2 * length / 3).contains(&at);
-    let mut frame = Tensor::zeros(tile.element(), shape)?;
+    let mut frame = zeros(tile.element(), shape)?;
     let mut noise = Rng::with_seed(number as u64);
     let rows = (frame.bytes_mut()).chunks_mut(shape.width() * shape.channels());
     for (row, y) in rows.zip((0..size.height()).cycle()) {
@@ -69,15 +75,17 @@ pub fn micrograph(shape: Shape) -> Result<Tensor> {
             *sample = sample.saturating_add(light as u16);
         }
     }
-    Ok(Tensor::from_vec(samples, shape)?)
+    stacked(&Tensor::from_vec(samples, shape)?, 1)
 }
 
 /// `batch` copies of a frame, each in memory of its own.
 pub fn stacked(frame: &Tensor, batch: usize) -> Result<Tensor> {
-    if batch == 1 {
-        return Ok(frame.view().to_tensor()?);
-    }
-    let mut stack = Tensor::zeros(frame.element(), frame.shape().with_batch(batch))?;
+    let shape = if batch == 1 {
+        frame.shape()
+    } else {
+        frame.shape().with_batch(batch)
+    };
+    let mut stack = zeros(frame.element(), shape)?;
     for picture in stack.bytes_mut().chunks_mut(frame.bytes().len()) {
         picture.copy_from_slice(frame.bytes());
     }

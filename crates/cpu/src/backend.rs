@@ -145,6 +145,12 @@ impl Backend for Cpu {
     fn kernels_built(&self) -> usize {
         self.0.kernels.built()
     }
+
+    fn host_memory(&self, bytes: usize) -> Result<Box<dyn pixgraph_ir::Memory>, DeviceError> {
+        let memory = crate::image_memory(bytes)
+            .map_err(|cause| DeviceError::out_of_memory(self.name(), cause))?;
+        Ok(Box::new(memory))
+    }
 }
 
 struct Compiled {

@@ -11,6 +11,7 @@ mod group;
 mod isa;
 mod lanes;
 mod memory;
+mod pages;
 mod pool;
 mod reference;
 mod routines;
@@ -19,4 +20,5 @@ mod x86;
 
 pub use backend::Cpu;
 pub use isa::Isa;
+pub use pages::image_memory;
 pub use reference::Reference;

@@ -259,7 +259,7 @@ impl<'a> Rows<'a> {
 fn grow(buffer: &mut AlignedBytes, bytes: usize) -> Result<(), TensorError> {
     if buffer.bytes().len() < bytes {
         *buffer = AlignedBytes::default();
-        *buffer = AlignedBytes::zeroed(bytes)?;
+        *buffer = crate::image_memory(bytes)?;
     }
     Ok(())
 }

@@ -243,7 +243,8 @@ impl<'a> Call<'a> {
                 (Destination::List(_), _) => return Err(Error::output_kind(&slot.name, false)),
                 (_, OutputSlot::List { .. }) => Output::List(List::default()),
                 (_, OutputSlot::Tensor { element, shape, .. }) => {
-                    Output::Tensor(Tensor::zeros(element, shape)?)
+                    let memory = pixgraph_cpu::image_memory(shape.packed_bytes(element)?)?;
+                    Output::Tensor(Tensor::from_memory(Box::new(memory), element, shape)?)
                 }
             };
             outputs.named.push((slot.name.clone(), output));

@@ -13,7 +13,8 @@ use anyhow::Result;
 use crossbeam_utils::Backoff;
 use multiversion::multiversion;
 use pixgraph::Tensor;
-use pixgraph_ir::{AlignedBytes, Memory};
+use pixgraph_cpu::image_memory;
+use pixgraph_ir::Memory;
 
 use crate::race::{self, Entrant};
 
@@ -51,7 +52,7 @@ pub fn entrants(
         (Order::ReadThenMemset, "reads, then memset"),
     ];
     let entrant = |(order, form)| {
-        let mut output = AlignedBytes::zeroed(output_bytes)?;
+        let mut output = image_memory(output_bytes)?;
         let turn = move |runs| time(shares(inputs, output.bytes_mut(), threads), order, runs);
         Ok(Entrant::self_timed(FLOOR, turn).form(form))
     };
@@ -150,7 +151,7 @@ mod tests {
         let expected = words.iter().fold(0, |sum, word| sum ^ word);
         let inputs = [input];
         for order in [Order::Interleaved, Order::ReadThenMemset] {
-            let mut output = AlignedBytes::zeroed(64 * 301).unwrap();
+            let mut output = image_memory(64 * 301).unwrap();
             let shares = shares(&inputs, output.bytes_mut(), 3).into_iter();
             assert_eq!(
                 shares.fold(0, |sum, mut share| sum ^ touch(&mut share, order)),

@@ -1,0 +1,67 @@
+//! Asks the system for huge pages behind large buffers.
+//!
+//! Most Linux systems give them only on request. Fresh memory is then filled several times as fast, and a pass
+//! down the columns of an image no longer misses the cache of addresses at every row.
+
+use pixgraph_ir::{AlignedBytes, Memory as _, TensorError};
+
+/// A shorter buffer may hold no whole huge page.
+const LEAST_BYTES: usize = 4 << 20;
+
+/// Zeroed memory that starts on a cache line, in huge pages if it is large and the system has them.
+pub fn image_memory(len: usize) -> Result<AlignedBytes, TensorError> {
+    let mut memory = AlignedBytes::zeroed(len)?;
+    if len >= LEAST_BYTES {
+        advise(memory.bytes_mut());
+    }
+    Ok(memory)
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)] // no safe call advises on memory that the allocator gave
+fn advise(bytes: &mut [u8]) {
+    /// A whole number of small pages on every system.
+    const GRAIN: usize = 64 << 10;
+    let skipped = bytes.as_ptr().addr().wrapping_neg() % GRAIN;
+    let len = (bytes.len() - skipped) / GRAIN * GRAIN;
+    // SAFETY: the pages lie within `bytes`, and this advice changes no byte. A refusal costs only speed.
+    unsafe {
+        libc::madvise(
+            bytes[skipped..].as_mut_ptr().cast(),
+            len,
+            libc::MADV_HUGEPAGE,
+        )
+    };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn advise(_: &mut [u8]) {}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    /// The flags of the mapping that holds an address.
+    fn flags_at(address: usize) -> String {
+        let mappings = std::fs::read_to_string("/proc/self/smaps").unwrap();
+        let holds_it = |line: &str| {
+            let (start, end) = line.split_once(' ')?.0.split_once('-')?;
+            let [start, end] = [start, end].map(|hex| usize::from_str_radix(hex, 16).ok());
+            (start?..end?).contains(&address).then_some(())
+        };
+        let mut lines = mappings.lines().skip_while(|line| holds_it(line).is_none());
+        lines
+            .find(|line| line.starts_with("VmFlags:"))
+            .unwrap()
+            .to_owned()
+    }
+
+    #[test]
+    fn a_large_buffer_is_zeroed_and_advised_where_the_kernel_has_huge_pages() {
+        let memory = image_memory(LEAST_BYTES).unwrap();
+        assert!(memory.bytes() == vec![0; LEAST_BYTES]);
+        let flags = flags_at(memory.bytes().as_ptr().addr() + LEAST_BYTES / 2);
+        let has_them = std::path::Path::new("/sys/kernel/mm/transparent_hugepage").exists();
+        assert_eq!(flags.contains(" hg"), has_them, "{flags}");
+    }
+}
