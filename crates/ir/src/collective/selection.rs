@@ -79,7 +79,9 @@ impl Selector {
         }
         self.sort();
         if selection.spaces_out() {
-            self.space_out(keys, selection.min_distance);
+            // A grid may yet drop some of those that are kept here.
+            let enough = selection.grid.map_or(limit, |_| usize::MAX);
+            self.space_out(keys, selection.min_distance, enough);
         }
         if let Some(grid) = selection.grid {
             self.share_out(keys, grid);
@@ -128,7 +130,7 @@ impl Selector {
     }
 
     /// Kept points are chained in cells at least as wide as the distance, so few need a look.
-    fn space_out(&mut self, keys: &PointKeys, distance: f64) {
+    fn space_out(&mut self, keys: &PointKeys, distance: f64, enough: usize) {
         let reach = (distance.ceil() as usize).min(crate::MAX_SIDE);
         let cell = reach.max(8).next_power_of_two();
         let (cells, shift) = (Grid { cell, per_cell: 0 }.cells(keys.extent), cell.ilog2());
@@ -136,6 +138,9 @@ impl Selector {
         let (heads, kept) = (&mut self.cells, &mut self.kept);
         kept.clear();
         self.points.retain(|&key| {
+            if kept.len() == enough {
+                return false;
+            }
             let place @ [x, y] = keys.place(key);
             let around = |at: u32, len: usize| {
                 (at as usize).saturating_sub(reach) >> shift
