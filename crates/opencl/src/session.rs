@@ -8,6 +8,8 @@ use std::{
     },
 };
 
+use pixgraph_ir::collective::Selector;
+
 use crate::{
     DeviceInfo,
     driver::{Context, Queue},
@@ -18,10 +20,19 @@ use crate::{
     pool::Pool,
 };
 
+/// The host's memory for a search for points.
+#[derive(Default)]
+pub(crate) struct PointRoom {
+    pub keys: Vec<u64>,
+    pub selector: Selector,
+}
+
 pub(crate) struct Session {
     pub kernels: KernelCache,
     pub pool: Pool,
     pub pinned: PinnedPool,
+    /// Lent to one search at a time. For a dense image, fresh memory would take longer than the search.
+    pub point_room: Mutex<PointRoom>,
     /// Runs hold this together. One that finds no memory left holds it alone, and tries again.
     pub company: RwLock<()>,
     /// Idle queues: plain ones, then timed ones.
@@ -46,6 +57,7 @@ impl Session {
             kernels: KernelCache::new(compiler),
             pool: Pool::new(budget, max_buffer),
             pinned: PinnedPool::new(&context, max_buffer)?,
+            point_room: Mutex::default(),
             company: RwLock::default(),
             queues: Default::default(),
             lost: AtomicBool::new(false),

@@ -2,13 +2,14 @@
 
 use pixgraph_ir::{
     List,
-    collective::{Grid, PointKeys, Selection, Selector},
+    collective::{Grid, PointKeys, Selection},
 };
 
 use super::kernels::{Kernels, Starts, Work, chunks, counters, kernel_file};
 use crate::{
     fault::Result,
     run::{Arg, DevicePlane, Run},
+    session::PointRoom,
 };
 
 pub(super) fn find(
@@ -22,23 +23,22 @@ pub(super) fn find(
         keys: PointKeys::new(plane.extent, plane.layout.element),
         plane,
     };
-    let mut selector = Selector::default();
-    if let Some(grid) = selection.early_grid() {
-        let slots = search.best_of_cells(run, grid)?;
-        for slots in slots.chunks(slots.len() / run.batch()) {
-            selector
-                .points
-                .extend(slots.iter().filter(|&&key| key != PointKeys::NONE));
-            selector.finish(&search.keys, &selection.without_grid(), list);
+    run.with_point_room(|run, PointRoom { keys, selector }| {
+        if let Some(grid) = selection.early_grid() {
+            search.best_of_cells(run, grid, keys)?;
+            for slots in keys.chunks(keys.len() / run.batch()) {
+                let found = slots.iter().filter(|&&key| key != PointKeys::NONE);
+                selector.points.extend(found);
+                selector.finish(&search.keys, &selection.without_grid(), list);
+            }
+        } else {
+            for picture in search.all(run, keys)?.ranges() {
+                selector.points.extend_from_slice(&keys[picture]);
+                selector.finish(&search.keys, selection, list);
+            }
         }
-    } else {
-        let (found, starts) = search.all(run)?;
-        for picture in starts.ranges() {
-            selector.points.extend_from_slice(&found[picture]);
-            selector.finish(&search.keys, selection, list);
-        }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// Finds the keys of the points of a plane, for the whole batch.
@@ -55,7 +55,7 @@ impl Search<'_> {
     }
 
     /// A slot for each point that each cell may keep.
-    fn best_of_cells(&self, run: &mut Run, grid: Grid) -> Result<Vec<u64>> {
+    fn best_of_cells(&self, run: &mut Run, grid: Grid, keys: &mut Vec<u64>) -> Result<()> {
         let cells = grid.cells(self.plane.extent).area();
         let count = cells * grid.per_cell * run.batch();
         let slots = run.temporary(8 * count)?;
@@ -71,11 +71,11 @@ impl Search<'_> {
         ];
         self.kernels
             .launch(run, "best_of_cells", Work::Groups(cells, 64), &args)?;
-        run.read(&slots, count)
+        run.read_into(&slots, count, keys)
     }
 
     /// Reading the plane twice costs a device little, and the list then has exactly the room that it needs.
-    fn all(&self, run: &mut Run) -> Result<(Vec<u64>, Starts)> {
+    fn all(&self, run: &mut Run, keys: &mut Vec<u64>) -> Result<Starts> {
         let (counts, work) = (counters(run)?, || Work::Items(chunks(self.plane)));
         let counting = [Arg::Plane(self.plane), Arg::Buffer(&counts)];
         self.kernels
@@ -85,6 +85,7 @@ impl Search<'_> {
         let room = [Arg::Buffer(&on_device), Arg::Buffer(&found)];
         let args = [counting, room, self.key_args()].concat();
         self.kernels.launch(run, "list_points", work(), &args)?;
-        Ok((run.read(&found, starts.total())?, starts))
+        run.read_into(&found, starts.total(), keys)?;
+        Ok(starts)
     }
 }

@@ -1,6 +1,6 @@
 //! What a collective has to work with: hand-written kernels, temporary buffers, and lists.
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
 use bytemuck::Pod;
 use pixgraph_ir::{Extent, List, ListId};
@@ -11,7 +11,9 @@ use crate::{
     fault::Result,
     kernel_cache::KernelFile,
     layout::Layout,
+    lock,
     pool::Buffer,
+    session::PointRoom,
 };
 
 /// A plane in a device buffer.
@@ -123,11 +125,34 @@ impl Run {
 
     /// Waits for all earlier work, and gives the first `count` values of a buffer.
     pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
-        let mut values = vec![T::zeroed(); count];
-        let bytes = bytemuck::cast_slice_mut::<T, u8>(&mut values);
+        let mut values = Vec::new();
+        self.read_into(buffer, count, &mut values)?;
+        Ok(values)
+    }
+
+    /// The same, in place of what `values` holds.
+    pub fn read_into<T: Pod>(
+        &self,
+        buffer: &Buffer,
+        count: usize,
+        values: &mut Vec<T>,
+    ) -> Result<()> {
+        values.resize(count, T::zeroed());
+        let bytes = bytemuck::cast_slice_mut::<T, u8>(values);
         if !bytes.is_empty() {
             self.queue.read(buffer, Rows::flat(bytes.len()), bytes)?;
         }
-        Ok(values)
+        Ok(())
+    }
+
+    /// Lends `search` the session's room, or an empty one while another run has that.
+    pub fn with_point_room(
+        &mut self,
+        search: impl FnOnce(&mut Self, &mut PointRoom) -> Result<()>,
+    ) -> Result<()> {
+        let mut room = mem::take(&mut *lock(&self.prepared.session.point_room));
+        search(self, &mut room)?;
+        *lock(&self.prepared.session.point_room) = room;
+        Ok(())
     }
 }
