@@ -4,6 +4,8 @@
 //! come in one load. They stay together in a word, and the loop that reads them takes it apart.
 
 mod by_lane;
+#[cfg(target_arch = "x86_64")]
+mod pairs;
 mod vectors;
 mod windows;
 

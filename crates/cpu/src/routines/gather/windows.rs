@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Past this many rows of the source, a load for each pixel is quicker than a window for each row.
-const MOST_ROWS: u32 = 24;
+pub(super) const MOST_ROWS: u32 = 24;
 const EVERY_BYTE: i32 = 0x0101_0101;
 
 /// Loads that share their windows: one or two words side by side, in one or two rows.
@@ -80,6 +80,14 @@ impl Gatherer {
     ) -> usize {
         if self.squares.is_empty() {
             return pixels.start;
+        }
+        #[cfg(target_arch = "x86_64")]
+        if self.suits_pairs() {
+            // SAFETY: the caller's promises are passed on.
+            let end = unsafe { self.in_pairs(plane, rows, pixels.clone()) };
+            if end > pixels.start {
+                return end;
+            }
         }
         // Every square stops at the same vector.
         self.squares.iter().fold(pixels.end, |end, square| {
