@@ -56,12 +56,30 @@ mod tests {
             .to_owned()
     }
 
+    /// A kernel may have no huge pages, and an emulator drops the advice.
+    #[allow(unsafe_code)]
+    fn system_takes_advice() -> bool {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANON;
+        // SAFETY: the mapping is new, and nothing reads it.
+        unsafe {
+            let probe = libc::mmap(
+                std::ptr::null_mut(),
+                LEAST_BYTES,
+                libc::PROT_READ,
+                flags,
+                -1,
+                0,
+            );
+            libc::madvise(probe, LEAST_BYTES, libc::MADV_HUGEPAGE);
+            flags_at(probe.addr()).contains(" hg")
+        }
+    }
+
     #[test]
-    fn a_large_buffer_is_zeroed_and_advised_where_the_kernel_has_huge_pages() {
+    fn a_large_buffer_is_zeroed_and_asks_for_huge_pages() {
         let memory = image_memory(LEAST_BYTES).unwrap();
         assert!(memory.bytes() == vec![0; LEAST_BYTES]);
         let flags = flags_at(memory.bytes().as_ptr().addr() + LEAST_BYTES / 2);
-        let has_them = std::path::Path::new("/sys/kernel/mm/transparent_hugepage").exists();
-        assert_eq!(flags.contains(" hg"), has_them, "{flags}");
+        assert_eq!(flags.contains(" hg"), system_takes_advice(), "{flags}");
     }
 }

@@ -54,11 +54,12 @@ impl<'a> TableMaker<'a> {
     pub(super) fn of(&mut self, task: &Task, span: Span) -> Tables {
         match task.work {
             Work::ResampleX(taps) => self.columns(task, span, taps),
+            // Machine code follows a table only if a pick is left in it.
             Work::Loop(Loop {
                 ref kernel,
                 picking: Some(picking),
                 ..
-            }) => self.picks(task, span, kernel, picking),
+            }) if kernel.code.picks() => self.picks(task, span, kernel, picking),
             _ => Tables::None,
         }
     }

@@ -73,6 +73,8 @@ fn movable(flow: &Flow, reader: &Task, input: &Input, setting: Setting<'_>) -> O
     (code.lane_bytes == 1
         && code.cost() <= MOST_OPERATIONS
         && code.ops.values().iter().all(is_bytewise)
+        // A constant would leave the reader with weights, and nothing to pick.
+        && code.ops.values().iter().any(|op| matches!(op, Op::Load(_)))
         && (maker.outputs.len(), maker.extent) == (1, line.extent)
         && maker.inputs.len() <= MOST_SOURCES
         && maker.inputs.iter().all(is_pointwise)

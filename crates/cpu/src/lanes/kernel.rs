@@ -109,8 +109,9 @@ impl Kernel {
     ///
     /// # Safety
     /// `rows` and `scalars` are those that the code was selected with. Behind each access lie `pixels`
-    /// elements, or one for a broadcast. No stored row overlaps another row, and no other thread writes
-    /// any of them. `frame` is aligned to 64 bytes, and has [`Kernel::frame_bytes`] of its own.
+    /// elements in each channel, or one for a broadcast. No stored row overlaps another row, and no other thread
+    /// writes any of them. There are `picks` exactly if the code has a `Pick`.
+    /// `frame` is aligned to 64 bytes, and has [`Kernel::frame_bytes`] of its own.
     #[inline]
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
     pub(crate) unsafe fn run(&self, call: Call<'_>, pixels: usize, ahead: Ahead, stream: bool) {
@@ -121,7 +122,7 @@ impl Kernel {
             .as_ref()
             .filter(|native| pixels >= native.step())
         {
-            // SAFETY: the caller's promises are passed on, and there is a whole vector of pixels.
+            // SAFETY: the caller's promises are passed on, and there is a whole turn of pixels.
             return unsafe { native.run(call, pixels, ahead, stream) };
         }
         // SAFETY: the caller's promises are passed on.

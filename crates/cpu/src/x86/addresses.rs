@@ -11,7 +11,7 @@ use crate::lanes::{PREFETCH_STREAMS, VECTOR_BYTES};
 // The arguments, in the System V order.
 const ROWS: Gpr = Gpr(7);
 const SCALARS: Gpr = Gpr(6);
-/// The number of pixels at first, and then the first pixel of the last vector.
+/// The number of pixels at first, and then the first pixel of the last turn.
 pub(super) const LAST: Gpr = Gpr(2);
 pub(super) const FRAME: Gpr = Gpr(1);
 pub(super) const PIXEL: Gpr = Gpr(8);

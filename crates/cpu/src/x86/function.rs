@@ -36,7 +36,7 @@ impl Function {
         }
     }
 
-    /// Appends the function, and returns the bytes of frame that it needs. For each vector, each stream
+    /// Appends the function, and returns the bytes of frame that it needs. In each turn, each stream
     /// prefetches so many cache `lines`.
     pub(super) fn assemble(&self, listing: &Listing, lines: usize, encoder: &mut Encoder) -> usize {
         self.write(listing, lines, encoder).frame_slots * VECTOR_BYTES
@@ -88,7 +88,7 @@ impl Function {
             encoder.add(PIXEL, self.step as i8);
             encoder.compare(PIXEL, LAST);
             encoder.jump_back_if(Condition::BelowOrEqual, top);
-            // Pixels that are left over get one more vector, which overlaps the one before.
+            // Pixels that are left over get one more turn, which overlaps the one before.
             encoder.lea(TEMPORARY, Address::fixed(LAST, self.step));
             encoder.compare(PIXEL, TEMPORARY);
             encoder.mov(PIXEL, Rm::Register(LAST.0));

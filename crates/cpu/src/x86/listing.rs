@@ -10,7 +10,7 @@ use crate::lanes::{Access, VECTOR_BYTES};
 
 pixgraph_ir::id!(/** A vector that has no register yet. */ pub(super) Virtual, "v");
 
-/// Memory that holds a whole vector.
+/// Memory that a vector is loaded from, or stored to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Place {
     /// It moves along with the loop.

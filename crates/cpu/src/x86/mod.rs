@@ -133,7 +133,7 @@ impl Native {
         let is_streamed = stream && pixels >= 4 * VECTOR_BYTES;
         // SAFETY: `text` is executable, and holds a function of this type at each start. An `Isa` exists
         // only for instructions that this processor has. Each range is within `pixels`, and is at least
-        // a vector long, or else it is that of the blocks. The caller vouches for the memory.
+        // a turn long, or else it is that of the blocks. The caller vouches for the memory.
         let enter = |start: usize, range: Range<usize>| unsafe {
             let entry = std::mem::transmute::<*const u8, Entry>(self.text.as_ptr().add(start));
             entry(

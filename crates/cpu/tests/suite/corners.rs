@@ -208,6 +208,7 @@ fn work_on_bytes_gives_the_same_inside_the_loop_that_scales_it() {
         r#"Sub(a: "b", b: "a")"#,
         r#"Threshold(input: "a", value: 99)"#,
         r#"Not(input: "b")"#,
+        r#"Threshold(input: "a", value: -1)"#,
     ];
     for (width, channels, factor) in [(301, 1, 0.5), (300, 1, 0.4), (99, 3, 0.3), (90, 1, 0.7)] {
         let image = noise(Element::U8, Shape::new(width, 21, channels));
@@ -231,6 +232,33 @@ fn work_on_bytes_gives_the_same_inside_the_loop_that_scales_it() {
             );
         }
     }
+}
+
+#[test]
+fn a_constant_is_the_same_wherever_it_is_picked() {
+    let image = noise(Element::U8, Shape::new(300, 20, 3));
+    let picked = |program: &mut Program, plane: PlaneId| {
+        let flat = program.stage_as(program.planes[plane].extent, Element::U8, |e| {
+            e.constant(77)
+        });
+        program.stage_as(Extent::new(150, 8), Element::U8, |e| {
+            let [a, b] = [0, 1].map(|offset| {
+                e.read_at(
+                    flat,
+                    Index::scaled(2, 1, offset),
+                    Index::scaled(5, 2, 0),
+                    Border::Replicate,
+                )
+            });
+            a.max(b)
+        })
+    };
+    let case = Case {
+        program: per_channel(&image, picked),
+        inputs: vec![Strided::packed(&image)],
+        padding: 0,
+    };
+    assert_gives(&case, 1, &[77; 150 * 8 * 3], "constant");
 }
 
 /// Rows end at every place in a vector, and the shortest are left to the tape.

@@ -5,8 +5,21 @@ use pixgraph_ir::{Element, Extent, Index, PlaneId, Program};
 
 use super::{border, combine, pick};
 
-/// Adds a node and its output. Most of the output's channels are made, and some are passed on.
-pub fn convert(rng: &mut Rng, program: &mut Program, channels: &[PlaneId]) {
+/// Adds one or two conversions, of the input or of each other, and outputs that may share their channels.
+pub fn conversions(rng: &mut Rng, program: &mut Program, input: &[PlaneId]) {
+    let mut made = convert(rng, program, input);
+    if rng.u8(..3) == 0 {
+        if rng.bool() {
+            program.add_output(&made);
+        }
+        let source = pick(rng, &[input, &made]).to_vec();
+        made = convert(rng, program, &source);
+    }
+    program.add_output(&made).planar = rng.u8(..8) == 0;
+}
+
+/// Most of the new channels are made, and some are passed on.
+fn convert(rng: &mut Rng, program: &mut Program, channels: &[PlaneId]) -> Vec<PlaneId> {
     program.begin_node("convert");
     let source = program.planes[channels[0]].extent;
     // Every pixel or every second one, of the whole image or a part, and seldom beyond its sides.
@@ -44,5 +57,5 @@ pub fn convert(rng: &mut Rng, program: &mut Program, channels: &[PlaneId]) {
         };
         made.push(plane);
     }
-    program.add_output(&made).planar = rng.u8(..8) == 0;
+    made
 }

@@ -57,7 +57,7 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
     }
     if has_colours {
         let channels = program.inputs[0].channels;
-        colours::convert(rng, &mut program, &planes[..channels]);
+        colours::conversions(rng, &mut program, &planes[..channels]);
         return (program, inputs);
     }
     if has_patterns || rng.u8(..4) == 0 {

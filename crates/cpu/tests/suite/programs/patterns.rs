@@ -36,7 +36,10 @@ fn bytewise(rng: &mut Rng, program: &mut Program, [plane, other]: [PlaneId; 2]) 
     let (extent, has_twin) = (kind(plane).0, kind(other) == kind(plane));
     program.stage_as(extent, Element::U8, |e| {
         let mixed = e.read(if has_twin { other } else { plane }) ^ rng.i32(0..256);
-        combine(rng, e.read(plane), mixed).convert(Element::U8)
+        match rng.u8(..8) {
+            0 => e.constant(rng.i32(0..256)),
+            _ => combine(rng, e.read(plane), mixed).convert(Element::U8),
+        }
     })
 }
 
