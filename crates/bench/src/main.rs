@@ -35,12 +35,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Writes the tables and the chart of docs/performance.md from saved results.
+    /// Writes the tables and the charts of docs/performance.md from saved results.
     Report {
         /// Files that --json wrote. Where two hold the same suite for a device, the later one counts.
         #[arg(required = true)]
         results: Vec<PathBuf>,
-        /// The page to fill. The chart is written beside it.
+        /// The page to fill. The charts are written beside it.
         #[arg(long, default_value = "docs/performance.md")]
         page: PathBuf,
     },

@@ -35,17 +35,15 @@ fn text(x: f64, y: f64, attributes: &str, words: &str) -> String {
     format!("<text x=\"{x:.0}\" y=\"{y:.0}\"{attributes}>{words}</text>\n")
 }
 
-/// A panel for each device that ran the jobs beside a peer.
-pub fn draw(sections: &[Section]) -> Option<String> {
-    let (mut body, mut y) = (String::new(), 2.0 * LINE);
-    for section in sections.iter().filter(|section| section.suite == "jobs") {
-        let jobs = section.rows.iter().filter(|row| row.workload != "copy");
-        let bars: Vec<_> = jobs.filter_map(bar).collect();
-        if !bars.is_empty() {
-            body += &panel(&section.machine.to_string(), &bars, y + LINE / 2.0);
-            y += LINE * (bars.len() as f64 + 2.0);
-        }
-    }
+/// Nothing, unless the section has the jobs beside a peer.
+pub fn draw(section: &Section) -> Option<String> {
+    let jobs = section
+        .rows
+        .iter()
+        .filter(|row| section.suite == "jobs" && row.workload != "copy");
+    let bars: Vec<_> = jobs.filter_map(bar).collect();
+    let body = panel(&section.machine.to_string(), &bars, 2.5 * LINE);
+    let y = LINE * (bars.len() as f64 + 4.0);
     let heading = "pixgraph's speed over the fastest peer's (longer is better; the line is level)";
     let heading = text(
         12.0,
@@ -53,7 +51,7 @@ pub fn draw(sections: &[Section]) -> Option<String> {
         " font-size=\"15\" font-weight=\"bold\"",
         heading,
     );
-    (!body.is_empty()).then(|| {
+    (!bars.is_empty()).then(|| {
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {y}\" width=\"{WIDTH}\" \
              font-family=\"sans-serif\" font-size=\"13\" fill=\"#1f2937\">\n\

@@ -43,8 +43,16 @@ pub fn write(results: &[PathBuf], page: &Path) -> Result<()> {
     }
     let text = fs::read_to_string(page).with_context(|| page.display().to_string())?;
     let filled = fill(&text, &sections)?;
-    if let Some(chart) = chart::draw(&sections) {
-        replace(&page.with_extension("svg"), &chart)?;
+    // Each device has a chart of its own, so that the results of one leave the other's alone.
+    for section in &sections {
+        if let Some(chart) = chart::draw(section) {
+            let ending = if section.machine.opencl {
+                "gpu.svg"
+            } else {
+                "cpu.svg"
+            };
+            replace(&page.with_extension(ending), &chart)?;
+        }
     }
     replace(page, &filled)
 }
@@ -107,7 +115,7 @@ fn table(marker: &str, sections: &[Section]) -> Result<Option<String>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::results::tests::row;
+    use crate::{agreement::Agreement, results::tests::row};
 
     fn sections() -> [Section; 1] {
         let machine = Machine {
@@ -134,6 +142,32 @@ mod tests {
         );
         assert!(filled.ends_with("b <!-- bench: gpu jobs -->kept<!-- /bench -->c"));
         assert_eq!(fill(&filled, &sections()).unwrap(), filled);
+    }
+
+    #[test]
+    fn the_results_of_one_device_leave_the_chart_of_the_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let [saved, page, cpu, gpu] = ["cpu.json", "page.md", "page.cpu.svg", "page.gpu.svg"]
+            .map(|name| folder.path().join(name));
+        let [
+            Section {
+                machine, mut rows, ..
+            },
+        ] = sections();
+        rows[0].timings[1].agreement = Some(Agreement {
+            holds: true,
+            detail: String::new(),
+        });
+        fs::write(
+            &saved,
+            serde_json::to_string(&Results { machine, rows }).unwrap(),
+        )
+        .unwrap();
+        fs::write(&page, "").unwrap();
+        fs::write(&gpu, "kept").unwrap();
+        write(&[saved], &page).unwrap();
+        assert!(fs::read_to_string(cpu).unwrap().contains(">1.5x OpenCV<"));
+        assert_eq!(fs::read_to_string(gpu).unwrap(), "kept");
     }
 
     #[test]
