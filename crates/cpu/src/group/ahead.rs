@@ -51,7 +51,6 @@ struct Rows {
 
 /// Gives each loop some rows to prefetch: as large a share of all their bytes as it has of the work.
 pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
-    let mut rows = rows_touched(script, flow, tiling.strips == 1);
     let room = flow.tasks.map(|task| {
         let lanes = task.extent.width * flow.lanes_per_pixel(task);
         (task.as_loop()).map_or(Room::default(), |own| own.kernel.room_ahead(lanes))
@@ -64,6 +63,12 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
         }
     };
     let tasks = script.commands.iter().map(|command| command.task);
+    let mut rows = rows_touched(script, flow, false);
+    // Single rows spread most evenly, for as long as each has a stream. Only in one strip do they lie end to end.
+    let streams = PREFETCH_STREAMS * tasks.clone().filter(|&task| length(task) > 0).count();
+    if tiling.strips == 1 && 8 * rows.len() > 9 * streams {
+        rows = rows_touched(script, flow, true);
+    }
     let total: usize = tasks.clone().map(length).sum();
     let results = tasks.filter(|&task| flow.tasks[task].region.is_some());
     let bytes: f64 = rows
@@ -82,11 +87,11 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
         {
             let (part_bytes, first, end) = (row.bytes, row.rest.first_part, row.parts);
             let Room { turns, bytes } = room[command.task];
-            let wanted = due.min(((turns * bytes) as f64).max(part_bytes));
+            let parts = (due / part_bytes).min(((turns * bytes) as f64 / part_bytes).ceil());
             let is_late = row.needed_at <= position;
             let last = match is_late {
                 true => end,
-                false => first.saturating_add((wanted / part_bytes) as u8).min(end),
+                false => first.saturating_add(parts as u8).min(end),
             };
             if last == first {
                 break;
@@ -104,8 +109,8 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
     }
 }
 
-/// The rows of a line lie end to end only in a strip that `is_whole`.
-fn rows_touched(script: &Script, flow: &Flow, is_whole: bool) -> Vec<Rows> {
+/// Neighbouring rows count as one if they `may_join`.
+fn rows_touched(script: &Script, flow: &Flow, may_join: bool) -> Vec<Rows> {
     let (mut all, mut seen) = (Vec::<Rows>::new(), flow.lines.map(|_| Span::default()));
     let mut cursors = 0;
     let first_cursors = flow.tasks.map(|task| {
@@ -128,7 +133,7 @@ fn rows_touched(script: &Script, flow: &Flow, is_whole: bool) -> Vec<Rows> {
             seen[id] = seen[id].union(row);
             let goes_on = |rows: &&mut Rows| {
                 let count = usize::from(rows.parts) / PARTS;
-                is_whole && rows.line == id && rows.rest.y + count as u32 == y && count < MOST_ROWS
+                may_join && rows.line == id && rows.rest.y + count as u32 == y && count < MOST_ROWS
             };
             match all[known..].iter_mut().find(goes_on) {
                 Some(rows) => rows.parts += PARTS as u8,
