@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use super::{LaneCode, Picks, Tape, select::Splat};
 use crate::Isa;
 #[cfg(target_arch = "x86_64")]
-use crate::x86::Native;
+use crate::x86::{Native, Turn};
 
 /// Enough for any one graph. Past it the cache starts afresh, so memory stays level.
 const MOST_CACHED: usize = 4096;
@@ -52,16 +52,22 @@ pub(crate) struct Kernel {
     pub code: LaneCode,
     tape: Tape,
     #[cfg(target_arch = "x86_64")]
+    turn: Option<Turn>,
+    #[cfg(target_arch = "x86_64")]
     native: Option<Native>,
 }
 
 impl Kernel {
     fn new(code: LaneCode, isa: Isa) -> Self {
         let _span = tracing::info_span!("build", device = "cpu", %isa).entered();
+        #[cfg(target_arch = "x86_64")]
+        let turn = Turn::of(&code, isa);
         Self {
             tape: Tape::new(&code),
             #[cfg(target_arch = "x86_64")]
-            native: Native::compile(&code, isa),
+            turn,
+            #[cfg(target_arch = "x86_64")]
+            native: turn.and_then(|turn| Native::compile(&code, turn)),
             code,
         }
     }
@@ -89,8 +95,8 @@ impl Kernel {
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
     pub(crate) fn room_ahead(&self, pixels: usize) -> Room {
         #[cfg(target_arch = "x86_64")]
-        if let Some(native) = &self.native {
-            return native.room_ahead(pixels);
+        if let Some(turn) = self.turn {
+            return turn.room_ahead(pixels);
         }
         Room::default()
     }

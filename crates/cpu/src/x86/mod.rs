@@ -14,25 +14,15 @@ mod listing;
 mod lower;
 mod opcodes;
 mod slide;
+mod turn;
 
 use std::ops::Range;
 
 use memmap2::{Mmap, MmapMut};
 
-use crate::{
-    Isa,
-    isa::Level,
-    lanes::{Ahead, Call, LaneCode, Op, Room, VECTOR_BYTES},
-};
-use encode::{Encoder, Vectors};
-
-/// A longer loop prefetches more cache lines in each turn.
-const OPERATIONS_PER_PREFETCH: usize = 10;
-/// But a stream never needs more than four bytes for each pixel.
-const LEAST_PIXELS_PER_PREFETCH: usize = VECTOR_BYTES / 4;
-/// In AVX2 a loop of up to so many operations does two vectors in a turn. They share the counting, the
-/// prefetches and the narrowing of a store. A longer one would only crowd the cache of instructions.
-const MOST_REPEATED: usize = 96;
+use crate::lanes::{Ahead, Call, LaneCode, Op, VECTOR_BYTES};
+use encode::Encoder;
+pub(crate) use turn::Turn;
 
 /// The rows, the scalars, the end of the pixels, the frame and the first pixel. The frame begins with
 /// an address and a step for each prefetch stream.
@@ -48,31 +38,23 @@ pub(crate) struct Native {
     streaming: Option<usize>,
     lane_bytes: usize,
     step: usize,
-    /// The most bytes that a stream can prefetch in a turn.
-    prefetch_bytes: usize,
     frame_bytes: usize,
 }
 
 impl Native {
-    /// Gives nothing for 64-bit lanes, for the baseline, and where the system forbids generated code.
-    pub(crate) fn compile(code: &LaneCode, isa: Isa) -> Option<Self> {
-        let vectors = match isa.0 {
-            _ if code.lane_bytes == 8 || code.picks() && code.reach.is_none() => return None,
-            Level::Baseline => return None,
-            Level::Avx2 => Vectors::Avx2,
-            Level::Avx512 => Vectors::Avx512,
-        };
-        let is_short = code.cost() <= MOST_REPEATED * code.lane_bytes;
-        let repeats = match is_short && !code.picks() {
-            true => VECTOR_BYTES / vectors.bytes(),
-            false => 1,
-        };
+    /// Gives nothing for a loop that picks and has no reach, and where the system forbids generated code.
+    pub(crate) fn compile(code: &LaneCode, turn: Turn) -> Option<Self> {
+        if code.picks() && code.reach.is_none() {
+            return None;
+        }
+        let Turn {
+            vectors,
+            repeats,
+            pixels: step,
+            lines,
+        } = turn;
         let (mut listing, mut encoder) =
             (lower::lower(code, vectors, repeats), Encoder::new(vectors));
-        let step = repeats * vectors.bytes() / code.lane_bytes;
-        let lines = (code.cost() * step / VECTOR_BYTES)
-            .div_ceil(OPERATIONS_PER_PREFETCH)
-            .min(step.div_ceil(LEAST_PIXELS_PER_PREFETCH));
         let function = function::Function::new(&listing, vectors, step);
         encoder.bytes.extend(listing.constants.as_flattened());
         let plain = encoder.bytes.len();
@@ -100,7 +82,6 @@ impl Native {
             streaming,
             lane_bytes: code.lane_bytes,
             step,
-            prefetch_bytes: lines * VECTOR_BYTES,
             frame_bytes,
         })
     }
@@ -112,13 +93,6 @@ impl Native {
 
     pub(crate) fn frame_bytes(&self) -> usize {
         self.frame_bytes
-    }
-
-    pub(crate) fn room_ahead(&self, pixels: usize) -> Room {
-        Room {
-            turns: pixels / self.step,
-            bytes: self.prefetch_bytes,
-        }
     }
 
     pub(crate) fn can_stream(&self) -> bool {
