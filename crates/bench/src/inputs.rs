@@ -1,8 +1,11 @@
 //! Frames to time on: photographs tiled to size, with seeded noise so that nothing is flat.
+//!
+//! They lie in huge pages, as those of a stream do, and as NumPy gives the peers theirs.
 
 use anyhow::Result;
 use fastrand::Rng;
-use pixgraph::{Element, Shape, Tensor, read_image};
+use pixgraph::{Shape, Tensor, read_image};
+use pixgraph_cpu::image_zeros;
 
 use crate::settings::repository_file;
 
@@ -17,12 +20,6 @@ const NOISE_LEVELS: i8 = 3;
 /// How far the middle of each tile moves from one frame to the next.
 const MOTION_PIXELS: usize = 12;
 
-/// A frame in huge pages, as those of a stream are, and as NumPy gives the peers theirs.
-pub fn zeros(element: Element, shape: Shape) -> Result<Tensor> {
-    let memory = pixgraph_cpu::image_memory(shape.packed_bytes(element)?)?;
-    Ok(Tensor::from_memory(Box::new(memory), element, shape)?)
-}
-
 /// Frame `number` of a U8 scene in which the middle of each tile moves.
 pub fn photo(shape: Shape, number: usize) -> Result<Tensor> {
     let file = match shape.channels() {
@@ -32,7 +29,7 @@ pub fn photo(shape: Shape, number: usize) -> Result<Tensor> {
     let tile = read_image(repository_file(file)?)?.into_tensor();
     let (size, pixels) = (tile.shape(), tile.bytes());
     let in_middle = |at: usize, length: usize| (length / 3..2 * length / 3).contains(&at);
-    let mut frame = zeros(tile.element(), shape)?;
+    let mut frame = image_zeros(tile.element(), shape)?;
     let mut noise = Rng::with_seed(number as u64);
     let rows = (frame.bytes_mut()).chunks_mut(shape.width() * shape.channels());
     for (row, y) in rows.zip((0..size.height()).cycle()) {
@@ -85,7 +82,7 @@ pub fn stacked(frame: &Tensor, batch: usize) -> Result<Tensor> {
     } else {
         frame.shape().with_batch(batch)
     };
-    let mut stack = zeros(frame.element(), shape)?;
+    let mut stack = image_zeros(frame.element(), shape)?;
     for picture in stack.bytes_mut().chunks_mut(frame.bytes().len()) {
         picture.copy_from_slice(frame.bytes());
     }

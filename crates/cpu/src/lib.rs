@@ -20,5 +20,5 @@ mod x86;
 
 pub use backend::Cpu;
 pub use isa::Isa;
-pub use pages::image_memory;
+pub use pages::{image_memory, image_zeros};
 pub use reference::Reference;

@@ -3,7 +3,7 @@
 //! Most Linux systems give them only on request. Fresh memory is then filled several times as fast, and a pass
 //! down the columns of an image no longer misses the cache of addresses at every row.
 
-use pixgraph_ir::{AlignedBytes, Memory as _, TensorError};
+use pixgraph_ir::{AlignedBytes, Element, Memory as _, Shape, Tensor, TensorError};
 
 /// A shorter buffer may hold no whole huge page.
 const LEAST_BYTES: usize = 4 << 20;
@@ -15,6 +15,12 @@ pub fn image_memory(len: usize) -> Result<AlignedBytes, TensorError> {
         advise(memory.bytes_mut());
     }
     Ok(memory)
+}
+
+/// [`Tensor::zeros`] in such memory.
+pub fn image_zeros(element: Element, shape: Shape) -> Result<Tensor, TensorError> {
+    let memory = image_memory(shape.packed_bytes(element)?)?;
+    Tensor::from_memory(Box::new(memory), element, shape)
 }
 
 #[cfg(target_os = "linux")]

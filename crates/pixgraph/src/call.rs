@@ -12,7 +12,7 @@ use tinyvec::TinyVec;
 
 use crate::{
     Benchmark, Element, Error, Explanation, FrameView, List, Number, Output, Outputs, Pipeline,
-    Profile, Shape, State, Stream, Tensor, ViewMut,
+    Profile, Shape, State, Stream, ViewMut,
     prepared::{Few, Prepared, Signature, Slot},
     stream::{Engine, Fixed},
 };
@@ -63,7 +63,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Gives an input its data: a [`View`](crate::View), a [`Tensor`], a [`Frame`](crate::Frame) or a
+    /// Gives an input its data: a [`View`](crate::View), a [`Tensor`](crate::Tensor), a [`Frame`](crate::Frame) or a
     /// [`FrameView`]. One picture beside a batch serves the whole batch.
     pub fn input(&mut self, name: &str, data: impl Into<FrameView<'a>>) -> &mut Self {
         if let Some(position) = self.position(Role::Input, name) {
@@ -243,8 +243,7 @@ impl<'a> Call<'a> {
                 (Destination::List(_), _) => return Err(Error::output_kind(&slot.name, false)),
                 (_, OutputSlot::List { .. }) => Output::List(List::default()),
                 (_, OutputSlot::Tensor { element, shape, .. }) => {
-                    let memory = pixgraph_cpu::image_memory(shape.packed_bytes(element)?)?;
-                    Output::Tensor(Tensor::from_memory(Box::new(memory), element, shape)?)
+                    Output::Tensor(pixgraph_cpu::image_zeros(element, shape)?)
                 }
             };
             outputs.named.push((slot.name.clone(), output));

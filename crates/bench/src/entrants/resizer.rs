@@ -37,7 +37,7 @@ pub fn entrant<'a>(
         channels => bail!("{channels} channels are not timed"),
     };
     let options = ResizeOptions::new().resize_alg(algorithm(recipe)?);
-    let mut out = crate::inputs::zeros(Element::U8, expected.shape())?;
+    let mut out = pixgraph_cpu::image_zeros(Element::U8, expected.shape())?;
     let mut resizer = Resizer::new();
     let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
     pool.install(|| resize(&mut resizer, source, &mut out, &options))?;

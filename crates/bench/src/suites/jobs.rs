@@ -12,7 +12,7 @@ use crate::{
         ours::PIXGRAPH,
         python::Guests,
     },
-    inputs::{self, GREY_4K, GREY_1080, RGB_1080, micrograph, photos},
+    inputs::{GREY_4K, GREY_1080, RGB_1080, micrograph, photos},
     race::Entrant,
     workload::Workload,
 };
@@ -192,7 +192,7 @@ fn on_opencl(bench: &Bench) -> Result<()> {
 }
 
 fn words() -> Result<Tensor> {
-    let mut frame = inputs::zeros(Element::U32, GREY_4K)?;
+    let mut frame = pixgraph_cpu::image_zeros(Element::U32, GREY_4K)?;
     fastrand::Rng::with_seed(0).fill(frame.bytes_mut());
     Ok(frame)
 }

@@ -63,11 +63,11 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
         }
     };
     let tasks = script.commands.iter().map(|command| command.task);
-    let mut rows = rows_touched(script, flow, false);
+    let mut rows = rows_touched(script, flow);
     // Single rows spread most evenly, for as long as each has a stream. Only in one strip do they lie end to end.
     let streams = PREFETCH_STREAMS * tasks.clone().filter(|&task| length(task) > 0).count();
     if tiling.strips == 1 && 8 * rows.len() > 9 * streams {
-        rows = rows_touched(script, flow, true);
+        rows = joined(rows);
     }
     let total: usize = tasks.clone().map(length).sum();
     let results = tasks.filter(|&task| flow.tasks[task].region.is_some());
@@ -109,35 +109,21 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
     }
 }
 
-/// Neighbouring rows count as one if they `may_join`.
-fn rows_touched(script: &Script, flow: &Flow, may_join: bool) -> Vec<Rows> {
-    let (mut all, mut seen) = (Vec::<Rows>::new(), flow.lines.map(|_| Span::default()));
-    let mut cursors = 0;
-    let first_cursors = flow.tasks.map(|task| {
-        let own = (task.inputs.len() + task.outputs.len()) as u32;
-        cursors += own;
-        cursors - own
-    });
-    let mut sources = script.sources.iter();
+/// One row at a time, in the order in which they are first touched.
+fn rows_touched(script: &Script, flow: &Flow) -> Vec<Rows> {
+    let (mut rows, mut seen) = (Vec::new(), flow.lines.map(|_| Span::default()));
+    let (mut sources, first_cursors) = (script.sources.iter(), flow.first_cursors());
     for (needed_at, command) in script.commands.iter().enumerate() {
-        let (task, known) = (&flow.tasks[command.task], all.len());
+        let task = &flow.tasks[command.task];
         let inputs = task.inputs.iter().map(|input| input.line);
         let written = task.outputs.iter().filter(|_| !task.bypasses_cache);
         let lines =
             (inputs.zip(sources.by_ref().copied())).chain(written.map(|&line| (line, command.y)));
-        for ((id, y), cursor) in lines.zip(first_cursors[command.task]..) {
+        for ((id, y), cursor) in lines.zip(first_cursors[command.task] as u32..) {
             let (line, row) = (&flow.lines[id], Span::new(y.into(), i64::from(y) + 1));
-            if !line.is_in_memory() || y == OUTSIDE || seen[id].contains(row) {
-                continue;
-            }
-            seen[id] = seen[id].union(row);
-            let goes_on = |rows: &&mut Rows| {
-                let count = usize::from(rows.parts) / PARTS;
-                may_join && rows.line == id && rows.rest.y + count as u32 == y && count < MOST_ROWS
-            };
-            match all[known..].iter_mut().find(goes_on) {
-                Some(rows) => rows.parts += PARTS as u8,
-                None => all.push(Rows {
+            if line.is_in_memory() && y != OUTSIDE && !seen[id].contains(row) {
+                seen[id] = seen[id].union(row);
+                rows.push(Rows {
                     line: id,
                     rest: Stretch {
                         cursor,
@@ -148,8 +134,28 @@ fn rows_touched(script: &Script, flow: &Flow, may_join: bool) -> Vec<Rows> {
                     parts: PARTS as u8,
                     bytes: (line.extent.width * line.pixel_bytes()) as f64 / PARTS as f64,
                     needed_at,
-                }),
+                });
             }
+        }
+    }
+    rows
+}
+
+/// Counts the neighbouring rows of one command as one.
+fn joined(single: Vec<Rows>) -> Vec<Rows> {
+    let mut all = Vec::<Rows>::new();
+    for row in single {
+        let goes_on = |rows: &&mut Rows| {
+            let count = usize::from(rows.parts) / PARTS;
+            rows.line == row.line && rows.rest.y + count as u32 == row.rest.y && count < MOST_ROWS
+        };
+        let of_command = all.iter_mut().rev();
+        match of_command
+            .take_while(|rows| rows.needed_at == row.needed_at)
+            .find(goes_on)
+        {
+            Some(rows) => rows.parts += row.parts,
+            None => all.push(row),
         }
     }
     all

@@ -197,6 +197,16 @@ impl Flow {
         readers
     }
 
+    /// Each task has a cursor for each input and then each output. This is the number of its first.
+    pub(super) fn first_cursors(&self) -> IdVec<TaskId, usize> {
+        let mut next = 0;
+        self.tasks.map(|task| {
+            let first = next;
+            next += task.inputs.len() + task.outputs.len();
+            first
+        })
+    }
+
     /// The task that fills a line's buffers.
     pub(super) fn maker(&self, line: LineId) -> Option<TaskId> {
         match self.lines[line].store {

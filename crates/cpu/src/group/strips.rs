@@ -138,8 +138,9 @@ impl Layout<'_> {
     fn finish(mut self, slots: &IdVec<TaskId, usize>) -> Strip {
         let flow = self.flow;
         let (mut tasks, mut cursors, mut frame_bytes) = (IdVec::default(), Vec::new(), 0);
+        let first_cursors = flow.first_cursors();
         for (id, task) in flow.tasks.iter() {
-            let (span, first_cursor) = (self.computed[id], cursors.len());
+            let (span, first_cursor) = (self.computed[id], first_cursors[id]);
             for input in &task.inputs {
                 let footprint = input.footprint(span, self.setting.plan.program());
                 let outside = self.constant_row(input.line, input.border, footprint.len());

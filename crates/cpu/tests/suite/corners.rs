@@ -56,6 +56,11 @@ fn assert_gives(case: &Case, threads: usize, expected: &[u8], name: &str) {
     }
 }
 
+fn assert_matches_reference(case: &Case, threads: usize, name: &str) {
+    let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
+    assert_gives(case, threads, expected[0].bytes(), name);
+}
+
 /// A column of a transposed array has rows as far apart as its columns would be.
 #[test]
 fn rows_of_one_pixel_with_gaps_are_not_run_as_one() {
@@ -114,8 +119,7 @@ fn an_integral_in_several_bands_writes_a_padded_output_itself() {
         inputs: vec![Strided::packed(&image)],
         padding: 3,
     };
-    let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
-    assert_gives(&case, 3, expected[0].bytes(), "integral");
+    assert_matches_reference(&case, 3, "integral");
 }
 
 /// A tall window over a wide image is cut both ways.
@@ -135,8 +139,7 @@ fn many_threads_share_the_strips_and_bands_of_a_batch() {
         inputs: vec![Strided::new(&image, [24 * row, -row, 3, 1])],
         padding: 1,
     };
-    let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
-    assert_gives(&case, 16, expected[0].bytes(), "window");
+    assert_matches_reference(&case, 16, "window");
 }
 
 /// Among them are ties, and numbers that two roundings would get wrong.
@@ -193,9 +196,8 @@ fn a_turned_image_has_its_border_at_every_slope() {
                 inputs: vec![Strided::packed(&image)],
                 padding: 0,
             };
-            let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
             let name = format!("{element} x {channels}, {border:?}");
-            assert_gives(&case, 1, expected[0].bytes(), &name);
+            assert_matches_reference(&case, 1, &name);
         }
     }
 }
@@ -223,13 +225,7 @@ fn work_on_bytes_gives_the_same_inside_the_loop_that_scales_it() {
                 program,
                 padding: 0,
             };
-            let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
-            assert_gives(
-                &case,
-                1,
-                expected[0].bytes(),
-                &format!("{first} at {factor}"),
-            );
+            assert_matches_reference(&case, 1, &format!("{first} at {factor}"));
         }
     }
 }
@@ -279,13 +275,7 @@ fn loops_split_and_join_channels_at_every_width() {
                 inputs: vec![Strided::packed(&image)],
                 padding: 1,
             };
-            let (expected, _) = case.run(&Reference, Fusion::AcrossNodes);
-            assert_gives(
-                &case,
-                1,
-                expected[0].bytes(),
-                &format!("{node}, {width} wide"),
-            );
+            assert_matches_reference(&case, 1, &format!("{node}, {width} wide"));
         }
     }
 }

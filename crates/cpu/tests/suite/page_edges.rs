@@ -72,7 +72,7 @@ impl Drop for Guarded {
 fn no_run_touches_a_byte_outside_its_buffers() {
     let backends = crate::backends(2);
     let is_verbose = std::env::var_os("PIXGRAPH_TEST_VERBOSE").is_some();
-    for workload in workloads(360) {
+    for workload in workloads(432) {
         // The random test has the same programs, so here they get other layouts.
         let (name, seed) = (workload.name, workload.seed.rotate_left(32));
         let case = Case::random(workload.program, &workload.inputs, seed);

@@ -144,10 +144,9 @@ impl Gatherer {
         let spilled: usize = if runs.len() < loads.len() { 15 } else { 3 };
         let spilled = spilled.div_ceil(channels * size) as i32;
         // Words that lie side by side come in one load for each pixel, and narrow windows do not beat that.
-        let squares = match geometry(isa)[2] {
-            0 => Vec::new(),
-            ..=16 if runs.len() < loads.len() => Vec::new(),
-            _ => windows::squares(&loads, channels * size, size, isa),
+        let squares = match geometry(isa)[2] <= 16 && runs.len() < loads.len() {
+            true => Vec::new(),
+            false => windows::squares(&loads, channels * size, size, isa),
         };
         Self {
             isa,
