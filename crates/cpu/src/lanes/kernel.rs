@@ -137,10 +137,21 @@ impl Kernel {
 }
 
 /// The kernels of one back end.
-#[derive(Default)]
 pub(crate) struct Kernels {
     cached: Mutex<HashMap<LaneCode, Arc<Kernel>>>,
     built: AtomicUsize,
+    /// The process that made it.
+    process: u32,
+}
+
+impl Default for Kernels {
+    fn default() -> Self {
+        Self {
+            cached: Mutex::default(),
+            built: AtomicUsize::new(0),
+            process: std::process::id(),
+        }
+    }
 }
 
 impl Kernels {
@@ -149,8 +160,9 @@ impl Kernels {
             self.built.fetch_add(1, Ordering::Relaxed);
             Arc::new(Kernel::new(code.clone(), isa))
         };
-        // Building takes microseconds, so nobody waits for the lock: a forked child could wait for ever.
-        let Ok(mut cached) = self.cached.try_lock() else {
+        // A forked child does not wait for the lock, since its holder may be gone.
+        let waited = || (self.process == std::process::id()).then(|| self.cached.lock().ok())?;
+        let Some(mut cached) = self.cached.try_lock().ok().or_else(waited) else {
             return build(&code);
         };
         if cached.len() >= MOST_CACHED {
@@ -161,5 +173,53 @@ impl Kernels {
 
     pub(crate) fn built(&self) -> usize {
         self.built.load(Ordering::Relaxed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{thread, time::Duration};
+
+    use pixgraph_ir::{Element, Id};
+
+    use super::*;
+    use crate::lanes::{Access, Op, Reg};
+
+    fn copy() -> LaneCode {
+        let row = |row| Access {
+            row,
+            element: Element::U8,
+            offset_bytes: 0,
+        };
+        let ops = [Op::Load(row(0)), Op::Store(row(1), Reg::from_index(0))];
+        LaneCode {
+            lane_bytes: 1,
+            rows: 2,
+            ops: ops.into_iter().collect(),
+            reach: None,
+        }
+    }
+
+    #[test]
+    fn a_kernel_is_not_built_again_while_another_thread_has_the_cache() {
+        let kernels = Kernels::default();
+        kernels.get(copy(), Isa::best());
+        thread::scope(|scope| {
+            let _held = kernels.cached.lock().unwrap();
+            scope.spawn(|| kernels.get(copy(), Isa::best()));
+            thread::sleep(Duration::from_millis(50));
+        });
+        assert_eq!(kernels.built(), 1);
+    }
+
+    #[test]
+    fn a_forked_child_builds_its_own_while_the_cache_is_held() {
+        let of_parent = Kernels {
+            process: !std::process::id(),
+            ..Kernels::default()
+        };
+        let _held = of_parent.cached.lock().unwrap();
+        assert_eq!(of_parent.get(copy(), Isa::best()).code, copy());
+        assert_eq!(of_parent.built(), 1);
     }
 }
