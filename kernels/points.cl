@@ -1,5 +1,5 @@
 // Finds the pixels that are above or below zero, as the keys of `PointKeys`. It is not generated, since a
-// stage writes one element for each pixel. Keys come in any order, and the host sorts them.
+// stage writes one element for each pixel. The host sorts the keys.
 
 #define NONE ULONG_MAX
 #define MOST_PER_CELL 32
@@ -21,39 +21,79 @@ ulong key_of(uint bits, uint x, uint y, uint sign, uint column_bits) {
     return upsample(~number_of(bits, sign), y << column_bits | x);
 }
 
-// Adds the points of each picture to its count.
-kernel void count_points(PLANE(in), global uint *counts) {
-    const Picture p = PICTURE(in);
-    const uint i = get_global_id(0), chunks = chunks_in_row(&p);
-    local uint in_group;
-    if (get_local_id(0) == 0) in_group = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    const uint points = i / chunks < p.height ? points_in(chunk_at(&p, i % chunks, i / chunks)) : 0;
-    if (points != 0) atomic_add(&in_group, popcount(points));
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (get_local_id(0) == 0 && in_group != 0) atomic_add(counts + get_global_id(2), in_group);
+// The chunks of a picture, in raster order, are cut into spans. A work group of any size has one.
+#define SPAN 256
+#define PART 16
+
+// The number of this work group's span, in the whole batch.
+size_t span_number(void) {
+    return get_global_id(2) * get_num_groups(0) + get_group_id(0);
 }
 
-// Writes the keys of each picture from its start on, and counts its count down to 0 again.
-kernel void list_points(PLANE(in), global uint *counts, global const ulong *starts, global ulong *keys,
+// Chunk i of this work group's span, and the place of its first sample. Past the picture it is 0.
+uint4 chunk_of_span(const Picture *p, uint i, uint2 *at) {
+    const uint chunks = chunks_in_row(p), number = get_group_id(0) * SPAN + i;
+    *at = (uint2)(number % chunks * PER_CHUNK, number / chunks);
+    return at->y < p->height ? chunk_at(p, number % chunks, at->y) : (uint4)0;
+}
+
+kernel void count_points(PLANE(in), global uint *counts) {
+    const Picture p = PICTURE(in);
+    local uint in_span;
+    if (get_local_id(0) == 0) in_span = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint own = 0;
+    for (uint i = get_local_id(0); i < SPAN; i += get_local_size(0)) {
+        uint2 at;
+        own += popcount(points_in(chunk_of_span(&p, i, &at)));
+    }
+    if (own != 0) atomic_add(&in_span, own);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0) counts[span_number()] = in_span;
+}
+
+// Adds to the count of each span those before it. A work group has a picture, and each of its items a piece.
+kernel void sum_counts(global uint *counts, uint spans, global uint *totals) {
+    counts += get_global_id(2) * spans;
+    const uint item = get_local_id(0), piece = (spans + get_local_size(0) - 1) / get_local_size(0);
+    const uint start = item * piece, end = min(start + piece, spans);
+    local uint pieces[SPAN];
+    uint sum = 0;
+    for (uint i = start; i < end; i++) sum += counts[i];
+    pieces[item] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    sum = 0;
+    for (uint before = 0; before < item; before++) sum += pieces[before];
+    for (uint i = start; i < end; i++) counts[i] = sum += counts[i];
+    if (item == get_local_size(0) - 1) totals[get_global_id(2)] = sum;
+}
+
+// Writes the keys of each picture from its start on, in raster order. A span with none is not read again.
+kernel void list_points(PLANE(in), global const uint *ends, global const ulong *starts, global ulong *keys,
                         uint sign, uint column_bits) {
     const Picture p = PICTURE(in);
-    const uint i = get_global_id(0), chunks = chunks_in_row(&p), column = i % chunks, y = i / chunks;
-    local uint in_group, first;
-    if (get_local_id(0) == 0) in_group = 0;
+    const uint first = get_group_id(0) == 0 ? 0 : ends[span_number() - 1];
+    const uint chunks = ends[span_number()] == first ? 0 : SPAN;
+    local uint in_chunk[SPAN], in_part[SPAN / PART];
+    for (uint i = get_local_id(0); i < SPAN / PART; i += get_local_size(0)) in_part[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    const uint4 chunk = y < p.height ? chunk_at(&p, column, y) : (uint4)0;
-    uint points = points_in(chunk);
-    uint slot = points != 0 ? atomic_add(&in_group, popcount(points)) : 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (get_local_id(0) == 0 && in_group != 0) {
-        first = atomic_sub(counts + get_global_id(2), in_group) - in_group;
+    for (uint i = get_local_id(0); i < chunks; i += get_local_size(0)) {
+        uint2 at;
+        in_chunk[i] = popcount(points_in(chunk_of_span(&p, i, &at)));
+        if (in_chunk[i] != 0) atomic_add(in_part + i / PART, in_chunk[i]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (; points != 0; points &= points - 1) {
-        const uint n = position_of(lowest_bit(points));
-        keys[starts[get_global_id(2)] + first + slot++] =
-            key_of(sample_of(chunk, n), column * PER_CHUNK + n, y, sign, column_bits);
+    for (uint i = get_local_id(0); i < chunks; i += get_local_size(0)) {
+        if (in_chunk[i] == 0) continue;
+        ulong slot = starts[get_global_id(2)] + first;
+        for (uint before = 0; before < i / PART; before++) slot += in_part[before];
+        for (uint before = i / PART * PART; before < i; before++) slot += in_chunk[before];
+        uint2 at;
+        const uint4 chunk = chunk_of_span(&p, i, &at);
+        for (uint points = points_in(chunk); points != 0; points &= points - 1) {
+            const uint n = position_of(lowest_bit(points));
+            keys[slot++] = key_of(sample_of(chunk, n), at.x + n, at.y, sign, column_bits);
+        }
     }
 }
 

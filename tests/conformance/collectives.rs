@@ -65,6 +65,7 @@ fn masks_agree(subject: &Subject, sizes: &[(usize, usize)]) {
     let sets = graph_of(&[
         r#"Components(input: "a")"#,
         r#"Components(input: "a", connectivity: 4, min_area: 2)"#,
+        r#"Points(input: "a")"#,
     ]);
     let edges = graph_of(&[r#"Canny(input: "a", low: 100, high: 900)"#]);
     let mut workloads = Vec::new();
@@ -163,11 +164,12 @@ pub fn sums_agree_across_bands(subject: &Subject) {
         r#"Otsu(input: "a")"#,
     ];
     let best = r#"Points(input: "a", per_cell: 3, cell: 50)"#;
+    let all = r#"Points(input: "a")"#;
     let kinds: [(Element, &[&str]); 4] = [
         (Element::U8, &bytes),
-        (Element::U16, &bytes[..3]),
+        (Element::U16, &[stats, integral, histogram, all]),
         (Element::I32, &[stats, best]),
-        (Element::F32, &[stats, best]),
+        (Element::F32, &[stats, best, all]),
     ];
     let shape = Shape::new(LARGE.0, LARGE.1, 1).with_batch(2);
     let workloads = kinds.map(|(element, nodes)| {

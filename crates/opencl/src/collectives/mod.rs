@@ -35,8 +35,7 @@ pub(crate) fn plane(run: &mut Run, collective: &Collective, result: PlaneId) -> 
 }
 
 /// Computes a list, with a picture for each of [`Run::batch`].
-pub(crate) fn list(run: &mut Run, definition: &ListDef) -> Result<List> {
-    let mut list = List::default();
+pub(crate) fn list(run: &mut Run, definition: &ListDef, list: &mut List) -> Result<()> {
     list.reset(definition.columns);
     match &definition.source {
         Collective::Literal(items) => {
@@ -45,23 +44,22 @@ pub(crate) fn list(run: &mut Run, definition: &ListDef) -> Result<List> {
                 items.items_of(0).for_each(|item| list.push(item));
             }
         }
-        Collective::Stats(planes) => sums::stats(run, planes, &mut list)?,
+        Collective::Stats(planes) => sums::stats(run, planes, list)?,
         Collective::Points(plane, selection) => {
-            points::find(run, &run.plane(*plane), selection, &mut list)?
+            points::find(run, &run.plane(*plane), selection, list)?
         }
         &Collective::Components {
             plane,
             diagonal,
             min_area,
         } => {
-            labels::components(run, &run.plane(plane), diagonal, min_area, &mut list)?;
+            labels::components(run, &run.plane(plane), diagonal, min_area, list)?;
         }
         Collective::JoinLevels { levels, limit } => {
-            (0..run.batch()).for_each(|picture| {
-                join_levels(levels, *limit, |id| run.list(id), picture, &mut list)
-            });
+            (0..run.batch())
+                .for_each(|picture| join_levels(levels, *limit, |id| run.list(id), picture, list));
         }
         other => unreachable!("`{}` gives a plane", other.name()),
     }
-    Ok(list)
+    Ok(())
 }

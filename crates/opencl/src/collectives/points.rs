@@ -5,12 +5,15 @@ use pixgraph_ir::{
     collective::{Grid, PointKeys, Selection},
 };
 
-use super::kernels::{Kernels, Starts, Work, chunks, counters, kernel_file};
+use super::kernels::{Kernels, Starts, Work, chunks, kernel_file};
 use crate::{
     fault::Result,
     run::{Arg, DevicePlane, Run},
     session::PointRoom,
 };
+
+/// The `SPAN` of `points.cl`.
+const SPAN: usize = 256;
 
 pub(super) fn find(
     run: &mut Run,
@@ -74,13 +77,24 @@ impl Search<'_> {
         run.read_into(&slots, count, keys)
     }
 
-    /// Reading the plane twice costs a device little, and the list then has exactly the room that it needs.
+    /// Counting first gives the list exactly the room that it needs, and puts it in raster order, so
+    /// that the host has only scores to sort.
     fn all(&self, run: &mut Run, keys: &mut Vec<u64>) -> Result<Starts> {
-        let (counts, work) = (counters(run)?, || Work::Items(chunks(self.plane)));
+        let spans = chunks(self.plane).div_ceil(SPAN);
+        let counts = run.temporary(4 * spans * run.batch())?;
+        let totals = run.temporary(4 * run.batch())?;
+        let work = || Work::Groups(spans, SPAN);
         let counting = [Arg::Plane(self.plane), Arg::Buffer(&counts)];
         self.kernels
             .launch(run, "count_points", work(), &counting)?;
-        let starts = Starts::read(run, &counts)?;
+        let summing = [
+            Arg::Buffer(&counts),
+            Arg::U32(spans as u32),
+            Arg::Buffer(&totals),
+        ];
+        self.kernels
+            .launch(run, "sum_counts", Work::Groups(1, SPAN), &summing)?;
+        let starts = Starts::read(run, &totals)?;
         let (on_device, found) = (starts.upload(run)?, run.temporary(8 * starts.total())?);
         let room = [Arg::Buffer(&on_device), Arg::Buffer(&found)];
         let args = [counting, room, self.key_args()].concat();

@@ -3,7 +3,7 @@
 mod state;
 mod tools;
 
-use std::{ops::Range, sync::Arc, time::Instant};
+use std::{mem, ops::Range, sync::Arc, time::Instant};
 
 use pixgraph_ir::{Id, IdVec, List, ListId, PlaneId, View, ViewMut};
 use pixgraph_scheduler::{Activity, BufferId, Home, Plan, Step, Timing};
@@ -154,7 +154,11 @@ impl Run {
         self.finish_if_timed()?;
         let start = Instant::now();
         match *step {
-            Step::List(id) => self.lists[id] = collectives::list(self, &plan.program().lists[id])?,
+            Step::List(id) => {
+                let mut list = mem::take(&mut self.lists[id]);
+                collectives::list(self, &plan.program().lists[id], &mut list)?;
+                self.lists[id] = list;
+            }
             _ => collectives::plane(self, collective, plan.computes(step)[0])?,
         }
         self.finish_if_timed()?;
@@ -167,10 +171,12 @@ impl Run {
             .map_or(Ok(()), |_| self.queue.finish())
     }
 
-    /// Empties the caller's lists, which [`Run::download`] then adds to.
-    pub fn reset_lists(&self, lists: &mut [List]) {
-        let program = self.plan().program();
+    /// Empties the caller's lists, which [`Run::download`] then adds to. Until then the run has their
+    /// memory, since a long list takes longer to fault in than to fill.
+    pub fn reset_lists(&mut self, lists: &mut [List]) {
+        let program = self.prepared.plan.program();
         for (list, &id) in lists.iter_mut().zip(&program.list_outputs) {
+            mem::swap(list, &mut self.lists[id]);
             list.reset(program.lists[id].columns);
         }
     }
@@ -186,7 +192,12 @@ impl Run {
             transfer::download(&self.queue, view, self.pictures.clone(), buffer, layout)?;
             bytes += layout.row_bytes * layout.rows * self.batch();
         }
-        for (list, &id) in lists.iter_mut().zip(&self.plan().program().list_outputs) {
+        let ids = &self.prepared.plan.program().list_outputs;
+        for (position, (list, &id)) in lists.iter_mut().zip(ids).enumerate() {
+            if list.batch() == 0 && !ids[position + 1..].contains(&id) {
+                mem::swap(list, &mut self.lists[id]);
+                continue;
+            }
             for picture in 0..self.batch() {
                 list.start_picture();
                 self.list(id)

@@ -2,7 +2,12 @@
 
 use std::{fs, thread, time::Instant};
 
-use pixgraph_ir::{Border, Element, Extent, Program, Range, Shape, Source, Tensor, View, ViewMut};
+use pixgraph_cpu::Reference;
+use pixgraph_ir::{
+    Border, Collective, Element, Extent, List, Program, Range, Shape, Source, Tensor, View,
+    ViewMut,
+    collective::{PointKeys, Selection},
+};
 use pixgraph_opencl::{DeviceKind, OpenCl, Options};
 use pixgraph_scheduler::{Activity, Backend, Carried, DeviceError, Fusion, Job};
 
@@ -87,6 +92,32 @@ fn a_batch_too_large_for_the_device_is_split() {
     let Some(device) = limited(5_000) else { return };
     assert_runs(&device, &filter(30, 20, 11));
     assert!(device.held_bytes() <= 5_000);
+}
+
+#[test]
+fn reused_lists_hold_only_the_last_run_even_if_the_batch_is_split() {
+    let mut program = Program::new(11);
+    let input = program.add_input(Extent::new(30, 20), Element::U8, 1)[0];
+    let source = Collective::Points(input, Selection::default());
+    let points = program.add_list(PointKeys::columns(Element::U8), source);
+    program.list_outputs = vec![points, points];
+    let run_into = |backend: &dyn Backend, seed, lists: &mut [List]| {
+        let (executable, inputs) = (fused(backend, &program), inputs(&program, seed));
+        let (views, carried) = ([inputs[0].view()], &mut Carried::default());
+        executable
+            .run(Job::new(&views, &mut [], lists, carried))
+            .unwrap();
+    };
+    for bytes in [6_500, 1 << 20] {
+        let Some(device) = limited(bytes) else { return };
+        let mut found = [List::default(), List::default()];
+        for seed in 0..3 {
+            let mut expected = [List::default(), List::default()];
+            run_into(&Reference, seed, &mut expected);
+            run_into(&device, seed, &mut found);
+            assert_eq!((found[0].batch(), &found), (11, &expected));
+        }
+    }
 }
 
 #[test]
