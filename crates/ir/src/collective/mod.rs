@@ -9,6 +9,7 @@ mod join;
 mod marker;
 mod points;
 mod selection;
+mod spacing;
 mod stats;
 
 pub use blob::Blob;

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::PointKeys;
+use super::{PointKeys, spacing::Spacing};
 use crate::{Extent, List};
 
 /// Which points to keep. The rules apply in the order of the fields, best point first.
@@ -63,10 +63,9 @@ pub struct Selector {
     /// The keys of the points of one picture, in any order.
     pub points: Vec<u64>,
     spare: Vec<u64>,
-    /// For each cell, a count, or the start of a chain in `kept`.
-    cells: Vec<u32>,
-    /// The place of each point that is kept, and the next in its cell, counted from 1.
-    kept: Vec<([u32; 2], u32)>,
+    spacing: Spacing,
+    /// How many points each cell has kept.
+    counts: Vec<u32>,
 }
 
 impl Selector {
@@ -78,17 +77,26 @@ impl Selector {
             self.points.truncate(limit);
         }
         self.sort();
-        if selection.spaces_out() {
-            // A grid may yet drop some of those that are kept here.
-            let enough = selection.grid.map_or(limit, |_| usize::MAX);
-            self.space_out(keys, selection.min_distance, enough);
+        let spaces_out = selection.spaces_out() && self.points.len() > 1;
+        if spaces_out {
+            self.spacing.reset(keys.extent, selection.min_distance);
         }
-        if let Some(grid) = selection.grid {
-            self.share_out(keys, grid);
-        }
+        let grid = selection.grid.map(|grid| (grid, grid.cells(keys.extent)));
+        self.counts.clear();
+        self.counts
+            .resize(grid.map_or(0, |(_, cells)| cells.area()), 0);
+        let mut has_room = |place: [u32; 2]| {
+            grid.is_none_or(|(grid, cells)| {
+                let [column, row] = place.map(|at| (at / grid.cell as u32) as usize);
+                let count = &mut self.counts[row * cells.width + column];
+                *count += 1;
+                *count as usize <= grid.per_cell
+            })
+        };
         list.start_picture();
-        self.points
-            .drain(..)
+        (self.points.drain(..))
+            .filter(|&key| !spaces_out || self.spacing.admits(keys.place(key)))
+            .filter(|&key| has_room(keys.place(key)))
             .take(limit)
             .for_each(|key| list.push(&keys.item(key)));
     }
@@ -122,59 +130,5 @@ impl Selector {
             }
             mem::swap(&mut self.points, &mut self.spare);
         }
-    }
-
-    fn clear_cells(&mut self, cells: Extent) {
-        self.cells.clear();
-        self.cells.resize(cells.area(), 0);
-    }
-
-    /// Kept points are chained in cells at least as wide as the distance, so few need a look.
-    fn space_out(&mut self, keys: &PointKeys, distance: f64, enough: usize) {
-        let reach = (distance.ceil() as usize).min(crate::MAX_SIDE);
-        let cell = reach.max(8).next_power_of_two();
-        let (cells, shift) = (Grid { cell, per_cell: 0 }.cells(keys.extent), cell.ilog2());
-        self.clear_cells(cells);
-        let (heads, kept) = (&mut self.cells, &mut self.kept);
-        kept.clear();
-        self.points.retain(|&key| {
-            if kept.len() == enough {
-                return false;
-            }
-            let place @ [x, y] = keys.place(key);
-            let around = |at: u32, len: usize| {
-                (at as usize).saturating_sub(reach) >> shift
-                    ..(((at as usize + reach) >> shift) + 1).min(len)
-            };
-            for row in around(y, cells.height) {
-                for mut link in
-                    around(x, cells.width).map(|column| heads[row * cells.width + column])
-                {
-                    while link > 0 {
-                        let ([other_x, other_y], next) = kept[link as usize - 1];
-                        let [dx, dy] = [x.abs_diff(other_x), y.abs_diff(other_y)].map(f64::from);
-                        if dx * dx + dy * dy < distance * distance {
-                            return false;
-                        }
-                        link = next;
-                    }
-                }
-            }
-            let head = &mut heads[(y >> shift) as usize * cells.width + (x >> shift) as usize];
-            kept.push((place, *head));
-            *head = kept.len() as u32;
-            true
-        });
-    }
-
-    fn share_out(&mut self, keys: &PointKeys, grid: Grid) {
-        let cells = grid.cells(keys.extent);
-        self.clear_cells(cells);
-        self.points.retain(|&key| {
-            let [column, row] = keys.place(key).map(|at| (at / grid.cell as u32) as usize);
-            let count = &mut self.cells[row * cells.width + column];
-            *count += 1;
-            *count as usize <= grid.per_cell
-        });
     }
 }
