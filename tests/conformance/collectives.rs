@@ -150,6 +150,61 @@ pub fn ties_keep_one_order_in_a_complete_list(subject: &Subject) {
     checked.unwrap_or_else(|report| panic!("{report}"));
 }
 
+/// Each node alone gives what it gives beside its twin, and beside others that differ in one parameter.
+pub fn equal_collectives_are_shared_and_others_are_not(subject: &Subject) {
+    let nodes = [
+        r#"Integral(input: "a")"#,
+        r#"Histogram(input: "a")"#,
+        r#"Equalize(input: "a")"#,
+        r#"Otsu(input: "a")"#,
+        r#"Stats(input: "a")"#,
+        r#"Canny(input: "a", low: 100, high: 900)"#,
+        r#"Canny(input: "a", low: 100, high: 300)"#,
+        r#"Points(input: "a", limit: 9)"#,
+        r#"Points(input: "a", limit: 9, min_distance: 30)"#,
+        r#"Components(input: "a")"#,
+    ];
+    let on_noise = |nodes: &[&str]| {
+        let input = (Element::U8, Shape::new(45, 31, 1));
+        Workload::on_random_images("twins".to_owned(), graph_of(nodes), 5, input, false)
+    };
+    let together = on_noise(&[nodes, nodes].concat());
+    let checked = in_each(subject.forms(0), &together, |form| {
+        let run = |workload: &Workload| {
+            let outputs = workload
+                .call(&form.pipeline(&workload.graph))
+                .run()
+                .unwrap();
+            outputs.into_iter().map(|(_, output)| output)
+        };
+        let alone: Vec<_> = nodes
+            .iter()
+            .flat_map(|node| run(&on_noise(&[node])))
+            .collect();
+        let pipeline = form.pipeline(&together.graph);
+        let plan = together.call(&pipeline).explain().unwrap().to_string();
+        let count = |step: &str| plan.matches(&format!("({step};")).count();
+        let counts = [
+            "integral",
+            "histogram",
+            "stats",
+            "hysteresis",
+            "points",
+            "components",
+        ]
+        .map(count);
+        assert_eq!(counts, [1, 1, 1, 2, 2, 1], "{plan}");
+        match run(&together)
+            .zip(alone.iter().cycle())
+            .position(|(a, b)| a != *b)
+        {
+            Some(position) => Err(format!("`n{position}` differs from that node alone")),
+            None => Ok(()),
+        }
+    });
+    checked.unwrap_or_else(|report| panic!("{report}"));
+}
+
 pub fn sums_agree_across_bands(subject: &Subject) {
     let (stats, integral, histogram) = (
         r#"Stats(input: "a")"#,

@@ -58,6 +58,7 @@ checks! {
     collectives::hard_masks_agree,
     collectives::hard_masks_agree_across_bands,
     collectives::ties_keep_one_order_in_a_complete_list,
+    collectives::equal_collectives_are_shared_and_others_are_not,
     collectives::sums_agree_across_bands,
     jobs::jobs_agree_and_find_nothing_in_a_blank,
     far::sides_of_70_000_agree,

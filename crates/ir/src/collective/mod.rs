@@ -103,6 +103,15 @@ impl Collective {
         }
     }
 
+    /// The lists that it reads.
+    pub fn lists_mut(&mut self) -> Vec<&mut ListId> {
+        match self {
+            Self::Mark(list, _) => vec![list],
+            Self::JoinLevels { levels, .. } => levels.iter_mut().map(|l| &mut l.points).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// A word for plans and profiles.
     pub fn name(&self) -> &'static str {
         match self {

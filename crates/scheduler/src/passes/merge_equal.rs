@@ -1,25 +1,73 @@
-//! Makes the readers of equal stages read the first of them, so that two nodes that both take a
-//! gradient share it. The later ones stay in the program, with no reader.
+//! Makes the readers of equal stages or collectives read the first of them, so that two nodes that both
+//! take a gradient or a histogram share it. The later ones stay in the program, with no reader.
 
 use foldhash::HashMap;
-use pixgraph_ir::{IdVec, PlaneId};
+use pixgraph_ir::{Collective, IdVec, ListId, PlaneId, Source};
 
-use super::{Target, rename, sinks};
+use super::{Definition, Target, last_to_first, rename, sinks};
 use crate::Plan;
 
 pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
     let program = &mut plan.program;
     let mut is_sink = program.planes.map(|_| false);
     sinks(program).flatten().for_each(|&p| is_sink[p] = true);
+    let order: Vec<_> = last_to_first(program).collect();
     let mut names: IdVec<PlaneId, PlaneId> = program.planes.ids().collect();
-    let mut first = HashMap::default();
-    for (id, plane) in program.planes.ids().zip(program.planes.values_mut()) {
-        rename::in_source(&mut plane.source, &names);
-        if let (Some(body), false) = (plane.body(), is_sink[id]) {
-            names[id] = *first
-                .entry((plane.extent, plane.element, body))
-                .or_insert(id);
+    let mut list_names: IdVec<ListId, ListId> = program.lists.ids().collect();
+    let (mut stages, mut wholes, mut lists) = (HashMap::default(), Seen::new(), Seen::new());
+    let mut planes_left = program.planes.values_mut().iter_mut();
+    for definition in order.into_iter().rev() {
+        match definition {
+            Definition::Plane(id) => {
+                let plane = planes_left.next().expect("each plane is defined once");
+                rename::in_source(&mut plane.source, &names);
+                let kind = (plane.extent, plane.element);
+                match &mut plane.source {
+                    Source::Stage(body) if !is_sink[id] => {
+                        names[id] = *stages.entry((kind, &*body)).or_insert(id);
+                    }
+                    Source::Collective(whole) => {
+                        rename::lists_in(whole, &list_names);
+                        names[id] = wholes.first(whole, kind, id);
+                    }
+                    _ => {}
+                }
+            }
+            Definition::List(id) => {
+                let list = &mut program.lists[id];
+                rename::planes_in(&mut list.source, &names);
+                rename::lists_in(&mut list.source, &list_names);
+                if !matches!(list.source, Collective::Literal(_)) {
+                    list_names[id] = lists.first(&list.source, list.columns, id);
+                }
+            }
         }
     }
     rename::in_results(program, &names);
+    for list in &mut program.list_outputs {
+        *list = list_names[*list];
+    }
+}
+
+/// The planes and the lists that a collective reads.
+type Sources = (Vec<PlaneId>, Vec<ListId>);
+
+/// Collectives, with the kind and the id of each result. They hold floats, so only their sources are hashed.
+struct Seen<Kind, Id>(HashMap<Sources, Vec<(Collective, Kind, Id)>>);
+
+impl<Kind: PartialEq, Id: Copy> Seen<Kind, Id> {
+    fn new() -> Self {
+        Self(HashMap::default())
+    }
+
+    /// The first result that equals this one, which may be itself.
+    fn first(&mut self, collective: &Collective, kind: Kind, id: Id) -> Id {
+        let sources = (collective.planes().to_vec(), collective.lists());
+        let seen = self.0.entry(sources).or_default();
+        if let Some(&(.., first)) = seen.iter().find(|s| (&s.0, &s.1) == (collective, &kind)) {
+            return first;
+        }
+        seen.push((collective.clone(), kind, id));
+        id
+    }
 }

@@ -1,13 +1,13 @@
-//! Points the readers of planes at other planes, for the passes that merge or insert some.
+//! Points the readers of planes and lists at others, for the passes that merge or insert some.
 
-use pixgraph_ir::{IdVec, Instr, PlaneId, Program, Source};
+use pixgraph_ir::{Collective, IdVec, Instr, ListId, PlaneId, Program, Source};
 
 /// Renames the planes that one plane reads.
 pub(super) fn in_source(source: &mut Source, names: &IdVec<PlaneId, PlaneId>) {
     let rename = |plane: &mut PlaneId| *plane = names[*plane];
     match source {
         Source::Input { .. } | Source::Table(_) | Source::State(_) => {}
-        Source::Collective(collective) => collective.planes_mut().iter_mut().for_each(rename),
+        Source::Collective(collective) => planes_in(collective, names),
         Source::Stage(body) => {
             for instr in body.instrs.values_mut() {
                 if let Instr::Gather(gather) = instr {
@@ -17,6 +17,20 @@ pub(super) fn in_source(source: &mut Source, names: &IdVec<PlaneId, PlaneId>) {
                 }
             }
         }
+    }
+}
+
+/// Renames the planes that a collective reads.
+pub(super) fn planes_in(collective: &mut Collective, names: &IdVec<PlaneId, PlaneId>) {
+    for plane in collective.planes_mut() {
+        *plane = names[*plane];
+    }
+}
+
+/// Renames the lists that a collective reads.
+pub(super) fn lists_in(collective: &mut Collective, names: &IdVec<ListId, ListId>) {
+    for list in collective.lists_mut() {
+        *list = names[*list];
     }
 }
 
