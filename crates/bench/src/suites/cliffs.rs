@@ -17,6 +17,8 @@ const FORMS: &[(&str, Shape, f64)] = &[
     ("plain", GREY_1080, 0.5),
     ("odd width", Shape::new(1921, 1080, 1), 0.5),
     ("three channels", RGB_1080, 0.5),
+    // As many bytes as the plain form, so that both lie in the same level of cache.
+    ("three channels, narrow", Shape::new(640, 1080, 3), 0.5),
     ("factor 0.4", GREY_1080, 0.4),
 ];
 
