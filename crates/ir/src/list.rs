@@ -102,8 +102,15 @@ impl List {
     /// Becomes a copy of another list, in the memory that it has.
     pub fn copy_from(&mut self, other: &Self) {
         self.reset(other.columns);
+        self.append(other);
+    }
+
+    /// Adds the pictures of another list, which has the same columns.
+    pub fn append(&mut self, other: &Self) {
+        let before = self.values.len();
+        self.starts
+            .extend(other.starts.iter().map(|start| before + start));
         self.values.extend_from_slice(&other.values);
-        self.starts.extend_from_slice(&other.starts);
     }
 
     /// Begins the items of the next picture.

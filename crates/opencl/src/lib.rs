@@ -15,6 +15,7 @@ mod disk_cache;
 mod driver;
 mod executable;
 mod fault;
+mod host;
 mod kernel_cache;
 mod layout;
 mod pinned;

@@ -8,31 +8,22 @@ use std::{
     },
 };
 
-use pixgraph_ir::collective::Selector;
-
 use crate::{
-    DeviceInfo,
+    DeviceInfo, Options,
     driver::{Context, Queue},
     fault::Result,
+    host::Host,
     kernel_cache::{Compiler, KernelCache},
     lock,
     pinned::PinnedPool,
     pool::Pool,
 };
 
-/// The host's memory for a search for points.
-#[derive(Default)]
-pub(crate) struct PointRoom {
-    pub keys: Vec<u64>,
-    pub selector: Selector,
-}
-
 pub(crate) struct Session {
     pub kernels: KernelCache,
     pub pool: Pool,
     pub pinned: PinnedPool,
-    /// Lent to one search at a time. For a dense image, fresh memory would take longer than the search.
-    pub point_room: Mutex<PointRoom>,
+    pub host: Arc<Host>,
     /// Runs hold this together. One that finds no memory left holds it alone, and tries again.
     pub company: RwLock<()>,
     /// Idle queues: plain ones, then timed ones.
@@ -42,22 +33,19 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub fn open(
-        device: &DeviceInfo,
-        compiler: Arc<Compiler>,
-        limit_bytes: Option<u64>,
-    ) -> Result<Self> {
+    pub fn open(device: &DeviceInfo, compiler: Arc<Compiler>, options: &Options) -> Result<Self> {
         let _span = tracing::info_span!("open_device", name = device.name).entered();
         let context = Context::new(device)?;
         // The driver needs some memory of its own.
-        let budget = (device.memory_bytes / 8 * 7).min(limit_bytes.unwrap_or(u64::MAX));
+        let budget =
+            (device.memory_bytes / 8 * 7).min(options.memory_limit_bytes.unwrap_or(u64::MAX));
         let [budget, max_buffer] =
             [budget, device.max_buffer_bytes].map(|n| n.try_into().unwrap_or(usize::MAX));
         Ok(Self {
             kernels: KernelCache::new(compiler),
             pool: Pool::new(budget, max_buffer),
             pinned: PinnedPool::new(&context, max_buffer)?,
-            point_room: Mutex::default(),
+            host: Arc::new(Host::new(options.threads)),
             company: RwLock::default(),
             queues: Default::default(),
             lost: AtomicBool::new(false),

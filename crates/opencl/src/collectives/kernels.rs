@@ -106,10 +106,8 @@ impl Starts {
         self.0[self.0.len() - 1] as usize
     }
 
-    /// The items of each picture.
-    pub fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        self.0
-            .windows(2)
-            .map(|ends| ends[0] as usize..ends[1] as usize)
+    /// The items of one picture.
+    pub fn of(&self, picture: usize) -> Range<usize> {
+        self.0[picture] as usize..self.0[picture + 1] as usize
     }
 }

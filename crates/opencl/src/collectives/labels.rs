@@ -60,27 +60,27 @@ impl Forest {
             &[&forest, more].concat(),
         )
     }
+}
 
-    fn blob(&self, measures: &Measures) -> Blob {
-        let [
-            root,
-            inverted_left,
-            right,
-            bottom,
-            area,
-            x_low,
-            x_high,
-            y_low,
-            y_high,
-        ] = *measures;
-        let top = (root as usize / NODES_PER_WORD - 1) / self.row_words;
-        Blob {
-            least: [!inverted_left, top as u32],
-            greatest: [right, bottom],
-            area,
-            sums: [(x_high, x_low), (y_high, y_low)]
-                .map(|(high, low)| (u64::from(high) << 32) | u64::from(low)),
-        }
+fn blob(measures: &Measures, row_words: usize) -> Blob {
+    let [
+        root,
+        inverted_left,
+        right,
+        bottom,
+        area,
+        x_low,
+        x_high,
+        y_low,
+        y_high,
+    ] = *measures;
+    let top = (root as usize / NODES_PER_WORD - 1) / row_words;
+    Blob {
+        least: [!inverted_left, top as u32],
+        greatest: [right, bottom],
+        area,
+        sums: [(x_high, x_low), (y_high, y_low)]
+            .map(|(high, low)| (u64::from(high) << 32) | u64::from(low)),
     }
 }
 
@@ -109,8 +109,9 @@ pub(super) fn components(
         &[Arg::Buffer(&on_device), Arg::Buffer(&measures)],
     )?;
     let measures = run.read::<Measures>(&measures, starts.total())?;
-    for picture in starts.ranges() {
-        let mut large: Vec<_> = measures[picture]
+    let (host, pictures, row_words) = (run.host(), run.batch(), forest.row_words);
+    host.fill(list, pictures, measures.len(), |picture, _, list| {
+        let mut large: Vec<_> = measures[starts.of(picture)]
             .iter()
             .filter(|[_, _, _, _, area, ..]| u64::from(*area) >= min_area)
             .collect();
@@ -118,7 +119,7 @@ pub(super) fn components(
         list.start_picture();
         large
             .into_iter()
-            .for_each(|measures| list.push(&forest.blob(measures).item()));
-    }
+            .for_each(|measures| list.push(&blob(measures, row_words).item()));
+    });
     Ok(())
 }

@@ -56,8 +56,11 @@ pub(crate) fn list(run: &mut Run, definition: &ListDef, list: &mut List) -> Resu
             labels::components(run, &run.plane(plane), diagonal, min_area, list)?;
         }
         Collective::JoinLevels { levels, limit } => {
-            (0..run.batch())
-                .for_each(|picture| join_levels(levels, *limit, |id| run.list(id), picture, list));
+            let (host, lists) = (run.host(), run.lists());
+            let items = levels.iter().map(|level| lists[level.points].items().len());
+            host.fill(list, run.batch(), items.sum(), |picture, _, list| {
+                join_levels(levels, *limit, |id| &lists[id], picture, list)
+            });
         }
         other => unreachable!("`{}` gives a plane", other.name()),
     }

@@ -31,7 +31,7 @@ pub(super) fn marks(
     clear(run, result)?;
     let mut rectangles = Vec::new();
     for picture in 0..run.batch() {
-        marker.rectangles(run.list(list), picture, result.extent, |rect| {
+        marker.rectangles(&run.lists()[list], picture, result.extent, |rect| {
             rectangles.push(
                 [
                     picture,

@@ -9,7 +9,6 @@ use super::kernels::{Kernels, Starts, Work, chunks, kernel_file};
 use crate::{
     fault::Result,
     run::{Arg, DevicePlane, Run},
-    session::PointRoom,
 };
 
 /// The `SPAN` of `points.cl`.
@@ -26,19 +25,24 @@ pub(super) fn find(
         keys: PointKeys::new(plane.extent, plane.layout.element),
         plane,
     };
-    run.with_point_room(|run, PointRoom { keys, selector }| {
+    let (host, pictures, order) = (run.host(), run.batch(), &search.keys);
+    host.with_keys(|keys| {
         if let Some(grid) = selection.early_grid() {
             search.best_of_cells(run, grid, keys)?;
-            for slots in keys.chunks(keys.len() / run.batch()) {
-                let found = slots.iter().filter(|&&key| key != PointKeys::NONE);
-                selector.points.extend(found);
-                selector.finish(&search.keys, &selection.without_grid(), list);
-            }
+            let each = keys.len() / pictures;
+            host.fill(list, pictures, keys.len(), |picture, selector, list| {
+                let slots = keys[picture * each..][..each].iter();
+                selector
+                    .points
+                    .extend(slots.filter(|&&key| key != PointKeys::NONE));
+                selector.finish(order, &selection.without_grid(), list);
+            });
         } else {
-            for picture in search.all(run, keys)?.ranges() {
-                selector.points.extend_from_slice(&keys[picture]);
-                selector.finish(&search.keys, selection, list);
-            }
+            let starts = search.all(run, keys)?;
+            host.fill(list, pictures, keys.len(), |picture, selector, list| {
+                selector.points.extend_from_slice(&keys[starts.of(picture)]);
+                selector.finish(order, selection, list);
+            });
         }
         Ok(())
     })

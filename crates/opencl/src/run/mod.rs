@@ -196,13 +196,8 @@ impl Run {
         for (position, (list, &id)) in lists.iter_mut().zip(ids).enumerate() {
             if list.batch() == 0 && !ids[position + 1..].contains(&id) {
                 mem::swap(list, &mut self.lists[id]);
-                continue;
-            }
-            for picture in 0..self.batch() {
-                list.start_picture();
-                self.list(id)
-                    .items_of(picture)
-                    .for_each(|item| list.push(item));
+            } else {
+                list.append(&self.lists[id]);
             }
         }
         self.note(Activity::Download, start, bytes, None);

@@ -1,19 +1,18 @@
 //! What a collective has to work with: hand-written kernels, temporary buffers, and lists.
 
-use std::{mem, sync::Arc};
+use std::sync::Arc;
 
 use bytemuck::Pod;
-use pixgraph_ir::{Extent, List, ListId};
+use pixgraph_ir::{Extent, IdVec, List, ListId};
 
 use super::Run;
 use crate::{
     driver::{Kernel, KernelArg, Rows},
     fault::Result,
+    host::Host,
     kernel_cache::KernelFile,
     layout::Layout,
-    lock,
     pool::Buffer,
-    session::PointRoom,
 };
 
 /// A plane in a device buffer.
@@ -45,9 +44,14 @@ impl Run {
         self.pictures.len()
     }
 
-    /// A list that an earlier step made, with [`Run::batch`] pictures.
-    pub fn list(&self, id: ListId) -> &List {
-        &self.lists[id]
+    /// The lists that earlier steps made, each with [`Run::batch`] pictures.
+    pub fn lists(&self) -> &IdVec<ListId, List> {
+        &self.lists
+    }
+
+    /// The threads and the memory that finish lists.
+    pub fn host(&self) -> Arc<Host> {
+        self.prepared.session.host.clone()
     }
 
     /// A kernel of a file, built after the prelude and `defines`, which must not depend on any size.
@@ -142,17 +146,6 @@ impl Run {
         if !bytes.is_empty() {
             self.queue.read(buffer, Rows::flat(bytes.len()), bytes)?;
         }
-        Ok(())
-    }
-
-    /// Lends `search` the session's room, or an empty one while another run has that.
-    pub fn with_point_room(
-        &mut self,
-        search: impl FnOnce(&mut Self, &mut PointRoom) -> Result<()>,
-    ) -> Result<()> {
-        let mut room = mem::take(&mut *lock(&self.prepared.session.point_room));
-        search(self, &mut room)?;
-        *lock(&self.prepared.session.point_room) = room;
         Ok(())
     }
 }
