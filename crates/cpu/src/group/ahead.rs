@@ -3,10 +3,12 @@
 //! A group would otherwise wait for memory in the task that reads its input, and leave memory idle in
 //! all the others. The processor's own prefetcher does not run that far ahead.
 
+use std::collections::VecDeque;
+
 use pixgraph_ir::Span;
 
 use super::{
-    bands::{OUTSIDE, Script},
+    bands::{Band, OUTSIDE, Script},
     flow::{Flow, LineId, TaskId},
     tiling::Tiling,
 };
@@ -18,6 +20,8 @@ const PARTS: usize = 16;
 const MOST_ROWS: usize = u8::MAX as usize / PARTS;
 /// It runs ahead by the bytes that so many rows of results take.
 const LEAD_ROWS: usize = 2;
+/// Nearer than this, a row would not arrive before a loop that picks needs it.
+const LEAST_LEAD_BYTES: usize = 3072;
 
 /// Some of a row in the run's memory, which may go on into the rows that follow it.
 #[derive(Clone, Copy)]
@@ -109,6 +113,34 @@ pub(super) fn plan(script: &mut Script, flow: &Flow, tiling: &Tiling) {
     }
 }
 
+/// Points each call of a loop that picks at the rows of a later one. It skips rows, and reads several at
+/// once, so a fixed distance would land on a row that it has already, or that it never needs.
+pub(super) fn lead_picks(band: &mut Band, flow: &Flow) {
+    // For each task, the position and the first row of the calls that have found no later one yet.
+    let mut waiting = flow.tasks.map(|_| VecDeque::<(usize, u32)>::new());
+    for position in 0..band.script.commands.len() {
+        let id = band.script.commands[position].task;
+        let task = &flow.tasks[id];
+        if !task.as_loop().is_some_and(|own| own.kernel.code.picks()) {
+            continue;
+        }
+        let line = &flow.lines[task.inputs[0].line];
+        let row = band.script.sources[band.sources_of(position).start];
+        if !line.is_in_memory() || row == OUTSIDE {
+            continue;
+        }
+        let least_rows = LEAST_LEAD_BYTES.div_ceil(line.extent.width * line.pixel_bytes());
+        while let Some(&(earlier, from)) = waiting[id].front()
+            && row.abs_diff(from) as usize >= least_rows
+        {
+            let rows = i64::from(row) - i64::from(from);
+            band.script.commands[earlier].lead_rows = rows.try_into().unwrap_or(0);
+            waiting[id].pop_front();
+        }
+        waiting[id].push_back((position, row));
+    }
+}
+
 /// One row at a time, in the order in which they are first touched.
 fn rows_touched(script: &Script, flow: &Flow) -> Vec<Rows> {
     let (mut rows, mut seen) = (Vec::new(), flow.lines.map(|_| Span::default()));
@@ -159,4 +191,52 @@ fn joined(single: Vec<Rows>) -> Vec<Rows> {
         }
     }
     all
+}
+
+#[cfg(test)]
+mod tests {
+    use pixgraph_graph::{Graph, InputSpec, Request, lower};
+    use pixgraph_ir::{Element, Shape};
+    use pixgraph_scheduler::{Fusion, Target, schedule};
+
+    use crate::{
+        Isa,
+        group::{Group, RowStreaming, Setting, build::loops_can_pick},
+        lanes::Kernels,
+    };
+
+    /// The lead of each command that scales 20 rows to 8.
+    fn leads(width: usize, isa: Isa) -> Vec<i16> {
+        let text = r#"Pipeline(
+            inputs: {"a": Image()}, nodes: {"b": Scale(input: "a", size: Factor(0.4))}, outputs: ["b"])"#;
+        let specs = [InputSpec::Array(Element::U8, Shape::new(width, 20, 1))];
+        let lowered = lower(&Graph::parse(text).unwrap(), &Request::new(&specs));
+        let target = Target {
+            cost_model: &RowStreaming,
+            fusion: Fusion::AcrossNodes,
+        };
+        let plan = &schedule(lowered.unwrap().program, &target);
+        let setting = Setting {
+            plan,
+            isa,
+            threads: 1,
+            kernels: &Kernels::default(),
+            packed_inputs: true,
+        };
+        let group = Group::new(plan.computes(&plan.steps()[0]), setting);
+        let commands = group.bands[0].iter().flat_map(|piece| &piece.own.commands);
+        commands.map(|command| command.lead_rows).collect()
+    }
+
+    #[test]
+    fn a_loop_that_picks_prefetches_the_first_rows_that_it_needs_far_enough_on() {
+        // Row y reads from row floor(2.5 y + 0.75) on: 0, 3, 5, 8, 10, 13, 15 and 18.
+        for isa in Isa::available()
+            .into_iter()
+            .filter(|&isa| loops_can_pick(isa))
+        {
+            assert_eq!(leads(5000, isa), [3, 2, 3, 2, 3, 2, 3, 0], "{isa}");
+            assert_eq!(leads(800, isa), [5, 5, 5, 5, 5, 5, 0, 0], "{isa}");
+        }
+    }
 }

@@ -55,6 +55,8 @@ pub(super) struct Command {
     /// The slot of buffered outputs, or else the row.
     pub target: u32,
     pub prefetches: u8,
+    /// For a loop that picks: how many rows further on are those that it prefetches.
+    pub lead_rows: i16,
 }
 
 /// So many bands, one at a time. `slots` is raised to the row buffers that each of a task's lines needs.
@@ -151,6 +153,7 @@ impl<'a> Scheduler<'a> {
             y,
             target: y,
             prefetches: 0,
+            lead_rows: 0,
         });
         position
     }

@@ -68,6 +68,7 @@ impl Group {
         let mut slots = flow.tasks.map(|_| 0);
         let bands = bands::schedule(&flow, tiling.bands, &mut slots, setting.plan.program());
         let bands = bands.map(|mut band| {
+            ahead::lead_picks(&mut band, &flow);
             if tiling.prefetches {
                 ahead::plan(&mut band.script, &flow, &tiling);
             }

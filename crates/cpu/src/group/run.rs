@@ -224,6 +224,8 @@ impl Tile<'_> {
                             rows: pointers,
                             scalars,
                             picks,
+                            window_lead: isize::from(command.lead_rows)
+                                .wrapping_mul(cursors[0].step),
                             frame: arena.add(self.strip.frame),
                         };
                         kernel.run(

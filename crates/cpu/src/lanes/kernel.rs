@@ -36,6 +36,8 @@ pub(crate) struct Call<'a> {
     pub scalars: &'a [Splat],
     /// The table of a loop that picks. It has the reach of the code, if that has one.
     pub picks: Option<&'a Picks>,
+    /// The bytes from the rows that it picks from to those of a later call, which it prefetches.
+    pub window_lead: isize,
     pub frame: *mut u8,
 }
 

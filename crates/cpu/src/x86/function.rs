@@ -10,8 +10,8 @@ use super::{
 };
 use crate::lanes::{Block, VECTOR_BYTES};
 
-/// How far past a window the loop prefetches, in bytes. Rows mostly follow one another, so that is a later row.
-const WINDOW_LEAD: usize = 4096;
+/// Where the frame holds the call's `window_lead`, after the streams.
+pub(super) const LEAD_IN_FRAME: usize = 16 * STREAMS.len();
 
 /// What every form of one loop has in common.
 pub(super) struct Function {
@@ -119,14 +119,22 @@ fn begin_turn(listing: &Listing, encoder: &mut Encoder) {
     }
 }
 
-/// A window of 64 bytes spans two cache lines, and such a load is slow where either is missing.
+/// A window of 64 bytes spans two cache lines, and such a load is slow where either is missing. This
+/// ends a turn, so it may change `START`.
 fn prefetch_windows(body: &mut Allocator<'_>, insts: &[Inst]) {
-    for field in insts.iter().flat_map(|inst| inst.fields) {
-        if let Field::Memory(Place::Window(access, 0)) = field
-            && body.encoder.vectors == Vectors::Avx512
-        {
-            let ahead = body.operand(Place::Window(access, WINDOW_LEAD));
-            body.encoder.prefetch_near(ahead);
+    if body.encoder.vectors != Vectors::Avx512 {
+        return;
+    }
+    let fields = insts.iter().flat_map(|inst| inst.fields);
+    let windows = fields.filter_map(|field| match field {
+        Field::Memory(place @ Place::Window(_, 0)) => Some(place),
+        _ => None,
+    });
+    for (number, window) in windows.enumerate() {
+        if number == 0 {
+            (body.encoder).add_from(START, Address::fixed(FRAME, LEAD_IN_FRAME));
         }
+        let ahead = body.operand(window);
+        body.encoder.prefetch_near(ahead);
     }
 }

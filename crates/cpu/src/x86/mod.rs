@@ -25,7 +25,7 @@ use encode::Encoder;
 pub(crate) use turn::Turn;
 
 /// The rows, the scalars, the end of the pixels, the frame and the first pixel. The frame begins with
-/// an address and a step for each prefetch stream.
+/// an address and a step for each prefetch stream, and then the lead of the windows.
 type Entry = unsafe extern "sysv64" fn(*const *mut u8, *const u8, usize, *mut u8, usize);
 
 pub(crate) struct Native {
@@ -119,6 +119,13 @@ impl Native {
             );
         };
         let all = call.picks.map_or(0..pixels, |picks| {
+            // SAFETY: the frame has room for it there, and is aligned.
+            unsafe {
+                call.frame
+                    .add(function::LEAD_IN_FRAME)
+                    .cast::<isize>()
+                    .write(call.window_lead)
+            };
             let blocks = picks.blocks.as_ptr_range();
             blocks.start.expose_provenance()..blocks.end.addr()
         });
