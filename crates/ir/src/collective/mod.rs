@@ -20,6 +20,8 @@ pub use points::{PointKeys, SampleOrder};
 pub use selection::{Grid, Selection, Selector};
 pub use stats::BlockSums;
 
+use std::hash::{Hash, Hasher};
+
 use crate::{List, ListId, PlaneId};
 
 /// The most pixels of a plane that a collective reads. Counts, labels and places then fit 32 bits.
@@ -66,6 +68,38 @@ pub enum Collective {
     /// A list that is known before the run. Every batch item gets the items of its first.
     Literal(List),
 }
+
+/// Of the parameters, it takes those in which many collectives on the same sources can differ.
+impl Hash for Collective {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.name(), self.planes(), self.lists()).hash(state);
+        match self {
+            Self::Mark(_, marker) => (marker.thickness, marker.radius).hash(state),
+            Self::Points(_, selection) => {
+                let grid = selection.grid.map(|grid| (grid.cell, grid.per_cell));
+                // The sum makes one value of the two zeros, which are equal.
+                (
+                    (selection.min_distance + 0.0).to_bits(),
+                    grid,
+                    selection.limit,
+                )
+                    .hash(state);
+            }
+            Self::Components { min_area, .. } => min_area.hash(state),
+            Self::JoinLevels { limit, .. } => limit.hash(state),
+            Self::Histogram(_)
+            | Self::EqualizeTable(_)
+            | Self::OtsuLevel(_)
+            | Self::Integral(_)
+            | Self::Hysteresis(_)
+            | Self::Stats(_)
+            | Self::Literal(_) => {}
+        }
+    }
+}
+
+/// A NaN among the parameters would only keep twins from being merged.
+impl Eq for Collective {}
 
 macro_rules! planes_of {
     ($collective:expr, $one:path, $none:expr) => {

@@ -14,7 +14,8 @@ pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
     let order: Vec<_> = last_to_first(program).collect();
     let mut names: IdVec<PlaneId, PlaneId> = program.planes.ids().collect();
     let mut list_names: IdVec<ListId, ListId> = program.lists.ids().collect();
-    let (mut stages, mut wholes, mut lists) = (HashMap::default(), Seen::new(), Seen::new());
+    let (mut stages, mut wholes) = (HashMap::default(), HashMap::default());
+    let mut lists = HashMap::default();
     let mut planes_left = program.planes.values_mut().iter_mut();
     for definition in order.into_iter().rev() {
         match definition {
@@ -28,7 +29,7 @@ pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
                     }
                     Source::Collective(whole) => {
                         rename::lists_in(whole, &list_names);
-                        names[id] = wholes.first(whole, kind, id);
+                        names[id] = *wholes.entry((kind, &*whole)).or_insert(id);
                     }
                     _ => {}
                 }
@@ -37,8 +38,11 @@ pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
                 let list = &mut program.lists[id];
                 rename::planes_in(&mut list.source, &names);
                 rename::lists_in(&mut list.source, &list_names);
+                // A literal takes no work, so there is none to share.
                 if !matches!(list.source, Collective::Literal(_)) {
-                    list_names[id] = lists.first(&list.source, list.columns, id);
+                    list_names[id] = *lists
+                        .entry((list.columns, list.source.clone()))
+                        .or_insert(id);
                 }
             }
         }
@@ -46,28 +50,5 @@ pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
     rename::in_results(program, &names);
     for list in &mut program.list_outputs {
         *list = list_names[*list];
-    }
-}
-
-/// The planes and the lists that a collective reads.
-type Sources = (Vec<PlaneId>, Vec<ListId>);
-
-/// Collectives, with the kind and the id of each result. They hold floats, so only their sources are hashed.
-struct Seen<Kind, Id>(HashMap<Sources, Vec<(Collective, Kind, Id)>>);
-
-impl<Kind: PartialEq, Id: Copy> Seen<Kind, Id> {
-    fn new() -> Self {
-        Self(HashMap::default())
-    }
-
-    /// The first result that equals this one, which may be itself.
-    fn first(&mut self, collective: &Collective, kind: Kind, id: Id) -> Id {
-        let sources = (collective.planes().to_vec(), collective.lists());
-        let seen = self.0.entry(sources).or_default();
-        if let Some(&(.., first)) = seen.iter().find(|s| (&s.0, &s.1) == (collective, &kind)) {
-            return first;
-        }
-        seen.push((collective.clone(), kind, id));
-        id
     }
 }
