@@ -222,7 +222,7 @@ impl Compiled {
             next_states: &mut states.next,
         };
         let mut memory = Memory::new(plan, parts, &mut workspace.addresses)?;
-        let pool = (!job.single_threaded).then_some(&shared.pool);
+        let pool = (job.most_threads > 1).then_some(&shared.pool);
         let lists = &mut workspace.lists;
         lists.resize_with(lists.len().max(plan.program().lists.len()), List::default);
         for (position, (step, action)) in plan.steps().iter().zip(actions).enumerate() {

@@ -1,24 +1,38 @@
 //! Keeps floats exact in a thread that some other library has told to flush denormals.
 #![allow(unsafe_code)] // the control register has no safe access
 
-/// While it lives, this thread rounds to nearest and keeps denormals.
-pub(crate) struct Standard {
+/// Sets how this thread rounds floats, and puts the mode that it found back when it is dropped.
+///
+/// A back end's own threads set the standard mode. Whoever plans or runs does so for the calling thread.
+pub struct FloatMode {
     found: u64,
+    set: u64,
 }
 
-impl Standard {
-    pub(crate) fn enter() -> Self {
+impl FloatMode {
+    /// Rounds to nearest, and keeps denormals.
+    pub fn standard() -> Self {
+        Self::with(0)
+    }
+
+    /// Rounds towards zero, and flushes denormals. With it, a test stands in for that other library.
+    pub fn flushing() -> Self {
+        Self::with(control::MODES)
+    }
+
+    fn with(modes: u64) -> Self {
         let found = control::get();
-        if found & control::MODES != 0 {
-            control::set(found & !control::MODES);
+        let set = found & !control::MODES | modes;
+        if set != found {
+            control::set(set);
         }
-        Self { found }
+        Self { found, set }
     }
 }
 
-impl Drop for Standard {
+impl Drop for FloatMode {
     fn drop(&mut self) {
-        if self.found & control::MODES != 0 {
+        if self.set != self.found {
             control::set(self.found);
         }
     }
@@ -39,7 +53,7 @@ mod control {
     }
 
     pub(super) fn set(bits: u64) {
-        // SAFETY: the bits are those that the register held, or the default modes that Rust assumes.
+        // SAFETY: only modes differ from what the register held, so no exception is unmasked.
         unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const bits, options(nostack, readonly)) };
     }
 }
@@ -59,7 +73,7 @@ mod control {
     }
 
     pub(super) fn set(bits: u64) {
-        // SAFETY: the bits are those that the register held, or the default modes that Rust assumes.
+        // SAFETY: only modes differ from what the register held, so no exception is unmasked.
         unsafe { asm!("msr fpcr, {}", in(reg) bits, options(nostack)) };
     }
 }
@@ -83,13 +97,12 @@ mod tests {
 
     #[test]
     fn denormals_survive_a_host_that_flushes_them() {
-        let before = control::get();
-        control::set(before | control::MODES);
-        let guard = Standard::enter();
+        let flushing = FloatMode::flushing();
+        let guard = FloatMode::standard();
         let half = black_box(black_box(f32::MIN_POSITIVE) / black_box(2.0));
         drop(guard);
         let restored = control::get() & control::MODES;
-        control::set(before);
+        drop(flushing);
         assert_eq!((half.to_bits(), restored), (0x40_0000, control::MODES));
     }
 }

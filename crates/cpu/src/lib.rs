@@ -19,6 +19,7 @@ mod routines;
 mod x86;
 
 pub use backend::Cpu;
+pub use floats::FloatMode;
 pub use isa::Isa;
 pub use pages::{image_memory, image_zeros};
 pub use reference::Reference;

@@ -228,6 +228,7 @@ impl Drop for Crew {
 
 impl Shared {
     fn serve(&self, thread: usize) {
+        let _floats = crate::FloatMode::standard();
         let mut seen = 0;
         while !self.quit.load(SeqCst) {
             seen = self.wait_for_epoch_after(seen);

@@ -34,8 +34,6 @@ pub struct Options {
     pub cache_dir: Option<PathBuf>,
     /// The shape of the kernels. Without it, the one that suits the device.
     pub style: Option<Style>,
-    /// The most threads of the host that put the lists of a batch in order.
-    pub threads: usize,
 }
 
 impl Default for Options {
@@ -45,7 +43,6 @@ impl Default for Options {
             memory_limit_bytes: None,
             cache_dir: disk_cache::default_dir(),
             style: None,
-            threads: std::thread::available_parallelism().map_or(1, usize::from),
         }
     }
 }
@@ -87,7 +84,7 @@ impl OpenCl {
             Dialect::of(&info, options.style),
             disk,
         ));
-        let session = Session::open(&info, compiler.clone(), &options);
+        let session = Session::open(&info, compiler.clone(), options.memory_limit_bytes);
         let session = Mutex::new(Arc::new(session.map_err(|fault| fault.on(&info.name))?));
         Ok(Self(Arc::new(Device {
             info,
@@ -133,11 +130,8 @@ impl Device {
         driver::check_process()?;
         let mut session = lock(&self.session);
         if session.is_lost() {
-            *session = Arc::new(Session::open(
-                &self.info,
-                self.compiler.clone(),
-                &self.options,
-            )?);
+            let limit = self.options.memory_limit_bytes;
+            *session = Arc::new(Session::open(&self.info, self.compiler.clone(), limit)?);
         }
         Ok(session.clone())
     }

@@ -114,6 +114,7 @@ fn run_stateless(
 ) -> Result<()> {
     let mut attempt = |at_once| {
         let mut run = Run::new(prepared.clone(), at_once, profile.is_some())?;
+        run.most_threads = job.most_threads;
         run_parts(&mut run, job.inputs, job.outputs, job.lists)?;
         run.report(profile)
     };
@@ -140,6 +141,7 @@ fn run_in_turn(
 ) -> Result<()> {
     let (batch, at_once) = (prepared.plan.program().batch, prepared.pictures_at_once());
     let mut run = Run::new(prepared.clone(), at_once, profile.is_some())?;
+    run.most_threads = job.most_threads;
     let (inputs, outputs, lists) = (job.inputs, &mut *job.outputs, &mut *job.lists);
     if at_once < batch {
         take_turn(job.turn, |carried| {

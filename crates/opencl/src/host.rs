@@ -3,23 +3,33 @@
 use std::{
     mem,
     sync::{Mutex, OnceLock},
+    thread,
 };
 
 use pixgraph_ir::{List, collective::Selector};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use crate::lock;
+use crate::{driver::check_process, lock};
 
 /// Fewer items are done in the time that a thread takes to wake.
 const LEAST_ITEMS_PER_THREAD: usize = 4096;
+/// One thread wakes the others and joins their lists, so more would gain little.
+const MOST_THREADS: usize = 16;
 
 /// It lends its memory to one run at a time. For a dense image, fresh memory would take longer than the work.
+#[derive(Default)]
 pub(crate) struct Host {
-    threads: usize,
     /// All but the calling thread. They start when they are first needed, if the system allows.
     helpers: OnceLock<Option<ThreadPool>>,
     shares: Mutex<Vec<Share>>,
     keys: Mutex<Vec<u64>>,
+}
+
+/// The pictures of a run, and the threads that it may use.
+#[derive(Clone, Copy)]
+pub(crate) struct Batch {
+    pub pictures: usize,
+    pub most_threads: usize,
 }
 
 /// The memory of one thread. It is aligned so that no two threads write to one cache line.
@@ -31,31 +41,25 @@ struct Share {
 }
 
 impl Host {
-    pub fn new(threads: usize) -> Self {
-        Self {
-            threads,
-            helpers: OnceLock::new(),
-            shares: Mutex::default(),
-            keys: Mutex::default(),
-        }
-    }
-
     /// Lends room for the keys of points.
     pub fn with_keys<T>(&self, work: impl FnOnce(&mut Vec<u64>) -> T) -> T {
         lend(&self.keys, work)
     }
 
-    /// Adds `pictures` pictures to an empty list, each with `add`. Together they look at about so many `items`.
+    /// Adds pictures to an empty list, each with `add`. Together they look at about so many `items`.
     pub fn fill(
         &self,
         list: &mut List,
-        pictures: usize,
+        Batch {
+            pictures,
+            most_threads,
+        }: Batch,
         items: usize,
         add: impl Fn(usize, &mut Selector, &mut List) + Sync,
     ) {
-        let wanted = (items / LEAST_ITEMS_PER_THREAD).min(pictures.min(self.threads));
+        let wanted = (items / LEAST_ITEMS_PER_THREAD).min(pictures.min(most_threads));
         let helpers = (wanted > 1).then(|| self.helpers()).flatten();
-        let count = helpers.map_or(1, |_| wanted);
+        let count = helpers.map_or(1, |pool| wanted.min(pool.current_num_threads() + 1));
         let work = |number: usize, selector: &mut Selector, list: &mut List| {
             (pictures * number / count..pictures * (number + 1) / count)
                 .for_each(|picture| add(picture, selector, list));
@@ -83,11 +87,21 @@ impl Host {
             return None;
         }
         let start = || {
-            let builder = ThreadPoolBuilder::new().num_threads(self.threads - 1);
+            let cores = thread::available_parallelism().map_or(1, usize::from);
+            let builder = ThreadPoolBuilder::new().num_threads(cores.clamp(2, MOST_THREADS) - 1);
             let name = |number| format!("pixgraph-lists-{number}");
             builder.thread_name(name).build().ok()
         };
         self.helpers.get_or_init(start).as_ref()
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        // A forked child has none of the helpers, and would wait for any lock that one of them held.
+        if check_process().is_err() {
+            mem::forget(self.helpers.take());
+        }
     }
 }
 
@@ -101,7 +115,7 @@ fn lend<Room: Default, T>(kept: &Mutex<Room>, work: impl FnOnce(&mut Room) -> T)
 
 #[cfg(test)]
 mod tests {
-    use std::{collections::HashSet, thread};
+    use std::collections::HashSet;
 
     use pixgraph_ir::{Element, collective::PointKeys};
 
@@ -109,8 +123,8 @@ mod tests {
 
     #[test]
     fn pictures_keep_their_order_on_no_more_threads_than_were_allowed() {
+        let host = Host::default();
         for threads in [1, 2, 5] {
-            let host = Host::new(threads);
             for (pictures, items) in [(13, 1 << 20), (3, 1 << 20), (1, 1 << 20), (13, 100)] {
                 let add = |picture: usize, list: &mut List| {
                     list.start_picture();
@@ -120,7 +134,11 @@ mod tests {
                 expected.reset(PointKeys::columns(Element::U8));
                 let mut found = expected.clone();
                 (0..pictures).for_each(|picture| add(picture, &mut expected));
-                host.fill(&mut found, pictures, items, |picture, _, list| {
+                let batch = Batch {
+                    pictures,
+                    most_threads: threads,
+                };
+                host.fill(&mut found, batch, items, |picture, _, list| {
                     lock(&used).insert(thread::current().id());
                     add(picture, list);
                 });
@@ -134,6 +152,6 @@ mod tests {
     #[test]
     fn a_worker_of_another_pool_works_alone() {
         let pool = ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-        assert!(pool.install(|| Host::new(4).helpers().is_none()));
+        assert!(pool.install(|| Host::default().helpers().is_none()));
     }
 }

@@ -9,7 +9,7 @@ use std::{
 };
 
 use crate::{
-    DeviceInfo, Options,
+    DeviceInfo,
     driver::{Context, Queue},
     fault::Result,
     host::Host,
@@ -33,19 +33,22 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub fn open(device: &DeviceInfo, compiler: Arc<Compiler>, options: &Options) -> Result<Self> {
+    pub fn open(
+        device: &DeviceInfo,
+        compiler: Arc<Compiler>,
+        limit_bytes: Option<u64>,
+    ) -> Result<Self> {
         let _span = tracing::info_span!("open_device", name = device.name).entered();
         let context = Context::new(device)?;
         // The driver needs some memory of its own.
-        let budget =
-            (device.memory_bytes / 8 * 7).min(options.memory_limit_bytes.unwrap_or(u64::MAX));
+        let budget = (device.memory_bytes / 8 * 7).min(limit_bytes.unwrap_or(u64::MAX));
         let [budget, max_buffer] =
             [budget, device.max_buffer_bytes].map(|n| n.try_into().unwrap_or(usize::MAX));
         Ok(Self {
             kernels: KernelCache::new(compiler),
             pool: Pool::new(budget, max_buffer),
             pinned: PinnedPool::new(&context, max_buffer)?,
-            host: Arc::new(Host::new(options.threads)),
+            host: Arc::default(),
             company: RwLock::default(),
             queues: Default::default(),
             lost: AtomicBool::new(false),

@@ -21,14 +21,8 @@ pub(crate) struct Opened {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Key {
-    Cpu {
-        threads: usize,
-    },
-    OpenCl {
-        number: usize,
-        may_flush: bool,
-        threads: usize,
-    },
+    Cpu { threads: usize },
+    OpenCl { number: usize, may_flush: bool },
 }
 
 static SHARED: Mutex<Vec<(Key, Weak<dyn Backend>)>> = Mutex::new(Vec::new());
@@ -63,16 +57,10 @@ impl Opened {
     fn opencl(number: usize, options: &Options) -> Result<Self, DeviceError> {
         // A forked child must not be handed the back end of its parent.
         opencl::claim_process()?;
-        let (may_flush, threads) = (options.allow_flushed_denormals, options.thread_count());
-        let key = Key::OpenCl {
-            number,
-            may_flush,
-            threads,
-        };
-        let backend = shared(key, || {
+        let may_flush = options.allow_flushed_denormals;
+        let backend = shared(Key::OpenCl { number, may_flush }, || {
             let options = opencl::Options {
                 allow_flushed_denormals: may_flush,
-                threads,
                 ..Default::default()
             };
             Ok(Arc::new(OpenCl::open(number, options)?))

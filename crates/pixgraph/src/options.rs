@@ -93,6 +93,13 @@ impl Options {
         }
     }
 
+    pub(crate) fn most_threads(&self) -> usize {
+        match self.threads {
+            0 => usize::MAX,
+            threads => threads,
+        }
+    }
+
     pub(crate) fn thread_count(&self) -> usize {
         match self.threads {
             0 => backends::all_threads(),

@@ -9,6 +9,7 @@ use std::{
     },
 };
 
+use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{Lowered, Request, lower};
 use pixgraph_ir::Program;
 use pixgraph_scheduler::{Backend, Plan, Target, schedule};
@@ -116,6 +117,8 @@ impl Pipeline {
         signature: &Signature,
         origin: Option<&Prepared>,
     ) -> Result<Arc<Prepared>, Error> {
+        // Weights and tables are worked out on this thread.
+        let _floats = FloatMode::standard();
         let matches = |prepared: &Prepared| {
             prepared.first_run == origin.is_none()
                 && origin.is_none_or(|origin| origin.opened.device == prepared.opened.device)
@@ -208,6 +211,7 @@ impl Pipeline {
             executable: opened.backend.prepare(plan)?,
             outputs: outputs.collect(),
             state_layout,
+            most_threads: self.0.options.most_threads(),
         })
     }
 }

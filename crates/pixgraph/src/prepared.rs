@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{InputSpec, OutputSlot};
 use pixgraph_scheduler::{Executable, Job, Plan};
 use smallvec::SmallVec;
@@ -48,6 +49,8 @@ pub(crate) struct Prepared {
     /// In the graph's order, which is also that of the job's tensors, and of its lists.
     pub outputs: Vec<Slot>,
     pub state_layout: Layout,
+    /// The threads that the options allow. A GPU is shared by pipelines that differ in this.
+    pub most_threads: usize,
 }
 
 impl Prepared {
@@ -76,11 +79,12 @@ impl Prepared {
     /// Runs a job, and gives its timings to the profile and to any trace.
     pub fn run(&self, job: Job<'_, '_, '_>, profile: Option<&mut Profile>) -> Result<(), Error> {
         let _span = tracing::info_span!("run").entered();
-
+        let _floats = FloatMode::standard();
         let (traced, mut timings) = (profile::is_traced(), Vec::new());
         let job = Job {
             profile: (traced || profile.is_some()).then_some(&mut timings),
             turn: &mut *job.turn,
+            most_threads: job.most_threads.min(self.most_threads),
             ..job
         };
         self.executable.run(job).inspect_err(|error| {

@@ -79,8 +79,9 @@ pub struct Job<'a, 'i, 'o> {
     pub lists: &'a mut [List],
     /// The way to the state of earlier runs. It is taken exactly once if the program has state.
     pub turn: &'a mut dyn Turn,
-    /// Stay on the calling thread, since the caller keeps the other cores busy.
-    pub single_threaded: bool,
+    /// With 1 it stays on the calling thread. With more, a back end whose threads were set when it was
+    /// opened uses them all.
+    pub most_threads: usize,
     /// Where to add timings that together cover the whole run, if they are wanted.
     pub profile: Option<&'a mut Vec<Timing>>,
 }
@@ -98,7 +99,7 @@ impl<'a, 'i, 'o> Job<'a, 'i, 'o> {
             outputs,
             lists,
             turn,
-            single_threaded: false,
+            most_threads: usize::MAX,
             profile: None,
         }
     }

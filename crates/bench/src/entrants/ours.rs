@@ -57,11 +57,7 @@ impl Engine {
             Device::OpenClAt(number) => number,
             other => bail!("`{other}` is not timed; use cpu, opencl or opencl:N"),
         };
-        let options = pixgraph_opencl::Options {
-            threads: settings.threads(),
-            ..Default::default()
-        };
-        let backend = Arc::new(OpenCl::open(number, options)?);
+        let backend = Arc::new(OpenCl::open(number, Default::default())?);
         let (device, info) = (Device::OpenClAt(number), backend.info().clone());
         Ok((
             Self {

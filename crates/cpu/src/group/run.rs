@@ -156,7 +156,6 @@ impl Tile<'_> {
         goes_on: bool,
         workspace: &mut Workspace,
     ) -> Result<(), TensorError> {
-        let _floats = crate::floats::Standard::enter();
         if !goes_on {
             self.prepare(workspace)?;
             self.follow(&piece.catch_up, workspace);

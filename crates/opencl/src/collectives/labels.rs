@@ -109,8 +109,8 @@ pub(super) fn components(
         &[Arg::Buffer(&on_device), Arg::Buffer(&measures)],
     )?;
     let measures = run.read::<Measures>(&measures, starts.total())?;
-    let (host, pictures, row_words) = (run.host(), run.batch(), forest.row_words);
-    host.fill(list, pictures, measures.len(), |picture, _, list| {
+    let ((host, batch), row_words) = (run.host(), forest.row_words);
+    host.fill(list, batch, measures.len(), |picture, _, list| {
         let mut large: Vec<_> = measures[starts.of(picture)]
             .iter()
             .filter(|[_, _, _, _, area, ..]| u64::from(*area) >= min_area)

@@ -56,9 +56,9 @@ pub(crate) fn list(run: &mut Run, definition: &ListDef, list: &mut List) -> Resu
             labels::components(run, &run.plane(plane), diagonal, min_area, list)?;
         }
         Collective::JoinLevels { levels, limit } => {
-            let (host, lists) = (run.host(), run.lists());
+            let ((host, batch), lists) = (run.host(), run.lists());
             let items = levels.iter().map(|level| lists[level.points].items().len());
-            host.fill(list, run.batch(), items.sum(), |picture, _, list| {
+            host.fill(list, batch, items.sum(), |picture, _, list| {
                 join_levels(levels, *limit, |id| &lists[id], picture, list)
             });
         }

@@ -25,12 +25,12 @@ pub(super) fn find(
         keys: PointKeys::new(plane.extent, plane.layout.element),
         plane,
     };
-    let (host, pictures, order) = (run.host(), run.batch(), &search.keys);
+    let ((host, batch), order) = (run.host(), &search.keys);
     host.with_keys(|keys| {
         if let Some(grid) = selection.early_grid() {
             search.best_of_cells(run, grid, keys)?;
-            let each = keys.len() / pictures;
-            host.fill(list, pictures, keys.len(), |picture, selector, list| {
+            let each = keys.len() / batch.pictures;
+            host.fill(list, batch, keys.len(), |picture, selector, list| {
                 let slots = keys[picture * each..][..each].iter();
                 selector
                     .points
@@ -39,7 +39,7 @@ pub(super) fn find(
             });
         } else {
             let starts = search.all(run, keys)?;
-            host.fill(list, pictures, keys.len(), |picture, selector, list| {
+            host.fill(list, batch, keys.len(), |picture, selector, list| {
                 selector.points.extend_from_slice(&keys[starts.of(picture)]);
                 selector.finish(order, selection, list);
             });

@@ -28,6 +28,8 @@ pub(crate) struct Run {
     prepared: Arc<Prepared>,
     /// How many pictures the buffers have room for.
     capacity: usize,
+    /// Of the host.
+    pub most_threads: usize,
     /// The pictures of the batch that are in them now.
     pictures: Range<usize>,
     inputs: Vec<Option<Buffer>>,
@@ -53,6 +55,7 @@ impl Run {
         let for_layout = |layout: &Layout| take(layout.picture_bytes());
         Ok(Self {
             capacity,
+            most_threads: usize::MAX,
             pictures: 0..0,
             inputs: prepared
                 .inputs

@@ -9,7 +9,7 @@ use super::Run;
 use crate::{
     driver::{Kernel, KernelArg, Rows},
     fault::Result,
-    host::Host,
+    host::{Batch, Host},
     kernel_cache::KernelFile,
     layout::Layout,
     pool::Buffer,
@@ -49,9 +49,16 @@ impl Run {
         &self.lists
     }
 
-    /// The threads and the memory that finish lists.
-    pub fn host(&self) -> Arc<Host> {
-        self.prepared.session.host.clone()
+    /// The threads and the memory that finish lists, and this run's claim on them.
+    pub fn host(&self) -> (Arc<Host>, Batch) {
+        let (pictures, most_threads) = (self.batch(), self.most_threads);
+        (
+            self.prepared.session.host.clone(),
+            Batch {
+                pictures,
+                most_threads,
+            },
+        )
     }
 
     /// A kernel of a file, built after the prelude and `defines`, which must not depend on any size.

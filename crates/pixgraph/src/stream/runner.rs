@@ -185,7 +185,9 @@ impl Runner {
         // With no state, frames behind this one use the other cores. With state they cannot, and a
         // queue shows that computing is what holds the stream up.
         let crowded = self.waiting.load(Relaxed) > 1;
-        job.single_threaded = crowded != prepared.has_state();
+        if crowded != prepared.has_state() {
+            job.most_threads = 1;
+        }
         let mut profile = lock(&self.profile).as_ref().map(|_| Profile::new());
         prepared.run(job, profile.as_mut())?;
         if let (Some(run), Some(total)) = (profile, &mut *lock(&self.profile)) {

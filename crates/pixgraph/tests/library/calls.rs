@@ -1,6 +1,9 @@
 //! Names, parameters, lent memory and limits.
 
+use std::hint::black_box;
+
 use pixgraph::{Call, Device, Element, Error, List, Options, Pipeline, Shape, Tensor, ops};
+use pixgraph_cpu::FloatMode;
 use pixgraph_graph::cases::image;
 
 use crate::{graph, pipeline};
@@ -13,6 +16,39 @@ const OFF: (&str, &str) = (
 
 fn message(call: &mut Call<'_>) -> String {
     call.run().unwrap_err().to_string()
+}
+
+#[test]
+fn a_caller_that_flushes_denormals_gets_the_same_results_and_keeps_its_mode() {
+    let tiny = f32::from_bits(3);
+    let graph = graph(&[
+        ("points", r#"Points(input: "a")"#),
+        ("stats", r#"Stats(input: "a")"#),
+        ("twice", r#"Add(a: "a", b: "a")"#),
+        ("blurred", r#"Gaussian(input: "a", sigma: 1.3)"#),
+    ]);
+    let input = Tensor::from_vec(vec![tiny; 700 * 600], Shape::new(700, 600, 1)).unwrap();
+    let run = || {
+        let options = Options::new().device(Device::Cpu).threads(5);
+        let pipeline = Pipeline::new(graph.clone(), options).unwrap();
+        pipeline.call().input("a", &input).run().unwrap()
+    };
+    let flushing = FloatMode::flushing();
+    let found = run();
+    let still_flushes = (black_box(tiny) * black_box(1.0)).to_bits() == 0;
+    drop(flushing);
+    assert_eq!(
+        still_flushes,
+        cfg!(any(target_arch = "x86_64", target_arch = "aarch64"))
+    );
+    let points = found.list("points").unwrap();
+    assert_eq!(points.items().len(), 700 * 600);
+    assert!(
+        points
+            .items()
+            .all(|point| point[2] == 3.0 * 2f64.powi(-149))
+    );
+    assert!(found.into_iter().eq(run()));
 }
 
 #[test]
