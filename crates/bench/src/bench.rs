@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, RefCell},
     fs,
+    io::{Write, stdout},
 };
 
 use anyhow::{Result, ensure};
@@ -73,16 +74,17 @@ impl Bench {
         if cfg!(debug_assertions) {
             eprintln!("warning: this is a debug build, so its times mean nothing; use --release");
         }
-        println!("{}", self.machine);
+        writeln!(stdout(), "{}", self.machine)?;
         for suite in suites {
             self.suite.set(suite.name);
-            println!(
+            writeln!(
+                stdout(),
                 "\n{:<48} {:>8} {:>8} {:>7}",
                 format!("== {}", suite.name),
                 "ms",
                 "min",
                 "ratio"
-            );
+            )?;
             if let Err(error) = (suite.run)(self) {
                 self.fail(suite.name, &error)?;
             }
@@ -96,9 +98,9 @@ impl Bench {
             !rows.is_empty(),
             "--only matches no workload of these suites"
         );
-        println!("\n== targets");
+        writeln!(stdout(), "\n== targets")?;
         for verdict in targets::judge(&rows, self.machine.opencl) {
-            println!("{verdict}");
+            writeln!(stdout(), "{verdict}")?;
         }
         let faulty: Vec<_> = rows
             .iter()
@@ -125,10 +127,11 @@ impl Bench {
     pub fn ready<'a>(&self, engine: &Engine, workload: &'a Workload) -> Result<Ours<'a>> {
         let ours = engine.ready(workload)?;
         if self.settings.explain {
-            println!("{}\n{}", workload.graph.to_ron(), ours.explanation()?);
+            let (graph, plan) = (workload.graph.to_ron(), ours.explanation()?);
+            writeln!(stdout(), "{graph}\n{plan}")?;
         }
         if self.settings.profile {
-            println!("{}", ours.profile()?);
+            writeln!(stdout(), "{}", ours.profile()?)?;
         }
         Ok(ours)
     }
@@ -181,7 +184,6 @@ impl Bench {
             timings,
             absent,
         };
-        print!("{row}");
         self.rows.borrow_mut().push(row.clone());
         if let Some(path) = &self.settings.json {
             Results {
@@ -190,6 +192,7 @@ impl Bench {
             }
             .save(path)?;
         }
+        write!(stdout(), "{row}")?;
         Ok(row)
     }
 

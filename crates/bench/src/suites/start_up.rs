@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    io::{Write, stdout},
     path::{Path, PathBuf},
     time::Instant,
 };
@@ -69,14 +70,15 @@ impl FirstResult {
         let seconds = start.elapsed().as_secs_f64();
 
         let kernels_built = engine.backend.kernels_built();
-        println!(
+        writeln!(
+            stdout(),
             "{}",
             serde_json::to_string(&Start {
                 device: engine.backend.name().to_owned(),
                 seconds,
                 kernels_built
             })?
-        );
+        )?;
         Ok(())
     }
 }
