@@ -135,6 +135,11 @@ impl Rect {
         }
     }
 
+    /// The number of its pixels.
+    pub fn area(self) -> usize {
+        self.x.len() * self.y.len()
+    }
+
     /// Whether it holds no pixel.
     pub fn is_empty(self) -> bool {
         self.x.is_empty() || self.y.is_empty()

@@ -1,61 +1,96 @@
 //! The rule behind [`Device::Auto`](crate::Device::Auto): which device finishes a job sooner.
 //!
-//! It looks only at the program, so a job that the CPU wins never loads an OpenCL driver.
+//! It looks only at the program, so a job that the CPU wins never loads an OpenCL driver. The rates are
+//! fitted to the benchmark's `auto` suite, on an H100 and on 1 to 16 threads of the Xeon beside it.
 
-use pixgraph_ir::{Instr, Plane, Program, Source};
+use pixgraph_ir::{Body, Instr, PlaneId, Program, Source, Type, ValueId};
+use pixgraph_scheduler::Needs;
 
 /// Loading the driver and making a context take a quarter of this, and building kernels the rest.
 const GPU_START_SECONDS: f64 = 1.0;
-/// What the benchmark's `small/peaks` takes on a GPU beyond its transfers.
-const GPU_LAUNCH_SECONDS: f64 = 100e-6;
+/// The host waits for the GPU once in a run, and about once more for each collective.
+const GPU_WAIT_SECONDS: f64 = 75e-6;
 /// Transfers from and to memory that is not pinned.
-const TRANSFER_BYTES_PER_SECOND: f64 = 10e9;
-/// IR instructions on single samples: geometric means over the benchmark's eight jobs, on an H200 and on
-/// one thread of a Xeon. The jobs lie within a factor of five of the first, and 2.5 of the second.
+const TRANSFER_BYTES_PER_SECOND: f64 = 12e9;
 const GPU_INSTRUCTIONS_PER_SECOND: f64 = 9e12;
-const CPU_THREAD_INSTRUCTIONS_PER_SECOND: f64 = 45e9;
-/// Sixteen threads run those jobs about ten times as fast as one.
-const THREAD_EXPONENT: f64 = 0.85;
+const THREAD_LANE_BYTES_PER_SECOND: f64 = 170e9;
+const THREAD_MEMORY_BYTES_PER_SECOND: f64 = 50e9;
+/// The part of one thread's time that more threads do not shorten.
+const SERIAL_SHARE: f64 = 0.045;
 /// A gather is one load for each lane, where other instructions take a whole vector.
 const GATHER_INSTRUCTIONS: usize = 8;
 
 /// Whether a GPU would finish `runs` runs of the program before `threads` CPU threads.
 pub(crate) fn gpu_is_sooner(program: &Program, threads: usize, runs: u64) -> bool {
-    let instructions = instructions(program);
-    let on_cpu = instructions
-        / (CPU_THREAD_INSTRUCTIONS_PER_SECOND * (threads as f64).powf(THREAD_EXPONENT));
-    let on_gpu = GPU_LAUNCH_SECONDS
-        + transferred_bytes(program) / TRANSFER_BYTES_PER_SECOND
-        + instructions / GPU_INSTRUCTIONS_PER_SECOND;
-    tracing::debug!(
-        instructions,
-        on_cpu,
-        on_gpu,
-        "estimated seconds for one run"
-    );
+    let work = Work::of(program);
+    let (on_cpu, on_gpu) = (work.cpu_seconds(threads), work.gpu_seconds());
+    tracing::debug!(?work, on_cpu, on_gpu, "estimated seconds for one run");
     (on_cpu - on_gpu) * runs as f64 > GPU_START_SECONDS
 }
 
-fn samples(program: &Program, plane: &Plane) -> f64 {
-    plane.extent.area() as f64 * program.batch as f64
+/// What one run does for the outputs that are wanted.
+#[derive(Debug, Default, PartialEq)]
+struct Work {
+    /// On single samples. A GPU takes as long over a byte as over a float.
+    instructions: f64,
+    /// Those instructions, each times the bytes of its widest value. A vector holds fewer wide values.
+    lane_bytes: f64,
+    /// The outputs, and the parts of the inputs that they need.
+    touched_bytes: f64,
+    /// The outputs, and the whole of each input that they need.
+    transferred_bytes: f64,
+    collectives: usize,
 }
 
-fn instructions(program: &Program) -> f64 {
-    let of_plane = |plane: &Plane| {
-        let instrs = plane.body().map_or(&[][..], |body| body.instrs.values());
-        let each: usize = instrs.iter().map(|instr| cost(instr, program)).sum();
-        each as f64 * samples(program, plane)
-    };
-    program.planes.values().iter().map(of_plane).sum()
-}
+impl Work {
+    fn of(program: &Program) -> Self {
+        let needs = Needs::of(program);
+        let samples = |plane: PlaneId| needs.planes[plane].area() as f64 * program.batch as f64;
+        let bytes = |plane| samples(plane) * program.planes[plane].element.size() as f64;
+        let outputs = program.outputs.iter().flat_map(|output| &output.planes);
+        let output_bytes = outputs.map(|&plane| bytes(plane)).sum();
+        let mut work = Self {
+            touched_bytes: output_bytes,
+            transferred_bytes: output_bytes,
+            collectives: needs.lists.values().iter().filter(|&&is| is).count(),
+            ..Self::default()
+        };
+        let mut uploaded = vec![false; program.inputs.len()];
+        for (id, plane) in (program.planes.iter()).filter(|&(id, _)| !needs.planes[id].is_empty()) {
+            match &plane.source {
+                &Source::Input { input, .. } => {
+                    work.touched_bytes += bytes(id);
+                    uploaded[input] = true;
+                }
+                Source::Stage(body) => {
+                    for (value, instr) in body.instrs.iter() {
+                        let instructions = cost(instr, program) as f64 * samples(id);
+                        work.instructions += instructions;
+                        work.lane_bytes += instructions * widest(body, value) as f64;
+                    }
+                }
+                Source::Collective(_) => work.collectives += 1,
+                Source::Table(_) | Source::State(_) => {}
+            }
+        }
+        for (input, _) in program.inputs.iter().zip(uploaded).filter(|&(_, is)| is) {
+            let pixel_bytes = input.channels * input.element.size() * program.batch;
+            work.transferred_bytes += input.extent.area() as f64 * pixel_bytes as f64;
+        }
+        work
+    }
 
-fn transferred_bytes(program: &Program) -> f64 {
-    let inputs = (program.planes.values().iter())
-        .filter(|plane| matches!(plane.source, Source::Input { .. }));
-    let outputs = (program.outputs.iter().flat_map(|output| &output.planes))
-        .map(|&plane| &program.planes[plane]);
-    let bytes = |plane: &Plane| samples(program, plane) * plane.element.size() as f64;
-    inputs.chain(outputs).map(bytes).sum()
+    fn cpu_seconds(&self, threads: usize) -> f64 {
+        let on_one = self.lane_bytes / THREAD_LANE_BYTES_PER_SECOND
+            + self.touched_bytes / THREAD_MEMORY_BYTES_PER_SECOND;
+        on_one * (SERIAL_SHARE + (1.0 - SERIAL_SHARE) / threads as f64)
+    }
+
+    fn gpu_seconds(&self) -> f64 {
+        (1 + self.collectives) as f64 * GPU_WAIT_SECONDS
+            + self.transferred_bytes / TRANSFER_BYTES_PER_SECOND
+            + self.instructions / GPU_INSTRUCTIONS_PER_SECOND
+    }
 }
 
 fn cost(instr: &Instr, program: &Program) -> usize {
@@ -64,5 +99,77 @@ fn cost(instr: &Instr, program: &Program) -> usize {
         Instr::Taps(taps) => 2 * program.taps[taps.weights].count,
         Instr::Gather(_) => GATHER_INSTRUCTIONS,
         _ => 1,
+    }
+}
+
+/// The bytes of a value or of its widest operand.
+fn widest(body: &Body, value: ValueId) -> usize {
+    let bytes = |&value: &ValueId| match body.types[value] {
+        Type::Bool => 1,
+        stored => stored.narrowest().size(),
+    };
+    let operands = body.instrs[value].operands().iter();
+    operands.map(bytes).fold(bytes(&value), usize::max)
+}
+
+#[cfg(test)]
+mod tests {
+    use pixgraph_graph::{Graph, InputSpec, Request, lower};
+    use pixgraph_ir::{Element, Shape};
+
+    use super::*;
+
+    fn program(text: &str, input: (Element, Shape), output: &str) -> Program {
+        let graph = Graph::parse(text).unwrap();
+        let inputs = vec![InputSpec::Array(input.0, input.1); graph.inputs().len()];
+        let outputs = [output.to_owned()];
+        let request = Request {
+            outputs: Some(&outputs),
+            ..Request::new(&inputs)
+        };
+        lower(&graph, &request).unwrap().program
+    }
+
+    #[test]
+    fn only_what_the_wanted_outputs_need_is_weighed() {
+        let text = r#"Pipeline(
+            inputs: {"a": Image(), "b": Image()},
+            nodes: {
+                "not": Not(input: "a"),
+                "corner": Crop(input: "not", x: 0, y: 0, width: 10, height: 20),
+                "level": Equalize(input: "b"),
+            },
+            outputs: ["corner", "level"],
+        )"#;
+        let work = |side| {
+            let input = (Element::U8, Shape::new(side, side, 1));
+            Work::of(&program(text, input, "corner"))
+        };
+        let (small, large) = (work(20), work(1000));
+        assert_eq!(large.instructions, small.instructions);
+        assert_eq!(large.collectives, 0);
+        assert_eq!(large.touched_bytes, 200.0 + 200.0);
+        assert_eq!(large.transferred_bytes, 1000.0 * 1000.0 + 200.0);
+    }
+
+    /// The thread counts are those at which the benchmark found one device 1.4 times as fast, or more.
+    #[test]
+    fn a_long_run_goes_to_the_device_that_was_measured_as_quicker() {
+        let check = |name: &str, input, output, on_gpu: &[usize], on_cpu: &[usize]| {
+            let path = format!("{}/../../graphs/{name}.ron", env!("CARGO_MANIFEST_DIR"));
+            let program = program(&std::fs::read_to_string(path).unwrap(), input, output);
+            for &threads in on_gpu.iter().chain(on_cpu) {
+                let sooner = gpu_is_sooner(&program, threads, 1_000_000);
+                assert_eq!(sooner, on_gpu.contains(&threads), "{name} on {threads}");
+                assert!(!gpu_is_sooner(&program, threads, 1), "{name} once");
+            }
+        };
+        let frame = |channels| (Element::U8, Shape::new(1920, 1080, channels));
+        let micrograph = (Element::U16, Shape::new(2048, 2048, 1));
+        check("motion-boxes", frame(3), "boxes", &[1], &[4, 8, 16]);
+        check("slam-features", frame(1), "features", &[1, 2, 4], &[]);
+        check("detector-input", frame(3), "tensor", &[], &[1, 2, 4, 8, 16]);
+        check("spots", micrograph, "spots", &[1, 2, 4, 8, 16], &[]);
+        check("edges", frame(1), "edges", &[1, 2, 4], &[16]);
     }
 }

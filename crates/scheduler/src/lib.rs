@@ -12,5 +12,5 @@ mod verify;
 
 pub use backend::{Activity, Backend, Carried, Executable, Job, Rerun, Timing, Turn};
 pub use error::DeviceError;
-pub use passes::{CostModel, Fusion, Target, schedule};
+pub use passes::{CostModel, Fusion, Needs, Target, schedule};
 pub use plan::{BorderFill, BufferId, Home, Plan, Step};

@@ -7,54 +7,61 @@ use super::{Definition, Target, last_to_first, sinks};
 use crate::Plan;
 
 pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
-    let program = &plan.program;
-    let mut needs = Needs {
-        program,
-        planes: program.planes.map(|_| Rect::default()),
-        lists: program.lists.map(|_| false),
-    };
-    sinks(program).flatten().for_each(|&p| needs.whole(p));
-    (program.list_outputs.iter()).for_each(|&list| needs.lists[list] = true);
-    for definition in last_to_first(program) {
-        match definition {
-            Definition::List(id) if needs.lists[id] => needs.collective(&program.lists[id].source),
-            Definition::Plane(id) if !needs.planes[id].is_empty() => needs.plane(id),
-            _ => {}
-        }
-    }
+    let needs = Needs::of(&plan.program);
     (plan.needed, plan.lists_needed) = (needs.planes, needs.lists);
 }
 
-struct Needs<'a> {
-    program: &'a Program,
-    planes: IdVec<PlaneId, Rect>,
-    lists: IdVec<ListId, bool>,
+/// What the results of a program depend on.
+pub struct Needs {
+    /// The part of each plane.
+    pub planes: IdVec<PlaneId, Rect>,
+    /// For each list, whether they depend on it.
+    pub lists: IdVec<ListId, bool>,
 }
 
-impl Needs<'_> {
-    fn whole(&mut self, plane: PlaneId) {
-        self.planes[plane] = self.program.planes[plane].extent.rect();
+impl Needs {
+    /// Follows the reads back from the outputs and the states.
+    pub fn of(program: &Program) -> Self {
+        let mut needs = Self {
+            planes: program.planes.map(|_| Rect::default()),
+            lists: program.lists.map(|_| false),
+        };
+        (sinks(program).flatten()).for_each(|&plane| needs.whole(program, plane));
+        (program.list_outputs.iter()).for_each(|&list| needs.lists[list] = true);
+        for definition in last_to_first(program) {
+            match definition {
+                Definition::List(id) if needs.lists[id] => {
+                    needs.collective(program, &program.lists[id].source);
+                }
+                Definition::Plane(id) if !needs.planes[id].is_empty() => needs.plane(program, id),
+                _ => {}
+            }
+        }
+        needs
     }
 
-    fn collective(&mut self, collective: &Collective) {
-        collective.planes().iter().for_each(|&p| self.whole(p));
+    fn whole(&mut self, program: &Program, plane: PlaneId) {
+        self.planes[plane] = program.planes[plane].extent.rect();
+    }
+
+    fn collective(&mut self, program: &Program, collective: &Collective) {
+        (collective.planes().iter()).for_each(|&plane| self.whole(program, plane));
         (collective.lists().into_iter()).for_each(|list| self.lists[list] = true);
     }
 
-    fn plane(&mut self, id: PlaneId) {
-        match &self.program.planes[id].source {
+    fn plane(&mut self, program: &Program, id: PlaneId) {
+        match &program.planes[id].source {
             Source::Input { .. } | Source::Table(_) | Source::State(_) => {}
-            Source::Stage(body) => body.instrs.values().iter().for_each(|i| self.read(id, i)),
-            Source::Collective(collective) => {
-                self.whole(id);
-                self.collective(collective);
+            Source::Stage(body) => {
+                let (region, instrs) = (self.planes[id], body.instrs.values().iter());
+                for (source, part) in instrs.filter_map(|i| part_read(i, region, program)) {
+                    self.planes[source] = self.planes[source].union(part);
+                }
             }
-        }
-    }
-
-    fn read(&mut self, stage: PlaneId, instr: &Instr) {
-        if let Some((source, part)) = part_read(instr, self.planes[stage], self.program) {
-            self.planes[source] = self.planes[source].union(part);
+            Source::Collective(collective) => {
+                self.whole(program, id);
+                self.collective(program, collective);
+            }
         }
     }
 }

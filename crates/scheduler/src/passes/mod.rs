@@ -10,6 +10,7 @@ mod reuse_memory;
 #[cfg(test)]
 mod tests;
 
+pub use find_needed::Needs;
 use pixgraph_ir::{Id, ListId, PlaneId, Program};
 
 use crate::Plan;
