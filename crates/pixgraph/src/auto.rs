@@ -1,7 +1,7 @@
 //! The rule behind [`Device::Auto`](crate::Device::Auto): which device finishes a job sooner.
 //!
 //! It looks only at the program, so a job that the CPU wins never loads an OpenCL driver. The rates are
-//! fitted to the benchmark's `auto` suite, on an H100 and on 1 to 16 threads of the Xeon beside it.
+//! fitted to the benchmark's `auto` suite, on two machines with an H100 and 1 to 16 threads of a Xeon.
 
 use pixgraph_ir::{Body, Instr, PlaneId, Program, Source, Type, ValueId};
 use pixgraph_scheduler::Needs;
@@ -10,13 +10,15 @@ use pixgraph_scheduler::Needs;
 const GPU_START_SECONDS: f64 = 1.0;
 /// The host waits for the GPU once in a run, and about once more for each collective.
 const GPU_WAIT_SECONDS: f64 = 75e-6;
-/// Transfers from and to memory that is not pinned.
-const TRANSFER_BYTES_PER_SECOND: f64 = 12e9;
+/// Transfers from and to memory that is not pinned. One machine has 12e9, and the other 4e9.
+const TRANSFER_BYTES_PER_SECOND: f64 = 10e9;
 const GPU_INSTRUCTIONS_PER_SECOND: f64 = 9e12;
 const THREAD_LANE_BYTES_PER_SECOND: f64 = 170e9;
 const THREAD_MEMORY_BYTES_PER_SECOND: f64 = 50e9;
 /// The part of one thread's time that more threads do not shorten.
 const SERIAL_SHARE: f64 = 0.045;
+/// The threads meet at each collective, and one of them finishes it.
+const CPU_COLLECTIVE_SECONDS: f64 = 30e-6;
 /// A gather is one load for each lane, where other instructions take a whole vector.
 const GATHER_INSTRUCTIONS: usize = 8;
 
@@ -84,6 +86,7 @@ impl Work {
         let on_one = self.lane_bytes / THREAD_LANE_BYTES_PER_SECOND
             + self.touched_bytes / THREAD_MEMORY_BYTES_PER_SECOND;
         on_one * (SERIAL_SHARE + (1.0 - SERIAL_SHARE) / threads as f64)
+            + self.collectives as f64 * CPU_COLLECTIVE_SECONDS
     }
 
     fn gpu_seconds(&self) -> f64 {
@@ -152,7 +155,7 @@ mod tests {
         assert_eq!(large.transferred_bytes, 1000.0 * 1000.0 + 200.0);
     }
 
-    /// The thread counts are those at which the benchmark found one device 1.4 times as fast, or more.
+    /// At these thread counts the benchmark found that device 1.4 times as fast or more, on either machine.
     #[test]
     fn a_long_run_goes_to_the_device_that_was_measured_as_quicker() {
         let check = |name: &str, input, output, on_gpu: &[usize], on_cpu: &[usize]| {
@@ -166,8 +169,8 @@ mod tests {
         };
         let frame = |channels| (Element::U8, Shape::new(1920, 1080, channels));
         let micrograph = (Element::U16, Shape::new(2048, 2048, 1));
-        check("motion-boxes", frame(3), "boxes", &[1], &[4, 8, 16]);
-        check("slam-features", frame(1), "features", &[1, 2, 4], &[]);
+        check("motion-boxes", frame(3), "boxes", &[1], &[2, 4, 8, 16]);
+        check("slam-features", frame(1), "features", &[1, 2, 4, 8], &[]);
         check("detector-input", frame(3), "tensor", &[], &[1, 2, 4, 8, 16]);
         check("spots", micrograph, "spots", &[1, 2, 4, 8, 16], &[]);
         check("edges", frame(1), "edges", &[1, 2, 4], &[16]);
