@@ -96,6 +96,11 @@ impl Settings {
         passes(&self.only, workload)
     }
 
+    /// The names that `--only` gives.
+    pub fn named(&self) -> &[String] {
+        &self.only
+    }
+
     /// Whether the filter lets this peer through.
     pub fn wants_peer(&self, peer: &str) -> bool {
         !self.no_peers && passes(&self.peers, peer)

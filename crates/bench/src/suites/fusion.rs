@@ -1,6 +1,6 @@
 //! Graphs that nobody tuned for, fused and unfused.
 
-use std::process::Stdio;
+use std::{collections::BTreeSet, process::Stdio};
 
 use anyhow::Result;
 use pixgraph::{Element, Tensor};
@@ -22,6 +22,13 @@ fn name(seed: u64) -> String {
     format!("seed/{seed}")
 }
 
+/// The usual graphs, and any others that `--only` names.
+fn seeds(bench: &Bench) -> BTreeSet<u64> {
+    let named = bench.settings.named().iter();
+    let others = named.filter_map(|name| name.strip_prefix("seed/")?.parse::<u64>().ok());
+    (0..GRAPHS).chain(others).collect()
+}
+
 /// Times each graph.
 pub fn run(bench: &Bench) -> Result<()> {
     let unfused = Engine {
@@ -32,7 +39,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     if bench.machine.opencl && !bench.settings.build_only {
         build_in_parallel(bench)?;
     }
-    for seed in 0..GRAPHS {
+    for seed in seeds(bench) {
         bench.attempt(&name(seed), || {
             let workload = random(seed)?.batched(batch)?;
             if bench.settings.build_only {
@@ -78,7 +85,7 @@ fn random(seed: u64) -> Result<Workload> {
 
 /// Fills the disk cache from several processes, since a driver may build one kernel at a time in each.
 fn build_in_parallel(bench: &Bench) -> Result<()> {
-    let names: Vec<_> = (0..GRAPHS)
+    let names: Vec<_> = (seeds(bench).into_iter())
         .map(name)
         .filter(|name| bench.settings.wants(name))
         .collect();

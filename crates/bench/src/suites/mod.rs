@@ -64,7 +64,7 @@ const SUITES: &[Suite] = &[
     },
     Suite {
         name: "fusion",
-        about: "50 seeded random graphs, fused and unfused",
+        about: "50 seeded random graphs, fused and unfused; --only seed/N takes any other",
         devices: Devices::Both,
         run: fusion::run,
     },
