@@ -108,6 +108,46 @@ fn a_warp_is_fused_into_a_pointwise_reader_and_not_into_a_tall_window() {
 }
 
 #[test]
+fn light_work_stays_out_of_a_group_with_many_row_buffers() {
+    let shares_a_step = |other: &str| {
+        let text = format!(
+            r#"Pipeline(inputs: {{"a": Image()}}, outputs: ["light", "other"], nodes: {{
+                "light": Not(input: "a"),
+                "other": {other},
+            }})"#
+        );
+        let plan = plan_on_cpu(&Graph::parse(&text).unwrap(), Shape::new(3840, 2160, 1));
+        let mut steps = plan.steps().iter().map(|step| plan.node_names(step));
+        steps.any(|names| names.contains(&"light") && names.contains(&"other"))
+    };
+    assert!(shares_a_step(r#"Erode(input: "a", size: 3)"#));
+    assert!(!shares_a_step(r#"HarrisCorners(input: "a")"#));
+}
+
+#[test]
+fn what_a_gather_takes_its_coordinates_from_is_computed_once() {
+    let table = format!("{:?}", Vec::from_iter((0..=255).rev()));
+    let comparisons = |reader: &str| {
+        let text = format!(
+            r#"Pipeline(inputs: {{"a": Image()}}, outputs: ["median", "out"], nodes: {{
+                "median": Median(input: "a", size: 3),
+                "out": {reader},
+            }})"#
+        );
+        let plan = plan_on_cpu(&Graph::parse(&text).unwrap(), Shape::new(640, 480, 1));
+        Cpu::new(1).source(&plan).matches("Max").count()
+    };
+    for reader in [
+        &format!(r#"Lut(input: "median", table: {table})"#),
+        r#"Remap(input: "a", x: "median", y: "median", interpolation: Nearest)"#,
+    ] {
+        let apart = comparisons(&reader.replace("median", "a"));
+        assert!(apart > 9, "the median is not in the source");
+        assert_eq!(comparisons(reader), apart, "{reader}");
+    }
+}
+
+#[test]
 fn imagenet_reads_only_what_its_crop_needs() {
     let plan = plan_on_cpu(&job!("imagenet"), Shape::new(1600, 1200, 3));
     let mut inputs = plan

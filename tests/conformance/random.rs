@@ -15,11 +15,11 @@ use crate::{
 /// Sizes that are cut into several strips, bands or work groups.
 const LARGE: [(usize, usize); 6] = [
     (333, 217),
-    (4200, 19),
+    (8400, 19),
     (1031, 67),
     (23, 2900),
     (640, 360),
-    (9001, 5),
+    (18001, 5),
 ];
 
 /// Half of the graphs start from U8, which the most operators take.

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use pixgraph_ir::{Border, Instr, PlaneId, Program, ValueId};
 use pixgraph_scheduler::CostModel;
 
+use super::tiling::BUFFER_BYTES;
 use crate::lanes::{lane_bytes, reachable};
 
 /// A row is computed once and kept while it is needed, so fusion repeats only the rows around each
@@ -19,6 +20,8 @@ const LOW_BAND: usize = 64;
 /// In vector operations for 64 pixels: what fusion saves on each byte of a pixel, and a gather on a border.
 const SAVED_PER_BYTE: usize = 32;
 const GATHER_COST: usize = 192;
+/// With more row buffers than this for each column, a 4K frame is cut into strips.
+const BUFFER_BYTES_PER_COLUMN: usize = BUFFER_BYTES / 4000;
 
 impl CostModel for RowStreaming {
     fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
@@ -46,6 +49,10 @@ impl CostModel for RowStreaming {
         if group.iter().any(|&m| program.planes[m].node == node) {
             return true;
         }
+        if is_apart(program, &extra_rows, stage) && is_cut_into_strips(program, group, &extra_rows)
+        {
+            return false;
+        }
         if (extra_rows.get(&stage)).is_some_and(|&rows| rows > MOST_REPEATED_ROWS) {
             return false;
         }
@@ -59,6 +66,25 @@ impl CostModel for RowStreaming {
             SAVED_PER_BYTE * program.planes[stage].element.size() / if stored { 4 } else { 1 };
         rows == 0 || rows * work_within_node(program, stage) <= LOW_BAND * saved
     }
+}
+
+/// Whether the group reads neither a stage nor what that reads.
+fn is_apart(program: &Program, extra_rows: &HashMap<PlaneId, i32>, stage: PlaneId) -> bool {
+    let sources = (program.planes[stage].body().into_iter()).flat_map(|body| body.sources());
+    (sources.chain([stage])).all(|plane| !extra_rows.contains_key(&plane))
+}
+
+/// Strips slow light work, which waits for memory, by more than one step less would gain.
+fn is_cut_into_strips(
+    program: &Program,
+    group: &[PlaneId],
+    extra_rows: &HashMap<PlaneId, i32>,
+) -> bool {
+    let bytes = |member: &PlaneId| {
+        let rows = extra_rows.get(member).copied().unwrap_or(0) as usize;
+        rows * program.planes[*member].element.size()
+    };
+    group.iter().map(bytes).sum::<usize>() > BUFFER_BYTES_PER_COLUMN
 }
 
 /// The vector operations for 64 pixels of a stage, and of those of its node that would follow it into a group.

@@ -158,14 +158,18 @@ impl Merger<'_> {
             Some(host) => self.loops[host].absorb(part),
             None => self.loops.push(part),
         }
-        for instr in body_of(stage, program).instrs.values() {
+        let body = body_of(stage, program);
+        let coordinates = for_coordinates(body);
+        for (value, instr) in body.instrs.iter() {
             let Some(read) = instr.read() else { continue };
+            // Coordinates get a loop of their own before the gather. Another node's work would have wide
+            // lanes there, and be done again for its other readers.
+            let is_own = program.planes[read.plane].node == program.planes[stage].node;
+            let in_loop =
+                matches!(instr, Instr::Read(_)) && (is_own || !coordinates.contains(&value));
             let further = |&Place { at, slid }: &Place| {
                 let at = at.then(read, self.loops[number].extent, program);
-                (
-                    number,
-                    matches!(instr, Instr::Read(_)).then_some(Place { at, slid }),
-                )
+                (number, in_loop.then_some(Place { at, slid }))
             };
             self.readers
                 .entry(read.plane)
@@ -173,6 +177,13 @@ impl Merger<'_> {
                 .extend(places.iter().map(further));
         }
     }
+}
+
+/// The values that the coordinates of gathers are made from.
+fn for_coordinates(body: &Body) -> Vec<ValueId> {
+    let gathers = (body.instrs.values().iter()).filter(|instr| matches!(instr, Instr::Gather(_)));
+    let roots: Vec<_> = gathers.flat_map(Instr::operands).copied().collect();
+    reachable(body, &roots)
 }
 
 fn first_reader(uses: &[Use]) -> Option<usize> {

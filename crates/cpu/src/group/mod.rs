@@ -103,3 +103,41 @@ impl Group {
             .unwrap_or(0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pixgraph_graph::{Graph, InputSpec, Request, lower};
+    use pixgraph_ir::{Element, Shape};
+    use pixgraph_scheduler::{Fusion, Target, schedule};
+
+    use super::*;
+
+    #[test]
+    fn row_buffers_grow_with_the_width_and_not_with_the_area() {
+        let text = r#"Pipeline(inputs: {"a": Image()}, outputs: ["c"], nodes: {
+            "b": Gaussian(input: "a", size: 5), "c": HarrisResponse(input: "b")})"#;
+        let bytes = |width, height| {
+            let specs = [InputSpec::Array(Element::U8, Shape::new(width, height, 1))];
+            let lowered = lower(&Graph::parse(text).unwrap(), &Request::new(&specs));
+            let target = Target {
+                cost_model: &RowStreaming,
+                fusion: Fusion::AcrossNodes,
+            };
+            let plan = &schedule(lowered.unwrap().program, &target);
+            assert_eq!((plan.steps().len(), plan.scratch_bytes()), (1, 0));
+            let setting = Setting {
+                plan,
+                isa: Isa::best(),
+                threads: 2,
+                kernels: &Kernels::default(),
+                packed_inputs: true,
+            };
+            Group::new(plan.computes(&plan.steps()[0]), setting).arena_bytes()
+        };
+        let small = bytes(500, 200);
+        assert_eq!(bytes(500, 20_000), small);
+        assert!(bytes(1000, 200) <= 2 * small);
+        // Strips bound them.
+        assert!(bytes(40_000, 200) < 2 * tiling::BUFFER_BYTES);
+    }
+}

@@ -14,7 +14,7 @@ use super::{
 const LEAST_SHARED_WORK: usize = 40_000;
 /// The row buffers of one strip stay in the second-level cache. Strips narrow enough for the first level
 /// were slower: they cut up the rows in memory, and shorten every loop.
-const BUFFER_BYTES: usize = 128 << 10;
+pub(super) const BUFFER_BYTES: usize = 256 << 10;
 const NARROWEST_STRIP: usize = 512;
 /// More pieces than threads even out cores that run at different speeds.
 const PIECES_PER_THREAD: usize = 8;

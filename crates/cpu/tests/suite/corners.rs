@@ -125,7 +125,7 @@ fn an_integral_in_several_bands_writes_a_padded_output_itself() {
 /// A tall window over a wide image is cut both ways.
 #[test]
 fn many_threads_share_the_strips_and_bands_of_a_batch() {
-    let image = noise(Element::U32, Shape::new(1700, 24, 3).with_batch(2));
+    let image = noise(Element::U32, Shape::new(3400, 24, 3).with_batch(2));
     let window = |program: &mut Program, plane: PlaneId| {
         program.stage(program.planes[plane].extent, |e| {
             let taps = [(-9, -5), (0, 0), (70, 5)];
@@ -133,7 +133,7 @@ fn many_threads_share_the_strips_and_bands_of_a_batch() {
             a ^ b ^ c
         })
     };
-    let row = 1700 * 3 + 5;
+    let row = 3400 * 3 + 5;
     let case = Case {
         program: per_channel(&image, window),
         inputs: vec![Strided::new(&image, [24 * row, -row, 3, 1])],

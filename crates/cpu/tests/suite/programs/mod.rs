@@ -38,8 +38,8 @@ pub fn random(seed: u64) -> (Program, Vec<Tensor>) {
             let height = rng.usize(40..300);
             Extent::new(rng.usize(20_000..50_000) / height, height)
         }
-        0 => Extent::new(rng.usize(12_000..24_000), rng.usize(1..4)),
-        1 if has_patterns => Extent::new(rng.usize(12_000..24_000), rng.usize(2..5)),
+        0 => Extent::new(rng.usize(24_000..48_000), rng.usize(1..4)),
+        1 if has_patterns => Extent::new(rng.usize(24_000..48_000), rng.usize(2..5)),
         1..5 => Extent::new(rng.usize(1..5), rng.usize(1..5)),
         _ => Extent::new(rng.usize(1..200), rng.usize(1..12)),
     };
