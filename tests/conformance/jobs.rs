@@ -125,6 +125,16 @@ fn light_work_stays_out_of_a_group_with_many_row_buffers() {
 }
 
 #[test]
+fn a_copy_of_an_input_stays_out_of_a_group_that_only_crops_it() {
+    let text = r#"Pipeline(inputs: {"a": Image()}, outputs: ["copy", "part"], nodes: {
+        "copy": Planar(input: "a"),
+        "part": CenterCrop(input: "a", width: 9, height: 4),
+    })"#;
+    let plan = plan_on_cpu(&Graph::parse(text).unwrap(), Shape::new(640, 480, 1));
+    assert_eq!(plan.steps().len(), 2, "{plan}");
+}
+
+#[test]
 fn what_a_gather_takes_its_coordinates_from_is_computed_once() {
     let table = format!("{:?}", Vec::from_iter((0..=255).rev()));
     let comparisons = |reader: &str| {

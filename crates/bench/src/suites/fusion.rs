@@ -1,4 +1,4 @@
-//! Graphs that nobody tuned for, fused and unfused.
+//! Seeded random graphs, fused and unfused.
 
 use std::{collections::BTreeSet, process::Stdio};
 

@@ -25,7 +25,11 @@ const BUFFER_BYTES_PER_COLUMN: usize = BUFFER_BYTES / 4000;
 
 impl CostModel for RowStreaming {
     fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
-        if group.len() >= MOST_STAGES || stored && is_only_moved(program, group, stage) {
+        let copied = copied_from_memory(program, stage);
+        let only_moved = |plane| is_only_moved(program, group, plane);
+        if group.len() >= MOST_STAGES
+            || stored && (only_moved(stage) || copied.is_some_and(only_moved))
+        {
             return false;
         }
         // For each plane, how many more rows are needed than the group stores.
@@ -117,6 +121,12 @@ fn work_within_node(program: &Program, stage: PlaneId) -> usize {
         }
     }
     work
+}
+
+/// The plane that a stage only copies, if no group computes it.
+fn copied_from_memory(program: &Program, stage: PlaneId) -> Option<PlaneId> {
+    let read = program.planes[stage].body()?.sole_read()?;
+    (read.is_pointwise() && program.planes[read.plane].body().is_none()).then_some(read.plane)
 }
 
 /// Whether all that the group does with a stage is to crop, flip or shift it. If the stage is stored anyway,

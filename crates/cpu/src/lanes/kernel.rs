@@ -37,6 +37,7 @@ pub(crate) struct Call<'a> {
     /// The table of a loop that picks. It has the reach of the code, if that has one.
     pub picks: Option<&'a Picks>,
     /// The bytes from the rows that it picks from to those of a later call, which it prefetches.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     pub window_lead: isize,
     pub frame: *mut u8,
 }
