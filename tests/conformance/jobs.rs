@@ -135,6 +135,44 @@ fn a_copy_of_an_input_stays_out_of_a_group_that_only_crops_it() {
 }
 
 #[test]
+fn rows_that_are_needed_upright_and_flipped_are_computed_once() {
+    let text = r#"Pipeline(inputs: {"a": Image()}, outputs: ["upright", "flipped"], nodes: {
+        "blur": Gaussian(input: "a", size: 5),
+        "upright": Min(a: "blur", b: "a"),
+        "change": Sub(a: "upright", b: "blur"),
+        "flipped": Flip(input: "change", axis: Y),
+    })"#;
+    let plan = plan_on_cpu(&Graph::parse(text).unwrap(), Shape::new(640, 480, 1));
+    for names in plan.steps().iter().map(|step| plan.node_names(step)) {
+        assert!(
+            !(names.contains(&"blur") && names.contains(&"flipped")),
+            "{plan}"
+        );
+    }
+}
+
+#[test]
+fn a_loop_in_64_bit_lanes_takes_in_no_narrower_work() {
+    let text = r#"Pipeline(inputs: {"a": Image()}, outputs: ["normal", "words"], nodes: {
+        "half": Convert(input: "a", dtype: F16, scale: 0.37),
+        "normal": Normalize(input: "half", mean: [0.45], std: [0.225]),
+        "words": Convert(input: "half", dtype: U32),
+    })"#;
+    let plan = plan_on_cpu(&Graph::parse(text).unwrap(), Shape::new(640, 480, 1));
+    let source = Cpu::new(1).source(&plan);
+    let (_, wide) = source.split_once("64-bit lanes").expect("U32 needs them");
+    let instructions = wide
+        .lines()
+        .skip(1)
+        .take_while(|line| line.starts_with("    "));
+    assert_eq!(
+        instructions.filter(|line| line.contains("Mul")).count(),
+        0,
+        "{source}"
+    );
+}
+
+#[test]
 fn what_a_gather_takes_its_coordinates_from_is_computed_once() {
     let table = format!("{:?}", Vec::from_iter((0..=255).rev()));
     let comparisons = |reader: &str| {

@@ -1,7 +1,7 @@
 //! Which stages the CPU fuses.
 
 use foldhash::HashMap;
-use pixgraph_ir::{Border, Instr, PlaneId, Program, ValueId};
+use pixgraph_ir::{Border, Instr, Map, PlaneId, Program, ValueId};
 use pixgraph_scheduler::CostModel;
 
 use super::tiling::BUFFER_BYTES;
@@ -57,6 +57,9 @@ impl CostModel for RowStreaming {
         {
             return false;
         }
+        if is_needed_both_ways(program, group, stage, stored) {
+            return false;
+        }
         if (extra_rows.get(&stage)).is_some_and(|&rows| rows > MOST_REPEATED_ROWS) {
             return false;
         }
@@ -70,6 +73,24 @@ impl CostModel for RowStreaming {
             SAVED_PER_BYTE * program.planes[stage].element.size() / if stored { 4 } else { 1 };
         rows == 0 || rows * work_within_node(program, stage) <= LOW_BAND * saved
     }
+}
+
+/// Whether the rows of a stage are needed from the top down, and also from the bottom up, as beside a flip.
+/// Each would be computed twice.
+fn is_needed_both_ways(program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
+    const DOWN: [bool; 2] = [true, false];
+    let mut ways = HashMap::<PlaneId, [bool; 2]>::default();
+    for &member in group {
+        let [down, up] = ways.get(&member).copied().unwrap_or(DOWN);
+        let instrs = (program.planes[member].body().into_iter()).flat_map(|b| b.instrs.values());
+        for read in instrs.filter_map(Instr::read) {
+            let flips = matches!(read.y.map, Map::Shifted { reversed: true, .. });
+            let theirs = ways.entry(read.plane).or_default();
+            theirs[usize::from(flips)] |= down;
+            theirs[usize::from(!flips)] |= up;
+        }
+    }
+    (ways.get(&stage)).is_some_and(|&[down, up]| up && (down || stored))
 }
 
 /// Whether the group reads neither a stage nor what that reads.

@@ -304,6 +304,11 @@ impl Loop {
         if !(in_place || places.len() <= MOST_PLACES && places.iter().all(can_move)) {
             return None;
         }
+        // Such a loop gets no machine code, so all that is in it takes several times as long.
+        let on_tape = |part: &Self| part.lane_bytes == 8;
+        if on_tape(self) != on_tape(alone) && self.operations > 0 && alone.operations > 0 {
+            return None;
+        }
         let lanes = setting.isa.generated_bytes() / self.lane_bytes.max(alone.lane_bytes);
         let carried = slide(
             places,
