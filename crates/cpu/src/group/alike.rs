@@ -14,6 +14,8 @@ use crate::lanes::is_paired;
 /// A filter along a row has weights for each lane. Longer ones would crowd the cache with a copy for
 /// every channel.
 const MOST_TAPS_ALONG_A_ROW: usize = 2;
+/// A part that is so many times smaller than another would only keep that from taking many rows in a call.
+const TINY_SHARE: usize = 64;
 
 /// For each channel of a group, the channel of an input that it reads.
 pub(super) type Order = [usize; 4];
@@ -71,7 +73,7 @@ pub(super) fn find(group: &[PlaneId], setting: Setting<'_>) -> Option<Alike> {
     Some(alike)
 }
 
-/// Cuts off each part of a group that treats its channels alike, and has nothing to do with the rest.
+/// Cuts off each part of a group that has nothing to do with the rest, and is tiny or treats its channels alike.
 pub(super) fn parts(group: &[PlaneId], setting: Setting<'_>) -> Vec<Vec<PlaneId>> {
     if find(group, setting).is_some() {
         return vec![group.to_vec()];
@@ -92,8 +94,12 @@ pub(super) fn parts(group: &[PlaneId], setting: Setting<'_>) -> Vec<Vec<PlaneId>
         part.sort_unstable();
         parts.push(part);
     }
+    let area = |part: &[PlaneId]| part.iter().map(|&s| setting.plan.needed(s).area()).max();
+    let least_area = area(group).map(|largest| largest / TINY_SHARE);
     let mut rest: Vec<_> = parts
-        .extract_if(.., |part| find(part, setting).is_none())
+        .extract_if(.., |part| {
+            area(part) >= least_area && find(part, setting).is_none()
+        })
         .flatten()
         .collect();
     rest.sort_unstable();

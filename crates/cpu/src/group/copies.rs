@@ -36,6 +36,34 @@ pub(super) fn skip(flow: &mut Flow) {
     }
 }
 
+/// Where every row that pointwise loops pass on is also copied to the run's memory, they pass it on there.
+/// Those loops run in order on each row, so it has been written when it is read.
+pub(super) fn read_back(flow: &mut Flow) {
+    let Some(region) = flow.pointwise_region() else {
+        return;
+    };
+    let (readers, mut copies) = (flow.readers(), Vec::new());
+    for (id, task) in (flow.tasks.iter()).filter(|(_, task)| task.region.is_none()) {
+        for (number, &line) in task.outputs.iter().enumerate() {
+            let is_copy = |reader: &&TaskId| copied(&flow.tasks[**reader], task).is_some();
+            let Some(&copy) = readers[line].iter().find(is_copy) else {
+                return;
+            };
+            copies.push((id, number, copy));
+        }
+    }
+    for (maker, number, copy) in copies {
+        let buffered = flow.tasks[maker].outputs[number];
+        let stored = mem::replace(&mut flow.tasks[copy].outputs[0], buffered);
+        flow.tasks[maker].outputs[number] = stored;
+        (flow.tasks[maker].region, flow.tasks[copy].region) = (Some(region), None);
+        for &reader in &readers[buffered] {
+            let inputs = flow.tasks[reader].inputs.iter_mut();
+            (inputs.filter(|input| input.line == buffered)).for_each(|input| input.line = stored);
+        }
+    }
+}
+
 /// What a task reads and the region that it writes, if it is a copy that `maker` could do without.
 fn copied(task: &Task, maker: &Task) -> Option<(Input, Rect)> {
     let (&[read], Some(region)) = (&task.inputs[..], task.region) else {

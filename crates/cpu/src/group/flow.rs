@@ -224,19 +224,20 @@ impl Flow {
         }
     }
 
-    /// Whether it is one loop whose pixels read only their own places in the run's memory. Rows that lie
-    /// end to end there are as good as one long row.
-    pub(super) fn is_one_pointwise_loop(&self) -> bool {
-        let [task] = self.tasks.values() else {
-            return false;
-        };
+    /// The region that it writes, if it is only loops over that whose pixels read their own places.
+    pub(super) fn pointwise_region(&self) -> Option<Rect> {
+        let (first, region) = self.roots().next()?;
         let is_pointwise = |input: &Input| {
             let line = &self.lines[input.line];
-            (input.x, input.y) == (Index::SAME, Index::SAME)
-                && line.is_in_memory()
-                && line.extent == task.extent
+            (input.x, input.y, line.extent) == (Index::SAME, Index::SAME, self.tasks[first].extent)
+                && !matches!(line.store, Store::Table(_))
         };
-        matches!(task.work, Work::Loop(..)) && task.inputs.iter().all(is_pointwise)
+        let suits = |task: &Task| {
+            matches!(task.work, Work::Loop(..))
+                && task.inputs.iter().all(is_pointwise)
+                && task.region.is_none_or(|own| own == region)
+        };
+        self.tasks.values().iter().all(suits).then_some(region)
     }
 
     /// The bytes of one picture of the lines that lie in the run's memory.

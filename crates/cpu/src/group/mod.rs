@@ -49,7 +49,8 @@ pub(crate) struct Group {
     bands: Vec<Vec<pieces::Piece>>,
     /// Whether there is enough work to pay for waking other threads.
     threaded: bool,
-    is_one_pointwise_loop: bool,
+    /// How many rows a call takes, where they lie end to end.
+    rows_in_a_call: usize,
 }
 
 impl Group {
@@ -77,7 +78,7 @@ impl Group {
         let bands = bands.collect();
         let strips = strips::lay_out(&flow, tiling.strips, &slots, setting);
         Self {
-            is_one_pointwise_loop: flow.is_one_pointwise_loop(),
+            rows_in_a_call: tiling.rows_in_a_call,
             flow,
             strips,
             bands,

@@ -5,7 +5,7 @@
 //! inside it, and at rows that a border has resolved. Only a task that overreads goes further, and it
 //! gets a copy of a row that ends too near the end of its memory. Gathers, transpositions and look-ups
 //! find their own places in a whole plane, and say why those are inside. A row is written only within
-//! the tile's own share.
+//! the tile's own share, and only that tile reads it back.
 //!
 //! Every other read goes to a table or to a row buffer, which the strip's layout makes long enough for
 //! the footprint and the routines' slack. A row keeps its buffer until its last reader, so no output
@@ -22,6 +22,7 @@ use pixgraph_ir::{AlignedBytes, Id, Memory as _, Program, TensorError};
 
 use super::{
     Group,
+    ahead::Stretch,
     bands::{Command, OUTSIDE, Script},
     columns::Tables,
     flow::{Loop, Store, Work},
@@ -166,6 +167,37 @@ impl Tile<'_> {
     }
 
     fn follow(&self, script: &Script, workspace: &mut Workspace) {
+        let Script {
+            commands,
+            sources,
+            ahead,
+        } = script;
+        let most_rows = self.group.rows_in_a_call;
+        let has_gaps = |rows: &Rows| rows.step != rows.bytes as isize;
+        if most_rows == 1 || workspace.cursors.iter().any(has_gaps) {
+            return self.obey(commands, sources, ahead, 1, workspace);
+        }
+        // Every row has one command for each task, so those of one row can do the next ones too.
+        // Such long calls need no prefetching.
+        let tasks = self.group.flow.tasks.len();
+        let rows = commands.len() / tasks;
+        for row in (0..rows).step_by(most_rows) {
+            let (own, sources) = (
+                &commands[row * tasks..][..tasks],
+                &sources[row * (sources.len() / rows)..],
+            );
+            self.obey(own, sources, &[], most_rows.min(rows - row), workspace);
+        }
+    }
+
+    fn obey(
+        &self,
+        commands: &[Command],
+        mut sources: &[u32],
+        ahead: &[Stretch],
+        rows_in_a_call: usize,
+        workspace: &mut Workspace,
+    ) {
         let Workspace {
             start,
             cursors,
@@ -174,16 +206,8 @@ impl Tile<'_> {
             ..
         } = workspace;
         let arena = *start;
-        let (mut sources, mut upcoming) = (&script.sources[..], script.ahead.iter());
-        // The first command then does them all.
-        let is_one_row = self.group.is_one_pointwise_loop
-            && cursors.iter().all(|rows| rows.step == rows.bytes as isize);
-        let rows_in_a_call = if is_one_row {
-            script.commands.len().max(1)
-        } else {
-            1
-        };
-        for &command in script.commands.iter().step_by(rows_in_a_call) {
+        let mut upcoming = ahead.iter();
+        for &command in commands {
             let mut ahead = [(arena.cast_const(), 0); PREFETCH_STREAMS];
             for (stream, stretch) in ahead[..command.prefetches.into()]
                 .iter_mut()

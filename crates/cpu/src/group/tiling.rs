@@ -25,6 +25,9 @@ const LOWEST_PIECE: usize = 8;
 const HIGHEST_BAND: usize = 512;
 /// Planes smaller than this are in a core's own cache.
 const LEAST_PREFETCHED_BYTES: usize = 1 << 20;
+/// Loops that take turns on the same rows find them in the cache, if a turn touches no more than this. Short
+/// turns are slower: on a Zen 4, each change of stream costs as much as tens of kilobytes.
+const BYTES_IN_A_TURN: usize = 4 << 20;
 
 pub(super) struct Tiling {
     pub strips: usize,
@@ -33,6 +36,8 @@ pub(super) struct Tiling {
     pub pieces: usize,
     pub threaded: bool,
     pub prefetches: bool,
+    /// More than 1 only where every task is a pointwise loop on the run's memory.
+    pub rows_in_a_call: usize,
     /// A rough count of the vector operations for one row of each task.
     pub row_work: IdVec<TaskId, usize>,
 }
@@ -76,6 +81,7 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
 
     Tiling {
         strips,
+        rows_in_a_call: rows_in_a_call(flow),
         bands,
         pieces: pieces.min(rows / bands / lowest).max(1),
         row_work,
@@ -83,6 +89,16 @@ pub(super) fn choose(flow: &Flow, setting: Setting<'_>) -> Tiling {
         // A single loop is served well by the processor's own prefetcher.
         prefetches: flow.tasks.len() > 1
             && flow.bytes_in_memory().saturating_mul(program.batch) > LEAST_PREFETCHED_BYTES,
+    }
+}
+
+/// Where pointwise loops use no row buffer, rows that lie end to end are as good as one long row.
+fn rows_in_a_call(flow: &Flow) -> usize {
+    match flow.pointwise_region() {
+        Some(region) if flow.roots().count() == flow.tasks.len() => {
+            (BYTES_IN_A_TURN * region.y.len()).div_ceil(flow.bytes_in_memory())
+        }
+        _ => 1,
     }
 }
 

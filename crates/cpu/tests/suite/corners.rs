@@ -110,6 +110,33 @@ fn a_result_that_bypasses_the_cache_is_whole_and_keeps_its_padding() {
     }
 }
 
+/// The loops differ in lane width, and one reads what the other stores. Without padding, a call takes many
+/// rows, and a band several calls.
+#[test]
+fn pointwise_loops_on_many_rows_at_once_write_every_result() {
+    let image = noise(Element::U8, Shape::new(2111, 1001, 1).with_batch(2));
+    let text = r#"Pipeline(inputs: {"a": Image()}, outputs: ["square", "float"], nodes: {
+        "square": Mul(a: "a", b: "a"), "float": Convert(input: "square", dtype: F32)})"#;
+    let specs = [InputSpec::Array(image.element(), image.shape())];
+    let lowered = lower(&Graph::parse(text).unwrap(), &Request::new(&specs));
+    let mut case = Case {
+        program: lowered.unwrap().program,
+        inputs: vec![Strided::packed(&image)],
+        padding: 0,
+    };
+    let squares: Vec<_> = image.bytes().iter().map(|&v| v.saturating_mul(v)).collect();
+    let floats = squares.iter().flat_map(|&v| f32::from(v).to_ne_bytes());
+    let floats: Vec<_> = floats.collect();
+    for (padding, threads) in [(0, 1), (0, 3), (5, 3)] {
+        case.padding = padding;
+        for (isa, cpu) in crate::backends(threads) {
+            let (found, _) = case.run(&cpu, Fusion::AcrossNodes);
+            let is_right = found[0].bytes() == squares && found[1].bytes() == floats;
+            assert!(is_right, "padding {padding}, {threads} threads, {isa}");
+        }
+    }
+}
+
 #[test]
 fn an_integral_in_several_bands_writes_a_padded_output_itself() {
     let (width, height) = (451, 449);

@@ -103,6 +103,7 @@ pub(super) fn flow(stages: &[PlaneId], setting: Setting<'_>) -> Flow {
         interleave::join_in_loops,
         interleave::split_in_loops,
         |flow, _| copies::skip(flow),
+        |flow, _| copies::read_back(flow),
     ];
     let mut flow = builder.flow.without_unread();
     for shortcut in shortcuts {
@@ -117,8 +118,12 @@ fn bypass_cache(flow: &mut Flow, batch: usize) {
     if flow.bytes_in_memory().saturating_mul(batch) < LEAST_UNCACHED_GROUP_BYTES {
         return;
     }
+    let readers = flow.readers();
     for id in flow.tasks.ids() {
         let task = &mut flow.tasks[id];
+        if task.outputs.iter().any(|&line| !readers[line].is_empty()) {
+            continue;
+        }
         let line = &flow.lines[task.outputs[0]];
         let bytes = (line.extent.area() * line.pixel_bytes()).saturating_mul(batch);
         let can_stream =
