@@ -5,13 +5,12 @@ use std::{collections::HashSet, fs, path::Path};
 use pixgraph::{
     Device, Element, Graph, Input, Options, Output, Pipeline, Shape, Tensor, ops, read_image,
 };
-use pixgraph_cpu::Cpu;
-use pixgraph_graph::{InputSpec, Request, lower};
-use pixgraph_scheduler::{Backend, Fusion, Home, Plan, Target, schedule};
+use pixgraph_scheduler::Home;
 use pixgraph_tests::Workload;
 
 use crate::{
     compare::{agree, in_each},
+    fusion::plan_on_cpu,
     subjects::{Subject, check_all},
 };
 
@@ -67,132 +66,12 @@ pub fn jobs_agree_and_find_nothing_in_a_blank(subject: &Subject) {
     );
 }
 
-fn plan_on_cpu(graph: &Graph, shape: Shape) -> Plan {
-    let program = lower(
-        graph,
-        &Request::new(&[InputSpec::Array(Element::U8, shape)]),
-    )
-    .unwrap()
-    .program;
-    schedule(
-        program,
-        &Target {
-            cost_model: Cpu::new(1).cost_model(),
-            fusion: Fusion::AcrossNodes,
-        },
-    )
-}
-
 #[test]
 fn a_pyramid_reuses_its_memory() {
     let plan = plan_on_cpu(&job!("slam-features"), Shape::new(1920, 1080, 1));
     // The levels after the first are 2.1 frames, and the scores of all 3.1.
     assert!(plan.scratch_bytes_unshared() > 5 * 1920 * 1080);
     assert!(plan.scratch_bytes() < 3 * 1920 * 1080, "{plan}");
-}
-
-#[test]
-fn a_warp_is_fused_into_a_pointwise_reader_and_not_into_a_tall_window() {
-    let steps = |reader: &str| {
-        let text = format!(
-            r#"Pipeline(inputs: {{"a": Image()}}, outputs: ["out"], nodes: {{
-                "warp": WarpAffine(input: "a", matrix: [[0.8, 0.6, 0], [-0.6, 0.8, 0]]),
-                "out": {reader},
-            }})"#
-        );
-        let plan = plan_on_cpu(&Graph::parse(&text).unwrap(), Shape::new(640, 480, 3));
-        plan.steps().len()
-    };
-    assert_eq!(steps(r#"Not(input: "warp")"#), 1);
-    assert_eq!(steps(r#"Erode(input: "warp", size: 13)"#), 2);
-}
-
-#[test]
-fn light_work_stays_out_of_a_group_with_many_row_buffers() {
-    let shares_a_step = |other: &str| {
-        let text = format!(
-            r#"Pipeline(inputs: {{"a": Image()}}, outputs: ["light", "other"], nodes: {{
-                "light": Not(input: "a"),
-                "other": {other},
-            }})"#
-        );
-        let plan = plan_on_cpu(&Graph::parse(&text).unwrap(), Shape::new(3840, 2160, 1));
-        let mut steps = plan.steps().iter().map(|step| plan.node_names(step));
-        steps.any(|names| names.contains(&"light") && names.contains(&"other"))
-    };
-    assert!(shares_a_step(r#"Erode(input: "a", size: 3)"#));
-    assert!(!shares_a_step(r#"HarrisCorners(input: "a")"#));
-}
-
-#[test]
-fn a_copy_of_an_input_stays_out_of_a_group_that_only_crops_it() {
-    let text = r#"Pipeline(inputs: {"a": Image()}, outputs: ["copy", "part"], nodes: {
-        "copy": Planar(input: "a"),
-        "part": CenterCrop(input: "a", width: 9, height: 4),
-    })"#;
-    let plan = plan_on_cpu(&Graph::parse(text).unwrap(), Shape::new(640, 480, 1));
-    assert_eq!(plan.steps().len(), 2, "{plan}");
-}
-
-#[test]
-fn rows_that_are_needed_upright_and_flipped_are_computed_once() {
-    let text = r#"Pipeline(inputs: {"a": Image()}, outputs: ["upright", "flipped"], nodes: {
-        "blur": Gaussian(input: "a", size: 5),
-        "upright": Min(a: "blur", b: "a"),
-        "change": Sub(a: "upright", b: "blur"),
-        "flipped": Flip(input: "change", axis: Y),
-    })"#;
-    let plan = plan_on_cpu(&Graph::parse(text).unwrap(), Shape::new(640, 480, 1));
-    for names in plan.steps().iter().map(|step| plan.node_names(step)) {
-        assert!(
-            !(names.contains(&"blur") && names.contains(&"flipped")),
-            "{plan}"
-        );
-    }
-}
-
-#[test]
-fn a_loop_in_64_bit_lanes_takes_in_no_narrower_work() {
-    let text = r#"Pipeline(inputs: {"a": Image()}, outputs: ["normal", "words"], nodes: {
-        "half": Convert(input: "a", dtype: F16, scale: 0.37),
-        "normal": Normalize(input: "half", mean: [0.45], std: [0.225]),
-        "words": Convert(input: "half", dtype: U32),
-    })"#;
-    let plan = plan_on_cpu(&Graph::parse(text).unwrap(), Shape::new(640, 480, 1));
-    let source = Cpu::new(1).source(&plan);
-    let (_, wide) = source.split_once("64-bit lanes").expect("U32 needs them");
-    let instructions = wide
-        .lines()
-        .skip(1)
-        .take_while(|line| line.starts_with("    "));
-    assert_eq!(
-        instructions.filter(|line| line.contains("Mul")).count(),
-        0,
-        "{source}"
-    );
-}
-
-#[test]
-fn what_a_gather_takes_its_coordinates_from_is_computed_once() {
-    let table = format!("{:?}", Vec::from_iter((0..=255).rev()));
-    let comparisons = |reader: &str| {
-        let text = format!(
-            r#"Pipeline(inputs: {{"a": Image()}}, outputs: ["median", "out"], nodes: {{
-                "median": Median(input: "a", size: 3),
-                "out": {reader},
-            }})"#
-        );
-        let plan = plan_on_cpu(&Graph::parse(&text).unwrap(), Shape::new(640, 480, 1));
-        Cpu::new(1).source(&plan).matches("Max").count()
-    };
-    for reader in [
-        &format!(r#"Lut(input: "median", table: {table})"#),
-        r#"Remap(input: "a", x: "median", y: "median", interpolation: Nearest)"#,
-    ] {
-        let apart = comparisons(&reader.replace("median", "a"));
-        assert!(apart > 9, "the median is not in the source");
-        assert_eq!(comparisons(reader), apart, "{reader}");
-    }
 }
 
 #[test]

@@ -16,6 +16,7 @@
 mod collectives;
 mod compare;
 mod far;
+mod fusion;
 mod jobs;
 mod layouts;
 mod oclgrind;

@@ -1,7 +1,7 @@
 //! Which stages the CPU fuses.
 
 use foldhash::HashMap;
-use pixgraph_ir::{Border, Instr, Map, PlaneId, Program, ValueId};
+use pixgraph_ir::{Body, Border, Id, Instr, PlaneId, Program, Rect, Span, ValueId};
 use pixgraph_scheduler::CostModel;
 
 use super::tiling::BUFFER_BYTES;
@@ -25,10 +25,9 @@ const BUFFER_BYTES_PER_COLUMN: usize = BUFFER_BYTES / 4000;
 
 impl CostModel for RowStreaming {
     fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
-        let copied = copied_from_memory(program, stage);
-        let only_moved = |plane| is_only_moved(program, group, plane);
         if group.len() >= MOST_STAGES
-            || stored && (only_moved(stage) || copied.is_some_and(only_moved))
+            || stored && (is_only_moved(program, group, stage) || strays(program, group, stage))
+            || is_needed_whole(program, group, stage)
         {
             return false;
         }
@@ -36,14 +35,7 @@ impl CostModel for RowStreaming {
         let mut extra_rows = HashMap::<PlaneId, i32>::default();
         for &member in group {
             let own = extra_rows.get(&member).copied().unwrap_or(0);
-            let instrs = program.planes[member]
-                .body()
-                .map_or(&[][..], |b| b.instrs.values());
-            for read in instrs.iter().filter_map(Instr::read) {
-                // It would compute the far side of the image for every tile on an edge.
-                if read.plane == stage && read.border == Border::Wrap {
-                    return false;
-                }
+            for read in instrs_of(program, member).iter().filter_map(Instr::read) {
                 let extra = extra_rows.entry(read.plane).or_default();
                 *extra = (*extra).max(own + 2 * read.y.offset.abs());
             }
@@ -57,7 +49,9 @@ impl CostModel for RowStreaming {
         {
             return false;
         }
-        if is_needed_both_ways(program, group, stage, stored) {
+        if is_needed_twice(program, group, stage, stored)
+            || leaves_a_channel_behind(program, &extra_rows, stage)
+        {
             return false;
         }
         if (extra_rows.get(&stage)).is_some_and(|&rows| rows > MOST_REPEATED_ROWS) {
@@ -75,22 +69,98 @@ impl CostModel for RowStreaming {
     }
 }
 
-/// Whether the rows of a stage are needed from the top down, and also from the bottom up, as beside a flip.
-/// Each would be computed twice.
-fn is_needed_both_ways(program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
-    const DOWN: [bool; 2] = [true, false];
-    let mut ways = HashMap::<PlaneId, [bool; 2]>::default();
+fn instrs_of(program: &Program, plane: PlaneId) -> &[Instr] {
+    (program.planes[plane].body()).map_or(&[], |body| body.instrs.values())
+}
+
+/// Whether a stage is a copy, and this group is no place for the plane that it copies. Beside that plane,
+/// one loop writes both.
+fn strays(program: &Program, group: &[PlaneId], stage: PlaneId) -> bool {
+    let read = program.planes[stage].body().and_then(Body::sole_read);
+    let Some(plane) = read
+        .filter(|read| read.is_pointwise())
+        .map(|read| read.plane)
+    else {
+        return false;
+    };
+    match program.planes[plane].body() {
+        Some(_) => {
+            is_needed_whole(program, group, plane) || is_needed_twice(program, group, plane, true)
+        }
+        None => is_only_moved(program, group, plane),
+    }
+}
+
+/// Whether the group gathers from a plane, or wraps round it. A tile would need the far side of the image.
+fn is_needed_whole(program: &Program, group: &[PlaneId], plane: PlaneId) -> bool {
+    let mut instrs = group.iter().flat_map(|&member| instrs_of(program, member));
+    instrs.any(|instr| match instr {
+        Instr::Gather(gather) => gather.plane == plane,
+        _ => instr.source() == Some((plane, Border::Wrap)),
+    })
+}
+
+/// Whether a band needs rows of a plane that lie far apart, and many more than its share, as beside a flip
+/// or where planes are stacked. Other bands would compute the same rows again.
+fn is_needed_twice(program: &Program, group: &[PlaneId], plane: PlaneId, stored: bool) -> bool {
+    // It is off centre, so that a flip moves it.
+    let share = |plane: PlaneId| {
+        let height = program.planes[plane].extent.height as i64;
+        Runs([Span::new(height / 8, height / 4), Span::default()])
+    };
+    let mut needs = HashMap::<PlaneId, Runs>::default();
+    needs.extend(stored.then(|| (plane, share(plane))));
     for &member in group {
-        let [down, up] = ways.get(&member).copied().unwrap_or(DOWN);
-        let instrs = (program.planes[member].body().into_iter()).flat_map(|b| b.instrs.values());
-        for read in instrs.filter_map(Instr::read) {
-            let flips = matches!(read.y.map, Map::Shifted { reversed: true, .. });
-            let theirs = ways.entry(read.plane).or_default();
-            theirs[usize::from(flips)] |= down;
-            theirs[usize::from(!flips)] |= up;
+        let own = needs.get(&member).copied().unwrap_or_else(|| share(member));
+        for y in own.0.into_iter().filter(|rows| !rows.is_empty()) {
+            let region = Rect { x: Span::of(1), y };
+            for instr in instrs_of(program, member) {
+                if let Some((read, part)) = instr.read().zip(instr.footprint(region, program)) {
+                    let all = program.planes[read.plane].extent.rect();
+                    (needs.entry(read.plane).or_default()).add(part.y.intersect(all.y));
+                }
+            }
         }
     }
-    (ways.get(&stage)).is_some_and(|&[down, up]| up && (down || stored))
+    needs.get(&plane).is_some_and(|Runs([first, second])| {
+        !second.is_empty() && 2 * (first.len() + second.len()) > 3 * share(plane).0[0].len()
+    })
+}
+
+/// The rows that a band needs of a plane: one run, and all that lie far from it.
+#[derive(Clone, Copy, Default)]
+struct Runs([Span; 2]);
+
+impl Runs {
+    fn add(&mut self, rows: Span) {
+        let [first, _] = self.0;
+        let is_far =
+            first.union(rows).len() > first.len() + rows.len() + MOST_REPEATED_ROWS as usize;
+        let run = &mut self.0[usize::from(is_far)];
+        *run = run.union(rows);
+    }
+}
+
+/// Whether a stage is a channel of a warp, and the group does not read all the others. One gather serves
+/// every channel that is in its group.
+fn leaves_a_channel_behind(
+    program: &Program,
+    extra_rows: &HashMap<PlaneId, i32>,
+    stage: PlaneId,
+) -> bool {
+    let is_channel = |plane: PlaneId| {
+        program.planes[plane].node == program.planes[stage].node
+            && (instrs_of(program, plane).iter()).any(|instr| is_warp(program, instr))
+    };
+    let near = stage.index().saturating_sub(3)..program.planes.len().min(stage.index() + 4);
+    is_channel(stage)
+        && (near.map(PlaneId::from_index))
+            .any(|other| other != stage && is_channel(other) && !extra_rows.contains_key(&other))
+}
+
+/// Whether it gathers from an image, and not from a table.
+pub(super) fn is_warp(program: &Program, instr: &Instr) -> bool {
+    matches!(instr, Instr::Gather(from) if program.planes[from.plane].extent.height > 1)
 }
 
 /// Whether the group reads neither a stage nor what that reads.
@@ -129,7 +199,7 @@ fn work_within_node(program: &Program, stage: PlaneId) -> usize {
         let lane = lane_bytes(body, &values, program);
         let cost = |value: &ValueId| match body.instrs[*value] {
             Instr::Const(_) | Instr::Uniform(_) => 0,
-            Instr::Gather(from) if program.planes[from.plane].extent.height > 1 => GATHER_COST,
+            ref instr if is_warp(program, instr) => GATHER_COST,
             Instr::Taps(taps) => 4 * program.taps[taps.weights].count,
             _ => lane,
         };
@@ -142,12 +212,6 @@ fn work_within_node(program: &Program, stage: PlaneId) -> usize {
         }
     }
     work
-}
-
-/// The plane that a stage only copies, if no group computes it.
-fn copied_from_memory(program: &Program, stage: PlaneId) -> Option<PlaneId> {
-    let read = program.planes[stage].body()?.sole_read()?;
-    (read.is_pointwise() && program.planes[read.plane].body().is_none()).then_some(read.plane)
 }
 
 /// Whether all that the group does with a stage is to crop, flip or shift it. If the stage is stored anyway,

@@ -7,11 +7,12 @@
 
 use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{Body, Extent, Instr, Map, PlaneId, Program, ValueId};
-use pixgraph_scheduler::Home;
+use pixgraph_scheduler::{Home, Plan};
 
 use super::{
     Setting,
     build::{channels_with, joined_output},
+    cost::is_warp,
     inline::{At, Inliner, body_of},
 };
 use crate::lanes::{MOST_CARRIED, lane_bytes, reachable};
@@ -36,6 +37,8 @@ pub(super) struct Merged {
 
 struct Loop {
     extent: Extent,
+    /// The pixels that are needed of its first stage.
+    area: usize,
     members: HashSet<PlaneId>,
     /// Readers first.
     results: Vec<PlaneId>,
@@ -101,7 +104,7 @@ impl Merger<'_> {
     /// Siblings share their work, as the channels of a warp do. They stay together, so all are ready
     /// when the first is needed.
     fn place(&mut self, stage: PlaneId, siblings: &[PlaneId]) {
-        let (setting, program) = (self.setting, self.setting.plan.program());
+        let setting = self.setting;
         let uses = self.readers.get(&stage).cloned().unwrap_or_default();
         let own_first = first_reader(&uses);
         let first = (siblings.iter().filter_map(|other| self.readers.get(other)))
@@ -114,7 +117,7 @@ impl Merger<'_> {
         let alone = Loop {
             is_direct: uses.is_empty()
                 && joined_output(stage, self.channels, setting.plan).is_none(),
-            ..Loop::of(stage, first, program)
+            ..Loop::of(stage, first, setting.plan)
         };
         let beside = |after: Option<usize>, suits: &dyn Fn(&Loop) -> bool| {
             let mut earlier = (after.map_or(0, |after| after + 1)..self.loops.len()).rev();
@@ -126,6 +129,7 @@ impl Merger<'_> {
         });
         if let Some(first) = own_first.filter(|_| with_sibling.is_none() && own_first == first)
             && !(has_other_readers && self.loops[first].is_direct)
+            && !self.would_part_a_warp(stage, siblings, first)
             && let Some(mut places) = places_in(first, &uses)
             && let Some(part) = self.loops[first].inlining(
                 &alone,
@@ -148,6 +152,17 @@ impl Merger<'_> {
                 slid: false,
             }],
         );
+    }
+
+    /// Whether a stage is a channel of a warp whose other channels `reader` does not read. Each would
+    /// gather for itself in its own reader's loop.
+    fn would_part_a_warp(&self, stage: PlaneId, siblings: &[PlaneId], reader: usize) -> bool {
+        let program = self.setting.plan.program();
+        let is_read = |other| {
+            (self.readers.get(other)).is_some_and(|uses| uses.iter().any(|&(by, _)| by == reader))
+        };
+        (body_of(stage, program).instrs.values().iter()).any(|instr| is_warp(program, instr))
+            && !siblings.iter().all(is_read)
     }
 
     /// Puts a stage in a loop or a new one, which computes it at these places.
@@ -254,7 +269,8 @@ fn gathered(plane: PlaneId, program: &Program) -> Option<PlaneId> {
 }
 
 impl Loop {
-    fn of(stage: PlaneId, reader: Option<usize>, program: &Program) -> Self {
+    fn of(stage: PlaneId, reader: Option<usize>, plan: &Plan) -> Self {
+        let program = plan.program();
         let body = body_of(stage, program);
         let values = reachable(body, &[body.result()]);
         let is_work =
@@ -267,6 +283,7 @@ impl Loop {
             .filter(|body| is_copy && body.instrs.len() <= MOST_SHARED_OPERATIONS / MOST_RESULTS);
         Self {
             extent: program.planes[stage].extent,
+            area: plan.needed(stage).area(),
             members: HashSet::from_iter([stage]),
             results: vec![stage],
             sources: body
@@ -304,6 +321,9 @@ impl Loop {
         if !(in_place || places.len() <= MOST_PLACES && places.iter().all(can_move)) {
             return None;
         }
+        if is_result && !self.covers_about_as_much(alone) {
+            return None;
+        }
         // Such a loop gets no machine code, so all that is in it takes several times as long.
         let on_tape = |part: &Self| part.lane_bytes == 8;
         if on_tape(self) != on_tape(alone) && self.operations > 0 && alone.operations > 0 {
@@ -331,7 +351,7 @@ impl Loop {
                 operations
             },
             carried,
-            ..Self::of(stage, alone.reader, program)
+            ..Self::of(stage, alone.reader, setting.plan)
         })
     }
 
@@ -346,8 +366,14 @@ impl Loop {
         let same_reader = self.reader.is_some() && self.reader == stage.reader;
         (self.extent, self.lane_bytes) == (stage.extent, stage.lane_bytes)
             && self.results.len() < MOST_RESULTS
+            && self.covers_about_as_much(stage)
             && (same_gather
                 || is_small && self.is_direct == stage.is_direct && (same_reader || same_source))
+    }
+
+    /// A loop computes all its results wherever one is needed, which would undo a crop.
+    fn covers_about_as_much(&self, other: &Self) -> bool {
+        self.area.max(other.area) / 2 <= self.area.min(other.area)
     }
 
     fn absorb(&mut self, stage: Self) {
