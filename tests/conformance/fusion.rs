@@ -141,6 +141,16 @@ fn a_copy_of_an_input_stays_out_of_a_group_that_only_crops_it() {
 }
 
 #[test]
+fn a_result_is_written_apart_from_a_small_crop_of_it() {
+    let nodes = r#""whole": Not(input: "a"),
+        "part": Crop(input: "whole", x: 1, y: 1, width: 2, height: 1)"#;
+    let plan = plan_of(nodes, &["whole", "part"], 1);
+    assert!(!share_a_step(&plan, ["whole", "part"]), "{plan}");
+    let source = Cpu::new(1).source(&plan);
+    assert!(!source.contains("line"), "{source}");
+}
+
+#[test]
 fn rows_that_are_needed_upright_and_flipped_are_computed_once() {
     let text = r#"Pipeline(inputs: {"a": Image()}, outputs: ["upright", "flipped"], nodes: {
         "blur": Gaussian(input: "a", size: 5),

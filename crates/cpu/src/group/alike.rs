@@ -8,14 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use pixgraph_ir::{Axis, Body, Element, Instr, PlaneId, Program, Source};
 use pixgraph_scheduler::Home;
 
-use super::{Setting, build::loops_can_pick, inline::body_of};
+use super::{Setting, build::loops_can_pick};
 use crate::lanes::is_paired;
 
 /// A filter along a row has weights for each lane. Longer ones would crowd the cache with a copy for
 /// every channel.
 const MOST_TAPS_ALONG_A_ROW: usize = 2;
-/// A part that is so many times smaller than another would only keep that from taking many rows in a call.
-const TINY_SHARE: usize = 64;
 
 /// For each channel of a group, the channel of an input that it reads.
 pub(super) type Order = [usize; 4];
@@ -71,40 +69,6 @@ pub(super) fn find(group: &[PlaneId], setting: Setting<'_>) -> Option<Alike> {
     }
     alike.stages.sort_unstable();
     Some(alike)
-}
-
-/// Cuts off each part of a group that has nothing to do with the rest, and is tiny or treats its channels alike.
-pub(super) fn parts(group: &[PlaneId], setting: Setting<'_>) -> Vec<Vec<PlaneId>> {
-    if find(group, setting).is_some() {
-        return vec![group.to_vec()];
-    }
-    let program = setting.plan.program();
-    let mut parts = Vec::<Vec<PlaneId>>::new();
-    for &stage in group {
-        let channels = match setting.plan.home(stage) {
-            Home::Output { output, .. } => &program.outputs[output].planes[..],
-            _ => &[],
-        };
-        let related: BTreeSet<_> = body_of(stage, program)
-            .sources()
-            .chain(channels.iter().copied())
-            .collect();
-        let joined = parts.extract_if(.., |part| part.iter().any(|plane| related.contains(plane)));
-        let mut part: Vec<_> = joined.flatten().chain([stage]).collect();
-        part.sort_unstable();
-        parts.push(part);
-    }
-    let area = |part: &[PlaneId]| part.iter().map(|&s| setting.plan.needed(s).area()).max();
-    let least_area = area(group).map(|largest| largest / TINY_SHARE);
-    let mut rest: Vec<_> = parts
-        .extract_if(.., |part| {
-            area(part) >= least_area && find(part, setting).is_none()
-        })
-        .flatten()
-        .collect();
-    rest.sort_unstable();
-    parts.extend(Some(rest).filter(|rest| !rest.is_empty()));
-    parts
 }
 
 /// The planes that each read of these stages takes, if the stages differ in nothing else.

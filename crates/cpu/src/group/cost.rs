@@ -1,10 +1,13 @@
 //! Which stages the CPU fuses.
 
 use foldhash::HashMap;
-use pixgraph_ir::{Body, Border, Id, Instr, PlaneId, Program, Rect, Span, ValueId};
+use pixgraph_ir::{Body, Id, Instr, PlaneId, Program, ValueId};
 use pixgraph_scheduler::CostModel;
 
-use super::tiling::BUFFER_BYTES;
+use super::{
+    reach::{MOST_REPEATED_ROWS, instrs_of, is_needed_twice, is_needed_whole, is_only_moved},
+    tiling::BUFFER_BYTES,
+};
 use crate::lanes::{lane_bytes, reachable};
 
 /// A row is computed once and kept while it is needed, so fusion repeats only the rows around each
@@ -13,8 +16,6 @@ use crate::lanes::{lane_bytes, reachable};
 pub(crate) struct RowStreaming;
 
 const MOST_STAGES: usize = 64;
-/// Above and below together. A band is a few hundred rows high.
-const MOST_REPEATED_ROWS: i32 = 32;
 /// The rows of a band that the cost of those is spread over: one of 16 threads' share of 1080.
 const LOW_BAND: usize = 64;
 /// In vector operations for 64 pixels: what fusion saves on each byte of a pixel, and a gather on a border.
@@ -69,10 +70,6 @@ impl CostModel for RowStreaming {
     }
 }
 
-fn instrs_of(program: &Program, plane: PlaneId) -> &[Instr] {
-    (program.planes[plane].body()).map_or(&[], |body| body.instrs.values())
-}
-
 /// Whether a stage is a copy, and this group is no place for the plane that it copies. Beside that plane,
 /// one loop writes both.
 fn strays(program: &Program, group: &[PlaneId], stage: PlaneId) -> bool {
@@ -83,61 +80,15 @@ fn strays(program: &Program, group: &[PlaneId], stage: PlaneId) -> bool {
     else {
         return false;
     };
+    let area = |plane: PlaneId| program.planes[plane].extent.area();
+    let is_small = |&member: &PlaneId| area(member) < area(plane) / 4;
     match program.planes[plane].body() {
         Some(_) => {
-            is_needed_whole(program, group, plane) || is_needed_twice(program, group, plane, true)
+            is_needed_whole(program, group, plane)
+                || is_needed_twice(program, group, plane, true)
+                || is_only_moved(program, group, plane) && group.iter().all(is_small)
         }
         None => is_only_moved(program, group, plane),
-    }
-}
-
-/// Whether the group gathers from a plane, or wraps round it. A tile would need the far side of the image.
-fn is_needed_whole(program: &Program, group: &[PlaneId], plane: PlaneId) -> bool {
-    let mut instrs = group.iter().flat_map(|&member| instrs_of(program, member));
-    instrs.any(|instr| match instr {
-        Instr::Gather(gather) => gather.plane == plane,
-        _ => instr.source() == Some((plane, Border::Wrap)),
-    })
-}
-
-/// Whether a band needs rows of a plane that lie far apart, and many more than its share, as beside a flip
-/// or where planes are stacked. Other bands would compute the same rows again.
-fn is_needed_twice(program: &Program, group: &[PlaneId], plane: PlaneId, stored: bool) -> bool {
-    // It is off centre, so that a flip moves it.
-    let share = |plane: PlaneId| {
-        let height = program.planes[plane].extent.height as i64;
-        Runs([Span::new(height / 8, height / 4), Span::default()])
-    };
-    let mut needs = HashMap::<PlaneId, Runs>::default();
-    needs.extend(stored.then(|| (plane, share(plane))));
-    for &member in group {
-        let own = needs.get(&member).copied().unwrap_or_else(|| share(member));
-        for y in own.0.into_iter().filter(|rows| !rows.is_empty()) {
-            let region = Rect { x: Span::of(1), y };
-            for instr in instrs_of(program, member) {
-                if let Some((read, part)) = instr.read().zip(instr.footprint(region, program)) {
-                    let all = program.planes[read.plane].extent.rect();
-                    (needs.entry(read.plane).or_default()).add(part.y.intersect(all.y));
-                }
-            }
-        }
-    }
-    needs.get(&plane).is_some_and(|Runs([first, second])| {
-        !second.is_empty() && 2 * (first.len() + second.len()) > 3 * share(plane).0[0].len()
-    })
-}
-
-/// The rows that a band needs of a plane: one run, and all that lie far from it.
-#[derive(Clone, Copy, Default)]
-struct Runs([Span; 2]);
-
-impl Runs {
-    fn add(&mut self, rows: Span) {
-        let [first, _] = self.0;
-        let is_far =
-            first.union(rows).len() > first.len() + rows.len() + MOST_REPEATED_ROWS as usize;
-        let run = &mut self.0[usize::from(is_far)];
-        *run = run.union(rows);
     }
 }
 
@@ -212,17 +163,4 @@ fn work_within_node(program: &Program, stage: PlaneId) -> usize {
         }
     }
     work
-}
-
-/// Whether all that the group does with a stage is to crop, flip or shift it. If the stage is stored anyway,
-/// a trip through a row buffer would only add a copy.
-fn is_only_moved(program: &Program, group: &[PlaneId], stage: PlaneId) -> bool {
-    let bodies = group
-        .iter()
-        .filter_map(|&member| program.planes[member].body());
-    let mut readers = bodies
-        .filter(|body| body.sources().any(|source| source == stage))
-        .peekable();
-    readers.peek().is_some()
-        && readers.all(|body| body.sole_read().is_some_and(|read| !read.is_pointwise()))
 }

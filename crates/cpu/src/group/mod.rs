@@ -1,9 +1,10 @@
 //! One fused group, as rows that stream through small buffers.
 //!
-//! [`alike`] finds where one channel can stand for all. [`merge`] joins stages into loops. [`build`]
-//! turns those, and the row routines that they need, into a [`Flow`] of tasks. [`tiling`] then cuts the
-//! image into tiles: [`strips`] lays out the columns and the buffers, [`bands`] fixes the order of
-//! the rows, and [`pieces`] says where a thread can start. [`run`] only follows those tables.
+//! [`parts`] cuts off what runs better by itself. [`alike`] finds where one channel can stand for all.
+//! [`merge`] joins stages into loops. [`build`] turns those, and the row routines that they need, into a
+//! [`Flow`] of tasks. [`tiling`] then cuts the image into tiles: [`strips`] lays out the columns and the
+//! buffers, [`bands`] fixes the order of the rows, and [`pieces`] says where a thread can start. [`run`] only
+//! follows those tables.
 
 mod ahead;
 mod alike;
@@ -17,8 +18,10 @@ mod flow;
 mod inline;
 mod interleave;
 mod merge;
+mod parts;
 mod patches;
 mod pieces;
+mod reach;
 mod run;
 mod splice;
 mod strips;
@@ -56,7 +59,7 @@ pub(crate) struct Group {
 impl Group {
     /// The stages of one step, as groups that can run in any order.
     pub(crate) fn compile(stages: &[PlaneId], setting: Setting<'_>) -> Vec<Self> {
-        let parts = alike::parts(stages, setting);
+        let parts = parts::of(stages, setting);
         parts
             .iter()
             .map(|stages| Self::new(stages, setting))
@@ -88,7 +91,7 @@ impl Group {
 
     /// The tasks and their loops, for people to read.
     pub(crate) fn describe(stages: &[PlaneId], setting: Setting<'_>) -> String {
-        let parts = alike::parts(stages, setting);
+        let parts = parts::of(stages, setting);
         parts
             .iter()
             .map(|stages| build::flow(stages, setting).to_string())
