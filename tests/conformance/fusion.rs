@@ -114,6 +114,25 @@ fn a_warp_is_fused_into_a_pointwise_reader_and_not_into_a_tall_window() {
 }
 
 #[test]
+fn dear_work_is_fused_into_a_short_resampling_filter_and_not_into_a_long_one() {
+    let is_fused = |size: &str, filter: &str, after: &str| {
+        let nodes = format!(
+            r#""dear": HarrisResponse(input: "a"),
+            "small": Scale(input: "dear", size: {size}, interpolation: {filter}, antialias: true),
+            "out": {after}"#
+        );
+        share_a_step(&plan_of(&nodes, &["out"], 1), ["dear", "small"])
+    };
+    let (pointwise, window) = (
+        r#"Add(a: "small", b: "small")"#,
+        r#"Gaussian(input: "small", size: 9)"#,
+    );
+    assert!(is_fused("Factor(0.4)", "Bilinear", pointwise));
+    assert!(!is_fused("Factor(0.05)", "Lanczos3", pointwise));
+    assert!(!is_fused("Factor(0.125)", "Bilinear", window));
+}
+
+#[test]
 fn light_work_stays_out_of_a_group_with_many_row_buffers() {
     let shares_a_step = |other: &str| {
         let text = format!(

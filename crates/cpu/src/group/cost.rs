@@ -5,7 +5,9 @@ use pixgraph_ir::{Body, Id, Instr, PlaneId, Program, ValueId};
 use pixgraph_scheduler::CostModel;
 
 use super::{
-    reach::{MOST_REPEATED_ROWS, instrs_of, is_needed_twice, is_needed_whole, is_only_moved},
+    reach::{
+        MOST_REPEATED_ROWS, extra_rows, instrs_of, is_needed_twice, is_needed_whole, is_only_moved,
+    },
     tiling::BUFFER_BYTES,
 };
 use crate::lanes::{lane_bytes, reachable};
@@ -32,15 +34,7 @@ impl CostModel for RowStreaming {
         {
             return false;
         }
-        // For each plane, how many more rows are needed than the group stores.
-        let mut extra_rows = HashMap::<PlaneId, i32>::default();
-        for &member in group {
-            let own = extra_rows.get(&member).copied().unwrap_or(0);
-            for read in instrs_of(program, member).iter().filter_map(Instr::read) {
-                let extra = extra_rows.entry(read.plane).or_default();
-                *extra = (*extra).max(own + 2 * read.y.offset.abs());
-            }
-        }
+        let extra_rows = extra_rows(program, group);
         // Within a node the next place to cut would be no better, and its planes are wider.
         let node = program.planes[stage].node;
         if group.iter().any(|&m| program.planes[m].node == node) {

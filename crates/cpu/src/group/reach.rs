@@ -1,13 +1,37 @@
-//! How a group reads a plane: only to move it, whole, or in rows that lie far apart.
+//! How a group reads a plane: with a margin, only to move it, whole, or in rows that lie far apart.
 
 use foldhash::HashMap;
-use pixgraph_ir::{Border, Instr, PlaneId, Program, Rect, Span};
+use pixgraph_ir::{Axis, Border, Instr, PlaneId, Program, Rect, Span};
 
 /// Above and below together. A band is a few hundred rows high.
 pub(super) const MOST_REPEATED_ROWS: i32 = 32;
 
 pub(super) fn instrs_of(program: &Program, plane: PlaneId) -> &[Instr] {
     (program.planes[plane].body()).map_or(&[], |body| body.instrs.values())
+}
+
+/// For each plane that the group reads, how many rows of it a band needs beyond its share.
+pub(super) fn extra_rows(program: &Program, group: &[PlaneId]) -> HashMap<PlaneId, i32> {
+    let height = |plane: PlaneId| program.planes[plane].extent.height;
+    let mut extra_rows = HashMap::<PlaneId, i32>::default();
+    for &member in group {
+        let own = extra_rows.get(&member).copied().unwrap_or(0);
+        for instr in instrs_of(program, member) {
+            let Some(read) = instr.read() else { continue };
+            let rows = match instr {
+                // Each row takes in so many new ones, and shares the rest of its taps with the row before.
+                Instr::Taps(taps) if taps.axis == Axis::Y => {
+                    let count = program.taps[taps.weights].count;
+                    let new = height(read.plane).div_ceil(height(member)).min(count);
+                    (own as usize * new + count - new).min(height(read.plane)) as i32
+                }
+                _ => own + 2 * read.y.offset.abs(),
+            };
+            let extra = extra_rows.entry(read.plane).or_default();
+            *extra = (*extra).max(rows);
+        }
+    }
+    extra_rows
 }
 
 /// Whether all that the group does with a stage is to crop, flip or shift it. If the stage is stored anyway,
