@@ -29,7 +29,7 @@ pub struct Settings {
     /// The CPU threads of pixgraph, the floor and every peer [default: one for each core]
     #[arg(long)]
     threads: Option<NonZero<usize>>,
-    /// pixgraph's instruction set: avx512, avx2, neon or baseline [default: the best]
+    /// pixgraph's instruction set: avx512, avx512bw, avx2, neon or baseline [default: the best]
     #[arg(long, value_parser = parse_isa)]
     isa: Option<Isa>,
     /// The frames of one run [default: 32 on a GPU, else 1]

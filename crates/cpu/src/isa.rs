@@ -4,7 +4,7 @@ use std::fmt;
 
 /// An instruction set that this processor has. Only [`Isa::available`] makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Isa(pub(crate) Level);
+pub struct Isa(pub(crate) Level, pub(crate) Loops);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Level {
@@ -18,18 +18,30 @@ pub(crate) enum Level {
     Baseline,
 }
 
+/// What generated loops may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Loops {
+    OfLevel,
+    /// Beside AVX2, AVX-512 F, BW, DQ and VL: the Xeons from Skylake to Cooper Lake.
+    #[cfg(target_arch = "x86_64")]
+    Avx512Bw,
+}
+
 impl Isa {
     /// The instruction sets of this processor, best first.
     pub fn available() -> Vec<Self> {
-        let mut levels = vec![Self(Level::Baseline)];
+        let mut levels = vec![Self(Level::Baseline, Loops::OfLevel)];
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
             if has!("avx2") && has!("fma") && has!("f16c") {
-                levels.push(Self(Level::Avx2));
+                levels.push(Self(Level::Avx2, Loops::OfLevel));
                 let parts = has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
-                if has!("avx512f") && parts && has!("avx512vbmi") && has!("avx512vnni") {
-                    levels.push(Self(Level::Avx512));
+                if has!("avx512f") && parts {
+                    levels.push(Self(Level::Avx2, Loops::Avx512Bw));
+                    if has!("avx512vbmi") && has!("avx512vnni") {
+                        levels.push(Self(Level::Avx512, Loops::OfLevel));
+                    }
                 }
             }
         }
@@ -42,7 +54,7 @@ impl Isa {
         Self::available()[0]
     }
 
-    /// The bytes in a vector of generated code, or 0 where none is generated.
+    /// The bytes in the shortest vector of generated code, or 0 where none is generated.
     pub(crate) fn generated_bytes(self) -> usize {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
@@ -59,6 +71,8 @@ impl fmt::Display for Isa {
         f.pad(match self.0 {
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => "AVX-512",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 if self.1 == Loops::Avx512Bw => "AVX-512BW",
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 => "AVX2",
             Level::Baseline if cfg!(target_arch = "aarch64") => "NEON",

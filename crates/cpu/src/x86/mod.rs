@@ -49,12 +49,11 @@ impl Native {
         }
         let Turn {
             vectors,
-            repeats,
             pixels: step,
             lines,
+            ..
         } = turn;
-        let (mut listing, mut encoder) =
-            (lower::lower(code, vectors, repeats), Encoder::new(vectors));
+        let (mut listing, mut encoder) = (lower::lower(code, turn), Encoder::new(vectors));
         let function = function::Function::new(&listing, vectors, step);
         encoder.bytes.extend(listing.constants.as_flattened());
         let plain = encoder.bytes.len();

@@ -142,6 +142,8 @@ pub(super) const PBLENDM: [Opcode; 3] = [
     masked(wide(p(0x3866))),
     masked(p(0x3864)),
 ];
+pub(super) const PERMD: Opcode = p(0x3836);
+pub(super) const PERMT2D: Opcode = p(0x387e);
 pub(super) const PERMB: Opcode = p(0x388d);
 pub(super) const PERMT2B: Opcode = p(0x387d);
 pub(super) const PDPWSSD: Opcode = p(0x3852);

@@ -3,7 +3,7 @@
 use super::encode::Vectors;
 use crate::{
     Isa,
-    isa::Level,
+    isa::{Level, Loops},
     lanes::{LaneCode, Room, VECTOR_BYTES},
 };
 
@@ -15,11 +15,15 @@ const LEAST_PIXELS_PER_PREFETCH: usize = VECTOR_BYTES / 4;
 /// In AVX2 a loop of up to so many operations does two vectors in a turn. They share the counting, the
 /// prefetches and the narrowing of a store. A longer one would only crowd the cache of instructions.
 const MOST_REPEATED: usize = 96;
+/// A Skylake slows its clock for 64-byte vectors, so a loop that costs no more than this is quicker in AVX2.
+const LIGHT_COST: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Turn {
     pub(super) vectors: Vectors,
-    /// How many of them.
+    /// Whether it may use VBMI and VNNI.
+    pub(super) has_vbmi: bool,
+    /// How many vectors.
     pub(super) repeats: usize,
     pub(super) pixels: usize,
     /// The cache lines that each stream prefetches.
@@ -29,9 +33,12 @@ pub(crate) struct Turn {
 impl Turn {
     /// Gives nothing for 64-bit lanes and for the baseline. A loop that picks needs no reach for this.
     pub(crate) fn of(code: &LaneCode, isa: Isa) -> Option<Self> {
+        // Picking from 64 bytes takes VBMI.
+        let suits_bw = code.cost() > LIGHT_COST && !code.picks();
         let vectors = match isa.0 {
             _ if code.lane_bytes == 8 => return None,
             Level::Baseline => return None,
+            Level::Avx2 if isa.1 == Loops::Avx512Bw && suits_bw => Vectors::Avx512,
             Level::Avx2 => Vectors::Avx2,
             Level::Avx512 => Vectors::Avx512,
         };
@@ -48,6 +55,7 @@ impl Turn {
         let lines = (code.cost() * pixels / VECTOR_BYTES).div_ceil(OPERATIONS_PER_PREFETCH);
         Some(Self {
             vectors,
+            has_vbmi: isa.0 == Level::Avx512,
             repeats,
             pixels,
             lines: lines.min(most_lines),

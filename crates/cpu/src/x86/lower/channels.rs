@@ -22,6 +22,11 @@ const WINDOW: usize = 3 * PART;
 /// It gives 0 in `PSHUFB`. In a permutation it is the last byte, which that load has cleared.
 const ZERO: u8 = u8::MAX;
 
+/// Where a byte of the pixels lies in the vectors that `LOAD_THREE_QUARTERS` gives.
+fn in_windows(at: usize) -> usize {
+    at / WINDOW * 4 * PART + at % WINDOW
+}
+
 impl Lowerer<'_> {
     /// Readies what rows of three channels need.
     pub(super) fn prepare_channels(&mut self) {
@@ -63,7 +68,8 @@ impl Lowerer<'_> {
             })
         };
         let part_bytes = PART / lane * size * channels;
-        let is_permuted = self.vectors == Vectors::Avx512 && channels == 3;
+        let is_masked = self.vectors == Vectors::Avx512 && channels == 3;
+        let is_permuted = is_masked && self.has_vbmi;
         let whole_bytes = part_bytes * self.vectors.bytes() / PART;
         // Where a window starts for one part of the result.
         let start = |window: usize, part: usize| {
@@ -74,7 +80,7 @@ impl Lowerer<'_> {
             let load = |window: usize| {
                 let at = |bytes: usize| self.pixels(access, channels, bytes);
                 match channels {
-                    _ if is_permuted => self.of_one(LOAD_THREE_QUARTERS, at(window * WINDOW)),
+                    _ if is_masked => self.of_one(LOAD_THREE_QUARTERS, at(window * WINDOW)),
                     4 => self.of_one(MOVDQU_LOAD, at(0)),
                     _ => {
                         let [low, high] = [0, 1].map(|part| at(start(window, part)));
@@ -83,11 +89,20 @@ impl Lowerer<'_> {
                     }
                 }
             };
-            (0..part_bytes.div_ceil(PART)).map(load).collect()
+            let loaded: Vec<_> = (0..part_bytes.div_ceil(PART)).map(load).collect();
+            if is_permuted || !is_masked {
+                return loaded;
+            }
+            let spread = |window: usize| {
+                self.permute_double_words(&loaded, |byte| {
+                    in_windows(start(window, byte / PART) + byte % PART)
+                })
+            };
+            (0..loaded.len()).map(spread).collect()
         });
         self.windows.insert(key, windows.clone());
         if is_permuted {
-            let place = |at: usize| (at / WINDOW * 4 * PART + at % WINDOW) as u8;
+            let place = |at: usize| in_windows(at) as u8;
             let control = In(self.constant(|byte| source(byte).map_or(ZERO, place)));
             return match windows[..] {
                 [low, high] => self.make(PERMT2B, |out| [InOut(low, out), control, In(high)], None),
@@ -111,6 +126,26 @@ impl Lowerer<'_> {
         whole.expect("there is a window")
     }
 
+    /// Without VBMI, bytes move between the parts of one or two vectors only four at a time.
+    fn permute_double_words(
+        &mut self,
+        from: &[Virtual],
+        source: impl Fn(usize) -> usize,
+    ) -> Virtual {
+        let index = |byte: usize| {
+            if byte.is_multiple_of(4) {
+                (source(byte) / 4) as u8
+            } else {
+                0
+            }
+        };
+        let control = In(self.constant(index));
+        match *from {
+            [low, high] => self.make(PERMT2D, |out| [InOut(low, out), control, In(high)], None),
+            _ => self.make(PERMD, |out| [Out(out), control, In(from[0])], None),
+        }
+    }
+
     pub(super) fn store_channels(&mut self, access: Access, regs: &[Reg]) {
         let channels = regs.len();
         let [a, b, c, d] = [0, 1, 2, channels - 1].map(|n| self.value(regs[n]));
@@ -129,8 +164,14 @@ impl Lowerer<'_> {
             return self.emit(MOVDQU_STORE, [In(joined), NONE, to[0]], None);
         }
         if self.vectors == Vectors::Avx512 {
-            let control = In(self.constant(source));
-            let joined = self.make(PERMB, |out| [Out(out), control, In(packed)], None);
+            let joined = if self.has_vbmi {
+                let control = In(self.constant(source));
+                self.make(PERMB, |out| [Out(out), control, In(packed)], None)
+            } else {
+                let control = self.constant(|byte| source(byte % PART));
+                let parts = self.ordered(PSHUFB, packed, control);
+                self.permute_double_words(&[parts], |byte| byte / 12 * PART + byte % 12)
+            };
             return self.emit(STORE_THREE_QUARTERS, [In(joined), NONE, to[0]], None);
         }
         // The upper part holds the last eight bytes first, and at its end the four that fill the lower part.

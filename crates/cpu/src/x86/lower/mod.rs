@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use pixgraph_ir::IdVec;
 
 use super::{
+    Turn,
     encode::{Opcode, Vectors},
     hoist,
     listing::{Field, Inst, Listing, Place, Virtual},
@@ -16,8 +17,14 @@ use super::{
 };
 use crate::lanes::{Access, Bin, LaneCode, Op, Reg, depth_first};
 
-/// A turn of the loop computes one vector, or with 2 `repeats` that and the next.
-pub(super) fn lower(code: &LaneCode, vectors: Vectors, repeats: usize) -> Listing {
+/// A turn of the loop computes one vector, or with 2 repeats that and the next.
+pub(super) fn lower(code: &LaneCode, turn: Turn) -> Listing {
+    let Turn {
+        vectors,
+        has_vbmi,
+        repeats,
+        ..
+    } = turn;
     let slides = slide::find(code, vectors.bytes() / code.lane_bytes);
     let hoisted = hoist::find(
         code,
@@ -33,13 +40,14 @@ pub(super) fn lower(code: &LaneCode, vectors: Vectors, repeats: usize) -> Listin
             .iter()
             .flat_map(|carried| [carried.first, carried.last]);
         let kept: Vec<_> = kept.chain(hoisted.iter().copied()).collect();
-        waits = waiting(code, &uses, |reg| {
+        waits = waiting(code, &uses, has_vbmi, |reg| {
             slides.of[reg].is_some() || kept.contains(&reg)
         });
     }
     let mut lowerer = Lowerer {
         code,
         vectors,
+        has_vbmi,
         lane: code.lane_bytes.ilog2() as usize,
         listing: Listing {
             follows_blocks: code.picks(),
@@ -59,10 +67,11 @@ pub(super) fn lower(code: &LaneCode, vectors: Vectors, repeats: usize) -> Listin
 }
 
 /// The operations that AVX-512 does with their reader: a comparison goes to a mask register just before
-/// its blend, and a short product is added in the same instruction.
+/// its blend, and with VNNI a short product is added in the same instruction.
 fn waiting(
     code: &LaneCode,
     uses: &IdVec<Reg, usize>,
+    has_vnni: bool,
     needs_register: impl Fn(Reg) -> bool,
 ) -> IdVec<Reg, bool> {
     let mut joined_uses = code.ops.map(|_| 0);
@@ -73,7 +82,7 @@ fn waiting(
             Op::Select([mask, ..]) => {
                 matches!(code.ops[mask], Op::Binary(Bin::Compare(..), _)).then_some(mask)
             }
-            Op::Binary(Bin::Add, [a, b]) => [b, a].into_iter().find(is_product),
+            Op::Binary(Bin::Add, [a, b]) if has_vnni => [b, a].into_iter().find(is_product),
             _ => None,
         };
         joined.into_iter().for_each(|reg| joined_uses[reg] += 1);
@@ -91,6 +100,7 @@ const TO_NEAREST: u8 = 0;
 struct Lowerer<'a> {
     code: &'a LaneCode,
     vectors: Vectors,
+    has_vbmi: bool,
     /// 0, 1 or 2: the position of the lane width in the opcode arrays.
     lane: usize,
     listing: Listing,
