@@ -1,18 +1,19 @@
 //! The CPU back end: compiles a plan's groups, and runs its steps.
 
-use std::{
-    mem,
-    sync::{Arc, Mutex, OnceLock},
-    time::Instant,
-};
+use std::{mem, sync::Arc, time::Instant};
 
-use pixgraph_ir::{AlignedBytes, IdVec, List, PlaneId, Source, TableId, TensorError, View};
+use once_cell::race::OnceBox;
+use pixgraph_ir::{
+    AlignedBytes, ForkSafeMutex, Id, IdVec, List, PlaneId, Source, Stop, TableId, View,
+};
 use pixgraph_scheduler::{
     Activity, Backend, Carried, CostModel, DeviceError, Executable, Job, Plan, Step, Timing,
 };
 
 use crate::{
-    Isa, collectives, direct,
+    Isa,
+    collectives::{self, Workers},
+    direct,
     elements::table_bytes,
     group::{Group, RowStreaming, Setting},
     lanes::Kernels,
@@ -29,7 +30,7 @@ struct Shared {
     pool: Pool,
     kernels: Kernels,
     /// One for each run that has been under way at the same time.
-    idle: Mutex<Vec<Workspace>>,
+    idle: ForkSafeMutex<Vec<Workspace>>,
 }
 
 /// The memory that a run borrows, so that a warm one allocates nothing.
@@ -60,7 +61,7 @@ impl Cpu {
             isa,
             pool: Pool::new(threads),
             kernels: Kernels::default(),
-            idle: Mutex::default(),
+            idle: ForkSafeMutex::default(),
         }))
     }
 
@@ -121,7 +122,7 @@ impl Backend for Cpu {
         }
         Ok(Box::new(Compiled {
             for_packed_inputs: self.compile(&plan, true),
-            for_strided_inputs: OnceLock::new(),
+            for_strided_inputs: OnceBox::new(),
             cpu: self.clone(),
             tables,
             plan,
@@ -158,8 +159,8 @@ struct Compiled {
     plan: Arc<Plan>,
     tables: IdVec<TableId, AlignedBytes>,
     for_packed_inputs: Vec<Action>,
-    /// Copies each input row that it needs to a buffer first.
-    for_strided_inputs: OnceLock<Vec<Action>>,
+    /// Copies each input row that it needs to a buffer first. An `OnceLock` could stay locked in a forked child.
+    for_strided_inputs: OnceBox<Vec<Action>>,
 }
 
 impl Executable for Compiled {
@@ -169,9 +170,7 @@ impl Executable for Compiled {
 
     fn run(&self, job: Job<'_, '_, '_>) -> Result<(), DeviceError> {
         self.plan.assert_matches(&job);
-        // Nobody waits for this lock: in a forked child, its holder may be gone.
-        let idle = || (0..100).find_map(|_| self.cpu.0.idle.try_lock().ok());
-        let mut workspace = idle().and_then(|mut idle| idle.pop()).unwrap_or_default();
+        let mut workspace = self.cpu.0.idle.lock().pop().unwrap_or_default();
         let mut unused = Carried::default();
         let (turn, mut job) = (
             job.turn,
@@ -182,7 +181,7 @@ impl Executable for Compiled {
         );
         let mut steps = |states: &mut States| {
             let done = self.run_steps(&mut job, &mut workspace, states);
-            done.map_err(|cause| DeviceError::out_of_memory(self.cpu.name(), cause))
+            done.map_err(|cause| DeviceError::stopped(self.cpu.name(), cause))
         };
         let done = match self.plan.program().states.is_empty() {
             true => steps(&mut States::default()),
@@ -192,8 +191,11 @@ impl Executable for Compiled {
                 steps(states).map(|()| mem::swap(&mut states.current, &mut states.next))
             }),
         };
-        if let Some(mut idle) = idle() {
-            idle.push(workspace);
+        // A run that failed may have taken all the memory that there is, so it keeps none. The caller's
+        // lists were exchanged for those of the workspace, which an earlier run may have filled.
+        match done {
+            Ok(()) => self.cpu.0.idle.lock().push(workspace),
+            Err(_) => job.lists.fill_with(List::default),
         }
         done
     }
@@ -205,13 +207,13 @@ impl Compiled {
         job: &mut Job<'_, '_, '_>,
         workspace: &mut Workspace,
         states: &mut States,
-    ) -> Result<(), TensorError> {
+    ) -> Result<(), Stop> {
         let (plan, shared) = (&*self.plan, &*self.cpu.0);
         let actions = match job.inputs.iter().all(View::has_packed_rows) {
             true => &self.for_packed_inputs,
             false => self
                 .for_strided_inputs
-                .get_or_init(|| self.cpu.compile(plan, false)),
+                .get_or_init(|| Box::new(self.cpu.compile(plan, false))),
         };
         let parts = Parts {
             inputs: job.inputs,
@@ -222,9 +224,22 @@ impl Compiled {
             next_states: &mut states.next,
         };
         let mut memory = Memory::new(plan, parts, &mut workspace.addresses)?;
-        let pool = (job.most_threads > 1).then_some(&shared.pool);
+        let (pool, budget) = ((job.most_threads > 1).then_some(&shared.pool), &job.budget);
         let lists = &mut workspace.lists;
         lists.resize_with(lists.len().max(plan.program().lists.len()), List::default);
+        // A list that is an output is built in the caller's memory. If it is named twice, the first has it.
+        let ids = &plan.program().list_outputs;
+        let earlier_use = |position: usize| {
+            ids.iter()
+                .position(|&id| id == ids[position])
+                .filter(|&first| first < position)
+        };
+        let exchange = |lists: &mut [List], outputs: &mut [List]| {
+            for position in (0..ids.len()).filter(|&position| earlier_use(position).is_none()) {
+                mem::swap(&mut lists[ids[position].index()], &mut outputs[position]);
+            }
+        };
+        exchange(lists, job.lists);
         for (position, (step, action)) in plan.steps().iter().zip(actions).enumerate() {
             let _span =
                 tracing::info_span!("group", nodes = plan.node_names(step).join(" + ")).entered();
@@ -233,14 +248,17 @@ impl Compiled {
                 Action::Done => {}
                 Action::Groups(groups) => groups
                     .iter()
-                    .try_for_each(|group| group.run(&mut memory, shared.isa, pool))?,
+                    .try_for_each(|group| group.run(&mut memory, shared.isa, pool, budget))?,
                 &Action::Collective { output } => collectives::run(
                     step,
                     output,
                     &mut memory,
                     lists,
-                    shared.isa,
-                    pool,
+                    Workers {
+                        isa: shared.isa,
+                        pool,
+                        budget,
+                    },
                     &mut workspace.collectives,
                 )?,
             }
@@ -253,8 +271,13 @@ impl Compiled {
                 });
             }
         }
-        for (list, id) in job.lists.iter_mut().zip(&plan.program().list_outputs) {
-            list.copy_from(&lists[pixgraph_ir::Id::index(*id)]);
+        exchange(lists, job.lists);
+        for position in 0..ids.len() {
+            if let Some(first) = earlier_use(position) {
+                let (earlier, later) = job.lists.split_at_mut(position);
+                later[0].reset(plan.program().lists[ids[position]].columns);
+                later[0].append(&earlier[first], budget)?;
+            }
         }
         Ok(())
     }

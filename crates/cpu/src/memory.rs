@@ -4,8 +4,8 @@
 use std::marker::PhantomData;
 
 use pixgraph_ir::{
-    AlignedBytes, Element, Extent, Id, IdVec, Memory as _, PlaneId, Sample, TableId, TensorError,
-    View, ViewMut,
+    AlignedBytes, Budget, Element, Extent, Id, IdVec, Memory as _, PlaneId, Reused, Sample, Stop,
+    TableId, View, ViewMut,
 };
 use pixgraph_scheduler::{Home, Plan};
 
@@ -64,7 +64,7 @@ impl<'a> Memory<'a> {
         plan: &'a Plan,
         parts: Parts<'a, 'a, '_>,
         addresses: &'a mut Addresses,
-    ) -> Result<Self, TensorError> {
+    ) -> Result<Self, Stop> {
         let state_sizes = plan
             .program()
             .states
@@ -157,8 +157,9 @@ impl<'a> Memory<'a> {
         &'s self,
         plane: PlaneId,
         picture: usize,
-        spare: &'s mut AlignedBytes,
-    ) -> Result<Rows<'s>, TensorError> {
+        spare: &'s mut Reused<u64>,
+        budget: &Budget,
+    ) -> Result<Rows<'s>, Stop> {
         let pixgraph_ir::Plane {
             extent, element, ..
         } = self.plan.program().planes[plane];
@@ -166,19 +167,18 @@ impl<'a> Memory<'a> {
         let mut place = self.place(plane, picture);
         if place.column != element.size() as isize && extent.width > 1 {
             let (size, row_bytes) = (element.size(), extent.width * element.size());
-            grow(spare, row_bytes * extent.height)?;
-            let rows = spare
-                .bytes_mut()
-                .chunks_exact_mut(row_bytes)
-                .take(extent.height);
+            spare.resize((row_bytes * extent.height).div_ceil(8), 0, budget)?;
+            let spare = bytemuck::cast_slice_mut::<u64, u8>(spare);
+            let rows = spare.chunks_exact_mut(row_bytes).take(extent.height);
             for (y, packed) in rows.enumerate() {
+                budget.check_at(y, extent.width)?;
                 let from = place.start.wrapping_offset(y as isize * place.row);
                 // SAFETY: the place has this row, and `packed` has room for it.
                 unsafe {
                     copy_strided(from, place.column, packed.as_mut_ptr(), size, extent.width)
                 };
             }
-            (place.start, place.row) = (spare.bytes_mut().as_mut_ptr(), row_bytes as isize);
+            (place.start, place.row) = (spare.as_mut_ptr(), row_bytes as isize);
         }
         Ok(Rows {
             place,
@@ -256,10 +256,10 @@ impl<'a> Rows<'a> {
     }
 }
 
-fn grow(buffer: &mut AlignedBytes, bytes: usize) -> Result<(), TensorError> {
+fn grow(buffer: &mut AlignedBytes, bytes: usize) -> Result<(), Stop> {
     if buffer.bytes().len() < bytes {
         *buffer = AlignedBytes::default();
-        *buffer = crate::image_memory(bytes)?;
+        *buffer = crate::image_memory(bytes).map_err(|_| Stop::NoMemory(bytes as u64))?;
     }
     Ok(())
 }
@@ -268,7 +268,7 @@ fn reserve(
     buffers: &mut Vec<AlignedBytes>,
     sizes: impl ExactSizeIterator<Item = usize>,
     starts: &mut Vec<Writable>,
-) -> Result<(), TensorError> {
+) -> Result<(), Stop> {
     buffers.resize_with(buffers.len().max(sizes.len()), Default::default);
     starts.clear();
     for (buffer, bytes) in buffers.iter_mut().zip(sizes) {

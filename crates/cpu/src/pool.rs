@@ -17,6 +17,7 @@ use std::{
 };
 
 use crossbeam_utils::{Backoff, CachePadded};
+use pixgraph_ir::{Budget, ForkSafeMutex};
 
 /// Longer than the gap between the steps of a run, and about the cost of a few wake-ups.
 const SPIN: Duration = Duration::from_micros(100);
@@ -31,7 +32,7 @@ const FAN_OUT: usize = 4;
 pub(crate) struct Pool {
     threads: usize,
     /// Held for the length of a job. Workers start with the first job that wants them.
-    crew: Mutex<Option<Crew>>,
+    crew: ForkSafeMutex<Option<Crew>>,
 }
 
 struct Crew {
@@ -101,9 +102,13 @@ impl Job<'_> {
                 }
             }
         };
-        if let Err(cause) = panic::catch_unwind(AssertUnwindSafe(all))
-            && let Ok(mut slot) = self.panic.lock()
-        {
+        if let Err(cause) = panic::catch_unwind(AssertUnwindSafe(all)) {
+            self.note_panic(cause);
+        }
+    }
+
+    fn note_panic(&self, cause: Box<dyn std::any::Any + Send>) {
+        if let Ok(mut slot) = self.panic.lock() {
             *slot = Some(cause);
         }
     }
@@ -111,7 +116,7 @@ impl Job<'_> {
 
 impl Pool {
     pub(crate) fn new(threads: usize) -> Self {
-        let (threads, crew) = (threads.max(1), Mutex::new(None));
+        let (threads, crew) = (threads.max(1), ForkSafeMutex::new(None));
         Self { threads, crew }
     }
 
@@ -121,9 +126,12 @@ impl Pool {
 
     /// Calls `work` once for each number below `pieces`. If another caller has the workers, the cores
     /// are busy anyway, and this one works alone.
-    pub(crate) fn for_each(&self, pieces: usize, work: &Work<'_>) {
+    ///
+    /// While the caller waits for the last pieces it goes on checking `budget`, since an interrupt may be
+    /// visible to that thread only.
+    pub(crate) fn for_each(&self, pieces: usize, budget: &Budget, work: &Work<'_>) {
         let wanted = (2..=Count::MAX as usize).contains(&pieces) && self.threads > 1;
-        let Some(mut crew) = wanted.then(|| self.crew.try_lock().ok()).flatten() else {
+        let Some(mut crew) = wanted.then(|| self.crew.try_lock()).flatten() else {
             return alone(pieces, work);
         };
         if crew.as_ref().is_some_and(Crew::is_orphaned) {
@@ -138,7 +146,7 @@ impl Pool {
             taken,
             panic: Mutex::new(None),
         };
-        hands.share(&job);
+        hands.share(&job, budget);
         let panicked = job.panic.into_inner();
         drop(crew);
         if let Ok(Some(cause)) = panicked {
@@ -154,15 +162,19 @@ pub(crate) fn alone(pieces: usize, work: &Work<'_>) {
 
 /// Calls `work` on each item, on the pool's threads if there is a pool. The items may borrow apart
 /// parts of one buffer.
-pub(crate) fn for_each_item<I>(pool: Option<&Pool>, items: I, work: impl Fn(I::Item) + Sync)
-where
+pub(crate) fn for_each_item<I>(
+    pool: Option<&Pool>,
+    budget: &Budget,
+    items: I,
+    work: impl Fn(I::Item) + Sync,
+) where
     I: ExactSizeIterator + Send,
 {
     let Some(pool) = pool else {
         return items.for_each(work);
     };
     let (count, items) = (items.len(), Mutex::new(items));
-    pool.for_each(count, &|_, _| {
+    pool.for_each(count, budget, &|_, _| {
         let item = items.lock().ok().and_then(|mut items| items.next());
         item.into_iter().for_each(&work);
     });
@@ -194,7 +206,7 @@ impl Crew {
         self.process != process::id()
     }
 
-    fn share(&self, job: &Job<'_>) {
+    fn share(&self, job: &Job<'_>, budget: &Budget) {
         let shared = &*self.shared;
         shared
             .job
@@ -206,6 +218,14 @@ impl Crew {
         let backoff = Backoff::new();
         while shared.busy.load(SeqCst) != 0 {
             backoff.snooze();
+            if backoff.is_completed() {
+                // The workers see the outcome in the budget. Unwinding from here would free their job.
+                let checked = panic::catch_unwind(AssertUnwindSafe(|| budget.check()));
+                checked
+                    .err()
+                    .into_iter()
+                    .for_each(|cause| job.note_panic(cause));
+            }
         }
     }
 }
@@ -287,7 +307,9 @@ mod tests {
         let call = || {
             for _ in 0..200 {
                 let done: [AtomicUsize; 17] = Default::default();
-                pool.for_each(done.len(), &|i, _| _ = done[i].fetch_add(1, Relaxed));
+                pool.for_each(done.len(), &Budget::default(), &|i, _| {
+                    _ = done[i].fetch_add(1, Relaxed)
+                });
                 assert!(done.iter().all(|count| count.load(Relaxed) == 1));
             }
         };
@@ -299,7 +321,7 @@ mod tests {
         let pool = Pool::new(3);
         for _ in 0..200 {
             let last = Mutex::new(std::collections::HashMap::new());
-            pool.for_each(40, &|piece, follows| {
+            pool.for_each(40, &Budget::default(), &|piece, follows| {
                 let before = last.lock().unwrap().insert(thread::current().id(), piece);
                 assert_eq!(follows, before.is_some_and(|before| before + 1 == piece));
                 thread::yield_now();
@@ -326,10 +348,10 @@ mod tests {
     #[test]
     fn a_panic_reaches_the_caller_and_the_pool_lives_on() {
         let pool = Pool::new(2);
-        let failing = || pool.for_each(8, &|i, _| assert_ne!(i, 5));
+        let failing = || pool.for_each(8, &Budget::default(), &|i, _| assert_ne!(i, 5));
         assert!(panic::catch_unwind(AssertUnwindSafe(failing)).is_err());
         let sum = AtomicUsize::new(0);
-        pool.for_each(8, &|i, _| _ = sum.fetch_add(i, Relaxed));
+        pool.for_each(8, &Budget::default(), &|i, _| _ = sum.fetch_add(i, Relaxed));
         assert_eq!(sum.into_inner(), 28);
     }
 }

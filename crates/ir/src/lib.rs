@@ -25,10 +25,12 @@
 #![forbid(unsafe_code)]
 
 mod access;
+mod budget;
 pub mod collective;
 mod display;
 mod element;
 mod emit;
+mod fork;
 mod geometry;
 mod id;
 mod instr;
@@ -42,9 +44,11 @@ mod value;
 mod yuv;
 
 pub use access::{Border, Gather, Index, Map, Read, Taps};
+pub use budget::{Budget, Interrupt, Reused, Stop, Temporary};
 pub use collective::Collective;
 pub use element::{Element, Sample, Scalar};
 pub use emit::Emit;
+pub use fork::{ForkSafeMutex, ProcessBound};
 pub use geometry::{Axis, Extent, MAX_SIDE, Rect, Span};
 pub use half::f16;
 pub use id::{Id, IdVec, ListId, NodeId, PlaneId, StateId, TableId, TapsId, UniformId, ValueId};

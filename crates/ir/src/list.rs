@@ -1,5 +1,7 @@
 //! Results of varying length: points, boxes and statistics.
 
+use crate::{Budget, Reused, Stop};
+
 /// The kind of number in a column of a [`List`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -43,9 +45,9 @@ impl Column {
 #[derive(Clone, Debug, Default)]
 pub struct List {
     columns: &'static [Column],
-    values: Vec<f64>,
+    values: Reused<f64>,
     /// For each picture, where its items start in `values`.
-    starts: Vec<usize>,
+    starts: Reused<usize>,
 }
 
 #[expect(
@@ -99,39 +101,76 @@ impl List {
         self.starts.clear();
     }
 
-    /// Becomes a copy of another list, in the memory that it has.
-    pub fn copy_from(&mut self, other: &Self) {
+    /// Empties the list, and gives it the columns of another.
+    pub fn reset_like(&mut self, other: &Self) {
         self.reset(other.columns);
-        self.append(other);
+    }
+
+    /// Makes room for so many more pictures and items.
+    pub fn reserve(&mut self, pictures: usize, items: usize, budget: &Budget) -> Result<(), Stop> {
+        self.starts.reserve(pictures, budget)?;
+        self.values
+            .reserve(items.saturating_mul(self.columns.len()), budget)
+    }
+
+    /// Begins the items of the next picture, with room for so many.
+    pub fn try_start_picture(&mut self, items: usize, budget: &Budget) -> Result<(), Stop> {
+        self.reserve(1, items, budget)
+            .map(|()| self.start_picture())
+    }
+
+    /// Adds an item to the picture last begun. A loop of these can be interrupted.
+    #[inline]
+    pub fn try_push(&mut self, item: &[f64], budget: &Budget) -> Result<(), Stop> {
+        debug_assert!(item.len() == self.columns.len() && !self.starts.is_empty());
+        budget.check_at(self.values.len(), 16)?;
+        self.values.extend_from_slice(item, budget)
     }
 
     /// Adds the pictures of another list, which has the same columns.
-    pub fn append(&mut self, other: &Self) {
+    pub fn append(&mut self, other: &Self, budget: &Budget) -> Result<(), Stop> {
         let before = self.values.len();
         self.starts
-            .extend(other.starts.iter().map(|start| before + start));
-        self.values.extend_from_slice(&other.values);
+            .extend(other.starts.iter().map(|start| before + start), budget)?;
+        self.values.extend_from_slice(&other.values, budget)
     }
 
-    /// Begins the items of the next picture.
+    /// Begins the items of the next picture. During a run, [`List::reserve`] must have made room.
     pub fn start_picture(&mut self) {
-        self.starts.push(self.values.len());
+        self.starts.unbudgeted().push(self.values.len());
     }
 
-    /// Adds an item to the picture last begun.
-    #[inline]
+    /// Adds an item to the picture last begun. During a run, [`List::reserve`] must have made room.
     pub fn push(&mut self, item: &[f64]) {
         debug_assert!(item.len() == self.columns.len() && !self.starts.is_empty());
-        self.values.extend_from_slice(item);
+        self.values.unbudgeted().extend_from_slice(item);
+    }
+
+    /// What its last budget was charged for it.
+    pub fn paid_bytes(&self) -> usize {
+        self.values.paid_bytes() + self.starts.paid_bytes()
     }
 
     /// A list of one picture of the batch.
-    pub fn picture(&self, picture: usize) -> Self {
-        Self {
-            columns: self.columns,
-            values: self.items_of(picture).flatten().copied().collect(),
-            starts: vec![0],
-        }
+    pub fn picture(&self, picture: usize) -> Result<Self, Stop> {
+        let mut values = Reused::default();
+        values.extend_from_slice(self.values_of(picture), &Budget::default())?;
+        let (columns, starts) = (self.columns, vec![0].into());
+        Ok(Self {
+            columns,
+            values,
+            starts,
+        })
+    }
+
+    /// Its columns, the numbers of all items, and where those of each picture start.
+    pub fn into_parts(mut self) -> (&'static [Column], Vec<f64>, Vec<usize>) {
+        let values = std::mem::take(self.values.unbudgeted());
+        (
+            self.columns,
+            values,
+            std::mem::take(self.starts.unbudgeted()),
+        )
     }
 }
 
@@ -139,8 +178,8 @@ impl List {
 impl PartialEq for List {
     fn eq(&self, other: &Self) -> bool {
         let same = |(a, b): (&f64, &f64)| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
-        (self.columns, &self.starts) == (other.columns, &other.starts)
+        (self.columns, &*self.starts) == (other.columns, &*other.starts)
             && self.values.len() == other.values.len()
-            && self.values.iter().zip(&other.values).all(same)
+            && self.values.iter().zip(&*other.values).all(same)
     }
 }

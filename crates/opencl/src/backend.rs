@@ -5,17 +5,18 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use pixgraph_ir::{AlignedBytes, Memory, Type};
-use pixgraph_scheduler::{Backend, CostModel, DeviceError, Executable, Plan, Step};
+use pixgraph_ir::{AlignedBytes, Memory};
+use pixgraph_scheduler::{Backend, CostModel, DeviceError, Executable, Plan};
 
 use crate::{
-    DeviceInfo, Style,
+    DeviceInfo, DeviceKind, Style,
+    capabilities::check_floats,
     codegen::{self, Dialect},
     constants::Constants,
     cost::DeviceCosts,
-    devices,
+    devices::{Survey, survey},
     disk_cache::{self, DiskCache},
-    driver::{self, DeviceMemory, KernelArg},
+    driver::{self, DeviceMemory, Grid, KernelArg},
     executable::DeviceExecutable,
     fault::{Fault, Result},
     kernel_cache::Compiler,
@@ -54,24 +55,36 @@ pub struct OpenCl(Arc<Device>);
 pub(crate) struct Device {
     pub info: DeviceInfo,
     options: Options,
+    costs: DeviceCosts,
     compiler: Arc<Compiler>,
     session: Mutex<Arc<Session>>,
 }
 
 impl OpenCl {
-    /// Opens the device at this position in [`devices`].
+    /// Opens the device at this position in [`devices`](crate::devices).
     pub fn open(index: usize, options: Options) -> Result<Self, DeviceError> {
-        let found = devices()?;
+        let Survey {
+            usable: found,
+            unusable,
+        } = survey()?;
         let Some(info) = found.get(index) else {
             let names = found
                 .iter()
                 .enumerate()
                 .map(|(n, info)| format!("opencl:{n} ({})", info.name));
             let names = names.collect::<Vec<_>>().join(", ");
+            let others: String = unusable.iter().map(|why| format!("; {why}")).collect();
             return Err(DeviceError::Unavailable(format!(
-                "there is no device opencl:{index}; this machine has {names}"
+                "there is no device opencl:{index}; this machine has {names}{others}"
             )));
         };
+        if found[0].kind == DeviceKind::Cpu && !unusable.is_empty() {
+            let unusable = unusable.join(", and ");
+            tracing::warn!(
+                "OpenCL runs on the processor, as `{}`, because {unusable}",
+                info.name
+            );
+        }
         Self::with_info(info.clone(), options)
     }
 
@@ -87,6 +100,7 @@ impl OpenCl {
         let session = Session::open(&info, compiler.clone(), options.memory_limit_bytes);
         let session = Mutex::new(Arc::new(session.map_err(|fault| fault.on(&info.name))?));
         Ok(Self(Arc::new(Device {
+            costs: DeviceCosts::new(info.capabilities.argument_bytes),
             info,
             options,
             compiler,
@@ -112,7 +126,11 @@ impl OpenCl {
             );
             let kernel = program.kernel(context, "probe")?;
             queue
-                .launch(&kernel, [1; 3], [4, 1, 1], [KernelArg::Memory(&buffer)])?
+                .launch(
+                    &kernel,
+                    Grid::new([1; 3], [4, 1, 1]),
+                    [KernelArg::Memory(&buffer)],
+                )?
                 .wait()
         })
     }
@@ -146,31 +164,6 @@ impl Device {
             fault.on(&self.info.name)
         })
     }
-
-    fn check_floats(&self, plan: &Plan) -> Result<()> {
-        if self.info.keeps_denormals || self.options.allow_flushed_denormals {
-            return Ok(());
-        }
-        let planes = &plan.program().planes;
-        let uses_floats = |step: &&Step| {
-            let mut bodies = plan
-                .computes(step)
-                .iter()
-                .filter_map(|&plane| planes[plane].body());
-            bodies.any(|body| body.types.values().contains(&Type::Float))
-                || plan
-                    .reads(step)
-                    .iter()
-                    .any(|&plane| planes[plane].ty == Type::Float)
-        };
-        plan.steps().iter().find(uses_floats).map_or(Ok(()), |step| {
-            Err(Fault::Refused(format!(
-                "it flushes the smallest floats to zero, so {} could give other bytes than other \
-                 devices do; allow flushed denormals, or use another device",
-                codegen::node_list(plan, step)
-            )))
-        })
-    }
 }
 
 impl Backend for OpenCl {
@@ -179,12 +172,12 @@ impl Backend for OpenCl {
     }
 
     fn cost_model(&self) -> &dyn CostModel {
-        &DeviceCosts
+        &self.0.costs
     }
 
     fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
         let executable = self.0.work(|session| {
-            self.0.check_floats(&plan)?;
+            check_floats(&self.0.info, self.0.options.allow_flushed_denormals, &plan)?;
             DeviceExecutable::new(self.0.clone(), session, plan)
         });
         Ok(Box::new(executable?))

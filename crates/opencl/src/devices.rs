@@ -12,7 +12,7 @@ use opencl3::{
 };
 use pixgraph_scheduler::DeviceError;
 
-use crate::{driver, lock};
+use crate::{Capabilities, capabilities::why_unusable, driver, lock};
 
 const NO_LOADER: &str = "OpenCL is not installed: install your GPU's driver and an OpenCL loader (on \
     Debian and Ubuntu, `ocl-icd-libopencl1`), or use the device `cpu`";
@@ -48,16 +48,23 @@ pub struct DeviceInfo {
     pub memory_bytes: u64,
     /// Its cores or multiprocessors.
     pub compute_units: u32,
+    /// Its highest clock rate.
+    pub clock_megahertz: u32,
+    /// Its maker's PCI id, or another number for the maker.
+    pub vendor_id: u32,
+    /// NVIDIA's compute capability, such as 90.
+    pub nvidia_generation: Option<u32>,
+    /// Whether its memory is the host's, as that of a GPU in the processor is.
+    pub shares_host_memory: bool,
+    /// The limits that kernels must fit.
+    pub capabilities: Capabilities,
     /// Whether it keeps the smallest floats. If not, it cannot promise the same bytes for floats.
     pub keeps_denormals: bool,
     pub(crate) handle: Device,
     /// Every name and version that a built program depends on.
     pub(crate) identity: String,
-    pub(crate) shares_host_memory: bool,
     pub(crate) max_buffer_bytes: u64,
     pub(crate) divides_exactly: bool,
-    /// NVIDIA's compute capability, such as 90.
-    pub(crate) nvidia_generation: Option<u32>,
 }
 
 /// Notes that this process uses OpenCL. It fails in a child that was forked after its parent did.
@@ -67,6 +74,18 @@ pub fn claim_process() -> Result<(), DeviceError> {
 
 /// Every usable device, best first. There is at least one, or the error says what to install.
 pub fn devices() -> Result<Vec<DeviceInfo>, DeviceError> {
+    survey().map(|survey| survey.usable)
+}
+
+/// All that the drivers offer.
+pub(crate) struct Survey {
+    /// Best first. There is at least one.
+    pub usable: Vec<DeviceInfo>,
+    /// A clause for each other device, which names it and says what it lacks.
+    pub unusable: Vec<String>,
+}
+
+pub(crate) fn survey() -> Result<Survey, DeviceError> {
     let _span = tracing::info_span!("list_devices").entered();
     claim_process()?;
     // PoCL tells a second thread that it has no device while the first is still starting it.
@@ -79,11 +98,21 @@ pub fn devices() -> Result<Vec<DeviceInfo>, DeviceError> {
         platforms => platforms.unwrap_or_default(),
     };
     // One broken driver must not hide the others.
-    let mut found = Vec::new();
+    let (mut found, mut unusable) = (Vec::new(), Vec::new());
     for platform in platforms {
         let handles = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
-        let described = (handles.into_iter()).map(|id| describe(platform, Device::new(id)));
-        found.extend(described.filter_map(|info| info.ok().flatten()));
+        for device in handles.into_iter().map(Device::new) {
+            let described = match why_unusable(device) {
+                Ok(Some(reason)) => Err(reason.to_owned()),
+                checked => (checked.and_then(|_| describe(platform, device)))
+                    .map_err(|error| format!("cannot be described ({error})")),
+            };
+            let name = || device.name().unwrap_or_default();
+            match described {
+                Ok(info) => found.push(info),
+                Err(reason) => unusable.push(format!("`{}` {reason}", name().trim())),
+            }
+        }
     }
     found.sort_by_key(|info| {
         (
@@ -92,22 +121,21 @@ pub fn devices() -> Result<Vec<DeviceInfo>, DeviceError> {
             Reverse(info.memory_bytes),
         )
     });
-    match found.is_empty() {
-        true => Err(DeviceError::Unavailable(NO_DEVICE.to_owned())),
-        false => Ok(found),
+    match (&found[..], &unusable[..]) {
+        ([], []) => Err(DeviceError::Unavailable(NO_DEVICE.to_owned())),
+        ([], _) => Err(DeviceError::Unavailable(format!(
+            "OpenCL has no usable device: {}; use the device `cpu`",
+            unusable.join(", and ")
+        ))),
+        _ => Ok(Survey {
+            usable: found,
+            unusable,
+        }),
     }
 }
 
-fn describe(platform: Platform, device: Device) -> Result<Option<DeviceInfo>, ClError> {
-    let (version, extensions) = (device.version()?, device.extensions()?);
-    let too_old = ["OpenCL 1.0", "OpenCL 1.1"]
-        .iter()
-        .any(|old| version.starts_with(old));
-    let has_long = device.profile()? == "FULL_PROFILE" || extensions.contains("cles_khr_int64");
-    let works = device.available()? && device.compiler_available()? && device.endian_little()?;
-    if too_old || !has_long || !works {
-        return Ok(None);
-    }
+fn describe(platform: Platform, device: Device) -> Result<DeviceInfo, ClError> {
+    let version = device.version()?;
     let kind = match device.dev_type()? {
         // A simulator claims every type.
         bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
@@ -123,7 +151,7 @@ fn describe(platform: Platform, device: Device) -> Result<Option<DeviceInfo>, Cl
         false => None,
     };
     let floats = device.single_fp_config()?;
-    Ok(Some(DeviceInfo {
+    Ok(DeviceInfo {
         identity: format!("{platform}\n{platform_version}\n{name}\n{vendor}\n{version}\n{driver}"),
         name: name.trim().to_owned(),
         platform,
@@ -132,11 +160,14 @@ fn describe(platform: Platform, device: Device) -> Result<Option<DeviceInfo>, Cl
         kind,
         memory_bytes: device.global_mem_size()?,
         compute_units: device.max_compute_units()?,
+        clock_megahertz: device.max_clock_frequency().unwrap_or(0),
+        vendor_id: device.vendor_id().unwrap_or(0),
+        capabilities: Capabilities::of(device)?,
         keeps_denormals: floats & CL_FP_DENORM != 0,
         handle: device,
         shares_host_memory: device.host_unified_memory().unwrap_or(false),
         max_buffer_bytes: device.max_mem_alloc_size()?,
         divides_exactly: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         nvidia_generation,
-    }))
+    })
 }

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use pixgraph_ir::{List, View, ViewMut};
+use pixgraph_ir::{Budget, List, Stop, View, ViewMut};
 use pixgraph_scheduler::{Carried, DeviceError, Executable, Job, Plan, Rerun, Turn};
 
 use crate::{
@@ -65,18 +65,20 @@ impl Executable for DeviceExecutable {
         })
     }
 
-    fn resident<'a>(
+    fn resident_within<'a>(
         &'a self,
         inputs: &'a [View<'a>],
         mut carried: Carried,
+        budget: Budget,
     ) -> Result<Rerun<'a>, DeviceError> {
         let mut run = self.device.work(|session| {
             let batch = self.plan.program().batch;
-            let mut run = Run::new(self.prepared(session)?, batch, false)?;
+            let mut run = Run::new(self.prepared(session)?, batch, false, budget)?;
             run.upload(inputs, 0..batch)?;
             Ok(run)
         })?;
         Ok(Box::new(move || {
+            run.budget = Arc::new(run.budget.renewed());
             self.device
                 .work(|_| run.with_state(&mut carried, Run::compute))
         }))
@@ -106,14 +108,20 @@ fn run_parts(
 }
 
 /// Other runs, other programs and a collective's own buffers all take memory that the plan cannot
-/// foresee. A run that finds too little waits to be alone, and then tries ever smaller parts.
+/// foresee. A run that finds too little waits to be alone, and then tries ever smaller parts. So does
+/// one that is over its limit, since a collective here works on all the pictures of a part at once.
 fn run_stateless(
     prepared: &Arc<Prepared>,
     job: &mut Job<'_, '_, '_>,
     profile: &mut Option<Profile>,
 ) -> Result<()> {
     let mut attempt = |at_once| {
-        let mut run = Run::new(prepared.clone(), at_once, profile.is_some())?;
+        let mut run = Run::new(
+            prepared.clone(),
+            at_once,
+            profile.is_some(),
+            job.budget.renewed(),
+        )?;
         run.most_threads = job.most_threads;
         run_parts(&mut run, job.inputs, job.outputs, job.lists)?;
         run.report(profile)
@@ -122,12 +130,18 @@ fn run_stateless(
     let shared = company.read().unwrap_or_else(PoisonError::into_inner);
     match attempt(at_once) {
         Err(Fault::Memory(_)) => drop(shared),
+        Err(Fault::Stopped(Stop::OverLimit { .. })) if at_once > 1 => {
+            at_once = at_once.div_ceil(2);
+            drop(shared);
+        }
         other => return other,
     }
     let _alone = company.write().unwrap_or_else(PoisonError::into_inner);
     loop {
         match attempt(at_once) {
-            Err(Fault::Memory(_)) if at_once > 1 => at_once = at_once.div_ceil(2),
+            Err(Fault::Memory(_) | Fault::Stopped(Stop::OverLimit { .. })) if at_once > 1 => {
+                at_once = at_once.div_ceil(2)
+            }
             other => return other,
         }
     }
@@ -140,7 +154,12 @@ fn run_in_turn(
     profile: &mut Option<Profile>,
 ) -> Result<()> {
     let (batch, at_once) = (prepared.plan.program().batch, prepared.pictures_at_once());
-    let mut run = Run::new(prepared.clone(), at_once, profile.is_some())?;
+    let mut run = Run::new(
+        prepared.clone(),
+        at_once,
+        profile.is_some(),
+        job.budget.renewed(),
+    )?;
     run.most_threads = job.most_threads;
     let (inputs, outputs, lists) = (job.inputs, &mut *job.outputs, &mut *job.lists);
     if at_once < batch {

@@ -3,6 +3,7 @@
 use opencl3::error_codes::{
     CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError,
 };
+use pixgraph_ir::Stop;
 use pixgraph_scheduler::DeviceError;
 
 #[derive(Debug)]
@@ -15,11 +16,19 @@ pub(crate) enum Fault {
     Lost(String),
     /// The device cannot do this job.
     Refused(String),
+    /// The run's budget ended it, or the host has no memory.
+    Stopped(Stop),
     /// An error that the caller's own code gave.
     Passed(DeviceError),
 }
 
 pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
+
+impl From<Stop> for Fault {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped(stop)
+    }
+}
 
 impl Fault {
     /// For `map_err`: the fault for the code that the driver gave while it was asked to `action`.
@@ -42,6 +51,7 @@ impl Fault {
             Self::Build { nodes, log } => DeviceError::build(device, nodes, log),
             Self::Lost(detail) => DeviceError::failed(device, detail),
             Self::Refused(detail) => DeviceError::refused(device, detail),
+            Self::Stopped(stop) => DeviceError::stopped(device, stop),
             Self::Passed(error) => error,
         }
     }

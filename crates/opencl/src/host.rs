@@ -6,7 +6,7 @@ use std::{
     thread,
 };
 
-use pixgraph_ir::{List, collective::Selector};
+use pixgraph_ir::{Budget, List, Reused, Stop, collective::Selector};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{driver::check_process, lock};
@@ -22,7 +22,7 @@ pub(crate) struct Host {
     /// All but the calling thread. They start when they are first needed, if the system allows.
     helpers: OnceLock<Option<ThreadPool>>,
     shares: Mutex<Vec<Share>>,
-    keys: Mutex<Vec<u64>>,
+    keys: Mutex<Reused<u64>>,
 }
 
 /// The pictures of a run, and the threads that it may use.
@@ -42,7 +42,10 @@ struct Share {
 
 impl Host {
     /// Lends room for the keys of points.
-    pub fn with_keys<T>(&self, work: impl FnOnce(&mut Vec<u64>) -> T) -> T {
+    pub fn with_keys<E>(
+        &self,
+        work: impl FnOnce(&mut Reused<u64>) -> Result<(), E>,
+    ) -> Result<(), E> {
         lend(&self.keys, work)
     }
 
@@ -55,14 +58,18 @@ impl Host {
             most_threads,
         }: Batch,
         items: usize,
-        add: impl Fn(usize, &mut Selector, &mut List) + Sync,
-    ) {
+        budget: &Budget,
+        add: impl Fn(usize, &mut Selector, &mut List) -> Result<(), Stop> + Sync,
+    ) -> Result<(), Stop> {
         let wanted = (items / LEAST_ITEMS_PER_THREAD).min(pictures.min(most_threads));
         let helpers = (wanted > 1).then(|| self.helpers()).flatten();
         let count = helpers.map_or(1, |pool| wanted.min(pool.current_num_threads() + 1));
         let work = |number: usize, selector: &mut Selector, list: &mut List| {
-            (pictures * number / count..pictures * (number + 1) / count)
-                .for_each(|picture| add(picture, selector, list));
+            (pictures * number / count..pictures * (number + 1) / count).try_for_each(|picture| {
+                budget.check()?;
+                selector.points.clear();
+                add(picture, selector, list)
+            })
         };
         lend(&self.shares, |shares| {
             shares.resize_with(shares.len().max(count), Share::default);
@@ -70,15 +77,23 @@ impl Host {
             let Some(helpers) = helpers else {
                 return work(0, &mut own[0].selector, list);
             };
+            let (failure, work) = (&OnceLock::new(), &work);
             helpers.in_place_scope(|scope| {
                 for (number, share) in (1..).zip(&mut *others) {
-                    share.list.copy_from(list);
-                    scope.spawn(move |_| work(number, &mut share.selector, &mut share.list));
+                    share.list.reset_like(list);
+                    scope.spawn(move |_| {
+                        if let Err(stop) = work(number, &mut share.selector, &mut share.list) {
+                            failure.get_or_init(|| stop);
+                        }
+                    });
                 }
-                work(0, &mut own[0].selector, list);
-            });
-            others.iter().for_each(|share| list.append(&share.list));
-        });
+                work(0, &mut own[0].selector, list)
+            })?;
+            failure.get().copied().map_or(Ok(()), Err)?;
+            others
+                .iter()
+                .try_for_each(|share| list.append(&share.list, budget))
+        })
     }
 
     fn helpers(&self) -> Option<&ThreadPool> {
@@ -105,12 +120,14 @@ impl Drop for Host {
     }
 }
 
-/// While one run has what is kept, another gets an empty one.
-fn lend<Room: Default, T>(kept: &Mutex<Room>, work: impl FnOnce(&mut Room) -> T) -> T {
+/// While one run has what is kept, another gets an empty one. A run that fails may have taken all the memory that
+/// there is, so it keeps none.
+fn lend<Room: Default, E>(
+    kept: &Mutex<Room>,
+    work: impl FnOnce(&mut Room) -> Result<(), E>,
+) -> Result<(), E> {
     let mut room = mem::take(&mut *lock(kept));
-    let result = work(&mut room);
-    *lock(kept) = room;
-    result
+    work(&mut room).map(|()| *lock(kept) = room)
 }
 
 #[cfg(test)]
@@ -138,10 +155,18 @@ mod tests {
                     pictures,
                     most_threads: threads,
                 };
-                host.fill(&mut found, batch, items, |picture, _, list| {
-                    lock(&used).insert(thread::current().id());
-                    add(picture, list);
-                });
+                host.fill(
+                    &mut found,
+                    batch,
+                    items,
+                    &Budget::default(),
+                    |picture, _, list| {
+                        lock(&used).insert(thread::current().id());
+                        add(picture, list);
+                        Ok(())
+                    },
+                )
+                .unwrap();
                 assert_eq!(found, expected);
                 let (used, is_shared) = (lock(&used).len(), pictures > 1 && items > 100);
                 assert!(used <= threads && (used > 1) == (is_shared && threads > 1));

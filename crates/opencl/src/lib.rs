@@ -5,6 +5,7 @@
 //! [`devices`] lists what the machine has, and [`OpenCl`] is the back end for one of them.
 
 mod backend;
+mod capabilities;
 mod codegen;
 mod collectives;
 mod constants;
@@ -27,6 +28,7 @@ mod session;
 mod transfer;
 
 pub use backend::{OpenCl, Options};
+pub use capabilities::Capabilities;
 pub use codegen::Style;
 pub use devices::{DeviceInfo, DeviceKind, claim_process, devices};
 

@@ -117,6 +117,20 @@ fn build_groups(
         };
         plan.steps().iter().map(generate).collect()
     });
+    let most = codegen::most_buffers(dialect.argument_bytes);
+    if let Some(group) = generated
+        .iter()
+        .flatten()
+        .find(|group| group.launch.planes.len() > most)
+    {
+        return Err(Fault::Refused(format!(
+            "its kernels take {} bytes of arguments, which is enough for {most} images, but {} reads and \
+             writes {}; split that into smaller nodes, or use another device",
+            dialect.argument_bytes,
+            group.function.nodes,
+            group.launch.planes.len()
+        )));
+    }
     let functions: Vec<_> = generated
         .iter()
         .flatten()

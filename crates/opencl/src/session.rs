@@ -17,6 +17,7 @@ use crate::{
     lock,
     pinned::PinnedPool,
     pool::Pool,
+    run::first_slice_items,
 };
 
 pub(crate) struct Session {
@@ -24,6 +25,8 @@ pub(crate) struct Session {
     pub pool: Pool,
     pub pinned: PinnedPool,
     pub host: Arc<Host>,
+    /// See [`first_slice_items`].
+    pub first_slice_items: usize,
     /// Runs hold this together. One that finds no memory left holds it alone, and tries again.
     pub company: RwLock<()>,
     /// Idle queues: plain ones, then timed ones.
@@ -49,6 +52,7 @@ impl Session {
             pool: Pool::new(budget, max_buffer),
             pinned: PinnedPool::new(&context, max_buffer)?,
             host: Arc::default(),
+            first_slice_items: first_slice_items(device),
             company: RwLock::default(),
             queues: Default::default(),
             lost: AtomicBool::new(false),

@@ -2,15 +2,17 @@
 
 use std::{
     num::NonZero,
-    sync::{Arc, LazyLock, Mutex, Weak},
+    sync::{Arc, Weak},
     thread,
 };
 
+use once_cell::race::OnceNonZeroUsize;
 use pixgraph_cpu::{Cpu, Reference};
+use pixgraph_ir::ForkSafeMutex;
 use pixgraph_opencl::{self as opencl, OpenCl};
 use pixgraph_scheduler::{Backend, DeviceError};
 
-use crate::{Device, Options, lock};
+use crate::{Device, Options};
 
 /// An open back end, and the device that it is.
 #[derive(Clone)]
@@ -25,10 +27,10 @@ enum Key {
     OpenCl { number: usize, may_flush: bool },
 }
 
-static SHARED: Mutex<Vec<(Key, Weak<dyn Backend>)>> = Mutex::new(Vec::new());
+static SHARED: ForkSafeMutex<Vec<(Key, Weak<dyn Backend>)>> = ForkSafeMutex::new(Vec::new());
 
 impl Opened {
-    /// The device that the options name. For `auto` it is the CPU, and [`Opened::gpu`] is the other choice.
+    /// The device that the options name. For `auto` it is the CPU.
     pub fn new(options: &Options) -> Result<Self, DeviceError> {
         let (device, backend) = match options.device {
             Device::OpenCl => return Self::opencl(0, options),
@@ -43,18 +45,8 @@ impl Opened {
         Ok(Self { device, backend })
     }
 
-    /// The best GPU that opens and gives the same bytes.
-    pub fn gpu(options: &Options) -> Option<Self> {
-        let suits = |info: &opencl::DeviceInfo| {
-            info.kind != opencl::DeviceKind::Cpu
-                && (info.keeps_denormals || options.allow_flushed_denormals)
-        };
-        (opencl::devices().ok()?.iter().enumerate())
-            .filter(|(_, info)| suits(info))
-            .find_map(|(number, _)| Self::opencl(number, options).ok())
-    }
-
-    fn opencl(number: usize, options: &Options) -> Result<Self, DeviceError> {
+    /// The OpenCL device of this number.
+    pub fn opencl(number: usize, options: &Options) -> Result<Self, DeviceError> {
         // A forked child must not be handed the back end of its parent.
         opencl::claim_process()?;
         let may_flush = options.allow_flushed_denormals;
@@ -76,7 +68,7 @@ impl Opened {
     /// After a fault that may have lost the device, makes new pipelines open it afresh.
     pub fn stop_sharing(&self) {
         let own = Arc::downgrade(&self.backend);
-        lock(&SHARED).retain(|(_, backend)| !backend.ptr_eq(&own));
+        SHARED.lock().retain(|(_, backend)| !backend.ptr_eq(&own));
     }
 }
 
@@ -85,12 +77,12 @@ fn shared(
     open: impl FnOnce() -> Result<Arc<dyn Backend>, DeviceError>,
 ) -> Result<Arc<dyn Backend>, DeviceError> {
     let alive = |(of, backend): &(Key, Weak<dyn Backend>)| backend.upgrade().filter(|_| *of == key);
-    if let Some(backend) = lock(&SHARED).iter().find_map(alive) {
+    if let Some(backend) = SHARED.lock().iter().find_map(alive) {
         return Ok(backend);
     }
     // Opening a GPU takes too long to hold the lock for. Threads that race get one each.
     let backend = open()?;
-    let mut shared = lock(&SHARED);
+    let mut shared = SHARED.lock();
     shared.retain(|(_, backend)| backend.strong_count() > 0);
     shared.push((key, Arc::downgrade(&backend)));
     Ok(backend)
@@ -98,7 +90,9 @@ fn shared(
 
 /// The threads that this process may run at once.
 pub(crate) fn all_threads() -> usize {
-    static THREADS: LazyLock<usize> =
-        LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
-    *THREADS
+    // A `LazyLock` could stay locked in a forked child.
+    static THREADS: OnceNonZeroUsize = OnceNonZeroUsize::new();
+    THREADS
+        .get_or_init(|| thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN))
+        .get()
 }

@@ -1,22 +1,22 @@
 //! A small cache that drops what was used longest ago.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use crate::lock;
+use pixgraph_ir::ForkSafeMutex;
 
 /// A folder of mixed sizes seldom has more that recur, and a re-plan builds no kernels.
 const CAPACITY: usize = 32;
 
 /// The newest entry is last, and is looked at first: most callers ask for it again and again.
-pub(crate) struct Cache<T>(Mutex<Vec<Arc<T>>>);
+pub(crate) struct Cache<T>(ForkSafeMutex<Vec<Arc<T>>>);
 
 impl<T> Cache<T> {
     pub fn new() -> Self {
-        Self(Mutex::default())
+        Self(ForkSafeMutex::default())
     }
 
     pub fn find(&self, matches: impl Fn(&T) -> bool) -> Option<Arc<T>> {
-        let mut entries = lock(&self.0);
+        let mut entries = self.0.lock();
         let position = entries.iter().rposition(|entry| matches(entry))?;
         entries[position..].rotate_left(1);
         entries.last().cloned()
@@ -24,7 +24,7 @@ impl<T> Cache<T> {
 
     pub fn insert(&self, entry: T) -> Arc<T> {
         let entry = Arc::new(entry);
-        let mut entries = lock(&self.0);
+        let mut entries = self.0.lock();
         let oldest = (entries.len() == CAPACITY).then(|| entries.remove(0));
         entries.push(entry.clone());
         // Freeing a plan may wait for its device, which other threads need not do too.

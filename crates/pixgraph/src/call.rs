@@ -7,6 +7,7 @@ use std::{
 };
 
 use pixgraph_graph::OutputSlot;
+use pixgraph_ir::Interrupt;
 use pixgraph_scheduler::{Carried, Job};
 use tinyvec::TinyVec;
 
@@ -38,6 +39,7 @@ pub struct Call<'a> {
     outputs: TinyVec<[Destination<'a>; 8]>,
     state: Option<&'a mut State>,
     profile: Option<&'a mut Profile>,
+    interrupt: Option<Interrupt>,
     /// The first name that the graph lacks.
     unknown: Option<(Role, String)>,
 }
@@ -59,12 +61,14 @@ impl<'a> Call<'a> {
             outputs: graph.outputs().map(|_| Destination::Unnamed).collect(),
             state: None,
             profile: None,
+            interrupt: None,
             unknown: None,
         }
     }
 
     /// Gives an input its data: a [`View`](crate::View), a [`Tensor`](crate::Tensor), a [`Frame`](crate::Frame) or a
-    /// [`FrameView`]. One picture beside a batch serves the whole batch.
+    /// [`FrameView`]. One picture beside a batch serves the whole batch. A batch of no pictures gives results
+    /// with none, and leaves any state alone.
     pub fn input(&mut self, name: &str, data: impl Into<FrameView<'a>>) -> &mut Self {
         if let Some(position) = self.position(Role::Input, name) {
             self.inputs[position] = Some(data.into());
@@ -107,6 +111,14 @@ impl<'a> Call<'a> {
         self
     }
 
+    /// For pixgraph's own Python package. The run, benchmark or stream ends with an error soon after `interrupt`
+    /// says so. Every thread that works or waits for it calls that often.
+    #[doc(hidden)]
+    pub fn interrupt_when(&mut self, interrupt: Interrupt) -> &mut Self {
+        self.interrupt = Some(interrupt);
+        self
+    }
+
     /// Runs it, and waits for the results.
     pub fn run(&mut self) -> Result<Outputs, Error> {
         let signature = self.signature()?;
@@ -115,9 +127,7 @@ impl<'a> Call<'a> {
         let mut outputs = self.new_outputs(&first)?;
         let mut state = self.state.take();
         let ran = match state.as_deref_mut().filter(|_| first.has_state()) {
-            Some(state) => {
-                (self.run_next(first, state, &mut outputs)).inspect_err(|_| state.reset())
-            }
+            Some(state) => self.run_next(first, state, &mut outputs),
             None => self.execute(&first, &mut Carried::default(), &mut outputs),
         };
         self.state = state;
@@ -138,6 +148,7 @@ impl<'a> Call<'a> {
             inputs: inputs.collect::<Result<_, _>>()?,
             params: self.params.clone(),
             wanted: self.wanted(),
+            interrupt: self.interrupt.clone(),
         };
         Engine::start(self.pipeline, fixed).map(Stream::new)
     }
@@ -173,7 +184,10 @@ impl<'a> Call<'a> {
         let (device, compile) = (prepared.opened.device, start.elapsed());
 
         let inputs = prepared.input_views(self.inputs.iter().flatten());
-        let rerun = prepared.executable.resident(&inputs, Carried::default())?;
+        let budget = prepared.budget(self.interrupt.as_ref());
+        let rerun = prepared
+            .executable
+            .resident_within(&inputs, Carried::default(), budget)?;
         Ok(Benchmark::measure(rerun, duration, device, compile)?)
     }
 
@@ -257,11 +271,22 @@ impl<'a> Call<'a> {
         state: &mut State,
         outputs: &mut Outputs,
     ) -> Result<(), Error> {
-        let prepared = match state.continued(&first) {
-            Some(origin) => self.pipeline.prepare(&first.signature, Some(&origin))?,
-            None => first,
+        let origin = state.continued(&first);
+        let prepared = match &origin {
+            Some(origin) => self.pipeline.prepare(&first.signature, Some(origin)),
+            None => Ok(first),
         };
-        self.execute(&prepared, &mut state.carried, outputs)
+        let ran =
+            prepared.and_then(|prepared| self.execute(&prepared, &mut state.carried, outputs));
+        // A back end replaces the state only once it has computed all of it. So after an interrupt, the
+        // sequence can go on from the frame before.
+        if ran
+            .as_ref()
+            .is_err_and(|error| origin.is_none() || !error.is_interruption())
+        {
+            state.reset();
+        }
+        ran
     }
 
     fn execute(
@@ -288,7 +313,7 @@ impl<'a> Call<'a> {
         let mut lists: Few<List> = homes.iter_mut().map(|list| mem::take(*list)).collect();
         let inputs = prepared.input_views(self.inputs.iter().flatten());
         let job = Job::new(&inputs, &mut tensors, &mut lists, carried);
-        let ran = prepared.run(job, self.profile.as_deref_mut());
+        let ran = prepared.run(job, self.profile.as_deref_mut(), self.interrupt.as_ref());
         for (home, list) in homes.into_iter().zip(lists) {
             *home = list;
         }

@@ -1,6 +1,7 @@
 //! The one error type of the library.
 
 use pixgraph_graph::{GraphError, Problem};
+use pixgraph_ir::Stop;
 
 use crate::{DeviceError, FileError, TensorError};
 
@@ -20,7 +21,7 @@ pub enum Error {
     File(#[from] FileError),
     /// The device is missing, or has failed.
     #[error(transparent)]
-    Device(#[from] DeviceError),
+    Device(DeviceError),
     /// Some text is not the name of a [`Device`](crate::Device).
     #[error("unknown device `{name}`; use auto, cpu, opencl, opencl:N or reference")]
     #[non_exhaustive]
@@ -51,7 +52,7 @@ pub enum Error {
     OutputKind { name: String, is_list: bool },
     /// A run would take more than [`Options::max_memory_bytes`](crate::Options::max_memory_bytes).
     #[error(
-        "this run needs {needed} bytes, over the limit of {limit}; raise `max-memory-bytes` if that is meant"
+        "this run needs at least {needed} bytes, over the limit of {limit}; raise `max-memory-bytes` if that is meant"
     )]
     #[non_exhaustive]
     MemoryLimit { needed: u64, limit: u64 },
@@ -60,7 +61,22 @@ pub enum Error {
 // At this size, clippy would warn of each function of a user that returns one.
 const _: () = assert!(size_of::<Error>() < 128);
 
+impl From<DeviceError> for Error {
+    fn from(error: DeviceError) -> Self {
+        match error {
+            DeviceError::Stopped(Stop::OverLimit { needed, limit }) => {
+                Self::MemoryLimit { needed, limit }
+            }
+            other => Self::Device(other),
+        }
+    }
+}
+
 impl Error {
+    pub(crate) fn is_interruption(&self) -> bool {
+        matches!(self, Self::Device(DeviceError::Stopped(Stop::Interrupted)))
+    }
+
     /// A `what` of this name is not among `known`.
     pub(crate) fn unknown<'a>(
         what: &'static str,

@@ -105,6 +105,7 @@ mod benchmark;
 mod cache;
 mod call;
 mod device;
+mod empty;
 mod error;
 mod explain;
 mod files;

@@ -77,7 +77,9 @@ impl Options {
         }
     }
 
-    /// The most that the outputs, intermediates and state of one run may take. The default is 32 GiB.
+    /// The most that the outputs, intermediates, lists and state of one run may take. The default is 32 GiB.
+    ///
+    /// The length of a list is known only during the run, which then ends with [`Error::MemoryLimit`](crate::Error::MemoryLimit).
     pub fn max_memory_bytes(self, max_memory_bytes: u64) -> Self {
         Self {
             max_memory_bytes,

@@ -4,7 +4,7 @@ use std::{
     fmt,
     path::Path,
     sync::{
-        Arc, OnceLock,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
 };
@@ -15,9 +15,11 @@ use pixgraph_ir::Program;
 use pixgraph_scheduler::{Backend, Plan, Target, schedule};
 
 use crate::{
-    Call, Error, Explanation, Frame, Frames, Graph, Options, auto,
+    Call, Error, Explanation, Frame, Frames, Graph, Options,
+    auto::Gpus,
     backends::Opened,
     cache::Cache,
+    empty::{self, EmptyBatch},
     files,
     prepared::{Prepared, Signature, Slot},
     state::Layout,
@@ -34,8 +36,8 @@ struct Shared {
     graph: Graph,
     options: Options,
     opened: Opened,
-    /// For `auto`, the other choice. It is looked for when a job first calls for it.
-    gpu: Option<OnceLock<Option<Opened>>>,
+    /// For `auto`, the other choices.
+    gpus: Option<Gpus>,
     plans: Cache<Prepared>,
 }
 
@@ -63,7 +65,7 @@ impl Pipeline {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         Self(Arc::new(Shared {
             id: COUNT.fetch_add(1, Ordering::Relaxed),
-            gpu: (options.device == crate::Device::Auto).then(OnceLock::new),
+            gpus: (options.device == crate::Device::Auto).then(Gpus::default),
             graph,
             options,
             opened,
@@ -123,13 +125,14 @@ impl Pipeline {
             prepared.first_run == origin.is_none()
                 && origin.is_none_or(|origin| origin.opened.device == prepared.opened.device)
                 && prepared.signature == *signature
+                && (origin.is_some() || !self.has_lost_gpu(prepared))
         };
         if let Some(prepared) = self.0.plans.find(matches) {
             return Ok(prepared);
         }
         let _span = tracing::info_span!("prepare").entered();
         let lowered = self.lower(signature, origin.is_none())?;
-        let prepared = match (origin, self.sooner_gpu(&lowered.program)) {
+        let prepared = match (origin, self.sooner_gpu(signature, &lowered.program)) {
             (Some(origin), _) => self.prepare_on(&origin.opened, signature, lowered, false),
             (None, None) => self.prepare_on(&self.0.opened, signature, lowered, true),
             // The caller asked for no GPU, so one that cannot do the job is no error.
@@ -142,7 +145,9 @@ impl Pipeline {
     /// Plans a first run, and builds no kernels.
     pub(crate) fn explain(&self, signature: &Signature) -> Result<Explanation, Error> {
         let lowered = self.lower(signature, true)?;
-        let opened = self.sooner_gpu(&lowered.program).unwrap_or(&self.0.opened);
+        let opened = self
+            .sooner_gpu(signature, &lowered.program)
+            .unwrap_or(&self.0.opened);
         Ok(Explanation {
             plan: self.plan(opened, lowered.program)?,
             nodes: lowered.nodes,
@@ -158,8 +163,14 @@ impl Pipeline {
         let outputs = graph.outputs().zip(&signature.wanted);
         let outputs = outputs.filter(|&(_, &wanted)| wanted);
         let outputs: Vec<_> = outputs.map(|(name, _)| name.to_owned()).collect();
+        let mut inputs = signature.inputs.clone();
+        if empty::is_empty_batch(&inputs) {
+            inputs
+                .iter_mut()
+                .for_each(|input| *input = empty::stand_in(*input));
+        }
         let request = Request {
-            inputs: &signature.inputs,
+            inputs: &inputs,
             params: &params,
             outputs: Some(&outputs),
             first_run,
@@ -167,12 +178,20 @@ impl Pipeline {
         Ok(lower(graph, &request)?)
     }
 
-    fn sooner_gpu(&self, program: &Program) -> Option<&Opened> {
-        let (gpu, options) = (self.0.gpu.as_ref()?, &self.0.options);
-        let sooner = auto::gpu_is_sooner(program, options.thread_count(), options.expected_runs);
-        let gpu = sooner.then(|| gpu.get_or_init(|| Opened::gpu(options)))?;
-        gpu.as_ref()
-            .filter(|_| pixgraph_opencl::claim_process().is_ok())
+    fn sooner_gpu(&self, signature: &Signature, program: &Program) -> Option<&Opened> {
+        let gpus = self
+            .0
+            .gpus
+            .as_ref()
+            .filter(|_| !empty::is_empty_batch(&signature.inputs));
+        gpus?.sooner(program, &self.0.options)
+    }
+
+    /// Whether `auto` chose a GPU for a plan, and this is a forked child, which must plan again for the CPU.
+    fn has_lost_gpu(&self, prepared: &Prepared) -> bool {
+        self.0.gpus.is_some()
+            && prepared.opened.is_opencl()
+            && pixgraph_opencl::claim_process().is_err()
     }
 
     fn plan(&self, opened: &Opened, program: Program) -> Result<Plan, Error> {
@@ -196,19 +215,30 @@ impl Pipeline {
     ) -> Result<Prepared, Error> {
         let state_layout = Layout::new(self.0.id, &signature.inputs, &lowered.program);
         let plan = Arc::new(self.plan(opened, lowered.program)?);
+        let is_empty = empty::is_empty_batch(&signature.inputs);
         let positions = (0..signature.wanted.len()).filter(|&at| signature.wanted[at]);
         let outputs = positions
             .zip(lowered.outputs)
             .map(|(position, output)| Slot {
                 name: output.name.into(),
                 position,
-                slot: output.slot,
+                slot: if is_empty {
+                    empty::emptied(output.slot)
+                } else {
+                    output.slot
+                },
             });
         Ok(Prepared {
             signature: signature.clone(),
             first_run,
             opened: opened.clone(),
-            executable: opened.backend.prepare(plan)?,
+            limit_bytes: self.0.options.max_memory_bytes,
+            planned_bytes: memory_bytes(&plan),
+            is_empty,
+            executable: match is_empty {
+                true => Box::new(EmptyBatch(plan)),
+                false => opened.backend.prepare(plan)?,
+            },
             outputs: outputs.collect(),
             state_layout,
             most_threads: self.0.options.most_threads(),
@@ -216,7 +246,7 @@ impl Pipeline {
     }
 }
 
-/// What a run takes beside its inputs. A state is held twice: as it was, and as it will be.
+/// What a run takes beside its inputs and its lists. A state is held twice: as it was, and as it will be.
 fn memory_bytes(plan: &Plan) -> u64 {
     let program = plan.program();
     let outputs = (program.outputs.iter()).flat_map(|output| output.planes.iter().copied());

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{InputSpec, OutputSlot};
+use pixgraph_ir::{Budget, Interrupt};
 use pixgraph_scheduler::{Executable, Job, Plan};
 use smallvec::SmallVec;
 
@@ -51,6 +52,11 @@ pub(crate) struct Prepared {
     pub state_layout: Layout,
     /// The threads that the options allow. A GPU is shared by pipelines that differ in this.
     pub most_threads: usize,
+    /// The most memory that a run may take, and how much of that the plan takes.
+    pub limit_bytes: u64,
+    pub planned_bytes: u64,
+    /// Whether the batch has no pictures. Such a run leaves any state alone.
+    pub is_empty: bool,
 }
 
 impl Prepared {
@@ -59,7 +65,12 @@ impl Prepared {
     }
 
     pub fn has_state(&self) -> bool {
-        !self.plan().program().states.is_empty()
+        !self.is_empty && !self.plan().program().states.is_empty()
+    }
+
+    /// The budget of one run.
+    pub fn budget(&self, interrupt: Option<&Interrupt>) -> Budget {
+        Budget::new(self.limit_bytes, self.planned_bytes, interrupt.cloned())
     }
 
     /// The inputs of a job: each plane of each frame, with the whole batch.
@@ -68,7 +79,7 @@ impl Prepared {
         frames: impl IntoIterator<Item = &'f FrameView<'v>>,
     ) -> Few<View<'v>> {
         let batch = self.plan().program().batch;
-        let whole = |view: View<'v>| match view.shape().batch() == batch {
+        let whole = |view: View<'v>| match view.shape().batch() == batch || self.is_empty {
             true => view,
             false => view.repeated(batch),
         };
@@ -77,7 +88,12 @@ impl Prepared {
     }
 
     /// Runs a job, and gives its timings to the profile and to any trace.
-    pub fn run(&self, job: Job<'_, '_, '_>, profile: Option<&mut Profile>) -> Result<(), Error> {
+    pub fn run(
+        &self,
+        job: Job<'_, '_, '_>,
+        profile: Option<&mut Profile>,
+        interrupt: Option<&Interrupt>,
+    ) -> Result<(), Error> {
         let _span = tracing::info_span!("run").entered();
         let _floats = FloatMode::standard();
         let (traced, mut timings) = (profile::is_traced(), Vec::new());
@@ -85,6 +101,7 @@ impl Prepared {
             profile: (traced || profile.is_some()).then_some(&mut timings),
             turn: &mut *job.turn,
             most_threads: job.most_threads.min(self.most_threads),
+            budget: self.budget(interrupt),
             ..job
         };
         self.executable.run(job).inspect_err(|error| {

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pixgraph_ir::{AlignedBytes, List, Memory, Tensor, View, ViewMut};
+use pixgraph_ir::{AlignedBytes, Budget, List, Memory, Tensor, View, ViewMut};
 
 use crate::{CostModel, DeviceError, Plan};
 
@@ -57,14 +57,27 @@ pub trait Executable: Send + Sync {
     fn resident<'a>(
         &'a self,
         inputs: &'a [View<'a>],
+        carried: Carried,
+    ) -> Result<Rerun<'a>, DeviceError> {
+        self.resident_within(inputs, carried, Budget::default())
+    }
+
+    /// [`Executable::resident`], where each rerun has a budget like this one.
+    fn resident_within<'a>(
+        &'a self,
+        inputs: &'a [View<'a>],
         mut carried: Carried,
+        budget: Budget,
     ) -> Result<Rerun<'a>, DeviceError> {
         let mut tensors = (self.plan().new_outputs())
             .map_err(|cause| DeviceError::out_of_memory("cpu", cause))?;
         let mut lists = vec![List::default(); self.plan().program().list_outputs.len()];
         Ok(Box::new(move || {
             let mut outputs: Vec<_> = tensors.iter_mut().map(Tensor::view_mut).collect();
-            self.run(Job::new(inputs, &mut outputs, &mut lists, &mut carried))
+            self.run(Job {
+                budget: budget.renewed(),
+                ..Job::new(inputs, &mut outputs, &mut lists, &mut carried)
+            })
         }))
     }
 }
@@ -84,10 +97,12 @@ pub struct Job<'a, 'i, 'o> {
     pub most_threads: usize,
     /// Where to add timings that together cover the whole run, if they are wanted.
     pub profile: Option<&'a mut Vec<Timing>>,
+    /// What lists and the working memory of collectives may take, and whether the run is interrupted.
+    pub budget: Budget,
 }
 
 impl<'a, 'i, 'o> Job<'a, 'i, 'o> {
-    /// A job on all of the device's threads, with no profile.
+    /// A job on all of the device's threads, with no profile and no limit.
     pub fn new(
         inputs: &'a [View<'i>],
         outputs: &'a mut [ViewMut<'o>],
@@ -101,6 +116,7 @@ impl<'a, 'i, 'o> Job<'a, 'i, 'o> {
             turn,
             most_threads: usize::MAX,
             profile: None,
+            budget: Budget::default(),
         }
     }
 }

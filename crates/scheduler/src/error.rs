@@ -1,5 +1,7 @@
 //! What can go wrong on a device.
 
+use pixgraph_ir::Stop;
+
 /// A fault of a device, or a job that it cannot do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -45,6 +47,10 @@ pub enum DeviceError {
         /// What went wrong.
         detail: String,
     },
+    /// The run's budget ended it. The library turns this into an error of its own.
+    #[doc(hidden)]
+    #[error(transparent)]
+    Stopped(Stop),
 }
 
 /// For the back ends, which cannot write out variants that may gain fields.
@@ -54,6 +60,13 @@ impl DeviceError {
     pub fn out_of_memory(device: &str, cause: impl ToString) -> Self {
         let (device, detail) = (device.to_owned(), cause.to_string());
         Self::OutOfMemory { device, detail }
+    }
+
+    pub fn stopped(device: &str, stop: Stop) -> Self {
+        match stop {
+            Stop::NoMemory(_) => Self::out_of_memory(device, stop),
+            Stop::OverLimit { .. } | Stop::Interrupted => Self::Stopped(stop),
+        }
     }
 
     pub fn build(device: &str, nodes: String, log: String) -> Self {

@@ -1,9 +1,9 @@
 //! Shares the rows of a plane among threads.
 
-use std::ops::Range;
+use std::{ops::Range, sync::OnceLock};
 
 use crossbeam_utils::CachePadded;
-use pixgraph_ir::{Element, Extent};
+use pixgraph_ir::{Budget, Element, Extent, Stop};
 
 use super::vectors::widest;
 use crate::{
@@ -22,16 +22,17 @@ pub(super) struct Canvas<'a> {
     pub element: Element,
 }
 
-/// The threads and the instructions that a run may use.
+/// The threads, the instructions and the memory that a run may use.
 #[derive(Clone, Copy)]
-pub(super) struct Workers<'a> {
+pub(crate) struct Workers<'a> {
     pub isa: Isa,
     pub pool: Option<&'a Pool>,
+    pub budget: &'a Budget,
 }
 
 impl Workers<'_> {
     /// Up to `per_thread` bands for each thread. Several even out work that depends on the picture.
-    pub fn bands(self, extent: Extent, per_thread: usize) -> Bands {
+    pub(super) fn bands(self, extent: Extent, per_thread: usize) -> Bands {
         let wanted = match self.pool.map_or(1, Pool::threads) {
             1 => 1,
             threads => (threads * per_thread)
@@ -46,13 +47,34 @@ impl Workers<'_> {
 
     /// Calls `work` on each item. A closure that is marked `#[inline(always)]` gets the widest vectors.
     pub fn each<I: ExactSizeIterator + Send>(self, items: I, work: impl Fn(I::Item) + Sync) {
-        for_each_item(self.pool, items, |item| {
+        for_each_item(self.pool, self.budget, items, |item| {
             widest(
                 self.isa,
                 #[inline(always)]
                 || work(item),
             )
         });
+    }
+
+    /// [`Workers::each`] for work that can fail. After a failure, no more items are begun.
+    pub fn try_each<I: ExactSizeIterator + Send>(
+        self,
+        items: I,
+        work: impl Fn(I::Item) -> Result<(), Stop> + Sync,
+    ) -> Result<(), Stop> {
+        let failure = OnceLock::new();
+        self.each(
+            items,
+            #[inline(always)]
+            |item| {
+                if failure.get().is_none()
+                    && let Err(stop) = work(item)
+                {
+                    failure.get_or_init(|| stop);
+                }
+            },
+        );
+        failure.into_inner().map_or(Ok(()), Err)
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::{mem, ops::Range};
 
-use pixgraph_ir::collective::Blob;
+use pixgraph_ir::{Budget, Reused, Stop, collective::Blob};
 
 use super::{
     bands::{PerBand, Workers},
@@ -22,8 +22,8 @@ struct Run {
 /// For each label, a lower one of the same component or itself, and the pixels that were given it.
 #[derive(Default)]
 struct Labels {
-    parents: Vec<u32>,
-    blobs: Vec<Blob>,
+    parents: Reused<u32>,
+    blobs: Reused<Blob>,
 }
 
 impl Labels {
@@ -51,9 +51,9 @@ impl Labels {
 #[derive(Default)]
 struct Band {
     labels: Labels,
-    first_row: Vec<Run>,
-    last_row: Vec<Run>,
-    row: Vec<Run>,
+    first_row: Reused<Run>,
+    last_row: Reused<Run>,
+    row: Reused<Run>,
 }
 
 #[derive(Default)]
@@ -69,24 +69,33 @@ impl Labeller {
         rows: Rows<'_>,
         diagonal: bool,
         workers: Workers<'_>,
-    ) -> impl Iterator<Item = &Blob> + use<'_> {
+    ) -> Result<impl Iterator<Item = &Blob> + Clone + use<'_>, Stop> {
+        let budget = workers.budget;
         let (bands, reach, all) = (
             workers.bands(rows.extent, 4),
             u32::from(diagonal),
             &mut self.all,
         );
         let states = bands.states(&mut self.bands);
-        workers.each(bands.iter().zip(&mut *states), |(band, state)| {
-            state.label(rows, band, reach)
-        });
+        workers.try_each(bands.iter().zip(&mut *states), |(band, state)| {
+            state.label(rows, band, reach, budget)
+        })?;
         all.clear();
+        let count = states.iter().map(|band| band.labels.parents.len()).sum();
+        all.parents.reserve(count, budget)?;
+        all.blobs.reserve(count, budget)?;
         let (mut above, mut above_base): (&[Run], _) = (&[], 0);
         for band in &*states {
             let base = all.parents.len() as u32;
-            all.parents
-                .extend(band.labels.parents.iter().map(|parent| base + parent));
-            all.blobs.extend_from_slice(&band.labels.blobs);
-            for run in &band.first_row {
+            all.parents.extend(
+                band.labels.parents.iter().map(|parent| base + parent),
+                budget,
+            )?;
+            for blobs in band.labels.blobs.chunks(1 << 16) {
+                budget.check()?;
+                all.blobs.extend_from_slice(blobs, budget)?;
+            }
+            for run in &*band.first_row {
                 for other in touching(&mut above, run, reach) {
                     all.join(base + run.label, above_base + other.label);
                 }
@@ -103,22 +112,29 @@ impl Labeller {
             let part = all.blobs[label];
             all.blobs[parent as usize].absorb(&part);
         }
-        let labels = (0..).zip(&all.parents).zip(&all.blobs);
-        labels
+        let labels = (0..).zip(&*all.parents).zip(&*all.blobs);
+        Ok(labels
             .filter(|&((label, &parent), _)| label == parent)
-            .map(|(_, blob)| blob)
+            .map(|(_, blob)| blob))
     }
 }
 
 impl Band {
-    fn label(&mut self, rows: Rows<'_>, band: Range<usize>, reach: u32) {
+    fn label(
+        &mut self,
+        rows: Rows<'_>,
+        band: Range<usize>,
+        reach: u32,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
         let labels = &mut self.labels;
         labels.clear();
         self.last_row.clear();
         for y in band.clone() {
-            find_runs(rows.bytes(y), &mut self.row);
+            budget.check_at(y, rows.extent.width)?;
+            find_runs(rows.bytes(y), &mut self.row, budget)?;
             let mut above = &self.last_row[..];
-            for run in &mut self.row {
+            for run in &mut *self.row {
                 let blob = Blob::of_run(run.start, run.end, y as u32);
                 let neighbours = touching(&mut above, run, reach).map(|other| other.label);
                 if let Some(label) = neighbours.reduce(|a, b| labels.join(a, b)) {
@@ -126,15 +142,17 @@ impl Band {
                     labels.blobs[label as usize].absorb(&blob);
                 } else {
                     run.label = labels.parents.len() as u32;
-                    labels.parents.push(run.label);
-                    labels.blobs.push(blob);
+                    labels.parents.push(run.label, budget)?;
+                    labels.blobs.push(blob, budget)?;
                 }
             }
             if y == band.start {
-                self.first_row.clone_from(&self.row);
+                self.first_row.clear();
+                self.first_row.extend_from_slice(&self.row, budget)?;
             }
             mem::swap(&mut self.row, &mut self.last_row);
         }
+        Ok(())
     }
 }
 
@@ -154,9 +172,9 @@ fn touching<'a>(
     above.iter().take_while(move |other| other.start < end)
 }
 
-fn find_runs(row: &[u8], runs: &mut Vec<Run>) {
+fn find_runs(row: &[u8], runs: &mut Reused<Run>, budget: &Budget) -> Result<(), Stop> {
     runs.clear();
-    let (mut inside, mut start) = (false, 0);
+    let (mut inside, mut start, mut pushed) = (false, 0, Ok(()));
     each_chunk(
         row,
         #[inline(always)]
@@ -165,22 +183,32 @@ fn find_runs(row: &[u8], runs: &mut Vec<Run>) {
             let mut changes = set ^ ((set << 1) | u64::from(inside));
             while changes != 0 {
                 let x = 64 * word as u32 + changes.trailing_zeros();
-                if inside {
-                    runs.push(Run {
-                        start,
-                        end: x,
-                        label: 0,
-                    });
+                if inside
+                    && let Err(stop) = runs.push(
+                        Run {
+                            start,
+                            end: x,
+                            label: 0,
+                        },
+                        budget,
+                    )
+                {
+                    pushed = Err(stop);
                 }
                 (inside, start, changes) = (!inside, x, changes & (changes - 1));
             }
         },
     );
     if inside {
-        runs.push(Run {
-            start,
-            end: row.len() as u32,
-            label: 0,
-        });
+        let end = row.len() as u32;
+        runs.push(
+            Run {
+                start,
+                end,
+                label: 0,
+            },
+            budget,
+        )?;
     }
+    pushed
 }

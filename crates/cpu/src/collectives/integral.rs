@@ -2,17 +2,22 @@
 
 use std::{mem, ops::AddAssign};
 
-use pixgraph_ir::{Element, Sample};
+use pixgraph_ir::{Element, Reused, Sample, Stop};
 
 use super::bands::{Canvas, PerBand, Workers};
 use crate::{Isa, memory::Rows, routines::add_running_sums};
 
 /// For each band, a sum for each column.
 #[derive(Default)]
-pub(super) struct Summer(PerBand<Vec<u64>>);
+pub(super) struct Summer(PerBand<Reused<u64>>);
 
 impl Summer {
-    pub fn sum(&mut self, rows: Rows<'_>, workers: Workers<'_>, canvas: Canvas<'_>) {
+    pub fn sum(
+        &mut self,
+        rows: Rows<'_>,
+        workers: Workers<'_>,
+        canvas: Canvas<'_>,
+    ) -> Result<(), Stop> {
         match (rows.element, canvas.element) {
             (Element::U8, Element::U32) => self.sum_as::<u8, u32>(rows, workers, canvas),
             (Element::U8, _) => self.sum_as::<u8, u64>(rows, workers, canvas),
@@ -26,20 +31,25 @@ impl Summer {
         rows: Rows<'_>,
         workers: Workers<'_>,
         canvas: Canvas<'_>,
-    ) {
+    ) -> Result<(), Stop> {
+        let budget = workers.budget;
         let (bands, width) = (workers.bands(rows.extent, 1), rows.extent.width);
         let states = bands.states(&mut self.0);
         for columns in &mut *states {
             columns.clear();
-            columns.resize(width, 0);
+            columns.resize(width, 0, budget)?;
         }
-        workers.each(
+        workers.try_each(
             bands.iter().zip(&mut states[1..]),
             #[inline(always)]
             |(above, columns)| {
-                above.for_each(|y| add_row::<T, S>(bytemuck::cast_slice_mut(columns), rows.row(y)));
+                for y in above {
+                    budget.check_at(y, width)?;
+                    add_row::<T, S>(bytemuck::cast_slice_mut(columns), rows.row(y));
+                }
+                Ok(())
             },
-        );
+        )?;
         for band in 2..states.len() {
             let above = mem::take(&mut *states[band - 1]);
             add_row::<S, S>(
@@ -54,18 +64,20 @@ impl Summer {
             .iter()
             .zip(states)
             .zip(rest.chunks_mut(bands.rows * canvas.pitch));
-        workers.each(
+        workers.try_each(
             parts,
             #[inline(always)]
             |((band, columns), bytes)| {
                 let columns: &mut [S] = &mut bytemuck::cast_slice_mut(columns)[..width];
                 for (y, sums) in band.zip(bytes.chunks_mut(canvas.pitch)) {
+                    budget.check_at(y, width)?;
                     let sums = &mut bytemuck::cast_slice_mut(sums)[..=width];
                     sums[0] = S::zeroed();
                     next_row::<T, S>(workers.isa, rows.row(y), columns, &mut sums[1..]);
                 }
+                Ok(())
             },
-        );
+        )
     }
 }
 

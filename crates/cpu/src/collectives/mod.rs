@@ -12,18 +12,19 @@ mod vectors;
 use std::mem;
 
 use pixgraph_ir::{
-    AlignedBytes, Collective, Id, List, ListDef, PlaneId, TensorError,
+    Budget, Collective, Id, List, ListDef, PlaneId, Reused, Stop,
     collective::{equalize_table, join_levels, otsu_level},
 };
 use pixgraph_scheduler::Step;
 
-use crate::{Isa, memory::Memory, pool::Pool};
-use bands::{Canvas, Workers};
+use crate::memory::Memory;
+use bands::Canvas;
+pub(crate) use bands::Workers;
 
 /// Memory that is kept from run to run.
 #[derive(Default)]
 pub(crate) struct Workspace {
-    packed: AlignedBytes,
+    packed: Reused<u64>,
     components: components::Labeller,
     histogram: histogram::Counter,
     hysteresis: hysteresis::Tracer,
@@ -39,22 +40,23 @@ pub(crate) fn run(
     output: Option<PlaneId>,
     memory: &mut Memory<'_>,
     lists: &mut [List],
-    isa: Isa,
-    pool: Option<&Pool>,
+    workers: Workers<'_>,
     workspace: &mut Workspace,
-) -> Result<(), TensorError> {
-    let (plan, workers) = (memory.plan(), Workers { isa, pool });
+) -> Result<(), Stop> {
+    let (plan, budget) = (memory.plan(), workers.budget);
     let program = plan.program();
     if let Step::List(id) = *step {
         let (definition, mut list) = (&program.lists[id], mem::take(&mut lists[id.index()]));
         list.reset(definition.columns);
         for picture in 0..program.batch {
+            budget.check()?;
             workspace.list(
                 definition,
                 Source {
                     memory,
                     lists,
                     picture,
+                    budget,
                 },
                 workers,
                 &mut list,
@@ -69,6 +71,7 @@ pub(crate) fn run(
         extent, element, ..
     } = program.planes[result];
     (0..program.batch).try_for_each(|picture| {
+        budget.check()?;
         memory.fill(result, picture, |memory, bytes, pitch| {
             let canvas = Canvas {
                 bytes,
@@ -82,6 +85,7 @@ pub(crate) fn run(
                     memory,
                     lists,
                     picture,
+                    budget,
                 },
                 workers,
                 canvas,
@@ -96,15 +100,16 @@ struct Source<'a> {
     memory: &'a Memory<'a>,
     lists: &'a [List],
     picture: usize,
+    budget: &'a Budget,
 }
 
 impl<'a> Source<'a> {
     fn rows(
         self,
         plane: PlaneId,
-        packed: &'a mut AlignedBytes,
-    ) -> Result<crate::memory::Rows<'a>, TensorError> {
-        self.memory.rows(plane, self.picture, packed)
+        packed: &'a mut Reused<u64>,
+    ) -> Result<crate::memory::Rows<'a>, Stop> {
+        self.memory.rows(plane, self.picture, packed, self.budget)
     }
 }
 
@@ -115,22 +120,23 @@ impl Workspace {
         source: Source<'_>,
         workers: Workers<'_>,
         canvas: Canvas<'_>,
-    ) -> Result<(), TensorError> {
+    ) -> Result<(), Stop> {
         if let Collective::Mark(list, marker) = *collective {
             canvas.bytes.fill(0);
-            marker.rectangles(
+            return marker.rectangles(
                 &source.lists[list.index()],
                 source.picture,
                 canvas.extent,
+                workers.budget,
                 |rect| {
                     for y in rect.y.iter() {
                         canvas.bytes[y as usize * canvas.pitch + rect.x.start as usize..]
                             [..rect.x.len()]
                             .fill(255);
                     }
+                    Ok(())
                 },
             );
-            return Ok(());
         }
         let rows = source.rows(collective.planes()[0], &mut self.packed)?;
         match collective {
@@ -139,8 +145,8 @@ impl Workspace {
                 canvas.bytes[..256].copy_from_slice(&equalize_table(rows.row(0)))
             }
             Collective::OtsuLevel(_) => canvas.bytes[0] = otsu_level(rows.row(0)),
-            Collective::Integral(_) => self.integral.sum(rows, workers, canvas),
-            Collective::Hysteresis(_) => self.hysteresis.trace(rows, workers, canvas),
+            Collective::Integral(_) => self.integral.sum(rows, workers, canvas)?,
+            Collective::Hysteresis(_) => self.hysteresis.trace(rows, workers, canvas)?,
             _ => unreachable!("`{}` gives a list", collective.name()),
         }
         Ok(())
@@ -153,54 +159,42 @@ impl Workspace {
         source: Source<'_>,
         workers: Workers<'_>,
         list: &mut List,
-    ) -> Result<(), TensorError> {
+    ) -> Result<(), Stop> {
+        let budget = workers.budget;
         match &definition.source {
             Collective::Literal(items) => {
-                list.start_picture();
-                items.items_of(0).for_each(|item| list.push(item));
+                list.try_start_picture(items.items_of(0).len(), budget)?;
+                items
+                    .items_of(0)
+                    .try_for_each(|item| list.try_push(item, budget))
             }
             Collective::Stats(planes) => {
-                list.start_picture();
-                for (channel, &plane) in planes.iter().enumerate() {
-                    list.push(&self.stats.measure(
-                        source.rows(plane, &mut self.packed)?,
-                        channel,
-                        workers,
-                    ));
-                }
+                list.try_start_picture(planes.len(), budget)?;
+                planes.iter().enumerate().try_for_each(|(channel, &plane)| {
+                    let rows = source.rows(plane, &mut self.packed)?;
+                    list.try_push(&self.stats.measure(rows, channel, workers)?, budget)
+                })
             }
             Collective::Points(plane, selection) => {
-                self.points.find(
-                    source.rows(*plane, &mut self.packed)?,
-                    selection,
-                    workers,
-                    list,
-                );
+                let rows = source.rows(*plane, &mut self.packed)?;
+                self.points.find(rows, selection, workers, list)
             }
             &Collective::Components {
                 plane,
                 diagonal,
                 min_area,
             } => {
-                let blobs =
-                    self.components
-                        .label(source.rows(plane, &mut self.packed)?, diagonal, workers);
-                list.start_picture();
-                blobs
-                    .filter(|blob| u64::from(blob.area) >= min_area)
-                    .for_each(|blob| list.push(&blob.item()));
+                let rows = source.rows(plane, &mut self.packed)?;
+                let blobs = self.components.label(rows, diagonal, workers)?;
+                let mut large = blobs.filter(|blob| u64::from(blob.area) >= min_area);
+                list.try_start_picture(large.clone().count(), budget)?;
+                large.try_for_each(|blob| list.try_push(&blob.item(), budget))
             }
             Collective::JoinLevels { levels, limit } => {
-                join_levels(
-                    levels,
-                    *limit,
-                    |id| &source.lists[id.index()],
-                    source.picture,
-                    list,
-                );
+                let level = |id: pixgraph_ir::ListId| &source.lists[id.index()];
+                join_levels(levels, *limit, level, source.picture, list, budget)
             }
             other => unreachable!("`{}` gives a plane", other.name()),
         }
-        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use pixgraph_ir::{
-    List,
+    Budget, List, Reused, Stop,
     collective::{Grid, PointKeys, Selection, Selector},
 };
 
@@ -15,7 +15,7 @@ use crate::memory::Rows;
 
 #[derive(Default)]
 pub(super) struct Finder {
-    bands: PerBand<Vec<u64>>,
+    bands: PerBand<Reused<u64>>,
     selector: Selector,
 }
 
@@ -27,7 +27,8 @@ impl Finder {
         selection: &Selection,
         workers: Workers<'_>,
         list: &mut List,
-    ) {
+    ) -> Result<(), Stop> {
+        let budget = workers.budget;
         let (keys, grid) = (
             PointKeys::new(rows.extent, rows.element),
             selection.early_grid(),
@@ -36,22 +37,43 @@ impl Finder {
             .bands(rows.extent, 4)
             .aligned(grid.map_or(1, |grid| grid.cell));
         let states = bands.states(&mut self.bands);
-        workers.each(bands.iter().zip(&mut *states), |(band, found)| {
+        workers.try_each(bands.iter().zip(&mut *states), |(band, found)| {
             found.clear();
             match grid {
-                Some(grid) => best_of_cells(rows, band, &keys, grid, found),
-                None => band.for_each(|y| each_point(rows, y, &keys, |_, key| found.push(key))),
+                Some(grid) => best_of_cells(rows, band, &keys, grid, found, budget),
+                None => all_points(rows, band, &keys, found, budget),
+            }
+        })?;
+        let points = &mut self.selector.points;
+        points.clear();
+        points.reserve(states.iter().map(|found| found.len()).sum(), budget)?;
+        for found in states.iter().flat_map(|found| found.chunks(1 << 18)) {
+            budget.check()?;
+            points.extend_from_slice(found, budget)?;
+        }
+        let rest = grid.map_or(*selection, |_| selection.without_grid());
+        self.selector.finish(&keys, &rest, list, budget)
+    }
+}
+
+#[inline(always)]
+fn all_points(
+    rows: Rows<'_>,
+    band: Range<usize>,
+    keys: &PointKeys,
+    found: &mut Reused<u64>,
+    budget: &Budget,
+) -> Result<(), Stop> {
+    for y in band {
+        let mut outcome = budget.check_at(y, rows.extent.width);
+        each_point(rows, y, keys, |_, key| {
+            if let Err(stop) = found.push(key, budget) {
+                outcome = Err(stop);
             }
         });
-        states
-            .iter()
-            .for_each(|found| self.selector.points.extend_from_slice(found));
-        self.selector.finish(
-            &keys,
-            &grid.map_or(*selection, |_| selection.without_grid()),
-            list,
-        );
+        outcome?;
     }
+    Ok(())
 }
 
 /// Each cell has its slots, best first. A point sinks through them, with no branch to mispredict.
@@ -60,13 +82,19 @@ fn best_of_cells(
     band: Range<usize>,
     keys: &PointKeys,
     grid: Grid,
-    found: &mut Vec<u64>,
-) {
+    found: &mut Reused<u64>,
+    budget: &Budget,
+) -> Result<(), Stop> {
     let row_slots = grid.cells(rows.extent).width * grid.per_cell;
     // Dividing by way of this is exact, since neither a column nor a cell is above 2^24.
     let reciprocal = (1u64 << 48).div_ceil(grid.cell as u64);
-    found.resize(row_slots * band.len().div_ceil(grid.cell), PointKeys::NONE);
+    found.resize(
+        row_slots * band.len().div_ceil(grid.cell),
+        PointKeys::NONE,
+        budget,
+    )?;
     for y in band.clone() {
+        budget.check_at(y, rows.extent.width)?;
         let slots = &mut found[(y - band.start) / grid.cell * row_slots..][..row_slots];
         each_point(rows, y, keys, |x, mut key| {
             let cell = ((x as u128 * u128::from(reciprocal)) >> 48) as usize;
@@ -76,6 +104,7 @@ fn best_of_cells(
         });
     }
     found.retain(|&key| key != PointKeys::NONE);
+    Ok(())
 }
 
 /// Calls `visit` with the column and the key of each point of a row.

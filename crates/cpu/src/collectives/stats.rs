@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use pixgraph_ir::{
-    Element,
+    Element, Reused, Stop,
     collective::{BlockSums, SampleOrder},
 };
 
@@ -14,10 +14,15 @@ use crate::memory::Rows;
 const PIECE: usize = 1 << 15;
 
 #[derive(Default)]
-pub(super) struct Measurer(Vec<BlockSums>);
+pub(super) struct Measurer(Reused<BlockSums>);
 
 impl Measurer {
-    pub fn measure(&mut self, rows: Rows<'_>, channel: usize, workers: Workers<'_>) -> [f64; 7] {
+    pub fn measure(
+        &mut self,
+        rows: Rows<'_>,
+        channel: usize,
+        workers: Workers<'_>,
+    ) -> Result<[f64; 7], Stop> {
         let bands = workers.bands(rows.extent, 2).aligned(BlockSums::ROWS);
         self.0.clear();
         self.0.resize(
@@ -26,8 +31,9 @@ impl Measurer {
                 range: [u32::MAX, 0],
                 ..BlockSums::default()
             },
-        );
-        workers.each(
+            workers.budget,
+        )?;
+        workers.try_each(
             bands
                 .iter()
                 .zip(self.0.chunks_mut(bands.rows / BlockSums::ROWS)),
@@ -35,6 +41,9 @@ impl Measurer {
             |(band, blocks)| {
                 for (top, sums) in band.clone().step_by(BlockSums::ROWS).zip(blocks) {
                     let block = top..band.end.min(top + BlockSums::ROWS);
+                    workers
+                        .budget
+                        .check_at(top / BlockSums::ROWS, BlockSums::ROWS * rows.extent.width)?;
                     match (rows.element, rows.element.size()) {
                         (Element::F32, _) => sum_floats(rows, block, sums),
                         (_, 1) => sum_bytes(rows, block, sums),
@@ -42,9 +51,15 @@ impl Measurer {
                         _ => sum_words(rows, block, sums),
                     }
                 }
+                Ok(())
             },
-        );
-        BlockSums::item(self.0.iter().copied(), channel, rows.element, rows.extent)
+        )?;
+        Ok(BlockSums::item(
+            self.0.iter().copied(),
+            channel,
+            rows.element,
+            rows.extent,
+        ))
     }
 }
 

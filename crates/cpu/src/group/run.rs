@@ -14,11 +14,11 @@
 #![allow(unsafe_code)] // threads write apart parts of the same planes
 
 use std::{
-    cell::RefCell,
+    cell::Cell,
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use pixgraph_ir::{AlignedBytes, Id, Memory as _, Program, TensorError};
+use pixgraph_ir::{AlignedBytes, Budget, Id, Memory as _, Program, Stop, TensorError};
 
 use super::{
     Group,
@@ -50,7 +50,11 @@ struct Workspace {
     wholes: Vec<Option<[Place; 2]>>,
 }
 
-thread_local!(static WORKSPACE: RefCell<Workspace> = RefCell::default());
+// A piece takes it out, since checking for an interrupt may start another run on this thread.
+thread_local!(static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) });
+
+/// A command is one row of one task, so this many are done in well under a second.
+const COMMANDS_BETWEEN_CHECKS: usize = 128;
 
 /// The rows that one pointer of a task moves between.
 #[derive(Clone, Copy)]
@@ -102,7 +106,8 @@ impl Group {
         memory: &mut Memory<'_>,
         isa: Isa,
         pool: Option<&Pool>,
-    ) -> Result<(), TensorError> {
+        budget: &Budget,
+    ) -> Result<(), Stop> {
         let memory = &*memory;
         let program = memory.plan().program();
         let (strips, bands, pieces) = (self.strips.len(), self.bands.len(), self.bands[0].len());
@@ -116,27 +121,29 @@ impl Group {
                 memory,
                 program,
                 isa,
+                budget,
             };
             let (goes_on, piece) = (
                 follows && piece > 0,
                 &self.bands[number / strips % bands][piece],
             );
             // After a failure, the piece before may not have run.
-            if !starved.load(Ordering::Relaxed)
-                && (WORKSPACE.with_borrow_mut(|workspace| tile.run(piece, goes_on, workspace)))
-                    .is_err()
-            {
-                starved.store(true, Ordering::Relaxed);
+            if !starved.load(Ordering::Relaxed) {
+                let mut workspace = WORKSPACE.take().unwrap_or_default();
+                if tile.run(piece, goes_on, &mut workspace).is_err() {
+                    starved.store(true, Ordering::Relaxed);
+                }
+                WORKSPACE.set(Some(workspace));
             }
         };
         let all = program.batch * bands * strips * pieces;
         match pool.filter(|_| self.threaded) {
-            Some(pool) => pool.for_each(all, &run_piece),
+            Some(pool) => pool.for_each(all, budget, &run_piece),
             None => pool::alone(all, &run_piece),
         }
         match starved.into_inner() {
-            true => Err(TensorError::Memory(self.arena_bytes() as u128)),
-            false => Ok(()),
+            true => Err(Stop::NoMemory(self.arena_bytes() as u64)),
+            false => budget.check(),
         }
     }
 }
@@ -148,6 +155,7 @@ struct Tile<'a> {
     memory: &'a Memory<'a>,
     program: &'a Program,
     isa: Isa,
+    budget: &'a Budget,
 }
 
 impl Tile<'_> {
@@ -207,7 +215,11 @@ impl Tile<'_> {
         } = workspace;
         let arena = *start;
         let mut upcoming = ahead.iter();
-        for &command in commands {
+        for (number, &command) in commands.iter().enumerate() {
+            // Every later script then ends at its first command, so none reads the rows that are left out.
+            if number % COMMANDS_BETWEEN_CHECKS == 0 && self.budget.check().is_err() {
+                return;
+            }
             let mut ahead = [(arena.cast_const(), 0); PREFETCH_STREAMS];
             for (stream, stretch) in ahead[..command.prefetches.into()]
                 .iter_mut()

@@ -2,11 +2,12 @@
 #![allow(unsafe_code)] // rows are raw pointers
 
 use std::sync::{
-    Arc, Mutex,
+    Arc,
     atomic::{AtomicUsize, Ordering},
 };
 
 use foldhash::HashMap;
+use pixgraph_ir::ForkSafeMutex;
 
 use super::{LaneCode, Picks, Tape, select::Splat};
 use crate::Isa;
@@ -140,21 +141,10 @@ impl Kernel {
 }
 
 /// The kernels of one back end.
+#[derive(Default)]
 pub(crate) struct Kernels {
-    cached: Mutex<HashMap<LaneCode, Arc<Kernel>>>,
+    cached: ForkSafeMutex<HashMap<LaneCode, Arc<Kernel>>>,
     built: AtomicUsize,
-    /// The process that made it.
-    process: u32,
-}
-
-impl Default for Kernels {
-    fn default() -> Self {
-        Self {
-            cached: Mutex::default(),
-            built: AtomicUsize::new(0),
-            process: std::process::id(),
-        }
-    }
 }
 
 impl Kernels {
@@ -163,11 +153,7 @@ impl Kernels {
             self.built.fetch_add(1, Ordering::Relaxed);
             Arc::new(Kernel::new(code.clone(), isa))
         };
-        // A forked child does not wait for the lock, since its holder may be gone.
-        let waited = || (self.process == std::process::id()).then(|| self.cached.lock().ok())?;
-        let Some(mut cached) = self.cached.try_lock().ok().or_else(waited) else {
-            return build(&code);
-        };
+        let mut cached = self.cached.lock();
         if cached.len() >= MOST_CACHED {
             cached.clear();
         }
@@ -208,21 +194,10 @@ mod tests {
         let kernels = Kernels::default();
         kernels.get(copy(), Isa::best());
         thread::scope(|scope| {
-            let _held = kernels.cached.lock().unwrap();
+            let _held = kernels.cached.lock();
             scope.spawn(|| kernels.get(copy(), Isa::best()));
             thread::sleep(Duration::from_millis(50));
         });
         assert_eq!(kernels.built(), 1);
-    }
-
-    #[test]
-    fn a_forked_child_builds_its_own_while_the_cache_is_held() {
-        let of_parent = Kernels {
-            process: !std::process::id(),
-            ..Kernels::default()
-        };
-        let _held = of_parent.cached.lock().unwrap();
-        assert_eq!(of_parent.get(copy(), Isa::best()).code, copy());
-        assert_eq!(of_parent.built(), 1);
     }
 }

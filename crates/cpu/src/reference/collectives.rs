@@ -1,98 +1,118 @@
 //! The meaning of each collective, in the plainest code.
 
-use std::collections::HashMap;
+use std::{cmp::Ordering, sync::Arc};
 
 use pixgraph_ir::{
-    Collective, Element, Extent, List, ListDef, Plane, Scalar,
+    Budget, Collective, Element, Extent, List, ListDef, Plane, Scalar, Stop, Temporary,
     collective::{BlockSums, Level, Marker, SampleOrder, Selection, equalize_table, otsu_level},
 };
 
-use super::{Grid, Picture};
+use super::{Grid, PIXEL_WORK, Picture};
 
-type Item = Vec<f64>;
+type Place = [usize; 2];
 
-pub(super) fn plane(collective: &Collective, result: &Plane, picture: &Picture<'_>) -> Grid {
-    let counts = |plane| -> Vec<u32> {
-        numbers(picture.plane(plane))
-            .iter()
-            .map(|&n| n as u32)
-            .collect()
-    };
-    let values: Vec<u64> = match *collective {
+/// A loop here takes about as long for each turn as so many simple operations.
+const TURN_WORK: usize = 64;
+
+pub(super) fn plane(
+    collective: &Collective,
+    result: &Plane,
+    picture: &Picture<'_>,
+) -> Result<Grid, Stop> {
+    let budget = picture.budget;
+    let counts = |plane| -> Vec<u32> { numbers(picture.plane(plane)).map(|n| n as u32).collect() };
+    let values: Temporary<u64> = match *collective {
         Collective::Histogram(plane) => {
-            let mut counts = vec![0; result.extent.width];
-            numbers(picture.plane(plane))
-                .iter()
-                .for_each(|&value| counts[value as usize] += 1);
+            let mut counts = Temporary::filled(result.extent.width, 0, budget)?;
+            for (i, value) in numbers(picture.plane(plane)).enumerate() {
+                budget.check_at(i, TURN_WORK)?;
+                counts[value as usize] += 1;
+            }
             counts
         }
-        Collective::EqualizeTable(plane) => equalize_table(&counts(plane)).map(u64::from).into(),
-        Collective::OtsuLevel(plane) => vec![otsu_level(&counts(plane)).into()],
-        Collective::Integral(plane) => integral(picture.plane(plane)),
-        Collective::Hysteresis(plane) => hysteresis(picture.plane(plane)),
-        Collective::Mark(list, marker) => mark(&picture.lists[list], marker, result.extent),
+        Collective::EqualizeTable(plane) => {
+            Temporary::collect(equalize_table(&counts(plane)).map(u64::from), budget)?
+        }
+        Collective::OtsuLevel(plane) => {
+            Temporary::filled(1, otsu_level(&counts(plane)).into(), budget)?
+        }
+        Collective::Integral(plane) => integral(picture.plane(plane), budget)?,
+        Collective::Hysteresis(plane) => hysteresis(picture.plane(plane), budget)?,
+        Collective::Mark(list, marker) => {
+            mark(&picture.lists[list], marker, result.extent, budget)?
+        }
         _ => unreachable!("`{}` gives a list", collective.name()),
     };
-    Grid::from_fn(result, |x, y| {
+    Grid::from_fn(result, budget, |x, y| {
         Scalar::Int(values[y * result.extent.width + x].into())
     })
 }
 
-pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> List {
-    let items: Vec<Item> = match &definition.source {
-        Collective::Literal(items) => return items.clone(),
+pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> Result<List, Stop> {
+    let (budget, mut list) = (picture.budget, List::default());
+    list.reset(definition.columns);
+    list.try_start_picture(0, budget)?;
+    let mut push = |item: &[f64]| list.try_push(item, budget);
+    match &definition.source {
+        Collective::Literal(items) => items.items_of(0).try_for_each(push),
         Collective::Stats(planes) => (planes.iter().enumerate())
-            .map(|(channel, &plane)| stats(channel, picture.plane(plane)))
-            .collect(),
-        Collective::Points(plane, selection) => points(picture.plane(*plane), selection),
+            .try_for_each(|(channel, &plane)| push(&stats(channel, picture.plane(plane), budget)?)),
+        Collective::Points(plane, selection) => {
+            let points = points(picture.plane(*plane), selection, budget)?;
+            let mut best = points.iter().take(selection.limit.unwrap_or(usize::MAX));
+            best.try_for_each(|point| push(point))
+        }
         &Collective::Components {
             plane,
             diagonal,
             min_area,
-        } => {
-            let sets = connected_sets(picture.plane(plane), diagonal);
-            sets.iter()
-                .filter(|set| set.len() as u64 >= min_area)
-                .map(|set| measure(set))
-                .collect()
+        } => each_connected_set(picture.plane(plane), diagonal, budget, |set| {
+            match set.len() as u64 >= min_area {
+                true => push(&measure(set)),
+                false => Ok(()),
+            }
+        }),
+        Collective::JoinLevels { levels, limit } => {
+            let points = join(levels, picture)?;
+            let mut best = points.iter().take(limit.unwrap_or(usize::MAX));
+            best.try_for_each(|point| push(point))
         }
-        Collective::JoinLevels { levels, limit } => join(levels, *limit, picture),
         other => unreachable!("`{}` gives a plane", other.name()),
-    };
-    let mut list = List::default();
-    list.reset(definition.columns);
-    list.start_picture();
-    items.iter().for_each(|item| list.push(item));
-    list
+    }?;
+    Ok(list)
 }
 
 fn places(extent: Extent) -> impl Iterator<Item = [usize; 2]> {
     (0..extent.area()).map(move |i| [i % extent.width, i / extent.width])
 }
 
-fn numbers(grid: &Grid) -> Vec<f64> {
-    places(grid.extent)
-        .map(|[x, y]| grid.get(x, y).to_f64())
-        .collect()
+fn numbers(grid: &Grid) -> impl Iterator<Item = f64> {
+    places(grid.extent).map(|[x, y]| grid.get(x, y).to_f64())
 }
 
-fn integral(grid: &Grid) -> Vec<u64> {
+fn integral(grid: &Grid, budget: &Arc<Budget>) -> Result<Temporary<u64>, Stop> {
     let width = grid.extent.width + 1;
-    let mut sums = vec![0; width * (grid.extent.height + 1)];
-    for [x, y] in places(grid.extent) {
+    let mut sums = Temporary::filled(width * (grid.extent.height + 1), 0, budget)?;
+    for (i, [x, y]) in places(grid.extent).enumerate() {
+        budget.check_at(i, TURN_WORK)?;
         let corner = y * width + x;
         sums[corner + width + 1] =
             grid.get(x, y).to_f64() as u64 + sums[corner + 1] + sums[corner + width] - sums[corner];
     }
-    sums
+    Ok(sums)
 }
 
-/// The connected sets of non-zero pixels, by their first pixel.
-fn connected_sets(grid: &Grid, diagonal: bool) -> Vec<Vec<[usize; 2]>> {
+/// Visits the connected sets of non-zero pixels, by their first pixel.
+fn each_connected_set(
+    grid: &Grid,
+    diagonal: bool,
+    budget: &Arc<Budget>,
+    mut visit: impl FnMut(&[Place]) -> Result<(), Stop>,
+) -> Result<(), Stop> {
     let Extent { width, height } = grid.extent;
-    let mut unseen: Vec<bool> = numbers(grid).iter().map(|&value| value != 0.0).collect();
+    let mut unseen = Temporary::collect(numbers(grid).map(|value| value != 0.0), budget)?;
     let mut take =
-        |[x, y]: [usize; 2]| x < width && y < height && std::mem::take(&mut unseen[y * width + x]);
+        |[x, y]: Place| x < width && y < height && std::mem::take(&mut unseen[y * width + x]);
     let steps = [
         (-1, 0),
         (1, 0),
@@ -103,36 +123,39 @@ fn connected_sets(grid: &Grid, diagonal: bool) -> Vec<Vec<[usize; 2]>> {
         (-1, 1),
         (1, 1),
     ];
-    let mut sets = Vec::new();
-    for first in places(grid.extent) {
-        let mut set = Vec::new();
-        let mut to_visit = vec![first];
-        while let Some([x, y]) = to_visit.pop() {
-            if take([x, y]) {
-                set.push([x, y]);
-                let steps = steps.iter().take(if diagonal { 8 } else { 4 });
-                to_visit.extend(
-                    steps.map(|&(dx, dy)| [x.wrapping_add_signed(dx), y.wrapping_add_signed(dy)]),
-                );
-            }
+    for (i, first) in places(grid.extent).enumerate() {
+        budget.check_at(i, TURN_WORK)?;
+        if !take(first) {
+            continue;
         }
-        sets.extend((!set.is_empty()).then_some(set));
+        let (mut set, mut visited) = (Temporary::filled(1, first, budget)?, 0);
+        while let Some(&[x, y]) = set.get(visited) {
+            for &(dx, dy) in steps.iter().take(if diagonal { 8 } else { 4 }) {
+                let neighbour = [x.wrapping_add_signed(dx), y.wrapping_add_signed(dy)];
+                if take(neighbour) {
+                    set.push(neighbour)?;
+                }
+            }
+            visited += 1;
+        }
+        visit(&set)?;
     }
-    sets
+    Ok(())
 }
 
-fn hysteresis(grid: &Grid) -> Vec<u64> {
-    let mut edges = vec![0; grid.extent.area()];
-    for set in connected_sets(grid, true) {
+fn hysteresis(grid: &Grid, budget: &Arc<Budget>) -> Result<Temporary<u64>, Stop> {
+    let mut edges = Temporary::filled(grid.extent.area(), 0, budget)?;
+    each_connected_set(grid, true, budget, |set| {
         if set.iter().any(|&[x, y]| grid.get(x, y) == Scalar::Int(2)) {
             set.iter()
                 .for_each(|&[x, y]| edges[y * grid.extent.width + x] = 255);
         }
-    }
-    edges
+        Ok(())
+    })?;
+    Ok(edges)
 }
 
-fn measure(set: &[[usize; 2]]) -> Item {
+fn measure(set: &[Place]) -> [f64; 7] {
     let area = set.len() as f64;
     let [(x, width, cx), (y, height, cy)] = [0, 1].map(|axis| {
         let along = || set.iter().map(|place| place[axis] as u64);
@@ -143,18 +166,24 @@ fn measure(set: &[[usize; 2]]) -> Item {
             along().sum::<u64>() as f64 / area,
         )
     });
-    vec![x, y, width, height, area, cx, cy]
+    [x, y, width, height, area, cx, cy]
 }
 
-fn mark(list: &List, marker: Marker, extent: Extent) -> Vec<u64> {
+fn mark(
+    list: &List,
+    marker: Marker,
+    extent: Extent,
+    budget: &Arc<Budget>,
+) -> Result<Temporary<u64>, Stop> {
     let (radius, line) = (i64::from(marker.radius), i64::from(marker.thickness));
-    let mut mask = vec![0; extent.area()];
+    let mut mask = Temporary::filled(extent.area(), 0, budget)?;
     let mut paint = |x: i64, y: i64| {
         if (0..extent.width as i64).contains(&x) && (0..extent.height as i64).contains(&y) {
             mask[y as usize * extent.width + x as usize] = 255;
         }
     };
     for item in list.items() {
+        budget.check()?;
         let [x, y, width, height] =
             [0, 1, 2, 3].map(|n| item.get(n).map_or(0, |v| v.round_ties_even() as i64));
         if list.column_index("width").is_some() {
@@ -175,14 +204,15 @@ fn mark(list: &List, marker: Marker, extent: Extent) -> Vec<u64> {
             }
         }
     }
-    mask
+    Ok(mask)
 }
 
-fn stats(channel: usize, grid: &Grid) -> Item {
+fn stats(channel: usize, grid: &Grid, budget: &Arc<Budget>) -> Result<[f64; 7], Stop> {
     let order = SampleOrder::of(grid.element);
-    let samples: Vec<Scalar> = places(grid.extent).map(|[x, y]| grid.get(x, y)).collect();
+    let samples = Temporary::collect(places(grid.extent).map(|[x, y]| grid.get(x, y)), budget)?;
     let blocks = samples
         .chunks(BlockSums::ROWS * grid.extent.width)
+        .take_while(|_| budget.check().is_ok())
         .map(|block| {
             let numbers = || block.iter().map(|&sample| order.number_of(sample));
             let range = [
@@ -209,58 +239,76 @@ fn stats(channel: usize, grid: &Grid) -> Item {
                     .sum(),
             }
         });
-    BlockSums::item(blocks, channel, grid.element, grid.extent).into()
+    let item = BlockSums::item(blocks, channel, grid.element, grid.extent);
+    budget.check().map(|()| item)
 }
 
-/// By score, highest first, then by row, then by column. Equal points keep their order.
-fn put_in_order(points: &mut [Item]) {
-    points.sort_by(|a, b| {
-        (b[2].total_cmp(&a[2]))
-            .then(a[1].total_cmp(&b[1]))
-            .then(a[0].total_cmp(&b[0]))
-    });
+/// By score, highest first, then by row, then by column, then by level if there is one.
+fn order<const N: usize>(a: &[f64; N], b: &[f64; N]) -> Ordering {
+    let rising = [1, 0, 3].into_iter().filter(|&column| column < N);
+    rising.fold(b[2].total_cmp(&a[2]), |so_far, column| {
+        so_far.then(a[column].total_cmp(&b[column]))
+    })
 }
 
-fn points(grid: &Grid, selection: &Selection) -> Vec<Item> {
+/// Sorts in place, and a half at a time, so that a long sort can be interrupted.
+fn put_in_order<const N: usize>(points: &mut [[f64; N]], budget: &Budget) -> Result<(), Stop> {
+    if points.len() < 1 << 16 {
+        points.sort_unstable_by(order);
+        return budget.check();
+    }
+    let (before, _, after) = points.select_nth_unstable_by(points.len() / 2, order);
+    budget.check()?;
+    put_in_order(before, budget)?;
+    put_in_order(after, budget)
+}
+
+/// All that the rules before the limit keep.
+fn points(
+    grid: &Grid,
+    selection: &Selection,
+    budget: &Arc<Budget>,
+) -> Result<Temporary<[f64; 3]>, Stop> {
     let pixels = places(grid.extent).map(|[x, y]| [x as f64, y as f64, grid.get(x, y).to_f64()]);
-    let mut candidates: Vec<Item> = pixels
-        .filter(|point| point[2].abs() > 0.0)
-        .map(Item::from)
-        .collect();
-    put_in_order(&mut candidates);
-    let mut points: Vec<Item> = Vec::new();
-    for point in candidates {
+    let mut candidates = Temporary::new(budget);
+    for (i, pixel) in pixels.enumerate() {
+        budget.check_at(i, TURN_WORK)?;
+        if pixel[2].abs() > 0.0 {
+            candidates.push(pixel)?;
+        }
+    }
+    put_in_order(&mut candidates, budget)?;
+    let mut points = Temporary::new(budget);
+    for (i, &point) in candidates.iter().enumerate() {
+        budget.check_at(i, PIXEL_WORK)?;
         let square = |n: f64| n * n;
-        let is_near = |kept: &Item| {
+        let is_near = |kept: &[f64; 3]| {
             square(kept[0] - point[0]) + square(kept[1] - point[1]) < square(selection.min_distance)
         };
         if selection.min_distance <= 0.0 || !points.iter().any(is_near) {
-            points.push(point);
+            points.push(point)?;
         }
     }
-    if let Some(grid) = selection.grid {
-        let mut counts = HashMap::new();
-        points.retain(|point| {
-            let count = counts
-                .entry([0, 1].map(|axis| point[axis] as usize / grid.cell))
-                .or_insert(0);
-            *count += 1;
-            *count <= grid.per_cell
-        });
-    }
-    points.truncate(selection.limit.unwrap_or(usize::MAX));
-    points
+    let Some(rule) = selection.grid else {
+        return Ok(points);
+    };
+    let cells = rule.cells(grid.extent);
+    let mut counts = Temporary::filled(cells.area(), 0, budget)?;
+    let has_room = |point: &[f64; 3]| {
+        let [column, row] = [0, 1].map(|axis| point[axis] as usize / rule.cell);
+        counts[row * cells.width + column] += 1;
+        counts[row * cells.width + column] <= rule.per_cell
+    };
+    Temporary::collect(points.iter().copied().filter(has_room), budget)
 }
 
-fn join(levels: &[Level], limit: Option<usize>, picture: &Picture<'_>) -> Vec<Item> {
-    let mut points = Vec::new();
+fn join(levels: &[Level], picture: &Picture<'_>) -> Result<Temporary<[f64; 6]>, Stop> {
+    let mut points = Temporary::new(picture.budget);
     for (number, level) in levels.iter().enumerate() {
         for point in picture.lists[level.points].items() {
             let [x, y] = level.full_size([point[0], point[1]]).map(f64::from);
-            points.push(vec![x, y, point[2], number as f64, point[0], point[1]]);
+            points.push([x, y, point[2], number as f64, point[0], point[1]])?;
         }
     }
-    put_in_order(&mut points);
-    points.truncate(limit.unwrap_or(usize::MAX));
-    points
+    put_in_order(&mut points, picture.budget).map(|()| points)
 }

@@ -1,9 +1,9 @@
 //! The points of all levels of a pyramid, as one list.
 
 use crate::{
-    Column,
+    Budget, Column,
     ColumnType::{self, F32, Int},
-    Element, List, ListId,
+    Element, List, ListId, Stop,
 };
 
 /// The most levels that are joined.
@@ -66,7 +66,8 @@ pub fn join_levels<'a>(
     list: impl Fn(ListId) -> &'a List,
     picture: usize,
     joined: &mut List,
-) {
+    budget: &Budget,
+) -> Result<(), Stop> {
     const NONE_LEFT: u128 = u128::MAX;
     let mut left: [&[f64]; MAX_LEVELS] = [&[]; MAX_LEVELS];
     let mut heads = [NONE_LEFT; MAX_LEVELS];
@@ -79,18 +80,22 @@ pub fn join_levels<'a>(
         left[n] = list(level.points).values_of(picture);
         heads[n] = head(n, left[n]);
     }
-    joined.start_picture();
-    for _ in 0..limit.unwrap_or(usize::MAX) {
+    let all: usize = left.iter().map(|points| points.len() / 3).sum();
+    let count = all.min(limit.unwrap_or(usize::MAX));
+    joined.try_start_picture(count, budget)?;
+    for _ in 0..count {
         // Each level is in order already, so the next point is the head of one of them.
         let first = (0..)
             .zip(&heads[..levels.len()])
             .min_by_key(|&(_, &key)| key);
         let n = first.map_or(0, |(n, _)| n);
-        let Some((&[x, y, score], rest)) = left[n].split_first_chunk() else {
-            return;
-        };
+        let (&[x, y, score], rest) = left[n].split_first_chunk().expect("points are left");
         let [full_x, full_y] = levels[n].full_size([x, y]);
-        joined.push(&[full_x.into(), full_y.into(), score, n as f64, x, y]);
+        joined.try_push(
+            &[full_x.into(), full_y.into(), score, n as f64, x, y],
+            budget,
+        )?;
         (left[n], heads[n]) = (rest, head(n, rest));
     }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{PointKeys, spacing::Spacing};
-use crate::{Extent, List};
+use crate::{Budget, Extent, List, Reused, Stop};
 
 /// Which points to keep. The rules apply in the order of the fields, best point first.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,30 +61,37 @@ impl Selection {
 #[derive(Default)]
 pub struct Selector {
     /// The keys of the points of one picture, in any order.
-    pub points: Vec<u64>,
-    spare: Vec<u64>,
+    pub points: Reused<u64>,
+    spare: Reused<u64>,
     spacing: Spacing,
     /// How many points each cell has kept.
-    counts: Vec<u32>,
+    counts: Reused<u32>,
 }
 
 impl Selector {
-    /// Adds one picture to `list`, with those of [`Selector::points`] that are chosen, and forgets them all.
-    pub fn finish(&mut self, keys: &PointKeys, selection: &Selection, list: &mut List) {
+    /// Adds one picture to `list`, with those of [`Selector::points`] that are chosen.
+    pub fn finish(
+        &mut self,
+        keys: &PointKeys,
+        selection: &Selection,
+        list: &mut List,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
         let limit = selection.limit.unwrap_or(usize::MAX);
         if limit < self.points.len() && !selection.spaces_out() && selection.grid.is_none() {
             self.points.select_nth_unstable(limit);
             self.points.truncate(limit);
         }
-        self.sort();
+        self.sort(budget)?;
         let spaces_out = selection.spaces_out() && self.points.len() > 1;
         if spaces_out {
-            self.spacing.reset(keys.extent, selection.min_distance);
+            self.spacing
+                .reset(keys.extent, selection.min_distance, budget)?;
         }
         let grid = selection.grid.map(|grid| (grid, grid.cells(keys.extent)));
         self.counts.clear();
         self.counts
-            .resize(grid.map_or(0, |(_, cells)| cells.area()), 0);
+            .resize(grid.map_or(0, |(_, cells)| cells.area()), 0, budget)?;
         let mut has_room = |place: [u32; 2]| {
             grid.is_none_or(|(grid, cells)| {
                 let [column, row] = place.map(|at| (at / grid.cell as u32) as usize);
@@ -93,19 +100,28 @@ impl Selector {
                 *count as usize <= grid.per_cell
             })
         };
-        list.start_picture();
-        (self.points.drain(..))
-            .filter(|&key| !spaces_out || self.spacing.admits(keys.place(key)))
-            .filter(|&key| has_room(keys.place(key)))
-            .take(limit)
-            .for_each(|key| list.push(&keys.item(key)));
+        let keeps_all = !spaces_out && grid.is_none();
+        list.try_start_picture(if keeps_all { self.points.len() } else { 0 }, budget)?;
+        let mut left = limit;
+        for (number, &key) in self.points.iter().enumerate() {
+            if left == 0 {
+                break;
+            }
+            budget.check_at(number, 64)?;
+            if (!spaces_out || self.spacing.admits(keys.place(key))) && has_room(keys.place(key)) {
+                list.try_push(&keys.item(key), budget)?;
+                left -= 1;
+            }
+        }
+        Ok(())
     }
 
     /// A radix sort on the bytes in which keys differ. Points that come in raster order need only
     /// their scores sorted.
-    fn sort(&mut self) {
+    pub fn sort(&mut self, budget: &Budget) -> Result<(), Stop> {
         if self.points.len() < 128 {
-            return self.points.sort_unstable();
+            self.points.sort_unstable();
+            return Ok(());
         }
         let mut varying = self
             .points
@@ -114,7 +130,7 @@ impl Selector {
         if self.points.is_sorted_by_key(|&key| key as u32) {
             varying &= u64::MAX << 32;
         }
-        self.spare.resize(self.points.len(), 0);
+        self.spare.resize(self.points.len(), 0, budget)?;
         for shift in (0..64)
             .step_by(8)
             .filter(|shift| (varying >> shift) as u8 != 0)
@@ -124,11 +140,15 @@ impl Selector {
             self.points.iter().for_each(|&key| next[digit(key)] += 1);
             next.iter_mut()
                 .fold(0, |start, count| start + mem::replace(count, start));
-            for &key in &self.points {
-                self.spare[next[digit(key)] as usize] = key;
-                next[digit(key)] += 1;
+            for some in self.points.chunks(1 << 16) {
+                budget.check()?;
+                for &key in some {
+                    self.spare[next[digit(key)] as usize] = key;
+                    next[digit(key)] += 1;
+                }
             }
             mem::swap(&mut self.points, &mut self.spare);
         }
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Keeps points apart.
 
-use crate::Extent;
+use crate::{Budget, Extent, Reused, Stop};
 
 /// The pixels that are too near to a point that is kept, as a bit for each.
 ///
@@ -11,17 +11,17 @@ pub(super) struct Spacing {
     width: usize,
     height: usize,
     /// In raster order, with no padding.
-    covered: Vec<u64>,
+    covered: Reused<u64>,
     /// For each row of a disc from its centre outwards, how far it reaches to each side.
-    reaches: Vec<usize>,
+    reaches: Reused<usize>,
 }
 
 impl Spacing {
     /// Begins a picture with no points.
-    pub fn reset(&mut self, extent: Extent, distance: f64) {
+    pub fn reset(&mut self, extent: Extent, distance: f64, budget: &Budget) -> Result<(), Stop> {
         (self.width, self.height) = (extent.width, extent.height);
         self.covered.clear();
-        self.covered.resize(extent.area().div_ceil(64), 0);
+        self.covered.resize(extent.area().div_ceil(64), 0, budget)?;
         self.reaches.clear();
         let is_near = |dx: usize, dy: usize| {
             let [dx, dy] = [dx as f64, dy as f64];
@@ -32,8 +32,9 @@ impl Spacing {
             while !is_near(reach, dy) {
                 reach -= 1;
             }
-            self.reaches.push(reach);
+            self.reaches.push(reach, budget)?;
         }
+        Ok(())
     }
 
     /// Keeps the point at this column and row, unless it is too near to an earlier one.
@@ -73,7 +74,9 @@ mod tests {
         let mut spacing = Spacing::default();
         for (width, height) in [(1, 40), (40, 1), (7, 9), (64, 11), (211, 37)] {
             for distance in [1.2, 2f64.sqrt(), 2.0, 2.5, 5.0, 33.0, 70.0, 1e9, 1e300] {
-                spacing.reset(Extent::new(width, height), distance);
+                spacing
+                    .reset(Extent::new(width, height), distance, &Budget::default())
+                    .unwrap();
                 let mut kept: Vec<[f64; 2]> = Vec::new();
                 // A step that shares no factor with the area visits each pixel once.
                 for i in (0..width * height).map(|i| (i * 1009 + 17) % (width * height)) {

@@ -10,7 +10,7 @@ pub enum TensorError {
     /// The shape is outside what pixgraph handles.
     #[error(
         "a tensor of batch {}, width {}, height {} and {} channels is not supported: it needs 1 to 4 \
-         channels, sides from 1 to {MAX_SIDE}, and a batch in that range too",
+         channels, sides from 1 to {MAX_SIDE}, and a batch of at most as many pictures",
         .0.batch(), .0.width(), .0.height(), .0.channels()
     )]
     Shape(Shape),

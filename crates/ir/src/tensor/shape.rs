@@ -40,7 +40,7 @@ impl Shape {
         .checked()
     }
 
-    /// So many such pictures, along a batch axis.
+    /// So many such pictures, along a batch axis. There may be none.
     pub const fn with_batch(mut self, batch: usize) -> Self {
         (self.batch, self.batched) = (batch, true);
         self
@@ -104,7 +104,7 @@ impl Shape {
         let sides = 1..=MAX_SIDE;
         let supported = sides.contains(&self.width)
             && sides.contains(&self.height)
-            && sides.contains(&self.batch)
+            && self.batch <= MAX_SIDE
             && (1..=4).contains(&self.channels);
         supported.then_some(self).ok_or(TensorError::Shape(self))
     }

@@ -11,6 +11,9 @@ pub(super) fn check(
     start: usize,
     strides: [isize; 4],
 ) -> Result<(), TensorError> {
+    if shape.checked()?.batch() == 0 {
+        return Ok(());
+    }
     let size = element.size();
     let (mut low, mut high) = (start as i128, start as i128);
     let mut aligned = bytes
@@ -18,7 +21,7 @@ pub(super) fn check(
         .addr()
         .wrapping_add(start)
         .is_multiple_of(size);
-    for (len, stride) in shape.checked()?.axes().into_iter().zip(strides) {
+    for (len, stride) in shape.axes().into_iter().zip(strides) {
         let reach = (len as i128 - 1) * stride as i128;
         (low, high) = (low + reach.min(0), high + reach.max(0));
         aligned &= len == 1 || stride.unsigned_abs().is_multiple_of(size);

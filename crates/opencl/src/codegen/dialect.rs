@@ -16,6 +16,8 @@ pub enum Style {
 pub(crate) struct Dialect {
     pub style: Style,
     pub is_for_cpu: bool,
+    /// The most that the arguments of a kernel may take.
+    pub argument_bytes: usize,
     /// NVIDIA's compute capability, or 0.
     ptx: u32,
     divides_exactly: bool,
@@ -32,6 +34,7 @@ impl Dialect {
         Self {
             style,
             is_for_cpu: device.kind == DeviceKind::Cpu,
+            argument_bytes: device.capabilities.argument_bytes,
             ptx,
             divides_exactly: device.divides_exactly,
         }

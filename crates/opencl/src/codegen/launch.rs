@@ -3,6 +3,7 @@
 use pixgraph_ir::PlaneId;
 
 use super::{Dialect, Group};
+use crate::driver::{Grid, Kernel};
 
 pub(crate) struct Launch {
     /// A plane of each buffer that the kernel takes.
@@ -15,16 +16,18 @@ pub(crate) struct Launch {
 }
 
 impl Launch {
-    /// The number of work groups along each axis, and the size of one.
-    pub fn grid(&self, max_group_items: usize, pictures: usize) -> ([usize; 3], [usize; 3]) {
-        let width = self.group_items[0].min(max_group_items);
-        let height = self.group_items[1].min(max_group_items / width);
+    /// Its work groups for so many pictures, of a size that the kernel allows.
+    pub fn grid(&self, kernel: &Kernel, pictures: usize) -> Grid {
+        let width = self.group_items[0].min(kernel.max_group_items);
+        let height = self.group_items[1]
+            .min(kernel.max_group_items / width)
+            .min(kernel.max_group_rows);
         let groups = [
             self.items[0].div_ceil(width),
             self.items[1].div_ceil(height),
             pictures,
         ];
-        (groups, [width, height, 1])
+        Grid::new(groups, [width, height, 1])
     }
 }
 

@@ -33,6 +33,7 @@ use group::Group;
 pub(crate) use launch::Launch;
 pub(crate) use packed::suits_pairs;
 use signature::Signature;
+pub(crate) use signature::most_buffers;
 pub(crate) use taps::is_unrolled;
 
 /// The text of a kernel, from its parameters on. Equal groups have equal text.
@@ -74,7 +75,9 @@ pub(crate) fn generate(
     };
     let mut signature = Signature::new(&group, constants);
     let (body, items) = grid::body(&group, block, dialect.style, &mut signature);
-    let (header, planes, words) = signature.finish().declare(constants);
+    let (header, planes, words) = signature
+        .finish()
+        .declare(constants, dialect.argument_bytes);
     let group_items = launch::group_items(&group, dialect, items[0]);
     Generated {
         function: Function {

@@ -9,8 +9,17 @@ use pixgraph_scheduler::Home;
 use super::Group;
 use crate::{constants::Constants, layout::Layout};
 
-/// A device need only take 1,024 bytes of arguments. Words past these are read from the constants.
+/// Words past these, or past what the device takes, are read from the constants.
 const MAX_WORDS: usize = 96;
+/// The arguments that every kernel may need: the constants, and the word that says where the surplus words are.
+const FIXED_BYTES: usize = 8 + 4;
+/// A pointer and two `ulong`.
+const BYTES_PER_BUFFER: usize = 24;
+
+/// How many buffers a kernel can have, if its arguments may take so many bytes.
+pub(crate) fn most_buffers(argument_bytes: usize) -> usize {
+    argument_bytes.saturating_sub(FIXED_BYTES) / BYTES_PER_BUFFER
+}
 
 /// A number that a kernel is given at run time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -126,7 +135,11 @@ impl<'a> Signature<'a> {
 
 impl Parameters {
     /// The kernel's text up to its first statement, and the planes and words to launch it with.
-    pub fn declare(mut self, constants: &mut Constants) -> (String, Vec<PlaneId>, Vec<u32>) {
+    pub fn declare(
+        mut self,
+        constants: &mut Constants,
+        argument_bytes: usize,
+    ) -> (String, Vec<PlaneId>, Vec<u32>) {
         let (mut list, mut locals) = (
             "(\n    global const uchar *restrict constants".to_owned(),
             String::new(),
@@ -143,9 +156,11 @@ impl Parameters {
                 "    {pointer}const b{n} = buffer{n} + start{n} + get_global_id(2) * picture{n};\n"
             );
         }
-        if self.words.len() > MAX_WORDS {
-            let (names, values): (Vec<_>, Vec<_>) = self.words.drain(MAX_WORDS..).unzip();
-            let surplus = Word("surplus", MAX_WORDS);
+        let taken_bytes = FIXED_BYTES + BYTES_PER_BUFFER * self.buffers.len();
+        let most_words = MAX_WORDS.min(argument_bytes.saturating_sub(taken_bytes) / 4);
+        if self.words.len() > most_words {
+            let (names, values): (Vec<_>, Vec<_>) = self.words.drain(most_words..).unzip();
+            let surplus = Word("surplus", most_words);
             self.words.push((surplus, constants.add(&values) as u32));
             for (n, name) in names.iter().enumerate() {
                 locals += &format!(

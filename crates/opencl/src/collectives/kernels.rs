@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pixgraph_ir::Element;
+use pixgraph_ir::{Element, Temporary};
 
 use crate::{
     fault::Result,
@@ -82,18 +82,14 @@ pub(super) fn counters(run: &mut Run) -> Result<Buffer> {
 }
 
 /// Where the items of each picture start among those of the batch, and where the last end.
-pub(super) struct Starts(Vec<u64>);
+pub(super) struct Starts(Temporary<u64>);
 
 impl Starts {
     /// Waits for the counts.
     pub fn read(run: &Run, counts: &Buffer) -> Result<Self> {
-        let mut starts = vec![0];
-        for (picture, count) in run
-            .read::<u32>(counts, run.batch())?
-            .into_iter()
-            .enumerate()
-        {
-            starts.push(starts[picture] + u64::from(count));
+        let mut starts = Temporary::filled(run.batch() + 1, 0, &run.budget)?;
+        for (picture, &count) in run.read::<u32>(counts, run.batch())?.iter().enumerate() {
+            starts[picture + 1] = starts[picture] + u64::from(count);
         }
         Ok(Self(starts))
     }

@@ -110,16 +110,31 @@ pub(super) fn components(
     )?;
     let measures = run.read::<Measures>(&measures, starts.total())?;
     let ((host, batch), row_words) = (run.host(), forest.row_words);
-    host.fill(list, batch, measures.len(), |picture, _, list| {
-        let mut large: Vec<_> = measures[starts.of(picture)]
-            .iter()
-            .filter(|[_, _, _, _, area, ..]| u64::from(*area) >= min_area)
-            .collect();
-        large.sort_unstable_by_key(|[root, ..]| root);
-        list.start_picture();
-        large
-            .into_iter()
-            .for_each(|measures| list.push(&blob(measures, row_words).item()));
-    });
+    let budget = &*run.budget;
+    host.fill(
+        list,
+        batch,
+        measures.len(),
+        budget,
+        |picture, sorter, list| {
+            // Roots are numbered in raster order. Each key has a root above the position of its measures.
+            let measures = &measures[starts.of(picture)];
+            for (position, &[root, _, _, _, area, ..]) in (0..).zip(measures) {
+                if u64::from(area) >= min_area {
+                    sorter
+                        .points
+                        .push(u64::from(root) << 32 | position, budget)?;
+                }
+            }
+            sorter.sort(budget)?;
+            list.try_start_picture(sorter.points.len(), budget)?;
+            let mut in_order = sorter
+                .points
+                .iter()
+                .map(|&key| &measures[key as u32 as usize]);
+            in_order
+                .try_for_each(|measures| list.try_push(&blob(measures, row_words).item(), budget))
+        },
+    )?;
     Ok(())
 }

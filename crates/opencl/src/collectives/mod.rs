@@ -39,12 +39,20 @@ pub(crate) fn list(run: &mut Run, definition: &ListDef, list: &mut List) -> Resu
     list.reset(definition.columns);
     match &definition.source {
         Collective::Literal(items) => {
+            list.reserve(
+                run.batch(),
+                run.batch() * items.items_of(0).len(),
+                &run.budget,
+            )?;
             for _ in 0..run.batch() {
                 list.start_picture();
                 items.items_of(0).for_each(|item| list.push(item));
             }
         }
-        Collective::Stats(planes) => sums::stats(run, planes, list)?,
+        Collective::Stats(planes) => {
+            list.reserve(run.batch(), run.batch() * planes.len(), &run.budget)?;
+            sums::stats(run, planes, list)?;
+        }
         Collective::Points(plane, selection) => {
             points::find(run, &run.plane(*plane), selection, list)?
         }
@@ -58,9 +66,9 @@ pub(crate) fn list(run: &mut Run, definition: &ListDef, list: &mut List) -> Resu
         Collective::JoinLevels { levels, limit } => {
             let ((host, batch), lists) = (run.host(), run.lists());
             let items = levels.iter().map(|level| lists[level.points].items().len());
-            host.fill(list, batch, items.sum(), |picture, _, list| {
-                join_levels(levels, *limit, |id| &lists[id], picture, list)
-            });
+            host.fill(list, batch, items.sum(), &run.budget, |picture, _, list| {
+                join_levels(levels, *limit, |id| &lists[id], picture, list, &run.budget)
+            })?;
         }
         other => unreachable!("`{}` gives a plane", other.name()),
     }

@@ -1,6 +1,6 @@
 //! Planes that follow from a few numbers on the host.
 
-use pixgraph_ir::{ListId, collective::Marker};
+use pixgraph_ir::{ListId, Temporary, collective::Marker};
 
 use super::kernels::{Kernels, Work, kernel_file};
 use crate::{
@@ -29,20 +29,26 @@ pub(super) fn marks(
     result: &DevicePlane,
 ) -> Result<()> {
     clear(run, result)?;
-    let mut rectangles = Vec::new();
+    let mut rectangles = Temporary::new(&run.budget);
     for picture in 0..run.batch() {
-        marker.rectangles(&run.lists()[list], picture, result.extent, |rect| {
-            rectangles.push(
-                [
-                    picture,
-                    rect.x.start as usize,
-                    rect.y.start as usize,
-                    rect.x.len(),
-                    rect.y.len(),
-                ]
-                .map(|n| n as u32),
-            );
-        });
+        marker.rectangles(
+            &run.lists()[list],
+            picture,
+            result.extent,
+            &run.budget,
+            |rect| {
+                rectangles.push(
+                    [
+                        picture,
+                        rect.x.start as usize,
+                        rect.y.start as usize,
+                        rect.x.len(),
+                        rect.y.len(),
+                    ]
+                    .map(|n| n as u32),
+                )
+            },
+        )?;
     }
     let on_device = run.temporary_with(&rectangles)?;
     let work = Work::GroupsInAll(rectangles.len(), 32);

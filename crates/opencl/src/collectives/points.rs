@@ -1,7 +1,7 @@
 //! Lists of points.
 
 use pixgraph_ir::{
-    List,
+    List, Reused,
     collective::{Grid, PointKeys, Selection},
 };
 
@@ -26,23 +26,38 @@ pub(super) fn find(
         plane,
     };
     let ((host, batch), order) = (run.host(), &search.keys);
+    let budget = &*run.budget.clone();
     host.with_keys(|keys| {
         if let Some(grid) = selection.early_grid() {
             search.best_of_cells(run, grid, keys)?;
             let each = keys.len() / batch.pictures;
-            host.fill(list, batch, keys.len(), |picture, selector, list| {
-                let slots = keys[picture * each..][..each].iter();
-                selector
-                    .points
-                    .extend(slots.filter(|&&key| key != PointKeys::NONE));
-                selector.finish(order, &selection.without_grid(), list);
-            });
+            host.fill(
+                list,
+                batch,
+                keys.len(),
+                budget,
+                |picture, selector, list| {
+                    selector
+                        .points
+                        .extend_from_slice(&keys[picture * each..][..each], budget)?;
+                    selector.points.retain(|&key| key != PointKeys::NONE);
+                    selector.finish(order, &selection.without_grid(), list, budget)
+                },
+            )?;
         } else {
             let starts = search.all(run, keys)?;
-            host.fill(list, batch, keys.len(), |picture, selector, list| {
-                selector.points.extend_from_slice(&keys[starts.of(picture)]);
-                selector.finish(order, selection, list);
-            });
+            host.fill(
+                list,
+                batch,
+                keys.len(),
+                budget,
+                |picture, selector, list| {
+                    selector
+                        .points
+                        .extend_from_slice(&keys[starts.of(picture)], budget)?;
+                    selector.finish(order, selection, list, budget)
+                },
+            )?;
         }
         Ok(())
     })
@@ -62,7 +77,7 @@ impl Search<'_> {
     }
 
     /// A slot for each point that each cell may keep.
-    fn best_of_cells(&self, run: &mut Run, grid: Grid, keys: &mut Vec<u64>) -> Result<()> {
+    fn best_of_cells(&self, run: &mut Run, grid: Grid, keys: &mut Reused<u64>) -> Result<()> {
         let cells = grid.cells(self.plane.extent).area();
         let count = cells * grid.per_cell * run.batch();
         let slots = run.temporary(8 * count)?;
@@ -83,7 +98,7 @@ impl Search<'_> {
 
     /// Counting first gives the list exactly the room that it needs, and puts it in raster order, so
     /// that the host has only scores to sort.
-    fn all(&self, run: &mut Run, keys: &mut Vec<u64>) -> Result<Starts> {
+    fn all(&self, run: &mut Run, keys: &mut Reused<u64>) -> Result<Starts> {
         let spans = chunks(self.plane).div_ceil(SPAN);
         let counts = run.temporary(4 * spans * run.batch())?;
         let totals = run.temporary(4 * run.batch())?;

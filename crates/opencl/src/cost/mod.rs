@@ -10,12 +10,12 @@ mod work;
 use pixgraph_ir::{Instr, PlaneId, Program, Read};
 use pixgraph_scheduler::CostModel;
 
-use crate::codegen::is_unrolled;
+use crate::codegen::{is_unrolled, most_buffers};
 use estimate::Estimate;
 use summary::Summary;
 
 const MAX_STAGES: usize = 64;
-/// Each buffer takes 28 of the 1,024 bytes of arguments that every device allows.
+/// Each has an address in registers. A device with few bytes of arguments allows fewer.
 const MAX_BUFFERS: usize = 20;
 /// The instructions of a block. Build time grows faster than they do.
 const MAX_SIZE: f32 = 2600.0;
@@ -23,7 +23,16 @@ const MAX_SIZE: f32 = 2600.0;
 const WIDTHS: [u32; 5] = [1, 2, 4, 8, 16];
 const HEIGHTS: [u32; 4] = [1, 2, 4, 8];
 
-pub(crate) struct DeviceCosts;
+pub(crate) struct DeviceCosts {
+    most_buffers: usize,
+}
+
+impl DeviceCosts {
+    pub fn new(argument_bytes: usize) -> Self {
+        let most_buffers = most_buffers(argument_bytes).min(MAX_BUFFERS);
+        Self { most_buffers }
+    }
+}
 
 impl CostModel for DeviceCosts {
     fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
@@ -35,6 +44,9 @@ impl CostModel for DeviceCosts {
         {
             return false;
         }
+        let gains = |first: &[PlaneId], second: &[PlaneId], stored| {
+            gains(program, [first, second], stage, stored, self.most_buffers)
+        };
         // The passes of one operator are weighed together: its last alone may look cheap to take in,
         // and then leave a wide plane to be stored where the operator's own result is narrow.
         let node = program.planes[stage].node;
@@ -43,7 +55,7 @@ impl CostModel for DeviceCosts {
             with_passes(program, group, stage, Some(stage)),
         );
         let has_passes = own.len() > 1 || others.len() > group.len();
-        if has_passes && gains(program, &others, &own, stage, stored) {
+        if has_passes && gains(&others, &own, stored) {
             return true;
         }
         // The channels of an interleaved input are loaded together, so one alone shows no gain.
@@ -54,7 +66,7 @@ impl CostModel for DeviceCosts {
         if !has_passes
             && !stored
             && twins.iter().any(|&twin| twin != stage)
-            && gains(program, group, &twins, stage, false)
+            && gains(group, &twins, false)
         {
             return true;
         }
@@ -63,7 +75,7 @@ impl CostModel for DeviceCosts {
             .any(|&other| program.planes[other].node == node);
         let is_free = reads().all(|(read, _)| read.is_pointwise())
             && reads_of(program, group).all(|(read, _)| read.is_pointwise());
-        (!has_passes || has_begun || is_free) && gains(program, group, &[stage], stage, stored)
+        (!has_passes || has_begun || is_free) && gains(group, &[stage], stored)
     }
 }
 
@@ -127,10 +139,10 @@ fn with_passes(
 /// Whether two sets of stages are faster as one kernel. `stage` is the result of the second.
 fn gains(
     program: &Program,
-    first: &[PlaneId],
-    second: &[PlaneId],
+    [first, second]: [&[PlaneId]; 2],
     stage: PlaneId,
     stored: bool,
+    most_buffers: usize,
 ) -> bool {
     let both = Summary::new(
         program,
@@ -141,7 +153,7 @@ fn gains(
             &[]
         },
     );
-    if both.buffers() > MAX_BUFFERS {
+    if both.buffers() > most_buffers {
         return false;
     }
     // A channel that is left behind makes every earlier stage of it a kernel of its own as well.

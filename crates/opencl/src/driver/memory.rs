@@ -18,7 +18,14 @@ pub(crate) struct DeviceMemory {
 
 impl DeviceMemory {
     pub fn new(context: &Context, len: usize) -> Result<Self> {
-        Self::with_flags(context, len, CL_MEM_READ_WRITE)
+        // PoCL aborts if it finds no memory at a buffer's first use. With this flag it allocates now, and
+        // returns an error.
+        let eager = if context.is_host && !context.is_oclgrind {
+            CL_MEM_ALLOC_HOST_PTR
+        } else {
+            0
+        };
+        Self::with_flags(context, len, CL_MEM_READ_WRITE | eager)
     }
 
     fn with_flags(context: &Context, len: usize, flags: cl_mem_flags) -> Result<Self> {

@@ -8,10 +8,10 @@ mod queue;
 pub(crate) use memory::{DeviceMemory, MappedMemory};
 pub(crate) use owned::{check_process, claim_process};
 pub(crate) use program::{Kernel, Program};
-pub(crate) use queue::{Event, KernelArg, Queue, Rows};
+pub(crate) use queue::{Event, Grid, KernelArg, Queue, Rows};
 
 use crate::{
-    DeviceInfo,
+    Capabilities, DeviceInfo, DeviceKind,
     fault::{Fault, Result},
 };
 use owned::Owned;
@@ -19,7 +19,10 @@ use owned::Owned;
 /// A connection to one device.
 pub(crate) struct Context {
     handle: Owned<opencl3::context::Context>,
+    pub capabilities: Capabilities,
     is_oclgrind: bool,
+    /// Whether the device is the processor itself.
+    is_host: bool,
 }
 
 impl Context {
@@ -28,6 +31,8 @@ impl Context {
         let handle = Owned::new(context.map_err(Fault::during("open the device"))?);
         Ok(Self {
             handle,
+            capabilities: device.capabilities,
+            is_host: device.kind == DeviceKind::Cpu,
             is_oclgrind: device.platform == "Oclgrind",
         })
     }

@@ -57,9 +57,18 @@ impl Program {
         let kernel =
             kernel::Kernel::create(&self.0, name).map_err(Fault::during("load a kernel"))?;
         let kernel = Owned::new(kernel);
-        let max_group_items = kernel.get_work_group_size(context.handle.default_device());
+        let (device, fault) = (
+            context.handle.default_device(),
+            Fault::during("describe a kernel"),
+        );
+        let [columns, rows] = context.capabilities.group_sides;
         Ok(Kernel {
-            max_group_items: max_group_items.map_err(Fault::during("describe a kernel"))?,
+            max_group_items: kernel
+                .get_work_group_size(device)
+                .map_err(&fault)?
+                .min(columns),
+            max_group_rows: rows,
+            local_memory_bytes: kernel.get_local_mem_size(device).map_err(&fault)?,
             handle: Mutex::new(kernel),
         })
     }
@@ -69,6 +78,9 @@ impl Program {
 pub(crate) struct Kernel {
     /// Arguments are set on the kernel itself, so one lock covers setting them and launching.
     pub(super) handle: Mutex<Owned<kernel::Kernel>>,
-    /// The largest work group that it can run in.
+    /// The largest work group that it can run in, whether that is one row or several.
     pub max_group_items: usize,
+    pub max_group_rows: usize,
+    /// What one work group takes.
+    pub local_memory_bytes: u64,
 }

@@ -24,6 +24,33 @@ pub(crate) enum KernelArg<'a> {
     Bits64(u64),
 }
 
+/// The work groups of a launch, along its three axes.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    /// Where they start. This moves a kernel's global ids, and not its group ids.
+    pub first_group: [usize; 3],
+    pub groups: [usize; 3],
+    pub group_items: [usize; 3],
+}
+
+impl Grid {
+    pub fn new(groups: [usize; 3], group_items: [usize; 3]) -> Self {
+        Self {
+            first_group: [0; 3],
+            groups,
+            group_items,
+        }
+    }
+
+    pub fn items_in_group(&self) -> usize {
+        self.group_items.iter().product()
+    }
+
+    pub fn items(&self) -> usize {
+        self.groups.iter().product::<usize>() * self.items_in_group()
+    }
+}
+
 /// Rows to move between the host and a buffer.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows {
@@ -200,12 +227,11 @@ impl Queue {
         Event::new(event, "start a download")?.wait()
     }
 
-    /// Starts `groups` work groups of `group_items` each.
+    /// Starts a kernel.
     pub fn launch<'a>(
         &self,
         kernel: &Kernel,
-        groups: [usize; 3],
-        group_items: [usize; 3],
+        grid: Grid,
         args: impl IntoIterator<Item = KernelArg<'a>>,
     ) -> Result<Event> {
         let kernel = lock(&kernel.handle);
@@ -221,16 +247,18 @@ impl Queue {
             }
             .map_err(Fault::during("set a kernel's argument"))?;
         }
-        let items = [0, 1, 2].map(|axis| groups[axis] * group_items[axis]);
-        // SAFETY: both arrays have the three sizes that are promised. Every kernel is this crate's own,
+        let in_items =
+            |groups: [usize; 3]| [0, 1, 2].map(|axis| groups[axis] * grid.group_items[axis]);
+        let [first, items] = [grid.first_group, grid.groups].map(in_items);
+        // SAFETY: the arrays have the three sizes that are promised. Every kernel is this crate's own,
         // and keeps within its buffers, which the tests check on a simulator.
         let event = unsafe {
             self.handle.enqueue_nd_range_kernel(
                 kernel.get(),
                 3,
-                ptr::null(),
+                first.as_ptr(),
                 items.as_ptr(),
-                group_items.as_ptr(),
+                grid.group_items.as_ptr(),
                 &[],
             )
         };

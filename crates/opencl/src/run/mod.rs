@@ -1,18 +1,19 @@
 //! One run of a plan: its queue, its buffers, and its steps in order.
 
+mod slices;
 mod state;
 mod tools;
 
-use std::{mem, ops::Range, sync::Arc, time::Instant};
+use std::{cell::Cell, mem, ops::Range, sync::Arc, time::Instant};
 
-use pixgraph_ir::{Id, IdVec, List, ListId, PlaneId, View, ViewMut};
+use pixgraph_ir::{Budget, Id, IdVec, List, ListId, PlaneId, View, ViewMut};
 use pixgraph_scheduler::{Activity, BufferId, Home, Plan, Step, Timing};
 
 use crate::{
     codegen::{Launch, node_list},
     collectives,
     driver::{Event, Kernel, KernelArg},
-    fault::Result,
+    fault::{Fault, Result},
     layout::Layout,
     pool::Buffer,
     prepared::Prepared,
@@ -20,6 +21,7 @@ use crate::{
     session::LentQueue,
     transfer,
 };
+pub(crate) use slices::first_slice_items;
 pub(crate) use tools::{Arg, DevicePlane};
 
 pub(crate) struct Run {
@@ -30,6 +32,9 @@ pub(crate) struct Run {
     capacity: usize,
     /// Of the host.
     pub most_threads: usize,
+    pub budget: Arc<Budget>,
+    /// The work items that were launched since the last wait.
+    queued_items: Cell<usize>,
     /// The pictures of the batch that are in them now.
     pictures: Range<usize>,
     inputs: Vec<Option<Buffer>>,
@@ -44,7 +49,12 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub fn new(prepared: Arc<Prepared>, capacity: usize, timed: bool) -> Result<Self> {
+    pub fn new(
+        prepared: Arc<Prepared>,
+        capacity: usize,
+        timed: bool,
+        budget: Budget,
+    ) -> Result<Self> {
         let session = &prepared.session;
         let queue = session.queue(timed)?;
         let take = |each: usize| {
@@ -56,6 +66,8 @@ impl Run {
         Ok(Self {
             capacity,
             most_threads: usize::MAX,
+            budget: Arc::new(budget),
+            queued_items: Cell::new(0),
             pictures: 0..0,
             inputs: prepared
                 .inputs
@@ -96,6 +108,7 @@ impl Run {
         let mut bytes = 0;
         for ((view, buffer), layout) in views.iter().zip(&self.inputs).zip(&self.prepared.inputs) {
             if let (Some(buffer), Some(layout)) = (buffer, layout) {
+                self.budget.check()?;
                 transfer::upload(&self.queue, view, pictures.clone(), buffer, layout)?;
                 bytes += layout.row_bytes * layout.rows * pictures.len();
             }
@@ -114,9 +127,7 @@ impl Run {
                 tracing::info_span!("launch", step = position, nodes = node_list(plan, step))
                     .entered();
             let (start, event) = match group {
-                Some((kernel, launch)) => {
-                    (Instant::now(), Some(self.launch_group(kernel, launch)?))
-                }
+                Some((kernel, launch)) => self.launch_group(kernel, launch)?,
                 None => (self.run_collective(plan, step)?, None),
             };
             if self.timings.is_some() {
@@ -124,12 +135,15 @@ impl Run {
                 self.note(Activity::Step(position), start, bytes, event);
             }
         }
-        tracing::info_span!("wait").in_scope(|| self.queue.finish())?;
-        self.temporaries.clear();
+        tracing::info_span!("wait").in_scope(|| self.wait())?;
+        for buffer in self.temporaries.drain(..) {
+            self.budget.release(buffer.len());
+        }
         Ok(())
     }
 
-    fn launch_group(&self, kernel: &Kernel, launch: &Launch) -> Result<Event> {
+    /// Gives the time when it began. With no event to time it by, it has ended too.
+    fn launch_group(&self, kernel: &Kernel, launch: &Launch) -> Result<(Instant, Option<Event>)> {
         let planes: Vec<_> = launch
             .planes
             .iter()
@@ -145,8 +159,9 @@ impl Run {
             .into_iter()
             .chain(planes)
             .chain(words);
-        let (groups, items) = launch.grid(kernel.max_group_items, self.batch());
-        self.queue.launch(kernel, groups, items, args)
+        self.launch_in_slices(launch.grid(kernel, self.batch()), |grid| {
+            self.queue.launch(kernel, grid, args.clone())
+        })
     }
 
     /// Gives the time when it began. Part of its work is on the host, so it is timed there.
@@ -156,22 +171,28 @@ impl Run {
             .expect("a step with no kernel is a collective");
         self.finish_if_timed()?;
         let start = Instant::now();
-        match *step {
+        let done = match *step {
             Step::List(id) => {
                 let mut list = mem::take(&mut self.lists[id]);
-                collectives::list(self, &plan.program().lists[id], &mut list)?;
+                let done = collectives::list(self, &plan.program().lists[id], &mut list);
                 self.lists[id] = list;
+                done
             }
-            _ => collectives::plane(self, collective, plan.computes(step)[0])?,
-        }
+            _ => collectives::plane(self, collective, plan.computes(step)[0]),
+        };
+        done.map_err(|fault| match fault {
+            Fault::Refused(lack) => Fault::Refused(format!(
+                "it cannot run {}, which needs {lack}; use another device",
+                node_list(plan, step)
+            )),
+            other => other,
+        })?;
         self.finish_if_timed()?;
         Ok(start)
     }
 
     fn finish_if_timed(&self) -> Result<()> {
-        self.timings
-            .as_ref()
-            .map_or(Ok(()), |_| self.queue.finish())
+        self.timings.as_ref().map_or(Ok(()), |_| self.wait())
     }
 
     /// Empties the caller's lists, which [`Run::download`] then adds to. Until then the run has their
@@ -200,7 +221,7 @@ impl Run {
             if list.batch() == 0 && !ids[position + 1..].contains(&id) {
                 mem::swap(list, &mut self.lists[id]);
             } else {
-                list.append(&self.lists[id]);
+                list.append(&self.lists[id], &self.budget)?;
             }
         }
         self.note(Activity::Download, start, bytes, None);

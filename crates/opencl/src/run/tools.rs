@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use pixgraph_ir::{Extent, IdVec, List, ListId};
+use pixgraph_ir::{Extent, IdVec, List, ListId, Reused, Temporary};
 
 use super::Run;
 use crate::{
-    driver::{Kernel, KernelArg, Rows},
-    fault::Result,
+    driver::{Grid, Kernel, KernelArg, Rows},
+    fault::{Fault, Result},
     host::{Batch, Host},
     kernel_cache::KernelFile,
     layout::Layout,
@@ -62,6 +62,8 @@ impl Run {
     }
 
     /// A kernel of a file, built after the prelude and `defines`, which must not depend on any size.
+    ///
+    /// A refusal names only what the device lacks. The caller adds the nodes.
     pub fn kernel(
         &self,
         file: &KernelFile,
@@ -69,9 +71,19 @@ impl Run {
         name: &'static str,
     ) -> Result<Arc<Kernel>> {
         let session = &self.prepared.session;
-        session
+        let can = &session.context.capabilities;
+        if !can.has_atomics && file.source.contains("atomic_") {
+            return Err(Fault::Refused("atomic functions".to_owned()));
+        }
+        let kernel = session
             .kernels
-            .written(&session.context, file, defines, name)
+            .written(&session.context, file, defines, name)?;
+        match (kernel.local_memory_bytes, can.local_memory_bytes) {
+            (needed, there) if needed > there => Err(Fault::Refused(format!(
+                "{needed} bytes of local memory where there are {there}"
+            ))),
+            _ => Ok(kernel),
+        }
     }
 
     /// Starts `groups` work groups of `group_items` each, after all earlier work.
@@ -102,18 +114,18 @@ impl Run {
                 Arg::U32(bits) => flat.push(KernelArg::Bits32(bits)),
             }
         }
-        match groups.contains(&0) {
-            true => Ok(()),
-            false => self
-                .queue
-                .launch(kernel, groups, group_items, flat)
-                .map(drop),
+        let grid = Grid::new(groups, group_items);
+        if grid.items() > 0 {
+            self.queue.launch(kernel, grid, flat)?;
         }
+        self.note_launch(grid)
     }
 
     /// A buffer of at least `bytes`, with any contents. It is kept until the last step has ended.
     pub fn temporary(&mut self, bytes: usize) -> Result<Buffer> {
         let session = &self.prepared.session;
+        // A buffer that is too large for the device is refused by the pool.
+        self.budget.take(session.pool.cost_of(bytes).unwrap_or(0))?;
         let buffer = session.pool.take(bytes, &session.context, &self.queue)?;
         self.temporaries.push(buffer.clone());
         Ok(buffer)
@@ -135,10 +147,10 @@ impl Run {
     }
 
     /// Waits for all earlier work, and gives the first `count` values of a buffer.
-    pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
-        let mut values = Vec::new();
-        self.read_into(buffer, count, &mut values)?;
-        Ok(values)
+    pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Temporary<T>> {
+        let mut values = Temporary::filled(count, T::zeroed(), &self.budget)?;
+        self.read_bytes(buffer, bytemuck::cast_slice_mut(&mut values))
+            .map(|()| values)
     }
 
     /// The same, in place of what `values` holds.
@@ -146,12 +158,16 @@ impl Run {
         &self,
         buffer: &Buffer,
         count: usize,
-        values: &mut Vec<T>,
+        values: &mut Reused<T>,
     ) -> Result<()> {
-        values.resize(count, T::zeroed());
-        let bytes = bytemuck::cast_slice_mut::<T, u8>(values);
+        values.resize(count, T::zeroed(), &self.budget)?;
+        self.read_bytes(buffer, bytemuck::cast_slice_mut(values))
+    }
+
+    fn read_bytes(&self, buffer: &Buffer, bytes: &mut [u8]) -> Result<()> {
         if !bytes.is_empty() {
             self.queue.read(buffer, Rows::flat(bytes.len()), bytes)?;
+            self.queued_items.set(0);
         }
         Ok(())
     }

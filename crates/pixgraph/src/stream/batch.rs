@@ -3,7 +3,7 @@
 use pixgraph_io::Pool;
 
 use super::engine::Loaded;
-use crate::{Error, Frame, Output, Outputs, Tensor};
+use crate::{DeviceError, Error, Frame, Output, Outputs, Tensor};
 
 /// Whether two frames have inputs of the same kinds, types and sizes.
 pub(super) fn can_join(a: &[Frame], b: &[Frame]) -> bool {
@@ -41,7 +41,10 @@ pub(super) fn split(batch: &Outputs, count: usize, pool: &Pool) -> Result<Vec<Ou
         let named = batch.named.iter().map(|(name, output)| {
             let output = match output {
                 Output::Tensor(tensor) => Output::Tensor(picture(tensor, n, pool)?),
-                Output::List(list) => Output::List(list.picture(n)),
+                Output::List(list) => Output::List(
+                    list.picture(n)
+                        .map_err(|stop| DeviceError::stopped("cpu", stop))?,
+                ),
             };
             Ok((name.clone(), output))
         });

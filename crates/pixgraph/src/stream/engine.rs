@@ -10,6 +10,7 @@ use std::{
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 use pixgraph_io::Pool;
+use pixgraph_ir::Interrupt;
 
 use super::{
     batch,
@@ -117,6 +118,10 @@ impl Engine {
             threads: runner.threads,
             lanes,
         }
+    }
+
+    pub(super) fn interrupt(&self) -> Option<&Interrupt> {
+        self.shared.runner.interrupt()
     }
 
     pub(super) fn fix_batch(&self, frames: usize) {

@@ -7,22 +7,26 @@ mod order;
 mod pace;
 mod runner;
 
-use std::{collections::VecDeque, fmt, iter};
+use std::{collections::VecDeque, fmt, iter, time::Duration};
 
-use crossbeam_channel::{Receiver, bounded};
+use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
+use pixgraph_ir::ProcessBound;
 
 pub use engine::{Engine, Task, Workload};
 pub use inputs::StreamInputs;
 pub(crate) use runner::Fixed;
 
-use crate::{Element, Error, Outputs, Shape, Tensor};
+use crate::{DeviceError, Element, Error, Outputs, Shape, Tensor};
+
+/// How often a caller that waits for a frame looks for an interrupt.
+const INTERRUPT_PERIOD: Duration = Duration::from_millis(20);
 
 /// A sequence of frames on their way through a pipeline. [`Call::stream`](crate::Call::stream) starts one.
 ///
 /// Frames run on the stream's own threads, so the caller's decoding and encoding overlap with them, as
 /// do a GPU's transfers and kernels. Results come in the order of their frames, with the same bytes as
 /// single runs that share a [`State`](crate::State). A frame that is refused has an error for its result,
-/// and leaves the state alone.
+/// and leaves the state alone. A forked child has none of those threads, so there every result is an error.
 ///
 /// ```
 /// use pixgraph::{Graph, Options, Pipeline, Shape, Tensor};
@@ -46,7 +50,9 @@ use crate::{Element, Error, Outputs, Shape, Tensor};
 /// }
 /// # Ok::<(), pixgraph::Error>(())
 /// ```
-pub struct Stream {
+pub struct Stream(ProcessBound<InFlight>);
+
+struct InFlight {
     engine: Engine,
     /// Where the result of each frame in flight will arrive, oldest first.
     pending: VecDeque<Receiver<Result<Outputs, Error>>>,
@@ -55,7 +61,7 @@ pub struct Stream {
 impl Stream {
     pub(crate) fn new(engine: Engine) -> Self {
         let pending = VecDeque::new();
-        Self { engine, pending }
+        Self(ProcessBound::new(InFlight { engine, pending }))
     }
 
     /// Adds the next frame, and gives the results that have become ready.
@@ -63,24 +69,19 @@ impl Stream {
     /// This waits only if the stream is full.
     #[must_use = "these results are not given again"]
     pub fn push(&mut self, inputs: impl StreamInputs) -> Vec<Result<Outputs, Error>> {
-        let (inputs, (done, result)) = (inputs.into_frames(), bounded(1));
-        self.engine.submit(Task {
-            load: Box::new(|_| inputs),
-            // Nobody waits for it if the stream has been dropped.
-            finish: Box::new(move |outputs| _ = done.send(outputs)),
-        });
-        self.pending.push_back(result);
-        let ready = iter::from_fn(|| {
-            let full = self.pending.len() >= self.engine.window();
-            (full || !self.pending.front()?.is_empty()).then(|| self.oldest())?
-        });
-        ready.collect()
+        match self.0.get_mut() {
+            Some(frames) => frames.push(inputs),
+            None => vec![Err(forked())],
+        }
     }
 
     /// Waits for the results of every frame so far. The stream can go on afterwards.
     #[must_use = "these results are not given again"]
     pub fn flush(&mut self) -> Vec<Result<Outputs, Error>> {
-        iter::from_fn(|| self.oldest()).collect()
+        match self.0.get_mut() {
+            Some(frames) => iter::from_fn(|| frames.oldest()).collect(),
+            None => vec![Err(forked())],
+        }
     }
 
     /// The results of these frames. It reads only as far ahead as the stream holds.
@@ -99,30 +100,70 @@ impl Stream {
     ///
     /// The memory goes back to the stream after its run, so the samples are those of an earlier frame.
     pub fn buffer(&self, element: Element, shape: Shape) -> Result<Tensor, Error> {
-        Ok(self.engine.pool().tensor(element, shape)?)
+        let frames = self.0.get().ok_or_else(forked)?;
+        Ok(frames.engine.pool().tensor(element, shape)?)
     }
 
     /// For pixgraph's own tests, which batch frames on any device.
     #[doc(hidden)]
     pub fn with_batch(self, frames: usize) -> Self {
-        self.engine.fix_batch(frames);
+        self.0.get().inspect(|own| own.engine.fix_batch(frames));
         self
     }
 
     /// For pixgraph's own program, which decodes and encodes on the stream's threads.
     #[doc(hidden)]
     pub fn into_engine(self) -> Engine {
-        self.engine
+        self.0
+            .into_inner()
+            .expect("the program does not fork")
+            .engine
+    }
+}
+
+fn forked() -> Error {
+    let message = "this stream was started before the process forked, and its threads stayed in the parent; \
+        start another in the child";
+    DeviceError::Unavailable(message.to_owned()).into()
+}
+
+impl InFlight {
+    fn push(&mut self, inputs: impl StreamInputs) -> Vec<Result<Outputs, Error>> {
+        let (inputs, (done, result)) = (inputs.into_frames(), bounded(1));
+        self.engine.submit(Task {
+            load: Box::new(|_| inputs),
+            // Nobody waits for it if the stream has been dropped.
+            finish: Box::new(move |outputs| _ = done.send(outputs)),
+        });
+        self.pending.push_back(result);
+        let ready = iter::from_fn(|| {
+            let full = self.pending.len() >= self.engine.window();
+            (full || !self.pending.front()?.is_empty()).then(|| self.oldest())?
+        });
+        ready.collect()
     }
 
     fn oldest(&mut self) -> Option<Result<Outputs, Error>> {
-        let result = self.pending.pop_front()?.recv();
-        Some(result.expect("a stream's thread finishes each frame that it takes"))
+        let result = self.pending.pop_front()?;
+        loop {
+            match result.recv_timeout(INTERRUPT_PERIOD) {
+                // Only this thread may be able to see an interrupt. Once it has, the frames end early.
+                Err(RecvTimeoutError::Timeout) => {
+                    _ = self.engine.interrupt().map(|interrupt| interrupt())
+                }
+                done => {
+                    return Some(
+                        done.expect("a stream's thread finishes each frame that it takes"),
+                    );
+                }
+            }
+        }
     }
 }
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Stream({} in flight)", self.pending.len())
+        let in_flight = self.0.get().map_or(0, |frames| frames.pending.len());
+        write!(f, "Stream({in_flight} in flight)")
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{
 
 use pixgraph_graph::OutputSlot;
 use pixgraph_io::Pool;
+use pixgraph_ir::Interrupt;
 use pixgraph_scheduler::{Carried, Job, Turn};
 
 use super::{
@@ -29,6 +30,7 @@ pub(crate) struct Fixed {
     pub inputs: Vec<Option<Frame>>,
     pub params: Few<Number>,
     pub wanted: Few<bool>,
+    pub interrupt: Option<Interrupt>,
 }
 
 pub(super) struct Runner {
@@ -63,6 +65,10 @@ impl Runner {
 
     pub fn pace(&self) -> MutexGuard<'_, Pace> {
         lock(&self.pace)
+    }
+
+    pub fn interrupt(&self) -> Option<&Interrupt> {
+        self.fixed.interrupt.as_ref()
     }
 
     pub fn pool(&self) -> Pool {
@@ -189,7 +195,7 @@ impl Runner {
             job.most_threads = 1;
         }
         let mut profile = lock(&self.profile).as_ref().map(|_| Profile::new());
-        prepared.run(job, profile.as_mut())?;
+        prepared.run(job, profile.as_mut(), self.interrupt())?;
         if let (Some(run), Some(total)) = (profile, &mut *lock(&self.profile)) {
             total.merge(run);
         }

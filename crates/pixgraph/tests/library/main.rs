@@ -1,7 +1,10 @@
 //! The library, as its users call it.
 
+mod budgets;
 mod calls;
+mod empty;
 mod files;
+mod fork;
 mod frames;
 mod state;
 

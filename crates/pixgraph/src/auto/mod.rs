@@ -1,10 +1,17 @@
 //! The rule behind [`Device::Auto`](crate::Device::Auto): which device finishes a job sooner.
 //!
-//! It looks only at the program, so a job that the CPU wins never loads an OpenCL driver. The rates are
-//! fitted to the benchmark's `auto` suite, on two machines with an H100 and 1 to 16 threads of a Xeon.
+//! The rates are fitted to the benchmark's `auto` suite, on two machines with an H100 and 1 to 16 threads of
+//! a Xeon. A job is first weighed against that card, from the program alone, so one that the CPU wins never
+//! loads an OpenCL driver. Any other is weighed again against the GPUs that the machine has.
+
+mod gpus;
+mod speed;
 
 use pixgraph_ir::{Body, Instr, PlaneId, Program, Source, Type, ValueId};
 use pixgraph_scheduler::Needs;
+
+pub(crate) use gpus::Gpus;
+use speed::GpuSpeed;
 
 /// Loading the driver and making a context take a quarter of this, and building kernels the rest.
 const GPU_START_SECONDS: f64 = 1.0;
@@ -12,7 +19,6 @@ const GPU_START_SECONDS: f64 = 1.0;
 const GPU_WAIT_SECONDS: f64 = 75e-6;
 /// Transfers from and to memory that is not pinned. One machine has 12e9, and the other 4e9.
 const TRANSFER_BYTES_PER_SECOND: f64 = 10e9;
-const GPU_INSTRUCTIONS_PER_SECOND: f64 = 9e12;
 const THREAD_LANE_BYTES_PER_SECOND: f64 = 170e9;
 const THREAD_MEMORY_BYTES_PER_SECOND: f64 = 50e9;
 /// The part of one thread's time that more threads do not shorten.
@@ -21,14 +27,6 @@ const SERIAL_SHARE: f64 = 0.045;
 const CPU_COLLECTIVE_SECONDS: f64 = 30e-6;
 /// A gather is one load for each lane, where other instructions take a whole vector.
 const GATHER_INSTRUCTIONS: usize = 8;
-
-/// Whether a GPU would finish `runs` runs of the program before `threads` CPU threads.
-pub(crate) fn gpu_is_sooner(program: &Program, threads: usize, runs: u64) -> bool {
-    let work = Work::of(program);
-    let (on_cpu, on_gpu) = (work.cpu_seconds(threads), work.gpu_seconds());
-    tracing::debug!(?work, on_cpu, on_gpu, "estimated seconds for one run");
-    (on_cpu - on_gpu) * runs as f64 > GPU_START_SECONDS
-}
 
 /// What one run does for the outputs that are wanted.
 #[derive(Debug, Default, PartialEq)]
@@ -82,6 +80,13 @@ impl Work {
         work
     }
 
+    /// Whether a GPU would finish `runs` runs before `threads` CPU threads.
+    fn gpu_is_sooner(&self, gpu: GpuSpeed, threads: usize, runs: u64) -> bool {
+        let (on_cpu, on_gpu) = (self.cpu_seconds(threads), self.gpu_seconds(gpu));
+        tracing::debug!(work = ?self, ?gpu, on_cpu, on_gpu, "estimated seconds for one run");
+        (on_cpu - on_gpu) * runs as f64 > GPU_START_SECONDS
+    }
+
     fn cpu_seconds(&self, threads: usize) -> f64 {
         let on_one = self.lane_bytes / THREAD_LANE_BYTES_PER_SECOND
             + self.touched_bytes / THREAD_MEMORY_BYTES_PER_SECOND;
@@ -89,10 +94,11 @@ impl Work {
             + self.collectives as f64 * CPU_COLLECTIVE_SECONDS
     }
 
-    fn gpu_seconds(&self) -> f64 {
+    fn gpu_seconds(&self, gpu: GpuSpeed) -> f64 {
         (1 + self.collectives) as f64 * GPU_WAIT_SECONDS
             + self.transferred_bytes / TRANSFER_BYTES_PER_SECOND
-            + self.instructions / GPU_INSTRUCTIONS_PER_SECOND
+            + self.instructions / gpu.instructions_per_second
+            + self.touched_bytes / gpu.memory_bytes_per_second
     }
 }
 
@@ -120,7 +126,32 @@ mod tests {
     use pixgraph_graph::{Graph, InputSpec, Request, lower};
     use pixgraph_ir::{Element, Shape};
 
-    use super::*;
+    use super::{speed::Figures, *};
+
+    /// As their drivers describe them.
+    const H100: Figures = Figures {
+        vendor_id: 0x10de,
+        generation: Some(90),
+        compute_units: 132,
+        clock_megahertz: 1980,
+        shares_host_memory: false,
+    };
+    const INTEL_UHD_620: Figures = Figures {
+        vendor_id: 0x8086,
+        generation: None,
+        compute_units: 24,
+        clock_megahertz: 1150,
+        shares_host_memory: true,
+    };
+
+    fn shipped(name: &str, input: (Element, Shape), output: &str) -> Work {
+        let path = format!("{}/../../graphs/{name}.ron", env!("CARGO_MANIFEST_DIR"));
+        Work::of(&program(
+            &std::fs::read_to_string(path).unwrap(),
+            input,
+            output,
+        ))
+    }
 
     fn program(text: &str, input: (Element, Shape), output: &str) -> Program {
         let graph = Graph::parse(text).unwrap();
@@ -159,12 +190,11 @@ mod tests {
     #[test]
     fn a_long_run_goes_to_the_device_that_was_measured_as_quicker() {
         let check = |name: &str, input, output, on_gpu: &[usize], on_cpu: &[usize]| {
-            let path = format!("{}/../../graphs/{name}.ron", env!("CARGO_MANIFEST_DIR"));
-            let program = program(&std::fs::read_to_string(path).unwrap(), input, output);
+            let (work, h100) = (shipped(name, input, output), GpuSpeed::from_figures(H100));
             for &threads in on_gpu.iter().chain(on_cpu) {
-                let sooner = gpu_is_sooner(&program, threads, 1_000_000);
+                let sooner = work.gpu_is_sooner(h100, threads, 1_000_000);
                 assert_eq!(sooner, on_gpu.contains(&threads), "{name} on {threads}");
-                assert!(!gpu_is_sooner(&program, threads, 1), "{name} once");
+                assert!(!work.gpu_is_sooner(h100, threads, 1), "{name} once");
             }
         };
         let frame = |channels| (Element::U8, Shape::new(1920, 1080, channels));
@@ -174,5 +204,39 @@ mod tests {
         check("detector-input", frame(3), "tensor", &[], &[1, 2, 4, 8, 16]);
         check("spots", micrograph, "spots", &[1, 2, 4, 8, 16], &[]);
         check("edges", frame(1), "edges", &[1, 2, 4], &[16]);
+    }
+
+    #[test]
+    fn the_fitted_card_is_the_fastest() {
+        let larger = Figures {
+            compute_units: 200,
+            ..H100
+        };
+        assert_eq!(
+            [H100, larger].map(GpuSpeed::from_figures),
+            [GpuSpeed::FITTED; 2]
+        );
+    }
+
+    /// Its 192 lanes at 1.15 GHz do less than the 32-byte vectors of four cores at 3 GHz.
+    #[test]
+    fn a_small_integrated_gpu_or_one_with_no_figures_takes_no_job_from_four_cores() {
+        let silent = Figures {
+            clock_megahertz: 0,
+            ..H100
+        };
+        let frame = (Element::U8, Shape::new(1920, 1080, 1));
+        let micrograph = (Element::U16, Shape::new(2048, 2048, 1));
+        for work in [
+            shipped("slam-features", frame, "features"),
+            shipped("spots", micrograph, "spots"),
+            shipped("edges", frame, "edges"),
+        ] {
+            let is_sooner = |gpu| work.gpu_is_sooner(GpuSpeed::from_figures(gpu), 4, u64::MAX);
+            assert_eq!(
+                [H100, INTEL_UHD_620, silent].map(is_sooner),
+                [true, false, false]
+            );
+        }
     }
 }

@@ -1,0 +1,115 @@
+//! Cuts a long launch into slices, since a driver cannot stop a kernel that has started.
+
+use std::time::{Duration, Instant};
+
+use super::Run;
+use crate::{
+    DeviceInfo, DeviceKind,
+    driver::{Event, Grid},
+    fault::Result,
+};
+
+/// Slices grow until one takes about this long, beside which the wait between two does not show.
+const SLICE_TIME: Duration = Duration::from_millis(40);
+
+/// How many work items a device is trusted to finish in a fraction of a second, whatever the kernel.
+pub(crate) fn first_slice_items(device: &DeviceInfo) -> usize {
+    let per_unit = match device.kind {
+        DeviceKind::Cpu => 1 << 12,
+        DeviceKind::Gpu | DeviceKind::Accelerator => 1 << 15,
+    };
+    per_unit * device.compute_units.max(1) as usize
+}
+
+/// The part of `whole` that starts at this row of work groups and this picture, and has about so many work
+/// items: some whole pictures, or some rows of one.
+fn slice(whole: Grid, [row, picture]: [usize; 2], items: usize) -> Grid {
+    let [columns, rows, pictures] = whole.groups;
+    let wanted_rows = (items / (columns * whole.items_in_group())).max(1);
+    let groups = match row == 0 && wanted_rows >= rows {
+        true => [columns, rows, (wanted_rows / rows).min(pictures - picture)],
+        false => [columns, wanted_rows.min(rows - row), 1],
+    };
+    Grid {
+        first_group: [0, row, picture],
+        groups,
+        ..whole
+    }
+}
+
+impl Run {
+    /// Notes a launch. Once much is queued it waits, so that an interrupt never finds a long queue.
+    pub(super) fn note_launch(&self, grid: Grid) -> Result<()> {
+        if self.budget.is_interruptible() {
+            self.queued_items
+                .set(self.queued_items.get() + grid.items());
+            if self.queued_items.get() > 4 * self.prepared.session.first_slice_items {
+                self.wait()?;
+            }
+        }
+        Ok(self.budget.check()?)
+    }
+
+    /// Waits for all that is queued.
+    pub(super) fn wait(&self) -> Result<()> {
+        self.queued_items.set(0);
+        self.queue.finish()
+    }
+
+    /// Launches a kernel that finds its place by global ids alone. There is an event if it was one launch.
+    pub(super) fn launch_in_slices(
+        &self,
+        whole: Grid,
+        launch: impl Fn(Grid) -> Result<Event>,
+    ) -> Result<(Instant, Option<Event>)> {
+        let mut items = self.prepared.session.first_slice_items;
+        if !self.budget.is_interruptible() || whole.items() <= 4 * items {
+            let (start, event) = (Instant::now(), launch(whole)?);
+            return self.note_launch(whole).map(|()| (start, Some(event)));
+        }
+        self.wait()?;
+        let (start, [_, rows, pictures]) = (Instant::now(), whole.groups);
+        let mut rows_done = 0;
+        while rows_done < rows * pictures {
+            self.budget.check()?;
+            let (began, part) = (
+                Instant::now(),
+                slice(whole, [rows_done % rows, rows_done / rows], items),
+            );
+            launch(part)?;
+            self.wait()?;
+            rows_done += part.groups[1] * part.groups[2];
+            // The first rows may be the cheapest, so their speed is trusted only so far.
+            let growth = SLICE_TIME
+                .div_duration_f64(began.elapsed())
+                .clamp(0.5, 16.0);
+            items = ((part.items() as f64 * growth) as usize)
+                .max(self.prepared.session.first_slice_items / 4);
+        }
+        Ok((start, None))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slice_is_whole_pictures_or_rows_of_one() {
+        // A row of work groups has 24 items, and a picture 120.
+        let whole = Grid::new([3, 5, 4], [4, 2, 1]);
+        let groups = |start, items| slice(whole, start, items).groups;
+        assert_eq!(
+            [1, 50, 119].map(|items| groups([0, 0], items)),
+            [[3, 1, 1], [3, 2, 1], [3, 4, 1]]
+        );
+        assert_eq!(
+            [
+                groups([0, 1], 250),
+                groups([0, 3], 250),
+                groups([3, 1], 250)
+            ],
+            [[3, 5, 2], [3, 5, 1], [3, 2, 1]]
+        );
+    }
+}

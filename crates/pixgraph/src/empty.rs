@@ -1,0 +1,57 @@
+//! A batch of no pictures. It is checked and planned as a batch of one, and reaches no device.
+
+use std::sync::Arc;
+
+use pixgraph_graph::{InputSpec, OutputSlot};
+use pixgraph_ir::Budget;
+use pixgraph_scheduler::{Carried, Executable, Job, Plan, Rerun};
+
+use crate::{DeviceError, Shape, View};
+
+/// Whether these inputs make an empty batch. As beside any batch, some may be single pictures.
+pub(crate) fn is_empty_batch(inputs: &[InputSpec]) -> bool {
+    let batches = || inputs.iter().map(|input| input.shape().batch());
+    batches().any(|batch| batch == 0) && batches().all(|batch| batch <= 1)
+}
+
+/// The input with one picture.
+pub(crate) fn stand_in(mut input: InputSpec) -> InputSpec {
+    let (InputSpec::Array(_, shape) | InputSpec::Picture(_, shape) | InputSpec::Yuv(_, shape)) =
+        &mut input;
+    *shape = Shape::with_batch(*shape, 1);
+    input
+}
+
+/// The output with no pictures.
+pub(crate) fn emptied(mut output: OutputSlot) -> OutputSlot {
+    if let OutputSlot::Tensor { shape, .. } = &mut output {
+        *shape = shape.with_batch(0);
+    }
+    output
+}
+
+/// Takes the place of a device's executable.
+pub(crate) struct EmptyBatch(pub Arc<Plan>);
+
+impl Executable for EmptyBatch {
+    fn plan(&self) -> &Plan {
+        &self.0
+    }
+
+    fn run(&self, job: Job<'_, '_, '_>) -> Result<(), DeviceError> {
+        let program = self.0.program();
+        for (list, &id) in job.lists.iter_mut().zip(&program.list_outputs) {
+            list.reset(program.lists[id].columns);
+        }
+        Ok(())
+    }
+
+    fn resident_within<'a>(
+        &'a self,
+        _: &'a [View<'a>],
+        _: Carried,
+        _: Budget,
+    ) -> Result<Rerun<'a>, DeviceError> {
+        Ok(Box::new(|| Ok(())))
+    }
+}
