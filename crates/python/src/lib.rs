@@ -8,23 +8,42 @@ mod catalogue;
 mod chunks;
 mod errors;
 mod files;
+mod frames;
 mod graph;
 mod pipeline;
 mod results;
+mod signals;
 mod stream;
 mod warnings;
 
+use std::time::Duration;
+
 use pyo3::prelude::*;
+
+/// Fills the cells that PyO3 would fill during a first call. It releases the GIL with such a cell locked, so a
+/// child that another thread forked just then would wait for it for ever.
+fn fill_lazy_cells(py: Python<'_>) -> PyResult<()> {
+    py.get_type::<buffers::Exported>();
+    py.get_type::<frames::Frame>();
+    py.get_type::<errors::DeviceError>();
+    py.get_type::<errors::FileError>();
+    py.get_type::<errors::GraphError>();
+    py.get_type::<errors::InputError>();
+    py.get_type::<pyo3::panic::PanicException>();
+    Duration::ZERO.into_pyobject(py)?.extract::<Duration>()?;
+    results::ndarray(py).map(drop)
+}
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     warnings::collect();
+    fill_lazy_cells(module.py())?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<graph::Graph>()?;
     module.add_class::<pipeline::Explanation>()?;
     module.add_class::<pipeline::Pipeline>()?;
     module.add_class::<pipeline::State>()?;
-    module.add_class::<stream::Frames>()?;
+    module.add_class::<frames::Frames>()?;
     module.add_class::<stream::Stream>()?;
     module.add_function(wrap_pyfunction!(buffers::arrow::arrow_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(catalogue::operators, module)?)?;

@@ -1,16 +1,19 @@
 //! Pipelines, and single calls of them. The GIL is released for all that can take time.
 
-use std::{sync::Mutex, time::Duration};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use pixgraph::{Options, Profile};
 use pyo3::{exceptions::PyRuntimeError, prelude::*, types::PyDict};
 
 use crate::{
-    buffers::LentMut,
+    buffers::Target,
     call::{Arguments, Named, Request},
     errors::{self, InputError},
     graph::Graph,
-    results, warnings,
+    results, signals, warnings,
 };
 
 #[pyclass(frozen, module = "pixgraph._native")]
@@ -71,17 +74,19 @@ impl Pipeline {
     ) -> PyResult<Bound<'py, PyDict>> {
         let arguments = Arguments::new(&self.0, request)?;
         let mut call = arguments.call(&self.0)?;
-        let mut buffers = Vec::<LentMut>::new();
+        let mut buffers = Vec::new();
         for (name, array) in &out {
             let call = &mut call;
             let ty = py
                 .detach(move || call.output_type(name))
                 .map_err(errors::of_call)?;
-            let others = arguments.lent().chain(buffers.iter().map(LentMut::as_lent));
-            buffers.push(LentMut::new(array, name, ty, others)?);
+            buffers.push(Target::new(array, name, ty, arguments.lent(), &buffers)?);
         }
         for ((name, _), buffer) in out.iter().zip(&mut buffers) {
-            call.output_into(name, buffer.view());
+            match buffer.view() {
+                Some(view) => call.output_into(name, view),
+                None => call.output(name),
+            };
         }
         let state = state.map(|state| state.0.try_lock()).transpose();
         let mut state =
@@ -89,9 +94,18 @@ impl Pipeline {
         if let Some(state) = &mut state {
             call.state(state);
         }
-        let outputs = py.detach(|| call.run()).map_err(errors::of_call)?;
+        call.interrupt_when(Arc::new(signals::is_raised));
+        let outputs = signals::detach(py, move || call.run())?.map_err(errors::of_call)?;
         warnings::issue(py)?;
-        results::dict(py, outputs, arguments.is_batched())
+        let results = results::dict(py, outputs, arguments.is_batched())?;
+        for ((name, array), _) in out
+            .iter()
+            .zip(&buffers)
+            .filter(|(_, buffer)| !buffer.is_direct())
+        {
+            array.set_item(py.Ellipsis(), results.get_item(name)?)?;
+        }
+        Ok(results)
     }
 
     /// Each row's name, seconds and bytes, and the table as text.
@@ -103,9 +117,10 @@ impl Pipeline {
     ) -> PyResult<(Vec<(String, f64, u64)>, String)> {
         let (arguments, mut profile) = (Arguments::new(&self.0, request)?, Profile::new());
         let mut call = arguments.call(&self.0)?;
-        py.detach(|| call.run()).map_err(errors::of_call)?;
+        call.interrupt_when(Arc::new(signals::is_raised));
+        signals::detach(py, || call.run())?.map_err(errors::of_call)?;
         call.profile(&mut profile);
-        py.detach(|| call.run()).map_err(errors::of_call)?;
+        signals::detach(py, || call.run())?.map_err(errors::of_call)?;
         let rows = profile
             .rows()
             .iter()
@@ -129,10 +144,10 @@ impl Pipeline {
         duration: Duration,
     ) -> PyResult<(String, f64, f64, f64, usize)> {
         let arguments = Arguments::new(&self.0, request)?;
-        let call = arguments.call(&self.0)?;
-        let timed = py
-            .detach(move || call.benchmark(duration))
-            .map_err(errors::of_call)?;
+        let mut call = arguments.call(&self.0)?;
+        call.interrupt_when(Arc::new(signals::is_raised));
+        let timed =
+            signals::detach(py, move || call.benchmark(duration))?.map_err(errors::of_call)?;
         let [median, min, compile] =
             [timed.median, timed.min, timed.compile].map(|time| time.as_secs_f64());
         Ok((timed.device.to_string(), median, min, compile, timed.runs))

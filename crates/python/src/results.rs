@@ -4,7 +4,7 @@ use pixgraph::{Column, ColumnType, Element, List, Output, Outputs, Tensor};
 use pyo3::{
     prelude::*,
     sync::PyOnceLock,
-    types::{PyByteArray, PyDict, PyList},
+    types::{PyDict, PyList, PySlice},
 };
 
 use crate::buffers::Exported;
@@ -27,7 +27,7 @@ pub fn field(column: &Column) -> (&'static str, &'static str) {
     }
 }
 
-fn ndarray(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
+pub fn ndarray(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
     static NDARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     NDARRAY.import(py, "numpy", "ndarray")
 }
@@ -38,21 +38,46 @@ pub fn array(py: Python<'_>, tensor: Tensor) -> PyResult<Bound<'_, PyAny>> {
     ndarray(py)?.call1((dims, dtype, Exported::of_tensor(tensor)))
 }
 
-/// The items of one picture, as a structured array.
-fn records<'py>(py: Python<'py>, list: &List, picture: usize) -> PyResult<Bound<'py, PyAny>> {
-    let mut bytes = Vec::new();
-    for item in list.items_of(picture) {
-        for (column, &value) in list.columns().iter().zip(item) {
-            match column.ty() {
-                ColumnType::Int => bytes.extend((value as i64).to_le_bytes()),
-                ColumnType::F32 => bytes.extend((value as f32).to_le_bytes()),
-                _ => bytes.extend(value.to_le_bytes()),
-            }
+/// The items of every picture as one structured array, and the item at which each picture starts.
+///
+/// No field is wider than the `f64` that holds it, so the records are packed over the list's own memory, from
+/// the front, and a long list needs no second copy.
+fn records(
+    py: Python<'_>,
+    list: List,
+) -> PyResult<(Bound<'_, PyAny>, impl Iterator<Item = usize>)> {
+    let length = list.items().len();
+    let (columns, mut numbers, starts) = list.into_parts();
+    let (bytes, mut packed) = (bytemuck::cast_slice_mut::<f64, u8>(&mut numbers), 0);
+    for (index, column) in (0..length * columns.len()).zip(columns.iter().cycle()) {
+        if index % (1 << 20) == 0 {
+            py.check_signals()?;
         }
+        let value: f64 = bytemuck::pod_read_unaligned(&bytes[8 * index..][..8]);
+        // The spare bytes after an F32 land on numbers that have been read.
+        let (bits, size) = match column.ty() {
+            ColumnType::Int => (value as i64 as u64, 8),
+            ColumnType::F32 => ((value as f32).to_bits().into(), 4),
+            _ => (value.to_bits(), 8),
+        };
+        bytes[packed..][..8].copy_from_slice(&bits.to_le_bytes());
+        packed += size;
     }
-    let fields = list.columns().iter().map(field);
-    let (length, fields) = (list.items_of(picture).len(), PyList::new(py, fields)?);
-    ndarray(py)?.call1((length, fields, PyByteArray::new(py, &bytes)))
+    let fields = PyList::new(py, columns.iter().map(field))?;
+    let all = ndarray(py)?.call1((length, fields, Exported::of_numbers(numbers, packed)))?;
+    Ok((all, starts.into_iter().map(|start| start / columns.len())))
+}
+
+/// A structured array for each picture.
+fn records_by_picture(py: Python<'_>, list: List) -> PyResult<Bound<'_, PyList>> {
+    let ((all, starts), pictures) = (records(py, list)?, PyList::empty(py));
+    let (mut starts, length) = (starts.peekable(), all.len()?);
+    while let Some(start) = starts.next() {
+        py.check_signals()?;
+        let end = starts.peek().copied().unwrap_or(length);
+        pictures.append(all.get_item(PySlice::new(py, start as isize, end as isize, 1))?)?;
+    }
+    Ok(pictures)
 }
 
 /// Each result by name. The list of a batch is a Python list, with an array for each picture.
@@ -62,11 +87,10 @@ pub fn dict(py: Python<'_>, outputs: Outputs, is_batched: bool) -> PyResult<Boun
     for (name, output) in outputs {
         match output {
             Output::Tensor(tensor) => dict.set_item(name, array(py, tensor)?),
-            Output::List(list) if is_batched || list.batch() > 1 => {
-                let pictures = (0..list.batch()).map(|picture| records(py, &list, picture));
-                dict.set_item(name, pictures.collect::<PyResult<Vec<_>>>()?)
+            Output::List(list) if is_batched || list.batch() != 1 => {
+                dict.set_item(name, records_by_picture(py, list)?)
             }
-            Output::List(list) => dict.set_item(name, records(py, &list, 0)?),
+            Output::List(list) => dict.set_item(name, records(py, list)?.0),
             _ => unreachable!("every kind of output is listed"),
         }?;
     }

@@ -1,8 +1,8 @@
 //! Sequences of frames that run on the library's threads.
 
-use std::{
-    path::PathBuf,
-    sync::{Mutex, PoisonError},
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use pixgraph::{Error, Outputs};
@@ -11,46 +11,18 @@ use pyo3::{prelude::*, types::PyDict};
 use crate::{
     call::{Arguments, Data, Named, Request},
     errors,
+    frames::Frame,
     pipeline::Pipeline,
-    results, warnings,
+    results, signals, warnings,
 };
-
-/// The frames of a video, a folder or a glob.
-#[pyclass(module = "pixgraph._native")]
-pub struct Frames(Mutex<pixgraph::Frames>);
-
-/// A decoded frame, which one push takes.
-#[pyclass(module = "pixgraph._native")]
-pub struct Frame(Option<pixgraph::Frame>);
-
-#[pymethods]
-impl Frames {
-    #[new]
-    fn new(py: Python<'_>, pipeline: &Pipeline, input: &str, path: PathBuf) -> PyResult<Self> {
-        let frames = py
-            .detach(|| pipeline.0.read_frames(input, path))
-            .map_err(errors::of_call)?;
-        Ok(Self(Mutex::new(frames)))
-    }
-
-    fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
-        this
-    }
-
-    fn __next__(&mut self, py: Python<'_>) -> PyResult<Option<Frame>> {
-        let frames = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let frame = py
-            .detach(|| frames.next())
-            .transpose()
-            .map_err(errors::of_call)?;
-        Ok(frame.map(|frame| Frame(Some(frame))))
-    }
-}
 
 #[pyclass(module = "pixgraph._native")]
 pub struct Stream {
     pipeline: pixgraph::Pipeline,
-    stream: Mutex<pixgraph::Stream>,
+    /// There is none once it is closed.
+    stream: Option<pixgraph::Stream>,
+    /// Ends the runs of the frames in flight.
+    stopped: Arc<AtomicBool>,
     is_batched: bool,
 }
 
@@ -62,13 +34,22 @@ impl Stream {
     #[new]
     fn new(py: Python<'_>, pipeline: &Pipeline, request: Request<'_>) -> PyResult<Self> {
         let arguments = Arguments::new(&pipeline.0, request)?;
-        let call = arguments.call(&pipeline.0)?;
+        let mut call = arguments.call(&pipeline.0)?;
+        let stopped = Arc::new(AtomicBool::new(false));
+        let seen_by_all = stopped.clone();
+        call.interrupt_when(Arc::new(move || {
+            if signals::is_raised() {
+                seen_by_all.store(true, Relaxed);
+            }
+            seen_by_all.load(Relaxed)
+        }));
         Ok(Self {
             pipeline: pipeline.0.clone(),
             stream: py
                 .detach(move || call.stream())
                 .map_err(errors::of_call)?
                 .into(),
+            stopped,
             is_batched: arguments.is_batched(),
         })
     }
@@ -90,6 +71,19 @@ impl Stream {
     fn flush(&mut self, py: Python<'_>) -> PyResult<Finished> {
         self.advance(py, pixgraph::Stream::flush)
     }
+
+    /// Abandons the frames in flight. It gives no more results.
+    fn close(&mut self, py: Python<'_>) {
+        self.stopped.store(true, Relaxed);
+        py.detach(|| self.stream = None);
+    }
+}
+
+/// The stream's own destructor waits for its threads, so their runs are ended first.
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.stopped.store(true, Relaxed);
+    }
 }
 
 impl Stream {
@@ -98,11 +92,10 @@ impl Stream {
         py: Python<'_>,
         step: impl FnOnce(&mut pixgraph::Stream) -> Vec<Result<Outputs, Error>> + Send,
     ) -> PyResult<Finished> {
-        let stream = self
-            .stream
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner);
-        let finished = py.detach(|| step(stream));
+        let finished = signals::detach(py, || self.stream.as_mut().map(step));
+        let finished = finished
+            .inspect_err(|_| self.close(py))?
+            .unwrap_or_default();
         warnings::issue(py)?;
         let object = |result| match result {
             Ok(outputs) => results::dict(py, outputs, self.is_batched)

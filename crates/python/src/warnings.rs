@@ -4,17 +4,15 @@
 
 use std::{
     fmt, mem,
-    sync::{
-        Mutex, PoisonError,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::atomic::{AtomicBool, Ordering},
 };
 
+use pixgraph_ir::ForkSafeMutex;
 use pyo3::{exceptions::PyRuntimeWarning, prelude::*};
 use tracing::{Event, Level, Metadata, Subscriber, field::Field, level_filters::LevelFilter, span};
 
-static WAITING: Mutex<Vec<String>> = Mutex::new(Vec::new());
-/// Spares most calls the lock, which a fork could otherwise catch held.
+static WAITING: ForkSafeMutex<Vec<String>> = ForkSafeMutex::new(Vec::new());
+/// Spares most calls the lock.
 static ANY_WAITING: AtomicBool = AtomicBool::new(false);
 
 /// Starts collecting. The extension has its own copy of `tracing`, so no other library is affected.
@@ -28,7 +26,7 @@ pub fn issue(py: Python<'_>) -> PyResult<()> {
     if !ANY_WAITING.swap(false, Ordering::AcqRel) {
         return Ok(());
     }
-    let messages = mem::take(&mut *WAITING.lock().unwrap_or_else(PoisonError::into_inner));
+    let messages = mem::take(&mut *WAITING.lock());
     let (warn, category) = (
         py.import("warnings")?.getattr("warn")?,
         py.get_type::<PyRuntimeWarning>(),
@@ -51,7 +49,7 @@ impl Subscriber for Collector {
     fn event(&self, event: &Event<'_>) {
         event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
             if field.name() == "message" {
-                (WAITING.lock().unwrap_or_else(PoisonError::into_inner)).push(format!("{value:?}"));
+                WAITING.lock().push(format!("{value:?}"));
                 ANY_WAITING.store(true, Ordering::Release);
             }
         });

@@ -17,6 +17,13 @@ def skip(reason):
     pytest.skip(reason)
 
 
+def require(device):
+    """Gives a device's name back, or skips the test if the machine lacks it."""
+    if device == "opencl" and not any(info.device == "opencl:0" for info in pixgraph.devices()):
+        skip("there is no OpenCL device")
+    return device
+
+
 def noise(shape, dtype=np.uint8, seed=0):
     return np.random.default_rng(seed).integers(0, 256, shape).astype(dtype)
 

@@ -114,6 +114,75 @@ def test_out_takes_a_slot_of_a_planar_batch_and_other_outputs_still_come():
     assert_array_equal(results["other"], ~image)
 
 
+PAIRS = {
+    "halves of each row": lambda o: (o[:, :400], o[:, 400:]),
+    "alternate rows": lambda o: (o[::2], o[1::2]),
+    "alternate columns": lambda o: (o[:, ::2], o[:, 1::2]),
+    "channels": lambda o: (o[..., 0], o[..., 2]),
+    "flipped": lambda o: (o[::-1, :400], o[:, :399:-1, ::-1]),
+    "transposed": lambda o: (o[:3].transpose(1, 0, 2), o[3:].transpose(1, 0, 2)),
+}
+
+
+@pytest.fixture(scope="module")
+def two_outputs():
+    nodes = '"out": Not(input: "a")', '"flipped": Flip(input: "a", axis: Y)'
+    return pipeline_of(*nodes, outputs=["out", "flipped"])
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+def test_out_takes_interleaved_parts_of_one_array(two_outputs, pair):
+    canvas, expected = noise((6, 800, 3)), noise((6, 800, 3))
+    first, second = PAIRS[pair](canvas)
+    image = noise(first.shape, seed=1)
+    results = two_outputs.run(image, out={"out": first, "flipped": second})
+    for part, values in zip(PAIRS[pair](expected), (~image, image[::-1]), strict=True):
+        part[...] = values
+    assert results["out"] is first and results["flipped"] is second
+    assert_array_equal(canvas, expected)
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+def test_out_may_be_interleaved_with_an_input(flip, pair):
+    image, out = PAIRS[pair](noise((6, 800, 3)))
+    before = image.copy()
+    flip.run(image, out=out)
+    assert_array_equal([image, out], [before, before[::-1]])
+
+
+def test_out_need_not_be_aligned_or_in_c_order(flip):
+    image = noise((4, 6), "u2")
+    for out in np.ndarray((4, 6), "u2", bytearray(49), 1), np.zeros((4, 6), "u2", order="F"):
+        assert_array_equal(flip.run(image, out=out)["out"], image[::-1])
+
+
+def test_outputs_that_share_one_column_are_refused(two_outputs):
+    canvas = np.zeros((6, 799), np.uint8)
+    with pytest.raises(pixgraph.InputError, match="`flipped` may share memory"):
+        two_outputs.run(noise((6, 400)), out={"out": canvas[:, :400], "flipped": canvas[:, 399:]})
+
+
+def test_an_empty_batch_gives_empty_results():
+    imagenet, batch = pixgraph.load(GRAPHS / "imagenet.ron"), np.zeros((0, 300, 400, 3), np.uint8)
+    empty = np.zeros((0, 3, 224, 224), np.float32)
+    assert_array_equal(imagenet.run(batch)["tensor"], empty, strict=True)
+    assert_array_equal(next(imagenet.map([batch]))["tensor"], empty, strict=True)
+    assert imagenet.run(batch, out=empty)["tensor"] is empty
+    assert pipeline_of('"out": Points(input: "a")').run(batch[..., :1]) == {"out": []}
+
+
+def test_fields_of_four_and_of_eight_bytes_keep_their_values():
+    image = np.array([[0, 0.5, 0], [-2.25, 0, 7]], np.float32)
+    batch = np.stack([image, image * 0, image * 2])[..., None]
+    found = pipeline_of('"out": Points(input: "a")').run(batch)["out"]
+    assert found[0].dtype == [("x", "i8"), ("y", "i8"), ("score", "f4")]
+    assert [points.tolist() for points in found] == [
+        [(2, 1, 7), (1, 0, 0.5), (0, 1, -2.25)],
+        [],
+        [(2, 1, 14), (1, 0, 1), (0, 1, -4.5)],
+    ]
+
+
 def test_a_list_is_a_structured_array_for_each_picture():
     points, image = pipeline_of('"out": Points(input: "a")'), np.array([[0, 5], [9, 0]], np.uint8)
     found = points.run(image)["out"]

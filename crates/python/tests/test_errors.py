@@ -44,8 +44,7 @@ WRONG_CALLS = [
     ({"a": GRAY, "out": np.zeros((6, 4), "u1")}, r"is uint8 \[6, 4\], but must be uint8 \[4, 6\]"),
     ({"a": GRAY, "out": np.zeros((4, 6), "i1")}, "is int8"),
     ({"a": GRAY, "out": read_only()}, "read-only"),
-    ({"a": GRAY, "out": GRAY.copy()[::-1]}, "C order"),
-    ({"a": GRAY, "out": np.asfortranarray(GRAY)}, "C order"),
+    ({"a": GRAY, "out": np.ndarray((4, 6), "u1", bytearray(9), 0, (1, 1))}, "in one place"),
     ({"a": GRAY[::-1], "out": GRAY}, "share memory"),
     ({"a": GRAY, "out": [0]}, "only arrays"),
 ]

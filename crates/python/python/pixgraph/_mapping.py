@@ -1,10 +1,11 @@
 """An iterable of frames through a stream, for `Pipeline.map`."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from . import _native
-from ._errors import InputError
+from ._errors import DeviceError, InputError
 from ._inputs import Named, by_name, native_input
 
 
@@ -27,6 +28,7 @@ def _push(names: list[str], given: Mapping[str, Any]) -> Named:
 
 def streamed(stream: _native.Stream, frames: Iterator[Named]) -> Iterator[dict[str, Any]]:
     """The results in order. An error is raised after those of the frames before it."""
+    process = os.getpid()
 
     def finished() -> Iterator[dict[str, Any] | Exception]:
         failure: list[Exception] = []
@@ -37,7 +39,24 @@ def streamed(stream: _native.Stream, frames: Iterator[Named]) -> Iterator[dict[s
             failure.append(error)
         yield from stream.flush() + failure
 
-    for result in finished():
-        if isinstance(result, Exception):
-            raise result
-        yield result
+    def check_process() -> None:
+        if os.getpid() != process:
+            raise DeviceError(
+                "this `map` was started before the process forked, and its threads stayed in the "
+                "parent; call `map` again in the child"
+            )
+
+    def results() -> Iterator[dict[str, Any]]:
+        try:
+            check_process()
+            for result in finished():
+                if isinstance(result, Exception):
+                    raise result
+                yield result
+                # A child must not take a frame from a source that it shares with its parent.
+                check_process()
+        finally:
+            # A traceback would keep the stream alive, and its frames running.
+            stream.close()
+
+    return results()

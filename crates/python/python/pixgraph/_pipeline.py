@@ -39,7 +39,7 @@ class Pipeline:
         fuse: With False, each node runs alone, so that a profile shows it apart.
         expected_runs: How many runs `auto` may spread a GPU's start-up over. The default is 1.
         allow_flushed_denormals: Lets such a device run float graphs, though its bytes may differ.
-        max_memory_bytes: The most that one run's outputs, intermediates and state may take.
+        max_memory_bytes: The most that one run's outputs, intermediates, lists and state may take.
         max_file_bytes: The most that one input file, or its samples, may take.
     """
 
@@ -69,7 +69,7 @@ class Pipeline:
         """Run once, with the GIL released, and return each result by name.
 
         An image comes back as an array, and a list as a structured array. For a batch, a list is a
-        Python list with one such array for each picture.
+        Python list with one such array for each picture. Ctrl-C interrupts a long run.
 
         Args:
             inputs: A mapping of names to data, or the data of the only input. Keywords do too.
@@ -79,6 +79,7 @@ class Pipeline:
             params: Values that replace the defaults of parameters.
             outputs: The outputs to compute. The default is all.
             out: A mapping of names to arrays for the results, or one array for the only output.
+                They may have any strides, but share no sample with each other or with an input.
         """
         return self._run(request(merged(self._inputs, inputs, named), params, outputs), out, None)
 
@@ -111,6 +112,7 @@ class Pipeline:
 
         Frames are copied, so their source may reuse its memory. State carries from each to the next.
         A frame that fails raises its error after the results of those before it.
+        The iterator is of no use in a forked child, and raises `DeviceError` there.
 
         Args:
             frames: The path of a video, a folder or a glob; or an iterable whose items are data for

@@ -29,6 +29,16 @@ impl Exported {
         }
     }
 
+    /// The first `len` bytes of these numbers.
+    pub fn of_numbers(numbers: Vec<f64>, len: usize) -> Self {
+        let mut owner = Box::new(numbers);
+        Self {
+            bytes: (&mut bytemuck::cast_slice_mut::<f64, u8>(&mut owner)[..len]).into(),
+            is_writable: true,
+            _owner: owner,
+        }
+    }
+
     /// # Safety
     ///
     /// The bytes must be readable for as long as `owner` lives.

@@ -3,6 +3,8 @@
 pub mod arrow;
 mod exported;
 mod lent;
+mod target;
 
 pub use exported::Exported;
-pub use lent::{Lent, LentMut};
+pub use lent::Lent;
+pub use target::Target;
