@@ -272,10 +272,10 @@ impl Compiled {
             }
         }
         exchange(lists, job.lists);
-        for position in 0..ids.len() {
+        for (position, &id) in ids.iter().enumerate() {
             if let Some(first) = earlier_use(position) {
                 let (earlier, later) = job.lists.split_at_mut(position);
-                later[0].reset(plan.program().lists[ids[position]].columns);
+                later[0].reset(plan.program().lists[id].columns);
                 later[0].append(&earlier[first], budget)?;
             }
         }

@@ -61,7 +61,7 @@ pub(crate) struct Device {
 }
 
 impl OpenCl {
-    /// Opens the device at this position in [`devices`](crate::devices).
+    /// Opens the device at this position in [`devices`](crate::devices()).
     pub fn open(index: usize, options: Options) -> Result<Self, DeviceError> {
         let Survey {
             usable: found,
