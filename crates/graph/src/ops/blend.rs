@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::stages::weight::Weight;
 
 operator! {
     /// `a * alpha + b * beta + gamma`, as OpenCV's `addWeighted`.
@@ -20,8 +21,9 @@ operator! {
 }
 
 fn lower(Fields { a, b, alpha, beta, gamma }: Fields, cx: &mut Context) -> Lower {
-    let [alpha, beta, gamma] = [alpha, beta.unwrap_or(1.0 - alpha), gamma].map(|n| cx.float(n));
-    Ok(cx.zip([&a, &b], a.element, |_, a, b| a.to_float().fma(alpha, b.to_float().fma(beta, gamma)))?)
+    let [alpha, beta] = [alpha, beta.unwrap_or(1.0 - alpha)].map(|weight| Weight::new(cx, weight as f32));
+    let gamma = cx.float(gamma);
+    Ok(cx.zip([&a, &b], a.element, |e, a, b| alpha.fma(a, beta.fma(b, e.uniform(gamma))))?)
 }
 
 const SAMPLES: &[&str] =
@@ -34,4 +36,5 @@ const CASES: &[Case] = &[
         &["U8: 10 200 0", "U8: 3 0 90"],
         "U8: 22 255 0",
     ),
+    Case::new("weight_zero_hides_nan", r#"Blend(a: "a", b: "b", alpha: 1)"#, &["F32: 1 2", "F32: NaN inf"], "F32: 1 2"),
 ];

@@ -1,7 +1,7 @@
 use pixgraph_ir::{Range, Type};
 
 use super::prelude::*;
-use crate::stages::window::centred;
+use crate::stages::{weight::Weight, window::centred};
 
 operator! {
     /// A weighted sum of a window, as OpenCV's `filter2D`: the kernel is not mirrored.
@@ -50,11 +50,10 @@ fn lower(Fields { input, kernel, divisor, offset, dtype, border }: Fields, cx: &
         }));
     }
     let offset = cx.float(offset);
-    let taps: Vec<_> = taps.into_iter().map(|(dx, dy, weight)| (dx, dy, cx.float(weight))).collect();
+    let taps: Vec<_> = taps.into_iter().map(|(dx, dy, weight)| (dx, dy, Weight::new(cx, weight as f32))).collect();
     Ok(cx.map(&input, element, |e, plane| {
-        taps.iter().fold(e.uniform(offset), |sum, &(dx, dy, weight)| {
-            e.read_near(plane, dx, dy, border).to_float().fma(weight, sum)
-        })
+        taps.iter()
+            .fold(e.uniform(offset), |sum, &(dx, dy, weight)| weight.fma(e.read_near(plane, dx, dy, border), sum))
     }))
 }
 
@@ -87,4 +86,10 @@ const CASES: &[Case] = &[
         "U8: 50 30 10 0",
     ),
     Case::new("a_tap_of_weight_zero_is_not_needed", SAMPLES[2], &["U8: 3 6 9 30"], "U8: 0 0 6 15"),
+    Case::new(
+        "weight_zero_hides_nan",
+        r#"Convolve(input: "a", kernel: [[0, 2, 1e-50]])"#,
+        &["F32: 1 NaN 3 inf"],
+        "F32: 2 NaN 6 inf",
+    ),
 ];

@@ -27,10 +27,19 @@ fn lower(Fields { input, x, y, interpolation, border }: Fields, cx: &mut Context
 const SAMPLES: &[&str] = &[
     r#"Remap(input: "a", x: "b", y: "c", border: Reflect101)"#,
     r#"Remap(input: "a", x: "b", y: "b", interpolation: Nearest, border: Wrap)"#,
+    r#"Remap(input: "a", x: "b", y: "b", border: Replicate)"#,
 ];
-const CASES: &[Case] = &[Case::new(
-    "nan_and_far_places_lie_outside",
-    r#"Remap(input: "a", x: "b", y: "c", border: Constant(7))"#,
-    &["U8: 0 40; 80 120", "F32: 0.5 1 NaN 1e30", "F32: 0.5 0.25 0 0"],
-    "U8: 60 60 7 7",
-)];
+const CASES: &[Case] = &[
+    Case::new(
+        "nan_and_far_places_lie_outside",
+        r#"Remap(input: "a", x: "b", y: "c", border: Constant(7))"#,
+        &["U8: 0 40; 80 120", "F32: 0.5 1 NaN 1e30", "F32: 0.5 0.25 0 0"],
+        "U8: 60 60 7 7",
+    ),
+    Case::new(
+        "only_taps_with_a_weight_give_nan",
+        r#"Remap(input: "a", x: "b", y: "c")"#,
+        &["F32: 2 4; 6 NaN", "F32: 0 0.5 0 1 0.5", "F32: 0 0 0.5 0 0.5"],
+        "F32: 2 3 4 4 NaN",
+    ),
+];

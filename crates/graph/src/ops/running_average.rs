@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::stages::weight::Weight;
 
 operator! {
     /// An average over runs, as F32: `average * (1 - alpha) + input * alpha`.
@@ -16,12 +17,12 @@ fn lower(Fields { input, alpha }: Fields, cx: &mut Context) -> Lower {
     if !(0.0..=1.0).contains(&alpha) {
         Err(Problem::wrong("`alpha`", alpha, "from 0 to 1"))?;
     }
-    let (new, old) = (cx.float_uniform(alpha as f32), cx.float_uniform(1.0 - alpha as f32));
+    let (new, old) = (Weight::new(cx, alpha as f32), Weight::new(cx, 1.0 - alpha as f32));
     let planes = input.planes.iter().map(|&plane| {
         let before = cx.state(input.extent, Element::F32);
         let average = cx.stage(input.extent, |e| {
-            let frame = e.read(plane).to_float();
-            before.map_or(frame, |before| e.read(before).fma(old, frame * new))
+            let frame = e.read(plane);
+            before.map_or(frame.to_float(), |before| old.fma(e.read(before), new.times(frame)))
         });
         cx.add_state(average);
         average

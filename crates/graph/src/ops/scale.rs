@@ -130,4 +130,17 @@ const CASES: &[Case] = &[
         &["U8: 10 30; 50 70"],
         "U8: 10 20 30 0; 30 40 50 0; 50 60 70 0; 0 0 0 0",
     ),
+    Case::new(
+        "weight_zero_hides_nan",
+        r#"Scale(input: "a", size: Exact(5, 1), align_corners: true)"#,
+        &["F32: 1 NaN 3"],
+        "F32: 1 NaN NaN NaN 3",
+    ),
+    // The middle pixel lies exactly at the foot of both outer triangles.
+    Case::new(
+        "antialias_stops_at_the_foot_of_its_filter",
+        r#"Scale(input: "a", size: Exact(3, 1), antialias: true)"#,
+        &["F32: 0 0 NaN 0 0"],
+        "F32: 0 NaN 0",
+    ),
 ];

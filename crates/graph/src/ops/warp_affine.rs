@@ -43,4 +43,16 @@ const CASES: &[Case] = &[
         &["U8: 20 40 80"],
         "U8: 30 60 0",
     ),
+    Case::new(
+        "the_identity_spreads_no_nan",
+        r#"WarpAffine(input: "a", matrix: [[1, 0, 0], [0, 1, 0]], border: Constant(NaN))"#,
+        &["F32: 1 2 3; 4 NaN 6; -inf 8 inf"],
+        "F32: 1 2 3; 4 NaN 6; -inf 8 inf",
+    ),
+    Case::new(
+        "an_infinity_stays_one",
+        r#"WarpAffine(input: "a", matrix: [[1, 0, 0.5], [0, 1, 0]], inverse: true)"#,
+        &["F16: 2 inf inf 4 -inf inf; 2 4 6 8 10 12"],
+        "F16: inf inf inf -inf NaN inf; 3 5 7 9 11 6",
+    ),
 ];

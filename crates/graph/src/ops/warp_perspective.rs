@@ -29,9 +29,17 @@ const SAMPLES: &[&str] = &[
     r#"WarpPerspective(input: "a", matrix: [[1, 0.2, 1], [0.1, 1, -2], [0.01, 0.02, 1]], border: Replicate)"#,
     r#"WarpPerspective(input: "a", matrix: [[1, 0, 0], [0, 1, 0], [-0.25, 0, 1]], inverse: true, border: Wrap)"#,
 ];
-const CASES: &[Case] = &[Case::new(
-    "divides_by_the_third_row",
-    r#"WarpPerspective(input: "a", matrix: [[1, 0, 0], [0, 1, 0], [1, 0, 1]], inverse: true)"#,
-    &["U8: 0 120 9 9"],
-    "U8: 0 60 80 90",
-)];
+const CASES: &[Case] = &[
+    Case::new(
+        "divides_by_the_third_row",
+        r#"WarpPerspective(input: "a", matrix: [[1, 0, 0], [0, 1, 0], [1, 0, 1]], inverse: true)"#,
+        &["U8: 0 120 9 9"],
+        "U8: 0 60 80 90",
+    ),
+    Case::new(
+        "the_identity_spreads_no_nan",
+        r#"WarpPerspective(input: "a", matrix: [[2, 0, 0], [0, 2, 0], [0, 0, 2]])"#,
+        &["F32: 1 2; 3 NaN"],
+        "F32: 1 2; 3 NaN",
+    ),
+];

@@ -15,6 +15,7 @@ pub(crate) mod points;
 pub(crate) mod resample;
 pub(crate) mod shift;
 pub(crate) mod warp;
+pub(crate) mod weight;
 pub(crate) mod whole;
 pub(crate) mod window;
 

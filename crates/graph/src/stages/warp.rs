@@ -1,7 +1,8 @@
 //! Sampling at places that are computed for each pixel.
 
-use pixgraph_ir::{Axis, Border, Element, Emit, Extent, PlaneId, Scalar, Value};
+use pixgraph_ir::{Axis, Border, Element, Emit, Extent, PlaneId, Scalar, Type, Value};
 
+use super::weight::{is_finite, weighted};
 use crate::{
     Problem,
     field::Sides,
@@ -127,9 +128,19 @@ fn whole(place: Value<'_>) -> Value<'_> {
 fn bilinear<'e>(e: &'e Emit, plane: PlaneId, places: [Value<'e>; 2], border: Border) -> Value<'e> {
     let corner = places.map(|place| whole(place.floor()));
     let [across, down] = places.map(|place| place - place.floor());
-    let [top, bottom] = [0, 1].map(|dy| {
-        let [left, right] = [0, 1].map(|dx| e.gather(plane, corner, [dx, dy], border).to_float());
+    let rows = [0, 1].map(|dy| [0, 1].map(|dx| e.gather(plane, corner, [dx, dy], border)));
+    let [top, bottom] = rows.map(|row| {
+        let [left, right] = row.map(Value::to_float);
         across.fma(right - left, left)
     });
-    down.fma(bottom - top, top)
+    let value = down.fma(bottom - top, top);
+    if rows[0][0].ty() != Type::Float {
+        return value;
+    }
+    // Those are OpenCV's roundings. But its differences turn an infinity into NaN, and take in
+    // neighbours of weight 0. Where the result shows that, a plain weighted sum replaces it.
+    let mix = |[first, second]: [Value<'e>; 2], fraction: Value<'e>| {
+        weighted(first, e.constant(1.0) - fraction) + weighted(second, fraction)
+    };
+    is_finite(value).select(value, mix(rows.map(|row| mix(row, across)), down))
 }

@@ -13,3 +13,4 @@ mod lowering;
 mod onnx;
 mod operators;
 mod reference_page;
+mod weights;

@@ -107,9 +107,25 @@ impl Windows {
         self.span(at).start as i32
     }
 
+    /// Whether `pixel` lies a whole number of the filter's units from position `at`, and not on it.
+    /// Every filter is 0 there, but rounded positions leave a weight of about 1e-16, which spreads NaN.
+    fn is_at_a_zero(&self, at: usize, pixel: usize) -> bool {
+        let [from, to] = self.lens.map(|len| len as u64);
+        let distance = ((2 * pixel as u64 + 1) * to).abs_diff((2 * at as u64 + 1) * from);
+        distance != 0 && distance.is_multiple_of(2 * from.max(to))
+    }
+
     fn in_floats(&self, cx: &Context) -> Result<Filter, Problem> {
         let mut exact = Vec::new();
-        let fill = |at, out: &mut [f32]| self.fill(at, &mut exact, out, |weight| weight as f32);
+        let fill = |at, out: &mut [f32]| {
+            let start = self.fill(at, &mut exact, out, |weight| weight as f32);
+            for (pixel, weight) in self.span(at).zip(out) {
+                if self.is_at_a_zero(at, pixel) {
+                    *weight = 0.0;
+                }
+            }
+            start
+        };
         Ok(Filter::new(cx, self.lens[1], self.count(), fill)?.kept_inside(self.lens[0]))
     }
 

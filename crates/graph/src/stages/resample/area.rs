@@ -51,7 +51,10 @@ pub(super) fn apply(
 fn enlarged(at: usize, lens: [usize; 2]) -> (i32, f32) {
     let pixel = (at as f64 * opencv_step(lens)) as i32;
     let past = ((at + 1) as f64 - f64::from(pixel + 1) * (lens[1] as f64 / lens[0] as f64)) as f32;
-    (pixel, if past > 0.0 { past.fract() } else { 0.0 })
+    // Where the two pixels end together, rounding may leave about 1e-16 of the next, which spreads NaN.
+    let end_together = (at as u64 + 1) * lens[0] as u64 == (pixel as u64 + 1) * lens[1] as u64;
+    let reaches_next = past > 0.0 && !end_together;
+    (pixel, if reaches_next { past.fract() } else { 0.0 })
 }
 
 /// Sums whole blocks, down the columns first, as that pass is the cheaper for each input pixel.
