@@ -108,7 +108,7 @@ def nearest():
         )
 
 
-def against_pillow(pictures):
+def against_pillow(pictures, fields=""):
     filters = {
         "Area": Image.BOX,
         "Bilinear": Image.BILINEAR,
@@ -118,7 +118,7 @@ def against_pillow(pictures):
     for name, flag in filters.items():
         for a, size in scalings(pictures):
             yield (
-                scale(a, size, f"interpolation: {name}, antialias: true"),
+                scale(a, size, f"interpolation: {name}, antialias: true, {fields}"),
                 Image.fromarray(a).resize(size, flag),
             )
 

@@ -1,7 +1,10 @@
-use pixgraph_ir::{Range, Value};
+use pixgraph_ir::{self as ir, Range, Value};
 
 use super::prelude::*;
-use crate::stages::window::{Reduce, centred};
+use crate::stages::{
+    alpha::premultiplied_if,
+    window::{Reduce, centred},
+};
 
 operator! {
     /// The mean of a square window, as OpenCV's `blur`. Integers are summed exactly and rounded once.
@@ -13,20 +16,28 @@ operator! {
     } with {
         /// What lies outside.
         border: Border = "Reflect101",
+        /// Weighs colours by alpha, as in `Scale`.
+        premultiply: bool = "false",
     }
 }
 
-fn lower(Fields { input, size, border }: Fields, cx: &mut Context) -> Lower {
+fn lower(Fields { input, size, border, premultiply }: Fields, cx: &mut Context) -> Lower {
     input.require_element(Image::EXACT_IN_F32)?;
+    Ok(premultiplied_if(premultiply && size > 1, cx, &input, border.of(input.element), |cx, image, border| {
+        Ok(mean(cx, image, size, border))
+    })?)
+}
+
+fn mean(cx: &mut Context, input: &Image, size: usize, border: ir::Border) -> Image {
     let (element, count) = (input.element, (size * size) as i128);
     let planes = input.planes.iter().map(|&plane| {
-        let sum = Reduce::Sum.rectangle(cx, plane, [centred(size), centred(size)], border.of(element));
+        let sum = Reduce::Sum.rectangle(cx, plane, [centred(size), centred(size)], border);
         cx.stage_as(input.extent, element, |e| match sum.value(e) {
             sum if element.is_float() => sum / count as f32,
             sum => rounded_quotient(sum, count, element),
         })
     });
-    Ok(input.with_planes(planes.collect::<Vec<_>>()))
+    input.with_planes(planes.collect::<Vec<_>>())
 }
 
 /// The integer nearest to `sum / count` for an odd `count`, in the narrowest lanes that are exact.
@@ -76,5 +87,11 @@ const CASES: &[Case] = &[
         r#"Box(input: "a", size: 255, border: Replicate)"#,
         &["U16: 0 65535"],
         "U16: 32639 32896",
+    ),
+    Case::new(
+        "premultiplied_stays_white",
+        r#"Box(input: "a", size: 3, border: Replicate, premultiply: true)"#,
+        &["U8: 255,255 0,0"],
+        "U8: 255,170 255,85",
     ),
 ];

@@ -1,7 +1,7 @@
 use pixgraph_ir::{self as ir, Scalar};
 
 use super::prelude::*;
-use crate::stages::linear::Separable;
+use crate::stages::{alpha::premultiplied_if, linear::Separable};
 
 operator! {
     /// A Gaussian blur. On U8 it gives the bytes of OpenCV's `GaussianBlur`.
@@ -17,10 +17,12 @@ operator! {
         sigma: Float,
         /// What lies outside.
         border: Border = "Reflect101",
+        /// Weighs colours by alpha, as in `Scale`.
+        premultiply: bool = "false",
     }
 }
 
-fn lower(Fields { input, size, sigma, border }: Fields, cx: &mut Context) -> Lower {
+fn lower(Fields { input, size, sigma, border, premultiply }: Fields, cx: &mut Context) -> Lower {
     let sigma = sigma.filter(|&sigma| sigma != 0.0);
     let span = if input.element == Element::U8 { 6.0 } else { 8.0 };
     let size = match (size, sigma) {
@@ -31,12 +33,14 @@ fn lower(Fields { input, size, sigma, border }: Fields, cx: &mut Context) -> Low
     };
     cx.limits.require_window(size)?;
     input.require_element(Image::EXACT_IN_F32)?;
-    let (weights, border) = (weights(size, sigma), border.of(input.element));
-    Ok(match input.element {
-        _ if size == 1 => input,
-        Element::U8 => in_fixed_point(cx, &input, &weights, border),
-        _ => in_floats(cx, &input, &weights, border),
-    })
+    if size == 1 {
+        return Ok(input);
+    }
+    let weights = weights(size, sigma);
+    let blur = if input.element == Element::U8 { in_fixed_point } else { in_floats };
+    Ok(premultiplied_if(premultiply, cx, &input, border.of(input.element), |cx, image, border| {
+        Ok(blur(cx, image, &weights, border))
+    })?)
 }
 
 /// Weights that sum to 1.
@@ -102,6 +106,7 @@ const SAMPLES: &[&str] = &[
     r#"Gaussian(input: "a", size: 7, border: Wrap)"#,
     r#"Gaussian(input: "a", sigma: 1.3, border: Replicate)"#,
     r#"Gaussian(input: "a", size: 5, sigma: 0.3, border: Undefined)"#,
+    r#"Gaussian(input: "a", size: 3, border: Undefined, premultiply: true)"#,
 ];
 const CASES: &[Case] = &[
     Case::new("an_impulse", SAMPLES[0], &["U8: 0 0 0; 0 160 0; 0 0 0"], "U8: 40 40 40; 40 40 40; 40 40 40"),
@@ -119,4 +124,10 @@ const CASES: &[Case] = &[
         "F32: 0.27406862 0.45186276 0.27406862",
     )
     .within(1e-7),
+    Case::new(
+        "premultiplied_stays_white",
+        r#"Gaussian(input: "a", size: 3, border: Replicate, premultiply: true)"#,
+        &["U8: 255,255 0,0"],
+        "U8: 255,191 255,64",
+    ),
 ];

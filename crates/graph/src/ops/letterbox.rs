@@ -28,6 +28,8 @@ operator! {
         interpolation: Interpolation = "Bilinear",
         /// As in `Scale`.
         antialias: bool = "false",
+        /// Weighs colours by alpha, as in `Scale`.
+        premultiply: bool = "false",
     }
     ports ["image", "transform"]
 }
@@ -41,7 +43,7 @@ const TRANSFORM: &[Column] = &[
 ];
 
 fn lower(fields: Fields, cx: &mut Context) -> Lower<Results> {
-    let Fields { input, width, height, fill, enlarge, interpolation, antialias } = fields;
+    let Fields { input, width, height, fill, enlarge, interpolation, antialias, premultiply } = fields;
     let (outer, from) = (cx.extent(width, height)?, input.extent);
     let scale = (width as f64 / from.width as f64).min(height as f64 / from.height as f64);
     let scale = if enlarge { scale } else { scale.min(1.0) };
@@ -49,7 +51,7 @@ fn lower(fields: Fields, cx: &mut Context) -> Lower<Results> {
     let inner = Extent::new(side(from.width), side(from.height));
     let pad = [width - inner.width, height - inner.height].map(|spare| spare as i64 / 2);
 
-    let picture = Resample::standard(interpolation, antialias).apply(cx, &input, inner)?;
+    let picture = Resample::standard(interpolation, antialias, premultiply).apply(cx, &input, inner)?;
     let around = Outside::Constant(fill).of(input.element);
     let image = Data::Image(shift::view(cx, &picture, pad.map(|pad| -pad), outer, around));
 
@@ -77,4 +79,10 @@ const CASES: &[Case] = &[
         "list: 1.1428571428571428 0 1 8 5",
     )
     .of_output("out.transform"),
+    Case::new(
+        "premultiplied_stays_white",
+        r#"Letterbox(input: "a", width: 1, height: 2, fill: 0, premultiply: true)"#,
+        &["U8: 255,255 0,0"],
+        "U8: 255,128; 0,0",
+    ),
 ];

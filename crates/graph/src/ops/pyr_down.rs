@@ -1,7 +1,7 @@
-use pixgraph_ir::Extent;
+use pixgraph_ir::{self as ir, Extent};
 
 use super::prelude::*;
-use crate::stages::linear::Separable;
+use crate::stages::{alpha::premultiplied_if, linear::Separable};
 
 operator! {
     /// Blurs by `1 4 6 4 1` and keeps every second pixel, as OpenCV's `pyrDown` does. Halves round up.
@@ -11,21 +11,37 @@ operator! {
     } with {
         /// What lies outside.
         border: Border = "Reflect101",
+        /// Weighs colours by alpha, as in `Scale`.
+        premultiply: bool = "false",
     }
 }
 
-fn lower(Fields { input, border }: Fields, cx: &mut Context) -> Lower {
+fn lower(Fields { input, border, premultiply }: Fields, cx: &mut Context) -> Lower {
     input.require_element(Image::EXACT_IN_F32)?;
+    Ok(premultiplied_if(premultiply, cx, &input, border.of(input.element), |cx, image, border| {
+        Ok(halved(cx, image, border))
+    })?)
+}
+
+fn halved(cx: &mut Context, input: &Image, border: ir::Border) -> Image {
     let extent = Extent::new(input.extent.width.div_ceil(2), input.extent.height.div_ceil(2));
     let (weights, element) = (&[1, 4, 6, 4, 1], input.element);
     let planes = input.planes.iter().map(|&plane| {
-        let sum = Separable { x: weights, y: weights, step: 2 }.apply(cx, plane, border.of(element));
+        let sum = Separable { x: weights, y: weights, step: 2 }.apply(cx, plane, border);
         cx.stage_as(extent, element, |e| {
             if element.is_float() { sum.value(e) * (1.0 / 256.0) } else { (sum.value(e) + 128) >> 8 }
         })
     });
-    Ok(Image { planes: planes.collect(), extent, element })
+    Image { planes: planes.collect(), extent, element }
 }
 
 const SAMPLES: &[&str] = &[r#"PyrDown(input: "a")"#, r#"PyrDown(input: "a", border: Constant(50))"#];
-const CASES: &[Case] = &[Case::new("an_impulse", SAMPLES[0], &["U8: 0 0 160 0 0"], "U8: 20 60 20")];
+const CASES: &[Case] = &[
+    Case::new("an_impulse", SAMPLES[0], &["U8: 0 0 160 0 0"], "U8: 20 60 20"),
+    Case::new(
+        "premultiplied_stays_white",
+        r#"PyrDown(input: "a", premultiply: true)"#,
+        &["U8: 255,255 0,0"],
+        "U8: 255,128",
+    ),
+];

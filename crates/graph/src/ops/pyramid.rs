@@ -18,12 +18,14 @@ operator! {
         interpolation: Interpolation = "Bilinear",
         /// As in `Scale`.
         antialias: bool = "false",
+        /// Weighs colours by alpha, as in `Scale`.
+        premultiply: bool = "false",
     }
     ports ["level0", "level1"]
 }
 
 fn lower(
-    Fields { input, levels: count, factor, interpolation, antialias }: Fields,
+    Fields { input, levels: count, factor, interpolation, antialias, premultiply }: Fields,
     cx: &mut Context,
 ) -> Lower<Results> {
     if count > 64 {
@@ -36,17 +38,26 @@ fn lower(
     for above in 0..count - 1 {
         shrink *= factor;
         let extent = Sides::Factor(1.0 / shrink).of(full, cx)?;
-        levels.push(Resample::standard(interpolation, antialias).apply(cx, &levels[above], extent)?);
+        levels.push(Resample::standard(interpolation, antialias, premultiply).apply(cx, &levels[above], extent)?);
     }
     let port = |(n, level): (usize, &Image)| (format!("level{n}"), Data::Image(level.clone()));
     Ok(Results { ports: levels.iter().enumerate().map(port).collect(), main: Data::Pyramid(levels) })
 }
 
 const SAMPLES: &[&str] = &[r#"Pyramid(input: "a", levels: 3, factor: 1.2)"#];
-const CASES: &[Case] = &[Case::new(
-    "each_level_comes_from_the_one_before",
-    r#"Pyramid(input: "a", levels: 3)"#,
-    &["U8: 80 0 0 0; 0 0 0 0; 0 0 0 0; 0 0 0 80"],
-    "U8: 10",
-)
-.of_output("out.level2")];
+const CASES: &[Case] = &[
+    Case::new(
+        "each_level_comes_from_the_one_before",
+        r#"Pyramid(input: "a", levels: 3)"#,
+        &["U8: 80 0 0 0; 0 0 0 0; 0 0 0 0; 0 0 0 80"],
+        "U8: 10",
+    )
+    .of_output("out.level2"),
+    Case::new(
+        "premultiplied_stays_white",
+        r#"Pyramid(input: "a", levels: 2, premultiply: true)"#,
+        &["U8: 255,255 0,0"],
+        "U8: 255,128",
+    )
+    .of_output("out.level1"),
+];

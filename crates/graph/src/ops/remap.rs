@@ -15,13 +15,15 @@ operator! {
         interpolation: Interpolation = "Bilinear",
         /// What lies outside the input.
         border: Border = "Constant(0)",
+        /// Weighs colours by alpha, as in `Scale`.
+        premultiply: bool = "false",
     }
 }
 
-fn lower(Fields { input, x, y, interpolation, border }: Fields, cx: &mut Context) -> Lower {
+fn lower(Fields { input, x, y, interpolation, border, premultiply }: Fields, cx: &mut Context) -> Lower {
     let places = [x.repeated_for(1, "x")?[0], y.repeated_for(1, "y")?[0]];
     x.require_size_of(&y, ["x", "y"])?;
-    Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element))?)
+    Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element), premultiply)?)
 }
 
 const SAMPLES: &[&str] = &[
@@ -41,5 +43,11 @@ const CASES: &[Case] = &[
         r#"Remap(input: "a", x: "b", y: "c")"#,
         &["F32: 2 4; 6 NaN", "F32: 0 0.5 0 1 0.5", "F32: 0 0 0.5 0 0.5"],
         "F32: 2 3 4 4 NaN",
+    ),
+    Case::new(
+        "premultiplied_stays_white",
+        r#"Remap(input: "a", x: "b", y: "c", premultiply: true)"#,
+        &["U8: 255,255 0,0", "F32: 0.75", "F32: 0"],
+        "U8: 255,64",
     ),
 ];

@@ -5,7 +5,7 @@ operator! {
     /// Resamples an image to another size. The whole input maps onto the whole output.
     ///
     /// On U8, `Bilinear` and `Area` give the bytes of OpenCV's `resize`, and `antialias` gives those of
-    /// Pillow's, channel by channel. All else is computed in F32 from exact positions, and rounded once.
+    /// Pillow's. All else is computed in F32 from exact positions, and rounded once.
     /// `Nearest` takes every element type, and the others those of up to 16 bits and F32.
     Scale in Geometry {
         /// The image.
@@ -23,6 +23,9 @@ operator! {
         antialias: bool = "false",
         /// `Replicate` if left out. It cannot go with `antialias`.
         border: Border,
+        /// Weighs colours by alpha, the last of 2 or 4 channels, as Pillow does, so that transparent pixels do
+        /// not tint their neighbours. The result is not premultiplied. Other images, and `Nearest`, ignore it.
+        premultiply: bool = "false",
     }
 }
 
@@ -53,7 +56,7 @@ choice! {
 }
 
 fn lower(fields: Fields, cx: &mut Context) -> Lower {
-    let Fields { input, size, interpolation, sampling, align_corners, antialias, border } = fields;
+    let Fields { input, size, interpolation, sampling, align_corners, antialias, border, premultiply } = fields;
     let (mapping, moved_by) = match (align_corners, sampling) {
         (true, _) => (Mapping::Corners, Some("`align_corners`")),
         (_, Sampling::TopLeft) => (Mapping::TopLeft, Some("`TopLeft`")),
@@ -69,7 +72,7 @@ fn lower(fields: Fields, cx: &mut Context) -> Lower {
     }
     let border = border.map_or(pixgraph_ir::Border::Replicate, |border| border.of(input.element));
     let to = size.of(input.extent, cx)?;
-    Ok(Resample { interpolation, mapping, antialias, border }.apply(cx, &input, to)?)
+    Ok(Resample { interpolation, mapping, antialias, border, premultiply }.apply(cx, &input, to)?)
 }
 
 const SAMPLES: &[&str] = &[
@@ -87,8 +90,11 @@ const SAMPLES: &[&str] = &[
     r#"Scale(input: "a", size: Factor(1.1), interpolation: Lanczos3, border: Reflect101)"#,
     r#"Scale(input: "a", size: Factor(0.3), antialias: true)"#,
     r#"Scale(input: "a", size: Exact(width: 40, height: 2), interpolation: Lanczos3, antialias: true)"#,
+    r#"Scale(input: "a", size: Factor(0.6), interpolation: Bicubic, antialias: true, premultiply: true)"#,
+    r#"Scale(input: "a", size: Factor(2), border: Constant(100), premultiply: true)"#,
 ];
 const SPIKE: &[&str] = &["U8: 0 0 0 240 0 0 0 0"];
+const TO_ONE: &str = r#"Scale(input: "a", size: Exact(1, 1), antialias: true, premultiply: true)"#;
 const CASES: &[Case] = &[
     Case::new(
         "nearest_is_centred",
@@ -143,4 +149,17 @@ const CASES: &[Case] = &[
         &["F32: 0 0 NaN 0 0"],
         "F32: 0 NaN 0",
     ),
+    Case::new(
+        "each_channel_alone_darkens",
+        r#"Scale(input: "a", size: Exact(1, 1), antialias: true)"#,
+        &["U8: 255,255,255,255 0,0,0,0"],
+        "U8: 128,128,128,128",
+    ),
+    Case::new("premultiplied_stays_white", TO_ONE, &["U8: 255,255,255,255 0,0,0,0"], "U8: 255,255,255,128"),
+    // Premultiplied, these are 67 and 0. Their mean is 34, and 34 * 255 / 43 is 201.6.
+    Case::new("premultiplied_u8_rounds_down", TO_ONE, &["U8: 200,85 9,0"], "U8: 201,43"),
+    Case::new("premultiplied_u16_rounds_once", TO_ONE, &["U16: 1000,3 2001,1"], "U16: 1250,2"),
+    Case::new("a_transparent_nan_is_hidden", TO_ONE, &["F32: 0.75,0.5 NaN,0"], "F32: 0.75,0.25"),
+    Case::new("all_transparent_is_black", TO_ONE, &["F16: 1,0 2,0"], "F16: 0,0"),
+    Case::new("three_channels_have_no_alpha", TO_ONE, &["U8: 200,100,50 0,0,0"], "U8: 100,50,25"),
 ];

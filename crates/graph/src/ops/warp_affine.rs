@@ -17,18 +17,24 @@ operator! {
         interpolation: Interpolation = "Bilinear",
         /// What lies outside the input.
         border: Border = "Constant(0)",
+        /// Weighs colours by alpha, as in `Scale`.
+        premultiply: bool = "false",
     }
 }
 
-fn lower(Fields { input, matrix, size, inverse, interpolation, border }: Fields, cx: &mut Context) -> Lower {
+fn lower(
+    Fields { input, matrix, size, inverse, interpolation, border, premultiply }: Fields,
+    cx: &mut Context,
+) -> Lower {
     let places = warp::places::<2>(cx, &matrix, inverse, size, input.extent)?;
-    Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element))?)
+    Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element), premultiply)?)
 }
 
 const SAMPLES: &[&str] = &[
     r#"WarpAffine(input: "a", matrix: [[0.9, 0.3, -2], [-0.3, 0.9, 4.5]])"#,
     r#"WarpAffine(input: "a", matrix: [[2, 0.1, 0], [0, 0.5, -9]], interpolation: Nearest, border: Reflect)"#,
     r#"WarpAffine(input: "a", matrix: [[1, 0, 0.25], [0.2, 1, 0]], size: Factor(1.2), border: Undefined)"#,
+    r#"WarpAffine(input: "a", matrix: [[0.8, 0.4, 1], [-0.4, 0.8, 3]], premultiply: true)"#,
 ];
 const CASES: &[Case] = &[
     Case::new(
@@ -54,5 +60,18 @@ const CASES: &[Case] = &[
         r#"WarpAffine(input: "a", matrix: [[1, 0, 0.5], [0, 1, 0]], inverse: true)"#,
         &["F16: 2 inf inf 4 -inf inf; 2 4 6 8 10 12"],
         "F16: inf inf inf -inf NaN inf; 3 5 7 9 11 6",
+    ),
+    Case::new(
+        "a_premultiplied_edge_fades_and_stays_white",
+        r#"WarpAffine(input: "a", matrix: [[1, 0, 0.5], [0, 1, 0]], premultiply: true)"#,
+        &["U8: 255,255 255,255"],
+        "U8: 255,128 255,255",
+    ),
+    // The colour is (3 * 3 + 7 * 1) / (3 + 1).
+    Case::new(
+        "a_constant_border_has_its_own_alpha",
+        r#"WarpAffine(input: "a", matrix: [[1, 0, 0.5], [0, 1, 0]], border: Constant(3), premultiply: true)"#,
+        &["F32: 7,1"],
+        "F32: 4,2",
     ),
 ];

@@ -17,12 +17,17 @@ operator! {
         interpolation: Interpolation = "Bilinear",
         /// What lies outside the input.
         border: Border = "Constant(0)",
+        /// Weighs colours by alpha, as in `Scale`.
+        premultiply: bool = "false",
     }
 }
 
-fn lower(Fields { input, matrix, size, inverse, interpolation, border }: Fields, cx: &mut Context) -> Lower {
+fn lower(
+    Fields { input, matrix, size, inverse, interpolation, border, premultiply }: Fields,
+    cx: &mut Context,
+) -> Lower {
     let places = warp::places::<3>(cx, &matrix, inverse, size, input.extent)?;
-    Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element))?)
+    Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element), premultiply)?)
 }
 
 const SAMPLES: &[&str] = &[
@@ -41,5 +46,11 @@ const CASES: &[Case] = &[
         r#"WarpPerspective(input: "a", matrix: [[2, 0, 0], [0, 2, 0], [0, 0, 2]])"#,
         &["F32: 1 2; 3 NaN"],
         "F32: 1 2; 3 NaN",
+    ),
+    Case::new(
+        "premultiplied_stays_white",
+        r#"WarpPerspective(input: "a", matrix: [[1, 0, 0.5], [0, 1, 0], [0, 0, 1]], premultiply: true)"#,
+        &["U8: 255,255"],
+        "U8: 255,128",
     ),
 ];

@@ -3,6 +3,7 @@
 //! They work on planes in whatever type holds the exact result, and never round to an operator's
 //! public result type.
 
+pub(crate) mod alpha;
 pub(crate) mod color;
 pub(crate) mod fast;
 pub(crate) mod harris;

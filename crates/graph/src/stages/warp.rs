@@ -2,7 +2,10 @@
 
 use pixgraph_ir::{Axis, Border, Element, Emit, Extent, PlaneId, Scalar, Type, Value};
 
-use super::weight::{is_finite, weighted};
+use super::{
+    alpha::premultiplied_if,
+    weight::{is_finite, weighted},
+};
 use crate::{
     Problem,
     field::Sides,
@@ -86,6 +89,7 @@ pub(crate) fn sample(
     places: [PlaneId; 2],
     interpolation: Interpolation,
     border: Border,
+    premultiply: bool,
 ) -> Result<Image, Problem> {
     match interpolation {
         Interpolation::Nearest => {}
@@ -96,8 +100,21 @@ pub(crate) fn sample(
             "`Nearest` or `Bilinear`",
         ))?,
     }
+    let premultiply = premultiply && interpolation != Interpolation::Nearest;
+    premultiplied_if(premultiply, cx, image, border, |cx, image, border| {
+        Ok(each_channel(cx, image, places, interpolation, border))
+    })
+}
+
+fn each_channel(
+    cx: &mut Context,
+    image: &Image,
+    places: [PlaneId; 2],
+    interpolation: Interpolation,
+    border: Border,
+) -> Image {
     let last = [image.extent.width, image.extent.height].map(|len| cx.float(len as f64 - 1.0));
-    Ok(cx.map_to(
+    cx.map_to(
         image,
         cx.planes[places[0]].extent,
         image.element,
@@ -118,7 +135,7 @@ pub(crate) fn sample(
             let [x, y] = [0, 1].map(|n| places[n].at_least(0.0) & places[n].at_most(last[n]));
             (x & y).select(value, Scalar::Float(0.0))
         },
-    ))
+    )
 }
 
 fn whole(place: Value<'_>) -> Value<'_> {

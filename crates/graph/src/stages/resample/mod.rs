@@ -9,6 +9,7 @@ mod nearest;
 
 use pixgraph_ir::{Border, Element, Extent};
 
+use super::alpha::premultiplied_if;
 use crate::{
     Problem,
     lower::{Context, Image},
@@ -51,21 +52,23 @@ pub(crate) struct Resample {
     pub mapping: Mapping,
     pub antialias: bool,
     pub border: Border,
+    pub premultiply: bool,
 }
 
 impl Resample {
     /// OpenCV's `resize`, or with `antialias` Pillow's.
-    pub fn standard(interpolation: Interpolation, antialias: bool) -> Self {
+    pub fn standard(interpolation: Interpolation, antialias: bool, premultiply: bool) -> Self {
         Self {
             interpolation,
             mapping: Mapping::Center,
             antialias,
             border: Border::Replicate,
+            premultiply,
         }
     }
 
     pub fn apply(self, cx: &mut Context, image: &Image, to: Extent) -> Result<Image, Problem> {
-        use Interpolation::{Area, Bilinear, Nearest};
+        use Interpolation::Nearest;
         if self.interpolation == Nearest && self.antialias {
             return Err(Problem::conflict(
                 "`antialias` cannot go with `Nearest`; choose a filter",
@@ -78,6 +81,14 @@ impl Resample {
             return Ok(image.clone());
         }
         cx.reserve(4 * (to.width + to.height))?;
+        let premultiply = self.premultiply && self.interpolation != Nearest;
+        premultiplied_if(premultiply, cx, image, self.border, |cx, image, border| {
+            Self { border, ..self }.each_channel(cx, image, to)
+        })
+    }
+
+    fn each_channel(self, cx: &mut Context, image: &Image, to: Extent) -> Result<Image, Problem> {
+        use Interpolation::{Area, Bilinear, Nearest};
         match self.interpolation {
             Nearest => Ok(nearest::apply(cx, image, to, self.mapping)),
             filter if self.antialias => antialias::apply(cx, image, to, filter),
