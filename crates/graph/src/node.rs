@@ -5,6 +5,7 @@ use std::fmt;
 use crate::{
     GraphError,
     catalogue::{FieldKind, Operator},
+    field::{Field, Size},
     file,
     syntax::{Kind, Offset, Tree},
 };
@@ -40,12 +41,20 @@ impl Node {
         self.operator.name
     }
 
-    /// The inputs, nodes and ports that it reads.
+    /// The inputs, nodes and ports that it reads, also those that only give it a size.
     pub fn inputs(&self) -> impl Iterator<Item = &str> {
         self.references().map(|(name, _)| name)
     }
 
     pub(crate) fn references(&self) -> impl Iterator<Item = (&str, Offset)> {
+        let given = self.operator.fields.iter().zip(&self.fields);
+        let sizes = given.filter(|(field, _)| field.ty == Size::TYPE);
+        let models = sizes.filter_map(|(_, size)| reference(Size::model(size.as_ref()?)?));
+        self.data_references().chain(models)
+    }
+
+    /// The references whose pixels or items it reads.
+    pub(crate) fn data_references(&self) -> impl Iterator<Item = (&str, Offset)> {
         let given = self.operator.fields.iter().zip(&self.fields);
         let names = given.flat_map(|(field, tree)| match (field.ty.kind, tree) {
             (FieldKind::Input, Some(name)) => vec![name],
@@ -59,10 +68,14 @@ impl Node {
             ) => entries.iter().map(|entry| &entry.value).collect(),
             _ => Vec::new(),
         });
-        names.filter_map(|tree| match &tree.kind {
-            Kind::Text(name) => Some((name.as_str(), tree.at)),
-            _ => None,
-        })
+        names.filter_map(reference)
+    }
+}
+
+fn reference(tree: &Tree) -> Option<(&str, Offset)> {
+    match &tree.kind {
+        Kind::Text(name) => Some((name, tree.at)),
+        _ => None,
     }
 }
 

@@ -38,6 +38,20 @@ def test_each_kind_of_field_takes_pythons_own_values():
     assert result.tolist() == [[[2, 3], [5, 6]]]
 
 
+def test_a_size_may_be_that_of_another_node():
+    graph = pixgraph.Graph()
+    photo = graph.input('the "photo"')
+    small = graph.node("small", ops.Scale(photo, ops.LongerSide(10)))
+    graph.output(small, graph.node("back", ops.Scale(small, ops.Like(photo))))
+    assert graph == pixgraph.Graph.loads(graph.to_ron())
+    results = pixgraph.Pipeline(graph).run({photo: np.zeros((43, 77), np.uint8)})
+    assert (results["small"].shape, results["back"].shape) == ((5, 10), (43, 77))
+    arrows = [path for path in ElementTree.fromstring(graph.to_svg()) if path.get("fill") == "none"]
+    assert len(arrows) == 3
+    with pytest.raises(pixgraph.GraphError, match="`node` is of type ndarray"):
+        ops.Like(results["small"])
+
+
 def test_mistakes_in_building_are_named():
     with pytest.raises(TypeError, match="Nms.*windw"):
         ops.Nms("a", windw=3)

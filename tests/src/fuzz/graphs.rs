@@ -51,7 +51,10 @@ impl Choices<'_> {
             Some((name @ "Exact", _)) => {
                 format!("{name}({}, {})", self.word(WHOLE), self.word(WHOLE))
             }
-            Some((name @ "ShorterSide", _)) => format!("{name}({})", self.word(WHOLE)),
+            Some((name @ ("ShorterSide" | "LongerSide"), _)) => {
+                format!("{name}({})", self.word(WHOLE))
+            }
+            Some((name @ "Like", _)) => format!("{name}({})", self.name()),
             Some((name, _)) => format!("{name}({})", self.word(REAL)),
             None => form.to_owned(),
         }

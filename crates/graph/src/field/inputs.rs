@@ -1,6 +1,6 @@
 //! Fields that name the results of other nodes.
 
-use pixgraph_ir::ListId;
+use pixgraph_ir::{Extent, ListId};
 
 use super::{Field, Read, Scope, Written};
 use crate::{
@@ -13,6 +13,9 @@ use crate::{
 
 /// A list of points or boxes.
 pub(crate) struct Items;
+
+/// An image of which only the size is read.
+pub(super) struct SizeOf;
 
 /// What the corner operators search.
 pub(crate) enum Levels {
@@ -48,6 +51,9 @@ macro_rules! input_fields {
 input_fields! {
     Image -> Image, "an image", {
         Data::Image(image) => image.clone(),
+    }
+    SizeOf -> Extent, "an image", {
+        Data::Image(image) | Data::Planar(image) => image.extent,
     }
     Items -> ListId, "a list", {
         Data::List(list) => *list,

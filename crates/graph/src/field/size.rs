@@ -2,8 +2,13 @@
 
 use pixgraph_ir::Extent;
 
-use super::{Count, Field, Positive, Read, Scope, Written};
-use crate::{Numeric, Problem, catalogue::FieldType, lower::Context, syntax::Tree};
+use super::{Count, Field, Positive, Read, Scope, Written, inputs::SizeOf};
+use crate::{
+    Numeric, Problem,
+    catalogue::FieldType,
+    lower::Context,
+    syntax::{Tree, same_word},
+};
 
 /// The size of the result of a scaling or a warp. Each number may be a parameter, as `"$name"`.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,14 +30,31 @@ impl Size {
     pub fn shorter_side(length: impl Into<Numeric>) -> Self {
         Self(Tree::record("ShorterSide", [("", length.into().0)]))
     }
+
+    /// The longer side is this, and the shorter keeps the ratio, rounded down, and at least 1.
+    pub fn longer_side(length: impl Into<Numeric>) -> Self {
+        Self(Tree::record("LongerSide", [("", length.into().0)]))
+    }
+
+    /// The sides of this input, node or port. It is not computed for that.
+    pub fn like(node: impl Into<String>) -> Self {
+        Self(Tree::record("Like", [("", Tree::text(node))]))
+    }
+
+    /// What stands in the brackets, if `size` is a `Like`.
+    pub(crate) fn model(size: &Tree) -> Option<&Tree> {
+        let (name, entries) = size.as_record()?;
+        same_word(name, "Like").then_some(&entries.first()?.value)
+    }
 }
 
-/// A [`Size`] whose parameters have their values.
+/// A [`Size`] whose parameters, and the node that it names, have their values.
 #[derive(Clone, Copy)]
 pub(crate) enum Sides {
     Exact { width: usize, height: usize },
     Factor(f64),
     ShorterSide(usize),
+    LongerSide(usize),
 }
 
 impl Sides {
@@ -40,6 +62,9 @@ impl Sides {
         let side = |len: usize| match self {
             Self::Factor(factor) => ((len as f64 * factor).round_ties_even() as usize).max(1),
             Self::ShorterSide(short) => len.saturating_mul(short) / from.width.min(from.height),
+            Self::LongerSide(long) => {
+                (len.saturating_mul(long) / from.width.max(from.height)).max(1)
+            }
             Self::Exact { .. } => len,
         };
         match self {
@@ -63,6 +88,14 @@ impl Field for Size {
                 "ShorterSide(length)",
                 "The longer side keeps the ratio, rounded down.",
             ),
+            (
+                "LongerSide(length)",
+                "The shorter side keeps the ratio, rounded down, and at least 1.",
+            ),
+            (
+                "Like(node)",
+                "The sides of the input, node or port of this name, which is not computed for that.",
+            ),
         ],
     );
 
@@ -73,7 +106,12 @@ impl Field for Size {
                 height: Count::read(height, scope)?,
             },
             (1, [Some(factor), _]) => Sides::Factor(Positive::read(factor, scope)?),
-            (_, [Some(length), _]) => Sides::ShorterSide(Count::read(length, scope)?),
+            (2, [Some(length), _]) => Sides::ShorterSide(Count::read(length, scope)?),
+            (3, [Some(length), _]) => Sides::LongerSide(Count::read(length, scope)?),
+            (_, [Some(node), _]) => {
+                let Extent { width, height } = SizeOf::read(node, scope)?;
+                Sides::Exact { width, height }
+            }
             (_, [None, _]) => unreachable!("every size holds a value"),
         })
     }

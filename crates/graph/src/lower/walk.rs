@@ -85,7 +85,10 @@ impl<'g> Lowering<'g> {
             return ControlFlow::Continue(());
         };
         let entry = self.graph.inputs.len() + position;
-        let read = node.inputs().filter_map(|name| order.resolve(name));
+        // A `Like` passes on only a size, and sizes are real for all inputs or for none.
+        let read = node
+            .data_references()
+            .filter_map(|(name, _)| order.resolve(name));
         let known = read
             .map(|(entry, _)| self.knowledge[entry])
             .reduce(Knowledge::and);

@@ -92,6 +92,8 @@ const SAMPLES: &[&str] = &[
     r#"Scale(input: "a", size: Exact(width: 40, height: 2), interpolation: Lanczos3, antialias: true)"#,
     r#"Scale(input: "a", size: Factor(0.6), interpolation: Bicubic, antialias: true, premultiply: true)"#,
     r#"Scale(input: "a", size: Factor(2), border: Constant(100), premultiply: true)"#,
+    r#"Scale(input: "a", size: Like("b"))"#,
+    r#"Scale(input: "a", size: LongerSide(21))"#,
 ];
 const SPIKE: &[&str] = &["U8: 0 0 0 240 0 0 0 0"];
 const TO_ONE: &str = r#"Scale(input: "a", size: Exact(1, 1), antialias: true, premultiply: true)"#;
@@ -162,4 +164,22 @@ const CASES: &[Case] = &[
     Case::new("a_transparent_nan_is_hidden", TO_ONE, &["F32: 0.75,0.5 NaN,0"], "F32: 0.75,0.25"),
     Case::new("all_transparent_is_black", TO_ONE, &["F16: 1,0 2,0"], "F16: 0,0"),
     Case::new("three_channels_have_no_alpha", TO_ONE, &["U8: 200,100,50 0,0,0"], "U8: 100,50,25"),
+    Case::new(
+        "like_takes_only_the_size",
+        r#"Scale(input: "a", size: Like("b"), interpolation: Nearest)"#,
+        &["U8: 1 2", "F32: 0,0 0,0 0,0 0,0; 0,0 0,0 0,0 0,0"],
+        "U8: 1 1 2 2; 1 1 2 2",
+    ),
+    Case::new(
+        "the_shorter_side_rounds_down",
+        r#"Scale(input: "a", size: LongerSide(2), interpolation: Nearest)"#,
+        &["U8: 1 2 3 4; 5 6 7 8; 9 10 11 12"],
+        "U8: 6 8",
+    ),
+    Case::new(
+        "the_shorter_side_keeps_a_pixel",
+        r#"Scale(input: "a", size: LongerSide(1), interpolation: Nearest)"#,
+        &["U8: 1; 2; 3"],
+        "U8: 2",
+    ),
 ];

@@ -74,4 +74,11 @@ const CASES: &[Case] = &[
         &["F32: 7,1"],
         "F32: 4,2",
     ),
+    Case::new(
+        "like_may_name_a_later_node",
+        r#""out": WarpAffine(input: "a", matrix: [[1, 0, 0], [0, 1, 0]], size: Like("wide")),
+           "wide": Pad(input: "a", left: 1)"#,
+        &["U8: 20 40"],
+        "U8: 20 40 0",
+    ),
 ];

@@ -1021,3 +1021,32 @@ fn drawing_a_list_that_has_no_places() {
                 ^"#]],
     );
 }
+
+#[test]
+fn a_size_like_an_unknown_node() {
+    says(
+        node(r#"Scale(input: "a", size: Like("floar"))"#),
+        expect![""],
+    );
+}
+
+#[test]
+fn a_size_like_a_number() {
+    says(node(r#"Scale(input: "a", size: Like(2))"#), expect![""]);
+}
+
+#[test]
+fn a_size_like_a_list() {
+    says(
+        node(r#"Scale(input: "a", size: Like("stats")), "stats": Stats(input: "a")"#),
+        expect![""],
+    );
+}
+
+#[test]
+fn a_size_that_closes_a_cycle() {
+    says(
+        node(r#"Scale(input: "a", size: Like("next")), "next": Not(input: "out")"#),
+        expect![""],
+    );
+}

@@ -13,4 +13,5 @@ mod lowering;
 mod onnx;
 mod operators;
 mod reference_page;
+mod sizes;
 mod weights;

@@ -1,4 +1,4 @@
-"""A function for each operator of the Rust catalogue, and for each variant that takes numbers."""
+"""A function for each operator of the Rust catalogue, and for each variant that takes values."""
 
 import json
 import keyword
@@ -80,12 +80,13 @@ def _operator(operator: dict[str, Any]) -> Callable[..., Any]:
 def _variant(form: str, doc: str) -> Callable[..., Any]:
     """From a form such as `Exact(width, height)`."""
     name, _, fields = form.removesuffix(")").partition("(")
+    spell, annotation = (spelled_input, "str") if fields == "node" else (spelled, "float | str")
 
     def make(given: dict[str, Any]) -> str:
-        return f"{name}({', '.join(spelled(value, field) for field, value in given.items())})"
+        return f"{name}({', '.join(spell(value, field) for field, value in given.items())})"
 
     kind = Parameter.POSITIONAL_OR_KEYWORD
-    parameters = [Parameter(field, kind, annotation="float | str") for field in fields.split(", ")]
+    parameters = [Parameter(field, kind, annotation=annotation) for field in fields.split(", ")]
     return _function(name, doc.strip(), Signature(parameters, return_annotation="str"), make)
 
 

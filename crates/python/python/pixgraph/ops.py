@@ -2,7 +2,7 @@
 
 A field that reads an image takes the name of an input or a node. A numeric field takes a number, or
 `"$name"` for a parameter. A choice is its name, such as `"Bilinear"`, or comes from a function here,
-such as `Factor(0.5)` or `Constant(114)`.
+such as `Factor(0.5)`, `Like("photo")` or `Constant(114)`.
 
 >>> Scale("photo", Factor(0.5), interpolation="Area")
 Scale(input: "photo", size: Factor(0.5), interpolation: Area)
