@@ -6,10 +6,10 @@ kernel void clear(PLANE(out)) {
     }
 }
 
-// Fills a plane of one row of bytes.
-kernel void copy_row(PLANE(out), global const uchar *rows) {
+// Fills a plane of one row.
+kernel void copy_row(PLANE(out), global const uchar *rows, uint row_bytes) {
     const size_t x = get_global_id(0), n = get_global_id(2);
-    if (x < out_width) AT(uchar, out, n, x, 0) = rows[n * out_width + x];
+    if (x < row_bytes) (&AT(uchar, out, n, 0, 0))[x] = rows[n * row_bytes + x];
 }
 
 typedef struct {

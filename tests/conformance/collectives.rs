@@ -211,18 +211,13 @@ pub fn sums_agree_across_bands(subject: &Subject) {
         r#"Integral(input: "a")"#,
         r#"Histogram(input: "a")"#,
     );
-    let bytes = [
-        stats,
-        integral,
-        histogram,
-        r#"Equalize(input: "a")"#,
-        r#"Otsu(input: "a")"#,
-    ];
+    let otsu = r#"Otsu(input: "a")"#;
+    let bytes = [stats, integral, histogram, r#"Equalize(input: "a")"#, otsu];
     let best = r#"Points(input: "a", per_cell: 3, cell: 50)"#;
     let all = r#"Points(input: "a")"#;
     let kinds: [(Element, &[&str]); 4] = [
         (Element::U8, &bytes),
-        (Element::U16, &[stats, integral, histogram, all]),
+        (Element::U16, &[stats, integral, histogram, otsu, all]),
         (Element::I32, &[stats, best]),
         (Element::F32, &[stats, best, all]),
     ];

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from pictures import ALL, GREY, noise
+from pictures import ALL, GREY, noise, photo
 from program import run, run_list
 from rows import row
 
@@ -30,6 +30,15 @@ def histograms():
             )
         yield run('Equalize(input: "a")', a), cv2.equalizeHist(a)
         yield run('Otsu(input: "a")', a), cv2.threshold(a, 0, 255, cv2.THRESH_OTSU)[1]
+
+
+@row("`Otsu`, U16: the mask and the level", "`threshold`")
+def otsu_of_sixteen_bits():
+    wide = np.uint16(noise(61, 97)) * 256 + noise(61, 97, seed=1)
+    for a in [photo("micrograph.png"), wide, *(np.uint16(a) * 16 for a in GREY)]:
+        level, mask = cv2.threshold(a, 0, 255, cv2.THRESH_OTSU)
+        yield run('Otsu(input: "a")', a), np.uint8(mask)
+        yield run('Otsu(input: "a")', a, output="out.level"), np.uint16([[level]])
 
 
 @row("`Integral`", "`integral`")

@@ -1,6 +1,6 @@
 //! Counts values, in tables of each band's own.
 
-use pixgraph_ir::Element;
+use pixgraph_ir::{Element, Scalar, collective::otsu_level};
 
 use super::bands::{Canvas, PerBand, Workers};
 use crate::memory::Rows;
@@ -36,6 +36,10 @@ impl Counter {
                 .for_each(|(total, count)| *total += count);
         }
     }
+}
+
+pub(super) fn write_otsu_level(counts: Rows<'_>, canvas: Canvas<'_>) {
+    Scalar::Int(otsu_level(counts.row(0)).into()).store(canvas.element, canvas.bytes);
 }
 
 fn count_bytes<'a>(rows: impl Iterator<Item = &'a [u8]>, counts: &mut [u32]) {

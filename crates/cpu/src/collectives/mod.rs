@@ -13,7 +13,7 @@ use std::mem;
 
 use pixgraph_ir::{
     Budget, Collective, Id, List, ListDef, PlaneId, Reused, Stop,
-    collective::{equalize_table, join_levels, otsu_level},
+    collective::{equalize_table, join_levels},
 };
 use pixgraph_scheduler::Step;
 
@@ -144,7 +144,7 @@ impl Workspace {
             Collective::EqualizeTable(_) => {
                 canvas.bytes[..256].copy_from_slice(&equalize_table(rows.row(0)))
             }
-            Collective::OtsuLevel(_) => canvas.bytes[0] = otsu_level(rows.row(0)),
+            Collective::OtsuLevel(_) => histogram::write_otsu_level(rows, canvas),
             Collective::Integral(_) => self.integral.sum(rows, workers, canvas)?,
             Collective::Hysteresis(_) => self.hysteresis.trace(rows, workers, canvas)?,
             _ => unreachable!("`{}` gives a list", collective.name()),

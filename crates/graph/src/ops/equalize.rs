@@ -14,6 +14,7 @@ operator! {
 }
 
 fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower {
+    input.require_element(&[Element::U8])?;
     let tables = whole::from_histograms(cx, &input, 256, Collective::EqualizeTable)?;
     let planes = (input.planes.iter().zip(tables.planes))
         .map(|(&plane, table)| cx.stage_as(input.extent, Element::U8, |e| e.look_up(table, e.read(plane))));

@@ -4,9 +4,10 @@ use super::prelude::*;
 use crate::stages::whole;
 
 operator! {
-    /// A mask of the pixels above Otsu's level, which best parts each channel of a U8 image in two.
+    /// A U8 mask of the pixels above Otsu's level, which best parts each channel of a U8 or U16 image in two.
     ///
-    /// Of levels that are exactly as good, it takes the lowest. The port `level` holds it, as a 1x1 image.
+    /// Of levels that are exactly as good, it takes the lowest. The port `level` holds it, as a 1x1 image
+    /// of the input's type.
     Otsu in Statistics {
         /// The image.
         input: Image,
@@ -15,6 +16,7 @@ operator! {
 }
 
 fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower<Results> {
+    input.require_element(&[Element::U8, Element::U16])?;
     let levels = whole::from_histograms(cx, &input, 1, Collective::OtsuLevel)?;
     let first = Index::scaled(0, 1, 0);
     let planes = input.planes.iter().zip(&levels.planes).map(|(&plane, &level)| {
@@ -22,16 +24,19 @@ fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower<Results> {
             e.read(plane).greater(e.read_at(level, first, first, ir::Border::Inside)).select(255, 0)
         })
     });
-    let mask = Data::Image(input.with_planes(planes.collect::<Vec<_>>()));
+    let mask = Data::Image(Image { planes: planes.collect(), extent: input.extent, element: Element::U8 });
     Ok(Results { main: mask.clone(), ports: vec![("image".into(), mask), ("level".into(), Data::Image(levels))] })
 }
 
 const NODE: &str = r#"Otsu(input: "a")"#;
 const SAMPLES: &[&str] = &[NODE];
 const TWO_GROUPS: &[&str] = &["U8: 10 12 200; 30 190 210"];
+const DEEP: &[&str] = &["U16: 1000,7 1200,300 60000,8; 3001,9 59000,301 65535,302"];
 const CASES: &[Case] = &[
     Case::new("two_groups_part", NODE, TWO_GROUPS, "U8: 0 0 255; 0 255 255"),
     Case::new("the_level_is_the_lowest_that_serves", NODE, TWO_GROUPS, "U8: 30").of_output("out.level"),
     Case::new("a_tie_takes_the_first", NODE, &["U8: 1 2 3"], "U8: 0 255 255"),
     Case::new("a_flat_image_has_level_zero", NODE, &["U8: 9 9"], "U8: 255 255"),
+    Case::new("sixteen_bits_part", NODE, DEEP, "U8: 0,0 0,255 255,0; 0,0 255,255 255,255"),
+    Case::new("the_level_has_sixteen_bits", NODE, DEEP, "U16: 3001,9").of_output("out.level"),
 ];

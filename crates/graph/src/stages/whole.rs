@@ -37,18 +37,17 @@ pub(crate) fn histogram(cx: &mut Context, plane: PlaneId, bins: usize) -> PlaneI
     )
 }
 
-/// For each channel of a U8 image, a U8 row of `len` entries that follows from its histogram.
+/// For each channel of a U8 or U16 image, a row of `len` entries of that type that follows from its histogram.
 pub(crate) fn from_histograms(
     cx: &mut Context,
     image: &Image,
     len: usize,
     collective: fn(PlaneId) -> Collective,
 ) -> Result<Image, Problem> {
-    image.require_element(&[Element::U8])?;
     require_countable(image.extent)?;
-    let (extent, element) = (Extent::new(len, 1), Element::U8);
+    let (extent, element) = (Extent::new(len, 1), image.element);
     let row = |&plane: &PlaneId| {
-        let counts = histogram(cx, plane, 256);
+        let counts = histogram(cx, plane, 1 << (8 * element.size()));
         cx.add_plane(extent, element, Source::Collective(collective(counts)))
     };
     Ok(Image {

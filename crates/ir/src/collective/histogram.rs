@@ -1,6 +1,6 @@
-//! What follows from a histogram of 256 bins.
+//! What follows from a histogram.
 
-/// The table of OpenCV's `equalizeHist`.
+/// The table of OpenCV's `equalizeHist`, from 256 bins.
 pub fn equalize_table(counts: &[u32]) -> [u8; 256] {
     let lowest = counts.iter().position(|&count| count > 0).unwrap_or(0);
     let above: u32 = counts[lowest + 1..].iter().sum();
@@ -16,7 +16,9 @@ pub fn equalize_table(counts: &[u32]) -> [u8; 256] {
 }
 
 /// The first level that parts the pixels with the most variance between the parts. It is 0 if all are equal.
-pub fn otsu_level(counts: &[u32]) -> u8 {
+///
+/// There are at most 65,536 bins.
+pub fn otsu_level(counts: &[u32]) -> u16 {
     let present = || {
         (0..)
             .zip(counts)
@@ -33,13 +35,13 @@ pub fn otsu_level(counts: &[u32]) -> u8 {
             pairs: below * (all - below),
         };
         if below < all && variance.exceeds(best) {
-            (level, best) = (value as u8, variance);
+            (level, best) = (value as u16, variance);
         }
     }
     level
 }
 
-/// `gap^2 / pairs`, with `gap` under 2^68 and `pairs` at most 2^60.
+/// `gap^2 / pairs`, with `gap` under 2^76 and `pairs` at most 2^60.
 #[derive(Clone, Copy)]
 struct Variance {
     gap: u128,
@@ -48,8 +50,14 @@ struct Variance {
 
 impl Variance {
     fn exceeds(self, other: Self) -> bool {
-        wide_product(self.gap, self.gap * u128::from(other.pairs))
-            > wide_product(other.gap, other.gap * u128::from(self.pairs))
+        self.numerator_times(other.pairs) > other.numerator_times(self.pairs)
+    }
+
+    /// The high and the low 128 bits of `gap^2 * factor`.
+    fn numerator_times(self, factor: u64) -> (u128, u128) {
+        let (high, low) = wide_product(self.gap, self.gap);
+        let (carry, low) = wide_product(low, factor.into());
+        (high * u128::from(factor) + carry, low)
     }
 }
 
@@ -67,20 +75,22 @@ mod tests {
 
     #[test]
     fn one_pixel_in_two_billion_breaks_a_tie() {
-        let level = |dark: u32, bright: u32| {
-            let mut counts = [0; 256];
-            (counts[0], counts[127], counts[254]) = (dark, 1 << 29, bright);
-            otsu_level(&counts)
-        };
-        let many = 800_000_000;
-        assert_eq!(
-            [
-                level(many, many),
-                level(many + 1, many),
-                level(many, many + 1)
-            ],
-            [0, 0, 127]
-        );
+        for middle in [127, 32767] {
+            let level = |dark: u32, bright: u32| {
+                let mut counts = vec![0; 2 * middle + 2];
+                (counts[0], counts[middle], counts[2 * middle]) = (dark, 1 << 29, bright);
+                usize::from(otsu_level(&counts))
+            };
+            let many = 800_000_000;
+            assert_eq!(
+                [
+                    level(many, many),
+                    level(many + 1, many),
+                    level(many, many + 1)
+                ],
+                [0, 0, middle]
+            );
+        }
     }
 
     #[test]

@@ -35,7 +35,7 @@ pub enum Collective {
     Histogram(PlaneId),
     /// From a histogram of 256 bins, the U8 row that equalises it.
     EqualizeTable(PlaneId),
-    /// From a histogram of 256 bins, Otsu's level as one U8.
+    /// From a histogram of 256 or 65,536 bins, Otsu's level as one U8 or U16.
     OtsuLevel(PlaneId),
     /// For a U8 or U16 plane, the sums of all pixels above and to the left, after a row and a column of
     /// zeros. They are U32 or U64, and do not overflow.

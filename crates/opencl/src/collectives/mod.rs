@@ -10,7 +10,7 @@ mod sums;
 
 use pixgraph_ir::{
     Collective, List, ListDef, PlaneId,
-    collective::{equalize_table, join_levels, otsu_level},
+    collective::{equalize_table, join_levels},
 };
 
 use crate::{fault::Result, run::Run};
@@ -25,9 +25,7 @@ pub(crate) fn plane(run: &mut Run, collective: &Collective, result: PlaneId) -> 
     match collective {
         Collective::Histogram(_) => sums::histogram(run, input, result),
         Collective::EqualizeTable(_) => paint::from_histogram(run, input, result, equalize_table),
-        Collective::OtsuLevel(_) => {
-            paint::from_histogram(run, input, result, |counts| [otsu_level(counts)])
-        }
+        Collective::OtsuLevel(_) => sums::otsu(run, input, result),
         Collective::Integral(_) => sums::integral(run, input, result),
         Collective::Hysteresis(_) => labels::hysteresis(run, input, result),
         _ => unreachable!("`{}` gives a list", collective.name()),

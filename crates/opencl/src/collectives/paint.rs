@@ -60,7 +60,7 @@ pub(super) fn marks(
     )
 }
 
-/// The row of bytes that `define` makes of 256 counts. That takes exact division and integers of 200 bits,
+/// The row of bytes that `define` makes of a histogram. That takes exact division and integers of 200 bits,
 /// which a device may lack.
 pub(super) fn from_histogram<const N: usize>(
     run: &mut Run,
@@ -68,17 +68,18 @@ pub(super) fn from_histogram<const N: usize>(
     result: &DevicePlane,
     define: fn(&[u32]) -> [u8; N],
 ) -> Result<()> {
+    let bins = counts.extent.width;
     let (skipped, each) = (counts.start / 4, counts.picture_bytes / 4);
     let counts = run.read::<u32>(&counts.buffer, skipped + each * run.batch())?;
     let rows: Vec<u8> = counts[skipped..]
         .chunks(each)
-        .flat_map(|counts| define(&counts[..256]))
+        .flat_map(|counts| define(&counts[..bins]))
         .collect();
     let rows = run.temporary_with(&rows)?;
     KERNELS.launch(
         run,
         "copy_row",
         Work::Items(N),
-        &[Arg::Plane(result), Arg::Buffer(&rows)],
+        &[Arg::Plane(result), Arg::Buffer(&rows), Arg::U32(N as u32)],
     )
 }

@@ -2,7 +2,7 @@
 
 use pixgraph_ir::{
     Element, List, PlaneId,
-    collective::{BlockSums, SampleOrder},
+    collective::{BlockSums, SampleOrder, otsu_level},
 };
 
 use super::{
@@ -27,6 +27,16 @@ pub(super) fn histogram(run: &mut Run, input: &DevicePlane, result: &DevicePlane
         work,
         &[Arg::Plane(input), Arg::Plane(result)],
     )
+}
+
+pub(super) fn otsu(run: &mut Run, counts: &DevicePlane, result: &DevicePlane) -> Result<()> {
+    if result.layout.element == Element::U8 {
+        paint::from_histogram(run, counts, result, |counts| [otsu_level(counts) as u8])
+    } else {
+        paint::from_histogram(run, counts, result, |counts| {
+            otsu_level(counts).to_le_bytes()
+        })
+    }
 }
 
 pub(super) fn integral(run: &mut Run, input: &DevicePlane, result: &DevicePlane) -> Result<()> {
