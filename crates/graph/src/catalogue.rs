@@ -18,9 +18,14 @@ pub fn operators() -> &'static [&'static Operator] {
 const ELSEWHERE: &[(&str, &str)] = &[
     ("AddWeighted", "Blend"),
     ("Blur", "Gaussian"),
+    ("BoxFilter", "Box"),
     ("CvtColor", "Color"),
+    ("EqualizeHist", "Equalize"),
     ("Filter2D", "Convolve"),
+    ("GaussianBlur", "Gaussian"),
+    ("Grayscale", "Gray"),
     ("Invert", "Not"),
+    ("MedianBlur", "Median"),
     ("Resize", "Scale"),
 ];
 

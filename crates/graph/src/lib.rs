@@ -29,6 +29,7 @@
 #[macro_use]
 mod declare;
 
+mod advice;
 #[doc(hidden)]
 pub mod cases;
 pub mod catalogue;

@@ -4,7 +4,10 @@ use std::fmt::Display;
 
 use pixgraph_ir::Element;
 
-use crate::wording::{nearest, one_of, shortened};
+use crate::{
+    advice::{common_type, conversion, nearest},
+    wording::{one_of, shortened},
+};
 
 /// What is wrong, and what would work.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -56,15 +59,16 @@ pub enum Problem {
     Cycle { nodes: String },
     /// An operator does not take this element type.
     #[error(
-        "the input is {found}, but must be {}; put a `Convert` before it",
-        one_of(wanted)
+        "the input is {found}, but must be {}; {}",
+        one_of(wanted),
+        conversion(*found, wanted)
     )]
     WrongElement {
         found: Element,
         wanted: &'static [Element],
     },
     /// Two inputs of a node differ in their element types.
-    #[error("`{}` is {} and `{}` is {}, but they must have one type; `Convert` one", fields[0], found[0], fields[1], found[1])]
+    #[error("`{}` is {} and `{}` is {}, but they must have one type; {}", fields[0], found[0], fields[1], found[1], common_type(fields, *found))]
     MixedElements {
         fields: [String; 2],
         found: [Element; 2],

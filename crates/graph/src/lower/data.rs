@@ -143,7 +143,8 @@ impl Image {
             return Ok(());
         }
         Err(Problem::wrong_size(format_args!(
-            "`{a}` is {} and `{b}` is {}, but they must have one size; `Scale` or `Crop` one",
+            "`{a}` is {} and `{b}` is {}, but they must have one size; `Crop` one, or \
+             `Scale` it to a size `Like` the other",
             self.extent, other.extent
         )))
     }

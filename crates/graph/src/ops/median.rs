@@ -24,7 +24,8 @@ fn lower(Fields { input, size, border }: Fields, cx: &mut Context) -> Lower {
         _ if size <= WIDEST_NETWORK => by_sorting,
         Element::U8 => by_counting,
         other => Err(Problem::wrong_type(format_args!(
-            "`size` is {size}, but on {other} it goes up to {WIDEST_NETWORK}; `Convert` to U8, or `Scale` down"
+            "`size` is {size}, but on {other} it goes up to {WIDEST_NETWORK}; `Scale` the image down, or \
+             `Convert` it to U8 with a `scale` that fits its values to 0..255"
         )))?,
     };
     let planes = input.planes.iter().map(|&plane| method(cx, plane, size, border.of(input.element)));

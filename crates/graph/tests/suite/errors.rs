@@ -1050,3 +1050,55 @@ fn a_size_that_closes_a_cycle() {
         expect![""],
     );
 }
+
+#[test]
+fn an_operator_that_is_no_near_miss() {
+    says(node(r#"Orb(input: "a")"#), expect![""]);
+}
+
+#[test]
+fn a_type_that_a_wider_one_holds() {
+    says(
+        with_data(
+            r#"Color(input: "a", from: Rgb, to: Hsv)"#,
+            &[(Element::U16, Shape::new(4, 4, 3))],
+        ),
+        expect![""],
+    );
+}
+
+#[test]
+fn a_type_that_f32_would_round() {
+    says(
+        with_data(
+            r#"Box(input: "a", size: 3)"#,
+            &[(Element::I32, Shape::new(4, 4, 1))],
+        ),
+        expect![""],
+    );
+}
+
+#[test]
+fn a_type_that_would_saturate() {
+    says(
+        with_data(
+            r#"Equalize(input: "a")"#,
+            &[(Element::U16, Shape::new(4, 4, 1))],
+        ),
+        expect![""],
+    );
+}
+
+#[test]
+fn two_types_that_no_third_holds() {
+    says(
+        with_data(
+            r#"Add(a: "a", b: "b")"#,
+            &[
+                (Element::I32, Shape::new(4, 4, 1)),
+                (F32, Shape::new(4, 4, 1)),
+            ],
+        ),
+        expect![""],
+    );
+}
