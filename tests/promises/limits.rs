@@ -73,6 +73,18 @@ fn a_refusal_names_its_limit_and_takes_under_200_mb() {
             "`program_bytes`",
             chain(10_000, |_| "Median(@, 255)".into()),
         ),
+        (
+            "`program_bytes`",
+            chain(10_000, |_| "Median(@, 2047)".into()),
+        ),
+        (
+            "`program_bytes`",
+            chain(10_000, |_| "Erode(@, 2047, Disc)".into()),
+        ),
+        (
+            "`program_bytes`",
+            chain(10_000, |_| "Gaussian(@, 2047)".into()),
+        ),
         ("`program_bytes`", chain(40_000, lanczos)),
         // One node alone can pass the limit many times over.
         (

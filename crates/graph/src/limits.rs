@@ -33,7 +33,8 @@ impl Default for Limits {
             nodes: 50_000,
             nesting: 64,
             formula_bytes: 16 << 10,
-            window: 255,
+            // It holds a `Gaussian` of sigma 255 on any type, as wide as the estimates of a background go.
+            window: 2047,
             graph_bytes: 2 << 20,
             program_bytes: 64 << 20,
         }

@@ -87,10 +87,10 @@ fn tables_cannot_fill_the_memory() {
 
 #[test]
 fn limits_can_be_raised_and_lowered() {
-    let mut graph = chain(3, |input| ops::Box::new(input, 301).into());
+    let mut graph = chain(3, |input| ops::Box::new(input, 2049).into());
     assert_eq!(limit_of(graph.check().unwrap_err()), "window");
     let mut limits = Limits::default();
-    (limits.window, limits.pixels) = (301, 99);
+    (limits.window, limits.pixels) = (2049, 99);
     graph.set_limits(limits);
     let lower_at = |side| lower_for(&graph, &[(Element::U8, Shape::new(side, side, 1))]);
     assert!(lower_at(9).is_ok());
@@ -100,6 +100,23 @@ fn limits_can_be_raised_and_lowered() {
         limit_of(Graph::parse_with_limits(&graph.to_ron(), limits).unwrap_err()),
         "nodes"
     );
+}
+
+#[test]
+fn wide_windows_of_ordinary_use_are_within_the_default_limits() {
+    for node in [
+        r#"Gaussian(input: "a", sigma: 50)"#,
+        r#"Gaussian(input: "a", sigma: 255)"#,
+        r#"Box(input: "a", size: 1001)"#,
+        r#"Erode(input: "a", size: 501, shape: Disc)"#,
+        r#"Nms(input: "a", window: 501)"#,
+        r#"Expr(inputs: {"p": "a"}, formula: "p - p[512, 0]")"#,
+    ] {
+        for element in [Element::U8, Element::U16, Element::F32] {
+            let lowered = lower_for(&graph_of(1, node), &[(element, Shape::new(6000, 4000, 3))]);
+            assert_eq!(lowered.err(), None, "{node} on {element}");
+        }
+    }
 }
 
 #[test]
