@@ -1,6 +1,7 @@
 //! A pipeline as its author wrote it.
 
 use std::{
+    collections::HashSet,
     fmt,
     fs::File,
     io::Read,
@@ -171,6 +172,25 @@ impl Graph {
                 .filter(|(known, _)| known.name == field)
                 .for_each(|(_, tree)| *tree = None);
         }
+        self.changed();
+    }
+
+    /// Leaves only these outputs, and the nodes that they refer to.
+    pub(crate) fn keep_only(&mut self, outputs: &[&str]) {
+        let (order, mut is_kept) = (self.order(), vec![false; self.nodes.len()]);
+        let mut names = outputs.to_vec();
+        while let Some(name) = names.pop() {
+            let position =
+                (order.resolve(name)).and_then(|(entry, _)| entry.checked_sub(self.inputs.len()));
+            if let Some(position) = position.filter(|&position| !is_kept[position]) {
+                is_kept[position] = true;
+                names.extend(self.nodes[position].item.iter().flat_map(Node::inputs));
+            }
+        }
+        let mut is_kept = is_kept.into_iter();
+        self.nodes.retain(|_| is_kept.next() == Some(true));
+        let wanted: HashSet<&str> = outputs.iter().copied().collect();
+        self.outputs.retain(|output| wanted.contains(&*output.name));
         self.changed();
     }
 

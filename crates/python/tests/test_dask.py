@@ -4,6 +4,7 @@ import os
 import signal
 import weakref
 from pathlib import Path
+from random import Random
 
 import dask
 import dask.array as da
@@ -67,6 +68,83 @@ def test_chunks_join_with_no_seam_on_a_cluster(client, features, chunks):
 def test_scalings_channels_and_odd_sizes_join(nodes):
     pipeline, image = pipeline_of(nodes), noise((101, 83, 3))
     assert_same(map_chunks(pipeline, a=da.from_array(image, (30, 41, 1))), pipeline.run(image))
+
+
+def test_an_output_that_is_not_asked_for_need_not_fit_a_chunk():
+    crop = '"crop": Crop(input: "a", x: 50, y: 50, width: 40, height: 40)'
+    pipeline = pipeline_of(crop, '"out": Not(input: "a")', outputs=["crop", "out"])
+    image = noise((100, 100))
+    assert_same(map_chunks(pipeline, da.from_array(image, 30), outputs="out"), {"out": ~image})
+
+
+def test_a_constant_keeps_the_size_of_its_input():
+    pipeline = pipeline_of('"wide": Pad(input: "a", left: 10)', '"out": Expr({"p": "wide"}, "1")')
+    lazy = map_chunks(pipeline, da.from_array(noise((100, 100)), 30))
+    assert_same(lazy, {"out": np.ones((100, 110), np.float32)})
+
+
+def test_parameters_are_those_of_the_call():
+    graph = pixgraph.Graph()
+    graph.output(graph.node("out", pixgraph.ops.Threshold(graph.input("a"), graph.param("n", 0))))
+    image, params = noise((40, 40)), {"n": 100}
+    lazy = map_chunks(pixgraph.Pipeline(graph), da.from_array(image, 30), params=params)
+    params["n"] = 200
+    assert_same(lazy, {"out": np.uint8(image > 100) * 255})
+
+
+# Each reads the node "@", and perhaps "#". Some cannot be cut, and some forget their input's pixels.
+NODES = [
+    'Expr({"p": "@"}, "7", U8)',
+    'Expr({"p": "@", "q": "#"}, "p[2,-1] + 1", U8, Constant(3))',
+    'Threshold("@", -1)',
+    'Convolve("@", [[0]], offset: 9)',
+    'Pad("@", left: 3, bottom: 2)',
+    'Crop("@", 5, 5, 20, 20)',
+    'Flip("@")',
+    'Rotate90("@")',
+    'Previous("@")',
+    'PyrDown("@", Constant(0))',
+    'Scale("@", Factor(0.5))',
+    'Scale("@", Factor(2), Lanczos3, border: Undefined)',
+    'Scale("@", Factor(1.5), Bicubic, antialias: true)',
+    'Scale("@", Factor(0.3333), Area)',
+    'Scale("@", Like("#"), Nearest)',
+    'Gaussian("@", 5, border: Constant(0))',
+    'Box("@", 11, Undefined)',
+    'Dilate("@", 3)',
+    'Nms("@")',
+    'AbsDiff("@", "#")',
+    'Merge(["@", "#"])',
+    'Channel("@", 0)',
+    'Points("@", limit: 9)',
+]
+
+
+def test_random_graphs_give_the_results_of_one_run_or_are_refused():
+    compared = 0
+    for seed in range(400):
+        random, names, nodes = Random(seed), ["a"], []
+        for number in range(random.randint(1, 4)):
+            node = random.choice(NODES).replace("@", random.choice(names[-2:]))
+            nodes.append(f'"n{number}": {node.replace("#", random.choice(names))}')
+            names.append(f"n{number}")
+        image = noise([random.choice([48, 60, 61, 66]) for _ in "yx"], seed=seed)
+        chunks, wanted = [random.randint(5, 40) for _ in "yx"], names[-random.randint(1, 2) :]
+        try:
+            pipeline = pipeline_of(*nodes, outputs=names, device="cpu", threads=1)
+            expected = pipeline.run(image, outputs=wanted)
+        except pixgraph.Error:
+            continue
+        try:
+            lazy = map_chunks(pipeline, da.from_array(image, chunks), outputs=wanted)
+        except pixgraph.GraphError as error:
+            assert "cannot be cut into chunks" in str(error), seed
+            continue
+        for name, result in dask.compute(lazy, scheduler="sync")[0].items():
+            assert_array_equal(result, expected[name], f"seed {seed}", strict=True)
+            assert result.dtype.names or lazy[name].shape == result.shape, seed
+        compared += 1
+    assert compared > 100
 
 
 def test_inputs_with_different_chunks_join_with_a_parameter(motion, frames):

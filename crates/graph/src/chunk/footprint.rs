@@ -64,14 +64,20 @@ impl Footprint {
     }
 }
 
-/// A plane has none if no output needs it, or if it does not depend on the inputs.
+/// A plane has none if no output needs it, or if it is a table.
 pub(super) type Footprints = IdVec<PlaneId, Option<[Footprint; 2]>>;
 
 const MOVES: &str = "it moves pixels by an amount that depends on the whole image";
 const UNEVEN: &str = "its scaling does not repeat from chunk to chunk; use a `Factor` such as 0.5 or 2 \
                       that gives whole sides";
 
-pub(super) fn footprints(program: &Program) -> Result<Footprints, Obstacle> {
+const DETACHED: &str = "its size does not follow that of the inputs";
+
+/// `scales` has that of each of [`constant_stages`], if it is known.
+pub(super) fn footprints(
+    program: &Program,
+    scales: &[Option<[Ratio; 2]>],
+) -> Result<Footprints, Obstacle> {
     if let Some(state) = program.states.values().first() {
         return Err((
             program.planes[state.next].node,
@@ -79,7 +85,7 @@ pub(super) fn footprints(program: &Program) -> Result<Footprints, Obstacle> {
         ));
     }
     let needed = needed(program);
-    let mut all = Footprints::default();
+    let (mut all, mut scales) = (Footprints::default(), scales.iter());
     for (id, plane) in program.planes.iter() {
         let footprint = match &plane.source {
             Source::Input { .. } if plane.extent != program.inputs[0].extent => {
@@ -89,14 +95,34 @@ pub(super) fn footprints(program: &Program) -> Result<Footprints, Obstacle> {
             Source::Input { .. } => Ok(Some([Footprint::at(Ratio::new(1, 1)); 2])),
             Source::Table(_) | Source::State(_) => Ok(None),
             Source::Collective(_) => Err("it needs the whole image"),
-            Source::Stage(body) => of_stage(plane, body, &all, program),
+            Source::Stage(body) => {
+                let scale = is_constant(body, program)
+                    .then(|| *scales.next()?)
+                    .flatten();
+                of_stage(plane, body, scale, &all, program).map(Some)
+            }
         };
         all.push(footprint.map_err(|reason| (plane.node, reason))?);
     }
     Ok(all)
 }
 
-fn needed(program: &Program) -> IdVec<PlaneId, bool> {
+/// The stages that an output needs and that read no image, such as an `Expr` whose formula is `1`.
+///
+/// No read shows how such a stage lies on the inputs. Yet it has edges, which later stages may see.
+pub(super) fn constant_stages(program: &Program) -> impl Iterator<Item = &Plane> {
+    let needed = needed(program);
+    let is_wanted = move |id, plane: &Plane| {
+        needed[id] && plane.body().is_some_and(|body| is_constant(body, program))
+    };
+    (program.planes.iter()).filter_map(move |(id, plane)| is_wanted(id, plane).then_some(plane))
+}
+
+fn is_constant(body: &Body, program: &Program) -> bool {
+    (body.sources()).all(|source| matches!(program.planes[source].source, Source::Table(_)))
+}
+
+pub(super) fn needed(program: &Program) -> IdVec<PlaneId, bool> {
     let mut needed = program.planes.map(|_| false);
     let lists = program
         .list_outputs
@@ -117,10 +143,11 @@ fn needed(program: &Program) -> IdVec<PlaneId, bool> {
 fn of_stage(
     plane: &Plane,
     body: &Body,
+    scale_if_constant: Option<[Ratio; 2]>,
     earlier: &Footprints,
     program: &Program,
-) -> Result<Option<[Footprint; 2]>, &'static str> {
-    let mut all: Option<[Footprint; 2]> = None;
+) -> Result<[Footprint; 2], &'static str> {
+    let mut all = scale_if_constant.map(|scale| scale.map(Footprint::at));
     for instr in body.instrs.values() {
         let (read, filter) = match instr {
             Instr::Position(_) => {
@@ -150,8 +177,9 @@ fn of_stage(
         });
         all = Some([x?, y?]);
     }
+    let all = all.ok_or(DETACHED)?;
     for instr in body.instrs.values() {
-        if let (&Instr::Along(axis, table), Some(all)) = (instr, all) {
+        if let &Instr::Along(axis, table) = instr {
             let values = &program.tables[table].values;
             let same = |p, q| values.get(p) == values.get(q);
             if !all[axis as usize].repeats(plane.extent.along(axis), same) {

@@ -1,13 +1,13 @@
 //! Whether a graph can run on one chunk of a huge image at a time, and with what overlap.
 
 mod footprint;
+mod trials;
 
-use footprint::{Footprint, Footprints, Ratio, common_multiple, footprints};
-use pixgraph_ir::{Collective, Extent, NodeId, PlaneId, Program, Shape};
+use footprint::{Footprints, common_multiple};
+use pixgraph_ir::{Collective, NodeId, PlaneId, Program};
+use trials::Trials;
 
-use crate::{
-    Graph, GraphError, InputSpec, Lowered, OutputSlot, Problem, Request, error::Faults, lower,
-};
+use crate::{Graph, GraphError, Lowered, OutputSlot, Problem, Request, error::Faults, lower};
 
 /// How to cut the inputs so that the chunks' results join with no seam. Pairs are x, then y.
 ///
@@ -38,9 +38,12 @@ pub struct ChunkedOutput {
 }
 
 impl Chunking {
-    /// `graph`, with no `limit` on the lists that are cut only after their chunks are joined.
+    /// The part of `graph` that these outputs need, since other nodes may not fit a chunk. Lists that
+    /// are cut only after their chunks are joined have no `limit` in it.
     pub fn graph_for_chunks(&self, graph: &Graph) -> Graph {
         let mut graph = graph.clone();
+        let names = self.outputs.iter().map(|output| &*output.name);
+        graph.keep_only(&names.collect::<Vec<_>>());
         for output in self.outputs.iter().filter(|output| output.limit.is_some()) {
             graph.clear_field(&output.name, "limit");
         }
@@ -52,59 +55,34 @@ impl Chunking {
 type Obstacle = (NodeId, &'static str);
 
 /// Plans the cutting of the inputs of `request`, which have their full size.
+///
+/// A node that the outputs of `request` do not refer to is no obstacle, and is not checked.
 pub fn chunking(graph: &Graph, request: &Request) -> Result<Chunking, GraphError> {
-    // Only chunks will ever be in memory.
     let mut graph = graph.clone();
+    let wanted: Vec<String> = match request.outputs {
+        Some(names) => names.to_vec(),
+        None => graph.outputs().map(str::to_owned).collect(),
+    };
+    graph.keep_only(&wanted.iter().map(String::as_str).collect::<Vec<_>>());
+    // Only chunks will ever be in memory.
     graph.limits.pixels = usize::MAX;
     let whole = lower(&graph, request)?;
-    let refuse = |obstacle| refusal(&graph, &whole.program, obstacle);
-    let planes = footprints(&whole.program).map_err(refuse)?;
+    let refuse = |(node, reason): Obstacle| refusal(&graph, &whole.program.nodes[node], reason);
+    let trials = Trials::new(&graph, request, &whole.program);
+    let planes = trials.footprints().map_err(refuse)?;
     let chunking = summary(&whole, &planes).map_err(refuse)?;
-
-    // A node may take more from the size of its input than its reads show. A wide chunk and a tall
-    // one bring that out.
-    for steps in [[256, 64], [64, 256]] {
-        let [width, height] = [0, 1].map(|axis| {
-            let full = side(whole.program.inputs[0].extent, axis);
-            (steps[axis] + 4 * chunking.overlap[axis]) * chunking.alignment[axis]
-                + full % chunking.alignment[axis]
-        });
-        let inputs: Vec<_> = request
-            .inputs
-            .iter()
-            .map(|spec| resized(*spec, width, height))
-            .collect();
-        let part = lower(
-            &graph,
-            &Request {
-                inputs: &inputs,
-                ..*request
-            },
-        )?;
-        require_same_work(&whole.program, &planes, &part.program).map_err(refuse)?;
-    }
+    trials.require_alike_chunks(&planes, &chunking)?;
     Ok(chunking)
 }
 
-fn side(extent: Extent, axis: usize) -> usize {
-    [extent.width, extent.height][axis]
-}
-
-fn resized(mut spec: InputSpec, width: usize, height: usize) -> InputSpec {
-    let (InputSpec::Array(_, shape) | InputSpec::Picture(_, shape) | InputSpec::Yuv(_, shape)) =
-        &mut spec;
-    *shape = Shape::new(width, height, shape.channels());
-    spec
-}
-
-fn refusal(graph: &Graph, program: &Program, (node, reason): Obstacle) -> GraphError {
-    let (name, mut faults) = (&program.nodes[node], Faults::default());
+fn refusal(graph: &Graph, name: &str, reason: &str) -> GraphError {
+    let mut faults = Faults::default();
     let problem = Problem::NotChunkable {
         reason: reason.to_owned(),
     };
-    if let Some(node) = graph.nodes.iter().find(|node| node.name == *name) {
+    if let Some(node) = graph.nodes.iter().find(|node| node.name == name) {
         node.blame("node", problem, &mut faults);
-    } else if let Some(input) = graph.inputs.iter().find(|input| input.name == *name) {
+    } else if let Some(input) = graph.inputs.iter().find(|input| input.name == name) {
         input.blame("input", problem, &mut faults);
     }
     faults
@@ -117,16 +95,12 @@ fn summary(lowered: &Lowered, planes: &Footprints) -> Result<Chunking, Obstacle>
     let (mut reach, mut alignment, mut outputs) = ([0.0_f64; 2], [1; 2], Vec::new());
     for output in &lowered.outputs {
         let (channels, limit) = channels_and_limit(program, output.slot)?;
-        let known: Vec<_> = channels.iter().filter_map(|&plane| planes[plane]).collect();
-        let extents = [program.planes[channels[0]].extent, program.inputs[0].extent];
+        let footprint =
+            |&plane: &PlaneId| planes[plane].expect("an output is needed, and no table");
+        let footprints: Vec<_> = channels.iter().map(footprint).collect();
         let scale = [0, 1].map(|axis| {
-            let by_size = Ratio::new(side(extents[0], axis), side(extents[1], axis));
-            let scale = known.first().map_or(by_size, |first| first[axis].scale);
-            for footprint in known
-                .iter()
-                .map(|both| both[axis])
-                .chain([Footprint::at(scale)])
-            {
+            let scale = footprints[0][axis].scale;
+            for footprint in footprints.iter().map(|both| both[axis]) {
                 reach[axis] = reach[axis].max(footprint.reach);
                 alignment[axis] = common_multiple(alignment[axis], footprint.alignment);
             }
@@ -168,26 +142,4 @@ fn channels_and_limit(
         Collective::Points(..) => Err((list.node, "its points compete with those of other chunks")),
         _ => Err((list.node, "its list is made from the whole image")),
     }
-}
-
-fn require_same_work(whole: &Program, planes: &Footprints, part: &Program) -> Result<(), Obstacle> {
-    const REASON: &str = "what it computes depends on the size of the whole image";
-    let theirs = footprints(part).map_err(|(node, _)| (node, REASON))?;
-    let scales =
-        |both: &Option<[Footprint; 2]>| both.map(|both| both.map(|footprint| footprint.scale));
-    let mut others = part.planes.values().iter().zip(theirs.values());
-    for (id, plane) in whole.planes.iter() {
-        // Both lower their nodes in one order, so the first that differs is at fault.
-        match others.next() {
-            Some((other, footprint))
-                if other.body() == plane.body() && scales(footprint) == scales(&planes[id]) => {}
-            other => {
-                return Err((
-                    other.map_or(plane.node, |(other, _)| other.node.min(plane.node)),
-                    REASON,
-                ));
-            }
-        }
-    }
-    Ok(())
 }

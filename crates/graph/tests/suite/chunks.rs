@@ -121,6 +121,7 @@ fn what_needs_the_whole_image_is_refused_by_name() {
         r#"Scale(input: "a", size: Factor(2), align_corners: true)"#,
         r#"Box(input: "a", size: 3, border: Wrap)"#,
         r#"Expr(inputs: {"p": "a"}, formula: "p + x")"#,
+        r#"Scale(input: "a", size: LongerSide(500))"#,
         r#"Flip(input: "a")"#,
         r#"Rotate90(input: "a")"#,
         r#"Crop(input: "a", x: 0, y: 0, width: 9, height: 9)"#,
@@ -139,11 +140,69 @@ fn what_needs_the_whole_image_is_refused_by_name() {
 
 #[test]
 fn a_node_that_no_output_needs_is_no_obstacle() {
-    let graph = graph_of(1, r#""unused": Flip(input: "a"), "out": Not(input: "a")"#);
-    assert_eq!(
-        plan(&graph, Element::U8, 1000, 800).unwrap().overlap,
-        [0, 0]
+    for unused in [
+        r#"Flip(input: "a")"#,
+        r#"Crop(input: "a", x: 900, y: 0, width: 100, height: 700)"#,
+        r#"Scale(input: "a", size: Exact(500, 400))"#,
+        r#"Previous(input: "a")"#,
+    ] {
+        let graph = graph_of(1, &format!(r#""unused": {unused}, "out": Not(input: "a")"#));
+        let plan = plan(&graph, Element::U8, 1000, 800).unwrap();
+        assert_eq!(plan.overlap, [0, 0]);
+        assert_eq!(
+            plan.graph_for_chunks(&graph),
+            graph_of(1, r#"Not(input: "a")"#)
+        );
+    }
+}
+
+#[test]
+fn the_lower_levels_of_a_pyramid_are_no_obstacle() {
+    let graph = graph_of(
+        1,
+        r#""p": Pyramid(input: "a", levels: 5), "out": Not(input: "p.level1")"#,
     );
+    assert!(has_no_seam(&graph, Element::U8));
+}
+
+#[test]
+fn a_size_like_the_input_can_be_cut() {
+    let graph = graph_of(
+        1,
+        r#""small": Scale(input: "a", size: Factor(0.25)), "out": Scale(input: "small", size: Like("a"))"#,
+    );
+    assert!(has_no_seam(&graph, Element::U8));
+    // A quarter of this width is rounded.
+    assert!(plan(&graph, Element::U8, 766, 400).is_err());
+}
+
+#[test]
+fn a_constant_image_has_a_scale_and_edges() {
+    let cut = |before: &str, after: &str| {
+        let constant = r#"Expr(inputs: {"p": "before"}, formula: "1")"#;
+        let graph = graph_of(
+            1,
+            &format!(r#""before": {before}, "one": {constant}, "out": {after}"#),
+        );
+        let plan = plan(&graph, Element::U8, 101, 101);
+        plan.map(|plan| (plan.outputs[0].scale[0], plan.overlap[0]))
+            .map_err(|error| error.faults()[0].node().unwrap().to_owned())
+    };
+    let (pad, same) = (r#"Pad(input: "a", left: 10)"#, r#"Gray(input: "one")"#);
+    assert_eq!(cut(pad, same), Ok(((1, 1), 0)));
+    assert_eq!(cut(r#"PyrDown(input: "a")"#, same), Ok(((1, 2), 0)));
+    assert_eq!(
+        cut(pad, r#"Box(input: "one", size: 5, border: Constant(0))"#),
+        Ok(((1, 1), 2))
+    );
+    assert_eq!(cut(pad, r#"Pad(input: "one", top: 3)"#), Err("out".into()));
+    for before in [
+        r#"Rotate90(input: "a")"#,
+        r#"CenterCrop(input: "a", width: 9, height: 9)"#,
+        r#"Scale(input: "a", size: Factor(0.5))"#,
+    ] {
+        assert_eq!(cut(before, same), Err("one".into()), "{before}");
+    }
 }
 
 #[test]

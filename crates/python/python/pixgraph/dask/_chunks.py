@@ -50,7 +50,7 @@ def map_chunks(
     rows, columns = map(_Axis.cut, first.chunks, plan["alignment"], plan["overlap"])
     task = _Task(
         Pipeline(Graph._of(for_chunks), pipeline._device, **pipeline._options),
-        params,
+        dict(settings(params)),
         [_Output(**output) for output in plan["outputs"]],
         rows,
         columns,
@@ -164,7 +164,7 @@ def _pick(results: Mapping[str, NDArray[Any]], name: str) -> NDArray[Any]:
 @dataclass(frozen=True, eq=False)
 class _Task:
     pipeline: Pipeline
-    params: Params | None
+    params: Params
     outputs: Sequence[_Output]
     rows: _Axis
     columns: _Axis
