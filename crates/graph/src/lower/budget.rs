@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use pixgraph_ir::{Instr, Plane, Program, Type};
+use pixgraph_ir::{Body, Instr, Plane, Program, Type};
 
 use crate::{Problem, limits::within};
 
@@ -61,10 +61,10 @@ impl Budget {
 
     /// Pays for finding the valid pixels of the planes from `first` on.
     pub fn charge_masks(&mut self, program: &Program, first: usize) -> Result<(), Problem> {
-        // Each instruction may need a mask of its columns and rows, and each plane keeps one.
+        // A stage needs masks of its columns and rows for a while, and each plane keeps one.
         let planes = program.planes.values()[first..].iter();
         let sides = |plane: &Plane| plane.extent.width + plane.extent.height;
-        let masks = |plane: &Plane| plane.body().map_or(0, |body| body.instrs.len()) * sides(plane);
+        let masks = |plane: &Plane| plane.body().map_or(0, most_masks) * sides(plane);
         let passing: usize = planes.clone().map(masks).sum();
         self.require_room(program, passing)?;
         // Those that do not last count in part, so that the limit also bounds the time they take.
@@ -83,4 +83,15 @@ impl Budget {
     pub fn has_stand_ins(&self) -> bool {
         self.costly_weights.get().is_none()
     }
+}
+
+/// A read makes a mask, and so does a step that joins two. Any other shares its operand's.
+fn most_masks(body: &Body) -> usize {
+    let makes_one = |instr: &&Instr| {
+        let operands = instr.operands().iter().map(|&id| &body.instrs[id]);
+        let varying =
+            operands.filter(|operand| !matches!(operand, Instr::Const(_) | Instr::Uniform(_)));
+        instr.read().is_some() || varying.count() > 1
+    };
+    body.instrs.values().iter().filter(makes_one).count()
 }

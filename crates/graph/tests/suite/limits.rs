@@ -106,6 +106,7 @@ fn limits_can_be_raised_and_lowered() {
 fn wide_windows_of_ordinary_use_are_within_the_default_limits() {
     for node in [
         r#"Gaussian(input: "a", sigma: 50)"#,
+        r#"Gaussian(input: "a", sigma: 50, border: Undefined)"#,
         r#"Gaussian(input: "a", sigma: 255)"#,
         r#"Box(input: "a", size: 1001)"#,
         r#"Erode(input: "a", size: 501, shape: Disc)"#,
