@@ -1,4 +1,4 @@
-//! Coordinates past 16 bits, and offsets past 32.
+//! Coordinates past 16 bits, offsets past 32, and windows past 8.
 
 use pixgraph::{Element, Graph, Input, Node, Options, Pipeline, Shape, View, ViewMut};
 use pixgraph_tests::Workload;
@@ -35,6 +35,22 @@ pub fn sides_of_70_000_agree(subject: &Subject) {
     check_all(&workloads, |number, workload| {
         agree(subject.forms(number), workload)
     });
+}
+
+pub fn windows_of_hundreds_of_pixels_agree(subject: &Subject) {
+    let graph = graph(&[
+        ("soft", r#"Gaussian(input: "a", sigma: 50)"#),
+        ("mean", r#"Box(input: "a", size: 1001, border: Replicate)"#),
+    ]);
+    let workloads = [Element::U8, Element::F32].map(|element| {
+        let like = (element, Shape::new(75, 19, 1));
+        Workload::on_random_images("a wide window".into(), graph.clone(), 1, like, false)
+    });
+    // The kernels for F32 take a minute to build, so OpenCL gets them only at a larger scale.
+    check_all(
+        &workloads[..subject.count(2, 1).min(2)],
+        |number, workload| agree(subject.forms(number), workload),
+    );
 }
 
 /// The buffers are zeros that are never touched but for three rows, so they take next to no memory.

@@ -63,6 +63,7 @@ checks! {
     collectives::sums_agree_across_bands,
     jobs::jobs_agree_and_find_nothing_in_a_blank,
     far::sides_of_70_000_agree,
+    far::windows_of_hundreds_of_pixels_agree,
     far::rows_more_than_4_gib_apart_are_found,
     threads::eight_threads_share_one_pipeline,
 }

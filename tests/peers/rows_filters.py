@@ -28,6 +28,7 @@ def gaussian():
             (7, 2.5),
             (0, 1.1),
             (0, 4),
+            (0, 50),
         ]:
             given = f"size: {size}, " if size else ""
             yield (
@@ -47,6 +48,18 @@ def gaussian_in_floats():
             cv2.GaussianBlur(a, (0, 0), 1.6),
         )
         yield run('Gaussian(input: "a", size: 7)', a), cv2.GaussianBlur(a, (7, 7), 0)
+
+
+@row(
+    "`Gaussian`, F32, sigma 50",
+    "`GaussianBlur`",
+    most=4e-6,
+    relative=True,
+    reason=ORDER,
+)
+def wide_gaussian_in_floats():
+    for a in map(np.float32, GREY):
+        yield run('Gaussian(input: "a", sigma: 50)', a), cv2.GaussianBlur(a, (0, 0), 50)
 
 
 @row("`Box`", "`blur`")

@@ -1,4 +1,4 @@
-use pixgraph_ir::{self as ir, Scalar};
+use pixgraph_ir::{self as ir, PlaneId, Scalar};
 
 use super::prelude::*;
 use crate::stages::{alpha::premultiplied_if, linear::Separable};
@@ -82,17 +82,32 @@ fn in_fixed_point(cx: &mut Context, input: &Image, exact: &[f64], border: ir::Bo
     input.with_planes(planes.collect::<Vec<_>>())
 }
 
+/// A longer sum goes on in further stages, in the same order. The time to build an OpenCL kernel grows
+/// with about the square of its length.
+const TAPS_IN_A_STAGE: usize = 256;
+
 fn in_floats(cx: &mut Context, input: &Image, exact: &[f64], mut border: ir::Border) -> Image {
     let radius = exact.len() as i32 / 2;
     let weights: Vec<_> = exact[radius as usize..].iter().map(|&weight| cx.float(weight)).collect();
-    let needed = (-radius..=radius).filter(|offset| exact[(radius + offset) as usize] as f32 != 0.0);
+    let needed: Vec<i32> =
+        (-radius..=radius).filter(|offset| exact[(radius + offset) as usize] as f32 != 0.0).collect();
     let mut image = input.clone();
     for ([dx, dy], element) in [([1, 0], Element::F32), ([0, 1], input.element)] {
-        image = cx.map(&image, element, |e, plane| {
-            let term =
-                |d: i32| e.read_near(plane, d * dx, d * dy, border).to_float() * weights[d.unsigned_abs() as usize];
-            needed.clone().map(term).reduce(|sum, term| sum + term).expect("the centre has a weight")
+        let planes = image.planes.iter().map(|&plane| {
+            let parts = needed.chunks(TAPS_IN_A_STAGE);
+            let last = parts.len() - 1;
+            let sum = parts.enumerate().fold(None, |so_far: Option<PlaneId>, (number, offsets)| {
+                Some(cx.stage_as(input.extent, if number == last { element } else { Element::F32 }, |e| {
+                    let term = |&d: &i32| {
+                        e.read_near(plane, d * dx, d * dy, border).to_float() * weights[d.unsigned_abs() as usize]
+                    };
+                    let terms = so_far.map(|sum| e.read(sum)).into_iter().chain(offsets.iter().map(term));
+                    terms.reduce(|sum, term| sum + term).expect("a part has taps")
+                }))
+            });
+            sum.expect("the centre has a weight")
         });
+        image = Image { planes: planes.collect(), extent: input.extent, element };
         if let ir::Border::Constant(value) = border {
             border = ir::Border::Constant(Scalar::Float(value.to_f64() as f32));
         }
