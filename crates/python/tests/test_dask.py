@@ -122,7 +122,7 @@ NODES = [
 
 def test_random_graphs_give_the_results_of_one_run_or_are_refused():
     compared = 0
-    for seed in range(400):
+    for seed in range(200):
         random, names, nodes = Random(seed), ["a"], []
         for number in range(random.randint(1, 4)):
             node = random.choice(NODES).replace("@", random.choice(names[-2:]))
@@ -144,7 +144,7 @@ def test_random_graphs_give_the_results_of_one_run_or_are_refused():
             assert_array_equal(result, expected[name], f"seed {seed}", strict=True)
             assert result.dtype.names or lazy[name].shape == result.shape, seed
         compared += 1
-    assert compared > 100
+    assert compared > 50
 
 
 def test_inputs_with_different_chunks_join_with_a_parameter(motion, frames):

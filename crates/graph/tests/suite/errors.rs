@@ -331,9 +331,9 @@ fn a_missing_field() {
     says(
         node(r#"Scale(input: "a")"#),
         expect![[r#"
-        line 4, column 8: node `out`: `Scale` needs the field `size`: `Exact(width, height)`, `Factor(factor)` or `ShorterSide(length)`
-            "out": Scale(input: "a")
-                   ^"#]],
+            line 4, column 8: node `out`: `Scale` needs the field `size`: `Exact(width, height)`, `Factor(factor)`, `ShorterSide(length)`, `LongerSide(length)` or `Like(node)`
+                "out": Scale(input: "a")
+                       ^"#]],
     );
 }
 
@@ -485,9 +485,9 @@ fn a_huge_window() {
     says(
         node(r#"Gaussian(input: "a", sigma: 1000)"#),
         expect![[r#"
-        line 4, column 1: node `out`: the window's side is 6001, but the limit `window` is 255
-            "out": Gaussian(input: "a", sigma: 1000)
-            ^"#]],
+            line 4, column 1: node `out`: the window's side is 6001, but the limit `window` is 2047
+                "out": Gaussian(input: "a", sigma: 1000)
+                ^"#]],
     );
 }
 
@@ -551,9 +551,9 @@ fn a_declared_type_that_does_not_suit() {
     says(
         node(r#"Not(input: "float")"#),
         expect![[r#"
-        line 4, column 1: node `out`: the input is F32, but must be U8, I8, U16, I16, U32, I32, U64 or I64; put a `Convert` before it
-            "out": Not(input: "float")
-            ^"#]],
+            line 4, column 1: node `out`: the input is F32, but must be U8, I8, U16, I16, U32, I32, U64 or I64; a `Convert` before it rounds and saturates, so give that a `scale` and an `offset` that fit the values to the new type
+                "out": Not(input: "float")
+                ^"#]],
     );
 }
 
@@ -584,7 +584,7 @@ fn an_unknown_port() {
     says(
         node(r#"Not(input: "p.level2"), "p": Pyramid(input: "a", levels: 2)"#),
         expect![[r#"
-            line 4, column 19: node `out`: unknown port `level2`; did you mean `level0`?
+            line 4, column 19: node `out`: unknown port `level2`; use `level0` or `level1`
                 "out": Not(input: "p.level2"), "p": Pyramid(input: "a", levels: 2)
                                   ^"#]],
     );
@@ -720,7 +720,7 @@ fn mixed_types() {
             &[(U8, Shape::new(64, 48, 1)), (F32, Shape::new(64, 48, 1))],
         ),
         expect![[r#"
-            line 4, column 1: node `out`: `a` is U8 and `b` is F32, but they must have one type; `Convert` one
+            line 4, column 1: node `out`: `a` is U8 and `b` is F32, but they must have one type; `Convert` `a` to F32, with a `scale` if their ranges differ
                 "out": Add(a: "a", b: "b")
                 ^"#]],
     );
@@ -748,7 +748,7 @@ fn mixed_sizes() {
             &[(U8, Shape::new(64, 48, 1)), (U8, Shape::new(48, 64, 1))],
         ),
         expect![[r#"
-            line 4, column 1: node `out`: `a` is 64x48 and `b` is 48x64, but they must have one size; `Scale` or `Crop` one
+            line 4, column 1: node `out`: `a` is 64x48 and `b` is 48x64, but they must have one size; `Crop` one, or `Scale` it to a size `Like` the other
                 "out": Add(a: "a", b: "b")
                 ^"#]],
     );
@@ -1026,20 +1026,32 @@ fn drawing_a_list_that_has_no_places() {
 fn a_size_like_an_unknown_node() {
     says(
         node(r#"Scale(input: "a", size: Like("floar"))"#),
-        expect![""],
+        expect![[r#"
+            line 4, column 37: node `out`: unknown input or node `floar`; did you mean `float`?
+                "out": Scale(input: "a", size: Like("floar"))
+                                                    ^"#]],
     );
 }
 
 #[test]
 fn a_size_like_a_number() {
-    says(node(r#"Scale(input: "a", size: Like(2))"#), expect![""]);
+    says(
+        node(r#"Scale(input: "a", size: Like(2))"#),
+        expect![[r#"
+        line 4, column 37: node `out`: `size` is 2, but must be the name of an input or a node, in double quotes
+            "out": Scale(input: "a", size: Like(2))
+                                                ^"#]],
+    );
 }
 
 #[test]
 fn a_size_like_a_list() {
     says(
         node(r#"Scale(input: "a", size: Like("stats")), "stats": Stats(input: "a")"#),
-        expect![""],
+        expect![[r#"
+            line 4, column 37: node `out`: `size` takes an image, but "stats" is a list
+                "out": Scale(input: "a", size: Like("stats")), "stats": Stats(input: "a")
+                                                    ^"#]],
     );
 }
 
@@ -1047,13 +1059,22 @@ fn a_size_like_a_list() {
 fn a_size_that_closes_a_cycle() {
     says(
         node(r#"Scale(input: "a", size: Like("next")), "next": Not(input: "out")"#),
-        expect![""],
+        expect![[r#"
+            line 4, column 1: node `out`: these nodes read each other in a cycle: `out`, `next`; a node cannot depend on its own result
+                "out": Scale(input: "a", size: Like("next")), "next": Not(input: "out")
+                ^"#]],
     );
 }
 
 #[test]
 fn an_operator_that_is_no_near_miss() {
-    says(node(r#"Orb(input: "a")"#), expect![""]);
+    says(
+        node(r#"Orb(input: "a")"#),
+        expect![[r#"
+        line 4, column 8: node `out`: unknown operator `Orb`; `pixgraph ops` lists them
+            "out": Orb(input: "a")
+                   ^"#]],
+    );
 }
 
 #[test]
@@ -1063,7 +1084,10 @@ fn a_type_that_a_wider_one_holds() {
             r#"Color(input: "a", from: Rgb, to: Hsv)"#,
             &[(Element::U16, Shape::new(4, 4, 3))],
         ),
-        expect![""],
+        expect![[r#"
+            line 4, column 1: node `out`: the input is U16, but must be U8, F16 or F32; put a `Convert` to F32 before it
+                "out": Color(input: "a", from: Rgb, to: Hsv)
+                ^"#]],
     );
 }
 
@@ -1074,7 +1098,10 @@ fn a_type_that_f32_would_round() {
             r#"Box(input: "a", size: 3)"#,
             &[(Element::I32, Shape::new(4, 4, 1))],
         ),
-        expect![""],
+        expect![[r#"
+            line 4, column 1: node `out`: the input is I32, but must be U8, I8, U16, I16, F16 or F32; put a `Convert` to F32 before it, which rounds integers above 2^24
+                "out": Box(input: "a", size: 3)
+                ^"#]],
     );
 }
 
@@ -1085,7 +1112,10 @@ fn a_type_that_would_saturate() {
             r#"Equalize(input: "a")"#,
             &[(Element::U16, Shape::new(4, 4, 1))],
         ),
-        expect![""],
+        expect![[r#"
+            line 4, column 1: node `out`: the input is U16, but must be U8; a `Convert` before it rounds and saturates, so give that a `scale` and an `offset` that fit the values to the new type
+                "out": Equalize(input: "a")
+                ^"#]],
     );
 }
 
@@ -1099,6 +1129,9 @@ fn two_types_that_no_third_holds() {
                 (F32, Shape::new(4, 4, 1)),
             ],
         ),
-        expect![""],
+        expect![[r#"
+            line 4, column 1: node `out`: `a` is I32 and `b` is F32, but they must have one type; `Convert` one, which rounds and saturates what the other's type cannot hold
+                "out": Add(a: "a", b: "b")
+                ^"#]],
     );
 }

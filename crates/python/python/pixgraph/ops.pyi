@@ -45,7 +45,7 @@ def Blend(a: str, b: str, *, alpha: float | str | None = None, beta: float | str
         gamma: What is added. The default is 0.
     """
 
-def Box(input: str, size: int | str, *, border: str | None = None) -> Node:
+def Box(input: str, size: int | str, *, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""The mean of a square window, as OpenCV's `blur`. Integers are summed exactly and rounded once.
 
     Args:
@@ -53,6 +53,7 @@ def Box(input: str, size: int | str, *, border: str | None = None) -> Node:
         size: The side of the window.
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Reflect101.
+        premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
     """
 
 def Canny(input: str, low: float | str, high: float | str, *, l2: bool | None = None) -> Node:
@@ -266,7 +267,7 @@ def Flip(input: str, *, axis: str | None = None) -> Node:
             X.
     """
 
-def Gaussian(input: str, *, size: int | str | None = None, sigma: float | str | None = None, border: str | None = None) -> Node:
+def Gaussian(input: str, *, size: int | str | None = None, sigma: float | str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""A Gaussian blur. On U8 it gives the bytes of OpenCV's `GaussianBlur`.
 
     Other types are summed in F32, along x and then y, and rounded once.
@@ -279,6 +280,7 @@ def Gaussian(input: str, *, size: int | str | None = None, sigma: float | str | 
             0.35`.
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Reflect101.
+        premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
     """
 
 def Gray(input: str) -> Node:
@@ -350,7 +352,7 @@ def Integral(input: str, *, dtype: DTypeLike | None = None) -> Node:
             overflow is an error. One of U8, I8, U16, I16, U32, I32, U64, I64, F16, F32.
     """
 
-def Letterbox(input: str, width: int | str, height: int | str, *, fill: float | str | None = None, enlarge: bool | None = None, interpolation: str | None = None, antialias: bool | None = None) -> Node:
+def Letterbox(input: str, width: int | str, height: int | str, *, fill: float | str | None = None, enlarge: bool | None = None, interpolation: str | None = None, antialias: bool | None = None, premultiply: bool | None = None) -> Node:
     r"""Scales an image to fit a box, keeps its ratio, and fills the rest, as Ultralytics does.
 
     Each side is rounded half to even, and an odd spare pixel goes after the picture. The port
@@ -366,6 +368,15 @@ def Letterbox(input: str, width: int | str, height: int | str, *, fill: float | 
         interpolation: The filter, as in `Scale`. One of Nearest, Bilinear, Area, Bicubic,
             Lanczos3. The default is Bilinear.
         antialias: As in `Scale`. The default is false.
+        premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
+    """
+
+def Like(node: str) -> str:
+    r"""The sides of the input, node or port of this name, which is not computed for that.
+    """
+
+def LongerSide(length: float | str) -> str:
+    r"""The shorter side keeps the ratio, rounded down, and at least 1.
     """
 
 def Lut(input: str, table: float | str | Iterable[float | str], *, dtype: DTypeLike | None = None) -> Node:
@@ -468,9 +479,10 @@ def Or(a: str, b: str) -> Node:
     """
 
 def Otsu(input: str) -> Node:
-    r"""A mask of the pixels above Otsu's level, which best parts each channel of a U8 image in two.
+    r"""A U8 mask of the pixels above Otsu's level, which best parts each channel of a U8 or U16 image in two.
 
-    Of levels that are exactly as good, it takes the lowest. The port `level` holds it, as a 1x1 image.
+    Of levels that are exactly as good, it takes the lowest. The port `level` holds it, as a 1x1 image
+    of the input's type.
 
     Args:
         input: The image.
@@ -535,16 +547,17 @@ def Previous(input: str) -> Node:
         input: The image.
     """
 
-def PyrDown(input: str, *, border: str | None = None) -> Node:
+def PyrDown(input: str, *, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""Blurs by `1 4 6 4 1` and keeps every second pixel, as OpenCV's `pyrDown` does. Halves round up.
 
     Args:
         input: The image.
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Reflect101.
+        premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
     """
 
-def Pyramid(input: str, levels: int | str, *, factor: float | str | None = None, interpolation: str | None = None, antialias: bool | None = None) -> Node:
+def Pyramid(input: str, levels: int | str, *, factor: float | str | None = None, interpolation: str | None = None, antialias: bool | None = None, premultiply: bool | None = None) -> Node:
     r"""An image at ever smaller sizes, each scaled from the one before, as in ORB-SLAM.
 
     Level `n` has each side of the input over `factor^n`, rounded half to even and at least 1. It is
@@ -557,9 +570,10 @@ def Pyramid(input: str, levels: int | str, *, factor: float | str | None = None,
         interpolation: The filter, as in `Scale`. One of Nearest, Bilinear, Area, Bicubic,
             Lanczos3. The default is Bilinear.
         antialias: As in `Scale`. The default is false.
+        premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
     """
 
-def Remap(input: str, x: str, y: str, *, interpolation: str | None = None, border: str | None = None) -> Node:
+def Remap(input: str, x: str, y: str, *, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""Samples an image at the places that two others hold, as OpenCV's `remap` does.
 
     Args:
@@ -570,6 +584,7 @@ def Remap(input: str, x: str, y: str, *, interpolation: str | None = None, borde
             Lanczos3. The default is Bilinear.
         border: What lies outside the input. One of Constant(value), Replicate, Reflect,
             Reflect101, Wrap, Undefined. The default is Constant(0).
+        premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
     """
 
 def Rotate90(input: str, *, turns: int | str | None = None) -> Node:
@@ -590,16 +605,17 @@ def RunningAverage(input: str, alpha: float | str) -> Node:
         alpha: The weight of the newest frame, from 0 to 1.
     """
 
-def Scale(input: str, size: str, *, interpolation: str | None = None, sampling: str | None = None, align_corners: bool | None = None, antialias: bool | None = None, border: str | None = None) -> Node:
+def Scale(input: str, size: str, *, interpolation: str | None = None, sampling: str | None = None, align_corners: bool | None = None, antialias: bool | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""Resamples an image to another size. The whole input maps onto the whole output.
 
     On U8, `Bilinear` and `Area` give the bytes of OpenCV's `resize`, and `antialias` gives those of
-    Pillow's, channel by channel. All else is computed in F32 from exact positions, and rounded once.
+    Pillow's. All else is computed in F32 from exact positions, and rounded once.
     `Nearest` takes every element type, and the others those of up to 16 bits and F32.
 
     Args:
         input: The image.
-        size: The new size. One of Exact(width, height), Factor(factor), ShorterSide(length).
+        size: The new size. One of Exact(width, height), Factor(factor), ShorterSide(length),
+            LongerSide(length), Like(node).
         interpolation: The filter. One of Nearest, Bilinear, Area, Bicubic, Lanczos3. The
             default is Bilinear.
         sampling: Where an output pixel lies in the input. One of Center, TopLeft. The default
@@ -610,6 +626,9 @@ def Scale(input: str, size: str, *, interpolation: str | None = None, sampling: 
             rest renormalised. The default is false.
         border: `Replicate` if left out. It cannot go with `antialias`. One of Constant(value),
             Replicate, Reflect, Reflect101, Wrap, Undefined.
+        premultiply: Weighs colours by alpha, the last of 2 or 4 channels, as Pillow does, so
+            that transparent pixels do not tint their neighbours. The result is not
+            premultiplied. Other images, and `Nearest`, ignore it. The default is false.
     """
 
 def Select(mask: str, a: str, b: str) -> Node:
@@ -670,34 +689,36 @@ def Threshold(input: str, value: float | str, *, mode: str | None = None) -> Nod
             Binary.
     """
 
-def WarpAffine(input: str, matrix: Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None) -> Node:
+def WarpAffine(input: str, matrix: Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""Turns, scales, shears and moves an image, as OpenCV's `warpAffine` does.
 
     Args:
         input: The image.
         matrix: Two rows of three, which take `(x, y, 1)` of the input to the result.
         size: The size of the result. It is the input's if left out. One of Exact(width,
-            height), Factor(factor), ShorterSide(length).
+            height), Factor(factor), ShorterSide(length), LongerSide(length), Like(node).
         inverse: The matrix takes the result to the input. The default is false.
         interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
             Lanczos3. The default is Bilinear.
         border: What lies outside the input. One of Constant(value), Replicate, Reflect,
             Reflect101, Wrap, Undefined. The default is Constant(0).
+        premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
     """
 
-def WarpPerspective(input: str, matrix: Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None) -> Node:
+def WarpPerspective(input: str, matrix: Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""Maps an image by a homography, as OpenCV's `warpPerspective` does.
 
     Args:
         input: The image.
         matrix: Three rows of three, which take `(x, y, 1)` of the input to the result.
         size: The size of the result. It is the input's if left out. One of Exact(width,
-            height), Factor(factor), ShorterSide(length).
+            height), Factor(factor), ShorterSide(length), LongerSide(length), Like(node).
         inverse: The matrix takes the result to the input. The default is false.
         interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
             Lanczos3. The default is Bilinear.
         border: What lies outside the input. One of Constant(value), Replicate, Reflect,
             Reflect101, Wrap, Undefined. The default is Constant(0).
+        premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
     """
 
 def Xor(a: str, b: str) -> Node:

@@ -50,7 +50,7 @@ def map_chunks(
     rows, columns = map(_Axis.cut, first.chunks, plan["alignment"], plan["overlap"])
     task = _Task(
         Pipeline(Graph._of(for_chunks), pipeline._device, **pipeline._options),
-        dict(settings(params)),
+        dict(params or {}),
         [_Output(**output) for output in plan["outputs"]],
         rows,
         columns,
