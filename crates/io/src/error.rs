@@ -102,6 +102,10 @@ pub enum Problem {
     NoPictures,
     #[error("there are no frames in it")]
     NoFrames,
+    #[error(
+        "its frames differ in size or type, so they are no batch; give it as an input of its own"
+    )]
+    UnlikeFrames,
     #[error("this is not a valid pattern: {0}")]
     Pattern(&'static str),
     #[error("this is not a raw format; write the size and one of {0}, as in `1920x1080:nv12`")]

@@ -41,6 +41,6 @@ pub use pool::Pool;
 pub use reader::{Image, Kind, Reader};
 pub use sink::{Sequence, Template};
 pub use source::{Frame, Source, SourceOptions, Stopper};
-pub use video::{Pixels, Rate, RawFormat, YuvImage};
+pub use video::{Encoding, PixelAspect, Pixels, Preset, Rate, RawFormat, VideoOptions, YuvImage};
 pub use whole_file::WholeFile;
 pub use writer::write;

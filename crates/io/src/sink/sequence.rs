@@ -9,10 +9,10 @@ use crate::error::with_path;
 use crate::format::extension;
 use crate::formats::{npy, tiff::PageWriter};
 use crate::video::encoder::{self, Encoder};
-use crate::video::{ffmpeg, y4m};
+use crate::video::{Clock, ffmpeg, y4m};
 use crate::whole_file::Draft;
 use crate::writer::Samples;
-use crate::{Error, Format, Problem, Rate, WholeFile};
+use crate::{Error, Format, Problem, Rate, VideoOptions, WholeFile};
 
 /// A video, Y4M, a `.npy` stack or the pages of a TIFF file. `-` is Y4M on standard output.
 ///
@@ -20,7 +20,7 @@ use crate::{Error, Format, Problem, Rate, WholeFile};
 pub struct Sequence {
     path: PathBuf,
     container: Container,
-    rate: Rate,
+    video: VideoOptions,
     /// What the first frame began.
     begun: Option<(Writer, Element, Shape)>,
     pictures: u64,
@@ -40,6 +40,7 @@ enum Writer {
     Y4m {
         file: Option<WholeFile>,
         planes: Vec<u8>,
+        clock: Clock,
     },
     Video(Encoder),
     Stack(WholeFile),
@@ -68,8 +69,22 @@ impl Sequence {
         )
     }
 
+    /// Whether a path names video that ffmpeg encodes.
+    pub fn is_compressed(path: &Path) -> bool {
+        Container::of(path) == Some(Container::Video)
+    }
+
     /// A sequence in the format that its name says. Nothing is written before the first frame.
     pub fn new(path: &Path, rate: Rate) -> Result<Self, Error> {
+        let video = VideoOptions {
+            rate,
+            ..VideoOptions::default()
+        };
+        Self::with_options(path, video)
+    }
+
+    /// [`Sequence::new`], with all that can be said of a video.
+    pub fn with_options(path: &Path, video: VideoOptions) -> Result<Self, Error> {
         let container = Container::of(path).ok_or_else(|| Problem::SequenceExtension.at(path))?;
         let path = if container == Container::Stdout {
             "standard output".as_ref()
@@ -79,7 +94,7 @@ impl Sequence {
         Ok(Self {
             path: path.into(),
             container,
-            rate,
+            video,
             begun: None,
             pictures: 0,
         })
@@ -87,13 +102,18 @@ impl Sequence {
 
     /// Adds a frame, or each picture of a batch.
     pub fn write(&mut self, view: View<'_>) -> Result<(), Error> {
-        self.append(view).map_err(|problem| problem.at(&self.path))
+        self.write_at(view, None)
     }
 
-    fn append(&mut self, view: View<'_>) -> Result<(), Problem> {
+    /// [`Sequence::write`], for a frame that is shown at `time`, in seconds. A video starts at its first frame.
+    pub fn write_at(&mut self, view: View<'_>, time: Option<f64>) -> Result<(), Error> {
+        (self.append(view, time)).map_err(|problem| problem.at(&self.path))
+    }
+
+    fn append(&mut self, view: View<'_>, mut time: Option<f64>) -> Result<(), Problem> {
         let (element, shape) = (view.element(), view.shape().without_batch());
         if self.begun.is_none() {
-            self.begun = Some((self.begin(element, shape)?, element, shape));
+            self.begun = Some((self.begin(element, shape, time.is_some())?, element, shape));
         }
         let (writer, first_element, first_shape) = self.begun.as_mut().expect("it has begun");
         if self.container == Container::Pages {
@@ -109,13 +129,21 @@ impl Sequence {
         let samples = Samples::of(view, &mut copy)?;
         match writer {
             Writer::Y4m {
-                file: Some(file),
+                file,
                 planes,
-            } => y4m::write_frames(samples, planes, file)?,
-            Writer::Y4m { file: None, planes } => {
-                y4m::write_frames(samples, planes, &mut io::stdout().lock())?
+                clock,
+            } => {
+                (0..view.shape().batch()).for_each(|_| _ = clock.place(time.take()));
+                match file {
+                    Some(file) => y4m::write_frames(samples, planes, file)?,
+                    None => y4m::write_frames(samples, planes, &mut io::stdout().lock())?,
+                }
             }
-            Writer::Video(encoder) => encoder.write(samples.bytes)?,
+            Writer::Video(encoder) => {
+                for picture in samples.bytes.chunks_exact(shape.packed_bytes(element)?) {
+                    encoder.write(picture, time.take())?;
+                }
+            }
             Writer::Stack(file) => file.write_all(samples.bytes)?,
             Writer::Pages(pages, _) => pages.append(samples)?,
         }
@@ -123,28 +151,31 @@ impl Sequence {
         Ok(())
     }
 
-    fn begin(&self, element: Element, shape: Shape) -> Result<Writer, Problem> {
+    fn begin(&self, element: Element, shape: Shape, timed: bool) -> Result<Writer, Problem> {
         let file_with = |header: &[u8]| {
             let mut file = WholeFile::create(&self.path)?;
             file.write_all(header).map(|()| file)
         };
-        let y4m_header = || y4m::header(element, shape, self.rate).map(String::into_bytes);
+        let y4m_header = || y4m::header(element, shape, &self.video).map(String::into_bytes);
+        let y4m_writer = |file| Writer::Y4m {
+            file,
+            planes: Vec::new(),
+            clock: Clock::steady(self.video.rate),
+        };
         Ok(match self.container {
             Container::Stdout => {
                 ffmpeg::widen(io::stdout());
                 io::stdout().write_all(&y4m_header()?)?;
-                Writer::Y4m {
-                    file: None,
-                    planes: Vec::new(),
-                }
+                y4m_writer(None)
             }
-            Container::Y4m => Writer::Y4m {
-                file: Some(file_with(&y4m_header()?)?),
-                planes: Vec::new(),
-            },
-            Container::Video => {
-                Writer::Video(Encoder::start(&self.path, element, shape, self.rate)?)
-            }
+            Container::Y4m => y4m_writer(Some(file_with(&y4m_header()?)?)),
+            Container::Video => Writer::Video(Encoder::start(
+                &self.path,
+                element,
+                shape,
+                &self.video,
+                timed,
+            )?),
             Container::Stack => Writer::Stack(file_with(&npy::header(
                 element,
                 &shape.with_batch(0).dims(),
@@ -161,6 +192,17 @@ impl Sequence {
         let Some((writer, element, shape)) = self.begun else {
             return Ok(());
         };
+        let moved = match &writer {
+            Writer::Y4m { clock, .. } => clock.greatest_error(),
+            Writer::Video(encoder) => encoder.clock().greatest_error(),
+            Writer::Stack(_) | Writer::Pages(..) => None,
+        };
+        if let Some(seconds) = moved {
+            tracing::warn!(
+                "{}: the input's frames come at uneven times, which this format cannot hold, so some are up to {seconds:.2} s off; .mp4 and .mkv keep them",
+                self.path.display()
+            );
+        }
         with_path(&self.path, || match writer {
             Writer::Y4m { file, .. } => Ok(file.map_or(Ok(()), WholeFile::commit)?),
             Writer::Video(encoder) => encoder.finish(),

@@ -6,15 +6,10 @@ use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
-use super::natural_order;
-use crate::format::extension;
+use super::open::is_motion_jpeg;
+use super::{natural_order, other_pictures};
 use crate::reader::head;
 use crate::{Format, Problem};
-
-/// Pictures that cannot be read here. They are named as failures, not passed over in silence.
-const OTHER_PICTURES: &[&str] = &[
-    "gif", "heic", "heif", "avif", "jxl", "jp2", "exr", "tga", "psd", "pbm",
-];
 
 pub(super) struct Listing {
     pub base: PathBuf,
@@ -128,15 +123,19 @@ impl Part {
 /// opening a million files before the first is run.
 fn is_picture(entry: &DirEntry) -> bool {
     let path = entry.path();
-    let claims =
-        Format::of_name(&path).is_some() || OTHER_PICTURES.contains(&extension(&path).as_str());
+    if is_motion_jpeg(&path) {
+        return false;
+    }
+    let claims = Format::of_name(&path).is_some() || other_pictures::has_name(&path);
     let kind = match entry.file_type() {
         Ok(kind) if kind.is_symlink() => fs::metadata(&path).map(|found| found.file_type()),
         kind => kind,
     };
     let looks_like_one = || {
         let head = File::open(&path).and_then(|mut file| head(&mut file));
-        head.is_ok_and(|head| Format::of_content(&head).is_some())
+        head.is_ok_and(|head| {
+            Format::of_content(&head).is_some() || other_pictures::has_signature(&head)
+        })
     };
     kind.map_or(claims, |kind| {
         kind.is_file() && (claims || looks_like_one())

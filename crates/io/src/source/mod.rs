@@ -1,21 +1,26 @@
 //! Where frames come from: a picture, a folder, a glob, a video or a pipe.
 
+mod concatenated;
+mod folder_file;
 mod listing;
 mod natural_order;
 mod open;
+mod other_pictures;
 mod uncompressed;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use pixgraph_ir::{Element, YuvMatrix, YuvRange};
 
+use self::concatenated::Concatenated;
 use self::listing::Listing;
 use self::uncompressed::Uncompressed;
 use crate::formats::tiff::Pages;
 use crate::reader::guarded;
 use crate::video::decoder::Decoder;
 pub use crate::video::ffmpeg::Stopper;
-use crate::{Error, Format, Image, Pixels, Problem, Rate, RawFormat, Reader};
+use crate::{Error, Format, Image, PixelAspect, Pixels, Problem, Rate, RawFormat, Reader};
 
 /// What a source cannot say for itself.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,7 +56,7 @@ pub struct Frame {
 
 #[derive(Debug)]
 enum Content {
-    File(PathBuf),
+    File(PathBuf, SourceOptions),
     Decoded(Pixels),
 }
 
@@ -59,7 +64,7 @@ impl Frame {
     /// Its samples. An error here concerns this frame alone.
     pub fn load(self, reader: &Reader) -> Result<Pixels, Error> {
         match self.content {
-            Content::File(path) => reader.read(&path).map(Pixels::Image),
+            Content::File(path, options) => folder_file::read(&path, &options, reader),
             Content::Decoded(pixels) => Ok(pixels),
         }
     }
@@ -81,6 +86,7 @@ enum Origin {
     Single(Option<Image>),
     Files(Listing),
     Pages(Box<Pages>),
+    Concatenated(Box<Concatenated<File>>),
     Uncompressed(Uncompressed),
     Ffmpeg(Box<Decoder>),
 }
@@ -129,6 +135,11 @@ impl Source {
         !matches!(self.origin, Origin::Single(_))
     }
 
+    /// Whether it is a GIF or the like that has one frame. That is a stream, but can stand for a picture.
+    pub fn is_lone_frame(&self) -> bool {
+        matches!(&self.origin, Origin::Ffmpeg(decoder) if decoder.is_lone)
+    }
+
     /// Whether it is a pipe, a device or a URL, which cannot be read again and may have no end.
     pub fn is_live(&self) -> bool {
         self.live
@@ -157,6 +168,7 @@ impl Source {
             Origin::Single(_) => Some(1),
             Origin::Files(listing) => Some(listing.names.len() as u64),
             Origin::Pages(pages) => Some(pages.count() as u64),
+            Origin::Concatenated(_) => None,
             Origin::Uncompressed(frames) => frames.count,
             Origin::Ffmpeg(decoder) => decoder.estimate(),
         }
@@ -169,6 +181,15 @@ impl Source {
             Origin::Ffmpeg(decoder) => decoder.rate(),
             _ => None,
         })
+    }
+
+    /// The shape of its pixels, if it states one.
+    pub fn pixel_aspect(&self) -> Option<PixelAspect> {
+        match &self.origin {
+            Origin::Uncompressed(frames) => frames.pixel_aspect,
+            Origin::Ffmpeg(decoder) => decoder.pixel_aspect(),
+            _ => None,
+        }
     }
 
     /// A way to end its decoder from another thread.
@@ -212,7 +233,8 @@ impl Source {
         let untimed = |pixels| (pixels, None);
         let decoded = match &mut self.origin {
             Origin::Files(listing) => {
-                return Ok(Some((Content::File(listing.base.join(name)), None)));
+                let file = Content::File(listing.base.join(name), self.options);
+                return Ok(Some((file, None)));
             }
             Origin::Single(image) => image.take().map(Pixels::Image).map(untimed),
             Origin::Pages(pages) if self.taken == pages.count() as u64 => None,
@@ -227,6 +249,9 @@ impl Source {
                     },
                 };
                 Some(untimed(Pixels::Image(page.map_err(cut)?)))
+            }
+            Origin::Concatenated(pictures) => {
+                pictures.read(reader)?.map(Pixels::Image).map(untimed)
             }
             Origin::Uncompressed(frames) => frames.read(self.taken, reader)?.map(untimed),
             Origin::Ffmpeg(decoder) => decoder.read(reader)?,

@@ -1,15 +1,18 @@
 //! Telling what a path stands for.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
+use super::concatenated::Concatenated;
 use super::listing::Listing;
 use super::uncompressed::Uncompressed;
-use super::{Origin, SourceOptions};
+use super::{Origin, SourceOptions, other_pictures};
+use crate::format::extension;
 use crate::formats::tiff::Pages;
 use crate::reader::{contained, guarded, head};
-use crate::video::decoder::Decoder;
+use crate::video::decoder::{Decoder, Input};
 use crate::video::{ffmpeg, y4m};
 use crate::{Format, Problem, Reader};
 
@@ -28,7 +31,7 @@ pub(super) fn origin(
     match fs::metadata(path) {
         Ok(found) if found.is_dir() => Ok((Origin::Files(Listing::folder(path)?), false)),
         Ok(found) if is_camera(&found) && options.raw.is_none() => {
-            Ok((video(ffmpeg::file_argument(path).as_ref(), options)?, true))
+            Ok((live(path, &ffmpeg::file_argument(path), options)?, true))
         }
         Ok(found) => Ok((
             file(
@@ -39,7 +42,7 @@ pub(super) fn origin(
             )?,
             !found.is_file(),
         )),
-        Err(_) if is_url(&text) => Ok((video(path, options)?, true)),
+        Err(_) if is_url(&text) => Ok((live(path, path, options)?, true)),
         Err(_) if text.contains(['*', '?', '[']) => {
             Ok((Origin::Files(Listing::glob(path)?), false))
         }
@@ -66,13 +69,57 @@ fn is_camera(_: &fs::Metadata) -> bool {
     false
 }
 
-fn video(argument: &Path, options: &SourceOptions) -> Result<Origin, Problem> {
-    let decoder = Decoder::open(argument.as_os_str(), options.keeps_depth())?;
+/// Whether a name says that its file is a video, though that starts as a picture does.
+pub(super) fn is_motion_jpeg(path: &Path) -> bool {
+    matches!(extension(path).as_str(), "mjpeg" | "mjpg")
+}
+
+/// Opens a camera or a URL, which ffmpeg knows as `argument`.
+fn live(path: &Path, argument: &Path, options: &SourceOptions) -> Result<Origin, Problem> {
+    let input = Input {
+        name: path.into(),
+        arguments: vec!["-i".into(), argument.into()],
+        is_file: false,
+        is_image_sequence: false,
+    };
+    let decoder = Decoder::open(&input, options.keeps_depth())?;
+    Ok(Origin::Ffmpeg(Box::new(decoder)))
+}
+
+/// Has ffmpeg open a file that starts with `head`.
+fn ffmpeg_file(
+    path: &Path,
+    head: &[u8],
+    options: &SourceOptions,
+    reader: &Reader,
+) -> Result<Origin, Problem> {
+    let mut arguments = Vec::new();
+    if other_pictures::looks_like_series(path) {
+        arguments.extend(["-f", "image2", "-pattern_type", "none"].map(OsString::from));
+    }
+    arguments.extend(["-i".into(), ffmpeg::file_argument(path).into()]);
+    let input = Input {
+        name: path.into(),
+        arguments,
+        is_file: true,
+        is_image_sequence: other_pictures::is_image_sequence(head),
+    };
+    let has_signature = other_pictures::has_signature(head);
+    let mut decoder = Decoder::open(&input, options.keeps_depth()).map_err(|problem| {
+        match Format::of_name(path) {
+            // Its name says that it was meant as a picture, and advice about video would mislead.
+            Some(_) if !has_signature => Problem::Unrecognised,
+            _ => problem,
+        }
+    })?;
+    if has_signature || other_pictures::has_name(path) {
+        decoder.look_ahead(reader)?;
+    }
     Ok(Origin::Ffmpeg(Box::new(decoder)))
 }
 
 /// Opens a file of `len` bytes, or a pipe, which has no length.
-fn file(
+pub(super) fn file(
     path: &Path,
     len: Option<u64>,
     options: &SourceOptions,
@@ -91,12 +138,20 @@ fn file(
             _ => Origin::Pages(Box::new(pages)),
         });
     }
+    if let Some(format @ (Format::Jpeg | Format::Png | Format::Netpbm)) = format {
+        let mut pictures = Concatenated::new(format, head, file, reader.limits);
+        if pictures.is_stream(path) {
+            return Ok(Origin::Concatenated(Box::new(pictures)));
+        }
+        let (head, file) = pictures.into_parts()?;
+        return Ok(Origin::Single(Some(reader.read_rest(file, head)?)));
+    }
     if format.is_some() || head.is_empty() {
         return Ok(Origin::Single(Some(reader.read_rest(file, head)?)));
     }
     ffmpeg::widen(&file);
     let is_y4m = head.starts_with(y4m::MAGIC);
-    let bytes = Box::new(Cursor::new(head).chain(file));
+    let bytes = Box::new(Cursor::new(head.clone()).chain(file));
     if is_y4m || options.raw.is_some() {
         match Uncompressed::open(bytes, len, options.raw.filter(|_| !is_y4m), reader) {
             Err(Problem::Unsupported { .. }) if len.is_some() => {}
@@ -104,13 +159,10 @@ fn file(
         }
     } else if len.is_none() {
         return Ok(Origin::Ffmpeg(Box::new(Decoder::feed(
+            path,
             bytes,
             options.keeps_depth(),
         )?)));
     }
-    video(&ffmpeg::file_argument(path), options).map_err(|problem| match Format::of_name(path) {
-        // Its name says that it was meant as a picture, and advice about video would mislead.
-        Some(_) => Problem::Unrecognised,
-        None => problem,
-    })
+    ffmpeg_file(path, &head, options, reader)
 }

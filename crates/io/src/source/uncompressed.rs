@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 
 use crate::video::y4m;
-use crate::{Pixels, Problem, Rate, RawFormat, Reader};
+use crate::{PixelAspect, Pixels, Problem, Rate, RawFormat, Reader};
 
 pub(super) struct Uncompressed {
     bytes: BufReader<Box<dyn Read + Send>>,
@@ -11,6 +11,7 @@ pub(super) struct Uncompressed {
     /// Whether a line comes before each frame.
     marked: bool,
     pub rate: Option<Rate>,
+    pub pixel_aspect: Option<PixelAspect>,
     pub count: Option<u64>,
 }
 
@@ -27,10 +28,17 @@ impl Uncompressed {
         if bytes.fill_buf()?.is_empty() {
             return Err(Problem::NoFrames);
         }
-        let (format, rate, mark_bytes) = match raw {
-            Some(format) => (format, None, 0),
-            None => y4m::read_header(&mut bytes)
-                .map(|(format, rate)| (format, rate, y4m::FRAME_MARK.len()))?,
+        let (format, rate, pixel_aspect, mark_bytes) = match raw {
+            Some(format) => (format, None, None, 0),
+            None => {
+                let header = y4m::read_header(&mut bytes)?;
+                (
+                    header.format,
+                    header.rate,
+                    header.pixel_aspect,
+                    y4m::FRAME_MARK.len(),
+                )
+            }
         };
         let frame_bytes = (format.frame_bytes(reader)? + mark_bytes) as u64;
         let count = len.map(|len| len / frame_bytes);
@@ -39,6 +47,7 @@ impl Uncompressed {
             format,
             marked: raw.is_none(),
             rate,
+            pixel_aspect,
             count,
         })
     }

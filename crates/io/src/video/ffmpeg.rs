@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::Problem;
 
@@ -20,6 +20,21 @@ pub fn command(log_level: &str) -> Command {
         .stdout(Stdio::null())
         .stderr(Stdio::piped());
     command
+}
+
+/// The name that [`frame_rate_mode`] has from version 5.1 on.
+pub const FPS_MODE: &str = "-fps_mode";
+
+/// The option that says whether frames may be repeated and dropped. No name suits every version.
+pub fn frame_rate_mode() -> &'static str {
+    static NAME: OnceLock<&str> = OnceLock::new();
+    NAME.get_or_init(|| {
+        let mut probe = command("quiet");
+        match probe.args([FPS_MODE, "passthrough", "-version"]).output() {
+            Ok(ran) if !ran.status.success() => "-vsync",
+            _ => FPS_MODE,
+        }
+    })
 }
 
 /// A file's name in a form that ffmpeg cannot take for an option or a protocol.
@@ -56,6 +71,11 @@ impl Process {
 
     pub fn stopper(&self) -> Stopper {
         self.0.clone()
+    }
+
+    /// Puts another child in the place of one that has ended, so that the same stoppers reach it.
+    pub fn replace(&self, next: Child) {
+        *self.0.child().expect("a process has a child") = next;
     }
 
     /// Waits for a child that has closed its pipes.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use pixgraph_ir::{Chroma, Element, Extent, Shape, Tensor, YuvFormat, YuvMatrix, YuvRange};
 
+use super::packing::Packing;
 use crate::{Image, Kind, Problem, Reader};
 
 /// A decoded frame.
@@ -85,17 +86,24 @@ pub struct RawFormat {
     pub(crate) width: usize,
     pub(crate) height: usize,
     pub(crate) layout: Layout,
+    /// How the bytes differ from `layout`, if they do.
+    pub(super) packing: Option<Packing>,
 }
 
 impl RawFormat {
+    pub(crate) fn new(width: usize, height: usize, layout: Layout) -> Self {
+        Self {
+            width,
+            height,
+            layout,
+            packing: None,
+        }
+    }
+
     /// Reads `WIDTHxHEIGHT`.
     pub(crate) fn of_size(size: &str, layout: Layout) -> Option<Self> {
         let (width, height) = size.split_once(['x', 'X'])?;
-        Some(Self {
-            width: width.parse().ok()?,
-            height: height.parse().ok()?,
-            layout,
-        })
+        Some(Self::new(width.parse().ok()?, height.parse().ok()?, layout))
     }
 
     /// The type and shape of each plane, if the limits allow such a frame.
@@ -117,9 +125,9 @@ impl RawFormat {
 
     pub(crate) fn frame_bytes(&self, reader: &Reader) -> Result<usize, Problem> {
         let planes = self.planes(reader)?.into_iter();
-        planes
-            .map(|(element, shape)| Ok(shape.packed_bytes(element)?))
-            .sum()
+        let bytes = planes.map(|(element, shape)| shape.packed_bytes(element));
+        let padding = (self.packing).map_or(0, |packing| packing.row_padding(self.width));
+        Ok(bytes.sum::<Result<usize, _>>()? + padding * self.height)
     }
 
     /// Reads frame number `frame` straight into the reader's pool.
@@ -138,10 +146,13 @@ impl RawFormat {
         };
         let mut planes = Vec::new();
         for (element, shape) in self.planes(reader)? {
-            let mut plane = reader.pool.tensor(element, shape)?;
-            bytes.read_exact(plane.bytes_mut()).map_err(problem)?;
-            planes.push(plane);
+            planes.push(reader.pool.tensor(element, shape)?);
         }
+        match self.packing {
+            Some(packing) => packing.read(bytes, &mut planes),
+            None => (planes.iter_mut()).try_for_each(|plane| bytes.read_exact(plane.bytes_mut())),
+        }
+        .map_err(problem)?;
         Ok(match self.layout {
             Layout::Yuv(format) => Pixels::Yuv(YuvImage { planes, format }),
             Layout::Interleaved(..) => Pixels::Image(Image {
@@ -156,10 +167,19 @@ impl FromStr for RawFormat {
     type Err = Problem;
 
     fn from_str(text: &str) -> Result<Self, Problem> {
-        let parts = text.split_once(':');
-        let format = parts.and_then(|(size, name)| Self::of_size(size, Layout::named(name)?));
+        let format = text.split_once(':').and_then(|(size, name)| {
+            let packed =
+                (Packing::NAMED.iter()).find(|(known, ..)| known.eq_ignore_ascii_case(name));
+            let (name, packing) =
+                packed.map_or((name, None), |&(_, packing, to)| (to, Some(packing)));
+            let format = Self::of_size(size, Layout::named(name)?)?;
+            Some(Self { packing, ..format })
+        });
         format.ok_or_else(|| {
-            let names: Vec<_> = Layout::NAMED.iter().map(|&(name, _)| name).collect();
+            let plain = Layout::NAMED.iter().map(|&(name, _)| name);
+            let names: Vec<_> = plain
+                .chain(Packing::NAMED.iter().map(|&(name, ..)| name))
+                .collect();
             Problem::RawFormat(names.join(", "))
         })
     }

@@ -7,7 +7,8 @@ use std::io::{BufRead, BufReader, Read};
 
 use pixgraph_ir::{YuvMatrix, YuvRange};
 
-use super::{Layout, Rate, RawFormat};
+use super::complaints::{Complaints, Line, Phase};
+use super::{Layout, PixelAspect, Rate, RawFormat};
 
 /// One frame, as the log describes it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,9 +18,12 @@ pub struct Notice {
     /// Whether its colours need a matrix other than BT.601 and BT.709.
     pub foreign_matrix: bool,
     pub rate: Option<Rate>,
+    pub pixel_aspect: Option<PixelAspect>,
     /// The length of the whole input in seconds, if that is known.
     pub duration: Option<f64>,
     pub misreading: Option<Misreading>,
+    /// The index of the first video stream that is a track of an MP4 or AVIF file, and no still item.
+    pub track: Option<usize>,
 }
 
 /// Why frames that ffmpeg gives with no complaint are not what their file holds.
@@ -29,6 +33,8 @@ pub enum Misreading {
     Text,
     /// It clips floats to 0..1, and rounds them to whole numbers.
     Floats,
+    /// It gives each tile of an AVIF or HEIC picture as a stream of its own.
+    Tiles,
 }
 
 /// Follows a log from line to line.
@@ -42,9 +48,14 @@ pub struct Log {
     duration: Option<f64>,
     /// What the log says of the first video stream: its codec, its layout and more.
     stream: Option<String>,
+    track: Option<usize>,
+    is_tiled: bool,
     frame: Option<Notice>,
     range: Option<YuvRange>,
-    complaints: Vec<String>,
+    phase: Phase,
+    /// ffmpeg's name for the format of the input.
+    pub container: String,
+    pub complaints: Complaints,
 }
 
 /// The word after `key`.
@@ -61,18 +72,33 @@ impl Log {
         }
     }
 
-    /// Reads a log to its end, and gives its complaints.
-    pub fn follow(mut self, log: impl Read, mut each_frame: impl FnMut(Notice)) -> String {
+    /// Reads a log to its end.
+    pub fn follow(mut self, log: impl Read, mut each_frame: impl FnMut(Notice)) -> Self {
         for line in BufReader::new(log).split(b'\n').map_while(Result::ok) {
             if let Some(notice) = self.line(String::from_utf8_lossy(&line).trim_end()) {
+                self.phase = Phase::AfterFirstFrame;
                 each_frame(notice);
             }
         }
-        self.complaints.join("; ")
+        self
+    }
+
+    /// ffmpeg's name for the codec of the first video stream.
+    pub fn codec(&self) -> &str {
+        let stream = self.stream.as_deref().unwrap_or_default();
+        stream.split([' ', ',']).next().unwrap_or_default()
     }
 
     fn line(&mut self, line: &str) -> Option<Notice> {
-        self.note_complaint(line);
+        if let Some(line) = Line::parse(line) {
+            self.complaints.note(&line, self.phase);
+            let input = line.words.strip_prefix("Input #0, ");
+            if let Some((container, _)) = input.and_then(|input| input.split_once(", "))
+                && self.phase == Phase::Probing
+            {
+                (self.container, self.phase) = (container.into(), Phase::BeforeFirstFrame);
+            }
+        }
         if line.contains(&self.filter) && line.contains("config in") {
             let tick = value(line, "time_base:").and_then(Rate::parse)?;
             self.clock = Some(Rate {
@@ -84,6 +110,10 @@ impl Log {
         let Some(clock) = self.clock else {
             self.duration = self.duration.or_else(|| duration(line));
             self.stream = self.stream.take().or_else(|| video_stream(line));
+            self.track = self.track.or_else(|| video_track(line));
+            self.is_tiled |= self.stream.is_none()
+                && stream_line(line, "Stream group #")
+                    .is_some_and(|group| group.contains(": Tile Grid: "));
             return None;
         };
         if line.contains(" pts_time:") {
@@ -97,14 +127,20 @@ impl Log {
                 time: ticks.map(|ticks| clock.time_of(ticks.unsigned_abs()).copysign(ticks as f64)),
                 foreign_matrix: false,
                 rate: self.rate,
+                pixel_aspect: value(line, " sar:").and_then(PixelAspect::parse),
                 duration: self.duration,
-                misreading: self.stream.as_deref().and_then(misreading),
+                misreading: match self.is_tiled {
+                    true => Some(Misreading::Tiles),
+                    false => self.stream.as_deref().and_then(misreading),
+                },
+                track: self.track,
             });
         }
+        // Another thread's message can follow a tag with no space between, so only its start is compared.
         if let Some(range) = value(line, "color_range:") {
-            self.range = match range {
-                "tv" => Some(YuvRange::Limited),
-                "pc" => Some(YuvRange::Full),
+            self.range = match range.get(..2) {
+                Some("tv") => Some(YuvRange::Limited),
+                Some("pc") => Some(YuvRange::Full),
                 _ => None,
             };
         }
@@ -113,43 +149,37 @@ impl Log {
 
     fn finish_frame(&mut self, space: &str) -> Option<Notice> {
         let mut frame = self.frame.take()?;
-        let matrix = match space {
-            "bt709" => Some(YuvMatrix::Bt709),
-            "bt470bg" | "smpte170m" | "unknown" | "reserved" => Some(YuvMatrix::Bt601),
-            _ => None,
-        };
+        let matrices = [
+            ("bt709", YuvMatrix::Bt709),
+            ("bt470bg", YuvMatrix::Bt601),
+            ("smpte170m", YuvMatrix::Bt601),
+            ("unknown", YuvMatrix::Bt601),
+            ("reserved", YuvMatrix::Bt601),
+        ];
+        let matrix = (matrices.into_iter())
+            .find_map(|(name, matrix)| space.starts_with(name).then_some(matrix));
         frame.foreign_matrix = matrix.is_none() && matches!(frame.format.layout, Layout::Yuv(_));
         frame.format.layout = frame.format.layout.tagged(matrix, self.range);
         Some(frame)
     }
+}
 
-    fn note_complaint(&mut self, line: &str) {
-        const KEPT: usize = 3;
-        let level = |level| line.split_once(level).map(|(_, words)| words);
-        let corrupt = || level("[warning] ").filter(|words| words.contains("corrupt"));
-        let Some(words) = level("[error] ")
-            .or_else(|| level("[fatal] "))
-            .or_else(corrupt)
-        else {
-            return;
-        };
-        // Raw frames carry no times, so it does not matter that two would share one.
-        let harmless = words.contains("non monotonically increasing dts");
-        if !harmless
-            && self.complaints.len() < KEPT
-            && !self.complaints.iter().any(|kept| kept == words)
-        {
-            self.complaints.push(words.into());
-        }
-    }
+/// The rest of a line that describes a stream or a group of them.
+fn stream_line<'a>(line: &'a str, start: &str) -> Option<&'a str> {
+    line.strip_prefix("[info]")?
+        .trim_start()
+        .strip_prefix(start)
 }
 
 fn video_stream(line: &str) -> Option<String> {
-    let stream = line
-        .strip_prefix("[info]")?
-        .trim_start()
-        .strip_prefix("Stream #")?;
-    Some(stream.split_once(": Video: ")?.1.into())
+    let (_, description) = stream_line(line, "Stream #")?.split_once(": Video: ")?;
+    Some(description.into())
+}
+
+/// Only a track has a language, as in `Stream #0:1[0x1](und): Video: av1`.
+fn video_track(line: &str) -> Option<usize> {
+    let (name, _) = stream_line(line, "Stream #0:")?.split_once("): Video: ")?;
+    name.split(['[', '(']).next()?.parse().ok()
 }
 
 fn misreading(stream: &str) -> Option<Misreading> {
@@ -179,8 +209,7 @@ mod tests {
         let config = "[ours @ 0x1] [info] config in time_base: 1/25, frame_rate: 25/1\n";
         let text = format!("[info] Input #0, from 'a\n{frame}.mp4'\n{config}{frame}[error] bad\n");
         let mut notices = Vec::new();
-        let complaints =
-            Log::new("ours".into()).follow(text.as_bytes(), |notice| notices.push(notice));
+        let log = Log::new("ours".into()).follow(text.as_bytes(), |notice| notices.push(notice));
         let layout = Layout::named("nv12")
             .unwrap()
             .tagged(Some(YuvMatrix::Bt709), Some(YuvRange::Full));
@@ -188,17 +217,7 @@ mod tests {
             .iter()
             .map(|notice| (notice.format, notice.time))
             .collect();
-        assert_eq!(
-            found,
-            [(
-                RawFormat {
-                    width: 6,
-                    height: 4,
-                    layout
-                },
-                Some(36000.04)
-            )]
-        );
-        assert_eq!(complaints, "bad");
+        assert_eq!(found, [(RawFormat::new(6, 4, layout), Some(36000.04))]);
+        assert_eq!(log.complaints.words().unwrap(), "bad");
     }
 }

@@ -1,14 +1,69 @@
 //! Video: the frames themselves, and the ways that they arrive and leave.
 
+mod clock;
+mod codec;
+mod complaints;
 pub mod decoder;
 pub mod encoder;
 pub mod ffmpeg;
 mod layout;
 mod log;
+mod matroska;
+mod packing;
 pub mod y4m;
 
+pub(crate) use clock::Clock;
+pub use codec::{Encoding, Preset};
 pub(crate) use layout::Layout;
 pub use layout::{Pixels, RawFormat, YuvImage};
+
+/// How video is written.
+#[derive(Clone, Debug, Default)]
+pub struct VideoOptions {
+    /// The rate of frames that have no times. For those that have, it is their usual rate.
+    pub rate: Rate,
+    /// The shape of a pixel.
+    pub pixel_aspect: PixelAspect,
+    /// The codec and its settings.
+    pub encoding: Encoding,
+}
+
+/// Reads a number above 0, such as `25`, `12.5`, `30000/1001` or `30000:1001`, as a fraction.
+fn fraction(text: &str) -> Option<(u32, u32)> {
+    let (above, below) = match (text.split_once(['/', ':']), text.split_once('.')) {
+        (Some((above, below)), _) => (above.parse().ok()?, below.parse().ok()?),
+        (None, Some((whole, decimals))) => (
+            format!("{whole}{decimals}").parse().ok()?,
+            10u32.checked_pow(decimals.len().try_into().ok()?)?,
+        ),
+        (None, None) => (text.parse().ok()?, 1),
+    };
+    (above > 0 && below > 0).then_some((above, below))
+}
+
+/// The width of a pixel over its height, which ffmpeg calls the sample aspect ratio.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PixelAspect {
+    width: u32,
+    height: u32,
+}
+
+impl PixelAspect {
+    /// Reads `16:15`, `16/15` or `1.5`. Files state an unknown shape with a 0, which gives nothing.
+    pub fn parse(text: &str) -> Option<Self> {
+        fraction(text).map(|(width, height)| Self { width, height })
+    }
+}
+
+/// Square pixels.
+impl Default for PixelAspect {
+    fn default() -> Self {
+        Self {
+            width: 1,
+            height: 1,
+        }
+    }
+}
 
 /// Frames a second, as a fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,15 +75,7 @@ pub struct Rate {
 impl Rate {
     /// Reads `25`, `12.5`, `30000/1001` or `30000:1001`.
     pub fn parse(text: &str) -> Option<Self> {
-        let (frames, seconds) = match (text.split_once(['/', ':']), text.split_once('.')) {
-            (Some((frames, seconds)), _) => (frames.parse().ok()?, seconds.parse().ok()?),
-            (None, Some((whole, decimals))) => (
-                format!("{whole}{decimals}").parse().ok()?,
-                10u32.checked_pow(decimals.len().try_into().ok()?)?,
-            ),
-            (None, None) => (text.parse().ok()?, 1),
-        };
-        (frames > 0 && seconds > 0).then_some(Self { frames, seconds })
+        fraction(text).map(|(frames, seconds)| Self { frames, seconds })
     }
 
     /// When a frame is shown, in seconds.

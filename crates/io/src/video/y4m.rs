@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read, Write};
 
 use pixgraph_ir::{Element, Shape, YuvRange};
 
-use super::{Layout, Rate, RawFormat};
+use super::{Layout, PixelAspect, Rate, RawFormat, VideoOptions};
 use crate::Problem;
 use crate::writer::Samples;
 
@@ -22,7 +22,14 @@ fn line(bytes: &mut dyn BufRead) -> io::Result<Vec<u8>> {
     Ok(line)
 }
 
-pub fn read_header(bytes: &mut dyn BufRead) -> Result<(RawFormat, Option<Rate>), Problem> {
+/// What the first line says.
+pub struct Header {
+    pub format: RawFormat,
+    pub rate: Option<Rate>,
+    pub pixel_aspect: Option<PixelAspect>,
+}
+
+pub fn read_header(bytes: &mut dyn BufRead) -> Result<Header, Problem> {
     let line = line(bytes)?;
     let fields = line.strip_prefix(MAGIC).ok_or(Problem::NotY4m)?;
     let fields = fields
@@ -54,14 +61,13 @@ pub fn read_header(bytes: &mut dyn BufRead) -> Result<(RawFormat, Option<Rate>),
         Some("LIMITED") => Some(YuvRange::Limited),
         _ => None,
     };
-    let format = RawFormat {
-        width: side("W", "width")?,
-        height: side("H", "height")?,
-        layout: Layout::named(layout)
-            .expect("each name above has a layout")
-            .tagged(None, range),
-    };
-    Ok((format, field("F").and_then(Rate::parse)))
+    let layout = Layout::named(layout).expect("each name above has a layout");
+    let (width, height) = (side("W", "width")?, side("H", "height")?);
+    Ok(Header {
+        format: RawFormat::new(width, height, layout.tagged(None, range)),
+        rate: field("F").and_then(Rate::parse),
+        pixel_aspect: field("A").and_then(PixelAspect::parse),
+    })
 }
 
 /// Reads the line that comes before frame number `frame`.
@@ -77,7 +83,7 @@ pub fn read_frame_mark(bytes: &mut dyn BufRead, frame: u64) -> Result<(), Proble
     })
 }
 
-pub fn header(element: Element, shape: Shape, rate: Rate) -> Result<String, Problem> {
+pub fn header(element: Element, shape: Shape, options: &VideoOptions) -> Result<String, Problem> {
     let colors = match (element, shape.channels()) {
         (Element::U8, 1) => "mono XCOLORRANGE=FULL",
         (Element::U16, 1) => "mono16 XCOLORRANGE=FULL",
@@ -87,8 +93,10 @@ pub fn header(element: Element, shape: Shape, rate: Rate) -> Result<String, Prob
         }
     };
     let (width, height) = (shape.width(), shape.height());
+    let (rate, pixel) = (options.rate, options.pixel_aspect);
     Ok(format!(
-        "YUV4MPEG2 W{width} H{height} F{rate} Ip A1:1 C{colors}\n"
+        "YUV4MPEG2 W{width} H{height} F{rate} Ip A{}:{} C{colors}\n",
+        pixel.width, pixel.height
     ))
 }
 

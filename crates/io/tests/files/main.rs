@@ -1,5 +1,7 @@
 //! Files as users have them, and files as they should not be.
 
+mod concatenated;
+mod damaged_videos;
 mod faults;
 mod lists;
 mod round_trips;

@@ -32,7 +32,7 @@ pub fn planes(pixels: &Pixels) -> Vec<&[u8]> {
     }
 }
 
-fn drain_bytes(
+pub fn drain_bytes(
     bytes: &[u8],
     options: SourceOptions,
 ) -> (Vec<(Pixels, Option<f64>)>, Option<String>) {
@@ -181,4 +181,32 @@ fn raw_frames_are_read_in_their_stated_format() {
     assert!(error.unwrap().contains("gave 2 frames"));
     let error = "3x2".parse::<pixgraph_io::RawFormat>().unwrap_err();
     assert!(error.to_string().contains("rgb24"));
+}
+
+#[test]
+fn camera_layouts_are_unpacked_even_at_an_odd_width() {
+    let cases: [(_, &[u8], &[&[u8]]); 4] = [
+        ("2x1:bgr24", b"bgrBGR", &[b"rgbRGB"]),
+        ("2x1:bgra", b"bgraBGRA", &[b"rgbaRGBA"]),
+        (
+            "3x2:yuyv422",
+            b"1a2A3b-B4c5C6d-D",
+            &[b"123456", b"abcd", b"ABCD"],
+        ),
+        (
+            "3x2:uyvy422",
+            b"a1A2b3B-c4C5d6D-",
+            &[b"123456", b"abcd", b"ABCD"],
+        ),
+    ];
+    for (format, frame, expected) in cases {
+        let options = SourceOptions {
+            raw: format.parse().ok(),
+            ..SourceOptions::default()
+        };
+        let (frames, error) = drain_bytes(&frame.repeat(2), options);
+        assert_eq!((planes(&frames[1].0), error), (expected.to_vec(), None));
+        let (_, error) = drain_bytes(&frame.repeat(2)[1..], options);
+        assert!(error.unwrap().contains("gave 1 frames"), "{format}");
+    }
 }

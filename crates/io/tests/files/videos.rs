@@ -11,7 +11,7 @@ use crate::sinks::write_all;
 use crate::sources::{drain, planes};
 
 /// A folder to work in, if there is an ffmpeg.
-fn studio() -> Option<tempfile::TempDir> {
+pub fn studio() -> Option<tempfile::TempDir> {
     let found = Command::new("ffmpeg").arg("-version").output().is_ok();
     if !found {
         crate::skip("ffmpeg is not installed");
@@ -20,7 +20,7 @@ fn studio() -> Option<tempfile::TempDir> {
 }
 
 /// Makes ten frames of ffmpeg's test card.
-fn film(folder: &Path, name: &str, size: &str, options: &str) -> PathBuf {
+pub fn film(folder: &Path, name: &str, size: &str, options: &str) -> PathBuf {
     let (path, card) = (folder.join(name), format!("testsrc=s={size}:r=10:d=1"));
     let mut command = Command::new("ffmpeg");
     command
@@ -30,7 +30,7 @@ fn film(folder: &Path, name: &str, size: &str, options: &str) -> PathBuf {
     path
 }
 
-fn whole(path: &Path) -> Vec<(Pixels, Option<f64>)> {
+pub fn whole(path: &Path) -> Vec<(Pixels, Option<f64>)> {
     let (frames, error) = drain(path, SourceOptions::default());
     assert_eq!(error, None);
     frames
@@ -116,7 +116,7 @@ fn uneven_times_are_kept_and_no_frame_is_repeated() {
         folder.path(),
         "a.mkv",
         "32x16",
-        "-vf setpts=N*N -vsync passthrough -c:v ffv1",
+        "-vf setpts=N*N -c:v ffv1",
     ));
     let times: Vec<_> = frames.iter().map(|(_, time)| time.unwrap()).collect();
     assert_eq!(
@@ -282,4 +282,105 @@ fn what_ffmpeg_would_misread_is_refused() {
         "-frames:v 1 -pix_fmt grayf32le",
     );
     assert!(refusal(&depth).contains("float samples"));
+}
+
+#[test]
+fn camera_layouts_give_the_planes_that_ffmpeg_unpacks() {
+    let Some(folder) = studio() else { return };
+    for (packed, plain) in [
+        ("bgr24", "rgb24"),
+        ("bgra", "rgba"),
+        ("yuyv422", "yuv422p"),
+        ("uyvy422", "yuv422p"),
+    ] {
+        let options = format!("-f rawvideo -pix_fmt {packed}");
+        let path = film(folder.path(), packed, "34x17", &options);
+        let arguments = format!("-f rawvideo -s 34x17 -pix_fmt {packed} -i");
+        let mut command = Command::new("ffmpeg");
+        command.args(arguments.split(' ')).arg(&path);
+        let theirs = command.args(["-pix_fmt", plain, "-f", "rawvideo", "-"]);
+        let options = SourceOptions {
+            raw: format!("34x17:{packed}").parse().ok(),
+            ..SourceOptions::default()
+        };
+        let (frames, error) = drain(&path, options);
+        assert_eq!((frames.len(), error), (10, None));
+        let ours: Vec<_> = frames
+            .iter()
+            .flat_map(|(pixels, _)| planes(pixels))
+            .collect();
+        assert!(ours.concat() == theirs.output().unwrap().stdout, "{packed}");
+    }
+}
+
+#[test]
+fn a_picture_that_needs_ffmpeg_is_the_same_in_a_folder_as_alone() {
+    let Some(folder) = studio() else { return };
+    let still = "-frames:v 1 -f image2 -update 1";
+    for (n, (name, options, count)) in [
+        ("a.gif", "-frames:v 1", 1),
+        ("animated.gif", "-frames:v 3", 3),
+        ("no-extension", "-frames:v 1 -f gif", 1),
+        ("a-gif.png", "-frames:v 1 -f gif -c:v gif", 1),
+        ("my%20dog.tga", still, 1),
+        ("a.jp2", still, 1),
+        ("a.pcx", still, 1),
+        ("a.dpx", still, 1),
+        ("frames.jpg", "-frames:v 3 -f mjpeg", 3),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let inner = folder.path().join(n.to_string());
+        fs::create_dir(&inner).unwrap();
+        let alone = whole(&film(&inner, name, "32x16", options));
+        let bytes: Vec<_> = alone
+            .iter()
+            .flat_map(|(pixels, _)| planes(pixels))
+            .collect();
+        assert_eq!(alone.len(), count, "{name}");
+        for path in [inner.clone(), inner.join("*")] {
+            let listed = whole(&path);
+            assert!(
+                listed.len() == 1 && planes(&listed[0].0).concat() == bytes.concat(),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_compressed_video_comes_through_a_named_pipe() {
+    let Some(folder) = studio() else { return };
+    let bytes = fs::read(film(folder.path(), "a.mkv", "32x16", "-c:v ffv1")).unwrap();
+    let pipe = folder.path().join("pipe");
+    assert!(
+        Command::new("mkfifo")
+            .arg(&pipe)
+            .status()
+            .unwrap()
+            .success()
+    );
+    std::thread::scope(|scope| {
+        scope.spawn(|| fs::write(&pipe, bytes).unwrap());
+        assert_eq!(whole(&pipe).len(), 10);
+    });
+}
+
+#[test]
+fn an_avif_file_gives_all_its_frames_and_all_its_tiles_or_an_error() {
+    if studio().is_none() {
+        return;
+    }
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/avif");
+    assert_eq!(whole(&samples.join("three-frames.avif")).len(), 3);
+    // ffmpeg before version 7 cannot open it at all.
+    let (frames, error) = drain(&samples.join("two-tiles.avif"), SourceOptions::default());
+    let error = error.unwrap();
+    assert!(
+        frames.is_empty()
+            && (error.contains("grid of tiles") || error.contains("that ffmpeg can read")),
+        "{error}"
+    );
 }
