@@ -39,7 +39,7 @@ pub struct JobFlags {
     #[arg(long)]
     allow_flushed_denormals: bool,
     #[command(flatten)]
-    video: VideoFlags,
+    pub video: VideoFlags,
     #[command(flatten)]
     limits: LimitFlags,
 }

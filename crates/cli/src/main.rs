@@ -4,6 +4,7 @@
 mod bindings;
 mod commands;
 mod console;
+mod encoding_flags;
 mod events;
 mod failure;
 mod job;

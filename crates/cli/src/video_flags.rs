@@ -4,15 +4,15 @@ use clap::ValueEnum;
 use pixgraph::{Element, YuvMatrix, YuvRange};
 use pixgraph_io::{Rate, RawFormat, SourceOptions};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Video")]
 pub struct VideoFlags {
     /// Read bare frames of this size and layout, as in 1920x1080:nv12
     #[arg(long, value_name = "WxH:LAYOUT")]
     raw: Option<RawFormat>,
-    /// Frames a second, for video output and for frames with no times [default: the input's, or 25]
+    /// A steady rate for video output, and for frames with no times [default: the input's times, or 25]
     #[arg(long, value_name = "RATE", value_parser = rate)]
-    fps: Option<Rate>,
+    pub fps: Option<Rate>,
     /// The matrix of YUV frames [default: the stream's own, or bt601]
     #[arg(long, value_name = "MATRIX", ignore_case = true)]
     yuv_matrix: Option<Matrix>,
@@ -21,13 +21,13 @@ pub struct VideoFlags {
     yuv_range: Option<Range>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum Matrix {
     Bt601,
     Bt709,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum Range {
     Limited,
     Full,

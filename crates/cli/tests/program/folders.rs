@@ -4,13 +4,13 @@ use std::fs;
 
 use pixgraph::{Element, Shape, Tensor};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox};
 
 pub const INVERT: &str = r#""out": Not(input: "a")"#;
 pub const PREVIOUS: &str = r#""out": Previous(input: "a")"#;
 
 /// With a graph, and a folder `in` of these pictures.
-fn with_folder(nodes: &str, pictures: &[(&str, &str)]) -> Sandbox {
+pub fn with_folder(nodes: &str, pictures: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.graph(nodes, &["out"]);
     for (name, samples) in pictures {
@@ -150,6 +150,114 @@ fn clashes_are_refused_before_anything_is_written() {
         .run("run graph.ron -i in/** -o out/{dir}/{name}.png")
         .done();
     assert_eq!(names(&sandbox, "out"), ["a.bmp.png", "a.png.png", "sub"]);
+}
+
+/// The disk decides what is right. Set `TMPDIR` to a folder on exFAT to see the other half on Linux.
+#[test]
+fn two_spellings_clash_exactly_where_the_disk_takes_them_for_one_name() {
+    for (name, other) in [
+        ("IMG_1.PNG", "IMG_1.png"),
+        ("caf\u{e9}.png", "cafe\u{301}.png"),
+    ] {
+        let sandbox = with_folder(INVERT, &[(name, "U8: 1")]);
+        let is_one = sandbox.path(&format!("in/{other}")).exists();
+        sandbox.graph(
+            &format!(r#"{INVERT}, "copy": Not(input: "out")"#),
+            &["out", "copy"],
+        );
+        for (outputs, words) in [
+            (format!("out=in/{other}"), "would replace the input"),
+            (format!("out={name} copy={other}"), "would both write"),
+            (
+                format!("out={name}s/{{frame}}.png copy={other}s/{{frame}}.png"),
+                "would both write",
+            ),
+        ] {
+            // The second time, the files exist.
+            for _ in 0..2 {
+                let ran = sandbox.run(&format!("run graph.ron -i in/{name} -o {outputs}"));
+                match is_one {
+                    true => ran.fails(1, words),
+                    false => drop(ran.done()),
+                }
+            }
+        }
+        assert_eq!(sandbox.read(&format!("in/{name}")).bytes(), [1]);
+        assert_eq!(names(&sandbox, "in").len(), if is_one { 1 } else { 2 });
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_redirections_and_digits_do_not_hide_a_clash() {
+    let sandbox = with_folder(INVERT, &[("a.png", "U8: 1")]);
+    sandbox.graph(
+        &format!(r#"{INVERT}, "copy": Not(input: "out")"#),
+        &["out", "copy"],
+    );
+    let video = format!("YUV4MPEG2 W1 H1 Cmono\n{}", "FRAME\na".repeat(12));
+    for name in ["v.y4m", "17.y4m"] {
+        fs::write(sandbox.path(name), &video).unwrap();
+    }
+    fs::hard_link(sandbox.path("in/a.png"), sandbox.path("hard.png")).unwrap();
+    std::os::unix::fs::symlink("new.png", sandbox.path("link.png")).unwrap();
+    for (arguments, words) in [
+        (
+            "-i in -o out=in/{stem}.png",
+            "would replace the input in/a.png",
+        ),
+        (
+            "-i in/a.png -o out=hard.png",
+            "would replace the input in/a.png",
+        ),
+        (
+            "-i in/a.png -o out=link.png copy=new.png",
+            "would both write",
+        ),
+        (
+            "-i 17.y4m -o out=1{frame}.y4m",
+            "would replace the input 17.y4m",
+        ),
+        (
+            "-i v.y4m -o out={frame}.png copy={frame:02}.png",
+            "would both write",
+        ),
+        (
+            "-i v.y4m -o out={frame}.npy copy=3.npy",
+            "would both write 3.npy",
+        ),
+        (
+            "-i - -o out=v.y4m",
+            "the output v.y4m would replace the input",
+        ),
+    ] {
+        let mut command = sandbox.command(&format!("run graph.ron {arguments}"));
+        command.stdin(fs::File::open(sandbox.path("v.y4m")).unwrap());
+        Ran::of(&mut command).fails(1, words);
+    }
+}
+
+#[test]
+fn a_batch_with_state_warns_that_its_pictures_do_not_see_each_other() {
+    let sandbox = with_folder(PREVIOUS, &[]);
+    fs::create_dir(sandbox.path("in")).unwrap();
+    let pages = Tensor::from_vec(vec![1u8, 2, 3], Shape::new(1, 1, 1).with_batch(3)).unwrap();
+    for name in ["in/a.tif", "a.npy"] {
+        pixgraph::write_image(sandbox.path(name), &pages).unwrap();
+    }
+    for (input, expected, warns) in [
+        ("in/a.tif", [1, 1, 2], false),
+        ("in", [1, 2, 3], true),
+        ("a.npy", [1, 2, 3], true),
+    ] {
+        let ran = sandbox.run(&format!("run graph.ron -i {input} -o out.npy"));
+        assert_eq!(
+            ran.stderr.contains("is one batch of 3 pictures"),
+            warns,
+            "{ran:?}"
+        );
+        assert_eq!(sandbox.read("out.npy").bytes(), expected);
+    }
 }
 
 #[test]

@@ -7,6 +7,8 @@ mod folders;
 mod manual;
 mod pipes;
 mod reports;
+mod resume;
 mod sandbox;
 mod single_files;
 mod videos;
+mod written_videos;

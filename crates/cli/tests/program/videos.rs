@@ -187,3 +187,32 @@ fn a_list_of_a_video_resumes_to_the_same_file() {
         assert_eq!(fs::read_to_string(sandbox.path(name)).unwrap(), whole);
     }
 }
+
+#[test]
+fn a_gif_of_one_frame_serves_as_a_picture_wherever_it_lies() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.graph(INVERT, &["out"]);
+    fs::create_dir(sandbox.path("in")).unwrap();
+    film(&sandbox, "in/a.gif", "-frames:v 1");
+    film(&sandbox, "b.gif", "-frames:v 3");
+    sandbox
+        .run("run graph.ron -i in -o listed-{stem}.png")
+        .done();
+    sandbox
+        .run("run graph.ron -i in/a.gif -o {stem}.png")
+        .done();
+    assert_eq!(sandbox.read("a.png"), sandbox.read("listed-a.png"));
+    sandbox
+        .run("run graph.ron -i b.gif -o b.png")
+        .fails(1, "put {frame} in the name");
+
+    let graph = r#"Pipeline(inputs: {"a": Image(), "b": Image()}, nodes: {"d": AbsDiff(a: "a", b: "b")}, outputs: ["d"])"#;
+    fs::write(sandbox.path("graph.ron"), graph).unwrap();
+    sandbox
+        .run("run graph.ron -i a=in/a.gif b=b.gif -o d.npy")
+        .done();
+    assert_eq!(sandbox.read("d.npy").shape().dims(), [3, 120, 160, 4]);
+}

@@ -1,13 +1,15 @@
 //! Refuses a run that would write one file twice, or replace what it reads, before it writes anything.
 
 use std::{
+    collections::BTreeSet,
     fs,
     hash::{BuildHasher, RandomState},
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use super::{
     inputs::Inputs,
+    same_file::Resolver,
     targets::{Target, is_stdout},
 };
 
@@ -49,21 +51,39 @@ pub fn check(
         Resolver::default(),
     );
     let mut place = |of: Use| {
-        run.path(of)
-            .filter(|path| !is_stdout(path))
-            .and_then(|path| resolver.resolve(&path))
+        // A shell may have joined these to files.
+        resolver.resolve(&match (run.path(of)?, of) {
+            (path, Use::Input { .. }) if is_stdout(&path) => "/dev/stdin".into(),
+            (path, _) if is_stdout(&path) => "/dev/stdout".into(),
+            (path, _) => path,
+        })
     };
-    let mut uses: Vec<_> = run
-        .uses()
-        .filter_map(|of| Some((hasher.hash_one(place(of)?), of)))
-        .collect();
+    // Sorting brings together the uses that may be of one file, and only those are compared.
+    let mut uses = Vec::new();
+    for of in run.uses() {
+        if let Some(place) = place(of) {
+            uses.push((hasher.hash_one(place.loose_name()), of));
+            uses.extend(
+                place
+                    .identity
+                    .map(|identity| (hasher.hash_one(identity), of)),
+            );
+        }
+    }
     uses.sort_unstable();
-    for pair in uses.windows(2) {
-        let [(a, first), (b, second)] = [pair[0], pair[1]];
-        if a == b
-            && matches!(second, Use::Output { .. } | Use::Trace)
-            && place(first) == place(second)
-        {
+    for suspects in uses.chunk_by(|a, b| a.0 == b.0) {
+        // Writes sort after reads.
+        let mut pairs = (suspects.iter().enumerate())
+            .filter(|(_, (_, of))| matches!(of, Use::Output { .. } | Use::Trace))
+            .flat_map(|(n, &(_, write))| {
+                suspects[..n].iter().map(move |&(_, other)| (other, write))
+            });
+        let is_clash = |&(first, second): &(Use, Use)| {
+            place(first)
+                .zip(place(second))
+                .is_some_and(|(first, second)| first.is(&second))
+        };
+        if let Some((first, second)) = pairs.find(is_clash) {
             return Err(Clash(run.describe(first, second)));
         }
     }
@@ -82,12 +102,11 @@ impl Run<'_> {
     }
 
     fn uses(&self) -> impl Iterator<Item = Use> {
-        let writes = (0..).zip(self.targets).flat_map(|(target, kind)| {
+        let is_video = self.inputs.lead().is_stream() && !self.inputs.lead().is_lone_frame();
+        let writes = (0..).zip(self.targets).flat_map(move |(target, kind)| {
             let (counted, named) = match (kind, self.inputs.lead().files()) {
                 (Target::Each(_), Some((_, names))) => (names.len() as u64, Vec::new()),
-                (Target::Each(_), None) if self.inputs.lead().is_stream() => {
-                    (1, self.numbers_in_names())
-                }
+                (Target::Each(_), None) if is_video => (1, self.numbers_in_names()),
                 _ => (1, Vec::new()),
             };
             (0..counted)
@@ -97,23 +116,26 @@ impl Run<'_> {
         self.reads().chain(writes).chain([Use::Trace])
     }
 
-    /// The length of a video is not known, but only a frame whose number is in a name can replace that file.
+    /// The frames of a video that may clash, besides the first. Its length is not known, but only a frame
+    /// whose number is part of a name can replace that file, or one at which the numbers gain a digit.
     fn numbers_in_names(&self) -> Vec<u64> {
-        let mut numbers = Vec::new();
-        for path in self.reads().filter_map(|of| self.path(of)) {
-            let text = fs::canonicalize(&path)
-                .unwrap_or(path)
-                .to_string_lossy()
-                .into_owned();
-            numbers.extend(
-                text.split(|c: char| !c.is_ascii_digit())
-                    .filter_map(|digits| digits.parse::<u64>().ok()),
-            );
+        let mut numbers: BTreeSet<_> = (0..10).map(|power| 10u64.pow(power)).collect();
+        let targets = (0..)
+            .zip(self.targets)
+            .map(|(target, _)| Use::Output { target, frame: 0 });
+        let others = self.reads().chain(targets).chain([Use::Trace]);
+        for path in others.filter_map(|of| self.path(of)) {
+            let path = fs::canonicalize(&path).unwrap_or(path);
+            for digits in path.to_string_lossy().split(|c: char| !c.is_ascii_digit()) {
+                // A template may have digits of its own on either side of the number.
+                let parts = (0..digits.len()).flat_map(|start| {
+                    (start..digits.len().min(start + 10)).map(move |last| &digits[start..=last])
+                });
+                numbers.extend(parts.filter_map(|part| part.parse::<u64>().ok()));
+            }
         }
-        numbers.sort_unstable();
-        numbers.dedup();
-        numbers.retain(|&number| number > 0);
-        numbers
+        numbers.remove(&0);
+        numbers.into_iter().collect()
     }
 
     fn path(&self, of: Use) -> Option<PathBuf> {
@@ -144,12 +166,16 @@ impl Run<'_> {
                 .display()
         };
         match (first, second) {
-            (Use::Output { frame: a, .. }, Use::Output { frame: b, .. }) if a != b => format!(
-                "{} and {} would both write {}; tell them apart with {{name}}, {{dir}} or {{frame}}",
-                name(a),
-                name(b),
-                path.display()
-            ),
+            (Use::Output { frame: a, .. }, Use::Output { frame: b, .. })
+                if name(a).to_string() != name(b).to_string() =>
+            {
+                format!(
+                    "{} and {} would both write {}; tell them apart with {{name}}, {{dir}} or {{frame}}",
+                    name(a),
+                    name(b),
+                    path.display()
+                )
+            }
             (Use::Output { .. }, _) => format!("two outputs would both write {}", path.display()),
             _ => format!(
                 "the output {} would replace the input {}",
@@ -158,37 +184,4 @@ impl Run<'_> {
             ),
         }
     }
-}
-
-/// Gives each file one path, however it is reached and whether or not it exists yet.
-#[derive(Default)]
-struct Resolver {
-    /// The last folder, as it was written and as it is.
-    folder: Option<(PathBuf, PathBuf)>,
-}
-
-impl Resolver {
-    /// Gives nothing for a device, which any number of outputs may share.
-    fn resolve(&mut self, path: &Path) -> Option<PathBuf> {
-        if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
-            return fs::canonicalize(path).ok().filter(|path| path.is_file());
-        }
-        let folder = path.parent()?;
-        self.folder.take_if(|(written, _)| written != folder);
-        let (_, real) = self
-            .folder
-            .get_or_insert_with(|| (folder.into(), real_folder(folder)));
-        Some(real.join(path.file_name()?))
-    }
-}
-
-fn real_folder(folder: &Path) -> PathBuf {
-    let start = fs::canonicalize(".").unwrap_or_default();
-    folder.components().fold(start, |mut real, part| {
-        match part {
-            Component::ParentDir => _ = real.pop(),
-            part => real.push(part),
-        }
-        fs::canonicalize(&real).unwrap_or(real)
-    })
 }

@@ -5,8 +5,8 @@
 
 use std::{
     collections::VecDeque,
-    path::PathBuf,
-    sync::{Arc, Mutex, PoisonError},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, Once, PoisonError},
     thread,
 };
 
@@ -81,14 +81,14 @@ impl<'a> Flow<'a> {
         stoppers.iter().for_each(|decoder| decoder.stop());
         match end {
             Ok(End::Sources(ended)) => {
-                self.sinks.finish()?;
+                self.sinks.finish(ended.is_ok() && self.failed == 0)?;
                 ended?;
                 summarise(self.done, self.kept, self.failed)
             }
             Ok(End::Signal(signal)) => {
                 // A camera has no other end. The part of a file is no whole result.
                 let advice = if live {
-                    self.sinks.finish().map(|()| "")?
+                    self.sinks.finish(false).map(|()| "")?
                 } else {
                     "; --resume goes on from there"
                 };
@@ -145,12 +145,20 @@ impl<'a> Flow<'a> {
             return;
         }
         let (number, stages) = (origin.number, self.stages.clone());
+        let stateless = self.stateless;
         let load = move |pool: &Pool| {
             let reader = Reader {
                 limits,
                 pool: pool.clone(),
             };
-            let load = |frame: pixgraph_io::Frame| Ok(Frame::from_pixels(frame.load(&reader)?));
+            let load = |frame: pixgraph_io::Frame| {
+                let name = frame.name.clone();
+                let frame = Frame::from_pixels(frame.load(&reader)?);
+                if !stateless {
+                    warn_of_batch(&name, frame.tensor().shape().batch());
+                }
+                Ok(frame)
+            };
             stages.time(Stage::Decode, number, || {
                 frames.into_iter().map(load).collect()
             })
@@ -243,6 +251,19 @@ fn read_ahead(
             }
         })?;
     Ok(steps)
+}
+
+/// Says once that state does not run through a batch, which is what a user of a stack expects.
+fn warn_of_batch(name: &Path, pictures: usize) {
+    static SAID: Once = Once::new();
+    if pictures > 1 {
+        SAID.call_once(|| {
+            tracing::warn!(
+                "{} is one batch of {pictures} pictures, and each has its own state, so none sees the picture before it; to run them in order, give one TIFF file or video as the input, or a folder with a file for each",
+                name.display()
+            )
+        });
+    }
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

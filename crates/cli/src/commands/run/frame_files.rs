@@ -6,15 +6,17 @@ use std::{
 };
 
 use pixgraph::{Output, Outputs, Tensor};
-use pixgraph_io::{Error, Format, ListFormat, ListWriter, Problem, Rate, Sequence, Template};
+use pixgraph_io::{
+    Error, Format, ListFormat, ListWriter, Problem, Sequence, Template, VideoOptions,
+};
 
-use super::{inputs::Origin, targets::is_stdout};
+use super::{inputs::Origin, resume::Record, targets::is_stdout};
 
 /// Any thread may write them.
 pub struct FrameFiles {
-    /// For each output, its template if it is one of these.
-    pub templates: Vec<Option<Template>>,
-    pub rate: Rate,
+    /// For each output, its template and what is finished of it, if it is one of these.
+    pub templates: Vec<Option<(Template, Record)>>,
+    pub video: VideoOptions,
     pub resume: bool,
 }
 
@@ -22,8 +24,12 @@ impl FrameFiles {
     /// For each output, the file that is still to be written for this frame, if there is one.
     pub fn missing(&self, origin: &Origin) -> impl Iterator<Item = Option<PathBuf>> {
         self.templates.iter().map(|template| {
-            let path = template.as_ref()?.fill(&origin.name, origin.number);
-            (!(self.resume && path.is_file())).then_some(path)
+            let (template, record) = template.as_ref()?;
+            let path = template.fill(&origin.name, origin.number);
+            let is_finished = self.resume
+                && !is_stdout(&path)
+                && record.has_file(&path, origin.number, template.has_frame());
+            (!is_finished).then_some(path)
         })
     }
 
@@ -41,7 +47,7 @@ impl FrameFiles {
         for (path, _, output, _) in &files {
             check(path, output).map_err(|problem| problem.at(path))?;
         }
-        for (path, name, output, template) in files {
+        for (path, name, output, (template, record)) in files {
             let _span = tracing::info_span!("write", name).entered();
             if let Some(folder) = path
                 .parent()
@@ -60,6 +66,7 @@ impl FrameFiles {
                 Output::Tensor(tensor) => self.write_tensor(&path, tensor)?,
                 _ => unreachable!("every kind of output is listed"),
             }
+            record.add_file(&path, origin.number);
         }
         Ok(())
     }
@@ -68,7 +75,7 @@ impl FrameFiles {
         if !Sequence::is_video(path) {
             return pixgraph_io::write(path, tensor.view());
         }
-        let mut video = Sequence::new(path, self.rate)?;
+        let mut video = Sequence::with_options(path, self.video.clone())?;
         video.write(tensor.view())?;
         video.finish()
     }

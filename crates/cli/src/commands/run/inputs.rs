@@ -84,9 +84,8 @@ impl Inputs {
 
     /// The source that names the frames: the first stream, or else the first picture.
     pub fn lead(&self) -> &Source {
-        self.sources()
-            .find(|source| source.is_stream())
-            .unwrap_or(&self.sources[0].1)
+        let lead = self.sources().min_by_key(|source| stillness(source));
+        lead.expect("a graph has an input")
     }
 
     pub fn has_files(&self) -> bool {
@@ -99,11 +98,11 @@ impl Inputs {
 
     /// Takes out the single pictures beside a stream, which serve every frame of it.
     pub fn take_stills(&mut self) -> Result<Vec<(String, Frame)>, Error> {
-        let is_stream = self.lead().is_stream();
+        let of_lead = stillness(self.lead());
         let mut stills = Vec::new();
         for (name, mut source) in self
             .sources
-            .extract_if(.., |(_, source)| is_stream && !source.is_stream())
+            .extract_if(.., |(_, source)| stillness(source) > of_lead)
         {
             if let Some(frame) = source.next(&self.reader) {
                 stills.push((name, Frame::from_pixels(frame?.load(&self.reader)?)));
@@ -140,4 +139,9 @@ impl Inputs {
         self.count += 1;
         Ok(Some(Step { origin, frames }))
     }
+}
+
+/// Ranks a stream before a GIF of one frame, and that before a picture. The first of the least rank leads.
+fn stillness(source: &Source) -> (bool, bool) {
+    (!source.is_stream(), source.is_lone_frame())
 }

@@ -2,21 +2,27 @@
 
 use std::{path::PathBuf, sync::Arc};
 
+use anyhow::bail;
 use pixgraph::{Output, Outputs};
-use pixgraph_io::{Error, ListFormat, ListWriter, Problem, Rate, Sequence, Source};
+use pixgraph_io::{Error, ListFormat, ListWriter, Problem, Rate, Sequence, Source, VideoOptions};
 
 use super::{
     frame_files::FrameFiles,
     inputs::Origin,
+    resume::Record,
     targets::{Target, is_stdout},
 };
 
 /// An output that takes every frame, in order.
-enum Collector {
-    /// It is not one, or an earlier run has finished it.
-    None,
+struct Collector {
+    path: PathBuf,
+    record: Record,
+    writer: Writer,
+}
+
+enum Writer {
     /// Nothing is replaced before there is a result. That also tells what stdout will carry.
-    Unopened(PathBuf),
+    Unopened,
     Frames(Box<Sequence>),
     /// An earlier run has written the frames before this one.
     Lists(ListWriter, u64),
@@ -24,99 +30,145 @@ enum Collector {
 
 pub struct Sinks {
     pub files: Arc<FrameFiles>,
-    collectors: Vec<Collector>,
+    /// For each output, its collector if it has one that an earlier run has not finished.
+    collectors: Vec<Option<Collector>>,
+    /// Whether a video takes the times of its frames from the input, and not from its rate.
+    keeps_times: bool,
     /// Whether stdout is all that is written.
     pub only_stdout: bool,
 }
 
 impl Sinks {
-    pub fn open(targets: Vec<Target>, lead: &Source, resume: bool) -> Result<Self, Error> {
-        let only_stdout = targets.iter().all(|target| match target {
-            Target::Each(template) => is_stdout(&template.fill("".as_ref(), 0)),
-            Target::All(path) => is_stdout(path),
-        });
+    pub fn open(
+        targets: Vec<(Target, Record)>,
+        lead: &Source,
+        video: VideoOptions,
+        keeps_times: bool,
+        resume: bool,
+    ) -> anyhow::Result<Self> {
+        let only_stdout = targets.iter().all(|(target, _)| target.is_stdout());
         let (mut templates, mut collectors) = (Vec::new(), Vec::new());
-        for target in targets {
+        for (target, record) in targets {
             let (template, collector) = match target {
-                Target::Each(template) => (Some(template), Collector::None),
-                Target::All(path) => (None, Collector::new(path, lead, resume)?),
+                Target::Each(template) => (Some((template, record)), None),
+                Target::All(path) => (None, Collector::new(path, record, lead, resume)?),
             };
             templates.push(template);
             collectors.push(collector);
         }
-        let rate = lead.rate().unwrap_or_default();
         Ok(Self {
             files: Arc::new(FrameFiles {
                 templates,
-                rate,
+                video,
                 resume,
             }),
             collectors,
+            keeps_times,
             only_stdout,
         })
     }
 
     /// Whether an earlier run has written everything of this frame.
     pub fn has(&self, origin: &Origin) -> bool {
-        let collected = |collector: &Collector| match collector {
-            Collector::None => true,
-            Collector::Lists(_, finished) => origin.number < *finished,
-            Collector::Unopened(_) | Collector::Frames(_) => false,
+        let collected = |collector: &Collector| match collector.writer {
+            Writer::Lists(_, finished) => origin.number < finished,
+            Writer::Unopened | Writer::Frames(_) => false,
         };
         self.files.resume
-            && self.collectors.iter().all(collected)
+            && self.collectors.iter().flatten().all(collected)
             && self.files.missing(origin).all(|path| path.is_none())
     }
 
     /// Adds the next frame to the outputs that take them all.
     pub fn collect(&mut self, origin: &Origin, outputs: &Outputs) -> Result<(), Error> {
-        let mut pairs = self.collectors.iter_mut().zip(outputs.iter());
-        pairs
-            .try_for_each(|(collector, (_, output))| collector.add(origin, output, self.files.rate))
+        let time = origin.time.filter(|_| self.keeps_times);
+        for (collector, (_, output)) in self.collectors.iter_mut().zip(outputs.iter()) {
+            if let Some(collector) = collector {
+                collector.add(origin, output, &self.files.video, time)?;
+            }
+        }
+        Ok(())
     }
 
     /// Completes the videos and stacks. Without this they are removed.
-    pub fn finish(self) -> Result<(), Error> {
-        self.collectors
-            .into_iter()
-            .try_for_each(|collector| match collector {
-                Collector::Frames(sequence) => sequence.finish(),
-                _ => Ok(()),
-            })
+    ///
+    /// Unless they have every frame of the input, `--resume` will write them again.
+    pub fn finish(self, has_every_frame: bool) -> Result<(), Error> {
+        for collector in self.collectors.into_iter().flatten() {
+            if let Writer::Frames(sequence) = collector.writer {
+                sequence.finish()?;
+                if has_every_frame {
+                    collector.record.add_sequence(&collector.path);
+                }
+            }
+        }
+        Ok(())
     }
 }
 
 impl Collector {
-    fn new(path: PathBuf, lead: &Source, resume: bool) -> Result<Self, Error> {
+    /// Gives nothing if an earlier run has finished the file.
+    fn new(
+        path: PathBuf,
+        record: Record,
+        lead: &Source,
+        resume: bool,
+    ) -> anyhow::Result<Option<Self>> {
         let is_list = ListFormat::of_name(&path).is_some();
         if !is_list {
             Sequence::new(&path, Rate::default())?;
         }
-        if !resume || is_stdout(&path) || !path.is_file() {
-            return Ok(Self::Unopened(path));
-        }
-        if !is_list {
-            return Ok(Self::None);
-        }
-        let source_of = |frame| Some(lead.name_of(frame)?.to_string_lossy().into_owned());
-        ListWriter::resume(&path, &source_of)
-            .map(|(writer, finished)| Self::Lists(writer, finished))
+        let writer = if !resume || is_stdout(&path) || !path.is_file() {
+            Writer::Unopened
+        } else if is_list {
+            // A record of the first frame that is no longer right still proves those before it whole.
+            let right = record.frames_in_list(&path);
+            let name_of = |frame| lead.name_of(frame).filter(|_| frame <= right);
+            let source_of = |frame| Some(name_of(frame)?.to_string_lossy().into_owned());
+            let (writer, finished) = ListWriter::resume(&path, &source_of)?;
+            Writer::Lists(writer, finished)
+        } else if lead.is_live() {
+            bail!(
+                "{} cannot be continued, and its frames may not come again from a camera, a URL or a pipe; choose another name, or leave out --resume to replace it",
+                path.display()
+            );
+        } else if record.has_sequence(&path) {
+            return Ok(None);
+        } else {
+            Writer::Unopened
+        };
+        Ok(Some(Self {
+            path,
+            record,
+            writer,
+        }))
     }
 
-    fn add(&mut self, origin: &Origin, output: &Output, rate: Rate) -> Result<(), Error> {
-        if let Self::Unopened(path) = self {
-            *self = match output {
-                Output::List(_) if is_stdout(path) => Self::Lists(ListWriter::stdout(), 0),
-                Output::List(_) => Self::Lists(ListWriter::create(path)?, 0),
-                _ => Self::Frames(Box::new(Sequence::new(path, rate)?)),
+    fn add(
+        &mut self,
+        origin: &Origin,
+        output: &Output,
+        video: &VideoOptions,
+        time: Option<f64>,
+    ) -> Result<(), Error> {
+        if let Writer::Unopened = self.writer {
+            self.writer = match output {
+                Output::List(_) if is_stdout(&self.path) => Writer::Lists(ListWriter::stdout(), 0),
+                Output::List(_) => Writer::Lists(ListWriter::create(&self.path)?, 0),
+                _ => Writer::Frames(Box::new(Sequence::with_options(&self.path, video.clone())?)),
             };
         }
-        match (self, output) {
-            (Self::Frames(sequence), Output::Tensor(tensor)) => sequence.write(tensor.view()),
-            (Self::Lists(writer, finished), Output::List(list)) if origin.number >= *finished => {
-                origin.labelled(|label| writer.write(label, list))
+        match (&mut self.writer, output) {
+            (Writer::Frames(sequence), Output::Tensor(tensor)) => {
+                sequence.write_at(tensor.view(), time)
             }
-            (Self::Lists(writer, _), Output::Tensor(_)) => {
+            (Writer::Lists(writer, finished), Output::List(list)) if origin.number >= *finished => {
+                origin.labelled(|label| writer.write(label, list))?;
+                self.record
+                    .add_to_list(origin.number, origin.number == *finished);
+                Ok(())
+            }
+            (Writer::Lists(writer, _), Output::Tensor(_)) => {
                 Err(Problem::ImageExtension.at(writer.path()))
             }
             _ => Ok(()),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use pixgraph_io::Template;
+use pixgraph_io::{Format, Template};
 
 use super::inputs::Inputs;
 use crate::{bindings::Binding, failure::Usage};
@@ -11,6 +11,15 @@ use crate::{bindings::Binding, failure::Usage};
 pub enum Target {
     Each(Template),
     All(PathBuf),
+}
+
+impl Target {
+    pub fn is_stdout(&self) -> bool {
+        match self {
+            Self::Each(template) => is_stdout(&template.fill("".as_ref(), 0)),
+            Self::All(path) => is_stdout(path),
+        }
+    }
 }
 
 pub fn is_stdout(path: &Path) -> bool {
@@ -31,10 +40,16 @@ pub fn of(outputs: &[Binding], inputs: &Inputs) -> anyhow::Result<Vec<Target>> {
     let target = |output: &Binding| {
         let template = Template::new(&output.path).map_err(|error| Usage(error.to_string()))?;
         let varies = template.has_frame() || template.has_name() && lead.files().is_some();
-        Ok(match varies || !lead.is_stream() {
-            true => Target::Each(template),
-            false => Target::All(template.fill(lead.name_of(0).unwrap_or(lead.path()), 0)),
-        })
+        let holds_one = !matches!(
+            Format::of_name(&output.path),
+            None | Some(Format::Npy | Format::Tiff)
+        );
+        Ok(
+            match varies || !lead.is_stream() || holds_one && lead.is_lone_frame() {
+                true => Target::Each(template),
+                false => Target::All(template.fill(lead.name_of(0).unwrap_or(lead.path()), 0)),
+            },
+        )
     };
     outputs.iter().map(target).collect()
 }
