@@ -63,7 +63,7 @@ pub enum Problem {
         setting: &'static str,
     },
     #[error(
-        "{format} cannot hold {element} samples, only {holds}; add a `Convert` node, or write .tif or .npy"
+        "{format} cannot hold {element} samples, only {holds}; add a `Convert` node, or write .tif or .npy. A `Convert` rounds and saturates, so give it a `scale` that fits the values"
     )]
     Element {
         format: &'static str,

@@ -108,6 +108,7 @@ impl Format {
         let side = shape.width().max(shape.height());
         let advice = match (self, shape.channels()) {
             (Self::Npy, _) => return Ok(()),
+            _ if shape.batch() == 0 => "it has no pictures; write an empty batch to .npy",
             _ if shape.is_planar() => "write planar results to .npy",
             (Self::Tiff, _) => return Ok(()),
             _ if shape.batch() > 1 => "write a batch to .npy or .tif",

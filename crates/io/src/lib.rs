@@ -22,6 +22,7 @@
 mod error;
 mod format;
 mod formats;
+mod image;
 mod limits;
 mod list;
 mod orientation;
@@ -35,10 +36,11 @@ mod writer;
 
 pub use error::{Error, Problem};
 pub use format::Format;
+pub use image::{Image, Kind, Reading};
 pub use limits::Limits;
 pub use list::{Label, ListFormat, ListWriter, write_list};
 pub use pool::Pool;
-pub use reader::{Image, Kind, Reader};
+pub use reader::Reader;
 pub use sink::{Sequence, Template};
 pub use source::{Frame, Source, SourceOptions, Stopper};
 pub use video::{Encoding, PixelAspect, Pixels, Preset, Rate, RawFormat, VideoOptions, YuvImage};

@@ -2,7 +2,7 @@
 
 use pixgraph_ir::{Shape, Tensor};
 
-use crate::{Problem, Reader};
+use crate::{Image, Problem, Reader};
 
 /// The orientation in a block of EXIF data. Missing or damaged data means upright.
 pub(crate) fn of_exif(exif: Option<&[u8]>) -> u16 {
@@ -29,11 +29,11 @@ fn find(exif: &[u8]) -> Option<u16> {
 }
 
 /// The picture as it is meant to be seen.
-pub(crate) fn upright(
-    stored: Tensor,
-    orientation: u16,
-    reader: &Reader,
-) -> Result<Tensor, Problem> {
+pub(crate) fn upright(stored: Image, orientation: u16, reader: &Reader) -> Result<Image, Problem> {
+    stored.try_map(|tensor| turn(tensor, orientation, reader))
+}
+
+fn turn(stored: Tensor, orientation: u16, reader: &Reader) -> Result<Tensor, Problem> {
     let shape = stored.shape();
     let (w, h) = (shape.width() as isize, shape.height() as isize);
     // The stored pixel that comes first, and the steps to the right and down from it.
@@ -100,7 +100,7 @@ mod tests {
         ];
         for (orientation, expected) in (1..).zip(expected) {
             let stored = Tensor::from_vec(vec![1u8, 2, 3, 4, 5, 6], Shape::new(3, 2, 1)).unwrap();
-            let turned = upright(stored, orientation, &Reader::default()).unwrap();
+            let turned = turn(stored, orientation, &Reader::default()).unwrap();
             assert_eq!(turned.bytes(), expected, "orientation {orientation}");
         }
     }

@@ -1,9 +1,9 @@
 //! Memory that is used again from frame to frame.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, MutexGuard, Weak};
 
-use pixgraph_ir::{AlignedBytes, Element, Memory, Shape, Tensor, TensorError};
+use pixgraph_ir::{AlignedBytes, Element, ForkSafeMutex, Memory, Shape, Tensor, TensorError};
 
 type Allocate = dyn Fn(usize) -> Result<Box<dyn Memory>, TensorError> + Send + Sync;
 
@@ -16,12 +16,12 @@ pub struct Pool(Arc<Shared>);
 
 struct Shared {
     allocate: Box<Allocate>,
-    spare: Mutex<Vec<Box<dyn Memory>>>,
+    spare: ForkSafeMutex<Vec<Box<dyn Memory>>>,
 }
 
 impl Shared {
     fn spare(&self) -> MutexGuard<'_, Vec<Box<dyn Memory>>> {
-        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+        self.spare.lock()
     }
 }
 
@@ -32,7 +32,7 @@ impl Pool {
     ) -> Self {
         Self(Arc::new(Shared {
             allocate: Box::new(allocate),
-            spare: Mutex::default(),
+            spare: ForkSafeMutex::default(),
         }))
     }
 

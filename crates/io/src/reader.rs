@@ -9,25 +9,7 @@ use pixgraph_ir::{Element, Shape, Tensor};
 
 use crate::error::with_path;
 use crate::formats::{bmp, jpeg, netpbm, npy, png, tiff, webp};
-use crate::{Error, Format, Limits, Pool, Problem};
-
-/// Whether samples may be converted to the colour and type that a graph declares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// A picture, which may be converted. Two channels are grey and alpha.
-    Picture,
-    /// An array, which must match as it is.
-    Array,
-}
-
-/// The content of a file.
-#[derive(Debug)]
-pub struct Image {
-    /// The samples. The pages of a TIFF file that has several are a batch.
-    pub tensor: Tensor,
-    /// Whether they are a picture or an array.
-    pub kind: Kind,
-}
+use crate::{Error, Format, Image, Limits, Pool, Problem};
 
 /// The bytes of a file, on disk or in memory.
 pub(crate) trait Content: BufRead + Seek + Send {}
@@ -57,20 +39,22 @@ impl Reader {
         with_path(path, || {
             let mut file = File::open(path)?;
             let head = head(&mut file)?;
-            self.read_rest(file, head)
+            let mut image = self.read_rest(file, head)?;
+            image.report(path);
+            Ok(image)
         })
     }
 
-    /// Reads a file that is already in memory.
+    /// Reads a file that is already in memory. Its warnings are still to be [reported](Image::report).
     pub fn decode(&self, bytes: &[u8]) -> Result<Image, Problem> {
         let format = recognise(bytes)?;
-        guarded(format, || match format {
+        contained(format, || match format {
             Format::Png => png::decode(bytes, self),
-            Format::Jpeg => jpeg::decode(bytes, self),
+            Format::Jpeg => jpeg::decode(bytes, jpeg::Channels::GrayOrRgb, self),
             Format::WebP => webp::decode(bytes, self),
             Format::Bmp => bmp::decode(bytes, self),
             Format::Netpbm => netpbm::decode(bytes, self),
-            Format::Tiff => tiff::decode(Box::new(Cursor::new(bytes.to_vec())), self),
+            Format::Tiff => tiff::decode(Cursor::new(bytes), self),
             Format::Npy => npy::decode(&mut Cursor::new(bytes), self),
         })
     }
@@ -82,8 +66,8 @@ impl Reader {
         if metadata.is_file() && matches!(format, Format::Tiff | Format::Npy) {
             file.rewind()?;
             let mut content = BufReader::new(file);
-            return guarded(format, || match format {
-                Format::Tiff => tiff::decode(Box::new(content), self),
+            return contained(format, || match format {
+                Format::Tiff => tiff::decode(content, self),
                 _ => npy::decode(&mut content, self),
             });
         }
@@ -132,16 +116,4 @@ pub(crate) fn contained<T>(
 ) -> Result<T, Problem> {
     catch_unwind(AssertUnwindSafe(decode))
         .map_err(|_| Problem::damaged(format.name(), "its decoder cannot follow it"))?
-}
-
-pub(crate) fn guarded(
-    format: Format,
-    decode: impl FnOnce() -> Result<Tensor, Problem>,
-) -> Result<Image, Problem> {
-    let tensor = contained(format, decode)?;
-    let kind = match format {
-        Format::Npy => Kind::Array,
-        _ => Kind::Picture,
-    };
-    Ok(Image { tensor, kind })
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use pixgraph_ir::{Element, Shape, Tensor, View};
 
 use crate::error::with_path;
-use crate::formats::{bmp_writer, jpeg, netpbm, npy, png, tiff, webp};
+use crate::formats::{bmp, jpeg, netpbm, npy, png, tiff, webp};
 use crate::{Error, Format, Problem, WholeFile};
 
 /// Writes a file, whole or not at all, in the format that its name says.
@@ -21,7 +21,7 @@ pub fn write(path: &Path, view: View<'_>) -> Result<(), Error> {
             Format::Png => png::encode(samples, &mut file)?,
             Format::Jpeg => file.write_all(&jpeg::encode(samples)?)?,
             Format::WebP => file.write_all(&webp::encode(samples)?)?,
-            Format::Bmp => bmp_writer::encode(samples, &mut file)?,
+            Format::Bmp => bmp::encode(samples, &mut file)?,
             Format::Netpbm => netpbm::encode(samples, &mut file)?,
             Format::Tiff => tiff::PageWriter::new(&mut file)?.append(samples)?,
             Format::Npy => npy::encode(samples, &mut file)?,

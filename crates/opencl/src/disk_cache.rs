@@ -17,7 +17,7 @@ const MAX_BYTES: u64 = 256 << 20;
 const PREFIX: &str = "kernels1-";
 
 /// `$PIXGRAPH_CACHE_DIR`, or a folder in the user's own cache. An empty variable turns the cache off.
-pub(crate) fn default_dir() -> Option<PathBuf> {
+pub fn default_dir() -> Option<PathBuf> {
     if let Some(dir) = env::var_os("PIXGRAPH_CACHE_DIR") {
         return (!dir.is_empty()).then(|| dir.into());
     }

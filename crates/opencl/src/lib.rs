@@ -31,6 +31,7 @@ pub use backend::{OpenCl, Options};
 pub use capabilities::Capabilities;
 pub use codegen::Style;
 pub use devices::{DeviceInfo, DeviceKind, claim_process, devices};
+pub use disk_cache::default_dir as cache_folder;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,17 +1,24 @@
-//! Reading BMP files: palettes, run lengths and bit fields.
+//! BMP: palettes, run lengths and bit fields are read, and plain rows are written.
+//!
+//! The reader is our own, since that of the `image` crate refuses or changes some ordinary files.
+//! `tests/files/quirks.rs` has them.
 
-use pixgraph_ir::{Element, Shape, Tensor};
+use std::io::{self, Write};
 
-use super::stretch;
-use crate::{Format, Problem, Reader};
+use image::{ExtendedColorType, ImageError, codecs::bmp::BmpEncoder};
+use pixgraph_ir::{Element, Shape};
 
-pub const NAME: &str = Format::Bmp.name();
-pub const FILE_HEADER_BYTES: usize = 14;
-pub const INFO_HEADER_BYTES: usize = 40;
-pub const BIT_FIELDS: usize = 3;
+use super::{palette, stretch};
+use crate::writer::Samples;
+use crate::{Format, Image, Problem, Reader};
+
+const NAME: &str = Format::Bmp.name();
+const FILE_HEADER_BYTES: usize = 14;
+const INFO_HEADER_BYTES: usize = 40;
 const OS2_HEADER_BYTES: usize = 12;
 const RLE8: usize = 1;
 const RLE4: usize = 2;
+const BIT_FIELDS: usize = 3;
 const ALPHA_BIT_FIELDS: usize = 6;
 
 struct Header {
@@ -27,8 +34,8 @@ struct Header {
 
 /// How a stored pixel gives its channels.
 enum Colors {
-    /// A red, green and blue for each of 256 indices.
-    Palette(Vec<[u8; 3]>),
+    /// An opaque RGBA colour for each index.
+    Palette(Vec<[u8; 4]>),
     /// The bits of red, green, blue and alpha.
     Masks([u32; 4]),
 }
@@ -74,12 +81,8 @@ fn colors(bytes: &[u8], header: &Header) -> Result<Colors, Problem> {
             let table = table.filter(|table| !table.is_empty());
             let entries = table.ok_or_else(|| Problem::damaged(NAME, "it has no palette"))?;
             let entries = entries.chunks_exact(if header.len == OS2_HEADER_BYTES { 3 } else { 4 });
-            let mut palette: Vec<_> = entries
-                .take(1 << header.bits)
-                .map(|bgr| [bgr[2], bgr[1], bgr[0]])
-                .collect();
-            palette.resize(256, [0; 3]);
-            Colors::Palette(palette)
+            let entries = entries.take(1 << header.bits);
+            Colors::Palette(entries.map(|bgr| [bgr[2], bgr[1], bgr[0], 255]).collect())
         }
         (0, 16) => Colors::Masks([0x7c00, 0x3e0, 0x1f, 0]),
         (0, 24 | 32) => Colors::Masks([0xff_0000, 0xff00, 0xff, 0]),
@@ -103,11 +106,11 @@ fn colors(bytes: &[u8], header: &Header) -> Result<Colors, Problem> {
 }
 
 impl Colors {
-    fn channels(&self) -> usize {
+    /// How many samples [`Colors::expand`] gives for a pixel.
+    fn samples(&self) -> usize {
         match self {
-            // BMP has no grey but a palette of it.
-            Self::Palette(palette) if palette.iter().all(|[r, g, b]| r == g && g == b) => 1,
-            Self::Palette(_) | Self::Masks([.., 0]) => 3,
+            Self::Palette(_) => 1,
+            Self::Masks([.., 0]) => 3,
             Self::Masks(_) => 4,
         }
     }
@@ -115,10 +118,7 @@ impl Colors {
     fn expand(&self, stored: &[u8], bits: usize, row: &mut [u8], channels: usize) {
         let pixels = row.chunks_exact_mut(channels);
         match self {
-            Self::Palette(palette) => pixels.enumerate().for_each(|(x, pixel)| {
-                let index = stored[x * bits / 8] << (x * bits % 8) >> (8 - bits);
-                pixel.copy_from_slice(&palette[usize::from(index)][..channels]);
-            }),
+            Self::Palette(_) => palette::unpack(stored, bits, row),
             Self::Masks(_) if bits == 24 => {
                 for (rgb, &[b, g, r]) in pixels.zip(stored.as_chunks().0) {
                     rgb.copy_from_slice(&[r, g, b]);
@@ -138,11 +138,11 @@ impl Colors {
     }
 }
 
-pub fn decode(bytes: &[u8], reader: &Reader) -> Result<Tensor, Problem> {
+pub fn decode(bytes: &[u8], reader: &Reader) -> Result<Image, Problem> {
     let header = header(bytes)?;
     let colors = colors(bytes, &header)?;
     let (width, height) = (header.width, header.height.unsigned_abs() as usize);
-    let shape = Shape::new(width, height, colors.channels());
+    let shape = Shape::new(width, height, colors.samples());
     let mut tensor = reader.room(Element::U8, shape)?;
 
     let indices;
@@ -167,7 +167,12 @@ pub fn decode(bytes: &[u8], reader: &Reader) -> Result<Tensor, Problem> {
         let y = if header.height < 0 { y } else { height - 1 - y };
         colors.expand(&stored[y * stride..], bits, row, shape.channels());
     }
-    Ok(tensor)
+    let Colors::Palette(entries) = colors else {
+        return Ok(Image::picture(tensor));
+    };
+    // BMP has no grey but a palette of it.
+    let is_gray = entries.iter().all(|[r, g, b, _]| r == g && g == b);
+    palette::look_up(tensor, &entries, if is_gray { 1 } else { 3 }, reader)
 }
 
 /// Writes an index for each pixel that the runs cover, or fails if they stop before their end.
@@ -197,4 +202,18 @@ fn expand_runs(mut runs: &[u8], header: &Header, indices: &mut [u8]) -> Option<(
         x += count;
     }
     Some(())
+}
+
+pub fn encode(samples: Samples<'_>, out: &mut impl Write) -> io::Result<()> {
+    let (width, height) = (samples.shape.width() as u32, samples.shape.height() as u32);
+    let color = match samples.shape.channels() {
+        1 => ExtendedColorType::L8,
+        3 => ExtendedColorType::Rgb8,
+        _ => ExtendedColorType::Rgba8,
+    };
+    let written = BmpEncoder::new(out).encode(samples.bytes, width, height, color);
+    written.map_err(|error| match error {
+        ImageError::IoError(error) => error,
+        _ => io::Error::other("BMP files end at 4 GiB; write .npy"),
+    })
 }

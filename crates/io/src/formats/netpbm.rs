@@ -1,12 +1,15 @@
 //! netpbm: P1 to P7 are read, and P5, P6 and P7 are written.
+//!
+//! The `image` crate's reader refuses or changes some ordinary files, which `tests/files/quirks.rs` has, and its
+//! writer has no 16-bit P6.
 
 use std::io::{self, Write};
 
 use pixgraph_ir::{Element, Shape, Tensor};
 
-use super::{stretch, swap_bytes};
+use super::{palette, stretched, swap_bytes};
 use crate::writer::Samples;
-use crate::{Format, Problem, Reader};
+use crate::{Format, Image, Problem, Reader};
 
 const NAME: &str = Format::Netpbm.name();
 
@@ -21,14 +24,14 @@ impl<'a> Words<'a> {
         taken
     }
 
-    fn skip_line(&mut self) {
-        self.take_while(|byte| !matches!(byte, b'\n' | b'\r'));
+    fn rest_of_line(&mut self) -> &'a [u8] {
+        self.take_while(|byte| !matches!(byte, b'\n' | b'\r'))
     }
 
     fn skip_blanks(&mut self) {
         self.0 = self.0.trim_ascii_start();
         while self.0.starts_with(b"#") {
-            self.skip_line();
+            self.rest_of_line();
             self.0 = self.0.trim_ascii_start();
         }
     }
@@ -60,7 +63,7 @@ impl<'a> Words<'a> {
     /// The `len` bytes after the blank that ends the header.
     fn raster(mut self, len: usize) -> Result<&'a [u8], Problem> {
         if self.0.starts_with(b"#") {
-            self.skip_line();
+            self.rest_of_line();
         }
         // A line feed after a carriage return is a sample, unless that leaves one byte over.
         let blank = if self.0.starts_with(b"\r\n") && self.0.len() == len + 2 {
@@ -94,7 +97,11 @@ fn header(kind: u8, words: &mut Words<'_>) -> Result<(Shape, usize), Problem> {
             b"HEIGHT" => height = words.number()?,
             b"DEPTH" => channels = words.number()?,
             b"MAXVAL" => white = words.number()?,
-            b"TUPLTYPE" => words.skip_line(),
+            b"TUPLTYPE" => {
+                if words.rest_of_line().trim_ascii().starts_with(b"CMYK") {
+                    return Err(Problem::unsupported(NAME, "CMYK colours"));
+                }
+            }
             b"ENDHDR" => return Ok((Shape::new(width, height, channels), white)),
             word => return Err(unexpected(word, "a keyword")),
         }
@@ -102,73 +109,58 @@ fn header(kind: u8, words: &mut Words<'_>) -> Result<(Shape, usize), Problem> {
 }
 
 /// Decodes a file that is known to start with a magic number.
-pub fn decode(bytes: &[u8], reader: &Reader) -> Result<Tensor, Problem> {
+pub fn decode(bytes: &[u8], reader: &Reader) -> Result<Image, Problem> {
     let (kind, mut words) = (bytes[1], Words(&bytes[2..]));
     let (shape, white) = header(kind, &mut words)?;
-    let (element, full) = match white {
-        1..=255 => (Element::U8, 255),
-        256..=65535 => (Element::U16, 65535),
+    let element = match white {
+        1..=255 => Element::U8,
+        256..=65535 => Element::U16,
         _ => {
-            return Err(Problem::damaged(
-                NAME,
-                format!("its largest value is {white}, not 1 to 65535"),
-            ));
+            let detail = format!("its largest value is {white}, not 1 to 65535");
+            return Err(Problem::damaged(NAME, detail));
         }
     };
     let mut tensor = reader.room(element, shape)?;
     let (samples, size) = (tensor.bytes_mut(), element.size());
-    let store = |sample: &mut [u8], value: usize| {
-        if value > white {
-            return Err(Problem::damaged(
-                NAME,
-                format!("{value} is over its largest value, {white}"),
-            ));
-        }
-        sample.copy_from_slice(&stretch(value as u32, white as u32, full).to_le_bytes()[..size]);
-        Ok(())
-    };
     match kind {
-        b'1' => samples
-            .chunks_exact_mut(1)
-            .try_for_each(|to| store(to, (!words.bit()?).into()))?,
-        b'2' | b'3' => samples
-            .chunks_exact_mut(size)
-            .try_for_each(|to| store(to, words.number()?))?,
-        b'4' => unpack_bits(words, shape, samples)?,
-        _ if white == full as usize => {
-            samples.copy_from_slice(words.raster(samples.len())?);
-            swap_bytes(samples, size);
+        b'1' => (samples.iter_mut()).try_for_each(|to| words.bit().map(|bit| *to = bit.into()))?,
+        b'2' | b'3' => samples.chunks_exact_mut(size).try_for_each(|to| {
+            let value = at_most(white, words.number()?);
+            value.map(|value| to.copy_from_slice(&value.to_le_bytes()[..size]))
+        })?,
+        b'4' => {
+            let row_bytes = shape.width().div_ceil(8);
+            let rows = words.raster(row_bytes * shape.height())?.chunks(row_bytes);
+            for (packed, row) in rows.zip(samples.chunks_exact_mut(shape.width())) {
+                palette::unpack(packed, 1, row);
+            }
         }
         _ => {
-            let stored = words.raster(samples.len())?.chunks_exact(size);
-            for (from, to) in stored.zip(samples.chunks_exact_mut(size)) {
-                store(
-                    to,
-                    from.iter()
-                        .fold(0, |value, &byte| value << 8 | usize::from(byte)),
-                )?;
+            samples.copy_from_slice(words.raster(samples.len())?);
+            swap_bytes(samples, size);
+            if !matches!(white, 255 | 65535) {
+                at_most(white, largest(&tensor))?;
             }
         }
     }
-    Ok(tensor)
+    // A set bit is black. Masks are saved as they look, so white is their class 1, as in Pillow.
+    if matches!(kind, b'1' | b'4') {
+        tensor.bytes_mut().iter_mut().for_each(|bit| *bit ^= 1);
+    }
+    stretched(tensor, white as u16, reader)
 }
 
-/// A set bit is black, and each row starts a new byte.
-fn unpack_bits(words: Words<'_>, shape: Shape, samples: &mut [u8]) -> Result<(), Problem> {
-    let row_bytes = shape.width().div_ceil(8);
-    let rows = words
-        .raster(row_bytes * shape.height())?
-        .chunks_exact(row_bytes);
-    for (bits, row) in rows.zip(samples.chunks_exact_mut(shape.width())) {
-        for (x, sample) in row.iter_mut().enumerate() {
-            *sample = if bits[x / 8] & (0x80 >> (x % 8)) == 0 {
-                255
-            } else {
-                0
-            };
-        }
-    }
-    Ok(())
+fn largest(tensor: &Tensor) -> usize {
+    let largest = match tensor.samples::<u16>() {
+        Some(wide) => wide.iter().copied().max(),
+        None => tensor.bytes().iter().copied().max().map(u16::from),
+    };
+    largest.unwrap_or(0).into()
+}
+
+fn at_most(white: usize, value: usize) -> Result<usize, Problem> {
+    let over = || Problem::damaged(NAME, format!("{value} is over its largest value, {white}"));
+    (value <= white).then_some(value).ok_or_else(over)
 }
 
 pub fn encode(samples: Samples<'_>, out: &mut dyn Write) -> io::Result<()> {

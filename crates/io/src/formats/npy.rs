@@ -1,4 +1,6 @@
 //! numpy's `.npy` arrays.
+//!
+//! The header's reader is our own, since `npyz` refuses the shapes that Python 2 wrote.
 
 use std::io::{self, SeekFrom, Write};
 
@@ -7,7 +9,7 @@ use pixgraph_ir::{Element, Shape, Tensor, View};
 use super::{narrow_floats, swap_bytes};
 use crate::reader::Content;
 use crate::writer::Samples;
-use crate::{Format, Problem, Reader};
+use crate::{Format, Image, Kind, Problem, Reader};
 
 const NAME: &str = Format::Npy.name();
 
@@ -97,7 +99,7 @@ fn read_header(content: &mut dyn Content) -> Result<Header, Problem> {
     parse(&String::from_utf8_lossy(&text))
 }
 
-pub fn decode(content: &mut dyn Content, reader: &Reader) -> Result<Tensor, Problem> {
+pub fn decode(content: &mut dyn Content, reader: &Reader) -> Result<Image, Problem> {
     let header = read_header(content)?;
     let (element, stored_size) = match header.code.as_str() {
         "b1" => (Element::U8, 1),
@@ -131,10 +133,10 @@ pub fn decode(content: &mut dyn Content, reader: &Reader) -> Result<Tensor, Prob
             narrow_floats(&wide, narrow);
         }
     }
-    match header.fortran_order {
-        true => from_fortran_order(&tensor),
-        false => Ok(tensor),
+    if header.fortran_order {
+        tensor = from_fortran_order(&tensor)?;
     }
+    Ok(Image::new(Kind::Array, tensor))
 }
 
 fn from_fortran_order(stored: &Tensor) -> Result<Tensor, Problem> {

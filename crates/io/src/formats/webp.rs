@@ -3,14 +3,14 @@
 use std::io::{self, Cursor};
 
 use image_webp::{ColorType, DecodingError, WebPDecoder, WebPEncoder};
-use pixgraph_ir::{Element, Shape, Tensor};
+use pixgraph_ir::{Element, Shape};
 
 use crate::writer::Samples;
-use crate::{Format, Problem, Reader, orientation};
+use crate::{Format, Image, Problem, Reader, orientation};
 
 const NAME: &str = Format::WebP.name();
 
-pub fn decode(bytes: &[u8], reader: &Reader) -> Result<Tensor, Problem> {
+pub fn decode(bytes: &[u8], reader: &Reader) -> Result<Image, Problem> {
     let mut decoder = WebPDecoder::new(Cursor::new(bytes)).map_err(problem)?;
     if decoder.is_animated() {
         return Err(Problem::unsupported(NAME, "animation"));
@@ -31,7 +31,8 @@ pub fn decode(bytes: &[u8], reader: &Reader) -> Result<Tensor, Problem> {
     let shape = Shape::new(width as usize, height as usize, channels);
     let mut tensor = reader.room(Element::U8, shape)?;
     decoder.read_image(tensor.bytes_mut()).map_err(problem)?;
-    orientation::upright(tensor, orientation::of_exif(exif.as_deref()), reader)
+    let turn = orientation::of_exif(exif.as_deref());
+    orientation::upright(Image::picture(tensor), turn, reader)
 }
 
 fn problem(error: DecodingError) -> Problem {

@@ -112,6 +112,13 @@ impl Sequence {
 
     fn append(&mut self, view: View<'_>, mut time: Option<f64>) -> Result<(), Problem> {
         let (element, shape) = (view.element(), view.shape().without_batch());
+        if view.shape().batch() == 0 && self.container != Container::Stack {
+            return Err(Problem::Shape {
+                format: "this file",
+                shape: view.shape(),
+                advice: "it has no pictures; write an empty batch to .npy",
+            });
+        }
         if self.begun.is_none() {
             self.begun = Some((self.begin(element, shape, time.is_some())?, element, shape));
         }

@@ -8,7 +8,7 @@ use pixgraph_ir::{Element, Shape, Tensor, YuvFormat};
 use super::{Source, SourceOptions, open};
 use crate::error::with_path;
 use crate::reader::head;
-use crate::{Error, Format, Pixels, Problem, Reader};
+use crate::{Error, Format, Pixels, Problem, Reader, Reading};
 
 pub(super) fn read(path: &Path, options: &SourceOptions, reader: &Reader) -> Result<Pixels, Error> {
     // `--raw` speaks of a file or a pipe beside the folder.
@@ -65,19 +65,44 @@ fn stack(mut frames: Vec<Pixels>, reader: &Reader) -> Result<Pixels, Problem> {
     if frames.iter().any(|frame| form(frame) != form(&frames[0])) {
         return Err(Problem::UnlikeFrames);
     }
-    let mut stacked = Vec::new();
-    for (n, plane) in planes(&frames[0]).iter().enumerate() {
-        let mut batch = reader.room(plane.element(), plane.shape().with_batch(frames.len()))?;
-        let places = batch.bytes_mut().chunks_exact_mut(plane.bytes().len());
-        for (place, frame) in places.zip(&frames) {
-            place.copy_from_slice(planes(frame)[n].bytes());
-        }
-        stacked.push(batch);
-    }
+    let stacked = (0..planes(&frames[0]).len()).map(|plane| {
+        let tensors: Vec<_> = frames.iter().map(|frame| &planes(frame)[plane]).collect();
+        batch_of(&tensors, reader)
+    });
+    let mut stacked = stacked.collect::<Result<Vec<_>, _>>()?;
+    let other = other_reading(&frames, reader)?;
     let mut batch = frames.swap_remove(0);
     match &mut batch {
-        Pixels::Image(image) => image.tensor = stacked.remove(0),
+        Pixels::Image(image) => (image.tensor, image.other) = (stacked.remove(0), other),
         Pixels::Yuv(image) => image.planes = stacked,
+    }
+    Ok(batch)
+}
+
+/// The second reading of a batch, if all of its frames have the same one.
+fn other_reading(frames: &[Pixels], reader: &Reader) -> Result<Option<(Reading, Tensor)>, Problem> {
+    let others = frames.iter().map_while(|frame| match frame {
+        Pixels::Image(image) => image.other.as_ref().map(|(reading, it)| (*reading, it)),
+        Pixels::Yuv(_) => None,
+    });
+    let (readings, tensors): (Vec<_>, Vec<_>) = others.unzip();
+    if readings.len() < frames.len() || readings.iter().any(|&it| it != readings[0]) {
+        return Ok(None);
+    }
+    Ok(Some((readings[0], batch_of(&tensors, reader)?)))
+}
+
+fn batch_of(pictures: &[&Tensor], reader: &Reader) -> Result<Tensor, Problem> {
+    let (element, shape) = (pictures[0].element(), pictures[0].shape());
+    let mut batch = reader.room(element, shape.with_batch(pictures.len()))?;
+    let places = batch
+        .bytes_mut()
+        .chunks_exact_mut(pictures[0].bytes().len());
+    for (place, picture) in places.zip(pictures) {
+        if (picture.element(), picture.shape()) != (element, shape) {
+            return Err(Problem::UnlikeFrames);
+        }
+        place.copy_from_slice(picture.bytes());
     }
     Ok(batch)
 }

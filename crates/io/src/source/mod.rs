@@ -9,6 +9,7 @@ mod other_pictures;
 mod uncompressed;
 
 use std::fs::File;
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use pixgraph_ir::{Element, YuvMatrix, YuvRange};
@@ -17,7 +18,7 @@ use self::concatenated::Concatenated;
 use self::listing::Listing;
 use self::uncompressed::Uncompressed;
 use crate::formats::tiff::Pages;
-use crate::reader::guarded;
+use crate::reader::contained;
 use crate::video::decoder::Decoder;
 pub use crate::video::ffmpeg::Stopper;
 use crate::{Error, Format, Image, PixelAspect, Pixels, Problem, Rate, RawFormat, Reader};
@@ -79,6 +80,7 @@ pub struct Source {
     live: bool,
     taken: u64,
     ended: bool,
+    has_warned: bool,
 }
 
 enum Origin {
@@ -122,6 +124,7 @@ impl Source {
             live,
             taken: 0,
             ended: false,
+            has_warned: false,
         }
     }
 
@@ -216,6 +219,15 @@ impl Source {
             image.format.matrix = self.options.matrix.unwrap_or(image.format.matrix);
             image.format.range = self.options.range.unwrap_or(image.format.range);
         }
+        if let Content::Decoded(Pixels::Image(image)) = &mut content
+            && !image.warnings.is_empty()
+        {
+            // A camera's quirk is in every frame.
+            match mem::replace(&mut self.has_warned, true) {
+                true => image.warnings.clear(),
+                false => image.report(&self.path),
+            }
+        }
         let time = time.or_else(|| Some(self.rate()?.time_of(self.taken)));
         self.taken += 1;
         Some(Ok(Frame {
@@ -240,7 +252,7 @@ impl Source {
             Origin::Pages(pages) if self.taken == pages.count() as u64 => None,
             Origin::Pages(pages) => {
                 let frames = self.taken;
-                let page = guarded(Format::Tiff, || pages.read(frames as usize, reader));
+                let page = contained(Format::Tiff, || pages.read(frames as usize, reader));
                 let cut = |problem: Problem| match frames {
                     0 => problem,
                     _ => Problem::CutShort {

@@ -11,7 +11,7 @@ use super::uncompressed::Uncompressed;
 use super::{Origin, SourceOptions, other_pictures};
 use crate::format::extension;
 use crate::formats::tiff::Pages;
-use crate::reader::{contained, guarded, head};
+use crate::reader::{contained, head};
 use crate::video::decoder::{Decoder, Input};
 use crate::video::{ffmpeg, y4m};
 use crate::{Format, Problem, Reader};
@@ -132,9 +132,9 @@ pub(super) fn file(
         .filter(|_| options.raw.is_none() || Format::of_name(path).is_some());
     if format == Some(Format::Tiff) && len.is_some() {
         file.rewind()?;
-        let mut pages = contained(Format::Tiff, || Pages::open(Box::new(BufReader::new(file))))?;
+        let mut pages = contained(Format::Tiff, || Pages::open(BufReader::new(file)))?;
         return Ok(match pages.count() {
-            1 => Origin::Single(Some(guarded(Format::Tiff, || pages.read(0, reader))?)),
+            1 => Origin::Single(Some(contained(Format::Tiff, || pages.read(0, reader))?)),
             _ => Origin::Pages(Box::new(pages)),
         });
     }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use pixgraph_ir::{Chroma, Element, Extent, Shape, Tensor, YuvFormat, YuvMatrix, YuvRange};
 
 use super::packing::Packing;
-use crate::{Image, Kind, Problem, Reader};
+use crate::{Image, Problem, Reader};
 
 /// A decoded frame.
 #[derive(Debug)]
@@ -155,10 +155,7 @@ impl RawFormat {
         .map_err(problem)?;
         Ok(match self.layout {
             Layout::Yuv(format) => Pixels::Yuv(YuvImage { planes, format }),
-            Layout::Interleaved(..) => Pixels::Image(Image {
-                tensor: planes.remove(0),
-                kind: Kind::Picture,
-            }),
+            Layout::Interleaved(..) => Pixels::Image(Image::picture(planes.remove(0))),
         })
     }
 }

@@ -151,6 +151,8 @@ fn what_a_format_cannot_hold_is_refused_with_a_way_out() {
             shape(3).planar(),
             "write planar results to .npy",
         ),
+        ("a.tif", Element::U8, shape(1).with_batch(0), "no pictures"),
+        ("a.bmp", Element::U8, shape(1).with_batch(0), "no pictures"),
         ("a.doc", Element::U8, shape(1), "end it in .png"),
     ];
     for (name, element, shape, advice) in cases {

@@ -4,6 +4,8 @@ mod concatenated;
 mod damaged_videos;
 mod faults;
 mod lists;
+mod quirks;
+mod reports;
 mod round_trips;
 mod samples;
 mod sinks;

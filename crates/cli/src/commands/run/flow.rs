@@ -5,8 +5,8 @@
 
 use std::{
     collections::VecDeque,
-    path::{Path, PathBuf},
-    sync::{Arc, Mutex, Once, PoisonError},
+    path::PathBuf,
+    sync::{Arc, Mutex, PoisonError, atomic::AtomicBool},
     thread,
 };
 
@@ -14,7 +14,7 @@ use anyhow::{anyhow, bail};
 use crossbeam_channel::{Receiver, bounded, never, select_biased};
 use pixgraph::{
     DeviceError, Error, Frame, Outputs,
-    internal::{Engine, Task},
+    internal::{Engine, Task, warn_of_batch},
 };
 use pixgraph_io::{Limits, Pool, Problem, Reader};
 
@@ -155,7 +155,8 @@ impl<'a> Flow<'a> {
                 let name = frame.name.clone();
                 let frame = Frame::from_pixels(frame.load(&reader)?);
                 if !stateless {
-                    warn_of_batch(&name, frame.tensor().shape().batch());
+                    static WARNED: AtomicBool = AtomicBool::new(false);
+                    warn_of_batch(&name, &frame, &WARNED);
                 }
                 Ok(frame)
             };
@@ -251,19 +252,6 @@ fn read_ahead(
             }
         })?;
     Ok(steps)
-}
-
-/// Says once that state does not run through a batch, which is what a user of a stack expects.
-fn warn_of_batch(name: &Path, pictures: usize) {
-    static SAID: Once = Once::new();
-    if pictures > 1 {
-        SAID.call_once(|| {
-            tracing::warn!(
-                "{} is one batch of {pictures} pictures, and each has its own state, so none sees the picture before it; to run them in order, give one TIFF file or video as the input, or a folder with a file for each",
-                name.display()
-            )
-        });
-    }
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -1,141 +1,197 @@
-//! From the samples that a TIFF page stores to interleaved grey or RGB.
+//! From the samples that a TIFF page stores to grey, RGB or bands.
 
-use std::io::{Read, Seek};
+use oxiarc_tiff::{ExtraSamples, ImageInfo, PhotometricInterpretation as Photometric};
+use pixgraph_ir::{Element, Range, Scalar, Shape, Tensor};
 
-use pixgraph_ir::{AlignedBytes, Element, Memory, Shape, Tensor, View};
-use tiff::decoder::Decoder;
-use tiff::tags::{PhotometricInterpretation as Photometric, Tag};
-
-use super::{NAME, problem};
-use crate::formats::{narrow_floats, stretch};
-use crate::{Problem, Reader};
+use super::NAME;
+use crate::formats::{palette, remapped, stretch, stretched};
+use crate::{Image, Kind, Problem, Reader, Reading};
 
 /// What the samples of a page stand for.
-pub enum Colors {
-    /// Grey or RGB, with alpha or without.
+#[derive(Clone, Copy, PartialEq)]
+enum Model {
+    /// Grey or RGB.
     Plain,
-    /// Indices into this table: all the reds, then the greens, then the blues.
-    Palette(Vec<u16>),
+    WhiteIsZero,
+    Palette,
     Cmyk,
-    /// As in JPEG.
     YCbCr,
+    Bands,
+}
+
+/// How to read the samples of a page.
+pub struct Colors {
+    model: Model,
+    /// Whether the last channel is alpha that the others were multiplied by.
+    is_premultiplied: bool,
+    /// Whether a palette or an inversion only says how to show measurements, as in a microscope's file.
+    is_for_display: bool,
 }
 
 impl Colors {
-    pub fn of<R: Read + Seek>(decoder: &mut Decoder<R>) -> Result<Self, Problem> {
-        const LOW_BIT_FIRST: u16 = 2;
-        let mut tag = |tag| decoder.find_tag_unsigned::<u16>(tag).map_err(problem);
-        if tag(Tag::FillOrder)? == Some(LOW_BIT_FIRST) {
-            return Err(Problem::unsupported(NAME, "a reversed fill order"));
-        }
-        let code = tag(Tag::PhotometricInterpretation)?.unwrap_or(1);
-        Ok(match Photometric::from_u16(code) {
-            Some(Photometric::BlackIsZero | Photometric::WhiteIsZero | Photometric::RGB) => {
-                Self::Plain
-            }
-            Some(Photometric::RGBPalette) => {
-                Self::Palette(decoder.get_tag_u16_vec(Tag::ColorMap).map_err(problem)?)
-            }
-            Some(Photometric::CMYK) => Self::Cmyk,
-            Some(Photometric::YCbCr) => Self::YCbCr,
-            Some(other) => return Err(Problem::unsupported(NAME, format!("{other:?} colours"))),
-            None => return Err(Problem::unsupported(NAME, format!("colour space {code}"))),
+    /// Refuses what cannot be read, before any sample is.
+    pub fn of(page: &ImageInfo, is_for_display: bool) -> Result<Self, Problem> {
+        let (channels, extra) = (page.samples_per_pixel, page.extra_samples.last());
+        let is_premultiplied = extra == Some(&ExtraSamples::AssociatedAlpha);
+        let has_alpha = is_premultiplied || extra == Some(&ExtraSamples::UnassociatedAlpha);
+        let refuse = |feature| Err(Problem::unsupported(NAME, feature));
+        let model = match (page.photometric, channels) {
+            (Photometric::Separated, 4) => Model::Cmyk,
+            (_, 5..) => return refuse(format!("{channels} channels")),
+            (Photometric::BlackIsZero, 1) | (Photometric::Rgb, 1 | 3 | 4) => Model::Plain,
+            (Photometric::BlackIsZero, 2) if has_alpha => Model::Plain,
+            (Photometric::WhiteIsZero, 1) => Model::WhiteIsZero,
+            (Photometric::BlackIsZero | Photometric::Rgb, _) => Model::Bands,
+            (Photometric::WhiteIsZero, _) if !has_alpha => Model::Bands,
+            (Photometric::Palette, 1) => Model::Palette,
+            (Photometric::YCbCr, 3) => Model::YCbCr,
+            (other, 1) => return refuse(format!("{other} colours")),
+            (other, _) => return refuse(format!("{other} colours in {channels} channels")),
+        };
+        Ok(Self {
+            model,
+            is_premultiplied: is_premultiplied && model == Model::Plain && channels % 2 == 0,
+            is_for_display,
         })
     }
-}
 
-/// The samples of a page, decompressed.
-pub struct Stored {
-    pub memory: AlignedBytes,
-    /// The type that will hold a sample of `bits` bits.
-    pub element: Element,
-    pub bits: usize,
-    pub shape: Shape,
-    /// 1 if the channels are interleaved.
-    pub planes: usize,
-    /// The rows from the start of one plane to that of the next.
-    pub plane_rows: usize,
-}
+    /// Takes the channels for bands, whatever the tags call them.
+    pub fn as_bands(self) -> Self {
+        let model = Model::Bands;
+        Self { model, ..self }
+    }
 
-pub fn resolve(stored: Stored, colors: &Colors, reader: &Reader) -> Result<Tensor, Problem> {
-    let bits = stored.bits;
-    let mut tensor = whole_samples(stored)?;
-    if bits < 8 && !matches!(colors, Colors::Palette(_)) {
-        for sample in tensor.bytes_mut() {
-            *sample = stretch((*sample).into(), (1 << bits) - 1, 255) as u8;
+    pub fn is_cmyk(&self) -> bool {
+        self.model == Model::Cmyk
+    }
+
+    pub fn resolve(
+        &self,
+        mut stored: Tensor,
+        page: &ImageInfo,
+        reader: &Reader,
+    ) -> Result<Image, Problem> {
+        let (element, bits) = (stored.element(), page.bits_per_sample[0]);
+        let refuse = |name| {
+            let feature = format!("{name} in {element} samples of {bits} bits");
+            Err(Problem::unsupported(NAME, feature))
+        };
+        if self.is_premultiplied {
+            divide_by_alpha(&mut stored, bits);
+        }
+        let is_short = matches!(element, Element::U8 | Element::U16);
+        match self.model {
+            Model::Bands => Ok(Image::new(Kind::Bands, stored)),
+            Model::WhiteIsZero if !self.is_for_display && !element.is_signed() => {
+                inverted(stored, bits, reader)
+            }
+            Model::Plain | Model::WhiteIsZero if bits < 8 => {
+                stretched(stored, (1 << bits) - 1, reader)
+            }
+            Model::Plain | Model::WhiteIsZero => Ok(Image::picture(stored)),
+            Model::Palette if !is_short => refuse("a palette"),
+            Model::Palette => {
+                let image = palette::look_up(stored, &entries(page)?, 3, reader)?;
+                Ok(match (image.other, self.is_for_display) {
+                    (Some((_, data)), true) => {
+                        Image::picture(data).with(Reading::Display, image.tensor)
+                    }
+                    (other, _) => Image { other, ..image },
+                })
+            }
+            Model::Cmyk if (element, bits) == (Element::U8, 8) => to_rgb(&stored, reader, |inks| {
+                [0, 1, 2].map(|ink| stretch((!inks[ink]).into(), 255, (!inks[3]).into()) as u8)
+            }),
+            Model::Cmyk => refuse("CMYK"),
+            Model::YCbCr if (element, bits) == (Element::U8, 8) => {
+                to_rgb(&stored, reader, from_ycbcr(page))
+            }
+            Model::YCbCr => refuse("YCbCr"),
         }
     }
-    let to_rgb = |channels, name: &str, color: &dyn Fn(&[u8]) -> [u8; 3]| {
-        let shape = tensor.shape();
-        if (tensor.element(), shape.channels()) != (Element::U8, channels) {
-            let feature = format!("{name} in {} channels of {bits} bits", shape.channels());
-            return Err(Problem::unsupported(NAME, feature));
-        }
-        let mut rgb = reader.room(Element::U8, Shape::new(shape.width(), shape.height(), 3))?;
-        let pixels = tensor.bytes().chunks_exact(channels);
-        pixels
-            .zip(rgb.bytes_mut().as_chunks_mut().0)
-            .for_each(|(from, to)| *to = color(from));
-        Ok(rgb)
+}
+
+/// The picture of unsigned samples in which 0 is white.
+fn inverted(mut stored: Tensor, bits: u16, reader: &Reader) -> Result<Image, Problem> {
+    if bits > 16 {
+        (stored.bytes_mut().iter_mut()).for_each(|byte| *byte = !*byte);
+        return Ok(Image::picture(stored));
+    }
+    let black = (1 << bits) - 1;
+    let level = |value| stretch(black - value, black, black.max(255)) as u16;
+    let levels: Vec<_> = (0..=black).map(level).collect();
+    remapped(stored, &levels, Reading::Indices, reader)
+}
+
+fn entries(page: &ImageInfo) -> Result<Vec<[u8; 4]>, Problem> {
+    let table = page.color_map.as_deref().unwrap_or_default();
+    // All the reds come first, then the greens, then the blues.
+    let count = table.len() / 3;
+    if count < 1 << page.bits_per_sample[0].min(8) {
+        return Err(Problem::damaged(NAME, "its palette has the wrong length"));
+    }
+    // Its values have 16 bits, but as in libtiff, a table that never passes 255 was written with 8.
+    let has_16_bits = table.iter().any(|&value| value > 255);
+    let level = |at: usize| (table[at] >> (8 * u8::from(has_16_bits))) as u8;
+    let entry = |n| [level(n), level(count + n), level(2 * count + n), 255];
+    Ok((0..count).map(entry).collect())
+}
+
+fn to_rgb(
+    stored: &Tensor,
+    reader: &Reader,
+    color: impl Fn(&[u8]) -> [u8; 3],
+) -> Result<Image, Problem> {
+    let shape = stored.shape();
+    let mut rgb = reader.room(Element::U8, Shape::new(shape.width(), shape.height(), 3))?;
+    let pixels = stored.bytes().chunks_exact(shape.channels());
+    (pixels.zip(rgb.bytes_mut().as_chunks_mut().0)).for_each(|(from, to)| *to = color(from));
+    Ok(Image::picture(rgb))
+}
+
+/// The conversion of sections 20 and 21 of TIFF 6, with the page's own weights and ranges.
+fn from_ycbcr(page: &ImageInfo) -> impl Fn(&[u8]) -> [u8; 3] {
+    let [red, green, blue] = page.ycbcr_coefficients.map(|weight| weight as f32);
+    let stated = page
+        .reference_black_white
+        .map(|levels| levels.map(|level| level.as_f64()));
+    let level = |at: usize| {
+        let full_range = [0.0, 255.0, 128.0, 255.0, 128.0, 255.0];
+        stated
+            .and_then(|levels| levels[at])
+            .unwrap_or(full_range[at]) as f32
     };
-    match colors {
-        Colors::Plain => Ok(tensor),
-        Colors::Palette(table) if bits <= 8 && table.len() != 3 << bits => {
-            Err(Problem::damaged(NAME, "its palette has the wrong length"))
-        }
-        Colors::Palette(table) => to_rgb(1, "a palette", &|index| {
-            [0, 1, 2].map(|channel| (table[(channel << bits) + usize::from(index[0])] >> 8) as u8)
-        }),
-        Colors::Cmyk => to_rgb(4, "CMYK", &|inks| {
-            [0, 1, 2].map(|ink| stretch((!inks[ink]).into(), 255, (!inks[3]).into()) as u8)
-        }),
-        Colors::YCbCr => to_rgb(3, "YCbCr", &|pixel| {
-            let [y, cb, cr] = [0, 1, 2].map(|channel| f32::from(pixel[channel]));
-            let (cb, cr) = (cb - 128.0, cr - 128.0);
-            [1.402 * cr, -0.344_136 * cb - 0.714_136 * cr, 1.772 * cb]
-                .map(|tint| (y + tint + 0.5) as u8)
-        }),
+    let zero = [0, 2, 4].map(level);
+    let gain =
+        [(0, 255.0), (2, 127.0), (4, 127.0)].map(|(at, to)| to / (level(at + 1) - level(at)));
+    move |pixel| {
+        let [y, cb, cr] = [0, 1, 2].map(|at| (f32::from(pixel[at]) - zero[at]) * gain[at]);
+        let (r, b) = ((2.0 - 2.0 * red) * cr, (2.0 - 2.0 * blue) * cb);
+        [r, -(red * r + blue * b) / green, b].map(|tint| (y + tint + 0.5) as u8)
     }
 }
 
-/// Gives each sample an element of its own, and interleaves the planes.
-fn whole_samples(stored: Stored) -> Result<Tensor, Problem> {
-    let Stored {
-        memory,
-        element,
-        bits,
-        shape,
-        planes,
-        plane_rows,
-    } = stored;
-    let memory: Box<dyn Memory> = match (bits, element) {
-        (..8, _) => Box::new(unpack(
-            memory.bytes(),
-            bits,
-            shape.width() * shape.channels().div_ceil(planes),
-        )),
-        (64, Element::F32) => {
-            let mut narrow = AlignedBytes::zeroed(memory.bytes().len() / 2)?;
-            narrow_floats(memory.bytes(), narrow.bytes_mut());
-            Box::new(narrow)
+/// Makes the last channel a plain alpha. Integers are rounded down, as in Pillow.
+fn divide_by_alpha(tensor: &mut Tensor, bits: u16) {
+    let (element, channels) = (tensor.element(), tensor.shape().channels());
+    let size = element.size();
+    let opaque = match element.is_float() {
+        true => 1.0,
+        false => Range::of(element).max.min((1 << bits) - 1) as f64,
+    };
+    for pixel in tensor.bytes_mut().chunks_exact_mut(channels * size) {
+        let (colors, alpha) = pixel.split_at_mut((channels - 1) * size);
+        let alpha = Scalar::load(element, alpha).to_f64();
+        if alpha == opaque {
+            continue;
         }
-        _ => Box::new(memory),
-    };
-    if planes == 1 {
-        return Ok(Tensor::from_memory(memory, element, shape)?);
+        for sample in colors.chunks_exact_mut(size) {
+            let plain = match Scalar::load(element, sample).to_f64() * opaque / alpha {
+                _ if alpha == 0.0 => 0.0,
+                plain if element.is_float() => plain,
+                plain => plain.floor().min(opaque),
+            };
+            Scalar::nearest(plain, element).store(element, sample);
+        }
     }
-    let (size, row) = (element.size(), element.size() * shape.width());
-    let strides = [0, row, size, row * plane_rows].map(|bytes| bytes as isize);
-    Ok(View::from_strided_bytes(memory.bytes(), element, shape, 0, strides)?.to_tensor()?)
-}
-
-/// Samples of under 8 bits, high bits first, in rows that each start a new byte.
-fn unpack(packed: &[u8], bits: usize, row_samples: usize) -> Vec<u8> {
-    let rows = packed.chunks_exact((row_samples * bits).div_ceil(8));
-    let bit = |row: &[u8], at: usize| row[at / 8] >> (7 - at % 8) & 1;
-    let sample = move |row, x: usize| {
-        (x * bits..(x + 1) * bits).fold(0, |value, at| value << 1 | bit(row, at))
-    };
-    rows.flat_map(|row| (0..row_samples).map(move |x| sample(row, x)))
-        .collect()
 }

@@ -1,205 +1,207 @@
-//! Reading TIFF files, a page at a time.
+//! Reading TIFF files, a frame at a time. A frame is a page, or a page for each channel.
 
-use pixgraph_ir::{Element, Shape, Tensor};
-use tiff::TiffError;
-use tiff::decoder::Decoder;
-use tiff::tags::{PlanarConfiguration, SampleFormat, Tag};
+use std::collections::HashSet;
+use std::io::{BufReader, Read, Seek};
 
-use super::colors::{self, Colors, Stored};
-use super::patched::{Patched, replace_tag};
-use super::{NAME, problem};
-use crate::reader::Content;
-use crate::{Problem, Reader, orientation};
+use oxiarc_tiff::{Directory, Tag};
+use pixgraph_ir::{Shape, Tensor};
 
-/// The one page of a file, or all of them as a batch.
-pub fn decode(content: Box<dyn Content>, reader: &Reader) -> Result<Tensor, Problem> {
+use super::axes::{self, Frames};
+use super::colors::Colors;
+use super::file::File;
+use super::{NAME, chunks};
+use crate::{Image, Kind, Problem, Reader, orientation};
+
+const IMAGE_DEPTH: u16 = 32997;
+/// MetaMorph's tag, with a value for each plane of a stack.
+const METAMORPH_PLANES: u16 = 33629;
+/// The tag of Zeiss's LSM files, which call their fluorescence channels RGB.
+const ZEISS_INFO: u16 = 34412;
+
+/// The one frame of a file, or all of them as a batch.
+pub fn decode(content: impl Read + Seek, reader: &Reader) -> Result<Image, Problem> {
     let mut pages = Pages::open(content)?;
-    let first = pages.read(0, reader)?;
-    if pages.count() == 1 {
+    let (first, count) = (pages.read(0, reader)?, pages.count());
+    if count == 1 {
         return Ok(first);
     }
-    let (element, shape) = (first.element(), first.shape());
-    let mut batch = reader.room(element, shape.with_batch(pages.count()))?;
-    let (start, rest) = batch.bytes_mut().split_at_mut(first.bytes().len());
-    start.copy_from_slice(first.bytes());
-    for (n, room) in rest.chunks_exact_mut(start.len()).enumerate() {
-        let page = pages.read(n + 1, reader)?;
-        if (page.element(), page.shape()) != (element, shape) {
-            let feature =
-                "a batch of pages that differ in size or type; run the file as a stream of its own";
-            return Err(Problem::unsupported(NAME, feature));
+    let mut batch = first.try_map(|first| {
+        let mut batch = reader.room(first.element(), first.shape().with_batch(count))?;
+        place(&first, 0, &mut batch).map(|()| batch)
+    })?;
+    for position in 1..count {
+        let frame = pages.read(position, reader)?;
+        place(&frame.tensor, position, &mut batch.tensor)?;
+        match (frame.other, &mut batch.other) {
+            (Some((reading, tensor)), Some((all, batch))) if reading == *all => {
+                place(&tensor, position, batch)?
+            }
+            _ => batch.other = None,
         }
-        room.copy_from_slice(page.bytes());
+        batch.warnings.extend(frame.warnings);
     }
     Ok(batch)
 }
 
-/// The pages of a file, without the previews among them.
-pub struct Pages {
-    decoder: Decoder<Patched>,
-    /// For each page, its place among the directories. One that cannot be read ends the list.
-    places: Vec<usize>,
+fn place(frame: &Tensor, position: usize, batch: &mut Tensor) -> Result<(), Problem> {
+    if (frame.element(), frame.shape()) != (batch.element(), batch.shape().without_batch()) {
+        let feature =
+            "a batch of pages that differ in size or type; run the file as a stream of its own";
+        return Err(Problem::unsupported(NAME, feature));
+    }
+    let bytes = frame.bytes();
+    batch.bytes_mut()[position * bytes.len()..][..bytes.len()].copy_from_slice(bytes);
+    Ok(())
 }
 
-impl Pages {
-    pub fn open(content: Box<dyn Content>) -> Result<Self, Problem> {
-        const PREVIEW_OR_MASK: u32 = 0b101;
-        let mut limits = tiff::decoder::Limits::default();
-        // It bounds a compressed strip, which is read as a stream and may be the whole picture.
-        limits.intermediate_buffer_size = usize::MAX;
-        let mut decoder = Decoder::new(Patched::new(content))
-            .map_err(problem)?
-            .with_limits(limits);
-        let description = decoder.get_tag_ascii_string(Tag::ImageDescription);
-        if !decoder.more_images() && description.is_ok_and(|text| describes_a_stack(&text)) {
-            let feature = "a stack with only one directory, as ImageJ writes over 4 GiB";
+/// The pages of a file, without the previews among them.
+pub struct Pages<R = BufReader<std::fs::File>> {
+    file: File<R>,
+    /// Where the directory of each page lies.
+    directories: Vec<u64>,
+    frames: Frames,
+    is_microscopy: bool,
+    is_zeiss: bool,
+}
+
+impl<R: Read + Seek> Pages<R> {
+    pub fn open(content: R) -> Result<Self, Problem> {
+        let mut file = File::open(content)?;
+        let first = file.directory(file.first_directory())?;
+        let description = file.text(&first, Tag::ImageDescription);
+        let description = description.unwrap_or_default();
+        let directories = page_directories(&mut file, &first)?;
+        if directories.len() == 1 && is_stacked(&mut file, &first, &description)? {
+            let feature =
+                "a stack with only one directory, as MetaMorph writes, and ImageJ over 4 GiB";
             return Err(Problem::unsupported(NAME, feature));
         }
-        let (mut places, mut place) = (Vec::new(), 0);
-        loop {
-            let kind = decoder
-                .find_tag_unsigned(Tag::NewSubfileType)
-                .ok()
-                .flatten();
-            if kind.is_none_or(|kind: u32| kind & PREVIEW_OR_MASK == 0) {
-                places.push(place);
-            }
-            place += 1;
-            if !decoder.more_images() {
-                break;
-            }
-            if let Err(error) = decoder.next_image() {
-                if matches!(
-                    error,
-                    TiffError::FormatError(tiff::TiffFormatError::CycleInOffsets)
-                ) {
-                    return Err(problem(error));
-                }
-                places.push(place);
-                break;
-            }
-        }
-        if places.is_empty() {
-            return Err(Problem::unsupported(
-                NAME,
-                "a main picture that is not among its pages, as in camera raw files",
-            ));
-        }
-        Ok(Self { decoder, places })
-    }
-
-    pub fn count(&self) -> usize {
-        self.places.len()
-    }
-
-    pub fn read(&mut self, page: usize, reader: &Reader) -> Result<Tensor, Problem> {
-        self.decoder.inner().restore();
-        self.decoder
-            .seek_to_image(self.places[page])
-            .map_err(problem)?;
-        let colors = Colors::of(&mut self.decoder)?;
-        let (_, height) = self.decoder.dimensions().map_err(problem)?;
-        let replacements = self.replacements(&colors, height)?;
-        for &(tag, value) in &replacements {
-            replace_tag(&mut self.decoder, tag, value)?;
-        }
-        if !replacements.is_empty() {
-            self.decoder
-                .seek_to_image(self.places[page])
-                .map_err(problem)?;
-        }
-        let tensor = colors::resolve(self.samples(height, reader)?, &colors, reader)?;
-        let turn = self
-            .decoder
-            .find_tag_unsigned(Tag::Orientation)
-            .ok()
-            .flatten();
-        orientation::upright(tensor, turn.unwrap_or(1), reader)
-    }
-
-    /// The tags that must read otherwise, for the library to give all of this page's samples.
-    fn replacements(&mut self, colors: &Colors, height: u32) -> Result<Vec<(Tag, u64)>, Problem> {
-        const BLACK_IS_ZERO: u64 = 1;
-        const UNSPECIFIED: u64 = 0;
-        const ALPHA: u64 = 2;
-        let mut tag = |tag| self.decoder.find_tag_unsigned::<u64>(tag).ok().flatten();
-        let (channels, mut replacements) = (tag(Tag::SamplesPerPixel).unwrap_or(1), Vec::new());
-        if channels > 4 {
+        let frames = Frames::of(&description, directories.len());
+        if let Some(channels @ 5..) = frames.frames.iter().map(Vec::len).max() {
             return Err(Problem::unsupported(NAME, format!("{channels} channels")));
         }
-        // It refuses palettes, but will give their indices as grey.
-        if matches!(colors, Colors::Palette(_)) {
-            replacements.push((Tag::PhotometricInterpretation, BLACK_IS_ZERO));
-        }
-        // It drops a fourth band that is not alpha, and then undoes a predictor wrongly.
-        if channels == 4 && tag(Tag::ExtraSamples) == Some(UNSPECIFIED) {
-            replacements.push((Tag::ExtraSamples, ALPHA));
-        }
-        // It leaves out the rows that pad the lowest tiles only in the first plane. So keep them all.
-        let planar = u64::from(PlanarConfiguration::Planar.to_u16());
-        let has_planes = channels > 1 && tag(Tag::PlanarConfiguration) == Some(planar);
-        let padded =
-            tag(Tag::TileLength).and_then(|rows| u64::from(height).checked_next_multiple_of(rows));
-        replacements.extend(
-            padded
-                .filter(|_| has_planes)
-                .map(|rows| (Tag::ImageLength, rows)),
-        );
-        Ok(replacements)
-    }
-
-    /// The samples of a page that is `height` high, whatever the library has been told.
-    fn samples(&mut self, height: u32, reader: &Reader) -> Result<Stored, Problem> {
-        let (width, plane_rows) = self.decoder.dimensions().map_err(problem)?;
-        let color = self.decoder.colortype().map_err(problem)?;
-        let shape = |channels| Shape::new(width as usize, height as usize, channels);
-        reader.limits.check(Element::U8, shape(1))?;
-        let (bits, channels) = (color.bit_depth(), color.num_samples().into());
-        let layout = self.decoder.image_buffer_layout().map_err(problem)?;
-        let element = element(layout.sample_format, bits)?;
-        reader.limits.check(element, shape(channels))?;
-        reader.limits.check_bytes(layout.complete_len as u64)?;
-        let mut memory = pixgraph_ir::AlignedBytes::zeroed(layout.complete_len)?;
-        let bytes = pixgraph_ir::Memory::bytes_mut(&mut memory);
-        self.decoder.read_image_bytes(bytes).map_err(problem)?;
-        Ok(Stored {
-            memory,
-            element,
-            bits: bits.into(),
-            shape: shape(channels),
-            planes: layout.planes,
-            plane_rows: plane_rows as usize,
+        let is_zeiss = first.get_raw(ZEISS_INFO).is_some();
+        Ok(Self {
+            file,
+            directories,
+            frames,
+            is_microscopy: is_zeiss || axes::is_microscopy(&description),
+            is_zeiss,
         })
     }
-}
 
-/// Whether ImageJ or tifffile says here that more pictures follow the first.
-fn describes_a_stack(description: &str) -> bool {
-    let mut images = description
-        .lines()
-        .filter_map(|line| line.strip_prefix("images="));
-    description.starts_with("ImageJ=")
-        && images.any(|count| count.parse().is_ok_and(|n: u64| n > 1))
-        || description.starts_with("{\"shape\"") && description.contains("\"truncated\": true")
-}
+    /// How many frames there are.
+    pub fn count(&self) -> usize {
+        self.frames.frames.len()
+    }
 
-fn element(format: SampleFormat, bits: u8) -> Result<Element, Problem> {
-    Ok(match (format, bits) {
-        (SampleFormat::Uint, 1..=8) => Element::U8,
-        (SampleFormat::Uint, 16) => Element::U16,
-        (SampleFormat::Uint, 32) => Element::U32,
-        (SampleFormat::Uint, 64) => Element::U64,
-        (SampleFormat::Int, 8) => Element::I8,
-        (SampleFormat::Int, 16) => Element::I16,
-        (SampleFormat::Int, 32) => Element::I32,
-        (SampleFormat::Int, 64) => Element::I64,
-        (SampleFormat::IEEEFP, 16) => Element::F16,
-        (SampleFormat::IEEEFP, 32 | 64) => Element::F32,
-        _ => {
-            return Err(Problem::unsupported(
-                NAME,
-                format!("{format:?} samples of {bits} bits"),
-            ));
+    pub fn read(&mut self, frame: usize, reader: &Reader) -> Result<Image, Problem> {
+        let pages = self.frames.frames[frame].clone().into_iter();
+        let pages = pages.map(|page| self.page(page, reader));
+        let mut pages = pages.collect::<Result<Vec<_>, _>>()?;
+        let mut image = match pages.len() {
+            1 => pages.remove(0),
+            _ => as_bands(pages, reader)?,
+        };
+        image.warnings.extend(self.frames.warning.take());
+        Ok(image)
+    }
+
+    fn page(&mut self, page: usize, reader: &Reader) -> Result<Image, Problem> {
+        const CMYK: u64 = 1;
+        let file = &mut self.file;
+        let directory = file.directory(self.directories[page])?;
+        if let Some(slices @ 2..) = file.number(&directory, Tag::from_u16(IMAGE_DEPTH)) {
+            let feature = format!("a volume of {slices} slices in one page (the tag ImageDepth)");
+            return Err(Problem::unsupported(NAME, feature));
         }
-    })
+        let mut layout = file.layout(&directory)?;
+        let mut colors = Colors::of(&layout, self.is_microscopy)?;
+        if self.is_zeiss && layout.samples_per_pixel > 1 {
+            colors = colors.as_bands();
+        }
+        if colors.is_cmyk() && file.number(&directory, Tag::InkSet).unwrap_or(CMYK) != CMYK {
+            return Err(Problem::unsupported(NAME, "inks other than CMYK"));
+        }
+        let no_data = file.text(&directory, Tag::GdalNoData);
+        let no_data = no_data.and_then(|text| text.trim().parse().ok());
+        let stored = chunks::samples(file, &mut layout, no_data.unwrap_or(0.0), reader)?;
+        let image = Image {
+            warnings: stored.warnings,
+            ..colors.resolve(stored.tensor, &layout, reader)?
+        };
+        orientation::upright(image, layout.orientation.to_u16(), reader)
+    }
+}
+
+/// Follows the chain of directories. One that cannot be read is the last page, and fails in its turn.
+fn page_directories<R: Read + Seek>(
+    file: &mut File<R>,
+    first: &Directory,
+) -> Result<Vec<u64>, Problem> {
+    const PREVIEW_OR_MASK: u64 = 0b101;
+    const OLD_PREVIEW: u64 = 2;
+    let (mut pages, mut seen, mut next) = (Vec::new(), HashSet::new(), Some(first.offset()));
+    while let Some(offset) = next {
+        if !seen.insert(offset) {
+            return Err(Problem::damaged(NAME, "its pages run in a circle"));
+        }
+        let Ok(directory) = file.directory(offset) else {
+            pages.push(offset);
+            break;
+        };
+        let kind = file.number(&directory, Tag::NewSubfileType).unwrap_or(0);
+        let old_kind = file.number(&directory, Tag::SubfileType);
+        if kind & PREVIEW_OR_MASK == 0 && old_kind != Some(OLD_PREVIEW) {
+            pages.push(offset);
+        }
+        next = directory.next_ifd().map(|pointer| pointer.get());
+    }
+    match pages.is_empty() {
+        true if first.contains(Tag::SubIfds) => Err(Problem::unsupported(
+            NAME,
+            "a main picture that is not among its pages, as in camera raw files",
+        )),
+        // A level that was taken out of a pyramid is still marked as a preview.
+        true => Ok(vec![first.offset()]),
+        false => Ok(pages),
+    }
+}
+
+/// Whether the samples of more pictures follow those of a file's only page.
+fn is_stacked<R: Read + Seek>(
+    file: &mut File<R>,
+    directory: &Directory,
+    description: &str,
+) -> Result<bool, Problem> {
+    let planes = directory.get_raw(METAMORPH_PLANES);
+    if axes::stacked_pictures(description) < 2 && planes.is_none_or(|tag| tag.count < 2) {
+        return Ok(false);
+    }
+    // A program that saves one page of a stack often keeps the stack's tags.
+    let page = file.layout(directory)?;
+    let start = page.chunks.offsets().first().copied().unwrap_or(0);
+    let page_bytes = page.expected_total_bytes().map_err(super::problem)?;
+    Ok(file.bytes.len().saturating_sub(start) / 2 >= page_bytes)
+}
+
+/// One frame from a page for each of its channels.
+fn as_bands(pages: Vec<Image>, reader: &Reader) -> Result<Image, Problem> {
+    let (element, shape) = (pages[0].tensor.element(), pages[0].tensor.shape());
+    let is_plane = |page: &Image| (page.tensor.element(), page.tensor.shape()) == (element, shape);
+    if shape.channels() > 1 || !pages.iter().all(is_plane) {
+        let feature = "channels that are colour pictures, or differ in size or type";
+        return Err(Problem::unsupported(NAME, feature));
+    }
+    let (size, channels) = (element.size(), pages.len());
+    let bands = reader.room(element, Shape::new(shape.width(), shape.height(), channels))?;
+    let mut image = Image::new(Kind::Bands, bands);
+    for (channel, page) in pages.into_iter().enumerate() {
+        let pixels = image.tensor.bytes_mut().chunks_exact_mut(channels * size);
+        for (pixel, sample) in pixels.zip(page.tensor.bytes().chunks_exact(size)) {
+            pixel[channel * size..][..size].copy_from_slice(sample);
+        }
+        image.warnings.extend(page.warnings);
+    }
+    Ok(image)
 }

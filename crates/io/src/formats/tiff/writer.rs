@@ -2,68 +2,49 @@
 
 use std::io::{self, Seek, Write};
 
-use tiff::encoder::TiffEncoder;
-use tiff::tags::Tag;
-use tiff::{TiffError, TiffResult};
+use oxiarc_tiff::{ColorType, Encoder, ImageSpec, SampleFormat, TiffError, UsageError};
 
 use crate::writer::Samples;
 
-/// Writes uncompressed pages of any element type.
-pub struct PageWriter<W>(TiffEncoder<W>);
+/// Writes uncompressed pages of any element type. The file is whole after each page.
+pub struct PageWriter<W: Write + Seek>(Encoder<W>);
 
 impl<W: Write + Seek> PageWriter<W> {
     pub fn new(out: W) -> io::Result<Self> {
-        TiffEncoder::new(out).map(Self).map_err(io_error)
+        Encoder::new(out).map(Self).map_err(io_error)
     }
 
     /// Adds a page for each picture of a batch.
     pub fn append(&mut self, samples: Samples<'_>) -> io::Result<()> {
-        let mut pages = samples
+        let (element, shape) = (samples.element, samples.shape);
+        let color = match shape.channels() {
+            1 => ColorType::Gray,
+            2 => ColorType::GrayA,
+            3 => ColorType::Rgb,
+            _ => ColorType::Rgba,
+        };
+        let format = match (element.is_float(), element.is_signed()) {
+            (true, _) => SampleFormat::IeeeFp,
+            (false, true) => SampleFormat::Int,
+            (false, false) => SampleFormat::Uint,
+        };
+        let (width, height) = (shape.width() as u32, shape.height() as u32);
+        let page = ImageSpec::new(width, height, color(8 * element.size() as u8));
+        let page = page.with_sample_format(format);
+        (samples
             .bytes
-            .chunks_exact(samples.bytes.len() / samples.shape.batch());
-        pages
-            .try_for_each(|bytes| self.page(Samples { bytes, ..samples }))
-            .map_err(io_error)
-    }
-
-    fn page(
-        &mut self,
-        Samples {
-            bytes,
-            element,
-            shape,
-        }: Samples<'_>,
-    ) -> TiffResult<()> {
-        const UNASSOCIATED_ALPHA: u16 = 2;
-        let channels = shape.channels();
-        let format: u16 = 1 + u16::from(element.is_signed()) + u16::from(element.is_float());
-        let gray_or_rgb: u16 = if channels < 3 { 1 } else { 2 };
-        let mut page = self.0.image_directory()?;
-        let start = page.write_data(bytes)?;
-        page.write_tag(Tag::ImageWidth, shape.width() as u32)?;
-        page.write_tag(Tag::ImageLength, shape.height() as u32)?;
-        page.write_tag(
-            Tag::BitsPerSample,
-            &[8 * element.size() as u16; 4][..channels],
-        )?;
-        page.write_tag(Tag::SampleFormat, &[format; 4][..channels])?;
-        page.write_tag(Tag::SamplesPerPixel, channels as u16)?;
-        page.write_tag(Tag::PhotometricInterpretation, gray_or_rgb)?;
-        page.write_tag(Tag::Compression, 1u16)?;
-        page.write_tag(Tag::RowsPerStrip, shape.height() as u32)?;
-        page.write_tag(Tag::StripOffsets, u32::try_from(start)?)?;
-        page.write_tag(Tag::StripByteCounts, u32::try_from(bytes.len())?)?;
-        if channels % 2 == 0 {
-            page.write_tag(Tag::ExtraSamples, UNASSOCIATED_ALPHA)?;
-        }
-        page.finish()
+            .chunks_exact(samples.bytes.len() / shape.batch()))
+        .try_for_each(|bytes| self.0.write_image(&page, bytes))
+        .map_err(io_error)
     }
 }
 
 fn io_error(error: TiffError) -> io::Error {
     match error {
-        TiffError::IoError(error) => error,
-        TiffError::IntSizeError => io::Error::other("TIFF files end at 4 GiB; write .npy"),
+        TiffError::Io(error) => error,
+        TiffError::Usage(UsageError::ClassicTiffOverflow { .. }) => {
+            io::Error::other("TIFF files end at 4 GiB; write .npy")
+        }
         error => io::Error::other(error),
     }
 }

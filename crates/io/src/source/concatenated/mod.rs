@@ -48,12 +48,6 @@ impl<R: Read> Concatenated<R> {
         let Some(first) = self.outline(0) else {
             return false;
         };
-        if first.is_animated {
-            tracing::warn!(
-                "{}: only the still picture of this animated PNG is read; have ffmpeg make a video of it to get its frames",
-                path.display()
-            );
-        }
         if is_motion_jpeg(path) {
             return self.next_start(first.end, usize::MAX).is_some();
         }

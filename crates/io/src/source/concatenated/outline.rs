@@ -13,8 +13,6 @@ pub struct Outline {
     pub pixels: u64,
     /// Whether it says that what follows belongs to it, as a gain map or a second view does.
     pub has_attachments: bool,
-    /// Whether it is an APNG of several frames.
-    pub is_animated: bool,
 }
 
 /// Segments state their lengths, so a thumbnail inside one is passed over. In a scan, 0xff is escaped.
@@ -66,10 +64,8 @@ pub fn trace_png(
     loop {
         // A chunk is its length, its type, its data and a checksum.
         let end = at.checked_add(usize::try_from(bytes.number(at, 4)? + 12).ok()?)?;
-        match bytes.get(at + 4, 4)? {
-            b"IEND" => return Some(end),
-            b"acTL" => outline.is_animated = bytes.number(at + 8, 4)? > 1,
-            _ => {}
+        if bytes.get(at + 4, 4)? == b"IEND" {
+            return Some(end);
         }
         at = end;
     }

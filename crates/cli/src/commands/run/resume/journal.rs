@@ -5,7 +5,6 @@
 
 use std::{
     collections::HashMap,
-    env,
     fs::{self, File},
     io::{self, Read, Write},
     path::{self, Path, PathBuf},
@@ -92,7 +91,7 @@ fn encode(key: u64, stamp: u64) -> [u8; ENTRY_BYTES] {
 /// The journal of an output, in a folder that exists.
 fn place(output: &Path) -> Option<PathBuf> {
     let (folder, name) = (
-        cache_folder()?.join("runs"),
+        pixgraph::internal::cache_folder()?.join("runs"),
         digest(path::absolute(output).ok()?),
     );
     fs::create_dir_all(&folder).ok()?;
@@ -110,25 +109,4 @@ fn place(output: &Path) -> Option<PathBuf> {
         }
     }
     Some(path)
-}
-
-/// The folder that also holds the compiled kernels.
-fn cache_folder() -> Option<PathBuf> {
-    if let Some(folder) = env::var_os("PIXGRAPH_CACHE_DIR") {
-        return (!folder.is_empty()).then(|| folder.into());
-    }
-    let stated =
-        ["XDG_CACHE_HOME", "LOCALAPPDATA"].map(|name| env::var_os(name).map(PathBuf::from));
-    let in_home = if cfg!(target_os = "macos") {
-        "Library/Caches"
-    } else {
-        ".cache"
-    };
-    let usual = env::home_dir().map(|home| home.join(in_home));
-    let caches = stated
-        .into_iter()
-        .chain([usual])
-        .flatten()
-        .find(|folder| folder.is_absolute());
-    Some(caches?.join("pixgraph"))
 }

@@ -1,0 +1,111 @@
+//! Which pages make up each frame, as the description of a microscope's file says.
+//!
+//! Such a file has a page for each channel of each slice of each time.
+
+use super::ome;
+
+/// The pages of one frame, by their positions in the file: one for each channel.
+pub type Frame = Vec<usize>;
+
+/// The pages of a file, in frames.
+pub struct Frames {
+    pub frames: Vec<Frame>,
+    /// What the frames do not show of the file's axes.
+    pub warning: Option<String>,
+}
+
+impl Frames {
+    pub fn of(description: &str, pages: usize) -> Self {
+        let described = match stated_axes(description) {
+            Some(axes) => Some(Self::along(&axes, pages)),
+            None if ome::describes(description) => Some(ome::frames(description, pages)),
+            None => None,
+        };
+        let plain = |warning| Self {
+            frames: (0..pages).map(|page| vec![page]).collect(),
+            warning,
+        };
+        match described {
+            Some(Some(frames)) => frames,
+            // A program that saves one page of a stack often keeps the stack's description.
+            Some(None) if pages > 1 => plain(Some(format!(
+                "its description does not say which channel each of its {pages} pages is, so each is \
+                 read as a frame"
+            ))),
+            _ => plain(None),
+        }
+    }
+
+    /// The frames of pages that follow `axes`, slowest first. Gives nothing if the counts differ.
+    fn along(axes: &[(char, usize)], pages: usize) -> Option<Self> {
+        let count = |axes: &[(char, usize)]| {
+            (axes.iter()).try_fold(1usize, |count, &(_, len)| count.checked_mul(len))
+        };
+        count(axes).filter(|&count| count == pages)?;
+        let (channels, step) = match axes.iter().position(|&(name, _)| name == 'C') {
+            Some(at) => (axes[at].1, count(&axes[at + 1..])?),
+            None => (1, 1),
+        };
+        let firsts = (0..pages).filter(|page| page / step % channels == 0);
+        let frame = |first| (0..channels).map(|n| first + n * step).collect();
+        Some(Self {
+            frames: firsts.map(frame).collect(),
+            warning: flattening(axes),
+        })
+    }
+}
+
+/// A warning if more than one of `axes`, slowest first, goes into the sequence of frames.
+pub fn flattening(axes: &[(char, usize)]) -> Option<String> {
+    let in_frames = axes.iter().filter(|&&(name, len)| name != 'C' && len > 1);
+    let names: Vec<_> = in_frames
+        .map(|&(name, len)| match name {
+            'T' => format!("{len} times"),
+            'Z' => format!("{len} slices"),
+            _ => len.to_string(),
+        })
+        .collect();
+    (names.len() > 1).then(|| {
+        let names = names.join(" by ");
+        format!("its axes of {names} are read as one sequence of frames, in the order of the file")
+    })
+}
+
+/// Whether a microscope's software wrote this description.
+pub fn is_microscopy(description: &str) -> bool {
+    description.starts_with("ImageJ=") || ome::describes(description)
+}
+
+/// How many pictures the description counts behind one directory, as ImageJ writes them over 4 GiB.
+pub fn stacked_pictures(description: &str) -> usize {
+    if description.starts_with("ImageJ=") {
+        return imagej_count(description, "images");
+    }
+    let is_stacked = description.starts_with("{\"shape\"")
+        && (description.split_once("\"truncated\": ")).is_some_and(|it| it.1.starts_with("true"));
+    1 + usize::from(is_stacked)
+}
+
+/// The name and length of each axis along which pages follow each other, slowest first.
+fn stated_axes(description: &str) -> Option<Vec<(char, usize)>> {
+    if description.starts_with("ImageJ=") {
+        let axes = [('T', "frames"), ('Z', "slices"), ('C', "channels")];
+        let axes = axes.map(|(name, key)| (name, imagej_count(description, key)));
+        // With no channels, there is nothing to get wrong but the order of slices and times.
+        let matters = axes[2].1 > 1 || flattening(&axes).is_some();
+        return matters.then(|| axes.into());
+    }
+    // tifffile's own description. Without names for the axes, any of them may be the channels.
+    let stated: serde_json::Value = serde_json::from_str(description).ok()?;
+    let lengths = stated["shape"].as_array()?.iter().map(|len| len.as_u64());
+    let axes = stated["axes"].as_str()?.chars().zip(lengths);
+    let axes = axes.take_while(|&(name, _)| name != 'Y');
+    let axes = axes.filter(|&(name, _)| name != 'S');
+    axes.map(|(name, len)| Some((name, len?.try_into().ok()?)))
+        .collect()
+}
+
+fn imagej_count(description: &str, key: &str) -> usize {
+    let value = (description.lines()).find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
+    value.and_then(|text| text.parse().ok()).unwrap_or(1)
+}
