@@ -355,20 +355,22 @@ impl Decoded {
 }
 
 pub fn pictures_and_yuv_frames_convert_alike(subject: &Subject) {
+    let declare = |color, dtype| Input::image().color(color).dtype(dtype);
     let declared = [
-        (ColorMode::Gray, Element::U8),
-        (ColorMode::Rgb, Element::U8),
-        (ColorMode::Rgba, Element::U16),
-        (ColorMode::Rgb, Element::F32),
+        declare(ColorMode::Gray, Element::U8),
+        declare(ColorMode::Rgb, Element::U8),
+        declare(ColorMode::Rgba, Element::U16),
+        declare(ColorMode::Rgb, Element::F32),
+        declare(ColorMode::Rgb, Element::U8).bits(12),
+        declare(ColorMode::Gray, Element::U16).bits(7),
+        declare(ColorMode::Gray, Element::F32).bits(14),
     ];
     let pairs = Decoded::all().flat_map(|decoded| declared.map(|declared| (decoded, declared)));
     check_all(
         &subject.sample(pairs.collect(), 100, 11),
-        |number, &(decoded, (color, dtype))| {
+        |number, &(decoded, input)| {
             let mut graph = Graph::new();
-            graph
-                .input("a", Input::image().color(color).dtype(dtype))
-                .output("a");
+            graph.input("a", input).output("a");
             graph
                 .node("peaks", pixgraph::ops::Nms::new("a"))
                 .output("peaks");

@@ -11,13 +11,16 @@ choice! {
         Rgb,
         /// Red, green, blue and alpha.
         Rgba,
+        /// One channel of stored values, such as the classes of a mask: a palette's indices, or grey samples.
+        /// Nothing is scaled, and a value that the declared type cannot hold is an error.
+        Labels,
     }
 }
 
 impl ColorMode {
     pub(crate) fn channels(self) -> usize {
         match self {
-            Self::Gray => 1,
+            Self::Gray | Self::Labels => 1,
             Self::Rgb => 3,
             Self::Rgba => 4,
         }
@@ -32,6 +35,7 @@ impl ColorMode {
 pub struct Input {
     color: Option<ColorMode>,
     dtype: Option<Element>,
+    bits: Option<u32>,
 }
 
 impl Input {
@@ -40,6 +44,7 @@ impl Input {
         Self {
             color: None,
             dtype: None,
+            bits: None,
         }
     }
 
@@ -59,6 +64,16 @@ impl Input {
         }
     }
 
+    /// Declares that its samples use only so many low bits, from 1 to 32.
+    ///
+    /// Their range is scaled to that of the type, which for floats is 0 to 1. This holds for arrays too.
+    pub fn bits(self, bits: u32) -> Self {
+        Self {
+            bits: Some(bits),
+            ..self
+        }
+    }
+
     /// The channels, if they are declared.
     pub fn declared_color(&self) -> Option<ColorMode> {
         self.color
@@ -67,5 +82,10 @@ impl Input {
     /// The element type, if it is declared.
     pub fn declared_dtype(&self) -> Option<Element> {
         self.dtype
+    }
+
+    /// The bits in use, if they are declared.
+    pub fn declared_bits(&self) -> Option<u32> {
+        self.bits
     }
 }

@@ -71,7 +71,8 @@ impl<'a> Call<'a> {
     /// with none, and leaves any state alone.
     pub fn input(&mut self, name: &str, data: impl Into<FrameView<'a>>) -> &mut Self {
         if let Some(position) = self.position(Role::Input, name) {
-            self.inputs[position] = Some(data.into());
+            let input = self.pipeline.admissions()[position].input;
+            self.inputs[position] = Some(data.into().read_as(input));
         }
         self
     }
@@ -140,6 +141,7 @@ impl<'a> Call<'a> {
     /// stream has its own state and output memory, and uses nothing else that was lent.
     pub fn stream(&self) -> Result<Stream, Error> {
         self.check_names()?;
+        self.check_samples()?;
         let inputs = self
             .inputs
             .iter()
@@ -223,6 +225,11 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    fn check_samples(&self) -> Result<(), Error> {
+        let mut inputs = self.pipeline.admissions().iter().zip(&self.inputs);
+        inputs.try_for_each(|(admission, frame)| frame.map_or(Ok(()), |it| admission.check(&it)))
+    }
+
     fn wanted(&self) -> Few<bool> {
         let named = |output: &Destination<'_>| !matches!(output, Destination::Unnamed);
         let all = !self.outputs.iter().any(named);
@@ -236,6 +243,7 @@ impl<'a> Call<'a> {
             let name = name.to_owned();
             return Err(Error::MissingInput { name });
         }
+        self.check_samples()?;
         Ok(Signature {
             inputs: self.inputs.iter().flatten().map(FrameView::spec).collect(),
             params: Few::from_slice(&self.params),

@@ -1,8 +1,13 @@
 //! Pictures, arrays and videos in files.
 
-use std::{fmt, path::Path};
+use std::{
+    fmt,
+    path::Path,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
-use pixgraph_io::{Reader, Source, SourceOptions};
+use pixgraph_io::{Reader, Source, SourceOptions, Stopper};
+use pixgraph_ir::ProcessBound;
 
 use crate::{Element, Error, Frame, Limits, Options, View};
 
@@ -13,6 +18,24 @@ use crate::{Element, Error, Frame, Limits, Options, View};
 pub fn read_image(path: impl AsRef<Path>) -> Result<Frame, Error> {
     let reader = reader(Limits::default(), &Options::default());
     Ok(Frame::decoded(reader.read(path.as_ref())?))
+}
+
+/// [`read_image`] for the bytes of a file, such as a download or a row of a database.
+///
+/// ```
+/// let picture = pixgraph::decode_image(b"P2 2 1 255 10 20")?;
+/// assert_eq!(picture.tensor().bytes(), [10, 20]);
+/// # Ok::<(), pixgraph::Error>(())
+/// ```
+pub fn decode_image(file: &[u8]) -> Result<Frame, Error> {
+    decode(file, &reader(Limits::default(), &Options::default()))
+}
+
+pub(crate) fn decode(file: &[u8], reader: &Reader) -> Result<Frame, Error> {
+    let name = Path::new("the file in memory");
+    let mut image = reader.decode(file).map_err(|problem| problem.at(name))?;
+    image.report(name);
+    Ok(Frame::decoded(image))
 }
 
 /// The frames of a folder, a glob, a video, a camera or a multi-page TIFF file; `-` is Y4M on stdin.
@@ -42,8 +65,13 @@ pub fn read_frames(path: impl AsRef<Path>) -> Result<Frames, Error> {
 
 /// The frames that [`read_frames`] has opened. Each is decoded when it is asked for.
 pub struct Frames {
-    source: Source,
+    /// A forked child must neither take frames from its parent's decoder, nor end it.
+    source: ProcessBound<Source>,
     reader: Reader,
+    /// Whether a forked child has had its error, after which the frames end.
+    has_refused: bool,
+    /// For a pipeline with state, whether it has warned of a file that is a batch.
+    has_warned: Option<AtomicBool>,
 }
 
 impl Frames {
@@ -56,8 +84,25 @@ impl Frames {
             wanted,
             ..SourceOptions::default()
         };
-        let source = Source::open(path, &options, &reader)?;
-        Ok(Self { source, reader })
+        let source = ProcessBound::new(Source::open(path, &options, &reader)?);
+        Ok(Self {
+            source,
+            reader,
+            has_refused: false,
+            has_warned: None,
+        })
+    }
+
+    /// Makes it warn of a file that is a batch.
+    pub(crate) fn for_state(self) -> Self {
+        let has_warned = Some(AtomicBool::new(false));
+        Self { has_warned, ..self }
+    }
+
+    /// For pixgraph's own Python package: a way to end the decoder from another thread.
+    #[doc(hidden)]
+    pub fn stopper(&self) -> Stopper {
+        self.source.get().map(Source::stopper).unwrap_or_default()
     }
 }
 
@@ -65,15 +110,40 @@ impl Iterator for Frames {
     type Item = Result<Frame, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let frame = self.source.next(&self.reader)?;
-        let pixels = frame.and_then(|frame| frame.load(&self.reader));
-        Some(pixels.map(Frame::from_pixels).map_err(Error::from))
+        let Some(source) = self.source.get_mut() else {
+            let forked = std::io::Error::other("they were opened before the process forked");
+            let error = pixgraph_io::Problem::from(forked).at("these frames");
+            return (!std::mem::replace(&mut self.has_refused, true)).then(|| Err(error.into()));
+        };
+        let frame = source.next(&self.reader)?;
+        let load = |frame: pixgraph_io::Frame| {
+            let name = frame.name.clone();
+            let frame = Frame::from_pixels(frame.load(&self.reader)?);
+            if let Some(has_warned) = &self.has_warned {
+                warn_of_batch(&name, &frame, has_warned);
+            }
+            Ok(frame)
+        };
+        Some(frame.and_then(load).map_err(Error::from))
     }
 }
 
 impl fmt::Debug for Frames {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Frames").finish_non_exhaustive()
+    }
+}
+
+/// Says once that state does not run through a batch, as the user of a stack of pictures would expect it to.
+pub fn warn_of_batch(name: &Path, frame: &Frame, has_warned: &AtomicBool) {
+    let pictures = frame.tensor().shape().batch();
+    if pictures > 1 && !has_warned.swap(true, Relaxed) {
+        tracing::warn!(
+            "{} is one batch of {pictures} pictures, and each has its own state, so none sees the \
+             picture before it; to run them in order, give one TIFF file or video as the input, or a \
+             folder with a file for each",
+            name.display()
+        );
     }
 }
 

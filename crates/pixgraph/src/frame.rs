@@ -1,16 +1,43 @@
 //! What an input is given: an array, a picture or a YUV frame.
 
 use pixgraph_graph::InputSpec;
+use pixgraph_io::Reading;
 use pixgraph_ir::Extent;
 
-use crate::{Element, Error, Shape, Tensor, View, YuvFormat};
+use crate::{ColorMode, Element, Error, Input, Shape, Tensor, View, YuvFormat};
 
 /// How samples are to be understood.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
     Array,
     Picture,
+    /// A picture whose second plane is another reading of it, until its input has chosen between them.
+    PictureAnd(Reading),
+    /// Channels that are no colours, such as a microscope's.
+    Bands,
     Yuv(YuvFormat),
+}
+
+impl Kind {
+    /// For a picture with two readings, the plane that `input` takes.
+    fn chosen_plane(self, input: Input, element: Element) -> Option<usize> {
+        let Self::PictureAnd(reading) = self else {
+            return None;
+        };
+        let is_labels = input.declared_color() == Some(ColorMode::Labels);
+        let is_rgb = matches!(
+            input.declared_color(),
+            Some(ColorMode::Rgb | ColorMode::Rgba)
+        );
+        // The first reading fills its type, which suits any number of bits from the type's own on.
+        let is_scaled =
+            (input.declared_bits()).is_some_and(|bits| bits < 8 * element.size() as u32);
+        Some(usize::from(match reading {
+            Reading::Indices => is_labels,
+            Reading::Unscaled => is_labels || is_scaled,
+            Reading::Display => is_rgb,
+        }))
+    }
 }
 
 /// The data for one input, in the caller's memory.
@@ -21,23 +48,29 @@ pub(crate) enum Kind {
 pub struct FrameView<'a> {
     kind: Kind,
     first: View<'a>,
-    chroma: [Option<View<'a>>; 2],
+    rest: [Option<View<'a>>; 2],
 }
 
 impl<'a> FrameView<'a> {
-    /// `planes` are one, or those of a YUV frame.
+    /// `planes` are one, two readings of a picture, or those of a YUV frame.
     fn new(kind: Kind, planes: impl IntoIterator<Item = View<'a>>) -> Self {
         let mut planes = planes.into_iter();
         Self {
             kind,
             first: planes.next().expect("a frame has a plane"),
-            chroma: [planes.next(), planes.next()],
+            rest: [planes.next(), planes.next()],
         }
     }
 
     /// A picture in grey, grey and alpha, RGB or RGBA.
     pub fn picture(samples: impl Into<View<'a>>) -> Self {
         Self::new(Kind::Picture, [samples.into()])
+    }
+
+    /// For pixgraph's own Python package: a picture with a second reading.
+    #[doc(hidden)]
+    pub fn picture_and(samples: View<'a>, reading: Reading, other: View<'a>) -> Self {
+        Self::new(Kind::PictureAnd(reading), [samples, other])
     }
 
     /// A YUV frame from its U8 planes, luma first. The chroma plane of NV12 has two channels.
@@ -85,8 +118,23 @@ impl<'a> FrameView<'a> {
     }
 
     pub(crate) fn planes(&self) -> impl Iterator<Item = View<'a>> + use<'a> {
-        let chroma = self.chroma.into_iter().flatten();
-        std::iter::once(self.first).chain(chroma)
+        std::iter::once(self.first).chain(self.rest.into_iter().flatten())
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub(crate) fn first(&self) -> View<'a> {
+        self.first
+    }
+
+    /// The reading of it that `input` asks for.
+    pub(crate) fn read_as(self, input: Input) -> Self {
+        match self.kind.chosen_plane(input, self.first.element()) {
+            Some(plane) => Self::new(Kind::Picture, self.planes().skip(plane).take(1)),
+            None => self,
+        }
     }
 
     /// A packed copy.
@@ -102,7 +150,7 @@ impl<'a> FrameView<'a> {
         let (element, shape) = (self.first.element(), self.first.shape());
         match self.kind {
             Kind::Array => InputSpec::Array(element, shape),
-            Kind::Picture => InputSpec::Picture(element, shape),
+            Kind::Picture | Kind::PictureAnd(_) | Kind::Bands => InputSpec::Picture(element, shape),
             Kind::Yuv(format) => InputSpec::Yuv(format, shape),
         }
     }
@@ -160,9 +208,21 @@ impl Frame {
     }
 
     pub(crate) fn decoded(image: pixgraph_io::Image) -> Self {
-        match image.kind {
-            pixgraph_io::Kind::Picture => Self::picture(image.tensor),
-            pixgraph_io::Kind::Array => image.tensor.into(),
+        let (kind, other) = match (image.kind, image.other) {
+            (pixgraph_io::Kind::Array, _) => (Kind::Array, None),
+            (pixgraph_io::Kind::Bands, _) => (Kind::Bands, None),
+            (pixgraph_io::Kind::Picture, None) => (Kind::Picture, None),
+            (_, Some((reading, other))) => (Kind::PictureAnd(reading), Some(other)),
+        };
+        let planes = std::iter::once(image.tensor).chain(other).collect();
+        Self { kind, planes }
+    }
+
+    /// The reading of it that `input` asks for.
+    pub(crate) fn read_as(mut self, input: Input) -> Self {
+        match self.kind.chosen_plane(input, self.tensor().element()) {
+            Some(plane) => Self::picture(self.planes.swap_remove(plane)),
+            None => self,
         }
     }
 
@@ -178,7 +238,7 @@ impl Frame {
         }
     }
 
-    /// Its samples as they are stored: for a YUV frame, the luma plane.
+    /// Its samples before any conversion: for a YUV frame, the luma plane.
     pub fn tensor(&self) -> &Tensor {
         &self.planes[0]
     }

@@ -99,6 +99,7 @@
 //! The only type of another crate is [`f16`](struct@f16), from `half` 2.
 #![forbid(unsafe_code)]
 
+mod admit;
 mod auto;
 mod backends;
 mod benchmark;
@@ -123,7 +124,7 @@ pub use call::Call;
 pub use device::{Device, DeviceInfo, devices};
 pub use error::Error;
 pub use explain::Explanation;
-pub use files::{Frames, read_frames, read_image, write_image};
+pub use files::{Frames, decode_image, read_frames, read_image, write_image};
 pub use frame::{Frame, FrameView};
 pub use options::Options;
 pub use outputs::{Output, Outputs};
@@ -144,6 +145,10 @@ pub use stream::{Stream, StreamInputs};
 /// What pixgraph's own program is built on. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
+    pub use pixgraph_io::{Reading, Stopper};
+    pub use pixgraph_opencl::cache_folder;
+
+    pub use crate::files::warn_of_batch;
     pub use crate::stream::{Engine, Task, Workload};
 }
 

@@ -10,12 +10,13 @@ use std::{
 };
 
 use pixgraph_cpu::FloatMode;
-use pixgraph_graph::{Lowered, Request, lower};
+use pixgraph_graph::{Lowered, Request, catalogue, lower};
 use pixgraph_ir::Program;
 use pixgraph_scheduler::{Backend, Plan, Target, schedule};
 
 use crate::{
     Call, Error, Explanation, Frame, Frames, Graph, Options,
+    admit::Admission,
     auto::Gpus,
     backends::Opened,
     cache::Cache,
@@ -34,6 +35,8 @@ pub struct Pipeline(Arc<Shared>);
 struct Shared {
     id: u64,
     graph: Graph,
+    /// For each input, in the graph's order.
+    admissions: Vec<Admission>,
     options: Options,
     opened: Opened,
     /// For `auto`, the other choices.
@@ -66,6 +69,10 @@ impl Pipeline {
         Self(Arc::new(Shared {
             id: COUNT.fetch_add(1, Ordering::Relaxed),
             gpus: (options.device == crate::Device::Auto).then(Gpus::default),
+            admissions: (graph
+                .inputs()
+                .map(|(name, input)| Admission::new(name, input)))
+            .collect(),
             graph,
             options,
             opened,
@@ -88,6 +95,11 @@ impl Pipeline {
         Ok(Frame::decoded(self.reader().read(path.as_ref())?))
     }
 
+    /// [`decode_image`](crate::decode_image), under this pipeline's limits on pixels and on files.
+    pub fn decode_image(&self, file: &[u8]) -> Result<Frame, Error> {
+        files::decode(file, &self.reader())
+    }
+
     /// [`read_frames`](crate::read_frames), as the program reads them for one of this pipeline's inputs.
     ///
     /// Its limits on pixels and on files apply. Video of more than 8 bits is decoded to 8 if the input
@@ -97,11 +109,19 @@ impl Pipeline {
         let Some((_, declared)) = inputs.clone().find(|(name, _)| *name == input) else {
             return Err(Error::unknown("input", input, inputs.map(|(name, _)| name)));
         };
-        Frames::open(path.as_ref(), declared.declared_dtype(), self.reader())
+        let frames = Frames::open(path.as_ref(), declared.declared_dtype(), self.reader())?;
+        Ok(match catalogue::stateful_node(self.graph()) {
+            Some(_) => frames.for_state(),
+            None => frames,
+        })
     }
 
     fn reader(&self) -> pixgraph_io::Reader {
         files::reader(self.graph().limits(), &self.0.options)
+    }
+
+    pub(crate) fn admissions(&self) -> &[Admission] {
+        &self.0.admissions
     }
 
     /// The device that the options name: for `auto`, the CPU.

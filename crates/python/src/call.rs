@@ -2,8 +2,14 @@
 
 use std::path::PathBuf;
 
-use pixgraph::{Call, Chroma, Frame, FrameView, Number, Pipeline, YuvFormat, YuvMatrix, YuvRange};
-use pyo3::{prelude::*, types::PyTuple};
+use pixgraph::{
+    Call, Chroma, Frame, FrameView, Number, Pipeline, YuvFormat, YuvMatrix, YuvRange,
+    internal::Reading,
+};
+use pyo3::{
+    prelude::*,
+    types::{PyBytes, PyTuple},
+};
 
 use crate::{
     buffers::Lent,
@@ -14,12 +20,14 @@ use crate::{
 pub enum Data {
     Array(Lent),
     Picture(Lent),
+    /// A picture, and another reading of it.
+    PictureAnd(Reading, Box<[Lent; 2]>),
     Yuv(YuvFormat, Vec<Lent>),
     File(Frame),
 }
 
 impl Data {
-    /// From an array, or a tuple that starts with `"picture"`, `"yuv"` or `"file"`.
+    /// From an array, or a tuple that starts with `"picture"`, `"readings"`, `"yuv"`, `"bytes"` or `"file"`.
     pub fn new(pipeline: &Pipeline, name: &str, value: &Bound<'_, PyAny>) -> PyResult<Self> {
         let lend = |array: &Bound<'_, PyAny>| Lent::new(array, &|| format!("the input `{name}`"));
         let Ok(tagged) = value.cast::<PyTuple>() else {
@@ -28,6 +36,17 @@ impl Data {
         let content = tagged.get_item(1)?;
         match &*tagged.get_item(0)?.extract::<String>()? {
             "picture" => lend(&content).map(Self::Picture),
+            "readings" => {
+                let all = [Reading::Indices, Reading::Unscaled, Reading::Display];
+                let reading = choice(&tagged.get_item(2)?.extract::<String>()?, &all)?;
+                let both = [lend(&content)?, lend(&tagged.get_item(3)?)?];
+                Ok(Self::PictureAnd(reading, both.into()))
+            }
+            "bytes" => {
+                let file = content.cast::<PyBytes>()?.as_bytes();
+                let decoded = value.py().detach(|| pipeline.decode_image(file));
+                decoded.map(Self::File).map_err(errors::of_call)
+            }
             "yuv" => {
                 let planes = content.try_iter()?.map(|plane| lend(&plane?));
                 let planes = planes.collect::<PyResult<_>>()?;
@@ -48,6 +67,9 @@ impl Data {
         Ok(match self {
             Self::Array(array) => array.view().into(),
             Self::Picture(array) => FrameView::picture(array.view()),
+            Self::PictureAnd(reading, both) => {
+                FrameView::picture_and(both[0].view(), *reading, both[1].view())
+            }
             Self::File(frame) => frame.view(),
             Self::Yuv(format, planes) => {
                 let planes: Vec<_> = planes.iter().map(Lent::view).collect();
@@ -67,6 +89,7 @@ impl Data {
     fn lent(&self) -> &[Lent] {
         match self {
             Self::Array(array) | Self::Picture(array) => std::slice::from_ref(array),
+            Self::PictureAnd(_, both) => &both[..],
             Self::Yuv(_, planes) => planes,
             Self::File(_) => &[],
         }

@@ -6,11 +6,12 @@
 use std::{
     panic,
     path::PathBuf,
+    sync::{Arc, OnceLock},
     thread::{self, JoinHandle},
 };
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
-use pixgraph::Error;
+use pixgraph::{Error, internal::Stopper};
 use pixgraph_ir::ProcessBound;
 use pyo3::prelude::*;
 
@@ -38,13 +39,18 @@ struct Reader {
     /// Whether the thread owes an answer.
     is_busy: bool,
     thread: Option<JoinHandle<()>>,
+    /// It is set once the source has opened.
+    stopper: Arc<OnceLock<Stopper>>,
 }
 
 impl Reader {
     fn start(pipeline: pixgraph::Pipeline, input: String, path: PathBuf) -> PyResult<Self> {
         let ((requests, asked), (answer, answers)) = (bounded(1), bounded(1));
+        let stopper = Arc::new(OnceLock::new());
+        let opened = stopper.clone();
         let serve = move || match pipeline.read_frames(&input, path) {
             Ok(mut frames) => {
+                opened.get_or_init(|| frames.stopper());
                 let later = asked.iter().map(|()| frames.next().transpose());
                 _ = [Ok(None)]
                     .into_iter()
@@ -61,6 +67,7 @@ impl Reader {
             answers,
             is_busy: true,
             thread: Some(thread),
+            stopper,
         })
     }
 
@@ -93,10 +100,14 @@ impl Reader {
     }
 }
 
-/// An idle thread closes its source at once. A blocked one is left to do so when its read returns.
+/// An idle thread closes its source at once. A blocked one does so when its read returns, which ending its
+/// decoder brings about.
 impl Drop for Reader {
     fn drop(&mut self) {
         self.requests = None;
+        if let Some(decoder) = self.stopper.get() {
+            decoder.stop();
+        }
         if let Some(thread) = self.thread.take().filter(|_| !self.is_busy) {
             _ = thread.join();
         }

@@ -75,12 +75,23 @@ impl Graph {
         parsed.map(Self).map_err(errors::of_graph)
     }
 
-    fn input(&mut self, name: &str, color: Option<&str>, dtype: Option<&str>) -> PyResult<()> {
-        let mut input = Input::image();
+    fn input(
+        &mut self,
+        name: &str,
+        color: Option<&str>,
+        dtype: Option<&str>,
+        bits: Option<u32>,
+    ) -> PyResult<()> {
+        let mut input = bits.map_or(Input::image(), |bits| Input::image().bits(bits));
         if let Some(color) = color {
             input = input.color(choice(
                 color,
-                &[ColorMode::Gray, ColorMode::Rgb, ColorMode::Rgba],
+                &[
+                    ColorMode::Gray,
+                    ColorMode::Rgb,
+                    ColorMode::Rgba,
+                    ColorMode::Labels,
+                ],
             )?);
         }
         if let Some(dtype) = dtype {

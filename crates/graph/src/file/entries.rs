@@ -7,7 +7,7 @@ use pixgraph_ir::Element;
 use crate::{
     ColorMode, Input, Node, Number, Problem, catalogue,
     error::Mistake,
-    field::{Field, Scope, arrange},
+    field::{Count, Field, Scope, arrange},
     syntax::{Entry, Kind, Tree, same_word},
 };
 
@@ -21,12 +21,16 @@ pub(super) fn input(tree: Tree, mistakes: &mut Vec<Mistake>) -> Input {
         mistakes.push(Problem::wrong("it", &tree, wanted).at(tree.at));
         return input;
     };
-    let given = arrange(entries, &["color", "dtype"], mistakes);
-    let input = choice::<ColorMode>("color", given[0], mistakes).map_or(input, |c| input.color(c));
-    choice::<Element>("dtype", given[1], mistakes).map_or(input, |dtype| input.dtype(dtype))
+    let given = arrange(entries, &["color", "dtype", "bits"], mistakes);
+    let input = field::<ColorMode>("color", given[0], mistakes).map_or(input, |c| input.color(c));
+    let input = field::<Element>("dtype", given[1], mistakes).map_or(input, |e| input.dtype(e));
+    let bits = field::<Count>("bits", given[2], mistakes);
+    bits.map_or(input, |bits| {
+        input.bits(bits.try_into().unwrap_or(u32::MAX))
+    })
 }
 
-fn choice<F: Field>(
+fn field<F: Field>(
     field: &'static str,
     entry: Option<&Entry>,
     mistakes: &mut Vec<Mistake>,

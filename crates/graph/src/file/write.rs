@@ -35,5 +35,9 @@ fn image(input: Input) -> String {
     let dtype = input
         .declared_dtype()
         .map(|dtype| ("dtype", Element::tree(dtype)));
-    format!("Image{}", Tree::record("", color.into_iter().chain(dtype)))
+    let bits = input
+        .declared_bits()
+        .map(|bits| ("bits", Tree::number(bits)));
+    let fields = [color, dtype, bits].into_iter().flatten();
+    format!("Image{}", Tree::record("", fields))
 }

@@ -1,6 +1,6 @@
 //! The data that an input is given, converted to what the graph declares.
 
-use pixgraph_ir::{Chroma, Element, Shape, YuvFormat};
+use pixgraph_ir::{Chroma, Element, Range, Shape, YuvFormat};
 
 use super::{Context, Image};
 use crate::{ColorMode, Input, Problem, stages::color};
@@ -25,7 +25,8 @@ impl InputSpec {
 }
 
 pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Image, Problem> {
-    let shape = spec.shape();
+    let (shape, declared) = (spec.shape(), input.declared_color());
+    require_meaningful(input, spec)?;
     require_supported(shape, cx.batch)?;
     let extent = cx.extent(shape.width(), shape.height())?;
     let mut image = match spec {
@@ -42,7 +43,8 @@ pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Ima
                 extent,
                 element: Element::U8,
             };
-            match (input.declared_color(), format.chroma) {
+            match (declared, format.chroma) {
+                (Some(ColorMode::Labels), _) => yuv,
                 (Some(ColorMode::Gray), _) | (_, Chroma::Mono) => {
                     color::gray_from_luma(cx, &yuv, format.range)
                 }
@@ -51,19 +53,38 @@ pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Ima
         }
     };
     if let InputSpec::Array(..) = spec {
-        return require_declared(input, &image).map(|()| image);
+        require_declared(input, &image)?;
     }
-    if input.declared_color() == Some(ColorMode::Gray) {
+    if declared == Some(ColorMode::Gray) {
         image = color::gray(cx, &image);
     }
-    if let Some(element) = input.declared_dtype() {
-        image = convert_depth(cx, image, element);
-    }
-    Ok(match input.declared_color() {
+    let element = input.declared_dtype().unwrap_or(image.element);
+    image = match (declared, input.declared_bits()) {
+        (Some(ColorMode::Labels), _) => labels(cx, &image, element),
+        (_, Some(bits)) => scale_bits(cx, &image, bits, element),
+        (_, None) => convert_depth(cx, image, element),
+    };
+    Ok(match declared {
         Some(ColorMode::Rgb) => color::rgb(&image),
         Some(ColorMode::Rgba) => color::rgba(cx, &image),
         _ => image,
     })
+}
+
+fn require_meaningful(input: Input, spec: InputSpec) -> Result<(), Problem> {
+    let is_labels = input.declared_color() == Some(ColorMode::Labels);
+    match (input.declared_bits(), spec) {
+        (Some(bits @ (0 | 33..)), _) => Err(Problem::wrong("`bits`", bits, "from 1 to 32")),
+        (Some(_), _) if is_labels => Err(Problem::conflict(
+            "`bits` scales values, but labels are never scaled; leave it out",
+        )),
+        (_, InputSpec::Yuv(format, _)) if is_labels && format.chroma != Chroma::Mono => {
+            Err(Problem::wrong_type(
+                "the frame is in colour, but `color: Labels` takes a palette's indices or grey samples",
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn require_supported(shape: Shape, batch: usize) -> Result<(), Problem> {
@@ -105,6 +126,38 @@ fn require_declared(input: Input, image: &Image) -> Result<(), Problem> {
         "the array {found}, but the graph declares {declared}; arrays are never converted, so \
          convert it first or change `{field}`"
     )))
+}
+
+/// The first channel with its values kept. That they all fit is checked where the samples are known.
+fn labels(cx: &mut Context, image: &Image, element: Element) -> Image {
+    let first = image.with_planes([image.planes[0]]);
+    match element == image.element {
+        true => first,
+        false => cx.map(&first, element, |e, plane| e.read(plane)),
+    }
+}
+
+/// Scales the range of so many low bits to that of `element`, to the nearest. Values outside it are clipped.
+fn scale_bits(cx: &mut Context, image: &Image, bits: u32, element: Element) -> Image {
+    let largest = |element: Element| (!element.is_float()).then(|| Range::of(element).max);
+    // An 8-bit picture among deeper ones uses all that it has.
+    let bits = largest(image.element).map_or(bits, |largest| bits.min(largest.count_ones()));
+    let from = (1i128 << bits) - 1;
+    cx.map(image, element, |e, plane| {
+        let value = e.read(plane);
+        match (largest(image.element), largest(element)) {
+            (Some(_), Some(to)) => {
+                let value = value.max(0).min(from);
+                // For a product `x` of two numbers of `bits` bits, these shifts round `x / from` exactly.
+                let biased = value * (to % from) + (1i128 << (bits - 1));
+                value * (to / from) + ((biased + (biased >> bits)) >> bits)
+            }
+            (_, to) => {
+                let fraction = (value.to_float() / from as f32).max(0.0).min(1.0);
+                fraction * to.unwrap_or(1) as f32
+            }
+        }
+    })
 }
 
 /// U8 and U16 pictures keep their brightness. Other types keep the value.

@@ -116,3 +116,51 @@ fn frames_of_odd_size_use_their_own_matrix_and_range() {
         }
     }
 }
+
+#[test]
+fn every_value_of_some_bits_is_scaled_to_the_nearest() {
+    let all = picture(Element::U16, Shape::new(256, 256, 1), |n| n as f64);
+    for bits in 1..=16 {
+        for (dtype, to) in [("U8", 255.0), ("I16", 32767.0), ("U16", 65535.0)] {
+            let from = f64::from((1 << bits) - 1);
+            let nearest = (0..65536).map(|n| (f64::from(n).min(from) * to / from).round());
+            let found = from_picture(&format!("dtype: {dtype}, bits: {bits}"), all.clone());
+            assert!(found.into_iter().eq(nearest), "{bits} bits to {dtype}");
+        }
+    }
+}
+
+#[test]
+fn bits_and_labels_convert() {
+    for (declared, given, expected) in [
+        ("bits: 12", "U16: 0 4095", "U16: 0 65535"),
+        ("dtype: U8, bits: 12", "U8: 0 7 255", "U8: 0 7 255"),
+        ("dtype: U8, bits: 12", "I32: -9 2048 9999", "U8: 0 128 255"),
+        ("dtype: F32, bits: 2", "U16: 0 3 4", "F32: 0 1 1"),
+        ("dtype: U8, bits: 1", "F32: -1 0.2 1 NaN", "U8: 0 51 255 0"),
+        ("dtype: U64, bits: 32", "U32: 0 1", "U64: 0 4294967297"),
+        (
+            "color: Rgba, dtype: U8, bits: 10",
+            "U16: 1023",
+            "U8: 255,255,255,255",
+        ),
+        ("color: Labels, dtype: U8", "U16: 1 200", "U8: 1 200"),
+        ("color: Labels, dtype: U16", "U8: 3,255", "U16: 3"),
+    ] {
+        let found = from_picture(declared, image(given));
+        assert_eq!(found, numbers(&image(expected)), "{declared}");
+    }
+}
+
+#[test]
+fn a_declaration_that_means_nothing_is_refused() {
+    for (declared, cause) in [
+        ("bits: 0", "a whole number from 1"),
+        ("bits: 33", "from 1 to 32"),
+        ("color: Labels, bits: 4", "labels are never scaled"),
+    ] {
+        let text = format!(r#"(inputs: {{"a": Image({declared})}}, outputs: ["a"])"#);
+        let refusal = Graph::parse(&text).unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}

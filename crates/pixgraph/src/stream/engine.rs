@@ -163,7 +163,7 @@ impl Shared {
     fn serve(&self, tasks: Vec<(Ticket<'_>, Task)>) {
         let (mut alike, mut finishes): (Vec<Loaded<'_>>, Vec<Box<Finish>>) = Default::default();
         for (ticket, task) in tasks {
-            match (task.load)(&self.runner.pool()) {
+            match (task.load)(&self.runner.pool()).and_then(|inputs| self.runner.admit(inputs)) {
                 Ok(inputs) => {
                     if alike
                         .last()

@@ -83,6 +83,22 @@ impl Runner {
         self.order.ticket(number, &self.waiting)
     }
 
+    /// The readings of a frame's inputs that the graph asks for, once their samples are checked.
+    pub fn admit(&self, open: Vec<Frame>) -> Result<Vec<Frame>, Error> {
+        let inputs = self.pipeline.admissions().iter().zip(&self.fixed.inputs);
+        let admissions =
+            inputs.filter_map(|(admission, fixed)| fixed.is_none().then_some(admission));
+        let (found, wanted) = (open.len(), admissions.clone().count());
+        if found != wanted {
+            return Err(Error::OpenInputs { found, wanted });
+        }
+        let admitted = admissions.zip(open).map(|(admission, frame)| {
+            let frame = frame.read_as(admission.input);
+            admission.check(&frame.view()).map(|()| frame)
+        });
+        admitted.collect()
+    }
+
     /// Runs frames of one type and size: as a batch if there are several and that works.
     pub fn run(&self, frames: Vec<Loaded<'_>>) -> Vec<Result<Outputs, Error>> {
         if frames.len() > 1
@@ -97,7 +113,7 @@ impl Runner {
     }
 
     fn run_one(&self, Loaded { mut ticket, inputs }: Loaded<'_>) -> Result<Outputs, Error> {
-        let inputs = self.all_inputs(&inputs)?;
+        let inputs = self.all_inputs(&inputs);
         let first = self.prepare(&inputs)?;
         self.pace().learn(&first, &inputs);
         let mut results = self.room(&first)?;
@@ -114,7 +130,7 @@ impl Runner {
 
     /// Gives nothing if these frames must not share a run.
     fn run_batch(&self, frames: &[Loaded<'_>]) -> Result<Option<Vec<Outputs>>, Error> {
-        let one = self.all_inputs(&frames[0].inputs)?;
+        let one = self.all_inputs(&frames[0].inputs);
         let first = self.prepare(&one)?;
         self.pace().learn(&first, &one);
         if first.has_state() || one.iter().any(|input| input.shape().is_batched()) {
@@ -122,7 +138,7 @@ impl Runner {
         }
         let pool = self.pool();
         let stacked = batch::stack(frames, &pool)?;
-        let inputs = self.all_inputs(&stacked)?;
+        let inputs = self.all_inputs(&stacked);
         let prepared = self.prepare(&inputs)?;
         let mut results = self.room(&prepared)?;
         self.execute(&prepared, &inputs, &mut results, &mut Carried::default())?;
@@ -134,26 +150,14 @@ impl Runner {
     }
 
     /// The fixed inputs, with those of a frame in the gaps.
-    fn all_inputs<'a>(&'a self, open: &'a [Frame]) -> Result<Few<FrameView<'a>>, Error> {
-        let wanted = self
-            .fixed
-            .inputs
-            .iter()
-            .filter(|input| input.is_none())
-            .count();
-        if open.len() != wanted {
-            return Err(Error::OpenInputs {
-                found: open.len(),
-                wanted,
-            });
-        }
+    fn all_inputs<'a>(&'a self, open: &'a [Frame]) -> Few<FrameView<'a>> {
         let mut open = open.iter();
         let inputs = self
             .fixed
             .inputs
             .iter()
             .filter_map(|input| input.as_ref().or_else(|| open.next()));
-        Ok(inputs.map(Frame::view).collect())
+        inputs.map(Frame::view).collect()
     }
 
     fn prepare(&self, inputs: &[FrameView<'_>]) -> Result<Arc<Prepared>, Error> {

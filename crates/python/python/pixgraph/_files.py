@@ -6,15 +6,16 @@ from typing import Any
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import as_array
+from ._arrays import as_array, encoded
 
 
-def read_image(path: str | PathLike[str]) -> NDArray[Any]:
+def read_image(path: str | PathLike[str] | bytes | bytearray | memoryview) -> NDArray[Any]:
     """Read a PNG, JPEG, TIFF, WebP, BMP, netpbm or .npy file, upright and at its own depth.
 
-    Colour is in RGB order.
+    Bytes are the file's content, and not its name. Colour is in RGB order.
     """
-    return _native.read_image(path)
+    content = encoded(path)
+    return _native.read_image(path if content is None else content)
 
 
 def write_image(path: str | PathLike[str], image: Any) -> None:

@@ -1,6 +1,7 @@
 """A pipeline's description, apart from any device."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from os import PathLike
 from typing import Literal, TypeAlias
 
@@ -44,11 +45,18 @@ class Graph:
         self,
         name: str,
         *,
-        color: Literal["Gray", "Rgb", "Rgba"] | None = None,
+        color: Literal["Gray", "Rgb", "Rgba", "Labels"] | None = None,
         dtype: DTypeLike | None = None,
+        bits: int | None = None,
     ) -> str:
-        """Add an input. Pictures are converted to `color` and `dtype`, and arrays must match them."""
-        self._native.input(name, color, None if dtype is None else spelled_choice(dtype, "dtype"))
+        """Add an input. Pictures are converted to `color` and `dtype`, and arrays must match them.
+
+        With `bits`, the samples use only so many low bits, and their range is scaled to the type's.
+        """
+        if bits is not None and not (isinstance(bits, Integral) and 1 <= bits <= 32):
+            raise GraphError(f"input `{name}`: `bits` is {bits!r}, but must be from 1 to 32")
+        element = None if dtype is None else spelled_choice(dtype, "dtype")
+        self._native.input(name, color, element, bits)
         return name
 
     def param(self, name: str, default: float) -> str:

@@ -7,8 +7,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ._arrays import ELEMENTS, as_array, is_pillow
+from ._arrays import ELEMENTS, as_array, encoded
 from ._errors import InputError
+from ._pillow import is_pillow, pillow_input
 
 Params: TypeAlias = Mapping[str, float]
 Named: TypeAlias = list[tuple[str, object]]
@@ -48,10 +49,13 @@ def native_input(name: str, value: Any) -> object:
     if isinstance(value, Yuv):
         planes = [as_array(plane, what) for plane in value.planes]
         return ("yuv", planes, (value.layout, value.matrix, value.range))
-    if isinstance(value, Picture):
-        return ("picture", as_array(value.samples, what))
-    array = as_array(value, what)
-    return ("picture", array) if is_pillow(value) else array
+    if (content := encoded(value)) is not None:
+        return ("bytes", content)
+    samples = value.samples if isinstance(value, Picture) else value
+    if is_pillow(samples):
+        return pillow_input(samples)
+    array = as_array(samples, what)
+    return ("picture", array) if isinstance(value, Picture) else array
 
 
 def by_name(role: str, names: Sequence[str], given: Any) -> Mapping[str, Any]:
