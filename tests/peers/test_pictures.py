@@ -7,6 +7,7 @@ import sys
 import zlib
 
 import cv2
+import imagecodecs
 import numpy as np
 import pytest
 from files import PHOTO, attempt, expect, noise, refused, write
@@ -192,7 +193,7 @@ def test_a_conversion_that_wipes_a_picture_gives_one_warning(tmp_path):
     expect(tmp_path, [[0, 64, 128, 255]] * 3, "dtype: U8, bits: 12")
     expect(tmp_path, [[0, 255, 255, 255]] * 3, "dtype: U8, bits: 10", warning="up to 4095")
     path = tmp_path / "a.tif"
-    cv2.imwrite(str(path), np.array([[0, 0.2, 1]], np.float32))
+    cv2.imwrite(str(path), np.array([[0, 0.2, 1.02]], np.float32))
     expect(path, [0, 0, 1], "dtype: U8", warning="`bits: 1`")
     expect(path, [0, 51, 255], "dtype: U8, bits: 1")
     cv2.imwrite(str(path), np.array([[-5, 7, 900]], np.int16))
@@ -232,3 +233,36 @@ def test_opencv_reads_what_is_written(tmp_path, name, dtype, channels):
         write(samples, tmp_path / name)
         found = cv2.imread(str(tmp_path / name), cv2.IMREAD_UNCHANGED).reshape(samples.shape)
         assert np.array_equal(found[..., [2, 1, 0, 3][:count]] if count > 1 else found, samples)
+
+
+def test_a_flat_jpeg_file_needs_no_end_marker(tmp_path):
+    file = encoded(Image.new("RGB", (64, 48), "white"), optimize=True)
+    assert file.endswith(b"\0\0\xff\xd9")
+    (tmp_path / "a.jpg").write_bytes(file[:-2])
+    expect(tmp_path / "a.jpg", np.full((48, 64, 3), 255), warning="ends in zeros")
+
+
+def test_a_jpeg_file_of_12_bits_is_refused_by_name(tmp_path):
+    file = imagecodecs.jpeg8_encode(noise((16, 16), "u2") >> 4, bitspersample=12)
+    (tmp_path / "a.jpg").write_bytes(file)
+    refused(tmp_path / "a.jpg", "more than 8 bits")
+
+
+@pytest.mark.parametrize("bits", [10, 12, 16])
+def test_deep_grey_video_gives_its_stored_values(tmp_path, bits):
+    samples = noise((2, 16, 16), "u2") >> (16 - bits)
+    raw = ["-f", "rawvideo", "-pix_fmt", f"gray{bits}le", "-s", "16x16", "-i", "-"]
+    command = ["ffmpeg", "-v", "error", *raw, "-c:v", "ffv1", tmp_path / "a.mkv"]
+    subprocess.run(command, input=samples.tobytes(), check=True)
+    expect(tmp_path / "a.mkv", samples, "color: Labels")
+    expect(tmp_path / "a.mkv", np.round(samples / (2**bits - 1) * 255), f"dtype: U8, bits: {bits}")
+
+
+def test_labels_that_only_ffmpeg_reads(tmp_path):
+    Image.fromarray(CLASSES == 1).save(tmp_path / "a.pcx")
+    expect(tmp_path / "a.pcx", CLASSES == 1, "color: Labels")
+    mask = Image.fromarray(CLASSES)
+    mask.putpalette([0, 0, 0, 80, 80, 80, 160, 160, 160])
+    for name in ["a.gif", "a.tga"]:
+        mask.save(tmp_path / name)
+        refused(tmp_path / name, "not the indices", "color: Labels")

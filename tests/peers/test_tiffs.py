@@ -342,3 +342,35 @@ def test_display_colours_do_not_replace_data(path):
         path, RAMP, photometric="miniswhite", description="ImageJ=1.54f\n", metadata=None
     )
     expect(path, RAMP, "color: Gray")
+
+
+def test_a_loss_in_any_band_gives_a_warning(path):
+    samples = np.array([[[1, 2], [30, 3000]]] * 2, np.float32)
+    tifffile.imwrite(path, samples, photometric="minisblack", planarconfig="contig")
+    expect(path, samples.clip(0, 255), "dtype: U8", warning="to 3000")
+
+
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+@pytest.mark.parametrize(("shape", "channels"), [((10, 9, 13), 10), ((4, 9, 13, 3), 12)])
+def test_more_channels_than_an_image_has_are_frames(path, kind, shape, channels):
+    axes = "CYXS"[: len(shape)]
+    tifffile.imwrite(path, noise(shape), metadata={"axes": axes}, **{kind: True})
+    expect(path, noise(shape), warning=f"{channels} channels")
+
+
+def test_axes_that_need_no_regrouping_give_no_warning(path):
+    samples = noise((5, 3, 6, 7))
+    with tifffile.TiffWriter(path) as file:
+        for frame in samples[:, 0]:
+            file.write(frame, metadata={"axes": "YX"})
+    expect(path, samples[:, 0])
+    planes = {"photometric": "rgb", "planarconfig": "separate"}
+    tifffile.imwrite(path, samples, metadata={"axes": "TCYX"}, **planes)
+    expect(path, np.moveaxis(samples, 1, -1))
+
+
+def test_a_huge_tile_on_a_small_page_is_past_the_limit(path):
+    tifffile.imwrite(path, noise((16, 16)), tile=(16, 16), compression="zlib")
+    for tag in ["TileWidth", "TileLength"]:
+        retag(path, tag, 49152)
+    refused(path, "max-pixels")

@@ -11,6 +11,8 @@ use crate::Problem;
 pub enum Kind {
     /// Grey or RGB, with alpha or without. It may be converted to the colour and type that a graph declares.
     Picture,
+    /// A picture in the colours of a palette, whose decoder does not give the indices.
+    PaletteColors,
     /// Measurements that are no colours, such as a microscope's channels. Only their type may be converted.
     Bands,
     /// An array, which must match as it is.

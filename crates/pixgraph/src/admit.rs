@@ -38,10 +38,15 @@ impl Admission {
                  one with a `Channel` node",
                 samples.shape().channels()
             )),
+            (Kind::PaletteColors, Some(ColorMode::Labels)) => Some(
+                "ffmpeg gives only the colours of its palette, and not the indices; save it as PNG, \
+                 TIFF or BMP"
+                    .to_owned(),
+            ),
             (Kind::Array | Kind::Yuv(_), Some(ColorMode::Labels)) => None,
             (_, Some(ColorMode::Labels)) => why_not_labels(samples, self.input.declared_dtype()),
             _ => {
-                self.warn_of_loss(samples);
+                self.warn_of_loss(frame);
                 None
             }
         };
@@ -54,15 +59,22 @@ impl Admission {
         })
     }
 
-    fn warn_of_loss(&self, samples: View<'_>) {
+    fn warn_of_loss(&self, frame: &FrameView<'_>) {
+        let samples = frame.first();
         let (from, to) = (samples.element(), self.input.declared_dtype());
         let can_lose =
             self.input.declared_bits().is_some() || to.is_some_and(|to| !holds(to, from));
         if !can_lose || self.has_warned.load(Relaxed) {
             return;
         }
+        let channels = match (frame.kind(), samples.shape().channels()) {
+            (Kind::Bands | Kind::Array, all) => all,
+            // An opaque alpha says nothing of the colours.
+            (_, ..3) => 1,
+            _ => 3,
+        };
         // Most pictures are cleared by a glance, which costs far less than their run.
-        let loss = |lines| loss(self.input, from, Extremes::of(samples, lines));
+        let loss = |lines| loss(self.input, from, Extremes::of(samples, channels, lines));
         if let Some(loss) = loss(GLANCE).and_then(|_| loss(usize::MAX))
             && !self.has_warned.swap(true, Relaxed)
         {
@@ -97,9 +109,10 @@ fn loss(input: Input, from: Element, Extremes { min, max }: Extremes) -> Option<
             )
         });
     }
-    if from.is_float() && max > 0.0 && max <= 1.0 {
+    // Sharpening or resampling takes such floats a little past 1.
+    if from.is_float() && max > 0.0 && max < 2.0 {
         return Some(format!(
-            "has floats of 0 to 1, which as {to} are only 0 and 1; declare `bits: 1` to scale them \
+            "has floats of about 0 to 1, which as {to} are nearly black; declare `bits: 1` to scale them \
              to the whole range, or `dtype: F32` to keep them"
         ));
     }
@@ -147,13 +160,11 @@ struct Extremes {
 }
 
 impl Extremes {
-    /// Among about `lines` rows and columns, evenly spaced.
-    fn of(samples: View<'_>, lines: usize) -> Self {
+    /// Among the first `channels`, on about `lines` rows and columns that are evenly spaced.
+    fn of(samples: View<'_>, channels: usize, lines: usize) -> Self {
         let (mut min, mut max) = (f64::INFINITY, f64::NEG_INFINITY);
-        // An opaque alpha says nothing of the colours.
-        let colors = if samples.shape().channels() < 3 { 1 } else { 3 };
         for [picture, y, x] in pixels(samples, lines) {
-            for channel in 0..colors {
+            for channel in 0..channels {
                 let value = sample(samples, [picture, y, x, channel]).to_f64();
                 (min, max) = (min.min(value), max.max(value));
             }

@@ -13,6 +13,8 @@ pub(crate) enum Kind {
     Picture,
     /// A picture whose second plane is another reading of it, until its input has chosen between them.
     PictureAnd(Reading),
+    /// A picture in the colours of a palette, whose indices are lost.
+    PaletteColors,
     /// Channels that are no colours, such as a microscope's.
     Bands,
     Yuv(YuvFormat),
@@ -150,7 +152,9 @@ impl<'a> FrameView<'a> {
         let (element, shape) = (self.first.element(), self.first.shape());
         match self.kind {
             Kind::Array => InputSpec::Array(element, shape),
-            Kind::Picture | Kind::PictureAnd(_) | Kind::Bands => InputSpec::Picture(element, shape),
+            Kind::Picture | Kind::PictureAnd(_) | Kind::PaletteColors | Kind::Bands => {
+                InputSpec::Picture(element, shape)
+            }
             Kind::Yuv(format) => InputSpec::Yuv(format, shape),
         }
     }
@@ -210,6 +214,7 @@ impl Frame {
     pub(crate) fn decoded(image: pixgraph_io::Image) -> Self {
         let (kind, other) = match (image.kind, image.other) {
             (pixgraph_io::Kind::Array, _) => (Kind::Array, None),
+            (pixgraph_io::Kind::PaletteColors, _) => (Kind::PaletteColors, None),
             (pixgraph_io::Kind::Bands, _) => (Kind::Bands, None),
             (pixgraph_io::Kind::Picture, None) => (Kind::Picture, None),
             (_, Some((reading, other))) => (Kind::PictureAnd(reading), Some(other)),

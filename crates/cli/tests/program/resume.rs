@@ -222,3 +222,14 @@ fn a_recording_of_a_pipe_is_neither_called_finished_nor_replaced() {
     Ran::of(&mut command).fails(1, "a.y4m cannot be continued");
     assert_eq!(fs::read(sandbox.path("a.y4m")).unwrap(), b"yesterday");
 }
+
+#[test]
+fn a_file_that_was_replaced_or_cut_since_its_run_is_written_again() {
+    let sandbox = with_folder(INVERT, TENS);
+    resume(&sandbox, "out/{frame}.png");
+    let_time_pass(&sandbox);
+    sandbox.image("out/0.png", "U8: 99");
+    fs::write(sandbox.path("out/1.png"), b"\x89PNG").unwrap();
+    assert!(resume(&sandbox, "out/{frame}.png").contains("1 frames were finished"));
+    assert_eq!(numbered(&sandbox, 3), [245, 235, 225]);
+}

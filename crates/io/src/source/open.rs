@@ -126,7 +126,7 @@ pub(super) fn file(
     reader: &Reader,
 ) -> Result<Origin, Problem> {
     let mut file = File::open(path)?;
-    let head = head(&mut file)?;
+    let mut head = head(&mut file)?;
     // Bare samples can start with anything, so then it takes the name too to make a picture.
     let format = Format::of_content(&head)
         .filter(|_| options.raw.is_none() || Format::of_name(path).is_some());
@@ -145,6 +145,13 @@ pub(super) fn file(
         }
         let (head, file) = pictures.into_parts()?;
         return Ok(Origin::Single(Some(reader.read_rest(file, head)?)));
+    }
+    if head.starts_with(b"--") && options.raw.is_none() {
+        let mut pictures = Concatenated::new(Format::Jpeg, head.clone(), file, reader.limits);
+        if pictures.is_multipart() {
+            return Ok(Origin::Concatenated(Box::new(pictures)));
+        }
+        (head, file) = pictures.into_parts()?;
     }
     if format.is_some() || head.is_empty() {
         return Ok(Origin::Single(Some(reader.read_rest(file, head)?)));

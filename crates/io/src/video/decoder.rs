@@ -228,7 +228,10 @@ impl Decoder {
         {
             notice.format.layout = first;
         }
-        let pixels = notice.format.read(&mut self.frames, self.count, reader)?;
+        let mut pixels = notice.format.read(&mut self.frames, self.count, reader)?;
+        if let (Pixels::Image(image), Some(stored)) = (&mut pixels, notice.stored) {
+            stored.mark(image, reader)?;
+        }
         self.count += 1;
         self.last_time = notice.time;
         Ok(Some((pixels, notice.time)))

@@ -8,6 +8,7 @@ use std::io::{BufRead, BufReader, Read};
 use pixgraph_ir::{YuvMatrix, YuvRange};
 
 use super::complaints::{Complaints, Line, Phase};
+use super::stored::Stored;
 use super::{Layout, PixelAspect, Rate, RawFormat};
 
 /// One frame, as the log describes it.
@@ -22,6 +23,7 @@ pub struct Notice {
     /// The length of the whole input in seconds, if that is known.
     pub duration: Option<f64>,
     pub misreading: Option<Misreading>,
+    pub stored: Option<Stored>,
     /// The index of the first video stream that is a track of an MP4 or AVIF file, and no still item.
     pub track: Option<usize>,
 }
@@ -133,6 +135,7 @@ impl Log {
                     true => Some(Misreading::Tiles),
                     false => self.stream.as_deref().and_then(misreading),
                 },
+                stored: self.stream.as_deref().and_then(Stored::of),
                 track: self.track,
             });
         }
@@ -182,9 +185,13 @@ fn video_track(line: &str) -> Option<usize> {
     name.split(['[', '(']).next()?.parse().ok()
 }
 
-fn misreading(stream: &str) -> Option<Misreading> {
+pub fn codec_and_layout(stream: &str) -> Option<(&str, &str)> {
     let (codec, rest) = stream.split_once(", ")?;
-    let layout = rest.split([',', '(']).next()?;
+    Some((codec, rest.split([',', '(']).next()?))
+}
+
+fn misreading(stream: &str) -> Option<Misreading> {
+    let (codec, layout) = codec_and_layout(stream)?;
     if ["ansi", "bintext", "xbin", "idf"].contains(&codec) {
         return Some(Misreading::Text);
     }

@@ -10,6 +10,7 @@ mod layout;
 mod log;
 mod matroska;
 mod packing;
+mod stored;
 pub mod y4m;
 
 pub(crate) use clock::Clock;

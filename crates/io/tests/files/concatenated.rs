@@ -108,3 +108,11 @@ fn a_file_that_is_named_as_video_may_shrink_and_is_passed_over_in_a_folder() {
         (2, 1)
     );
 }
+
+#[test]
+fn the_reply_of_an_ip_camera_is_a_stream() {
+    let boundary = b"--frame\r\nContent-Type: image/jpeg\r\n\r\n";
+    let parts = [10, 80].map(|grey| [boundary, &square("jpg", 8, grey)[..], b"\r\n"].concat());
+    let reply = [&parts.concat()[..], b"--frame\r\n"].concat();
+    assert_eq!(greys(&reply), (vec![10, 80], None));
+}

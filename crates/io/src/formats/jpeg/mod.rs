@@ -28,8 +28,13 @@ pub enum Channels {
 }
 
 pub fn decode(bytes: &[u8], channels: Channels, reader: &Reader) -> Result<Image, Problem> {
-    let scans = Scans::of(bytes)?;
+    // An unfinished download ends in zeros, which would decode as blocks. One may be the half of a 0xff.
+    let zeros = bytes.iter().rev().take_while(|&&byte| byte == 0).count();
+    let scans = Scans::of(&bytes[..bytes.len() - zeros.saturating_sub(1)])?;
     let mut image = match (decode_scans(&scans, channels, reader), scans.has_end) {
+        (Err(Problem::Damaged { .. }), false) if zeros > 1 => {
+            return decode_with_zeros(bytes, channels, reader);
+        }
         (Err(Problem::Damaged { .. }), false) => Err(Problem::cut_short(NAME)),
         (decoded, _) => decoded,
     }?;
@@ -44,6 +49,17 @@ pub fn decode(bytes: &[u8], channels: Channels, reader: &Reader) -> Result<Image
             "this JPEG file may be damaged: its scans have {unused} bytes more than its pixels need"
         )),
     }
+    Ok(image)
+}
+
+/// The codes of a flat picture can be zeros too. Those end with its last block.
+fn decode_with_zeros(bytes: &[u8], channels: Channels, reader: &Reader) -> Result<Image, Problem> {
+    let scans = Scans::of(bytes)?;
+    let decoded = decode_scans(&scans, channels, reader).ok();
+    let mut image =
+        (decoded.filter(|_| scans.unused_bytes() == 0)).ok_or(Problem::cut_short(NAME))?;
+    let warning = "this JPEG file ends in zeros and has no end marker; if it was cut short, its last rows are wrong";
+    image.warnings.push(warning.into());
     Ok(image)
 }
 
@@ -76,9 +92,6 @@ fn problem(error: DecodeErrors) -> Problem {
     match error {
         DecodeErrors::Unsupported(scheme) => Problem::unsupported(NAME, format!("{scheme:?}")),
         DecodeErrors::ExhaustedData | DecodeErrors::IoErrors(_) => Problem::cut_short(NAME),
-        DecodeErrors::SofError(detail) if detail.contains("8-bit") => {
-            Problem::unsupported(NAME, "samples of more than 8 bits")
-        }
         error => Problem::damaged(NAME, error),
     }
 }

@@ -36,6 +36,9 @@ impl<'a> Scans<'a> {
     /// Adds a missing end marker, and puts a fence behind each stretch of progressive codes.
     pub fn of(file: &'a [u8]) -> Result<Self, Problem> {
         let walk = Walk::over(file);
+        if let Some(feature) = walk.unsupported {
+            return Err(Problem::unsupported(NAME, feature));
+        }
         if !walk.has_end && !walk.is_complete() {
             return Err(Problem::cut_short(NAME));
         }
@@ -81,6 +84,8 @@ struct Walk {
     end: usize,
     has_end: bool,
     is_progressive: bool,
+    /// What the decoder lacks, and would call damage.
+    unsupported: Option<&'static str>,
     /// The id of each component, and a bit for each of its 64 coefficients that the scans complete.
     components: Vec<(u8, u64)>,
     /// Where each stretch of progressive codes ends.
@@ -125,7 +130,14 @@ impl Walk {
 
     fn note(&mut self, code: u8, segment: &[u8]) {
         match (code, segment) {
-            (BASELINE..=LOSSLESS, [_, _, _, _, _, _, components @ ..]) => {
+            (BASELINE..=LOSSLESS, [bits, _, _, _, _, _, components @ ..]) => {
+                let mut sampling = components.iter().skip(1).step_by(3);
+                self.unsupported = match bits {
+                    9..=16 => Some("samples of more than 8 bits"),
+                    _ => sampling
+                        .any(|both| both >> 4 == 3)
+                        .then_some("sampling by thirds"),
+                };
                 self.is_progressive = code == PROGRESSIVE;
                 self.components = components.iter().step_by(3).map(|&id| (id, 0)).collect();
             }
@@ -147,17 +159,12 @@ impl Walk {
     }
 }
 
-/// Where the next marker starts, and its code; or else where the file's data ends.
+/// Where the next marker starts, and its code; or else where the file ends.
 fn next_marker(file: &[u8], from: usize) -> (usize, Option<u8>) {
     let mut candidates = memchr::memchr_iter(0xff, &file[from..]).map(|at| from + at);
     // Within a scan, 0xff is stored as 0xff 0. Any number of 0xff may pad a marker.
     let found = candidates.find(|&at| !matches!(file.get(at + 1), Some(0 | 0xff)));
-    if let Some(at) = found {
-        return (at, file.get(at + 1).copied());
-    }
-    // An unfinished download ends in zeros, which would decode as blocks. One may be the half of a 0xff.
-    let zeros = file[from..].iter().rev().take_while(|&&byte| byte == 0);
-    (file.len() - zeros.count().saturating_sub(1), None)
+    found.map_or((file.len(), None), |at| (at, file.get(at + 1).copied()))
 }
 
 /// The content of the segment whose length stands at `at`.

@@ -16,23 +16,39 @@ pub struct Frames {
 
 impl Frames {
     pub fn of(description: &str, pages: usize) -> Self {
-        let described = match stated_axes(description) {
-            Some(axes) => Some(Self::along(&axes, pages)),
+        // With no channels, there is nothing to get wrong but the order of the other axes.
+        let matters = |axes: &Vec<(char, usize)>| {
+            axes.iter().any(|&(name, len)| name == 'C' && len > 1) || flattening(axes).is_some()
+        };
+        let described = match stated_axes(description).filter(matters) {
+            // tifffile keeps a last axis of 3 or 4 within each page, as colours.
+            Some(axes) => Some(
+                Self::along(&axes, pages).or_else(|| match axes.split_last()? {
+                    ((_, 3 | 4), outer) if description.starts_with('{') => {
+                        Self::along(outer, pages)
+                    }
+                    _ => None,
+                }),
+            ),
             None if ome::describes(description) => Some(ome::frames(description, pages)),
             None => None,
-        };
-        let plain = |warning| Self {
-            frames: (0..pages).map(|page| vec![page]).collect(),
-            warning,
         };
         match described {
             Some(Some(frames)) => frames,
             // A program that saves one page of a stack often keeps the stack's description.
-            Some(None) if pages > 1 => plain(Some(format!(
-                "its description does not say which channel each of its {pages} pages is, so each is \
-                 read as a frame"
-            ))),
-            _ => plain(None),
+            Some(None) if pages > 1 => {
+                Self::page_by_page(pages, Some("does not say which channel each page is"))
+            }
+            _ => Self::page_by_page(pages, None),
+        }
+    }
+
+    /// A frame for each page, and a warning if that is because of what the description does.
+    pub fn page_by_page(pages: usize, because: Option<&str>) -> Self {
+        let warning = |why| format!("its description {why}, so each page is read as a frame");
+        Self {
+            frames: (0..pages).map(|page| vec![page]).collect(),
+            warning: because.map(warning),
         }
     }
 
@@ -90,10 +106,10 @@ pub fn stacked_pictures(description: &str) -> usize {
 fn stated_axes(description: &str) -> Option<Vec<(char, usize)>> {
     if description.starts_with("ImageJ=") {
         let axes = [('T', "frames"), ('Z', "slices"), ('C', "channels")];
-        let axes = axes.map(|(name, key)| (name, imagej_count(description, key)));
-        // With no channels, there is nothing to get wrong but the order of slices and times.
-        let matters = axes[2].1 > 1 || flattening(&axes).is_some();
-        return matters.then(|| axes.into());
+        return Some(
+            axes.map(|(name, key)| (name, imagej_count(description, key)))
+                .into(),
+        );
     }
     // tifffile's own description. Without names for the axes, any of them may be the channels.
     let stated: serde_json::Value = serde_json::from_str(description).ok()?;

@@ -4,8 +4,8 @@ use std::io::{Read, Seek};
 
 use oxiarc_tiff::decode::{ChunkBuffers, chunk_output_len, decode_chunk, place_chunk};
 use oxiarc_tiff::{
-    ChunkGeometry, CompressionMethod, FormatError, ImageInfo, Leniency, OutputBudget, Predictor,
-    SampleType, TiffError, Warnings,
+    ChunkGeometry, CompressionMethod, FillOrder, FormatError, ImageInfo, Leniency, OutputBudget,
+    Predictor, SampleType, TiffError, Warnings,
 };
 use pixgraph_ir::{AlignedBytes, Element, Memory, Scalar, Shape, Tensor};
 
@@ -17,6 +17,7 @@ use crate::{Image, Problem, Reader};
 
 /// Uncompressed strips are cut to about this, which stays in the cache while the library copies it.
 const STRIP_BYTES: u64 = 1 << 16;
+const USUAL_TILE_PIXELS: u64 = 1024 * 1024;
 
 /// The samples of a page. Chunks that the file leaves out are filled with `no_data`.
 pub fn samples<R: Read + Seek>(
@@ -88,6 +89,9 @@ fn settle(page: &mut ImageInfo, file_bytes: u64) -> Result<(), Problem> {
     if page.chunks.offsets().len() < page.chunk_count() as usize {
         return Err(Problem::damaged(NAME, "it lists too few strips or tiles"));
     }
+    if page.compression == CompressionMethod::Jpeg {
+        page.fill_order = FillOrder::Msb2Lsb;
+    }
     if !page.compression.allows_predictor() {
         page.predictor = Predictor::None;
     }
@@ -130,7 +134,9 @@ fn cut_strips(page: &mut ImageInfo) -> Result<(), Problem> {
     // A new strip must not straddle two old ones, which may lie apart.
     let most = (STRIP_BYTES / row_bytes).clamp(1, old_rows.into()) as u32;
     let fits = |rows: &u32| strips == 1 || old_rows % rows == 0;
-    *rows_per_strip = (1..=most).rev().find(fits).unwrap_or(1);
+    // Tiny strips would make a table that is larger than the picture.
+    let rows = (most.div_ceil(16)..=most).rev().find(fits);
+    *rows_per_strip = rows.unwrap_or(old_rows);
     byte_counts.clear();
     for old_offsets in old_offsets.chunks(strips as usize).take(planes.into()) {
         for row in (0..height).step_by(*rows_per_strip as usize) {
@@ -150,6 +156,11 @@ fn require_room_for_a_chunk(page: &ImageInfo, size: usize, reader: &Reader) -> R
     let pixel_bytes = u64::from(page.plane_samples_per_pixel()) * size as u64;
     let decoded = (u64::from(width) * u64::from(height)).saturating_mul(pixel_bytes);
     reader.limits.check_bytes(decoded)?;
+    // A tile may be larger than its page, but not without bound.
+    if u64::from(width) * u64::from(height) > USUAL_TILE_PIXELS {
+        let tile = Shape::new(width as usize, height as usize, 1);
+        reader.limits.check(Element::U8, tile)?;
+    }
     let stored = page.chunks.byte_counts().iter().max().copied();
     let needed = decoded.saturating_mul(2) + stored.unwrap_or(0);
     let reserved = Vec::<u8>::new().try_reserve_exact(needed as usize);

@@ -16,7 +16,7 @@ pub fn frames(xml: &str, pages: usize) -> Option<Frames> {
     let own_id = document.root_element().attribute("UUID");
     // For each series, slice and time: the page of each channel that is in this file.
     let mut frames = BTreeMap::<_, BTreeMap<usize, usize>>::new();
-    let (mut warning, mut next_page) = (None, 0);
+    let (mut warning, mut next_page, mut unplaced) = (None, 0, pages);
     for (series, pixels) in named(document.descendants(), "Pixels").enumerate() {
         let axes = axes(pixels)?;
         let planes = (axes.iter()).try_fold(1usize, |count, &(_, len)| count.checked_mul(len))?;
@@ -35,6 +35,7 @@ pub fn frames(xml: &str, pages: usize) -> Option<Frames> {
         }
         for (first_page, first_plane, count) in runs {
             for (page, plane) in (first_page..pages).zip(first_plane..planes).take(count) {
+                unplaced = unplaced.checked_sub(1)?;
                 let (channel, rest) = split(plane, &axes);
                 frames
                     .entry((series, rest))

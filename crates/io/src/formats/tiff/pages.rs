@@ -76,9 +76,14 @@ impl<R: Read + Seek> Pages<R> {
                 "a stack with only one directory, as MetaMorph writes, and ImageJ over 4 GiB";
             return Err(Problem::unsupported(NAME, feature));
         }
-        let frames = Frames::of(&description, directories.len());
-        if let Some(channels @ 5..) = frames.frames.iter().map(Vec::len).max() {
-            return Err(Problem::unsupported(NAME, format!("{channels} channels")));
+        let mut frames = Frames::of(&description, directories.len());
+        let channels = frames.frames.iter().map(Vec::len).max().unwrap_or(1);
+        let samples = file.number(&first, Tag::SamplesPerPixel).unwrap_or(1);
+        // tifffile calls the first axis of any stack its channels, unless it is told otherwise.
+        if channels > 4 || (channels > 1 && samples > 1) {
+            let total = (channels as u64).saturating_mul(samples);
+            let why = format!("makes {total} channels of its pages, but an image has at most 4");
+            frames = Frames::page_by_page(directories.len(), Some(&why));
         }
         let is_zeiss = first.get_raw(ZEISS_INFO).is_some();
         Ok(Self {

@@ -66,6 +66,12 @@ impl<R: Read> Concatenated<R> {
         second.pixels > 0 && (second.pixels >= first.pixels || self.format == Format::Netpbm)
     }
 
+    /// Whether the first picture follows the boundary and headers of a multipart reply, as from an IP camera.
+    pub fn is_multipart(&mut self) -> bool {
+        let start = self.next_start(0, MAX_GAP_BYTES);
+        start.is_some_and(|start| is_between_frames(&self.bytes.held[..start]))
+    }
+
     /// The bytes that have been read, and the rest.
     pub fn into_parts(self) -> Result<(Vec<u8>, R), Problem> {
         match self.bytes.failure {

@@ -65,10 +65,11 @@ impl Record {
     fn file_entry(&self, path: &Path, frame: u64) -> (u64, u64) {
         // A list states its frame's number. A picture stays right when that moves, unless its name does.
         let number = ListFormat::of_name(path).map(|_| frame);
+        let file = length_and_time(path);
         let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
         (
             digest(path),
-            digest((self.recipe, self.stamps.of(frame), number)),
+            digest((self.recipe, self.stamps.of(frame), number, file)),
         )
     }
 
@@ -115,15 +116,15 @@ impl Record {
     }
 
     fn sequence_entry(&self, path: &Path) -> Option<(u64, u64)> {
-        let file = fs::metadata(path).ok()?;
-        let stamp = (
-            self.recipe,
-            self.stamps.of_all(),
-            file.len(),
-            file.modified().ok(),
-        );
+        let stamp = (self.recipe, self.stamps.of_all(), length_and_time(path)?);
         Some((digest(()), digest(stamp)))
     }
+}
+
+/// What changes if a result is replaced or cut after its run.
+fn length_and_time(path: &Path) -> Option<(u64, SystemTime)> {
+    let file = fs::metadata(path).ok()?;
+    Some((file.len(), file.modified().ok()?))
 }
 
 /// When a file was written. No result is empty, though a power cut can leave one so.
