@@ -234,7 +234,7 @@ impl Decoder {
         }
         self.count += 1;
         self.last_time = notice.time;
-        Ok(Some((pixels, notice.time)))
+        Ok(Some((pixels, notice.time.filter(|_| !notice.is_bare))))
     }
 
     /// Waits for the next frame to start, and says what it is.

@@ -16,6 +16,8 @@ use super::{Layout, PixelAspect, Rate, RawFormat};
 pub struct Notice {
     pub format: RawFormat,
     pub time: Option<f64>,
+    /// Whether the stream has no container, and so no times. Those that ffmpeg 4.4 makes up are uneven.
+    pub is_bare: bool,
     /// Whether its colours need a matrix other than BT.601 and BT.709.
     pub foreign_matrix: bool,
     pub rate: Option<Rate>,
@@ -127,6 +129,7 @@ impl Log {
                     Layout::named(value(line, " fmt:")?)?,
                 )?,
                 time: ticks.map(|ticks| clock.time_of(ticks.unsigned_abs()).copysign(ticks as f64)),
+                is_bare: matches!(&*self.container, "h264" | "hevc"),
                 foreign_matrix: false,
                 rate: self.rate,
                 pixel_aspect: value(line, " sar:").and_then(PixelAspect::parse),

@@ -384,3 +384,12 @@ fn an_avif_file_gives_all_its_frames_and_all_its_tiles_or_an_error() {
         "{error}"
     );
 }
+
+#[test]
+fn a_stream_with_no_container_has_the_times_of_its_rate() {
+    let Some(folder) = studio() else { return };
+    let video = film(folder.path(), "a.h264", "64x48", "-pix_fmt yuv420p");
+    let times: Vec<_> = whole(&video).into_iter().map(|(_, time)| time).collect();
+    let tenths: Vec<_> = (0..10).map(|n| Some(f64::from(n) / 10.0)).collect();
+    assert_eq!(times, tenths);
+}
