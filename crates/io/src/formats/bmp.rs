@@ -3,7 +3,7 @@
 //! The reader is our own, since that of the `image` crate refuses or changes some ordinary files.
 //! `tests/files/quirks.rs` has them.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use image::{ExtendedColorType, ImageError, codecs::bmp::BmpEncoder};
 use pixgraph_ir::{Element, Shape};
@@ -116,15 +116,16 @@ impl Colors {
     }
 
     fn expand(&self, stored: &[u8], bits: usize, row: &mut [u8], channels: usize) {
-        let pixels = row.chunks_exact_mut(channels);
         match self {
             Self::Palette(_) => palette::unpack(stored, bits, row),
             Self::Masks(_) if bits == 24 => {
-                for (rgb, &[b, g, r]) in pixels.zip(stored.as_chunks().0) {
-                    rgb.copy_from_slice(&[r, g, b]);
+                for (rgb, &[b, g, r]) in row.as_chunks_mut().0.iter_mut().zip(stored.as_chunks().0)
+                {
+                    *rgb = [r, g, b];
                 }
             }
             Self::Masks(masks) => {
+                let pixels = row.chunks_exact_mut(channels);
                 for (pixel, stored) in pixels.zip(stored.chunks_exact(bits / 8).map(little_endian))
                 {
                     for (sample, &mask) in pixel.iter_mut().zip(masks) {
@@ -211,9 +212,12 @@ pub fn encode(samples: Samples<'_>, out: &mut impl Write) -> io::Result<()> {
         3 => ExtendedColorType::Rgb8,
         _ => ExtendedColorType::Rgba8,
     };
-    let written = BmpEncoder::new(out).encode(samples.bytes, width, height, color);
+    // It writes a pixel at a time, which is cheap only where the buffer is inlined.
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    let written = BmpEncoder::new(&mut out).encode(samples.bytes, width, height, color);
     written.map_err(|error| match error {
         ImageError::IoError(error) => error,
         _ => io::Error::other("BMP files end at 4 GiB; write .npy"),
-    })
+    })?;
+    out.flush()
 }

@@ -4,8 +4,8 @@ use std::io::{Read, Seek};
 
 use oxiarc_tiff::decode::{ChunkBuffers, chunk_output_len, decode_chunk, place_chunk};
 use oxiarc_tiff::{
-    ChunkGeometry, CompressionMethod, FillOrder, FormatError, ImageInfo, Leniency, OutputBudget,
-    Predictor, SampleType, TiffError, Warnings,
+    ChunkGeometry, ChunkType, CompressionMethod, FillOrder, FormatError, ImageInfo, Leniency,
+    OutputBudget, Predictor, SampleType, TiffError, Warnings,
 };
 use pixgraph_ir::{AlignedBytes, Element, Memory, Scalar, Shape, Tensor};
 
@@ -15,8 +15,6 @@ use super::{NAME, problem};
 use crate::formats::narrow_floats;
 use crate::{Image, Problem, Reader};
 
-/// Uncompressed strips are cut to about this, which stays in the cache while the library copies it.
-const STRIP_BYTES: u64 = 1 << 16;
 const USUAL_TILE_PIXELS: u64 = 1024 * 1024;
 
 /// The samples of a page. Chunks that the file leaves out are filled with `no_data`.
@@ -32,14 +30,21 @@ pub fn samples<R: Read + Seek>(
     let shape = Shape::new(width, height, page.samples_per_pixel.into());
     let mut tensor = reader.room(element, shape)?;
     settle(page, file.bytes.len())?;
-    require_room_for_a_chunk(page, stored_size, reader)?;
+    let page = &*page;
+    let mut decode = |samples: &mut [u8]| {
+        if is_verbatim(page, stored_size) {
+            return read_verbatim(file, page, samples);
+        }
+        require_room_for_a_chunk(page, stored_size, reader)?;
+        decompress(file, page, &codecs, samples)
+    };
 
     let is_sparse = page.chunks.offsets().contains(&0);
     if stored_size == element.size() {
         if is_sparse {
             fill(&mut tensor, no_data);
         }
-        decode(file, page, &codecs, tensor.bytes_mut())?;
+        decode(tensor.bytes_mut())?;
     } else {
         reader.limits.check_bytes(2 * tensor.bytes().len() as u64)?;
         let mut wide = AlignedBytes::zeroed(2 * tensor.bytes().len())?;
@@ -47,7 +52,7 @@ pub fn samples<R: Read + Seek>(
             let samples = wide.bytes_mut().as_chunks_mut().0;
             samples.fill(no_data.to_le_bytes());
         }
-        decode(file, page, &codecs, wide.bytes_mut())?;
+        decode(wide.bytes_mut())?;
         narrow_floats(wide.bytes(), tensor.bytes_mut());
     }
     let warnings = codecs.warnings();
@@ -84,7 +89,7 @@ fn element(page: &ImageInfo) -> Result<(Element, usize), Problem> {
     Ok((element, stored.byte_width()))
 }
 
-/// Mends what writers get wrong and libtiff forgives, and cuts long uncompressed strips.
+/// Mends what writers get wrong and libtiff forgives.
 fn settle(page: &mut ImageInfo, file_bytes: u64) -> Result<(), Problem> {
     if page.chunks.offsets().len() < page.chunk_count() as usize {
         return Err(Problem::damaged(NAME, "it lists too few strips or tiles"));
@@ -95,9 +100,14 @@ fn settle(page: &mut ImageInfo, file_bytes: u64) -> Result<(), Problem> {
     if !page.compression.allows_predictor() {
         page.predictor = Predictor::None;
     }
-    if page.compression == CompressionMethod::None && !page.is_subsampled() {
-        cut_strips(page)?;
-    }
+    // The length of an uncompressed strip follows from its size, whatever the file says.
+    let known_counts = match has_plain_strips(page) {
+        true => (0..page.chunk_count())
+            .map(|strip| chunk_output_len(page, strip, &limits()))
+            .collect(),
+        false => Ok(Vec::new()),
+    };
+    let known_counts = known_counts.map_err(problem)?;
     let (ChunkGeometry::Strips {
         offsets,
         byte_counts,
@@ -108,6 +118,7 @@ fn settle(page: &mut ImageInfo, file_bytes: u64) -> Result<(), Problem> {
         byte_counts,
         ..
     }) = &mut page.chunks;
+    (byte_counts.iter_mut().zip(known_counts)).for_each(|(count, known)| *count = known as u64);
     let is_alone = offsets.len() == 1;
     for (offset, count) in offsets.iter().zip(byte_counts) {
         // A count that is missing or too large does no harm if the samples are all there.
@@ -118,34 +129,42 @@ fn settle(page: &mut ImageInfo, file_bytes: u64) -> Result<(), Problem> {
     Ok(())
 }
 
-/// Splits uncompressed strips between their rows, and takes their lengths from the size of a row.
-fn cut_strips(page: &mut ImageInfo) -> Result<(), Problem> {
-    let row_bytes = page.chunk_row_bytes(page.width, 0).map_err(problem)?;
-    let (height, planes, strips) = (page.height, page.plane_count(), page.chunks_down());
-    let ChunkGeometry::Strips {
-        rows_per_strip,
-        offsets,
-        byte_counts,
-    } = &mut page.chunks
-    else {
-        return Ok(());
-    };
-    let (old_rows, old_offsets) = ((*rows_per_strip).min(height), std::mem::take(offsets));
-    // A new strip must not straddle two old ones, which may lie apart.
-    let most = (STRIP_BYTES / row_bytes).clamp(1, old_rows.into()) as u32;
-    let fits = |rows: &u32| strips == 1 || old_rows % rows == 0;
-    // Tiny strips would make a table that is larger than the picture.
-    let rows = (most.div_ceil(16)..=most).rev().find(fits);
-    *rows_per_strip = rows.unwrap_or(old_rows);
-    byte_counts.clear();
-    for old_offsets in old_offsets.chunks(strips as usize).take(planes.into()) {
-        for row in (0..height).step_by(*rows_per_strip as usize) {
-            offsets.push(match old_offsets[(row / old_rows) as usize] {
-                0 => 0,
-                start => start.saturating_add(u64::from(row % old_rows) * row_bytes),
-            });
-            byte_counts.push(u64::from((*rows_per_strip).min(height - row)) * row_bytes);
+fn has_plain_strips(page: &ImageInfo) -> bool {
+    (page.compression, page.chunk_type()) == (CompressionMethod::None, ChunkType::Strip)
+}
+
+/// Whether the strips hold the samples just as a tensor does, but for their byte order.
+fn is_verbatim(page: &ImageInfo, sample_bytes: usize) -> bool {
+    has_plain_strips(page)
+        && (page.predictor, page.fill_order) == (Predictor::None, FillOrder::Msb2Lsb)
+        && usize::from(page.bits_per_sample[0]) == 8 * sample_bytes
+        && page.plane_count() == 1
+        && !page.is_subsampled()
+}
+
+/// Reads such strips straight into their places. The library would copy each twice.
+fn read_verbatim<R: Read + Seek>(
+    file: &mut File<R>,
+    page: &ImageInfo,
+    samples: &mut [u8],
+) -> Result<(), Problem> {
+    let row_bytes = samples.len() / page.height as usize;
+    let sample_bytes = usize::from(page.bits_per_sample[0] / 8);
+    let (strips, mut position) = (
+        samples.chunks_mut(row_bytes * page.chunk_dimensions().1 as usize),
+        0,
+    );
+    for (strip, &offset) in strips
+        .zip(page.chunks.offsets())
+        .filter(|(_, offset)| **offset != 0)
+    {
+        // A seek would empty the file's buffer, and most strips follow each other.
+        if offset != position {
+            file.bytes.seek_to(offset).map_err(problem)?;
         }
+        file.bytes.read_exact(strip).map_err(problem)?;
+        page.endian.to_native_in_place(strip, sample_bytes);
+        position = offset + strip.len() as u64;
     }
     Ok(())
 }
@@ -173,7 +192,7 @@ fn fill(tensor: &mut Tensor, value: f64) {
     (bytes.chunks_exact_mut(element.size())).for_each(|sample| value.store(element, sample));
 }
 
-fn decode<R: Read + Seek>(
+fn decompress<R: Read + Seek>(
     file: &mut File<R>,
     page: &ImageInfo,
     codecs: &Codecs,

@@ -56,7 +56,7 @@ impl Colors {
     }
 
     /// Takes the channels for bands, whatever the tags call them.
-    pub fn as_bands(self) -> Self {
+    pub fn into_bands(self) -> Self {
         let model = Model::Bands;
         Self { model, ..self }
     }

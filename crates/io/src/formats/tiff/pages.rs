@@ -123,7 +123,7 @@ impl<R: Read + Seek> Pages<R> {
         let mut layout = file.layout(&directory)?;
         let mut colors = Colors::of(&layout, self.is_microscopy)?;
         if self.is_zeiss && layout.samples_per_pixel > 1 {
-            colors = colors.as_bands();
+            colors = colors.into_bands();
         }
         if colors.is_cmyk() && file.number(&directory, Tag::InkSet).unwrap_or(CMYK) != CMYK {
             return Err(Problem::unsupported(NAME, "inks other than CMYK"));

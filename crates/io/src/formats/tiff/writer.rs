@@ -2,9 +2,12 @@
 
 use std::io::{self, Seek, Write};
 
-use oxiarc_tiff::{ColorType, Encoder, ImageSpec, SampleFormat, TiffError, UsageError};
+use oxiarc_tiff::{ColorType, Encoder, ImageSpec, Layout, SampleFormat, TiffError, UsageError};
 
 use crate::writer::Samples;
+
+/// The library copies each strip, and one of this size stays in the cache meanwhile.
+const STRIP_BYTES: usize = 1 << 18;
 
 /// Writes uncompressed pages of any element type. The file is whole after each page.
 pub struct PageWriter<W: Write + Seek>(Encoder<W>);
@@ -30,7 +33,9 @@ impl<W: Write + Seek> PageWriter<W> {
         };
         let (width, height) = (shape.width() as u32, shape.height() as u32);
         let page = ImageSpec::new(width, height, color(8 * element.size() as u8));
-        let page = page.with_sample_format(format);
+        let row_bytes = shape.width() * shape.channels() * element.size();
+        let rows_per_strip = (STRIP_BYTES / row_bytes).clamp(1, shape.height()) as u32;
+        let page = (page.with_sample_format(format)).with_layout(Layout::Strips { rows_per_strip });
         (samples
             .bytes
             .chunks_exact(samples.bytes.len() / shape.batch()))
