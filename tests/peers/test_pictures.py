@@ -259,8 +259,10 @@ def test_deep_grey_video_gives_its_stored_values(tmp_path, bits):
 
 
 def test_labels_that_only_ffmpeg_reads(tmp_path):
-    Image.fromarray(CLASSES == 1).save(tmp_path / "a.pcx")
-    expect(tmp_path / "a.pcx", CLASSES == 1, "color: Labels")
+    Image.fromarray(CLASSES == 1).save(tmp_path / "a.png")
+    command = ["ffmpeg", "-v", "error", "-i", "a.png", "-c:v", "copy", "a.mov"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    expect(tmp_path / "a.mov", CLASSES == 1, "color: Labels")
     mask = Image.fromarray(CLASSES)
     mask.putpalette([0, 0, 0, 80, 80, 80, 160, 160, 160])
     for name in ["a.gif", "a.tga"]:

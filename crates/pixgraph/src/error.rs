@@ -30,10 +30,6 @@ pub enum Error {
     #[error("the input `{name}` was not given")]
     #[non_exhaustive]
     MissingInput { name: String },
-    /// The samples of a picture cannot become what its input declares.
-    #[error("the input `{name}`: {cause}")]
-    #[non_exhaustive]
-    InputSamples { name: String, cause: String },
     /// A frame of a stream has too few inputs, or too many.
     #[error("this frame has {found} inputs, but the stream leaves {wanted} open")]
     #[non_exhaustive]
@@ -60,6 +56,10 @@ pub enum Error {
     )]
     #[non_exhaustive]
     MemoryLimit { needed: u64, limit: u64 },
+    /// The samples of a picture cannot become what its input declares.
+    #[error("the input `{name}`: {cause}")]
+    #[non_exhaustive]
+    InputSamples { name: String, cause: String },
 }
 
 // At this size, clippy would warn of each function of a user that returns one.

@@ -38,7 +38,7 @@ def saved_files(folder):
 
 @pytest.mark.parametrize(
     "declared",
-    [{}, {"color": "Gray", "dtype": "u1"}, {"color": "Rgba", "dtype": "u2"}, {"color": "Labels"}],
+    [{}, {"color": "Gray", "dtype": "U8"}, {"color": "Rgba", "dtype": "U16"}, {"color": "Labels"}],
 )
 def test_every_way_to_give_a_file_agrees(tmp_path, declared):
     pipeline = copying(**declared)
@@ -55,7 +55,7 @@ def test_every_way_to_give_a_file_agrees(tmp_path, declared):
 
 def test_a_deep_pillow_image_keeps_its_brightness(tmp_path):
     (tmp_path / "a.pgm").write_bytes(b"P2 3 1 65535 0 25700 65535")
-    found = copying(color="Gray", dtype="u1").run(Image.open(tmp_path / "a.pgm"))["a"]
+    found = copying(color="Gray", dtype="U8").run(Image.open(tmp_path / "a.pgm"))["a"]
     assert_array_equal(found, [[0, 100, 255]])
 
 
@@ -67,7 +67,7 @@ def test_bytes_are_a_file():
 
 
 def test_labels_are_checked_in_each_frame():
-    pipeline = copying(color="Labels", dtype="u1")
+    pipeline = copying(color="Labels", dtype="U8")
     masks = [pixgraph.Picture(CLASSES * np.int64(step)) for step in (1, 200)]
     results = pipeline.map(masks)
     assert_array_equal(next(results)["a"], CLASSES, strict=True)
@@ -78,8 +78,8 @@ def test_labels_are_checked_in_each_frame():
 def test_bits_are_scaled_and_survive_the_text_of_a_graph():
     samples = np.array([[0, 1024, 2048, 4095]], np.uint16)
     with pytest.warns(RuntimeWarning, match="`bits: 12`"):
-        copying(dtype="u1").run(pixgraph.Picture(samples))
-    pipeline = pixgraph.loads(copying(dtype="u1", bits=12).graph.to_ron())
+        copying(dtype="U8").run(pixgraph.Picture(samples))
+    pipeline = pixgraph.loads(copying(dtype="U8", bits=12).graph.to_ron())
     assert_array_equal(pipeline.run(pixgraph.Picture(samples))["a"], [[0, 64, 128, 255]])
     assert_array_equal(copying(bits=12).run(samples)["a"], [[0, 16388, 32776, 65535]])
 

@@ -50,7 +50,9 @@ const INTERRUPT_PERIOD: Duration = Duration::from_millis(20);
 /// }
 /// # Ok::<(), pixgraph::Error>(())
 /// ```
-pub struct Stream(ProcessBound<InFlight>);
+pub struct Stream {
+    in_flight: ProcessBound<InFlight>,
+}
 
 struct InFlight {
     engine: Engine,
@@ -61,7 +63,8 @@ struct InFlight {
 impl Stream {
     pub(crate) fn new(engine: Engine) -> Self {
         let pending = VecDeque::new();
-        Self(ProcessBound::new(InFlight { engine, pending }))
+        let in_flight = ProcessBound::new(InFlight { engine, pending });
+        Self { in_flight }
     }
 
     /// Adds the next frame, and gives the results that have become ready.
@@ -69,7 +72,7 @@ impl Stream {
     /// This waits only if the stream is full.
     #[must_use = "these results are not given again"]
     pub fn push(&mut self, inputs: impl StreamInputs) -> Vec<Result<Outputs, Error>> {
-        match self.0.get_mut() {
+        match self.in_flight.get_mut() {
             Some(frames) => frames.push(inputs),
             None => vec![Err(forked())],
         }
@@ -78,7 +81,7 @@ impl Stream {
     /// Waits for the results of every frame so far. The stream can go on afterwards.
     #[must_use = "these results are not given again"]
     pub fn flush(&mut self) -> Vec<Result<Outputs, Error>> {
-        match self.0.get_mut() {
+        match self.in_flight.get_mut() {
             Some(frames) => iter::from_fn(|| frames.oldest()).collect(),
             None => vec![Err(forked())],
         }
@@ -100,21 +103,23 @@ impl Stream {
     ///
     /// The memory goes back to the stream after its run, so the samples are those of an earlier frame.
     pub fn buffer(&self, element: Element, shape: Shape) -> Result<Tensor, Error> {
-        let frames = self.0.get().ok_or_else(forked)?;
+        let frames = self.in_flight.get().ok_or_else(forked)?;
         Ok(frames.engine.pool().tensor(element, shape)?)
     }
 
     /// For pixgraph's own tests, which batch frames on any device.
     #[doc(hidden)]
     pub fn with_batch(self, frames: usize) -> Self {
-        self.0.get().inspect(|own| own.engine.fix_batch(frames));
+        self.in_flight
+            .get()
+            .inspect(|own| own.engine.fix_batch(frames));
         self
     }
 
     /// For pixgraph's own program, which decodes and encodes on the stream's threads.
     #[doc(hidden)]
     pub fn into_engine(self) -> Engine {
-        self.0
+        self.in_flight
             .into_inner()
             .expect("the program does not fork")
             .engine
@@ -163,7 +168,10 @@ impl InFlight {
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let in_flight = self.0.get().map_or(0, |frames| frames.pending.len());
+        let in_flight = self
+            .in_flight
+            .get()
+            .map_or(0, |frames| frames.pending.len());
         write!(f, "Stream({in_flight} in flight)")
     }
 }

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import as_array, encoded
+from ._arrays import as_array
 
 
 def read_image(path: str | PathLike[str] | bytes | bytearray | memoryview) -> NDArray[Any]:
@@ -14,8 +14,7 @@ def read_image(path: str | PathLike[str] | bytes | bytearray | memoryview) -> ND
 
     Bytes are the file's content, and not its name. Colour is in RGB order.
     """
-    content = encoded(path)
-    return _native.read_image(path if content is None else content)
+    return _native.read_image(bytes(path) if isinstance(path, bytearray | memoryview) else path)
 
 
 def write_image(path: str | PathLike[str], image: Any) -> None:
