@@ -3,7 +3,7 @@
 //! The reader is our own, since that of the `image` crate refuses or changes some ordinary files.
 //! `tests/files/quirks.rs` has them.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 use image::{ExtendedColorType, ImageError, codecs::bmp::BmpEncoder};
 use pixgraph_ir::{Element, Shape};
@@ -212,12 +212,9 @@ pub fn encode(samples: Samples<'_>, out: &mut impl Write) -> io::Result<()> {
         3 => ExtendedColorType::Rgb8,
         _ => ExtendedColorType::Rgba8,
     };
-    // It writes a pixel at a time, which is cheap only where the buffer is inlined.
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    let written = BmpEncoder::new(&mut out).encode(samples.bytes, width, height, color);
+    let written = BmpEncoder::new(out).encode(samples.bytes, width, height, color);
     written.map_err(|error| match error {
         ImageError::IoError(error) => error,
         _ => io::Error::other("BMP files end at 4 GiB; write .npy"),
-    })?;
-    out.flush()
+    })
 }
