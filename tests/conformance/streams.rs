@@ -11,7 +11,7 @@ use pixgraph::{
 };
 use pixgraph_cpu::{Cpu, Reference};
 use pixgraph_opencl::OpenCl;
-use pixgraph_scheduler::{Backend, CostModel, Executable, Job, Plan};
+use pixgraph_scheduler::{Backend, Compiled, CostModel, Executable, Guards, Job, Plan};
 use pixgraph_tests::{random_image, skip};
 
 const STATELESS: &str = r#"
@@ -136,8 +136,17 @@ impl Backend for Unlucky {
         Reference.cost_model()
     }
 
-    fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
-        Ok(Box::new(UnluckyRun(Reference.prepare(plan)?, self.clone())))
+    fn compile(&self, _: &Plan, _: &Guards) -> Result<Arc<dyn Compiled>, DeviceError> {
+        Ok(Arc::new(self.clone()))
+    }
+}
+
+impl Compiled for Unlucky {
+    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
+        Ok(Box::new(UnluckyRun(
+            Reference.prepare(plan)?,
+            (*self).clone(),
+        )))
     }
 }
 

@@ -7,7 +7,7 @@ use pixgraph_ir::{
     AlignedBytes, ForkSafeMutex, Id, IdVec, List, PlaneId, Source, Stop, TableId, View,
 };
 use pixgraph_scheduler::{
-    Activity, Backend, Carried, CostModel, DeviceError, Executable, Job, Plan, Step, Timing,
+    Activity, Backend, Carried, CostModel, DeviceError, Executable, Guards, Job, Plan, Step, Timing,
 };
 
 use crate::{
@@ -112,6 +112,14 @@ impl Backend for Cpu {
         &RowStreaming
     }
 
+    fn compile(
+        &self,
+        _: &Plan,
+        _: &Guards,
+    ) -> Result<Arc<dyn pixgraph_scheduler::Compiled>, DeviceError> {
+        Ok(Arc::new(self.clone()))
+    }
+
     fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
         let program = plan.program();
         let mut tables = program.tables.map(|_| AlignedBytes::default());
@@ -151,6 +159,12 @@ impl Backend for Cpu {
         let memory = crate::image_memory(bytes)
             .map_err(|cause| DeviceError::out_of_memory(self.name(), cause))?;
         Ok(Box::new(memory))
+    }
+}
+
+impl pixgraph_scheduler::Compiled for Cpu {
+    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
+        self.prepare(plan)
     }
 }
 

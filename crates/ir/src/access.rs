@@ -4,11 +4,11 @@ use crate::{Axis, PlaneId, Program, Rect, Scalar, Span, TableId, TapsId, Uniform
 
 /// What a read sees outside its plane. It belongs to the read, not to the plane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Border {
+pub enum Border<Fill = Scalar> {
     /// Nothing: whoever built the read promises that it stays inside.
     Inside,
     /// One value, of the plane's own element type.
-    Constant(Scalar),
+    Constant(Fill),
     /// `aaa|abc`
     Replicate,
     /// `cba|abc`
@@ -21,7 +21,28 @@ pub enum Border {
     Undefined,
 }
 
-impl Border {
+/// A border within an instruction. Its constant is a uniform, so that one kernel serves every value.
+pub type ReadBorder = Border<UniformId>;
+
+impl<Fill: Copy> Border<Fill> {
+    /// The same border, with its constant in another form.
+    pub fn map<Other>(self, convert: impl FnOnce(Fill) -> Other) -> Border<Other> {
+        match self {
+            Self::Inside => Border::Inside,
+            Self::Constant(fill) => Border::Constant(convert(fill)),
+            Self::Replicate => Border::Replicate,
+            Self::Reflect => Border::Reflect,
+            Self::Reflect101 => Border::Reflect101,
+            Self::Wrap => Border::Wrap,
+            Self::Undefined => Border::Undefined,
+        }
+    }
+
+    /// Whether one value lies all around the plane.
+    pub fn is_filled(self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Undefined)
+    }
+
     /// The coordinate in `0..len` that stands for `at`, or `None` where [`Border::fill`] does.
     #[inline]
     pub fn resolve(self, at: i64, len: usize) -> Option<usize> {
@@ -46,18 +67,12 @@ impl Border {
         Some(inside as usize)
     }
 
-    /// The value seen outside, for the borders that have only one.
-    pub fn fill(self, element: crate::Element) -> Option<Scalar> {
-        match self {
-            Self::Constant(value) => Some(value),
-            Self::Undefined => Some(Scalar::nearest(0.0, element)),
-            _ => None,
-        }
-    }
-
     /// The part of `0..len` that reads of `span` touch.
     pub fn resolve_span(self, span: Span, len: usize) -> Span {
         let (whole, n) = (Span::of(len), len as i64);
+        if whole.contains(span) {
+            return span;
+        }
         let before = span.intersect(Span::new(span.start, 0));
         let after = span.intersect(Span::new(n, span.end));
         let mut touched = span.intersect(whole);
@@ -70,6 +85,24 @@ impl Border {
             }
         }
         touched
+    }
+}
+
+impl Border {
+    /// The value seen outside, for the borders that have only one.
+    pub fn fill(self, element: crate::Element) -> Option<Scalar> {
+        match self {
+            Self::Constant(value) => Some(value),
+            Self::Undefined => Some(Scalar::nearest(0.0, element)),
+            _ => None,
+        }
+    }
+}
+
+impl ReadBorder {
+    /// The border with the value that its constant has in a program.
+    pub fn bound(self, program: &Program) -> Border {
+        self.map(|fill| program.uniforms[fill].value)
     }
 }
 
@@ -164,7 +197,7 @@ pub struct Read {
     /// The row, from the stage's row.
     pub y: Index,
     /// What lies outside.
-    pub border: Border,
+    pub border: ReadBorder,
 }
 
 impl Read {
@@ -228,7 +261,7 @@ pub struct Gather {
     /// Added to the column and the row, so that neighbouring gathers share their coordinates.
     pub offset: [i32; 2],
     /// What lies outside.
-    pub border: Border,
+    pub border: ReadBorder,
 }
 
 #[cfg(test)]
@@ -246,12 +279,12 @@ mod tests {
         assert_eq!(row(Border::Reflect101), "babcbabcbabcb");
         assert_eq!(row(Border::Wrap), "bcabcabcabcab");
         assert_eq!(row(Border::Undefined), ".....abc.....");
-        assert_eq!(Border::Reflect101.resolve(-3, 1), Some(0));
+        assert_eq!(ReadBorder::Reflect101.resolve(-3, 1), Some(0));
     }
 
     #[test]
     fn a_reflected_span_reaches_inwards() {
-        let touched = Border::Reflect101.resolve_span(Span::new(-3, 1), 10);
+        let touched = ReadBorder::Reflect101.resolve_span(Span::new(-3, 1), 10);
         assert_eq!(touched, Span::new(0, 4));
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::{Border, Index, Instr, Map, Plane, Program, Read, Source, Type};
 
-impl Display for Border {
+impl<Fill: Display + fmt::Debug> Display for Border<Fill> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Constant(value) => write!(f, "Constant({value})"),

@@ -5,15 +5,15 @@ use std::cell::RefCell;
 use foldhash::HashMap;
 
 use crate::{
-    Axis, Body, Border, Gather, IdVec, Index, Instr, Operand, PlaneId, Program, Read, Scalar,
-    TableId, Taps, TapsId, Type, UniformId, Value, ValueId, typing::type_of,
+    Axis, Body, Border, Gather, IdVec, Index, Instr, Operand, PlaneId, Program, Read, ReadBorder,
+    Scalar, TableId, Taps, TapsId, Type, UniformId, Value, ValueId, typing::type_of,
 };
 
 /// Collects the instructions of a stage. Equal instructions are emitted once.
 ///
 /// Arithmetic is on [`Value`]. A misuse, such as adding a float to an integer, is a bug and panics.
 pub struct Emit {
-    pub(crate) program: Program,
+    pub(crate) program: RefCell<Program>,
     body: RefCell<Body>,
     known: RefCell<HashMap<Instr, ValueId>>,
 }
@@ -22,7 +22,7 @@ impl Emit {
     pub(crate) fn new(program: Program) -> Self {
         let (body, known) = Default::default();
         Self {
-            program,
+            program: RefCell::new(program),
             body,
             known,
         }
@@ -31,11 +31,15 @@ impl Emit {
     pub(crate) fn push(&self, instr: Instr) -> Value<'_> {
         let mut body = self.body.borrow_mut();
         let id = *self.known.borrow_mut().entry(instr).or_insert_with(|| {
-            let ty = type_of(&instr, &body.types, &self.program);
+            let ty = type_of(&instr, &body.types, &self.program.borrow());
             body.types.push(ty);
             body.instrs.push(instr)
         });
         Value { emit: self, id }
+    }
+
+    fn border_of(&self, plane: PlaneId, border: Border) -> ReadBorder {
+        border.map(|value| self.program.borrow_mut().fill_uniform(plane, value))
     }
 
     pub(crate) fn type_of(&self, id: ValueId) -> Type {
@@ -62,7 +66,7 @@ impl Emit {
             renamed[id] = body.instrs.push(instr);
             body.types.push(all.types[id]);
         }
-        (self.program, body)
+        (self.program.into_inner(), body)
     }
 
     /// A number that is part of the kernel. Sizes and parameters are [uniforms](Self::uniform).
@@ -105,7 +109,7 @@ impl Emit {
             plane,
             x,
             y,
-            border,
+            border: self.border_of(plane, border),
         }))
     }
 
@@ -126,7 +130,7 @@ impl Emit {
             plane,
             x,
             y,
-            border,
+            border: self.border_of(plane, border),
         };
         self.push(Instr::Taps(Taps {
             first,
@@ -147,7 +151,7 @@ impl Emit {
             plane,
             at: at.map(|value| value.id),
             offset,
-            border,
+            border: self.border_of(plane, border),
         }))
     }
 

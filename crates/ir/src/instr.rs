@@ -1,7 +1,7 @@
 //! The instructions of a stage.
 
 use crate::{
-    Axis, Border, Element, Gather, IdVec, PlaneId, Program, Range, Read, Rect, Scalar, TableId,
+    Axis, Element, Gather, IdVec, PlaneId, Program, Range, Read, ReadBorder, Rect, Scalar, TableId,
     Taps, UniformId, ValueId,
 };
 
@@ -199,7 +199,7 @@ impl Instr {
     }
 
     /// The plane that this instruction reads in any way, and what it sees outside it.
-    pub fn source(&self) -> Option<(PlaneId, Border)> {
+    pub fn source(&self) -> Option<(PlaneId, ReadBorder)> {
         match self {
             Self::Gather(gather) => Some((gather.plane, gather.border)),
             _ => self.read().map(|read| (read.plane, read.border)),

@@ -4,12 +4,13 @@ use std::mem;
 
 use crate::{
     Body, Border, Collective, Column, Element, Emit, Extent, Id, IdVec, Instr, ListId, NodeId,
-    PlaneId, Range, Scalar, StateId, Table, TableId, TapTable, TapsId, Type, UniformId, Value,
+    Numbers, PlaneId, Range, Scalar, StateId, Table, TableId, TapTable, TapsId, Type, UniformId,
+    Value,
 };
 
 /// A graph at one set of input sizes and parameters.
 ///
-/// Extents, uniforms and tables are run-time data. Programs that differ only in them share kernels.
+/// Extents, uniforms and tables are run-time data. The rest is its [`Structure`](crate::Structure).
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     /// The number of pictures in every input, plane and output.
@@ -24,6 +25,8 @@ pub struct Program {
     pub lists: IdVec<ListId, ListDef>,
     /// Scalars that are given at run time.
     pub uniforms: IdVec<UniformId, Uniform>,
+    /// Those of them that are the constants of borders.
+    pub(crate) fills: Vec<UniformId>,
     /// Indices, weights and look-up tables.
     pub tables: IdVec<TableId, Table>,
     /// Resampling filters.
@@ -98,7 +101,7 @@ impl Plane {
 }
 
 /// Where the values of a plane come from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     /// A channel of an input.
     Input {
@@ -200,6 +203,52 @@ impl Program {
     pub fn float_uniform(&mut self, value: f32) -> UniformId {
         let (value, ty) = (Scalar::Float(value), Type::Float);
         self.uniforms.push(Uniform { value, ty })
+    }
+
+    /// The uniform for a constant border of a plane. Reads with one value share it, and so can be merged.
+    pub(crate) fn fill_uniform(&mut self, plane: PlaneId, value: Scalar) -> UniformId {
+        // Looking further back would take quadratic time.
+        const MOST_COMPARED: usize = 16;
+        let Plane { element, ty, .. } = self.planes[plane];
+        let holds_value = |ty: Type| ty.union(Type::of_scalar(value)) == ty;
+        let ty = Some(ty).filter(|&ty| holds_value(ty));
+        let ty = ty.unwrap_or(Type::of(element));
+        assert!(holds_value(ty), "a border has its plane's element type");
+        let mut recent = self.fills.iter().rev().take(MOST_COMPARED).copied();
+        let known = recent.find(|&id| self.uniforms[id] == Uniform { value, ty });
+        known.unwrap_or_else(|| {
+            let id = self.uniforms.push(Uniform { value, ty });
+            self.fills.push(id);
+            id
+        })
+    }
+
+    /// A copy whose tables and filters are empty.
+    pub(crate) fn without_tables(&self) -> Self {
+        let empty = |numbers: &Numbers| match numbers {
+            Numbers::Ints(_) => Numbers::Ints(Vec::new()),
+            Numbers::Floats(_) => Numbers::Floats(Vec::new()),
+        };
+        Self {
+            tables: self.tables.map(|table| Table {
+                values: empty(&table.values),
+                ..*table
+            }),
+            taps: self.taps.map(|taps| TapTable {
+                weights: empty(&taps.weights),
+                ..*taps
+            }),
+            batch: self.batch,
+            nodes: self.nodes.clone(),
+            inputs: self.inputs.clone(),
+            planes: self.planes.clone(),
+            lists: self.lists.clone(),
+            uniforms: self.uniforms.clone(),
+            fills: self.fills.clone(),
+            states: self.states.clone(),
+            outputs: self.outputs.clone(),
+            list_outputs: self.list_outputs.clone(),
+        }
     }
 
     fn build(&mut self, define: impl for<'e> FnOnce(&'e Emit) -> Value<'e>) -> Body {

@@ -1,8 +1,8 @@
 //! The type of each instruction's result, and so the range of each integer.
 
 use crate::{
-    Binary, Border, Element, IdVec, Instr, MAX_SIDE, Numbers, PlaneId, Program, Range, Type, Unary,
-    ValueId,
+    Binary, Border, Element, IdVec, Instr, MAX_SIDE, Numbers, PlaneId, Program, Range, ReadBorder,
+    Scalar, Type, Unary, ValueId,
 };
 
 /// Panics on an instruction that breaks the rules in [`Instr`]: that is a bug in an operator.
@@ -12,11 +12,11 @@ pub(crate) fn type_of(instr: &Instr, types: &IdVec<ValueId, Type>, program: &Pro
         Instr::Uniform(uniform) => program.uniforms[uniform].ty,
         Instr::Position(_) => Type::Int(Range::new(0, MAX_SIDE as i128)),
         Instr::Along(_, table) => program.tables[table].ty,
-        Instr::Read(read) => element_type(read.plane, read.border, program),
+        Instr::Read(read) => program.sample_type(read.plane, read.border),
         Instr::Gather(gather) => {
             let reach = Range::new(-1 << 30, 1 << 30);
             assert!(gather.at.iter().all(|&at| reach.contains(int(types[at]))));
-            element_type(gather.plane, gather.border, program)
+            program.sample_type(gather.plane, gather.border)
         }
         Instr::Taps(taps) => match &program.taps[taps.weights] {
             table if matches!(table.weights, Numbers::Floats(_)) => Type::Float,
@@ -49,15 +49,18 @@ fn int(ty: Type) -> Range {
     ty.range().expect("this instruction takes integers")
 }
 
-fn element_type(plane: PlaneId, border: Border, program: &Program) -> Type {
-    let plane = &program.planes[plane];
-    let Some(fill) = border.fill(plane.element) else {
-        return plane.ty;
-    };
-    let ty = plane.ty.union(Type::of_scalar(fill));
-    let fits = ty.range().is_none_or(|range| range.fits(plane.element));
-    assert!(fits, "a constant border has its plane's element type");
-    ty
+impl Program {
+    /// The type of what a read of a plane gives.
+    pub fn sample_type(&self, plane: PlaneId, border: ReadBorder) -> Type {
+        let plane = &self.planes[plane];
+        match border {
+            Border::Constant(fill) => self.uniforms[fill].ty.union(plane.ty),
+            Border::Undefined => {
+                (plane.ty).union(Type::of_scalar(Scalar::nearest(0.0, plane.element)))
+            }
+            _ => plane.ty,
+        }
+    }
 }
 
 fn unary(op: Unary, a: Type) -> Type {

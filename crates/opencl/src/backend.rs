@@ -6,7 +6,7 @@ use std::{
 };
 
 use pixgraph_ir::{AlignedBytes, Memory};
-use pixgraph_scheduler::{Backend, CostModel, DeviceError, Executable, Plan};
+use pixgraph_scheduler::{Backend, Compiled, CostModel, DeviceError, Executable, Guards, Plan};
 
 use crate::{
     DeviceInfo, DeviceKind, Style,
@@ -166,6 +166,16 @@ impl Device {
     }
 }
 
+impl Compiled for Device {
+    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
+        let executable = self.work(|session| {
+            check_floats(&self.info, self.options.allow_flushed_denormals, &plan)?;
+            DeviceExecutable::new(self.clone(), session, plan)
+        });
+        Ok(Box::new(executable?))
+    }
+}
+
 impl Backend for OpenCl {
     fn name(&self) -> &str {
         &self.0.info.name
@@ -175,12 +185,8 @@ impl Backend for OpenCl {
         &self.0.costs
     }
 
-    fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
-        let executable = self.0.work(|session| {
-            check_floats(&self.0.info, self.0.options.allow_flushed_denormals, &plan)?;
-            DeviceExecutable::new(self.0.clone(), session, plan)
-        });
-        Ok(Box::new(executable?))
+    fn compile(&self, _: &Plan, _: &Guards) -> Result<Arc<dyn Compiled>, DeviceError> {
+        Ok(self.0.clone())
     }
 
     fn source(&self, plan: &Plan) -> String {

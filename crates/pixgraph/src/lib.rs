@@ -118,6 +118,7 @@ mod prepared;
 mod profile;
 mod state;
 mod stream;
+mod templates;
 
 pub use benchmark::Benchmark;
 pub use call::Call;

@@ -12,7 +12,7 @@ use std::{
 use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{Lowered, Request, catalogue, lower};
 use pixgraph_ir::Program;
-use pixgraph_scheduler::{Backend, Plan, Target, schedule};
+use pixgraph_scheduler::{Backend, Draft, Executable, Plan, Target, schedule};
 
 use crate::{
     Call, Error, Explanation, Frame, Frames, Graph, Options,
@@ -24,11 +24,13 @@ use crate::{
     files,
     prepared::{Prepared, Signature, Slot},
     state::Layout,
+    templates::Templates,
 };
 
 /// A checked graph on a device. Any number of threads may run it at once, and a clone is a handle to it.
 ///
-/// The first call with some sizes, types and parameters plans the run. The last 32 plans are kept.
+/// The first call with some types and channels compiles the graph. Calls with other sizes or parameters
+/// only bind that code to them, which takes microseconds.
 #[derive(Clone)]
 pub struct Pipeline(Arc<Shared>);
 
@@ -41,6 +43,7 @@ struct Shared {
     opened: Opened,
     /// For `auto`, the other choices.
     gpus: Option<Gpus>,
+    templates: Templates,
     plans: Cache<Prepared>,
 }
 
@@ -76,6 +79,7 @@ impl Pipeline {
             graph,
             options,
             opened,
+            templates: Templates::default(),
             plans: Cache::new(),
         }))
     }
@@ -220,10 +224,29 @@ impl Pipeline {
             fusion: self.0.options.fusion,
         };
         let plan = schedule(program, &target);
-        match (memory_bytes(&plan), self.0.options.max_memory_bytes) {
+        self.check_memory(&plan).map(|()| plan)
+    }
+
+    fn check_memory(&self, plan: &Plan) -> Result<(), Error> {
+        match (memory_bytes(plan), self.0.options.max_memory_bytes) {
             (needed, limit) if needed > limit => Err(Error::MemoryLimit { needed, limit }),
-            _ => Ok(plan),
+            _ => Ok(()),
         }
+    }
+
+    /// Binds a program to a template, which is compiled first if none suits it.
+    fn bind(&self, opened: &Opened, program: Program) -> Result<Box<dyn Executable>, Error> {
+        let (template, plan) = match self.0.templates.plan(opened, program) {
+            Ok(found) => found,
+            Err(program) => {
+                let draft = Draft::new(*program, &*opened.backend, self.0.options.fusion);
+                self.check_memory(draft.plan())?;
+                let (template, plan) = draft.compile(&*opened.backend)?;
+                (self.0.templates.insert(opened, template), plan)
+            }
+        };
+        self.check_memory(&plan)?;
+        Ok(template.template.bind(Arc::new(plan))?)
     }
 
     fn prepare_on(
@@ -234,8 +257,11 @@ impl Pipeline {
         first_run: bool,
     ) -> Result<Prepared, Error> {
         let state_layout = Layout::new(self.0.id, &signature.inputs, &lowered.program);
-        let plan = Arc::new(self.plan(opened, lowered.program)?);
         let is_empty = empty::is_empty_batch(&signature.inputs);
+        let executable = match is_empty {
+            true => Box::new(EmptyBatch(Arc::new(self.plan(opened, lowered.program)?))),
+            false => self.bind(opened, lowered.program)?,
+        };
         let positions = (0..signature.wanted.len()).filter(|&at| signature.wanted[at]);
         let outputs = positions
             .zip(lowered.outputs)
@@ -253,12 +279,9 @@ impl Pipeline {
             first_run,
             opened: opened.clone(),
             limit_bytes: self.0.options.max_memory_bytes,
-            planned_bytes: memory_bytes(&plan),
+            planned_bytes: memory_bytes(executable.plan()),
             is_empty,
-            executable: match is_empty {
-                true => Box::new(EmptyBatch(plan)),
-                false => opened.backend.prepare(plan)?,
-            },
+            executable,
             outputs: outputs.collect(),
             state_layout,
             most_threads: self.0.options.most_threads(),

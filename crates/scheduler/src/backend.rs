@@ -8,7 +8,7 @@ use std::{
 
 use pixgraph_ir::{AlignedBytes, Budget, List, Memory, Tensor, View, ViewMut};
 
-use crate::{CostModel, DeviceError, Plan};
+use crate::{CostModel, DeviceError, Guards, Plan};
 
 /// A device, and the code that runs plans on it.
 pub trait Backend: Send + Sync {
@@ -18,9 +18,28 @@ pub trait Backend: Send + Sync {
     /// Which stages are worth fusing here.
     fn cost_model(&self) -> &dyn CostModel;
 
-    /// Makes a plan ready to run. It is called for every new size, so kernels must come from a cache
-    /// that outlives the plan, and large buffers from a pool.
-    fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError>;
+    /// Builds the kernels for this plan, and for every other of its structure that passes `guards`. They
+    /// should come from a cache that outlives the result, since many templates share a kernel.
+    fn compile(&self, plan: &Plan, guards: &Guards) -> Result<Arc<dyn Compiled>, DeviceError>;
+
+    /// Compiles one plan, and binds it.
+    fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
+        self.compile(&plan, &Guards::default())?.bind(plan)
+    }
+
+    /// Runs the items of a batch, which may differ in their plans, and waits for all. None has state.
+    /// After an error, any outputs may be unwritten.
+    fn run_items(&self, items: &mut [Item<'_, '_, '_>]) -> Result<(), ItemError> {
+        items
+            .iter_mut()
+            .enumerate()
+            .try_for_each(|(position, item)| {
+                item.run().map_err(|error| ItemError {
+                    position: Some(position),
+                    error,
+                })
+            })
+    }
 
     /// The code that would run, for people to read.
     fn source(&self, plan: &Plan) -> String {
@@ -41,11 +60,60 @@ pub trait Backend: Send + Sync {
     }
 }
 
+/// The kernels of a [`Template`](crate::Template).
+pub trait Compiled: Send + Sync {
+    /// Makes one of the template's plans ready to run. It is called for every new size or value, so it
+    /// should take microseconds, and leave large buffers to a pool.
+    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError>;
+}
+
+/// One item of a batch whose items differ in their sizes or parameters. Its fields are those of a [`Job`].
+pub struct Item<'a, 'i, 'o> {
+    /// Its plan, as this back end has bound it.
+    pub executable: &'a dyn Executable,
+    /// See [`Job::inputs`].
+    pub inputs: &'a [View<'i>],
+    /// See [`Job::outputs`].
+    pub outputs: &'a mut [ViewMut<'o>],
+    /// See [`Job::lists`].
+    pub lists: &'a mut [List],
+    /// See [`Job::most_threads`].
+    pub most_threads: usize,
+    /// The timings of work that items share go to the first of them.
+    pub profile: Option<&'a mut Vec<Timing>>,
+    /// See [`Job::budget`].
+    pub budget: Budget,
+}
+
+impl Item<'_, '_, '_> {
+    /// Runs it alone.
+    pub fn run(&mut self) -> Result<(), DeviceError> {
+        self.executable.run(Job {
+            inputs: self.inputs,
+            outputs: self.outputs,
+            lists: self.lists,
+            turn: &mut Carried::default(),
+            most_threads: self.most_threads,
+            profile: self.profile.as_deref_mut(),
+            budget: self.budget.renewed(),
+        })
+    }
+}
+
+/// Why a batch failed.
+#[derive(Debug)]
+pub struct ItemError {
+    /// The item at fault, if one is.
+    pub position: Option<usize>,
+    /// What went wrong.
+    pub error: DeviceError,
+}
+
 /// One more run on data that is already on the device, waited for.
 pub type Rerun<'a> = Box<dyn FnMut() -> Result<(), DeviceError> + 'a>;
 
 /// A plan that is ready to run. Any number of threads may run it at once.
-pub trait Executable: Send + Sync {
+pub trait Executable: Any + Send + Sync {
     /// The plan.
     fn plan(&self) -> &Plan;
 

@@ -21,14 +21,14 @@ impl Display for Home {
 
 impl Display for Plan {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (position, step) in self.steps.iter().enumerate() {
+        for (position, step) in self.schedule.steps.iter().enumerate() {
             let kind = self.collective(step).map_or("group", |c| c.name());
             writeln!(f, "step {position}: {kind} for {:?}", self.node_names(step))?;
             for plane in self.reads(step) {
-                writeln!(f, "  reads {plane} ({})", self.homes[plane])?;
+                writeln!(f, "  reads {plane} ({})", self.schedule.homes[plane])?;
             }
             for &plane in self.computes(step) {
-                let (home, definition) = (self.homes[plane], &self.program.planes[plane]);
+                let (home, definition) = (self.schedule.homes[plane], &self.program.planes[plane]);
                 writeln!(f, "  {plane} ({home}): {definition}")?;
             }
         }

@@ -6,11 +6,17 @@
 mod backend;
 mod display;
 mod error;
+mod guards;
 mod passes;
 mod plan;
+mod template;
 mod verify;
 
-pub use backend::{Activity, Backend, Carried, Executable, Job, Rerun, Timing, Turn};
+pub use backend::{
+    Activity, Backend, Carried, Compiled, Executable, Item, ItemError, Job, Rerun, Timing, Turn,
+};
 pub use error::DeviceError;
+pub use guards::{Assumptions, Fact, Guards};
 pub use passes::{CostModel, Fusion, Needs, Target, schedule};
 pub use plan::{BorderFill, BufferId, Home, Plan, Step};
+pub use template::{Draft, Template};

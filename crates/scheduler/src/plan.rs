@@ -1,13 +1,13 @@
 //! A program, with the order in which it runs and the memory that it uses.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use pixgraph_ir::{
     Border, Collective, Element, IdVec, ListId, NodeId, PlaneId, Program, Rect, Shape, Source,
     StateId, TableId, Tensor, TensorError,
 };
 
-use crate::Job;
+use crate::{Job, passes::Merged};
 
 pixgraph_ir::id!(/** Scratch memory that planes take turns in. */ pub BufferId, "b");
 
@@ -67,20 +67,31 @@ pub struct BorderFill {
     pub fused: bool,
 }
 
-/// What a back end runs. Only [`schedule`](crate::schedule) makes one.
+/// What a back end runs. [`schedule`](crate::schedule) makes one, and so does a [`Template`](crate::Template).
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub(crate) program: Program,
+    pub(crate) schedule: Arc<Schedule>,
     pub(crate) needed: IdVec<PlaneId, Rect>,
     pub(crate) stored: IdVec<PlaneId, Rect>,
-    pub(crate) lists_needed: IdVec<ListId, bool>,
-    pub(crate) fills: Vec<BorderFill>,
-    pub(crate) steps: Vec<Step>,
-    pub(crate) homes: IdVec<PlaneId, Home>,
     pub(crate) buffers: IdVec<BufferId, usize>,
 }
 
+/// What the passes decide, apart from sizes. The plans of one template share it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Schedule {
+    pub merged: Option<Merged>,
+    pub lists_needed: IdVec<ListId, bool>,
+    pub fills: Vec<BorderFill>,
+    pub steps: Vec<Step>,
+    pub homes: IdVec<PlaneId, Home>,
+}
+
 impl Plan {
+    pub(crate) fn schedule_mut(&mut self) -> &mut Schedule {
+        Arc::make_mut(&mut self.schedule)
+    }
+
     /// The program.
     pub fn program(&self) -> &Program {
         &self.program
@@ -88,17 +99,17 @@ impl Plan {
 
     /// The work, in order.
     pub fn steps(&self) -> &[Step] {
-        &self.steps
+        &self.schedule.steps
     }
 
-    /// The edges that are read past their bounds.
+    /// The edges that are read past their bounds, at the sizes that the steps were chosen for.
     pub fn border_fills(&self) -> &[BorderFill] {
-        &self.fills
+        &self.schedule.fills
     }
 
     /// Where a plane is kept.
     pub fn home(&self, plane: PlaneId) -> Home {
-        self.homes[plane]
+        self.schedule.homes[plane]
     }
 
     /// The part of a plane that results depend on. The rest need not be computed.
@@ -137,7 +148,7 @@ impl Plan {
 
     /// The bytes that the intermediates would take if none shared a buffer.
     pub fn scratch_bytes_unshared(&self) -> usize {
-        (self.homes.iter())
+        (self.schedule.homes.iter())
             .filter(|(_, home)| matches!(home, Home::Scratch(_)))
             .fold(0, |sum, (id, _)| sum.saturating_add(self.stored_bytes(id)))
     }
@@ -188,7 +199,7 @@ impl Plan {
     /// The bytes that a step must read from memory and write to it.
     pub fn traffic_bytes(&self, step: &Step) -> usize {
         let written = self.computes(step).iter().copied();
-        let stored = written.filter(|&plane| self.homes[plane] != Home::Fused);
+        let stored = written.filter(|&plane| self.schedule.homes[plane] != Home::Fused);
         let bytes = |plane: PlaneId| {
             let Rect { x, y } = self.needed[plane];
             x.len() * y.len() * self.program.planes[plane].element.size() * self.program.batch

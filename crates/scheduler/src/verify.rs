@@ -13,7 +13,7 @@ impl Plan {
             matches!(plane.source, Input { .. } | Table(_) | State(_))
         });
         let mut holder: IdVec<BufferId, Option<PlaneId>> = self.buffers.map(|_| None);
-        for step in &self.steps {
+        for step in &self.schedule.steps {
             self.verify_no_inner_gather(step)?;
             for &plane in self.computes(step) {
                 if std::mem::replace(&mut done[plane], true) {
@@ -41,7 +41,7 @@ impl Plan {
     }
 
     fn home_if_known(&self, plane: PlaneId) -> Option<Home> {
-        (!self.homes.is_empty()).then(|| self.homes[plane])
+        (!self.schedule.homes.is_empty()).then(|| self.schedule.homes[plane])
     }
 
     fn verify_no_inner_gather(&self, step: &Step) -> Result<(), String> {

@@ -27,7 +27,14 @@ const GATHER_COST: usize = 192;
 const BUFFER_BYTES_PER_COLUMN: usize = BUFFER_BYTES / 4000;
 
 impl CostModel for RowStreaming {
-    fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
+    fn admits(
+        &self,
+        program: &Program,
+        group: &[PlaneId],
+        stage: PlaneId,
+        stored: bool,
+        _: &pixgraph_scheduler::Guards,
+    ) -> bool {
         if group.len() >= MOST_STAGES
             || stored && (is_only_moved(program, group, stage) || strays(program, group, stage))
             || is_needed_whole(program, group, stage)

@@ -21,7 +21,7 @@ pub(super) struct At {
     pub x: Index,
     pub y: Index,
     /// `Inside` unless it is needed.
-    border: Border,
+    border: pixgraph_ir::ReadBorder,
 }
 
 impl At {
@@ -73,7 +73,7 @@ impl At {
             Instr::Position(_) | Instr::Along(..) | Instr::Taps(_) | Instr::Gather(_) => false,
             _ => true,
         };
-        self.border.fill(plane.element).is_none()
+        !self.border.is_filled()
             && self.pixels_covered() > 0
             && body_of(stage, program)
                 .instrs

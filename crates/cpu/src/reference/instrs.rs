@@ -27,7 +27,11 @@ pub(super) fn evaluate(
             Instr::Gather(gather) => {
                 let [x, y] =
                     [0, 1].map(|i| int(values[gather.at[i]]) + i128::from(gather.offset[i]));
-                (picture.plane(gather.plane)).get_or(x as i64, y as i64, gather.border)
+                (picture.plane(gather.plane)).get_or(
+                    x as i64,
+                    y as i64,
+                    gather.border.bound(picture.program),
+                )
             }
             Instr::Unary(op, a) => unary(op, values[a]),
             Instr::Binary(op, [a, b]) => match (values[a], values[b]) {
@@ -72,7 +76,9 @@ fn element(read: &Read, at: [usize; 2], further: [i64; 2], picture: &Picture<'_>
         let i = axis as usize;
         read.along(axis).apply(at[i] as i64, picture.program) + further[i]
     });
-    picture.plane(read.plane).get_or(x, y, read.border)
+    picture
+        .plane(read.plane)
+        .get_or(x, y, read.border.bound(picture.program))
 }
 
 fn weighted_sum(taps: &Taps, at: [usize; 2], picture: &Picture<'_>) -> Scalar {

@@ -10,7 +10,8 @@ use pixgraph_ir::{
     Temporary, View, ViewMut,
 };
 use pixgraph_scheduler::{
-    Activity, Backend, Carried, CostModel, DeviceError, Executable, Job, Plan, Step, Timing,
+    Activity, Backend, Carried, Compiled, CostModel, DeviceError, Executable, Guards, Job, Plan,
+    Step, Timing,
 };
 
 /// The back end that defines the right bytes.
@@ -26,13 +27,19 @@ impl Backend for Reference {
         self
     }
 
-    fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
+    fn compile(&self, _: &Plan, _: &Guards) -> Result<Arc<dyn Compiled>, DeviceError> {
+        Ok(Arc::new(Self))
+    }
+}
+
+impl Compiled for Reference {
+    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
         Ok(Box::new(Interpreter(plan)))
     }
 }
 
 impl CostModel for Reference {
-    fn admits(&self, _: &Program, _: &[PlaneId], _: PlaneId, _: bool) -> bool {
+    fn admits(&self, _: &Program, _: &[PlaneId], _: PlaneId, _: bool, _: &Guards) -> bool {
         false
     }
 }

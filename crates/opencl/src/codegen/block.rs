@@ -201,7 +201,7 @@ impl<'a, 'g> Builder<'a, 'g> {
         }
     }
 
-    fn uniform(&mut self, uniform: UniformId, ty: Type) -> Node {
+    pub fn uniform(&mut self, uniform: UniformId, ty: Type) -> Node {
         let low = self.word(Quantity::Uniform(uniform, 0));
         match register(ty) {
             Ty::F32 => self.dag.text(Ty::F32, "as_float($0)", &[low]),

@@ -4,7 +4,7 @@
 //! each of those is a near neighbour that is in a register anyway, so a few selects pick it. Elsewhere
 //! the coordinate is resolved first, and the plane is evaluated there.
 
-use pixgraph_ir::{Axis, Border, Gather, PlaneId, Read, Type};
+use pixgraph_ir::{Axis, Border, Gather, PlaneId, Read, ReadBorder, Scalar, Type};
 
 use super::{
     arithmetic::Typed,
@@ -20,7 +20,7 @@ pub(crate) const MAX_REACH: i64 = 8;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Extended {
     plane: PlaneId,
-    border: Border,
+    border: ReadBorder,
     at: At,
     /// For each axis that is still to be extended, how far backwards and forwards.
     reach: [Option<[i64; 2]>; 2],
@@ -39,10 +39,7 @@ impl Builder<'_, '_> {
                 .anchored
                 .then(|| self.group.reach(read, axis))
         });
-        if border
-            .fill(self.group.program.planes[plane].element)
-            .is_some()
-        {
+        if border.is_filled() {
             let [x, y] = Axis::BOTH
                 .map(|axis| self.inside_test(at[axis as usize], reach[axis as usize], plane, axis));
             let (inside, sample) = (self.dag.both(x, y), self.sample(plane, at));
@@ -90,15 +87,19 @@ impl Builder<'_, '_> {
         inside: Option<Node>,
         sample: Typed,
         plane: PlaneId,
-        border: Border,
+        border: ReadBorder,
         ty: Type,
     ) -> Node {
         let sample = self.dag.resize(sample, ty);
-        let fill = border.fill(self.group.program.planes[plane].element);
-        inside.zip(fill).map_or(sample, |(inside, fill)| {
-            let fill = self.dag.scalar(fill, ty);
-            self.dag.select(inside, sample, fill)
-        })
+        let fill = match (inside, border) {
+            (Some(_), Border::Constant(fill)) => self.uniform(fill, ty),
+            (Some(_), Border::Undefined) => {
+                let element = self.group.program.planes[plane].element;
+                self.dag.scalar(Scalar::nearest(0.0, element), ty)
+            }
+            _ => return sample,
+        };
+        inside.map_or(sample, |inside| self.dag.select(inside, sample, fill))
     }
 
     pub fn is_within(&mut self, at: Coord, plane: PlaneId, axis: Axis) -> Node {
@@ -120,7 +121,7 @@ impl Builder<'_, '_> {
     }
 
     /// The coordinate inside the plane that stands for `at`.
-    fn resolved(&mut self, at: Coord, plane: PlaneId, border: Border, axis: Axis) -> Coord {
+    fn resolved(&mut self, at: Coord, plane: PlaneId, border: ReadBorder, axis: Axis) -> Coord {
         let text = match border {
             Border::Reflect => "reflect($0, $1)",
             Border::Reflect101 => "reflect101($0, $1)",
@@ -190,7 +191,7 @@ impl Builder<'_, '_> {
 }
 
 /// Every other offset that can stand for `at`, for any length of the plane and any base inside it.
-fn stand_ins(at: Coord, border: Border, [before, after]: [i64; 2]) -> Vec<i64> {
+fn stand_ins(at: Coord, border: ReadBorder, [before, after]: [i64; 2]) -> Vec<i64> {
     let mut found = Vec::new();
     let outside = if at.offset < 0 { 1..=before } else { 1..=after };
     // Past twice the reach, a longer plane gives nothing new.

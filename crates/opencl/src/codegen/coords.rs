@@ -1,6 +1,6 @@
 //! Symbolic coordinates, and how a read maps them.
 
-use pixgraph_ir::{Axis, Border, Index, Map, PlaneId, Read};
+use pixgraph_ir::{Axis, Border, Index, Map, PlaneId, Read, ReadBorder};
 
 use super::{
     block::{Builder, Path},
@@ -52,7 +52,7 @@ pub(crate) fn scaled_step(step: u32, times: u32, over: u32) -> Option<u32> {
 
 /// Whether the map, without its offset, takes every coordinate of the reader to one inside the source.
 /// Then a read leaves the source by no more than its offset.
-pub(crate) fn keeps_anchor(index: Index, border: Border, [reader, source]: [usize; 2]) -> bool {
+pub(crate) fn keeps_anchor(index: Index, border: ReadBorder, [reader, source]: [usize; 2]) -> bool {
     match index.map {
         Map::Scaled { times, over } => {
             (reader as u64 - 1) * u64::from(times) / u64::from(over) < source as u64

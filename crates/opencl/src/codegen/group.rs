@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap as HashMap;
 
-use pixgraph_ir::{Axis, Body, Border, Instr, Map, PlaneId, Program, Read, TableId};
+use pixgraph_ir::{Axis, Body, Border, Instr, Map, PlaneId, Program, Read, ReadBorder, TableId};
 use pixgraph_scheduler::{Home, Plan};
 
 use super::{Dialect, suits_pairs};
@@ -18,7 +18,7 @@ pub(super) struct Group<'a> {
     paired: Vec<PlaneId>,
     /// Planes that are as long as a reader along an axis use that reader's argument, and so share tests.
     same_length: HashMap<(PlaneId, Axis), PlaneId>,
-    reach: HashMap<(PlaneId, Border, Axis), [i64; 2]>,
+    reach: HashMap<(PlaneId, ReadBorder, Axis), [i64; 2]>,
     /// For each table of indices, the most by which one exceeds the one before.
     advance: HashMap<TableId, u32>,
 }

@@ -133,13 +133,12 @@ impl Builder<'_, '_> {
         index: Coord,
         ty: Type,
     ) -> [Node; 2] {
-        let (read, plane) = (&taps.first, &self.group.program.planes[taps.first.plane]);
+        let read = &taps.first;
         if read.border == Border::Inside {
             self.note_inside(along, read.plane, taps.axis);
         }
         place[taps.axis as usize] = Located::loose(along);
-        let fill = read.border.fill(plane.element).map(Type::of_scalar);
-        let read_as = fill.map_or(plane.ty, |fill| plane.ty.union(fill));
+        let read_as = self.group.program.sample_type(read.plane, read.border);
         let mut value = self.read(read, place, read_as);
         if ty == Type::Float && read_as != Type::Float {
             value = self.dag.unary(Unary::ToFloat, Typed(value, read_as), ty);

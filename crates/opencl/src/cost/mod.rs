@@ -35,7 +35,14 @@ impl DeviceCosts {
 }
 
 impl CostModel for DeviceCosts {
-    fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool {
+    fn admits(
+        &self,
+        program: &Program,
+        group: &[PlaneId],
+        stage: PlaneId,
+        stored: bool,
+        _: &pixgraph_scheduler::Guards,
+    ) -> bool {
         let same_size = program.planes[stage].extent == program.planes[group[0]].extent;
         let reads = || reads_of(program, group).filter(|(read, _)| read.plane == stage);
         if group.len() >= MAX_STAGES

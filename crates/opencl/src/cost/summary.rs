@@ -1,6 +1,6 @@
 //! A group, reduced to what its cost depends on.
 
-use pixgraph_ir::{Axis, Border, Instr, Map, PlaneId, Program, Read, Source, Type};
+use pixgraph_ir::{Axis, Border, Instr, Map, PlaneId, Program, Read, ReadBorder, Source, Type};
 
 use super::work::{packing, work};
 use crate::codegen::{MAX_REACH, is_unrolled, keeps_anchor};
@@ -58,7 +58,7 @@ impl Reach {
         }
     }
 
-    fn include(&mut self, offset: i32, border: Border, keeps_anchor: bool) {
+    fn include(&mut self, offset: i32, border: ReadBorder, keeps_anchor: bool) {
         (self.low, self.high) = (self.low.min(offset), self.high.max(offset));
         self.offsets |= 1 << offset.rem_euclid(64);
         self.keeps_anchor &= keeps_anchor;

@@ -7,10 +7,11 @@ use std::mem;
 
 use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{
-    Border, Extent, Id, IdVec, Instr, MAX_SIDE, Map, NodeId, PlaneId, Program, Rect, Source,
+    Border, Extent, Id, IdVec, Instr, MAX_SIDE, Map, NodeId, PlaneId, Program, ReadBorder, Rect,
+    Source,
 };
 
-use super::{Fusion, Target, find_needed, rename};
+use super::{Context, Fusion, find_needed, rename};
 use crate::{BorderFill, Plan};
 
 /// The reads of one plane by one node with one border.
@@ -18,15 +19,16 @@ use crate::{BorderFill, Plan};
 struct Edge {
     reader: NodeId,
     plane: PlaneId,
-    border: Border,
+    border: ReadBorder,
 }
 
 /// The regions, in its plane's coordinates, that the edges with a stage of their own must cover.
 type Padded = HashMap<Edge, Rect>;
 
-pub(super) fn run(plan: &mut Plan, target: &Target<'_>) {
+pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
     let program = &plan.program;
     let (mut padded, mut seen) = (Padded::default(), HashSet::default());
+    let mut fills = Vec::new();
     let live = program
         .planes
         .iter()
@@ -42,7 +44,7 @@ pub(super) fn run(plan: &mut Plan, target: &Target<'_>) {
             if reach == Some(whole) {
                 continue;
             }
-            let alone = target.fusion == Fusion::WithinNodes && of != reader;
+            let alone = cx.fusion == Fusion::WithinNodes && of != reader;
             let reach = reach.filter(|reach| alone && can_pad(instr, reach));
             if let Some(reach) = reach {
                 let edge = Edge {
@@ -57,15 +59,18 @@ pub(super) fn run(plan: &mut Plan, target: &Target<'_>) {
             let fill = BorderFill {
                 of,
                 reader,
-                border,
+                border: border.bound(program),
                 fused,
             };
-            plan.fills.extend(seen.insert(fill).then_some(fill));
+            fills.extend(seen.insert(fill).then_some(fill));
         }
     }
+    plan.schedule_mut().fills = fills;
     if !padded.is_empty() {
+        // The offsets and extents of the copies follow from these very sizes.
+        cx.guards.single_use();
         insert_stages(&mut plan.program, &padded);
-        find_needed::run(plan, target);
+        find_needed::run(plan, cx);
     }
 }
 
@@ -136,7 +141,8 @@ impl Fills {
         });
         let (dx, dy) = (region.x.start as i32, region.y.start as i32);
         let extent = Extent::new(region.x.len(), region.y.len());
-        let copy = program.stage(extent, |e| e.read_near(plane, dx, dy, edge.border));
+        let border = edge.border.bound(program);
+        let copy = program.stage(extent, |e| e.read_near(plane, dx, dy, border));
         (program.planes[copy].node, program.planes[copy].element) = (node, element);
         self.copies.insert(edge, (copy, region));
         // Reads with no border take the copy too, so that the plane's buffer is free sooner.

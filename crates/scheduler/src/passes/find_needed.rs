@@ -3,12 +3,13 @@
 
 use pixgraph_ir::{Collective, Extent, IdVec, Instr, ListId, PlaneId, Program, Rect, Source};
 
-use super::{Definition, Target, last_to_first, sinks};
+use super::{Context, Definition, last_to_first, sinks};
 use crate::Plan;
 
-pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
+pub(super) fn run(plan: &mut Plan, _: &Context<'_>) {
     let needs = Needs::of(&plan.program);
-    (plan.needed, plan.lists_needed) = (needs.planes, needs.lists);
+    plan.needed = needs.planes;
+    plan.schedule_mut().lists_needed = needs.lists;
 }
 
 /// What the results of a program depend on.

@@ -1,16 +1,26 @@
 //! Finds the part of each plane that other steps read. A plane's own group may need much more of it.
 
-use super::{Target, find_needed::part_read, sinks};
+use pixgraph_ir::{IdVec, PlaneId, Rect};
+
+use super::{Context, find_needed::part_read, sinks};
 use crate::{Plan, Step};
 
-pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
+pub(super) fn run(plan: &mut Plan, _: &Context<'_>) {
+    plan.stored = regions(plan);
+}
+
+pub(super) fn regions(plan: &Plan) -> IdVec<PlaneId, Rect> {
     let (program, mut stored) = (&plan.program, plan.needed.map(|_| Default::default()));
-    let collectives = plan.steps.iter().filter_map(|step| plan.collective(step));
+    let collectives = plan
+        .schedule
+        .steps
+        .iter()
+        .filter_map(|step| plan.collective(step));
     let whole = collectives.flat_map(|collective| collective.planes());
     for &plane in sinks(program).flatten().chain(whole) {
         stored[plane] = plan.needed[plane];
     }
-    for step in &plan.steps {
+    for step in &plan.schedule.steps {
         let Step::Group(stages) = step else { continue };
         for &stage in stages {
             let bodies = program.planes[stage].body().into_iter();
@@ -22,5 +32,5 @@ pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
             }
         }
     }
-    plan.stored = stored;
+    stored
 }

@@ -7,14 +7,14 @@
 
 use pixgraph_ir::{Collective, IdVec, Instr, PlaneId, Program, Source};
 
-use super::{Definition, Fusion, Target, last_to_first, sinks};
+use super::{Context, Definition, Fusion, last_to_first, sinks};
 use crate::{Plan, Step};
 
-pub(super) fn run(plan: &mut Plan, target: &Target<'_>) {
+pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
     let program = &plan.program;
     let mut fuser = Fuser {
         program,
-        target,
+        cx,
         steps: Vec::new(),
         readers: program.planes.map(|_| None),
     };
@@ -28,7 +28,7 @@ pub(super) fn run(plan: &mut Plan, target: &Target<'_>) {
     }
     for definition in last_to_first(program) {
         match definition {
-            Definition::List(id) if plan.lists_needed[id] => {
+            Definition::List(id) if plan.schedule.lists_needed[id] => {
                 fuser.place_collective(Step::List(id), &program.lists[id].source);
             }
             Definition::Plane(id) if !plan.needed[id].is_empty() => {
@@ -42,13 +42,14 @@ pub(super) fn run(plan: &mut Plan, target: &Target<'_>) {
             _ => {}
         }
     }
-    plan.steps = fuser.steps;
-    plan.steps.reverse();
-    for step in &mut plan.steps {
+    let mut steps = fuser.steps;
+    steps.reverse();
+    for step in &mut steps {
         if let Step::Group(stages) = step {
             stages.sort_unstable();
         }
     }
+    plan.schedule_mut().steps = steps;
 }
 
 fn sources(program: &Program, stage: PlaneId) -> impl Iterator<Item = PlaneId> {
@@ -69,7 +70,7 @@ struct Readers {
 
 struct Fuser<'a> {
     program: &'a Program,
-    target: &'a Target<'a>,
+    cx: &'a Context<'a>,
     /// Last to first, as are the stages within each.
     steps: Vec<Step>,
     readers: IdVec<PlaneId, Option<Readers>>,
@@ -131,15 +132,19 @@ impl Fuser<'_> {
     }
 
     fn try_join(&mut self, step: usize, stages: &[PlaneId], stored: bool) -> bool {
-        let (program, target) = (self.program, self.target);
+        let (program, cx) = (self.program, self.cx);
         let Step::Group(group) = &mut self.steps[step] else {
             return false;
         };
         let before = group.len();
         for &stage in stages {
             let same_node = program.planes[stage].node == program.planes[group[0]].node;
-            let allowed = same_node || target.fusion == Fusion::AcrossNodes;
-            if !(allowed && target.cost_model.admits(program, group, stage, stored)) {
+            let allowed = same_node || cx.fusion == Fusion::AcrossNodes;
+            if !(allowed
+                && cx
+                    .cost_model
+                    .admits(program, group, stage, stored, cx.guards))
+            {
                 group.truncate(before);
                 return false;
             }

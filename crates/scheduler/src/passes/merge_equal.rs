@@ -2,12 +2,12 @@
 //! take a gradient or a histogram share it. The later ones stay in the program, with no reader.
 
 use foldhash::HashMap;
-use pixgraph_ir::{Collective, IdVec, ListId, PlaneId, Source};
+use pixgraph_ir::{Collective, IdVec, ListId, PlaneId, Program, Source};
 
-use super::{Definition, Target, last_to_first, rename, sinks};
+use super::{Context, Definition, last_to_first, rename, sinks};
 use crate::Plan;
 
-pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
+pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
     let program = &mut plan.program;
     let mut is_sink = program.planes.map(|_| false);
     sinks(program).flatten().for_each(|&p| is_sink[p] = true);
@@ -47,8 +47,54 @@ pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
             }
         }
     }
-    rename::in_results(program, &names);
-    for list in &mut program.list_outputs {
-        *list = list_names[*list];
+    if names.iter().all(|(id, &name)| id == name) && list_names.iter().all(|(id, &name)| id == name)
+    {
+        return;
+    }
+    let merged = Merged { names, list_names };
+    merged.rename_results(program);
+    // The settings of a collective are no part of the structure.
+    for (id, &name) in merged.names.iter().filter(|&(id, &name)| id != name) {
+        if plan.program.planes[id].body().is_none() {
+            cx.guards.ask_plan(plan, [id, name], |plan, [a, b]| {
+                plan.program.planes[a].source == plan.program.planes[b].source
+            });
+        }
+    }
+    for (id, &name) in merged.list_names.iter().filter(|&(id, &name)| id != name) {
+        cx.guards.ask_plan(plan, [id, name], |plan, [a, b]| {
+            plan.program.lists[a].source == plan.program.lists[b].source
+        });
+    }
+    plan.schedule_mut().merged = Some(merged);
+}
+
+/// For each plane and each list, the one that its readers take.
+#[derive(Clone, Debug)]
+pub(crate) struct Merged {
+    names: IdVec<PlaneId, PlaneId>,
+    list_names: IdVec<ListId, ListId>,
+}
+
+impl Merged {
+    /// Does the same to another program of the same structure.
+    pub(super) fn apply(&self, program: &mut Program) {
+        for plane in program.planes.values_mut() {
+            rename::in_source(&mut plane.source, &self.names);
+            if let Source::Collective(whole) = &mut plane.source {
+                rename::lists_in(whole, &self.list_names);
+            }
+        }
+        for list in program.lists.values_mut() {
+            rename::lists_in(&mut list.source, &self.list_names);
+        }
+        self.rename_results(program);
+    }
+
+    fn rename_results(&self, program: &mut Program) {
+        rename::in_results(program, &self.names);
+        for list in &mut program.list_outputs {
+            *list = self.list_names[*list];
+        }
     }
 }

@@ -10,19 +10,29 @@ mod reuse_memory;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 pub use find_needed::Needs;
+pub(crate) use merge_equal::Merged;
 use pixgraph_ir::{Id, ListId, PlaneId, Program};
 
-use crate::Plan;
+use crate::{Guards, Plan, plan::Schedule};
 
 /// A back end's view of which stages are worth running as one kernel.
 pub trait CostModel {
     /// Whether `stage` should join `group`, which lists its stages consumers first.
     ///
     /// Stages of the group may read `stage`, or it may only be their neighbour. `stored` says that it
-    /// goes to memory either way. The answer must not depend on the image size, or each size would
-    /// need kernels of its own, and it must keep groups small, or planning would not be linear.
-    fn admits(&self, program: &Program, group: &[PlaneId], stage: PlaneId, stored: bool) -> bool;
+    /// goes to memory either way. The answer should seldom depend on sizes, or each would need kernels of its
+    /// own, and it must keep groups small, or planning would not be linear.
+    fn admits(
+        &self,
+        program: &Program,
+        group: &[PlaneId],
+        stage: PlaneId,
+        stored: bool,
+        guards: &Guards,
+    ) -> bool;
 }
 
 /// How far fusion may go.
@@ -43,7 +53,15 @@ pub struct Target<'a> {
     pub fusion: Fusion,
 }
 
-type Pass = fn(&mut Plan, &Target<'_>);
+/// What a pass is given beside the plan.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    cost_model: &'a dyn CostModel,
+    fusion: Fusion,
+    guards: &'a Guards,
+}
+
+type Pass = fn(&mut Plan, &Context<'_>);
 
 const PASSES: &[(&str, Pass)] = &[
     ("merge_equal", merge_equal::run),
@@ -56,6 +74,16 @@ const PASSES: &[(&str, Pass)] = &[
 
 /// Plans a program. The same program and target always give the same plan.
 pub fn schedule(program: Program, target: &Target<'_>) -> Plan {
+    run(program, target, &Guards::default())
+}
+
+pub(crate) fn run(program: Program, target: &Target<'_>, guards: &Guards) -> Plan {
+    let Target { cost_model, fusion } = *target;
+    let cx = Context {
+        cost_model,
+        fusion,
+        guards,
+    };
     let mut plan = Plan {
         program,
         ..Plan::default()
@@ -63,9 +91,25 @@ pub fn schedule(program: Program, target: &Target<'_>) -> Plan {
     debug_assert_eq!(plan.verify(), Ok(()), "lowering broke the program");
     for (name, pass) in PASSES {
         let _span = tracing::info_span!("pass", name).entered();
-        pass(&mut plan, target);
+        pass(&mut plan, &cx);
         debug_assert_eq!(plan.verify(), Ok(()), "pass `{name}` broke the plan");
     }
+    plan
+}
+
+/// Plans a program with the decisions that were taken for another. Only regions and sizes are new.
+pub(crate) fn replay(mut program: Program, schedule: &Arc<Schedule>) -> Plan {
+    (schedule.merged.iter()).for_each(|merged| merged.apply(&mut program));
+    let mut plan = Plan {
+        needed: Needs::of(&program).planes,
+        program,
+        schedule: schedule.clone(),
+        stored: Default::default(),
+        buffers: Default::default(),
+    };
+    plan.stored = find_stored::regions(&plan);
+    plan.buffers = reuse_memory::buffer_sizes(&plan);
+    debug_assert_eq!(plan.verify(), Ok(()), "the schedule does not suit");
     plan
 }
 

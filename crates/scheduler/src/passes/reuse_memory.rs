@@ -4,20 +4,25 @@
 
 use std::collections::BTreeSet;
 
-use pixgraph_ir::{IdVec, PlaneId, Source};
+use pixgraph_ir::{Id, IdVec, PlaneId, Source};
 
-use super::Target;
+use super::Context;
 use crate::{BufferId, Home, Plan};
 
-pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
+pub(super) fn run(plan: &mut Plan, _: &Context<'_>) {
     let mut homes = fixed_homes(plan);
-    let reads: Vec<_> = plan.steps.iter().map(|step| plan.reads(step)).collect();
+    let reads: Vec<_> = plan
+        .schedule
+        .steps
+        .iter()
+        .map(|step| plan.reads(step))
+        .collect();
     let mut last_read = plan.program.planes.map(|_| None);
     for (position, planes) in reads.iter().enumerate() {
         planes.iter().for_each(|&p| last_read[p] = Some(position));
     }
     let mut pool = Pool::default();
-    for (position, step) in plan.steps.iter().enumerate() {
+    for (position, step) in plan.schedule.steps.iter().enumerate() {
         for &plane in plan.computes(step) {
             if last_read[plane].is_some() {
                 homes[plane] = Home::Scratch(pool.take(plan.stored_bytes(plane)));
@@ -33,7 +38,20 @@ pub(super) fn run(plan: &mut Plan, _: &Target<'_>) {
             }
         }
     }
-    (plan.homes, plan.buffers) = (homes, pool.sizes);
+    plan.schedule_mut().homes = homes;
+    plan.buffers = pool.sizes;
+}
+
+/// The size of each buffer, for a plan that has its homes.
+pub(super) fn buffer_sizes(plan: &Plan) -> IdVec<BufferId, usize> {
+    let mut sizes = Vec::new();
+    for (plane, &home) in plan.schedule.homes.iter() {
+        if let Home::Scratch(buffer) = home {
+            sizes.resize(sizes.len().max(buffer.index() + 1), 0);
+            sizes[buffer.index()] = sizes[buffer.index()].max(plan.stored_bytes(plane));
+        }
+    }
+    sizes.into_iter().collect()
 }
 
 /// The homes that the program itself decides.
@@ -65,7 +83,7 @@ struct Pool {
 impl Pool {
     /// The smallest free buffer that is large enough; else the largest, grown; else a new one.
     fn take(&mut self, bytes: usize) -> BufferId {
-        let fitting = (self.free.range((bytes, pixgraph_ir::Id::from_index(0))..)).next();
+        let fitting = (self.free.range((bytes, Id::from_index(0))..)).next();
         let Some(&(size, buffer)) = fitting.or(self.free.last()) else {
             return self.sizes.push(bytes);
         };

@@ -6,7 +6,14 @@ use crate::Home;
 struct AtMost(usize);
 
 impl CostModel for AtMost {
-    fn admits(&self, _: &Program, group: &[PlaneId], _: PlaneId, _: bool) -> bool {
+    fn admits(
+        &self,
+        _: &Program,
+        group: &[PlaneId],
+        _: PlaneId,
+        _: bool,
+        _: &crate::Guards,
+    ) -> bool {
         group.len() < self.0
     }
 }

@@ -73,7 +73,12 @@ impl Builder<'_> {
             channels: planes.len(),
         };
         let taps: Vec<_> = related.keys().copied().collect();
-        let gatherer = Gatherer::new(source, gather.border, &taps, self.setting.isa);
+        let gatherer = Gatherer::new(
+            source,
+            gather.border.bound(program),
+            &taps,
+            self.setting.isa,
+        );
         let places: Vec<_> = gatherer.places().collect();
         let elements = vec![gatherer.stored; gatherer.rows()];
         let work = Work::Gather([planes[0], planes[1 % planes.len()]], gatherer);

@@ -192,6 +192,7 @@ impl Builder<'_> {
             y,
             border,
         } = read;
+        let border = border.bound(self.setting.plan.program());
         let line = self.line_of(plane);
         let mut input = Input {
             line,
@@ -246,7 +247,8 @@ impl Builder<'_> {
                 y,
                 border,
             } = taps.first;
-            let (line, border) = builder.weighable(plane, border);
+            let (line, border) =
+                builder.weighable(plane, border.bound(builder.setting.plan.program()));
             let count = builder.setting.plan.program().taps[taps.weights].count;
             let columns = if taps.axis == Axis::X { count } else { 1 };
             let first = builder.bordered(
