@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use pixgraph::{Call, Device, Error, Frame, Graph, Number, Options, Pipeline};
+use pixgraph::{Call, Device, Error, Frame, Graph, Options, ParamValue, Pipeline};
 use pixgraph_io::{Problem, Reader, Source};
 
 use crate::{
@@ -23,9 +23,9 @@ pub struct JobFlags {
     /// The data of an input. NAME= may be left out if the graph has only one
     #[arg(short, long, value_name = "NAME=PATH", num_args = 1..)]
     pub input: Vec<OsString>,
-    /// Replace the default of a parameter
+    /// Replace the default of a parameter, as in floor=25 or "m=[[1,0,0],[0,1,0]]"
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
-    set: Vec<(String, Number)>,
+    set: Vec<(String, ParamValue)>,
     /// auto, cpu, opencl, opencl:N or reference. Each gives the same bytes
     #[arg(long, default_value = "auto")]
     device: Device,
@@ -44,7 +44,7 @@ pub struct JobFlags {
     limits: LimitFlags,
 }
 
-fn setting(text: &str) -> Result<(String, Number), String> {
+fn setting(text: &str) -> Result<(String, ParamValue), String> {
     let (name, value) = (text.rsplit_once('=')).ok_or("write NAME=VALUE, as in floor=25")?;
     let value = value.parse().map_err(|error| format!("{error}"))?;
     Ok((name.to_owned(), value))
@@ -56,7 +56,8 @@ impl JobFlags {
         let loaded = Graph::load_with_limits(&self.graph, self.limits.of_graph());
         let mut graph = loaded.map_err(Error::from)?;
         for (name, value) in &self.set {
-            (graph.set_param(name, *value)).map_err(|error| Usage(format!("--set: {error}")))?;
+            (graph.set_param(name, value.clone()))
+                .map_err(|error| Usage(format!("--set: {error}")))?;
         }
         Ok(graph)
     }

@@ -151,6 +151,10 @@ impl Backend for Cpu {
         plan.steps().iter().enumerate().map(describe).collect()
     }
 
+    fn for_each(&self, count: usize, budget: &pixgraph_ir::Budget, work: &(dyn Fn(usize) + Sync)) {
+        self.0.pool.for_each(count, budget, &|n, _| work(n));
+    }
+
     fn kernels_built(&self) -> usize {
         self.0.kernels.built()
     }

@@ -124,7 +124,7 @@ macro_rules! written {
         $crate::field::Floats::tree($numbers)
     };
     (Matrix, $rows:ident) => {
-        $crate::syntax::Tree::list($rows.into_iter().map($crate::field::Floats::tree))
+        $crate::field::Matrix::tree($rows)
     };
     ($ty:ident, $value:ident) => {
         <$ty as $crate::field::Written>::tree($value.into())

@@ -10,7 +10,7 @@ use std::{
 };
 
 use crate::{
-    GraphError, Input, Limits, Node, Number, Problem,
+    GraphError, Input, Limits, Node, Number, ParamValue, Problem,
     error::{Faults, Mistake},
     file,
     order::Order,
@@ -24,7 +24,7 @@ use crate::{
 #[derive(Clone, Default)]
 pub struct Graph {
     pub(crate) inputs: Vec<Named<Input>>,
-    pub(crate) params: Vec<Named<Number>>,
+    pub(crate) params: Vec<Named<ParamValue>>,
     /// A node is `None` only while a file with a mistake in it is being read.
     pub(crate) nodes: Vec<Named<Option<Node>>>,
     pub(crate) outputs: Vec<Named<()>>,
@@ -89,8 +89,8 @@ impl Graph {
         self.changed()
     }
 
-    /// Adds a parameter with its default. Numeric fields refer to it as `"$name"`.
-    pub fn param(&mut self, name: impl Into<String>, value: impl Into<Number>) -> &mut Self {
+    /// Adds a parameter with its default: a number, a list or a matrix. Fields refer to it as `"$name"`.
+    pub fn param(&mut self, name: impl Into<String>, value: impl Into<ParamValue>) -> &mut Self {
         self.params.push(Named::new(name, value.into()));
         self.changed()
     }
@@ -108,9 +108,13 @@ impl Graph {
     }
 
     /// Gives a parameter another default.
-    pub fn set_param(&mut self, name: &str, value: impl Into<Number>) -> Result<(), GraphError> {
+    pub fn set_param(
+        &mut self,
+        name: &str,
+        value: impl Into<ParamValue>,
+    ) -> Result<(), GraphError> {
         let Some(param) = self.params.iter_mut().find(|param| param.name == name) else {
-            let known = self.params().map(|(name, _)| name);
+            let known = self.param_values().map(|(name, _)| name);
             return Err(Problem::unknown("parameter", name, known).into());
         };
         param.item = value.into();
@@ -136,11 +140,21 @@ impl Graph {
             .map(|input| (input.name.as_str(), input.item))
     }
 
-    /// The parameters with their defaults, in the order in which they were added.
+    /// Those of [`Graph::param_values`] whose defaults are plain numbers.
     pub fn params(&self) -> impl Iterator<Item = (&str, Number)> + ExactSizeIterator + Clone {
+        let numbers = self
+            .param_values()
+            .filter_map(|(name, value)| Some((name, value.as_number()?)));
+        Vec::from_iter(numbers).into_iter()
+    }
+
+    /// The parameters with their defaults, in the order in which they were added.
+    pub fn param_values(
+        &self,
+    ) -> impl Iterator<Item = (&str, &ParamValue)> + ExactSizeIterator + Clone {
         self.params
             .iter()
-            .map(|param| (param.name.as_str(), param.item))
+            .map(|param| (param.name.as_str(), &param.item))
     }
 
     /// The nodes, in the order in which they were added.
@@ -208,7 +222,7 @@ impl Graph {
 impl PartialEq for Graph {
     fn eq(&self, other: &Self) -> bool {
         self.inputs().eq(other.inputs())
-            && self.params().eq(other.params())
+            && self.param_values().eq(other.param_values())
             && self.nodes().eq(other.nodes())
             && self.outputs().eq(other.outputs())
     }

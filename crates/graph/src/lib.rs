@@ -47,6 +47,7 @@ mod node;
 mod number;
 pub mod ops;
 mod order;
+mod param;
 mod problem;
 mod stages;
 mod syntax;
@@ -64,4 +65,5 @@ pub use lower::{
 };
 pub use node::Node;
 pub use number::{Number, Numeric};
+pub use param::ParamValue;
 pub use problem::Problem;

@@ -1,13 +1,13 @@
 //! Numbers as a pipeline file has them.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, iter, str::FromStr};
 
 use crate::{
     GraphError, Limits, Problem,
     syntax::{self, Kind, Tree},
 };
 
-/// The value of a parameter. Integers are kept exactly, and `2` equals `2.0`.
+/// A number in a graph. Integers are kept exactly, and `2` equals `2.0`.
 #[derive(Clone, Copy, Debug)]
 pub struct Number(Repr);
 
@@ -76,24 +76,59 @@ impl FromStr for Number {
 }
 
 /// What a numeric field of a node takes: any number, or `"$name"` for a parameter.
+///
+/// It can also stand for a whole list or matrix: `WarpAffine::new("photo", Numeric::from("$m"))`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Numeric(pub(crate) Tree);
+pub struct Numeric {
+    pub(crate) tree: Tree,
+    /// True if it was given in place of a list, and not as an entry of one.
+    is_whole_list: bool,
+}
+
+impl Numeric {
+    fn new(tree: Tree) -> Self {
+        let is_whole_list = false;
+        Self {
+            tree,
+            is_whole_list,
+        }
+    }
+
+    /// What a builder was given for a list: its entries, or one value in place of them all.
+    pub(crate) fn list(entries: impl Iterator<Item = Self>) -> Self {
+        match Vec::from_iter(entries).as_slice() {
+            [only] if only.is_whole_list => only.clone(),
+            entries => Self::new(Tree::list(entries.iter().map(|entry| entry.tree.clone()))),
+        }
+    }
+}
+
+/// Lets a builder take one parameter where it takes a list or a matrix.
+impl IntoIterator for Numeric {
+    type Item = Self;
+    type IntoIter = iter::Once<Self>;
+
+    fn into_iter(mut self) -> Self::IntoIter {
+        self.is_whole_list = true;
+        iter::once(self)
+    }
+}
 
 impl From<&str> for Numeric {
     fn from(param: &str) -> Self {
-        Self(Tree::text(param))
+        Self::new(Tree::text(param))
     }
 }
 
 impl From<String> for Numeric {
     fn from(param: String) -> Self {
-        Self(Tree::text(param))
+        Self::new(Tree::text(param))
     }
 }
 
 impl From<Number> for Numeric {
     fn from(number: Number) -> Self {
-        Self(Tree::number(number))
+        Self::new(Tree::number(number))
     }
 }
 

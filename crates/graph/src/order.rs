@@ -59,6 +59,10 @@ impl Order {
         refuse_repeats(&graph.nodes, "name", names, faults);
         refuse_repeats(&graph.params, "parameter", &mut HashSet::new(), faults);
         refuse_repeats(&graph.outputs, "output", &mut HashSet::new(), faults);
+        for param in graph.params.iter().filter(|it| !it.item.is_well_formed()) {
+            let problem = Problem::wrong("the value", &param.item, crate::ParamValue::WANTED);
+            param.blame("parameter", problem, faults);
+        }
     }
 
     /// An edge from each node to each node that it reads.

@@ -12,7 +12,7 @@ use pixgraph_scheduler::{Carried, Job};
 use tinyvec::TinyVec;
 
 use crate::{
-    Benchmark, Element, Error, Explanation, FrameView, List, Number, Output, Outputs, Pipeline,
+    Benchmark, Element, Error, Explanation, FrameView, List, Output, Outputs, ParamValue, Pipeline,
     Profile, Shape, State, Stream, ViewMut,
     prepared::{Few, Prepared, Signature, Slot},
     stream::{Engine, Fixed},
@@ -35,7 +35,7 @@ pub struct Call<'a> {
     pipeline: &'a Pipeline,
     // A `SmallVec` has a destructor, which would keep callers from lending temporaries.
     inputs: TinyVec<[Option<FrameView<'a>>; 4]>,
-    params: Few<Number>,
+    params: Few<ParamValue>,
     outputs: TinyVec<[Destination<'a>; 8]>,
     state: Option<&'a mut State>,
     profile: Option<&'a mut Profile>,
@@ -57,7 +57,10 @@ impl<'a> Call<'a> {
         Self {
             pipeline,
             inputs: graph.inputs().map(|_| None).collect(),
-            params: graph.params().map(|(_, default)| default).collect(),
+            params: graph
+                .param_values()
+                .map(|(_, default)| default.clone())
+                .collect(),
             outputs: graph.outputs().map(|_| Destination::Unnamed).collect(),
             state: None,
             profile: None,
@@ -78,7 +81,7 @@ impl<'a> Call<'a> {
     }
 
     /// Replaces the default of a parameter.
-    pub fn param(&mut self, name: &str, value: impl Into<Number>) -> &mut Self {
+    pub fn param(&mut self, name: &str, value: impl Into<ParamValue>) -> &mut Self {
         if let Some(position) = self.position(Role::Parameter, name) {
             self.params[position] = value.into();
         }
@@ -204,7 +207,7 @@ impl<'a> Call<'a> {
         let graph = self.pipeline.graph();
         let position = match role {
             Role::Input => graph.inputs().position(|(known, _)| known == name),
-            Role::Parameter => graph.params().position(|(known, _)| known == name),
+            Role::Parameter => graph.param_values().position(|(known, _)| known == name),
             Role::Output => graph.outputs().position(|known| known == name),
         };
         if position.is_none() && self.unknown.is_none() {
@@ -218,7 +221,9 @@ impl<'a> Call<'a> {
         if let Some((role, name)) = &self.unknown {
             return Err(match role {
                 Role::Input => Error::unknown("input", name, graph.inputs().map(|i| i.0)),
-                Role::Parameter => Error::unknown("parameter", name, graph.params().map(|p| p.0)),
+                Role::Parameter => {
+                    Error::unknown("parameter", name, graph.param_values().map(|p| p.0))
+                }
                 Role::Output => Error::unknown("output", name, graph.outputs()),
             });
         }
@@ -246,7 +251,7 @@ impl<'a> Call<'a> {
         self.check_samples()?;
         Ok(Signature {
             inputs: self.inputs.iter().flatten().map(FrameView::spec).collect(),
-            params: Few::from_slice(&self.params),
+            params: self.params.clone(),
             wanted: self.wanted(),
         })
     }

@@ -131,7 +131,7 @@ pub use options::Options;
 pub use outputs::{Output, Outputs};
 pub use pipeline::Pipeline;
 pub use pixgraph_graph::{
-    ColorMode, Graph, GraphError, GraphFault, Input, Limits, Node, Number, Numeric, ops,
+    ColorMode, Graph, GraphError, GraphFault, Input, Limits, Node, Number, Numeric, ParamValue, ops,
 };
 pub use pixgraph_io::Error as FileError;
 pub use pixgraph_ir::{

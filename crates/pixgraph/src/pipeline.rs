@@ -182,8 +182,8 @@ impl Pipeline {
 
     fn lower(&self, signature: &Signature, first_run: bool) -> Result<Lowered, Error> {
         let graph = self.graph();
-        let names = graph.params().map(|(name, _)| name.to_owned());
-        let params: Vec<_> = names.zip(signature.params.iter().copied()).collect();
+        let names = graph.param_values().map(|(name, _)| name.to_owned());
+        let params: Vec<_> = names.zip(signature.params.iter().cloned()).collect();
         let outputs = graph.outputs().zip(&signature.wanted);
         let outputs = outputs.filter(|&(_, &wanted)| wanted);
         let outputs: Vec<_> = outputs.map(|(name, _)| name.to_owned()).collect();

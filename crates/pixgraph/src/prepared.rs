@@ -9,7 +9,8 @@ use pixgraph_scheduler::{Executable, Job, Plan};
 use smallvec::SmallVec;
 
 use crate::{
-    DeviceError, Error, FrameView, Number, Profile, View, backends::Opened, profile, state::Layout,
+    DeviceError, Error, FrameView, Number, ParamValue, Profile, View, backends::Opened, profile,
+    state::Layout,
 };
 
 /// A vector with an item for each input, output or parameter. For most graphs it needs no allocation.
@@ -19,17 +20,26 @@ pub(crate) type Few<T> = SmallVec<[T; 8]>;
 #[derive(Clone)]
 pub(crate) struct Signature {
     pub inputs: Few<InputSpec>,
-    pub params: Few<Number>,
+    pub params: Few<ParamValue>,
     /// Which outputs are computed.
     pub wanted: Few<bool>,
 }
 
 impl PartialEq for Signature {
     fn eq(&self, other: &Self) -> bool {
-        // As numbers 0.0 equals -0.0, but they can give other bytes.
-        let sign = |number: &Number| number.to_f64().is_sign_negative();
         (self.inputs == other.inputs && self.wanted == other.wanted)
-            && (self.params.iter().zip(&other.params)).all(|(a, b)| a == b && sign(a) == sign(b))
+            && (self.params.iter().zip(&other.params)).all(|(a, b)| is_same_value(a, b))
+    }
+}
+
+/// Whether two values give the same bytes. As numbers 0.0 and -0.0 are equal, but their results may differ.
+pub(crate) fn is_same_value(a: &ParamValue, b: &ParamValue) -> bool {
+    let sign = |number: Number| number.to_f64().is_sign_negative();
+    match (a.as_list(), b.as_list()) {
+        (Some(a), Some(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same_value(a, b))
+        }
+        _ => a == b && a.as_number().map(sign) == b.as_number().map(sign),
     }
 }
 

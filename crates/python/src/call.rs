@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pixgraph::{
-    Call, Chroma, Frame, FrameView, Number, Pipeline, YuvFormat, YuvMatrix, YuvRange,
+    Call, Chroma, Frame, FrameView, Number, ParamValue, Pipeline, YuvFormat, YuvMatrix, YuvRange,
     internal::Reading,
 };
 use pyo3::{
@@ -131,15 +131,16 @@ pub type Named<'py> = Vec<(String, Bound<'py, PyAny>)>;
 /// Inputs, parameters, and the names of the outputs that are wanted.
 pub type Request<'py> = (Named<'py>, Named<'py>, Vec<String>);
 
-pub fn numbers(params: Named<'_>) -> PyResult<Vec<(String, Number)>> {
-    let named = |(name, value): (String, _)| number(&name, &value).map(|number| (name, number));
+pub fn numbers(params: Named<'_>) -> PyResult<Vec<(String, ParamValue)>> {
+    let named =
+        |(name, value): (String, _)| number(&name, &value).map(|number| (name, number.into()));
     params.into_iter().map(named).collect()
 }
 
 /// All that a call borrows.
 pub struct Arguments {
     inputs: Vec<(String, Data)>,
-    params: Vec<(String, Number)>,
+    params: Vec<(String, ParamValue)>,
     outputs: Vec<String>,
 }
 
@@ -161,7 +162,7 @@ impl Arguments {
             call.input(name, data.view()?);
         }
         for (name, value) in &self.params {
-            call.param(name, *value);
+            call.param(name, value.clone());
         }
         for name in &self.outputs {
             call.output(name);

@@ -41,6 +41,11 @@ pub trait Backend: Send + Sync {
             })
     }
 
+    /// Calls `work` once for each number below `count`, on the back end's host threads if it has any.
+    fn for_each(&self, count: usize, _budget: &Budget, work: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(work);
+    }
+
     /// The code that would run, for people to read.
     fn source(&self, plan: &Plan) -> String {
         plan.to_string()

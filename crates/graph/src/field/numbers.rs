@@ -2,7 +2,7 @@
 
 use super::{Field, Read, Scope, Written};
 use crate::{
-    Number, Numeric,
+    Number, Numeric, ParamValue,
     catalogue::{FieldKind, FieldType},
     syntax::Tree,
 };
@@ -22,7 +22,7 @@ macro_rules! numeric_fields {
             type Given = Numeric;
 
             fn tree(given: Numeric) -> Tree {
-                given.0
+                given.tree
             }
         }
     )*};
@@ -82,7 +82,15 @@ pub(crate) struct Floats;
 
 impl Floats {
     pub fn tree(numbers: impl IntoIterator<Item = impl Into<Numeric>>) -> Tree {
-        Tree::list(numbers.into_iter().map(|number| number.into().0))
+        Self::written(numbers).tree
+    }
+
+    fn written(numbers: impl IntoIterator<Item = impl Into<Numeric>>) -> Numeric {
+        Numeric::list(numbers.into_iter().map(Into::into))
+    }
+
+    fn of_param(list: &ParamValue) -> Option<Vec<f64>> {
+        list.numbers()?.map(finite).collect()
     }
 }
 
@@ -91,6 +99,10 @@ impl Field for Floats {
     const TYPE: FieldType = FieldType::new(FieldKind::Numbers, "a list of numbers");
 
     fn read(tree: &Tree, scope: &Scope) -> Read<Vec<f64>> {
+        if let Some(list) = scope.param_in(tree)?.filter(|it| it.as_list().is_some()) {
+            let wanted = "a list of at least one finite number";
+            return Self::of_param(list).map_or_else(|| scope.refuse(tree, wanted), Ok);
+        }
         match tree.items() {
             Some(items) if items.is_empty() => scope.refuse(tree, "a list of at least one number"),
             Some(items) => items
@@ -105,11 +117,26 @@ impl Field for Floats {
 /// Rows of finite numbers, all of one length.
 pub(crate) struct Matrix;
 
+impl Matrix {
+    pub fn tree(
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Into<Numeric>>>,
+    ) -> Tree {
+        Numeric::list(rows.into_iter().map(Floats::written)).tree
+    }
+}
+
 impl Field for Matrix {
     type Plain = Vec<Vec<f64>>;
     const TYPE: FieldType = FieldType::new(FieldKind::Matrix, "a list of rows of equal length");
 
     fn read(tree: &Tree, scope: &Scope) -> Read<Self::Plain> {
+        if let Some(matrix) = scope.param_in(tree)? {
+            let rows = matrix
+                .rows()
+                .and_then(|rows| rows.iter().map(Floats::of_param).collect());
+            let wanted = "rows of finite numbers, of equal length, as in [[1, 0], [0, 1]]";
+            return rows.map_or_else(|| scope.refuse(tree, wanted), Ok);
+        }
         let rows = tree.items().unwrap_or_default();
         let length = |row: &Tree| row.items().map(|items| items.len());
         match rows.first().and_then(|row| length(row)) {

@@ -4,7 +4,7 @@ use std::{borrow::Borrow, collections::BTreeMap, fmt::Display};
 
 use super::{Field, Read};
 use crate::{
-    Limits, Node, Number, Problem,
+    Limits, Node, Number, ParamValue, Problem,
     catalogue::FieldType,
     error::Mistake,
     lower::{Data, Results},
@@ -21,7 +21,7 @@ pub(crate) struct Scope<'a> {
     /// The field being read, for messages.
     pub field: &'static str,
     pub limits: &'a Limits,
-    pub params: &'a BTreeMap<&'a str, Number>,
+    pub params: &'a BTreeMap<&'a str, &'a ParamValue>,
     pub order: &'a Order,
     /// The results of each input and node that has any so far.
     pub results: &'a [Option<Results>],
@@ -42,9 +42,9 @@ impl Scope<'_> {
 
     /// The mistake of giving `tree` where `wanted` is needed.
     pub fn refuse<T>(&self, tree: &Tree, wanted: impl Display) -> Read<T> {
-        let found = match self.param_name(tree).and_then(|name| self.params.get(name)) {
-            Some(value) => format!("{value} (from {tree})"),
-            None => tree.to_string(),
+        let found = match self.param_in(tree) {
+            Ok(Some(value)) => format!("{value} (from {tree})"),
+            _ => tree.to_string(),
         };
         let place = format_args!("`{}`", self.field);
         Err(Some(Problem::wrong(place, found, wanted).at(tree.at)))
@@ -57,9 +57,22 @@ impl Scope<'_> {
         }
     }
 
-    pub fn param(&self, name: &str) -> Result<Number, Problem> {
+    fn param_value(&self, name: &str) -> Result<&ParamValue, Problem> {
         let unknown = || Problem::unknown("parameter", name, self.params.keys().copied());
         self.params.get(name).copied().ok_or_else(unknown)
+    }
+
+    /// A parameter that must be a plain number.
+    pub fn param(&self, name: &str) -> Result<Number, Problem> {
+        let value = self.param_value(name)?;
+        let is_list = || Problem::wrong(format_args!("the parameter `{name}`"), value, "a number");
+        value.as_number().ok_or_else(is_list)
+    }
+
+    /// The value of the parameter, if `tree` is a `"$name"`. An unknown name is a mistake.
+    pub fn param_in(&self, tree: &Tree) -> Read<Option<&ParamValue>> {
+        let value = self.param_name(tree).map(|name| self.param_value(name));
+        (value.transpose()).map_err(|problem| Some(problem.at(tree.at)))
     }
 
     /// A number or a parameter that `accept` takes.
@@ -69,15 +82,17 @@ impl Scope<'_> {
         wanted: &str,
         accept: impl FnOnce(Number) -> Option<T>,
     ) -> Read<T> {
-        let number = match (&tree.kind, self.param_name(tree)) {
-            (Kind::Number(number), _) => *number,
-            (_, Some(name)) => self.param(name).map_err(|problem| problem.at(tree.at))?,
+        let number = match (&tree.kind, self.param_in(tree)?) {
+            (Kind::Number(number), _) => Some(*number),
+            (_, Some(value)) => value.as_number(),
             (Kind::Text(_), _) => {
                 return self.refuse(tree, format_args!("{wanted}, or a parameter as \"$name\""));
             }
             _ => return self.refuse(tree, wanted),
         };
-        accept(number).map_or_else(|| self.refuse(tree, wanted), Ok)
+        number
+            .and_then(accept)
+            .map_or_else(|| self.refuse(tree, wanted), Ok)
     }
 
     /// The result that `tree` names.

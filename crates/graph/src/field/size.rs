@@ -17,23 +17,23 @@ pub struct Size(Tree);
 impl Size {
     /// These sides.
     pub fn exact(width: impl Into<Numeric>, height: impl Into<Numeric>) -> Self {
-        let sides = [("width", width.into().0), ("height", height.into().0)];
+        let sides = [("width", width.into().tree), ("height", height.into().tree)];
         Self(Tree::record("Exact", sides))
     }
 
     /// Each side times this, rounded half to even, and at least 1.
     pub fn factor(factor: impl Into<Numeric>) -> Self {
-        Self(Tree::record("Factor", [("", factor.into().0)]))
+        Self(Tree::record("Factor", [("", factor.into().tree)]))
     }
 
     /// The shorter side is this, and the longer keeps the ratio, rounded down.
     pub fn shorter_side(length: impl Into<Numeric>) -> Self {
-        Self(Tree::record("ShorterSide", [("", length.into().0)]))
+        Self(Tree::record("ShorterSide", [("", length.into().tree)]))
     }
 
     /// The longer side is this, and the shorter keeps the ratio, rounded down, and at least 1.
     pub fn longer_side(length: impl Into<Numeric>) -> Self {
-        Self(Tree::record("LongerSide", [("", length.into().0)]))
+        Self(Tree::record("LongerSide", [("", length.into().tree)]))
     }
 
     /// The sides of this input, node or port. It is not computed for that.

@@ -5,7 +5,7 @@
 use pixgraph_ir::Element;
 
 use crate::{
-    ColorMode, Input, Node, Number, Problem, catalogue,
+    ColorMode, Input, Node, ParamValue, Problem, catalogue,
     error::Mistake,
     field::{Count, Field, Scope, arrange},
     syntax::{Entry, Kind, Tree, same_word},
@@ -40,12 +40,12 @@ fn field<F: Field>(
     read.map_err(|mistake| mistakes.extend(mistake)).ok()
 }
 
-pub(super) fn param(tree: Tree, mistakes: &mut Vec<Mistake>) -> Number {
-    let Kind::Number(number) = tree.kind else {
-        mistakes.push(Problem::wrong("the value", &tree, "a number").at(tree.at));
-        return 1.into();
-    };
-    number
+pub(super) fn param(tree: Tree, mistakes: &mut Vec<Mistake>) -> ParamValue {
+    let value = ParamValue::of(&tree).filter(ParamValue::is_well_formed);
+    value.unwrap_or_else(|| {
+        mistakes.push(Problem::wrong("the value", &tree, ParamValue::WANTED).at(tree.at));
+        1.into()
+    })
 }
 
 pub(super) fn node(tree: Tree, mistakes: &mut Vec<Mistake>) -> Option<Node> {

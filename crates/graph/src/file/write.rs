@@ -11,7 +11,7 @@ pub(crate) fn write(graph: &Graph) -> String {
         "inputs",
         graph.inputs().map(|(name, input)| (name, image(input))),
     );
-    let params = section("params", graph.params());
+    let params = section("params", graph.param_values());
     let nodes = section("nodes", graph.nodes());
     let outputs = Tree::list(graph.outputs().map(Tree::text));
     format!("Pipeline(\n    version: 1,\n{inputs}{params}{nodes}    outputs: {outputs},\n)\n")

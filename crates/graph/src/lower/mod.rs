@@ -18,7 +18,7 @@ pub use inputs::InputSpec;
 pub(crate) use knowledge::Knowledge;
 pub use report::{Lowered, LoweredOutput, NodeReport, OutputSlot, ResultType, ValidRegion};
 
-use crate::{Graph, GraphError, Number, Problem, error::Faults};
+use crate::{Graph, GraphError, ParamValue, Problem, error::Faults};
 
 /// A few hundredths of a second of sines. A graph that needs more is first lowered without them, since
 /// it may well be past a limit.
@@ -30,7 +30,7 @@ pub struct Request<'a> {
     /// What each of [`Graph::inputs`] is given, in that order.
     pub inputs: &'a [InputSpec],
     /// Values that replace the defaults of parameters.
-    pub params: &'a [(String, Number)],
+    pub params: &'a [(String, ParamValue)],
     /// The outputs to compute, in this order. `None` is all of [`Graph::outputs`].
     pub outputs: Option<&'a [String]>,
     /// Whether there is no state yet from a run before.

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::ControlFlow};
 
 use super::{Context, Data, InputSpec, Knowledge, Lowering, Request, budget::Budget, inputs};
 use crate::{
-    Graph, Node, Number, Problem,
+    Graph, Node, ParamValue, Problem,
     error::{Faults, Mistake},
     field::{FieldReader, Scope},
     limits::within,
@@ -49,10 +49,10 @@ impl<'g> Lowering<'g> {
             ("nodes", graph.limits.nodes),
         )?;
         self.faults.extend(&graph.order().faults);
-        let mut params: BTreeMap<&str, Number> = graph.params().collect();
+        let mut params: BTreeMap<&str, &ParamValue> = graph.param_values().collect();
         for (name, value) in request.params {
-            let unknown = || Problem::unknown("parameter", name, graph.params().map(|p| p.0));
-            *params.get_mut(name.as_str()).ok_or_else(unknown)? = *value;
+            let unknown = || Problem::unknown("parameter", name, graph.param_values().map(|p| p.0));
+            *params.get_mut(name.as_str()).ok_or_else(unknown)? = value;
         }
         self.add_inputs(request.inputs);
         for &position in &graph.order().sequence {
@@ -79,7 +79,11 @@ impl<'g> Lowering<'g> {
     }
 
     /// The walk ends at a node that the program has no room for.
-    fn add_node(&mut self, position: usize, params: &BTreeMap<&str, Number>) -> ControlFlow<()> {
+    fn add_node(
+        &mut self,
+        position: usize,
+        params: &BTreeMap<&str, &ParamValue>,
+    ) -> ControlFlow<()> {
         let (order, named) = (self.graph.order(), &self.graph.nodes[position]);
         let Some(node) = &named.item else {
             return ControlFlow::Continue(());

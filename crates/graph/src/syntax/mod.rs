@@ -170,7 +170,7 @@ impl fmt::Display for Tree {
     }
 }
 
-fn bracketed<T>(
+pub(crate) fn bracketed<T>(
     f: &mut fmt::Formatter<'_>,
     [open, close]: [&str; 2],
     items: &[T],

@@ -144,7 +144,7 @@ fn a_parameter_that_is_no_number() {
     says(
         file(r#"Pipeline(inputs: {"a": Image()}, params: {"n": "3"}, outputs: ["a"])"#),
         expect![[r#"
-            line 1, column 48: parameter `n`: the value is "3", but must be a number
+            line 1, column 48: parameter `n`: the value is "3", but must be a number, a list of numbers or a list of rows of equal length
                 Pipeline(inputs: {"a": Image()}, params: {"n": "3"}, outputs: ["a"])
                                                                ^"#]],
     );

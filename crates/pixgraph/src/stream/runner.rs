@@ -17,7 +17,7 @@ use super::{
     pace::Pace,
 };
 use crate::{
-    Error, Frame, FrameView, List, Number, Output, Outputs, Pipeline, Profile, Tensor, lock,
+    Error, Frame, FrameView, List, Output, Outputs, ParamValue, Pipeline, Profile, Tensor, lock,
     prepared::{Few, Prepared, Signature},
 };
 
@@ -28,7 +28,7 @@ const GPU_THREADS: usize = 4;
 pub(crate) struct Fixed {
     /// An input that is missing here comes with each frame.
     pub inputs: Vec<Option<Frame>>,
-    pub params: Few<Number>,
+    pub params: Few<ParamValue>,
     pub wanted: Few<bool>,
     pub interrupt: Option<Interrupt>,
 }
