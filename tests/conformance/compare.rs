@@ -98,7 +98,7 @@ pub fn is_same(a: Scalar, b: Scalar) -> bool {
     a == b || (a.to_f64().is_nan() && b.to_f64().is_nan())
 }
 
-fn first_difference(found: &Tensor, expected: &Tensor) -> String {
+pub fn first_difference(found: &Tensor, expected: &Tensor) -> String {
     let pairs = samples(found).zip(samples(expected)).enumerate();
     let mut wrong = pairs.filter(|&(_, (a, b))| !is_same(a, b));
     let Some((index, (a, b))) = wrong.next() else {

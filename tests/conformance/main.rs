@@ -13,11 +13,13 @@
 //! | `PIXGRAPH_NO_SKIP` | Makes a missing OpenCL device, or a missing Oclgrind, a failure. |
 #![forbid(unsafe_code)]
 
+mod changing;
 mod collectives;
 mod compare;
 mod far;
 mod fusion;
 mod jobs;
+mod kernel_counts;
 mod layouts;
 mod oclgrind;
 mod operators;
@@ -52,6 +54,9 @@ checks! {
     operators::samples_agree_on_each_type,
     random::small_graphs_agree,
     random::large_graphs_agree,
+    changing::random_graphs_agree_as_sizes_and_values_change,
+    changing::no_special_case_outlives_its_call,
+    changing::a_batch_names_its_first_bad_item,
     layouts::every_width_to_70_agrees,
     layouts::strided_inputs_equal_packed_ones,
     layouts::padded_outputs_keep_their_padding,

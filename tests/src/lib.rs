@@ -19,10 +19,12 @@ pub mod fuzz;
 mod graphs;
 mod images;
 pub mod manual;
+mod params;
 mod workload;
 
 pub use graphs::{Recipe, sample_graph};
 pub use images::random_image;
+pub use params::with_params;
 pub use workload::Workload;
 
 /// Says that a test cannot run here. Where `PIXGRAPH_NO_SKIP` is set, that is a failure.

@@ -50,13 +50,12 @@ impl Admission {
                 None
             }
         };
-        let name = || self.name.clone();
-        refusal.map_or(Ok(()), |cause| {
-            Err(Error::InputSamples {
-                name: name(),
-                cause,
-            })
-        })
+        refusal.map_or(Ok(()), |cause| Err(self.refuse(cause)))
+    }
+
+    pub fn refuse(&self, cause: String) -> Error {
+        let name = self.name.clone();
+        Error::InputSamples { name, cause }
     }
 
     fn warn_of_loss(&self, frame: &FrameView<'_>) {

@@ -1,6 +1,7 @@
 //! Opens back ends, and shares them between pipelines: each owns threads, kernels and memory pools.
 
 use std::{
+    convert::Infallible,
     num::NonZero,
     sync::{Arc, Weak},
     thread,
@@ -36,11 +37,7 @@ impl Opened {
             Device::OpenCl => return Self::opencl(0, options),
             Device::OpenClAt(number) => return Self::opencl(number, options),
             Device::Reference => (Device::Reference, Arc::new(Reference) as Arc<dyn Backend>),
-            Device::Auto | Device::Cpu => {
-                let threads = options.thread_count();
-                let open = || Ok(Arc::new(Cpu::new(threads)) as Arc<dyn Backend>);
-                (Device::Cpu, shared(Key::Cpu { threads }, open)?)
-            }
+            Device::Auto | Device::Cpu => (Device::Cpu, cpu(options)),
         };
         Ok(Self { device, backend })
     }
@@ -55,7 +52,7 @@ impl Opened {
                 allow_flushed_denormals: may_flush,
                 ..Default::default()
             };
-            Ok(Arc::new(OpenCl::open(number, options)?))
+            Ok::<_, DeviceError>(Arc::new(OpenCl::open(number, options)?) as Arc<dyn Backend>)
         })?;
         let device = Device::OpenClAt(number);
         Ok(Self { device, backend })
@@ -72,10 +69,18 @@ impl Opened {
     }
 }
 
-fn shared(
+/// The CPU back end with the threads that the options allow. They start when they are first needed.
+pub(crate) fn cpu(options: &Options) -> Arc<dyn Backend> {
+    let threads = options.thread_count();
+    let open = || Ok::<_, Infallible>(Arc::new(Cpu::new(threads)) as Arc<dyn Backend>);
+    let Ok(backend) = shared(Key::Cpu { threads }, open);
+    backend
+}
+
+fn shared<E>(
     key: Key,
-    open: impl FnOnce() -> Result<Arc<dyn Backend>, DeviceError>,
-) -> Result<Arc<dyn Backend>, DeviceError> {
+    open: impl FnOnce() -> Result<Arc<dyn Backend>, E>,
+) -> Result<Arc<dyn Backend>, E> {
     let alive = |(of, backend): &(Key, Weak<dyn Backend>)| backend.upgrade().filter(|_| *of == key);
     if let Some(backend) = SHARED.lock().iter().find_map(alive) {
         return Ok(backend);

@@ -2,8 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use pixgraph_scheduler::{DeviceError, Rerun};
-
 use crate::Device;
 
 /// Fewer runs have no median worth the name.
@@ -28,12 +26,12 @@ pub struct Benchmark {
 }
 
 impl Benchmark {
-    pub(crate) fn measure(
-        mut rerun: Rerun<'_>,
+    pub(crate) fn measure<E>(
+        mut rerun: impl FnMut() -> Result<(), E>,
         budget: Duration,
         device: Device,
         compile: Duration,
-    ) -> Result<Self, DeviceError> {
+    ) -> Result<Self, E> {
         let began = Instant::now();
         // The first run touches fresh memory.
         rerun()?;

@@ -12,30 +12,47 @@ use pixgraph_scheduler::{Carried, Job};
 use tinyvec::TinyVec;
 
 use crate::{
-    Benchmark, Element, Error, Explanation, FrameView, List, Output, Outputs, ParamValue, Pipeline,
-    Profile, Shape, State, Stream, ViewMut,
-    prepared::{Few, Prepared, Signature, Slot},
+    Benchmark, Device, Element, Error, Explanation, FrameView, List, Output, Outputs, ParamValue,
+    Pipeline, Profile, Shape, State, Stream, ViewMut,
+    batch::{self, Given, Items},
+    destination::Destination,
+    prepared::{Few, Prepared, Signature},
     stream::{Engine, Fixed},
 };
-
-/// Where one output goes.
-#[derive(Default)]
-enum Destination<'a> {
-    #[default]
-    Unnamed,
-    New,
-    Tensor(ViewMut<'a>),
-    List(&'a mut List),
-}
 
 /// One run of a [`Pipeline`], as it is put together. A wrong name is reported by the last step.
 ///
 /// Every output is computed, unless some are named. Then only those are.
+///
+/// [`Call::input_each`] and [`Call::param_each`] make it a batch, whose items may differ in size and in
+/// their parameters. Each item gets the bytes of a run on it alone.
+///
+/// ```
+/// use pixgraph::{Graph, Options, Pipeline, Shape, View};
+///
+/// let graph = Graph::parse(r#"Pipeline(
+///     inputs: { "row": Image() },
+///     params: { "x": 0 },
+///     nodes: { "pair": Crop(input: "row", x: "$x", y: 0, width: 2, height: 1) },
+///     outputs: ["pair"],
+/// )"#)?;
+/// let pipeline = Pipeline::new(graph, Options::new())?;
+/// let short = View::new(&[1u8, 2, 3], Shape::new(3, 1, 1))?;
+/// let long = View::new(&[4u8, 5, 6, 7, 8], Shape::new(5, 1, 1))?;
+///
+/// let outputs = pipeline.call().input_each("row", [short, long]).param_each("x", [0, 3]).run()?;
+/// assert_eq!(outputs.tensor("pair")?.bytes(), [1, 2, 7, 8]);
+/// assert_eq!(outputs.item("pair", 1)?.to_tensor()?.bytes(), [7, 8]);
+/// # Ok::<(), pixgraph::Error>(())
+/// ```
 pub struct Call<'a> {
     pipeline: &'a Pipeline,
     // A `SmallVec` has a destructor, which would keep callers from lending temporaries.
     inputs: TinyVec<[Option<FrameView<'a>>; 4]>,
     params: Few<ParamValue>,
+    /// What is given for each item of a batch, by the position of its input or parameter.
+    each_input: Vec<(usize, Vec<FrameView<'a>>)>,
+    each_param: Vec<(usize, Vec<ParamValue>)>,
     outputs: TinyVec<[Destination<'a>; 8]>,
     state: Option<&'a mut State>,
     profile: Option<&'a mut Profile>,
@@ -61,6 +78,8 @@ impl<'a> Call<'a> {
                 .param_values()
                 .map(|(_, default)| default.clone())
                 .collect(),
+            each_input: Vec::new(),
+            each_param: Vec::new(),
             outputs: graph.outputs().map(|_| Destination::Unnamed).collect(),
             state: None,
             profile: None,
@@ -76,6 +95,26 @@ impl<'a> Call<'a> {
         if let Some(position) = self.position(Role::Input, name) {
             let input = self.pipeline.admissions()[position].input;
             self.inputs[position] = Some(data.into().read_as(input));
+            self.each_input.retain(|&(other, _)| other != position);
+        }
+        self
+    }
+
+    /// Gives an input a picture for each item of a batch. They may differ in size.
+    ///
+    /// An output is then one [`Output::Tensor`] with a batch axis if its items have one size and type, and
+    /// else [`Output::Tensors`]. A bad item is an [`Error::Item`]. The graph must have no state.
+    pub fn input_each(
+        &mut self,
+        name: &str,
+        items: impl IntoIterator<Item = impl Into<FrameView<'a>>>,
+    ) -> &mut Self {
+        if let Some(position) = self.position(Role::Input, name) {
+            let input = self.pipeline.admissions()[position].input;
+            let frames = items.into_iter().map(|data| data.into().read_as(input));
+            self.inputs[position] = None;
+            self.each_input.retain(|&(other, _)| other != position);
+            self.each_input.push((position, frames.collect()));
         }
         self
     }
@@ -84,6 +123,23 @@ impl<'a> Call<'a> {
     pub fn param(&mut self, name: &str, value: impl Into<ParamValue>) -> &mut Self {
         if let Some(position) = self.position(Role::Parameter, name) {
             self.params[position] = value.into();
+            self.each_param.retain(|&(other, _)| other != position);
+        }
+        self
+    }
+
+    /// Gives a parameter a value for each item of a batch: see [`Call::input_each`].
+    ///
+    /// An [input](Call::input) of one picture serves every item, and one with a batch axis has a picture for each.
+    pub fn param_each(
+        &mut self,
+        name: &str,
+        values: impl IntoIterator<Item = impl Into<ParamValue>>,
+    ) -> &mut Self {
+        if let Some(position) = self.position(Role::Parameter, name) {
+            self.each_param.retain(|&(other, _)| other != position);
+            let values = values.into_iter().map(Into::into);
+            self.each_param.push((position, values.collect()));
         }
         self
     }
@@ -125,8 +181,11 @@ impl<'a> Call<'a> {
 
     /// Runs it, and waits for the results.
     pub fn run(&mut self) -> Result<Outputs, Error> {
+        if self.is_batch() {
+            return self.run_batch().map(|(outputs, _)| outputs);
+        }
         let signature = self.signature()?;
-        let first = self.pipeline.prepare(&signature, None)?;
+        let first = (self.pipeline).prepare(&signature, None, self.profile.as_deref_mut())?;
         // What can be refused is refused before the state is touched.
         let mut outputs = self.new_outputs(&first)?;
         let mut state = self.state.take();
@@ -144,6 +203,11 @@ impl<'a> Call<'a> {
     /// stream has its own state and output memory, and uses nothing else that was lent.
     pub fn stream(&self) -> Result<Stream, Error> {
         self.check_names()?;
+        if self.is_batch() {
+            let cause = "a stream takes its frames one by one, so its fixed inputs and its parameters \
+                have one value for all, and not one for each item";
+            return Err(Error::batch(cause));
+        }
         self.check_samples()?;
         let inputs = self
             .inputs
@@ -159,33 +223,45 @@ impl<'a> Call<'a> {
     }
 
     /// The element type and shape that a tensor output will have, whether or not it was asked for yet.
+    ///
+    /// For a batch, this supposes that every item gives the type and size that the first does.
     pub fn output_type(&self, name: &str) -> Result<(Element, Shape), Error> {
-        let (mut signature, outputs) = (self.signature()?, self.pipeline.graph().outputs());
+        let ((mut signature, items), outputs) =
+            (self.first_signature()?, self.pipeline.graph().outputs());
         let position = outputs.clone().position(|known| known == name);
         let position = position.ok_or_else(|| Error::unknown("output", name, outputs))?;
         signature.wanted[position] = true;
-        let prepared = self.pipeline.prepare(&signature, None)?;
+        let prepared = self.pipeline.prepare(&signature, None, None);
+        let prepared = prepared.map_err(|error| of_first(error, items))?;
         let found = prepared
             .outputs
             .iter()
             .find(|slot| slot.position == position);
         match found.expect("a plan has each output that is wanted").slot {
-            OutputSlot::Tensor { element, shape, .. } => Ok((element, shape)),
+            OutputSlot::Tensor { element, shape, .. } => {
+                Ok((element, items.map_or(shape, |it| shape.with_batch(it))))
+            }
             OutputSlot::List { .. } => Err(Error::output_kind(name, true)),
         }
     }
 
-    /// Checks and plans it, and says how it would run.
+    /// Checks and plans it, and says how it would run. For a batch, that is how its first item would.
     pub fn explain(&self) -> Result<Explanation, Error> {
-        self.pipeline.explain(&self.signature()?)
+        let (signature, items) = self.first_signature()?;
+        let explained = self.pipeline.explain(&signature, items.unwrap_or(1));
+        explained.map_err(|error| of_first(error, items))
     }
 
     /// Runs it again and again for about this long, on data that is already on the device.
     ///
     /// Each run is waited for, and reads back only its lists. A graph with state is timed on its first frame.
+    /// A batch of [unlike items](Call::input_each) is timed as `run` runs it, with its binding and its transfers.
     pub fn benchmark(&self, duration: Duration) -> Result<Benchmark, Error> {
+        if self.is_batch() {
+            return self.benchmark_batch(duration);
+        }
         let start = Instant::now();
-        let prepared = self.pipeline.prepare(&self.signature()?, None)?;
+        let prepared = self.pipeline.prepare(&self.signature()?, None, None)?;
         let (device, compile) = (prepared.opened.device, start.elapsed());
 
         let inputs = prepared.input_views(self.inputs.iter().flatten());
@@ -194,6 +270,81 @@ impl<'a> Call<'a> {
             .executable
             .resident_within(&inputs, Carried::default(), budget)?;
         Ok(Benchmark::measure(rerun, duration, device, compile)?)
+    }
+
+    fn is_batch(&self) -> bool {
+        !(self.each_input.is_empty() && self.each_param.is_empty())
+    }
+
+    fn items(&self) -> Result<Items<'_>, Error> {
+        fn given<'c, T>(
+            all: Option<&'c T>,
+            each: &'c [(usize, Vec<T>)],
+            at: usize,
+        ) -> Option<Given<'c, T>> {
+            let each = each.iter().find(|&&(position, _)| position == at);
+            (each.map(|(_, values)| Given::ForEach(values))).or(all.map(Given::ForAll))
+        }
+        self.check_names()?;
+        let inputs = self.pipeline.graph().inputs().zip(&self.inputs).enumerate();
+        let inputs = inputs.map(|(at, ((name, _), frame))| {
+            let missing = || Error::MissingInput {
+                name: name.to_owned(),
+            };
+            given(frame.as_ref(), &self.each_input, at).ok_or_else(missing)
+        });
+        let inputs = inputs.collect::<Result<_, _>>()?;
+        self.check_samples()?;
+        let params = self.params.iter().enumerate();
+        let params = params.filter_map(|(at, value)| given(Some(value), &self.each_param, at));
+        Items::new(self.pipeline, inputs, params.collect(), self.wanted())
+    }
+
+    /// The signature of the call, or of the first item of a batch, with the number of its items.
+    fn first_signature(&self) -> Result<(Signature, Option<usize>), Error> {
+        if !self.is_batch() {
+            return Ok((self.signature()?, None));
+        }
+        let items = self.items()?;
+        let signature = match items.count {
+            0 => items.empty_signature(),
+            _ => Some(items.signature(0)),
+        };
+        let no_size = || Error::batch("the batch has no items, so its outputs have no size");
+        Ok((signature.ok_or_else(no_size)?, Some(items.count)))
+    }
+
+    /// The results, and the device that gave them.
+    fn run_batch(&mut self) -> Result<(Outputs, Device), Error> {
+        // The items borrow the rest of the call.
+        let (wanted, mut profile) = (self.wanted(), self.profile.take());
+        let mut destinations = mem::take(&mut self.outputs);
+        let ran = self.items().and_then(|mut items| {
+            items.wanted = wanted;
+            batch::run(
+                &items,
+                &mut destinations,
+                self.interrupt.as_ref(),
+                profile.as_deref_mut(),
+            )
+        });
+        (self.outputs, self.profile) = (destinations, profile);
+        ran
+    }
+
+    fn benchmark_batch(&self, duration: Duration) -> Result<Benchmark, Error> {
+        let (items, mut profile) = (self.items()?, Profile::new());
+        let mut destinations: Vec<_> = self.outputs.iter().map(|_| Destination::New).collect();
+        let mut run = |profile: Option<&mut Profile>| {
+            batch::run(&items, &mut destinations, self.interrupt.as_ref(), profile)
+        };
+        let (_, device) = run(Some(&mut profile))?;
+        Benchmark::measure(
+            || run(None).map(drop),
+            duration,
+            device,
+            profile.plan_time(),
+        )
     }
 
     fn send(&mut self, name: &str, destination: Destination<'a>) -> &mut Self {
@@ -260,14 +411,10 @@ impl<'a> Call<'a> {
     fn new_outputs(&self, prepared: &Prepared) -> Result<Outputs, Error> {
         let mut outputs = Outputs::default();
         for slot in &prepared.outputs {
-            let output = match (&self.outputs[slot.position], slot.slot) {
-                (Destination::Tensor(view), OutputSlot::Tensor { element, shape, .. }) => {
-                    check_buffer(slot, view, element, shape)?;
-                    continue;
-                }
-                (Destination::List(_), OutputSlot::List { .. }) => continue,
-                (Destination::Tensor(_), _) => return Err(Error::output_kind(&slot.name, true)),
-                (Destination::List(_), _) => return Err(Error::output_kind(&slot.name, false)),
+            let destination = &self.outputs[slot.position];
+            destination.check(slot, None)?;
+            let output = match (destination, slot.slot) {
+                (Destination::Tensor(_) | Destination::List(_), _) => continue,
                 (_, OutputSlot::List { .. }) => Output::List(List::default()),
                 (_, OutputSlot::Tensor { element, shape, .. }) => {
                     Output::Tensor(pixgraph_cpu::image_zeros(element, shape)?)
@@ -286,7 +433,10 @@ impl<'a> Call<'a> {
     ) -> Result<(), Error> {
         let origin = state.continued(&first);
         let prepared = match &origin {
-            Some(origin) => self.pipeline.prepare(&first.signature, Some(origin)),
+            Some(origin) => {
+                self.pipeline
+                    .prepare(&first.signature, Some(origin), self.profile.as_deref_mut())
+            }
             None => Ok(first),
         };
         let ran =
@@ -318,7 +468,9 @@ impl<'a> Call<'a> {
                 Destination::Unnamed | Destination::New => match new.next() {
                     Some(Output::Tensor(tensor)) => tensors.push(tensor.view_mut()),
                     Some(Output::List(list)) => homes.push(list),
-                    None => unreachable!("each output that is not lent was allocated"),
+                    Some(Output::Tensors(_)) | None => {
+                        unreachable!("each output that is not lent was allocated")
+                    }
                 },
             }
         }
@@ -334,22 +486,12 @@ impl<'a> Call<'a> {
     }
 }
 
-/// A batch of one may have its axis or lack it.
-fn check_buffer(
-    slot: &Slot,
-    view: &ViewMut<'_>,
-    element: Element,
-    shape: Shape,
-) -> Result<(), Error> {
-    let with_axis = |shape: Shape| shape.with_batch(shape.batch());
-    if view.element() == element && with_axis(view.shape()) == with_axis(shape) {
-        return Ok(());
+/// An error that arose with the first of so many items, if the call is a batch.
+fn of_first(error: Error, items: Option<usize>) -> Error {
+    match items {
+        Some(1..) => error.of_item(0),
+        _ => error,
     }
-    Err(Error::OutputBuffer {
-        name: slot.name.to_string(),
-        found: format!("{} {}", view.element(), view.shape()),
-        wanted: format!("{element} {shape}"),
-    })
 }
 
 impl fmt::Debug for Call<'_> {

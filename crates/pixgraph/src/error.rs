@@ -60,6 +60,14 @@ pub enum Error {
     #[error("the input `{name}`: {cause}")]
     #[non_exhaustive]
     InputSamples { name: String, cause: String },
+    /// One item of a batch is at fault. Positions count from 0, and this is the lowest bad one.
+    #[error("item {position} of the batch: {cause}")]
+    #[non_exhaustive]
+    Item { position: usize, cause: Box<Error> },
+    /// Some items cannot be a batch, or a batch cannot do what was asked: its lengths differ, say.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Batch { cause: String },
 }
 
 // At this size, clippy would warn of each function of a user that returns one.
@@ -79,6 +87,31 @@ impl From<DeviceError> for Error {
 impl Error {
     pub(crate) fn is_interruption(&self) -> bool {
         matches!(self, Self::Device(DeviceError::Stopped(Stop::Interrupted)))
+    }
+
+    /// Whether the device is at fault, so that another might do the job.
+    pub(crate) fn is_of_device(&self) -> bool {
+        match self {
+            Self::Item { cause, .. } => cause.is_of_device(),
+            other => matches!(other, Self::Device(_)) && !other.is_interruption(),
+        }
+    }
+
+    pub(crate) fn batch(cause: impl Into<String>) -> Self {
+        let cause = cause.into();
+        Self::Batch { cause }
+    }
+
+    /// For pixgraph's own Python package too, which reads the files of a batch.
+    #[doc(hidden)]
+    pub fn of_item(self, position: usize) -> Self {
+        match self.is_interruption() {
+            true => self,
+            false => Self::Item {
+                position,
+                cause: Box::new(self),
+            },
+        }
     }
 
     /// A `what` of this name is not among `known`.

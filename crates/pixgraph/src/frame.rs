@@ -149,7 +149,12 @@ impl<'a> FrameView<'a> {
     }
 
     pub(crate) fn spec(&self) -> InputSpec {
-        let (element, shape) = (self.first.element(), self.first.shape());
+        self.spec_as(self.shape())
+    }
+
+    /// The spec of such a frame in another shape.
+    pub(crate) fn spec_as(&self, shape: Shape) -> InputSpec {
+        let element = self.first.element();
         match self.kind {
             Kind::Array => InputSpec::Array(element, shape),
             Kind::Picture | Kind::PictureAnd(_) | Kind::PaletteColors | Kind::Bands => {

@@ -102,9 +102,11 @@
 mod admit;
 mod auto;
 mod backends;
+mod batch;
 mod benchmark;
 mod cache;
 mod call;
+mod destination;
 mod device;
 mod empty;
 mod error;

@@ -2,7 +2,9 @@
 
 use std::{sync::Arc, vec};
 
-use crate::{Error, List, Tensor};
+use once_cell::race::OnceBox;
+
+use crate::{Error, List, Tensor, View};
 
 /// One result.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +14,10 @@ pub enum Output {
     Tensor(Tensor),
     /// Points, boxes or statistics.
     List(List),
+    /// An image for each item of a batch, where they differ in size or type.
+    ///
+    /// With no image, it is any output of a batch that has no items, and so no sizes.
+    Tensors(Vec<Tensor>),
 }
 
 /// The results of one run, by name, in the graph's order. Those written to lent memory are not here.
@@ -26,19 +32,44 @@ impl Outputs {
         position.ok_or_else(|| Error::unknown("result", name, self.iter().map(|(name, _)| name)))
     }
 
-    /// The tensor of this name.
+    /// The tensor of this name. For a batch, it is an error if the items differ: see [`Outputs::item`].
     pub fn tensor(&self, name: &str) -> Result<&Tensor, Error> {
         match &self.named[self.position(name)?].1 {
             Output::Tensor(tensor) => Ok(tensor),
             Output::List(_) => Err(Error::output_kind(name, true)),
+            Output::Tensors(each) => Err(Error::batch(format!(
+                "the output `{name}` is no single tensor, since {}",
+                match each.len() {
+                    0 => "the batch has no items to give it a size",
+                    _ => "its items differ in size or type; take each with `Outputs::item`",
+                }
+            ))),
         }
     }
 
-    /// The list of this name.
+    /// The image of this name for one item of a batch, whether or not the items have one size.
+    pub fn item(&self, name: &str, position: usize) -> Result<View<'_>, Error> {
+        let count = match &self.named[self.position(name)?].1 {
+            Output::Tensor(all) if position < all.shape().batch() => {
+                return Ok(all.view().picture(position));
+            }
+            Output::Tensors(each) if position < each.len() => return Ok(each[position].view()),
+            Output::Tensor(all) => all.shape().batch(),
+            Output::Tensors(each) => each.len(),
+            Output::List(_) => return Err(Error::output_kind(name, true)),
+        };
+        Err(Error::batch(format!(
+            "there is no item {position} in the output `{name}`, which has {count}"
+        )))
+    }
+
+    /// The list of this name. For a batch, [`List::items_of`] gives the part of each item.
     pub fn list(&self, name: &str) -> Result<&List, Error> {
+        static OF_NO_ITEMS: OnceBox<List> = OnceBox::new();
         match &self.named[self.position(name)?].1 {
             Output::List(list) => Ok(list),
-            Output::Tensor(_) => Err(Error::output_kind(name, false)),
+            Output::Tensors(each) if each.is_empty() => Ok(OF_NO_ITEMS.get_or_init(Box::default)),
+            Output::Tensor(_) | Output::Tensors(_) => Err(Error::output_kind(name, false)),
         }
     }
 
@@ -47,7 +78,7 @@ impl Outputs {
         self.tensor(name)?;
         match self.named.remove(self.position(name)?).1 {
             Output::Tensor(tensor) => Ok(tensor),
-            Output::List(_) => unreachable!("it was a tensor a moment ago"),
+            Output::List(_) | Output::Tensors(_) => unreachable!("it was a tensor a moment ago"),
         }
     }
 
@@ -56,6 +87,7 @@ impl Outputs {
         self.list(name)?;
         match self.named.remove(self.position(name)?).1 {
             Output::List(list) => Ok(list),
+            Output::Tensors(_) => Ok(List::default()),
             Output::Tensor(_) => unreachable!("it was a list a moment ago"),
         }
     }

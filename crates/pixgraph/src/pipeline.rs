@@ -4,9 +4,10 @@ use std::{
     fmt,
     path::Path,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering},
     },
+    time::{Duration, Instant},
 };
 
 use pixgraph_cpu::FloatMode;
@@ -15,13 +16,14 @@ use pixgraph_ir::Program;
 use pixgraph_scheduler::{Backend, Draft, Executable, Plan, Target, schedule};
 
 use crate::{
-    Call, Error, Explanation, Frame, Frames, Graph, Options,
+    Call, Error, Explanation, Frame, Frames, Graph, Options, Profile,
     admit::Admission,
     auto::Gpus,
-    backends::Opened,
+    backends::{self, Opened},
+    batch::Items,
     cache::Cache,
     empty::{self, EmptyBatch},
-    files,
+    files, lock,
     prepared::{Prepared, Signature, Slot},
     state::Layout,
     templates::Templates,
@@ -41,6 +43,8 @@ struct Shared {
     admissions: Vec<Admission>,
     options: Options,
     opened: Opened,
+    /// The CPU, whose threads bind the items of a batch for any device.
+    host: Arc<dyn Backend>,
     /// For `auto`, the other choices.
     gpus: Option<Gpus>,
     templates: Templates,
@@ -76,6 +80,7 @@ impl Pipeline {
                 .inputs()
                 .map(|(name, input)| Admission::new(name, input)))
             .collect(),
+            host: backends::cpu(&options),
             graph,
             options,
             opened,
@@ -137,11 +142,20 @@ impl Pipeline {
         self.0.options.thread_count()
     }
 
+    pub(crate) fn host(&self) -> &dyn Backend {
+        &*self.0.host
+    }
+
+    pub(crate) fn max_memory_bytes(&self) -> u64 {
+        self.0.options.max_memory_bytes
+    }
+
     /// The plan for a run. One that continues a state names the plan that began it.
     pub(crate) fn prepare(
         &self,
         signature: &Signature,
         origin: Option<&Prepared>,
+        profile: Option<&mut Profile>,
     ) -> Result<Arc<Prepared>, Error> {
         // Weights and tables are worked out on this thread.
         let _floats = FloatMode::standard();
@@ -152,25 +166,57 @@ impl Pipeline {
                 && (origin.is_some() || !self.has_lost_gpu(prepared))
         };
         if let Some(prepared) = self.0.plans.find(matches) {
+            if let Some(profile) = profile {
+                profile.add_preparation(Duration::ZERO, Duration::ZERO);
+            }
             return Ok(prepared);
         }
-        let _span = tracing::info_span!("prepare").entered();
+        let (_span, began) = (tracing::info_span!("prepare").entered(), Instant::now());
         let lowered = self.lower(signature, origin.is_none())?;
-        let prepared = match (origin, self.sooner_gpu(signature, &lowered.program)) {
-            (Some(origin), _) => self.prepare_on(&origin.opened, signature, lowered, false),
-            (None, None) => self.prepare_on(&self.0.opened, signature, lowered, true),
+        let prepared = match (origin, self.sooner_gpu(signature, &lowered.program, 1)) {
+            (Some(origin), _) => self.prepare_on(&origin.opened, signature, lowered, false, None),
+            (None, None) => self.prepare_on(&self.0.opened, signature, lowered, true, None),
             // The caller asked for no GPU, so one that cannot do the job is no error.
-            (None, Some(gpu)) => (self.prepare_on(gpu, signature, lowered.clone(), true))
-                .or_else(|_| self.prepare_on(&self.0.opened, signature, lowered, true)),
-        };
-        Ok(self.0.plans.insert(prepared?))
+            (None, Some(gpu)) => (self.prepare_on(gpu, signature, lowered.clone(), true, None))
+                .or_else(|_| self.prepare_on(&self.0.opened, signature, lowered, true, None)),
+        }?;
+        if let Some(profile) = profile {
+            profile.add_preparation(began.elapsed(), prepared.plan_time);
+        }
+        Ok(self.0.plans.insert(prepared))
     }
 
-    /// Plans a first run, and builds no kernels.
-    pub(crate) fn explain(&self, signature: &Signature) -> Result<Explanation, Error> {
+    /// The plan for one item of a batch. It is not cached, since a batch would push out every other plan.
+    ///
+    /// The threads that bind a batch share `compiling`, so that only one of them makes each template.
+    pub(crate) fn prepare_item(
+        &self,
+        signature: &Signature,
+        opened: &Opened,
+        compiling: &Mutex<()>,
+    ) -> Result<Prepared, Error> {
+        let lowered = self.lower(signature, true)?;
+        self.prepare_on(opened, signature, lowered, true, Some(compiling))
+    }
+
+    /// For `auto`, a GPU that would finish a batch before the CPU.
+    pub(crate) fn gpu_for(&self, items: &Items<'_>) -> Option<&Opened> {
+        self.0.gpus.as_ref()?;
+        let typical = items.signature(items.typical());
+        // The run will report a bad item in its turn.
+        let lowered = self.lower(&typical, true).ok()?;
+        self.sooner_gpu(&typical, &lowered.program, items.count)
+    }
+
+    /// Plans a first run, alone or as one of so many items, and builds no kernels.
+    pub(crate) fn explain(
+        &self,
+        signature: &Signature,
+        items: usize,
+    ) -> Result<Explanation, Error> {
         let lowered = self.lower(signature, true)?;
         let opened = self
-            .sooner_gpu(signature, &lowered.program)
+            .sooner_gpu(signature, &lowered.program, items)
             .unwrap_or(&self.0.opened);
         Ok(Explanation {
             plan: self.plan(opened, lowered.program)?,
@@ -202,13 +248,18 @@ impl Pipeline {
         Ok(lower(graph, &request)?)
     }
 
-    fn sooner_gpu(&self, signature: &Signature, program: &Program) -> Option<&Opened> {
+    fn sooner_gpu(
+        &self,
+        signature: &Signature,
+        program: &Program,
+        items: usize,
+    ) -> Option<&Opened> {
         let gpus = self
             .0
             .gpus
             .as_ref()
             .filter(|_| !empty::is_empty_batch(&signature.inputs));
-        gpus?.sooner(program, &self.0.options)
+        gpus?.sooner(program, items, &self.0.options)
     }
 
     /// Whether `auto` chose a GPU for a plan, and this is a forked child, which must plan again for the CPU.
@@ -234,19 +285,35 @@ impl Pipeline {
         }
     }
 
-    /// Binds a program to a template, which is compiled first if none suits it.
-    fn bind(&self, opened: &Opened, program: Program) -> Result<Box<dyn Executable>, Error> {
-        let (template, plan) = match self.0.templates.plan(opened, program) {
-            Ok(found) => found,
+    /// Binds a program to a template, which is compiled first if none suits it. That takes the time it gives.
+    fn bind(
+        &self,
+        opened: &Opened,
+        program: Program,
+        compiling: Option<&Mutex<()>>,
+    ) -> Result<(Box<dyn Executable>, Duration), Error> {
+        let (templates, mut turn) = (&self.0.templates, None);
+        let mut found = templates.plan(opened, program);
+        if let Some(compiling) = compiling {
+            // Another thread may make the template while this one waits.
+            found = found.or_else(|program| {
+                turn = Some(lock(compiling));
+                templates.plan(opened, *program)
+            });
+        }
+        let (template, plan, plan_time) = match found {
+            Ok((template, plan)) => (template, plan, Duration::ZERO),
             Err(program) => {
+                let began = Instant::now();
                 let draft = Draft::new(*program, &*opened.backend, self.0.options.fusion);
                 self.check_memory(draft.plan())?;
                 let (template, plan) = draft.compile(&*opened.backend)?;
-                (self.0.templates.insert(opened, template), plan)
+                (templates.insert(opened, template), plan, began.elapsed())
             }
         };
+        drop(turn);
         self.check_memory(&plan)?;
-        Ok(template.template.bind(Arc::new(plan))?)
+        Ok((template.template.bind(Arc::new(plan))?, plan_time))
     }
 
     fn prepare_on(
@@ -255,12 +322,16 @@ impl Pipeline {
         signature: &Signature,
         lowered: Lowered,
         first_run: bool,
+        compiling: Option<&Mutex<()>>,
     ) -> Result<Prepared, Error> {
         let state_layout = Layout::new(self.0.id, &signature.inputs, &lowered.program);
         let is_empty = empty::is_empty_batch(&signature.inputs);
-        let executable = match is_empty {
-            true => Box::new(EmptyBatch(Arc::new(self.plan(opened, lowered.program)?))),
-            false => self.bind(opened, lowered.program)?,
+        let (executable, plan_time) = match is_empty {
+            true => (
+                Box::new(EmptyBatch(Arc::new(self.plan(opened, lowered.program)?))) as _,
+                Duration::ZERO,
+            ),
+            false => self.bind(opened, lowered.program, compiling)?,
         };
         let positions = (0..signature.wanted.len()).filter(|&at| signature.wanted[at]);
         let outputs = positions
@@ -281,6 +352,7 @@ impl Pipeline {
             limit_bytes: self.0.options.max_memory_bytes,
             planned_bytes: memory_bytes(executable.plan()),
             is_empty,
+            plan_time,
             executable,
             outputs: outputs.collect(),
             state_layout,

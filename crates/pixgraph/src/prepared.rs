@@ -1,6 +1,6 @@
 //! A graph that is planned for one set of inputs, parameters and outputs, and ready to run.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{InputSpec, OutputSlot};
@@ -67,6 +67,8 @@ pub(crate) struct Prepared {
     pub planned_bytes: u64,
     /// Whether the batch has no pictures. Such a run leaves any state alone.
     pub is_empty: bool,
+    /// How long it took to make a template for it. It is 0 if there was one.
+    pub plan_time: Duration,
 }
 
 impl Prepared {
@@ -119,12 +121,7 @@ impl Prepared {
                 self.opened.stop_sharing();
             }
         })?;
-        if traced {
-            profile::trace(self.plan(), &timings);
-        }
-        if let Some(profile) = profile {
-            profile.add(self.plan(), &timings);
-        }
+        profile::report(self.plan(), &timings, profile);
         Ok(())
     }
 }

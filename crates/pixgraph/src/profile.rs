@@ -8,19 +8,24 @@ use crate::explain::printable;
 
 /// The target of the `tracing` events that carry a device's own times.
 const TIMING_TARGET: &str = "pixgraph::timing";
+const PLAN: &str = "(plan)";
+const BIND: &str = "(bind)";
 
-/// Time and memory traffic for each fused group and transfer, summed over the runs that it was
+/// Time and memory traffic for planning, binding, and each fused group and transfer, summed over the runs that it was
 /// [lent to](crate::Call::profile). It prints as a table.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
     rows: Vec<ProfileRow>,
 }
 
-/// One fused group, transfer or wait.
+/// Planning, binding, or one fused group, transfer or wait.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ProfileRow {
-    /// The nodes of a group, or `(upload)`, `(download)` or `(wait)`.
+    /// The nodes of a group, or `(plan)`, `(bind)`, `(upload)`, `(download)` or `(wait)`.
+    ///
+    /// `(plan)` schedules and compiles the graph for a new kind of input. `(bind)` fits that code to new
+    /// sizes or parameters. Both are 0 for a call that repeats a recent one.
     pub name: String,
     /// How long it took, on the device's clock where it has one.
     pub time: Duration,
@@ -41,7 +46,7 @@ impl Profile {
         Self::default()
     }
 
-    /// The rows, in the order of a run.
+    /// The rows, in the order of a run, and then `(plan)` and `(bind)`.
     pub fn rows(&self) -> &[ProfileRow] {
         &self.rows
     }
@@ -51,7 +56,20 @@ impl Profile {
         self.rows.iter().map(|row| row.time).sum()
     }
 
-    pub(crate) fn add(&mut self, plan: &Plan, timings: &[Timing]) {
+    /// Adds the time of getting ready to run, of which `plan` went into new templates.
+    pub(crate) fn add_preparation(&mut self, total: Duration, plan: Duration) {
+        for (name, time) in [(PLAN, plan), (BIND, total.saturating_sub(plan))] {
+            let (name, bytes) = (name.to_owned(), 0);
+            self.add_row(ProfileRow { name, time, bytes });
+        }
+    }
+
+    pub(crate) fn plan_time(&self) -> Duration {
+        let rows = self.rows.iter().filter(|row| row.name == PLAN);
+        rows.map(|row| row.time).sum()
+    }
+
+    fn add(&mut self, plan: &Plan, timings: &[Timing]) {
         for timing in timings {
             let name = activity_name(plan, timing.activity);
             let (time, bytes) = (timing.duration, timing.bytes as u64);
@@ -66,7 +84,11 @@ impl Profile {
     fn add_row(&mut self, new: ProfileRow) {
         match self.rows.iter_mut().find(|row| row.name == new.name) {
             Some(row) => (row.time, row.bytes) = (row.time + new.time, row.bytes + new.bytes),
-            None => self.rows.push(new),
+            None if [PLAN, BIND].contains(&&*new.name) => self.rows.push(new),
+            None => {
+                let plan = self.rows.iter().position(|row| row.name == PLAN);
+                self.rows.insert(plan.unwrap_or(self.rows.len()), new);
+            }
         }
     }
 }
@@ -90,8 +112,18 @@ pub(crate) fn is_traced() -> bool {
     tracing::enabled!(target: TIMING_TARGET, tracing::Level::DEBUG)
 }
 
+/// Gives the timings of a run to the profile and to any trace.
+pub(crate) fn report(plan: &Plan, timings: &[Timing], profile: Option<&mut Profile>) {
+    if is_traced() {
+        trace(plan, timings);
+    }
+    if let Some(profile) = profile {
+        profile.add(plan, timings);
+    }
+}
+
 /// Reports times that are known only after the run, and so cannot be spans.
-pub(crate) fn trace(plan: &Plan, timings: &[Timing]) {
+fn trace(plan: &Plan, timings: &[Timing]) {
     for timing in timings {
         tracing::debug!(
             target: TIMING_TARGET,

@@ -87,6 +87,10 @@ pub fn dict(py: Python<'_>, outputs: Outputs, is_batched: bool) -> PyResult<Boun
     for (name, output) in outputs {
         match output {
             Output::Tensor(tensor) => dict.set_item(name, array(py, tensor)?),
+            Output::Tensors(each) => {
+                let arrays = each.into_iter().map(|tensor| array(py, tensor));
+                dict.set_item(name, arrays.collect::<PyResult<Vec<_>>>()?)
+            }
             Output::List(list) if is_batched || list.batch() != 1 => {
                 dict.set_item(name, records_by_picture(py, list)?)
             }

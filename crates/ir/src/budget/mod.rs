@@ -97,7 +97,8 @@ impl Budget {
         let _ = self.used_bytes.fetch_update(Relaxed, Relaxed, without);
     }
 
-    fn free_bytes(&self) -> usize {
+    /// How much more it may take.
+    pub fn free_bytes(&self) -> usize {
         let free = self
             .limit_bytes
             .saturating_sub(self.used_bytes.load(Relaxed));

@@ -19,9 +19,9 @@ struct Gpu {
 }
 
 impl Gpus {
-    /// The best GPU that would finish the expected runs of a program before the CPU.
-    pub fn sooner(&self, program: &Program, options: &Options) -> Option<&Opened> {
-        let work = Work::of(program);
+    /// The best GPU that would finish the expected runs before the CPU. A run has so many items like `program`.
+    pub fn sooner(&self, program: &Program, items: usize, options: &Options) -> Option<&Opened> {
+        let work = Work::of(program).times(items);
         let is_sooner =
             |speed| work.gpu_is_sooner(speed, options.thread_count(), options.expected_runs);
         // If not even the fastest GPU would win, no driver is loaded.

@@ -80,6 +80,17 @@ impl Work {
         work
     }
 
+    /// That of a batch of so many such items, which share their waits.
+    fn times(self, items: usize) -> Self {
+        Self {
+            instructions: self.instructions * items as f64,
+            lane_bytes: self.lane_bytes * items as f64,
+            touched_bytes: self.touched_bytes * items as f64,
+            transferred_bytes: self.transferred_bytes * items as f64,
+            collectives: self.collectives,
+        }
+    }
+
     /// Whether a GPU would finish `runs` runs before `threads` CPU threads.
     fn gpu_is_sooner(&self, gpu: GpuSpeed, threads: usize, runs: u64) -> bool {
         let (on_cpu, on_gpu) = (self.cpu_seconds(threads), self.gpu_seconds(gpu));

@@ -5,10 +5,11 @@ use pixgraph_io::Pool;
 use super::engine::Loaded;
 use crate::{DeviceError, Error, Frame, Output, Outputs, Tensor};
 
-/// Whether two frames have inputs of the same kinds, types and sizes.
-pub(super) fn can_join(a: &[Frame], b: &[Frame]) -> bool {
-    let spec = |frame: &Frame| frame.view().spec();
-    a.iter().map(spec).eq(b.iter().map(spec))
+/// Whether all frames have inputs of the same kinds, types and sizes.
+pub(super) fn can_stack(frames: &[Loaded<'_>]) -> bool {
+    let spec = |input: &Frame| input.view().spec();
+    (frames.windows(2))
+        .all(|pair| (pair[0].inputs.iter().map(spec)).eq(pair[1].inputs.iter().map(spec)))
 }
 
 /// Each input of these frames, as a batch.
@@ -36,23 +37,24 @@ pub(super) fn stack(frames: &[Loaded<'_>], pool: &Pool) -> Result<Vec<Frame>, Er
 }
 
 /// The results of each of `count` frames, from those of their batch.
-pub(super) fn split(batch: &Outputs, count: usize, pool: &Pool) -> Result<Vec<Outputs>, Error> {
-    let of_frame = |n: usize| {
-        let named = batch.named.iter().map(|(name, output)| {
-            let output = match output {
-                Output::Tensor(tensor) => Output::Tensor(picture(tensor, n, pool)?),
-                Output::List(list) => Output::List(
-                    list.picture(n)
-                        .map_err(|stop| DeviceError::stopped("cpu", stop))?,
-                ),
-            };
-            Ok((name.clone(), output))
-        });
-        Ok(Outputs {
-            named: named.collect::<Result<_, Error>>()?,
-        })
-    };
-    (0..count).map(of_frame).collect()
+pub(super) fn split(batch: Outputs, count: usize, pool: &Pool) -> Result<Vec<Outputs>, Error> {
+    let mut frames = vec![Outputs::default(); count];
+    for (name, output) in batch.named {
+        let each: Result<Vec<_>, Error> = match output {
+            Output::Tensor(all) => (0..count)
+                .map(|n| picture(&all, n, pool).map(Output::Tensor))
+                .collect(),
+            Output::Tensors(each) => Ok(each.into_iter().map(Output::Tensor).collect()),
+            Output::List(all) => (0..count)
+                .map(|n| all.picture(n).map(Output::List))
+                .map(|list| Ok(list.map_err(|stop| DeviceError::stopped("cpu", stop))?))
+                .collect(),
+        };
+        for (frame, output) in frames.iter_mut().zip(each?) {
+            frame.named.push((name.clone(), output));
+        }
+    }
+    Ok(frames)
 }
 
 fn picture(batch: &Tensor, n: usize, pool: &Pool) -> Result<Tensor, Error> {

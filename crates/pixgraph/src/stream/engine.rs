@@ -161,31 +161,23 @@ impl Shared {
     }
 
     fn serve(&self, tasks: Vec<(Ticket<'_>, Task)>) {
-        let (mut alike, mut finishes): (Vec<Loaded<'_>>, Vec<Box<Finish>>) = Default::default();
+        let (mut frames, mut finishes) = (Vec::new(), Vec::new());
         for (ticket, task) in tasks {
             match (task.load)(&self.runner.pool()).and_then(|inputs| self.runner.admit(inputs)) {
                 Ok(inputs) => {
-                    if alike
-                        .last()
-                        .is_some_and(|last| !batch::can_join(&last.inputs, &inputs))
-                    {
-                        self.run(&mut alike, &mut finishes);
-                    }
-                    alike.push(Loaded { ticket, inputs });
+                    frames.push(Loaded { ticket, inputs });
                     finishes.push(task.finish);
                 }
                 Err(error) => (task.finish)(Err(error)),
             }
         }
-        self.run(&mut alike, &mut finishes);
-    }
-
-    /// Runs frames of one type and size, and empties both lists.
-    fn run(&self, alike: &mut Vec<Loaded<'_>>, finishes: &mut Vec<Box<Finish>>) {
-        while !alike.is_empty() {
-            // Each count is a plan of its own, and powers of two keep those few.
-            let count = 1 << alike.len().ilog2();
-            let results = self.runner.run(alike.drain(..count).collect());
+        while !frames.is_empty() {
+            // Each height of a stack is a plan of its own, and powers of two keep those few.
+            let count = match batch::can_stack(&frames) {
+                true => 1 << frames.len().ilog2(),
+                false => frames.len(),
+            };
+            let results = self.runner.run(frames.drain(..count).collect());
             (finishes.drain(..count).zip(results)).for_each(|(finish, result)| finish(result));
         }
     }

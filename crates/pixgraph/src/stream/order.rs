@@ -13,7 +13,7 @@ use std::{
 
 use pixgraph_scheduler::{Carried, Turn};
 
-use crate::{Device, DeviceError, Error, Pipeline, State, lock, prepared::Prepared};
+use crate::{Device, DeviceError, Error, Pipeline, Profile, State, lock, prepared::Prepared};
 
 #[derive(Default)]
 pub(super) struct Order {
@@ -90,13 +90,14 @@ impl Ticket<'_> {
         &mut self,
         first: Arc<Prepared>,
         pipeline: &Pipeline,
+        profile: Option<&mut Profile>,
     ) -> Result<Arc<Prepared>, Error> {
         self.order.planning.wait(self.number);
         let origin = lock(&self.order.planned).continued(&first);
         self.starts = origin.is_none();
         self.device = origin.as_ref().unwrap_or(&first).opened.device;
         let prepared = match origin {
-            Some(origin) => pipeline.prepare(&first.signature, Some(&origin)),
+            Some(origin) => pipeline.prepare(&first.signature, Some(&origin), profile),
             None => Ok(first),
         };
         self.order.planning.leave(self.number);

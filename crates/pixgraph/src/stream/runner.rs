@@ -17,7 +17,11 @@ use super::{
     pace::Pace,
 };
 use crate::{
-    Error, Frame, FrameView, List, Output, Outputs, ParamValue, Pipeline, Profile, Tensor, lock,
+    Error, Frame, FrameView, List, Output, Outputs, ParamValue, Pipeline, Profile, Tensor,
+    backends::Opened,
+    batch::{Batch, Given, Items},
+    destination::Destination,
+    lock,
     prepared::{Few, Prepared, Signature},
 };
 
@@ -99,54 +103,121 @@ impl Runner {
         admitted.collect()
     }
 
-    /// Runs frames of one type and size: as a batch if there are several and that works.
+    /// Runs frames: as a batch if there are several and that works.
     pub fn run(&self, frames: Vec<Loaded<'_>>) -> Vec<Result<Outputs, Error>> {
-        if frames.len() > 1
-            && let Ok(Some(results)) = self.run_batch(&frames)
-        {
-            return results.into_iter().map(Ok).collect();
+        let mut profile = lock(&self.profile).as_ref().map(|_| Profile::new());
+        let together = (frames.len() > 1).then(|| self.run_batch(&frames, profile.as_mut()));
+        let results = match together {
+            Some(Ok(Some(results))) => results.into_iter().map(Ok).collect(),
+            // Alone, a bad frame gets its own error, and the others their results.
+            _ => (frames.into_iter())
+                .map(|frame| self.run_one(frame, profile.as_mut()))
+                .collect(),
+        };
+        if let (Some(run), Some(total)) = (profile, &mut *lock(&self.profile)) {
+            total.merge(run);
         }
-        frames
-            .into_iter()
-            .map(|frame| self.run_one(frame))
-            .collect()
+        results
     }
 
-    fn run_one(&self, Loaded { mut ticket, inputs }: Loaded<'_>) -> Result<Outputs, Error> {
+    fn run_one(
+        &self,
+        Loaded { mut ticket, inputs }: Loaded<'_>,
+        mut profile: Option<&mut Profile>,
+    ) -> Result<Outputs, Error> {
         let inputs = self.all_inputs(&inputs);
-        let first = self.prepare(&inputs)?;
+        let first = self.prepare(&inputs, profile.as_deref_mut())?;
         self.pace().learn(&first, &inputs);
         let mut results = self.room(&first)?;
         if first.has_state() {
-            let prepared = ticket.plan(first, &self.pipeline)?;
-            let ran = self.execute(&prepared, &inputs, &mut results, &mut ticket);
+            let prepared = ticket.plan(first, &self.pipeline, profile.as_deref_mut())?;
+            let ran = self.execute(&prepared, &inputs, &mut results, &mut ticket, profile);
             ran.inspect_err(|_| ticket.lose_state())?;
             Ok(results.named(&prepared))
         } else {
-            self.execute(&first, &inputs, &mut results, &mut Carried::default())?;
+            self.execute(
+                &first,
+                &inputs,
+                &mut results,
+                &mut Carried::default(),
+                profile,
+            )?;
             Ok(results.named(&first))
         }
     }
 
     /// Gives nothing if these frames must not share a run.
-    fn run_batch(&self, frames: &[Loaded<'_>]) -> Result<Option<Vec<Outputs>>, Error> {
+    fn run_batch(
+        &self,
+        frames: &[Loaded<'_>],
+        mut profile: Option<&mut Profile>,
+    ) -> Result<Option<Vec<Outputs>>, Error> {
         let one = self.all_inputs(&frames[0].inputs);
-        let first = self.prepare(&one)?;
+        let first = self.prepare(&one, profile.as_deref_mut())?;
         self.pace().learn(&first, &one);
-        if first.has_state() || one.iter().any(|input| input.shape().is_batched()) {
+        let mut inputs = frames
+            .iter()
+            .flat_map(|frame| self.all_inputs(&frame.inputs));
+        if first.has_state() || inputs.any(|input| input.shape().is_batched()) {
             return Ok(None);
         }
         let pool = self.pool();
-        let stacked = batch::stack(frames, &pool)?;
+        let outputs = match batch::can_stack(frames) {
+            true => self.run_stacked(frames, &pool, profile)?,
+            false => self.run_unlike(frames, &first.opened, &pool, profile)?,
+        };
+        batch::split(outputs, frames.len(), &pool).map(Some)
+    }
+
+    /// Frames of one size are copied into one tensor, which is one transfer and one plan.
+    fn run_stacked(
+        &self,
+        frames: &[Loaded<'_>],
+        pool: &Pool,
+        mut profile: Option<&mut Profile>,
+    ) -> Result<Outputs, Error> {
+        let stacked = batch::stack(frames, pool)?;
         let inputs = self.all_inputs(&stacked);
-        let prepared = self.prepare(&inputs)?;
+        let prepared = self.prepare(&inputs, profile.as_deref_mut())?;
         let mut results = self.room(&prepared)?;
-        self.execute(&prepared, &inputs, &mut results, &mut Carried::default())?;
-        Ok(Some(batch::split(
-            &results.named(&prepared),
-            frames.len(),
-            &pool,
-        )?))
+        self.execute(
+            &prepared,
+            &inputs,
+            &mut results,
+            &mut Carried::default(),
+            profile,
+        )?;
+        Ok(results.named(&prepared))
+    }
+
+    fn run_unlike(
+        &self,
+        frames: &[Loaded<'_>],
+        opened: &Opened,
+        pool: &Pool,
+        profile: Option<&mut Profile>,
+    ) -> Result<Outputs, Error> {
+        let by_frame: Vec<_> = frames
+            .iter()
+            .map(|it| self.all_inputs(&it.inputs))
+            .collect();
+        let by_input: Vec<Vec<_>> = (0..self.fixed.inputs.len())
+            .map(|input| by_frame.iter().map(|frame| frame[input]).collect())
+            .collect();
+        let inputs = (by_input.iter().zip(&self.fixed.inputs)).map(|(each, fixed)| match fixed {
+            Some(_) => Given::ForAll(&each[0]),
+            None => Given::ForEach(each),
+        });
+        let params = self.fixed.params.iter().map(Given::ForAll).collect();
+        let items = Items::new(
+            &self.pipeline,
+            inputs.collect(),
+            params,
+            self.fixed.wanted.clone(),
+        )?;
+        let mut destinations: Vec<_> = items.wanted.iter().map(|_| Destination::New).collect();
+        let batch = Batch::new(&items, opened, self.interrupt(), profile);
+        batch.apart_in(pool).run(&mut destinations)
     }
 
     /// The fixed inputs, with those of a frame in the gaps.
@@ -160,13 +231,17 @@ impl Runner {
         inputs.map(Frame::view).collect()
     }
 
-    fn prepare(&self, inputs: &[FrameView<'_>]) -> Result<Arc<Prepared>, Error> {
+    fn prepare(
+        &self,
+        inputs: &[FrameView<'_>],
+        profile: Option<&mut Profile>,
+    ) -> Result<Arc<Prepared>, Error> {
         let signature = Signature {
             inputs: inputs.iter().map(FrameView::spec).collect(),
             params: self.fixed.params.clone(),
             wanted: self.fixed.wanted.clone(),
         };
-        self.pipeline.prepare(&signature, None)
+        self.pipeline.prepare(&signature, None, profile)
     }
 
     fn room(&self, prepared: &Prepared) -> Result<Results, Error> {
@@ -188,6 +263,7 @@ impl Runner {
         inputs: &[FrameView<'_>],
         results: &mut Results,
         turn: &mut dyn Turn,
+        profile: Option<&mut Profile>,
     ) -> Result<(), Error> {
         let views = prepared.input_views(inputs);
         let mut tensors: Few<_> = results.tensors.iter_mut().map(Tensor::view_mut).collect();
@@ -198,12 +274,7 @@ impl Runner {
         if crowded != prepared.has_state() {
             job.most_threads = 1;
         }
-        let mut profile = lock(&self.profile).as_ref().map(|_| Profile::new());
-        prepared.run(job, profile.as_mut(), self.interrupt())?;
-        if let (Some(run), Some(total)) = (profile, &mut *lock(&self.profile)) {
-            total.merge(run);
-        }
-        Ok(())
+        prepared.run(job, profile, self.interrupt())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The library, as its users call it.
 
+mod batches;
 mod budgets;
 mod calls;
 mod empty;

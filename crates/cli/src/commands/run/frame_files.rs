@@ -64,6 +64,7 @@ impl FrameFiles {
                     origin.labelled(|label| pixgraph_io::write_list(&path, label, list))?
                 }
                 Output::Tensor(tensor) => self.write_tensor(&path, tensor)?,
+                Output::Tensors(_) => unreachable!("a stream gives each frame its own results"),
                 _ => unreachable!("every kind of output is listed"),
             }
             record.add_file(&path, origin.number);

@@ -1,0 +1,153 @@
+//! Where the results of a batch's items go.
+
+use std::{mem, ops::Range};
+
+use pixgraph_graph::OutputSlot;
+use pixgraph_io::Pool;
+use pixgraph_ir::Budget;
+
+use super::round::Round;
+use crate::{
+    DeviceError, Element, Error, List, Output, Shape, Tensor, ViewMut, destination::Destination,
+    prepared::Prepared,
+};
+
+/// One output, for the items so far.
+pub(super) enum Home<'d> {
+    /// The caller's memory, with a picture for each item.
+    Lent(ViewMut<'d>),
+    /// A picture for each item of the whole batch, while all have had one type and size.
+    Stacked(Tensor),
+    /// A tensor for each item so far.
+    Apart(Vec<Tensor>),
+    List(List),
+    LentList(&'d mut List),
+}
+
+/// The type and shape of a tensor output, by its position among those that are computed.
+pub(super) fn tensor_type(prepared: &Prepared, output: usize) -> Option<(Element, Shape)> {
+    match prepared.outputs[output].slot {
+        OutputSlot::Tensor { element, shape, .. } => Some((element, shape)),
+        OutputSlot::List { .. } => None,
+    }
+}
+
+impl<'d> Home<'d> {
+    /// For a batch of `count` items whose first is `first`. With `stack`, they are expected to have one size.
+    pub fn new(
+        destination: &'d mut Destination<'_>,
+        first: &Prepared,
+        output: usize,
+        count: usize,
+        stack: bool,
+    ) -> Result<Self, Error> {
+        let slot = &first.outputs[output];
+        destination.check(slot, Some(count))?;
+        Ok(match (destination, tensor_type(first, output)) {
+            (Destination::Tensor(view), _) => Self::Lent(view.reborrow()),
+            (Destination::List(list), _) => {
+                list.reset(&[]);
+                Self::LentList(list)
+            }
+            (_, None) => Self::List(List::default()),
+            (_, Some((element, shape))) if stack => {
+                Self::Stacked(pixgraph_cpu::image_zeros(element, shape.with_batch(count))?)
+            }
+            (_, Some(_)) => Self::Apart(Vec::new()),
+        })
+    }
+
+    /// Makes room for the tensors of a round. New ones come from `pool`, if there is one.
+    pub fn make_room(
+        &mut self,
+        round: &Round<'_>,
+        output: usize,
+        pool: Option<&Pool>,
+    ) -> Result<(), Error> {
+        let type_of = |item| tensor_type(round.prepared(item), output).expect("it is a tensor");
+        let first_unlike = |element, shape: Shape| {
+            (round.range.clone()).find(|&item| type_of(item) != (element, shape.without_batch()))
+        };
+        match self {
+            Self::Lent(view) => {
+                if let Some(item) = first_unlike(view.element(), view.shape()) {
+                    let (element, shape) = type_of(item);
+                    let error = Error::OutputBuffer {
+                        name: round.prepared(item).outputs[output].name.to_string(),
+                        found: format!("{} {}", view.element(), view.shape()),
+                        wanted: format!("{element} {shape}"),
+                    };
+                    return Err(error.of_item(item));
+                }
+            }
+            Self::Stacked(all) if first_unlike(all.element(), all.shape()).is_some() => {
+                let done = (0..round.range.start).map(|item| all.view().picture(item).to_tensor());
+                *self = Self::Apart(done.collect::<Result<_, _>>()?);
+            }
+            _ => {}
+        }
+        if let Self::Apart(tensors) = self {
+            for (element, shape) in round.range.clone().map(type_of) {
+                tensors.push(match pool {
+                    Some(pool) => pool.tensor(element, shape)?,
+                    None => pixgraph_cpu::image_zeros(element, shape)?,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// The memory of each of these items, if this is a tensor.
+    pub fn views(&mut self, items: Range<usize>) -> Option<Vec<ViewMut<'_>>> {
+        let (element, shape, strides, bytes) = match self {
+            Self::Lent(all) => (all.element(), all.shape(), all.strides(), all.bytes_mut()),
+            Self::Stacked(all) => {
+                let strides = all.view().strides();
+                (all.element(), all.shape(), strides, all.bytes_mut())
+            }
+            Self::Apart(each) => {
+                return Some(each[items].iter_mut().map(Tensor::view_mut).collect());
+            }
+            Self::List(_) | Self::LentList(_) => return None,
+        };
+        let [picture_bytes, row_bytes, ..] = strides.map(isize::unsigned_abs);
+        let pictures = bytes[items.start * picture_bytes..].chunks_mut(picture_bytes);
+        let views = pictures.take(items.len()).map(|picture| {
+            ViewMut::from_padded_bytes(picture, element, shape.without_batch(), row_bytes)
+                .expect("the view of the whole batch was checked")
+        });
+        Some(views.collect())
+    }
+
+    pub fn list(&mut self) -> Option<&mut List> {
+        match self {
+            Self::List(list) => Some(list),
+            Self::LentList(list) => Some(list),
+            Self::Lent(_) | Self::Stacked(_) | Self::Apart(_) => None,
+        }
+    }
+
+    /// The result, unless the caller has it already.
+    pub fn finish(self) -> Option<Output> {
+        match self {
+            Self::Stacked(tensor) => Some(Output::Tensor(tensor)),
+            Self::Apart(tensors) => Some(Output::Tensors(tensors)),
+            Self::List(list) => Some(Output::List(list)),
+            Self::Lent(_) | Self::LentList(_) => None,
+        }
+    }
+}
+
+/// Moves the list of the next item to the end of that of the batch.
+pub(super) fn append(all: &mut List, next: &mut List, budget: &Budget) -> Result<(), Error> {
+    if all.batch() == 0 {
+        all.reset_like(next);
+    }
+    if all.columns() != next.columns() {
+        let cause = "its list has other types of column than those of the items before it; give \
+            every item the same type of sample";
+        return Err(Error::batch(cause));
+    }
+    let appended = all.append(&mem::take(next), budget);
+    Ok(appended.map_err(|stop| DeviceError::stopped("cpu", stop))?)
+}

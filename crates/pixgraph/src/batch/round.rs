@@ -1,0 +1,139 @@
+//! Binds the items of a batch, a limited number at a time.
+
+use std::{
+    ops::Range,
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use foldhash::HashMap;
+use pixgraph_ir::Budget;
+
+use super::Items;
+use crate::{DeviceError, Error, backends::Opened, lock, prepared::Prepared};
+
+/// Bounds the memory of a round's jobs, and the time between two looks for an interrupt.
+const MOST_ITEMS: usize = 8192;
+/// A GPU needs many items to fill it. So many bindings take some tens of megabytes.
+const MOST_BINDINGS: usize = 1024;
+/// On the CPU a binding should still be in the cache when it runs. So many keep the threads evenly busy.
+const BINDINGS_PER_THREAD: usize = 16;
+
+/// Consecutive items that are ready to run. Those with the same sizes and parameters share a binding.
+pub(super) struct Round<'c> {
+    items: &'c Items<'c>,
+    pub range: Range<usize>,
+    /// For each item of the range, its position in `bindings`.
+    binding_of: Vec<usize>,
+    bindings: Vec<Prepared>,
+}
+
+impl<'c> Round<'c> {
+    /// Binds as many items from `start` on as a round holds. An error is that of the first bad item.
+    pub fn bind(
+        items: &'c Items<'c>,
+        start: usize,
+        opened: &Opened,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
+        let most_bindings = match opened.is_opencl() {
+            true => MOST_BINDINGS,
+            false => MOST_BINDINGS.min(BINDINGS_PER_THREAD * items.pipeline.thread_count()),
+        };
+        // For each binding, the first item that needs it.
+        let (mut firsts, mut binding_of) = (Vec::new(), Vec::new());
+        let mut by_hash = HashMap::<u64, usize>::default();
+        let mut refusal = None;
+        for item in (start..items.count).take(MOST_ITEMS) {
+            if let Err(error) = items.admit(item) {
+                refusal = Some(error.of_item(item));
+                break;
+            }
+            let serves = |&binding: &usize| items.are_alike(firsts[binding], item);
+            if let Some(binding) = binding_of.last().copied().filter(serves) {
+                binding_of.push(binding);
+                continue;
+            }
+            let hash = items.hash(item);
+            match by_hash.get(&hash).copied().filter(serves) {
+                Some(binding) => binding_of.push(binding),
+                None if firsts.len() == most_bindings => break,
+                None => {
+                    by_hash.insert(hash, firsts.len());
+                    binding_of.push(firsts.len());
+                    firsts.push(item);
+                }
+            }
+        }
+        // An item before the refused one may be bad too.
+        let bindings = bind_each(items, &firsts, opened, budget)?;
+        refusal.map_or(Ok(()), Err)?;
+        Ok(Self {
+            items,
+            range: start..start + binding_of.len(),
+            binding_of,
+            bindings,
+        })
+    }
+
+    pub fn prepared(&self, item: usize) -> &Prepared {
+        &self.bindings[self.binding_of[item - self.range.start]]
+    }
+
+    /// Each binding once.
+    pub fn bindings(&self) -> &[Prepared] {
+        &self.bindings
+    }
+
+    /// The part of its making that went into new templates.
+    pub fn plan_time(&self) -> Duration {
+        self.bindings.iter().map(|it| it.plan_time).sum()
+    }
+}
+
+/// Freeing a binding takes a good part of the time of making it, so threads share that too.
+impl Drop for Round<'_> {
+    fn drop(&mut self) {
+        let (count, bindings) = (self.bindings.len(), Mutex::new(&mut self.bindings));
+        let free_one = |_| {
+            let binding = lock(&bindings).pop();
+            drop(binding);
+        };
+        (self.items.pipeline.host()).for_each(count, &Budget::default(), &free_one);
+    }
+}
+
+/// A binding for each of `firsts`, made on the pipeline's threads.
+fn bind_each(
+    items: &Items<'_>,
+    firsts: &[usize],
+    opened: &Opened,
+    budget: &Budget,
+) -> Result<Vec<Prepared>, Error> {
+    let results: Vec<_> = firsts.iter().map(|_| OnceLock::new()).collect();
+    let (compiling, first_failure) = (Mutex::new(()), AtomicUsize::new(usize::MAX));
+    items.pipeline.host().for_each(firsts.len(), budget, &|n| {
+        // Only what comes after a failure is skipped, so the lowest bad item is always found.
+        if n > first_failure.load(Relaxed) {
+            return;
+        }
+        let item = firsts[n];
+        let result = match budget.check() {
+            Ok(()) => (items.pipeline)
+                .prepare_item(&items.signature(item), opened, &compiling)
+                .map_err(|error| error.of_item(item)),
+            Err(stop) => Err(DeviceError::stopped("cpu", stop).into()),
+        };
+        if result.is_err() {
+            first_failure.fetch_min(n, Relaxed);
+        }
+        results[n].get_or_init(|| result);
+    });
+    let results = results.into_iter().map(OnceLock::into_inner);
+    results
+        .map(|result| result.expect("all up to the first failure were tried"))
+        .collect()
+}
