@@ -4,10 +4,11 @@ use std::{mem, sync::Arc, time::Instant};
 
 use once_cell::race::OnceBox;
 use pixgraph_ir::{
-    AlignedBytes, ForkSafeMutex, Id, IdVec, List, PlaneId, Source, Stop, TableId, View,
+    AlignedBytes, ForkSafeMutex, Id, IdVec, List, PlaneId, Source, Stop, TableId, TensorError, View,
 };
 use pixgraph_scheduler::{
-    Activity, Backend, Carried, CostModel, DeviceError, Executable, Guards, Job, Plan, Step, Timing,
+    Activity, Assumptions, Backend, Carried, Compiled, CostModel, DeviceError, Executable, Guards,
+    Item, ItemError, Job, Plan, Step, Timing,
 };
 
 use crate::{
@@ -15,9 +16,9 @@ use crate::{
     collectives::{self, Workers},
     direct,
     elements::table_bytes,
-    group::{Group, RowStreaming, Setting},
+    group::{Binding, Compiler, Group, RowStreaming},
     lanes::Kernels,
-    memory::{Addresses, Memory, Parts},
+    memory::{Addresses, Memory, Parts, no_memory},
     pool::Pool,
 };
 
@@ -65,24 +66,15 @@ impl Cpu {
         }))
     }
 
-    fn setting<'a>(&'a self, plan: &'a Plan, packed_inputs: bool) -> Setting<'a> {
-        Setting {
-            plan,
-            isa: self.0.isa,
-            threads: self.0.pool.threads(),
-            kernels: &self.0.kernels,
-            packed_inputs,
-        }
-    }
-
     /// An entry for each step.
-    fn compile(&self, plan: &Plan, packed_inputs: bool) -> Vec<Action> {
+    fn actions(&self, plan: &Plan, guards: &Guards, packed_inputs: bool) -> Vec<Action> {
+        let compiler = Compiler::new(plan, guards, self.0.isa, packed_inputs);
         let mut actions = Vec::new();
         for (position, step) in plan.steps().iter().enumerate() {
             actions.push(match (step, actions.last()) {
                 (_, Some(Action::Collective { output: Some(_) })) => Action::Done,
                 (Step::Group(stages), _) => {
-                    Action::Groups(Group::compile(stages, self.setting(plan, packed_inputs)))
+                    Action::Groups(compiler.groups(stages, &self.0.kernels))
                 }
                 (Step::Plane(_) | Step::List(_), _) => Action::Collective {
                     output: direct::output_of(plan, position),
@@ -112,35 +104,25 @@ impl Backend for Cpu {
         &RowStreaming
     }
 
-    fn compile(
-        &self,
-        _: &Plan,
-        _: &Guards,
-    ) -> Result<Arc<dyn pixgraph_scheduler::Compiled>, DeviceError> {
-        Ok(Arc::new(self.clone()))
-    }
-
-    fn prepare(&self, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
-        let program = plan.program();
-        let mut tables = program.tables.map(|_| AlignedBytes::default());
-        for plane in program.planes.values() {
-            if let Source::Table(table) = plane.source {
-                tables[table] = table_bytes(&program.tables[table].values, plane.element, 1);
-            }
-        }
-        Ok(Box::new(Compiled {
-            for_packed_inputs: self.compile(&plan, true),
-            for_strided_inputs: OnceBox::new(),
+    fn compile(&self, plan: &Plan, guards: &Guards) -> Result<Arc<dyn Compiled>, DeviceError> {
+        Ok(Arc::new(Code {
             cpu: self.clone(),
-            tables,
-            plan,
+            for_packed_inputs: self.actions(plan, guards, true).into(),
+            for_strided_inputs: ForkSafeMutex::default(),
         }))
     }
 
+    fn run_items(&self, items: &mut [Item<'_, '_, '_>]) -> Result<(), ItemError> {
+        crate::items::run(items, &self.0.pool)
+    }
+
     fn source(&self, plan: &Plan) -> String {
+        let guards = Guards::default();
+        let compiler = Compiler::new(plan, &guards, self.0.isa, true);
         let describe = |(position, step): (usize, &Step)| match step {
             Step::Group(stages) => {
-                let tasks = Group::describe(stages, self.setting(plan, true));
+                let groups = compiler.groups(stages, &self.0.kernels);
+                let tasks: String = groups.iter().map(Group::to_string).collect();
                 format!("step {position}, in {}:\n{tasks}", self.0.isa)
             }
             _ => format!(
@@ -149,10 +131,6 @@ impl Backend for Cpu {
             ),
         };
         plan.steps().iter().enumerate().map(describe).collect()
-    }
-
-    fn for_each(&self, count: usize, budget: &pixgraph_ir::Budget, work: &(dyn Fn(usize) + Sync)) {
-        self.0.pool.for_each(count, budget, &|n, _| work(n));
     }
 
     fn kernels_built(&self) -> usize {
@@ -166,29 +144,92 @@ impl Backend for Cpu {
     }
 }
 
-impl pixgraph_scheduler::Compiled for Cpu {
-    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
-        self.prepare(plan)
+/// The compiled steps of a template.
+struct Code {
+    cpu: Cpu,
+    for_packed_inputs: Arc<[Action]>,
+    /// These first copy each input row that they need. They are compiled when a run has such an input, by
+    /// which time the template has its guards, so they keep their own.
+    for_strided_inputs: ForkSafeMutex<Vec<(Assumptions, Arc<[Action]>)>>,
+}
+
+impl Code {
+    fn bind_steps(&self, plan: &Plan, actions: Arc<[Action]>) -> Result<BoundSteps, TensorError> {
+        let groups = actions.iter().flat_map(|action| match action {
+            Action::Groups(groups) => &groups[..],
+            _ => &[],
+        });
+        let bindings = groups.map(|group| group.bind(plan, self.cpu.0.pool.threads()));
+        let bindings = bindings.collect::<Result<_, _>>()?;
+        Ok(BoundSteps { actions, bindings })
+    }
+
+    fn strided_actions(&self, plan: &Plan) -> Arc<[Action]> {
+        const MOST_KEPT: usize = 8;
+        let mut known = self.for_strided_inputs.lock();
+        if let Some((_, actions)) = known.iter().find(|(assumed, _)| assumed.hold_for(plan)) {
+            return actions.clone();
+        }
+        let guards = Guards::default();
+        guards.keep_equal_lengths(plan.program());
+        let actions: Arc<[Action]> = self.cpu.actions(plan, &guards, false).into();
+        known.truncate(MOST_KEPT - 1);
+        known.insert(0, (guards.finish(), actions.clone()));
+        actions
     }
 }
 
-struct Compiled {
-    cpu: Cpu,
-    plan: Arc<Plan>,
-    tables: IdVec<TableId, AlignedBytes>,
-    for_packed_inputs: Vec<Action>,
-    /// Copies each input row that it needs to a buffer first. An `OnceLock` could stay locked in a forked child.
-    for_strided_inputs: OnceBox<Vec<Action>>,
+impl Compiled for Code {
+    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
+        let (program, no_memory) = (plan.program(), |cause| {
+            DeviceError::out_of_memory("cpu", cause)
+        });
+        let mut tables = IdVec::default();
+        for plane in program.planes.values() {
+            if let Source::Table(table) = plane.source {
+                if tables.is_empty() {
+                    tables = program.tables.map(|_| AlignedBytes::default());
+                }
+                let bytes = table_bytes(&program.tables[table].values, plane.element, 1);
+                tables[table] = bytes.map_err(no_memory)?;
+            }
+        }
+        let steps = self.bind_steps(&plan, self.for_packed_inputs.clone());
+        Ok(Box::new(Bound {
+            for_packed_inputs: steps.map_err(no_memory)?,
+            for_strided_inputs: OnceBox::new(),
+            code: self,
+            tables,
+            plan,
+        }))
+    }
 }
 
-impl Executable for Compiled {
+struct BoundSteps {
+    actions: Arc<[Action]>,
+    /// For each group of each action in turn.
+    bindings: Vec<Binding>,
+}
+
+/// A template's code, with the sizes and values of one plan.
+struct Bound {
+    code: Arc<Code>,
+    plan: Arc<Plan>,
+    /// The tables that are read as planes.
+    tables: IdVec<TableId, AlignedBytes>,
+    for_packed_inputs: BoundSteps,
+    /// An `OnceLock` could stay locked in a forked child.
+    for_strided_inputs: OnceBox<BoundSteps>,
+}
+
+impl Executable for Bound {
     fn plan(&self) -> &Plan {
         &self.plan
     }
 
     fn run(&self, job: Job<'_, '_, '_>) -> Result<(), DeviceError> {
         self.plan.assert_matches(&job);
-        let mut workspace = self.cpu.0.idle.lock().pop().unwrap_or_default();
+        let mut workspace = self.code.cpu.0.idle.lock().pop().unwrap_or_default();
         let mut unused = Carried::default();
         let (turn, mut job) = (
             job.turn,
@@ -199,7 +240,7 @@ impl Executable for Compiled {
         );
         let mut steps = |states: &mut States| {
             let done = self.run_steps(&mut job, &mut workspace, states);
-            done.map_err(|cause| DeviceError::stopped(self.cpu.name(), cause))
+            done.map_err(|cause| DeviceError::stopped(self.code.cpu.name(), cause))
         };
         let done = match self.plan.program().states.is_empty() {
             true => steps(&mut States::default()),
@@ -212,27 +253,29 @@ impl Executable for Compiled {
         // A run that failed may have taken all the memory that there is, so it keeps none. The caller's
         // lists were exchanged for those of the workspace, which an earlier run may have filled.
         match done {
-            Ok(()) => self.cpu.0.idle.lock().push(workspace),
+            Ok(()) => self.code.cpu.0.idle.lock().push(workspace),
             Err(_) => job.lists.fill_with(List::default),
         }
         done
     }
 }
 
-impl Compiled {
+impl Bound {
     fn run_steps(
         &self,
         job: &mut Job<'_, '_, '_>,
         workspace: &mut Workspace,
         states: &mut States,
     ) -> Result<(), Stop> {
-        let (plan, shared) = (&*self.plan, &*self.cpu.0);
-        let actions = match job.inputs.iter().all(View::has_packed_rows) {
+        let (plan, shared) = (&*self.plan, &*self.code.cpu.0);
+        let steps = match job.inputs.iter().all(View::has_packed_rows) {
             true => &self.for_packed_inputs,
-            false => self
-                .for_strided_inputs
-                .get_or_init(|| Box::new(self.cpu.compile(plan, false))),
+            false => self.for_strided_inputs.get_or_try_init(|| {
+                let steps = self.code.bind_steps(plan, self.code.strided_actions(plan));
+                steps.map(Box::new).map_err(no_memory)
+            })?,
         };
+        let mut bindings = steps.bindings.iter();
         let parts = Parts {
             inputs: job.inputs,
             outputs: job.outputs,
@@ -258,15 +301,20 @@ impl Compiled {
             }
         };
         exchange(lists, job.lists);
-        for (position, (step, action)) in plan.steps().iter().zip(actions).enumerate() {
+        for (position, (step, action)) in plan.steps().iter().zip(&*steps.actions).enumerate() {
             let _span =
                 tracing::info_span!("group", nodes = plan.node_names(step).join(" + ")).entered();
             let start = job.profile.is_some().then(Instant::now);
             match action {
                 Action::Done => {}
-                Action::Groups(groups) => groups
-                    .iter()
-                    .try_for_each(|group| group.run(&mut memory, shared.isa, pool, budget))?,
+                Action::Groups(groups) => {
+                    groups
+                        .iter()
+                        .zip(&mut bindings)
+                        .try_for_each(|(group, binding)| {
+                            group.run(binding, &mut memory, pool, budget)
+                        })?
+                }
                 &Action::Collective { output } => collectives::run(
                     step,
                     output,

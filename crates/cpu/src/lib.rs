@@ -9,6 +9,7 @@ mod elements;
 mod floats;
 mod group;
 mod isa;
+mod items;
 mod lanes;
 mod memory;
 mod pages;

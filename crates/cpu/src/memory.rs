@@ -4,12 +4,24 @@
 use std::marker::PhantomData;
 
 use pixgraph_ir::{
-    AlignedBytes, Budget, Element, Extent, Id, IdVec, Memory as _, PlaneId, Reused, Sample, Stop,
-    TableId, View, ViewMut,
+    AlignedBytes, Budget, Element, Extent, Id, IdVec, Memory as _, PlaneId, Program, Reused,
+    Sample, Source, Stop, TableId, TensorError, View, ViewMut,
 };
 use pixgraph_scheduler::{Home, Plan};
 
 use crate::routines::copy_strided;
+
+/// The planes that lie interleaved with this one, itself included.
+pub(crate) fn channels_with(
+    plane: PlaneId,
+    program: &Program,
+) -> impl Iterator<Item = PlaneId> + Clone + use<> {
+    let (channel, count) = match program.planes[plane].source {
+        Source::Input { input, channel } => (channel, program.inputs[input].channels),
+        _ => (0, 1),
+    };
+    (0..count).map(move |other| PlaneId::from_index(plane.index() - channel + other))
+}
 
 /// One picture of one plane: its first element, and the bytes to the next row and the next column.
 /// In an input either may be 0 or negative.
@@ -159,7 +171,7 @@ impl<'a> Memory<'a> {
         picture: usize,
         spare: &'s mut Reused<u64>,
         budget: &Budget,
-    ) -> Result<Rows<'s>, Stop> {
+    ) -> Result<Picture<'s>, Stop> {
         let pixgraph_ir::Plane {
             extent, element, ..
         } = self.plan.program().planes[plane];
@@ -180,7 +192,7 @@ impl<'a> Memory<'a> {
             }
             (place.start, place.row) = (spare.as_mut_ptr(), row_bytes as isize);
         }
-        Ok(Rows {
+        Ok(Picture {
             place,
             extent,
             element,
@@ -212,7 +224,7 @@ impl<'a> Memory<'a> {
         assert!(picture < self.plan.program().batch);
         self.lent = Some(home);
         let len = pitch * (extent.height - 1) + last_row;
-        // SAFETY: the picture is this long. No earlier `Rows` outlives `&mut self`, and `rows` refuses a
+        // SAFETY: the picture is this long. No earlier `Picture` outlives `&mut self`, and `rows` refuses a
         // buffer that is lent.
         let bytes = unsafe { std::slice::from_raw_parts_mut(place.start, len) };
         let result = work(self, bytes, pitch);
@@ -223,7 +235,7 @@ impl<'a> Memory<'a> {
 
 /// One picture of a plane, to be read.
 #[derive(Clone, Copy)]
-pub(crate) struct Rows<'a> {
+pub(crate) struct Picture<'a> {
     place: Place,
     pub extent: Extent,
     pub element: Element,
@@ -231,11 +243,11 @@ pub(crate) struct Rows<'a> {
 }
 
 // SAFETY: it stands for a shared borrow of bytes.
-unsafe impl Send for Rows<'_> {}
+unsafe impl Send for Picture<'_> {}
 // SAFETY: as above.
-unsafe impl Sync for Rows<'_> {}
+unsafe impl Sync for Picture<'_> {}
 
-impl<'a> Rows<'a> {
+impl<'a> Picture<'a> {
     /// The bytes of a row.
     #[inline]
     pub(crate) fn bytes(&self, y: usize) -> &'a [u8] {
@@ -253,6 +265,14 @@ impl<'a> Rows<'a> {
     pub(crate) fn row<T: Sample>(&self, y: usize) -> &'a [T] {
         debug_assert_eq!(size_of::<T>(), self.element.size());
         bytemuck::cast_slice(self.bytes(y))
+    }
+}
+
+/// The stop for a failed allocation of bytes.
+pub(crate) fn no_memory(error: TensorError) -> Stop {
+    match error {
+        TensorError::Memory(bytes) => Stop::NoMemory(bytes.try_into().unwrap_or(u64::MAX)),
+        other => unreachable!("allocating bytes gave {other}"),
     }
 }
 

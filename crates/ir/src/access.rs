@@ -44,16 +44,23 @@ impl<Fill: Copy> Border<Fill> {
     }
 
     /// The coordinate in `0..len` that stands for `at`, or `None` where [`Border::fill`] does.
-    #[inline]
+    #[inline(always)]
     pub fn resolve(self, at: i64, len: usize) -> Option<usize> {
-        let len = len as i64;
-        if (0..len).contains(&at) {
-            return Some(at as usize);
+        match (at as u64) < len as u64 {
+            true => Some(at as usize),
+            false => self.resolve_outside(at, len as i64),
         }
+    }
+
+    fn resolve_outside(self, at: i64, len: i64) -> Option<usize> {
         let inside = match self {
             Self::Constant(_) | Self::Undefined => return None,
             Self::Inside | Self::Replicate => at.clamp(0, len - 1),
             Self::Wrap => at.rem_euclid(len),
+            // The first mirror image needs no division.
+            Self::Reflect101 if (1 - len..2 * len - 1).contains(&at) => {
+                at.abs().min(2 * len - 2 - at)
+            }
             Self::Reflect => {
                 let phase = at.rem_euclid(2 * len);
                 phase.min(2 * len - 1 - phase)
@@ -157,13 +164,16 @@ impl Index {
     }
 
     /// Where `p` lands, before any border applies.
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, p: i64, program: &Program) -> i64 {
         let mapped = match self.map {
             Map::Scaled { times, over: 1 } => p * i64::from(times),
             Map::Scaled { times, over } => (p * i64::from(times)).div_euclid(over.into()),
             Map::Shifted { origin, reversed } => {
-                let origin = program.uniforms[origin].value.to_f64() as i64;
+                let Scalar::Int(origin) = program.uniforms[origin].value else {
+                    panic!("an origin is an integer")
+                };
+                let origin = origin as i64;
                 if reversed { origin - p } else { origin + p }
             }
             Map::Table(table) => program.tables[table].values.ints()[p as usize].into(),
@@ -172,6 +182,7 @@ impl Index {
     }
 
     /// Where the coordinates of `span` land, before any border applies.
+    #[inline]
     pub fn footprint(self, span: Span, program: &Program) -> Span {
         if span.is_empty() {
             return Span::default();

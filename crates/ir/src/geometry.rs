@@ -30,11 +30,13 @@ pub struct Extent {
 
 impl Extent {
     /// A size from its sides.
+    #[inline]
     pub const fn new(width: usize, height: usize) -> Self {
         Self { width, height }
     }
 
     /// The length along an axis.
+    #[inline]
     pub fn along(self, axis: Axis) -> usize {
         match axis {
             Axis::X => self.width,
@@ -43,11 +45,13 @@ impl Extent {
     }
 
     /// The number of pixels.
+    #[inline]
     pub fn area(self) -> usize {
         self.width * self.height
     }
 
     /// The region that covers the plane.
+    #[inline]
     pub fn rect(self) -> Rect {
         Rect {
             x: Span::of(self.width),
@@ -73,26 +77,31 @@ pub struct Span {
 
 impl Span {
     /// The coordinates `start..end`.
+    #[inline]
     pub const fn new(start: i64, end: i64) -> Self {
         Self { start, end }
     }
 
     /// The coordinates `0..len`.
+    #[inline]
     pub const fn of(len: usize) -> Self {
         Self::new(0, len as i64)
     }
 
     /// The number of coordinates.
+    #[inline]
     pub fn len(self) -> usize {
         (self.end - self.start).max(0) as usize
     }
 
     /// Whether there are none.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.end <= self.start
     }
 
     /// The smallest span that holds both.
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         match (self.is_empty(), other.is_empty()) {
             (true, _) => other,
@@ -102,16 +111,19 @@ impl Span {
     }
 
     /// The coordinates in both.
+    #[inline]
     pub fn intersect(self, other: Self) -> Self {
         Self::new(self.start.max(other.start), self.end.min(other.end))
     }
 
     /// Whether every coordinate of `other` lies in this span.
+    #[inline]
     pub fn contains(self, other: Self) -> bool {
         other.is_empty() || (self.start <= other.start && other.end <= self.end)
     }
 
     /// The coordinates, in order.
+    #[inline]
     pub fn iter(self) -> ops::Range<i64> {
         self.start..self.end
     }
@@ -128,6 +140,7 @@ pub struct Rect {
 
 impl Rect {
     /// Its coordinates along an axis.
+    #[inline]
     pub fn along(self, axis: Axis) -> Span {
         match axis {
             Axis::X => self.x,
@@ -136,16 +149,19 @@ impl Rect {
     }
 
     /// The number of its pixels.
+    #[inline]
     pub fn area(self) -> usize {
         self.x.len() * self.y.len()
     }
 
     /// Whether it holds no pixel.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.x.is_empty() || self.y.is_empty()
     }
 
     /// The smallest region that holds both.
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         match (self.is_empty(), other.is_empty()) {
             (true, _) => other,

@@ -50,6 +50,11 @@ id!(/** A plane that is carried from one run to the next. */ pub StateId, "s");
 pub struct IdVec<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I: Id, T> IdVec<I, T> {
+    /// An empty vector with room for so many items.
+    pub fn with_capacity(items: usize) -> Self {
+        Self(Vec::with_capacity(items), PhantomData)
+    }
+
     /// Appends an item and returns its id.
     pub fn push(&mut self, item: T) -> I {
         self.0.push(item);

@@ -49,6 +49,8 @@ pub struct Table {
     pub values: Numbers,
     /// Their type. It shapes the kernel, so its range is declared, and not taken from the values.
     pub ty: Type,
+    /// For a [step](Table::step), where it rises.
+    pub step: Option<usize>,
 }
 
 impl Table {
@@ -60,7 +62,11 @@ impl Table {
                 .all(|&v| range.contains(Range::point(v.into())))
         );
         let (values, ty) = (Numbers::Ints(values), Type::Int(range));
-        Self { values, ty }
+        Self {
+            values,
+            ty,
+            step: None,
+        }
     }
 
     /// Coordinates for a [`Map::Table`](crate::Map::Table). They never decrease.
@@ -69,10 +75,23 @@ impl Table {
         Self::ints(values, Range::of(crate::Element::I32))
     }
 
+    /// 0 before position `first`, and 255 from there on. A `Select` on it along the rows stacks two planes.
+    pub fn step(len: usize, first: usize) -> Self {
+        let values = (0..len).map(|at| if at < first { 0 } else { 255 });
+        Self {
+            step: Some(first),
+            ..Self::ints(values.collect(), Range::new(0, 255))
+        }
+    }
+
     /// Floats.
     pub fn floats(values: Vec<f32>) -> Self {
         let (values, ty) = (Numbers::Floats(values), Type::Float);
-        Self { values, ty }
+        Self {
+            values,
+            ty,
+            step: None,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use foldhash::HashMap;
-use pixgraph_ir::Program;
+use pixgraph_ir::{Axis, Program};
 
 use crate::Plan;
 
@@ -69,6 +69,18 @@ impl Guards {
         question: impl Fn(&Plan, S) -> A + Copy + Send + Sync + 'static,
     ) -> A {
         self.of_plan.ask(plan, subject, question)
+    }
+
+    /// Records which widths and heights are equal, for code that a template adds after it was made.
+    pub fn keep_equal_lengths(&self, program: &Program) {
+        for (plane, firsts) in program.equal_lengths().iter() {
+            for (axis, &first) in Axis::BOTH.into_iter().zip(firsts) {
+                self.ask(program, (axis, [plane, first]), |program, (axis, both)| {
+                    let [a, b] = both.map(|plane| program.planes[plane].extent.along(axis));
+                    a == b
+                });
+            }
+        }
     }
 
     /// Says that the result suits no other program.

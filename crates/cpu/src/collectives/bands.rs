@@ -78,7 +78,7 @@ impl Workers<'_> {
     }
 }
 
-/// Rows, cut into bands of one height. The last may be lower.
+/// Picture, cut into bands of one height. The last may be lower.
 #[derive(Clone, Copy)]
 pub(super) struct Bands {
     pub rows: usize,

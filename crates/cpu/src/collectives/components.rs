@@ -10,7 +10,7 @@ use super::{
     bands::{PerBand, Workers},
     vectors::{bits_equal, each_chunk},
 };
-use crate::memory::Rows;
+use crate::memory::Picture;
 
 #[derive(Clone, Copy)]
 struct Run {
@@ -66,7 +66,7 @@ impl Labeller {
     /// The components, by their first pixel.
     pub fn label(
         &mut self,
-        rows: Rows<'_>,
+        rows: Picture<'_>,
         diagonal: bool,
         workers: Workers<'_>,
     ) -> Result<impl Iterator<Item = &Blob> + Clone + use<'_>, Stop> {
@@ -122,7 +122,7 @@ impl Labeller {
 impl Band {
     fn label(
         &mut self,
-        rows: Rows<'_>,
+        rows: Picture<'_>,
         band: Range<usize>,
         reach: u32,
         budget: &Budget,

@@ -3,7 +3,7 @@
 use pixgraph_ir::{Element, Scalar, collective::otsu_level};
 
 use super::bands::{Canvas, PerBand, Workers};
-use crate::memory::Rows;
+use crate::memory::Picture;
 
 /// Neighbouring pixels are often equal. With tables that take turns, one count need not wait for the last.
 const TABLES: usize = 8;
@@ -14,7 +14,7 @@ const TABLE_LEN: usize = 256 + 16;
 pub(super) struct Counter(PerBand<Vec<u32>>);
 
 impl Counter {
-    pub fn count(&mut self, rows: Rows<'_>, workers: Workers<'_>, canvas: Canvas<'_>) {
+    pub fn count(&mut self, rows: Picture<'_>, workers: Workers<'_>, canvas: Canvas<'_>) {
         let totals = &mut bytemuck::cast_slice_mut::<u8, u32>(canvas.bytes)[..canvas.extent.width];
         let (bands, bins) = (workers.bands(rows.extent, 1), totals.len());
         let states = bands.states(&mut self.0);
@@ -38,7 +38,7 @@ impl Counter {
     }
 }
 
-pub(super) fn write_otsu_level(counts: Rows<'_>, canvas: Canvas<'_>) {
+pub(super) fn write_otsu_level(counts: Picture<'_>, canvas: Canvas<'_>) {
     Scalar::Int(otsu_level(counts.row(0)).into()).store(canvas.element, canvas.bytes);
 }
 

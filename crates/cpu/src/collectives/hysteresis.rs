@@ -8,7 +8,7 @@ use super::{
     bands::{Canvas, PerBand, Workers},
     vectors::{bits_equal, each_chunk, spread_bits},
 };
-use crate::memory::Rows;
+use crate::memory::Picture;
 
 /// A word of a bitmap, and pixels in it whose neighbours have yet to be reached.
 type Front = Reused<(usize, u64)>;
@@ -25,7 +25,7 @@ pub(super) struct Tracer {
 impl Tracer {
     pub fn trace(
         &mut self,
-        rows: Rows<'_>,
+        rows: Picture<'_>,
         workers: Workers<'_>,
         canvas: Canvas<'_>,
     ) -> Result<(), Stop> {

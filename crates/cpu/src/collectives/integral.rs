@@ -5,7 +5,7 @@ use std::{mem, ops::AddAssign};
 use pixgraph_ir::{Element, Reused, Sample, Stop};
 
 use super::bands::{Canvas, PerBand, Workers};
-use crate::{Isa, memory::Rows, routines::add_running_sums};
+use crate::{Isa, memory::Picture, routines::add_running_sums};
 
 /// For each band, a sum for each column.
 #[derive(Default)]
@@ -14,7 +14,7 @@ pub(super) struct Summer(PerBand<Reused<u64>>);
 impl Summer {
     pub fn sum(
         &mut self,
-        rows: Rows<'_>,
+        rows: Picture<'_>,
         workers: Workers<'_>,
         canvas: Canvas<'_>,
     ) -> Result<(), Stop> {
@@ -28,7 +28,7 @@ impl Summer {
 
     fn sum_as<T: Sample, S: Sample + From<T> + AddAssign>(
         &mut self,
-        rows: Rows<'_>,
+        rows: Picture<'_>,
         workers: Workers<'_>,
         canvas: Canvas<'_>,
     ) -> Result<(), Stop> {

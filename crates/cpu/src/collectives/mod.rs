@@ -108,7 +108,7 @@ impl<'a> Source<'a> {
         self,
         plane: PlaneId,
         packed: &'a mut Reused<u64>,
-    ) -> Result<crate::memory::Rows<'a>, Stop> {
+    ) -> Result<crate::memory::Picture<'a>, Stop> {
         self.memory.rows(plane, self.picture, packed, self.budget)
     }
 }

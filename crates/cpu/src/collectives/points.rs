@@ -11,7 +11,7 @@ use super::{
     bands::{PerBand, Workers},
     vectors::{bits_equal, each_chunk},
 };
-use crate::memory::Rows;
+use crate::memory::Picture;
 
 #[derive(Default)]
 pub(super) struct Finder {
@@ -23,7 +23,7 @@ impl Finder {
     /// Adds one picture to `list`.
     pub fn find(
         &mut self,
-        rows: Rows<'_>,
+        rows: Picture<'_>,
         selection: &Selection,
         workers: Workers<'_>,
         list: &mut List,
@@ -58,7 +58,7 @@ impl Finder {
 
 #[inline(always)]
 fn all_points(
-    rows: Rows<'_>,
+    rows: Picture<'_>,
     band: Range<usize>,
     keys: &PointKeys,
     found: &mut Reused<u64>,
@@ -78,7 +78,7 @@ fn all_points(
 
 /// Each cell has its slots, best first. A point sinks through them, with no branch to mispredict.
 fn best_of_cells(
-    rows: Rows<'_>,
+    rows: Picture<'_>,
     band: Range<usize>,
     keys: &PointKeys,
     grid: Grid,
@@ -109,7 +109,7 @@ fn best_of_cells(
 
 /// Calls `visit` with the column and the key of each point of a row.
 #[inline(always)]
-fn each_point(rows: Rows<'_>, y: usize, keys: &PointKeys, mut visit: impl FnMut(usize, u64)) {
+fn each_point(rows: Picture<'_>, y: usize, keys: &PointKeys, mut visit: impl FnMut(usize, u64)) {
     let visit = |x, bits| {
         if keys.is_point(bits) {
             visit(x, keys.key(bits, x, y));

@@ -8,7 +8,7 @@ use pixgraph_ir::{
 };
 
 use super::bands::Workers;
-use crate::memory::Rows;
+use crate::memory::Picture;
 
 /// So many bytes and their squares sum within 32 bits, and are counted within 16.
 const PIECE: usize = 1 << 15;
@@ -19,7 +19,7 @@ pub(super) struct Measurer(Reused<BlockSums>);
 impl Measurer {
     pub fn measure(
         &mut self,
-        rows: Rows<'_>,
+        rows: Picture<'_>,
         channel: usize,
         workers: Workers<'_>,
     ) -> Result<[f64; 7], Stop> {
@@ -67,7 +67,7 @@ impl Measurer {
 macro_rules! integer_sums {
     ($($name:ident: $sample:ty, $sum:ty, $squares:ty;)*) => {$(
         #[inline(always)]
-        fn $name(rows: Rows<'_>, block: Range<usize>, sums: &mut BlockSums) {
+        fn $name(rows: Picture<'_>, block: Range<usize>, sums: &mut BlockSums) {
             let sign = SampleOrder::of(rows.element).sign as $sample;
             for y in block {
                 for piece in rows.row::<$sample>(y).chunks(PIECE) {
@@ -145,7 +145,7 @@ impl Squares for Split {
 }
 
 #[inline(always)]
-fn sum_floats(rows: Rows<'_>, block: Range<usize>, sums: &mut BlockSums) {
+fn sum_floats(rows: Picture<'_>, block: Range<usize>, sums: &mut BlockSums) {
     let order = SampleOrder::of(Element::F32);
     let ([mut least, mut greatest], mut nonzero) = (sums.range, 0u32);
     for y in block.clone() {

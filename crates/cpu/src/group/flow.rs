@@ -1,14 +1,16 @@
-//! The tasks of a group. Each makes one row of its lines from a few rows of earlier ones.
+//! The tasks of a group. Each makes one row of its outputs from a few rows of its inputs.
+//!
+//! A flow names sizes and values, and holds none.
 
-use std::{fmt, sync::Arc};
+use std::fmt;
 
 use pixgraph_ir::{
-    AlignedBytes, Border, Element, Extent, IdVec, Index, Map, PlaneId, Program, Rect, Span, TapsId,
+    Axis, Element, IdVec, Index, PlaneId, Program, ReadBorder, Span, TableId, TapsId,
 };
 
 use crate::{
-    lanes::{Finish, Kernel, Scalars},
-    routines::{Gatherer, Reorderer, Shuffle, Transposer},
+    lanes::{Finish, LaneCode, ScalarSource},
+    routines::{Reorderer, Shuffle, Tap},
 };
 
 pixgraph_ir::id!(/** A line of a flow. */ pub(super) LineId, "line");
@@ -17,13 +19,35 @@ pixgraph_ir::id!(/** A task of a flow. */ pub(super) TaskId, "task");
 #[derive(Default)]
 pub(super) struct Flow {
     pub lines: IdVec<LineId, Line>,
-    /// Each after those that it reads.
+    /// Each comes after those whose outputs it reads.
     pub tasks: IdVec<TaskId, Task>,
 }
 
-/// A plane, as a source or a target of rows.
+/// A width or a height, named by the first plane that has it. Equal lengths thus have equal names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Length(pub PlaneId, pub Axis);
+
+impl Length {
+    pub(super) fn of(self, program: &Program) -> usize {
+        program.planes[self.0].extent.along(self.1)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Size {
+    pub width: Length,
+    pub height: Length,
+}
+
+impl Size {
+    pub(super) fn along(self, axis: Axis) -> Length {
+        [self.width, self.height][axis as usize]
+    }
+}
+
+/// An image that tasks read or write a row at a time.
 pub(super) struct Line {
-    pub extent: Extent,
+    pub size: Size,
     pub element: Element,
     /// The elements that lie side by side in each pixel.
     pub channels: usize,
@@ -31,28 +55,28 @@ pub(super) struct Line {
 }
 
 impl Line {
-    pub(super) fn is_in_memory(&self) -> bool {
-        matches!(self.store, Store::Plane(_))
-    }
-
     pub(super) fn pixel_bytes(&self) -> usize {
         self.channels * self.element.size()
     }
 }
 
+/// Where the rows of a line are.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Store {
-    /// In the run's memory, from this channel on. Only the pixels themselves may be written.
+    /// In an input, an output or a scratch buffer, from this channel on.
     Plane(PlaneId),
-    /// A table that was made with the plan, with no gap between rows.
-    Table(AlignedBytes),
-    /// In a few row buffers, which have slack after them, and this border beside them.
-    Buffered {
+    /// In one row (`X`) or one column (`Y`) of numbers: those of a table, or else 0, 1, 2 and so on.
+    Table(Axis, Option<TableId>),
+    /// In the ring buffer of the task that makes them. Each row has `border` written to its left and right.
+    Ring {
         maker: TaskId,
-        border: Option<Border>,
+        border: Option<ReadBorder>,
     },
+    /// Its task was dropped.
+    Nowhere,
 }
 
-/// One row that a task reads.
+/// One row that a task reads for each row that it makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Input {
     pub line: LineId,
@@ -61,9 +85,8 @@ pub(super) struct Input {
     /// How many columns it reads from there.
     pub columns: usize,
     pub y: Index,
-    pub border: Border,
-    /// Whether a loop finds its columns by a table.
-    pub is_picked: bool,
+    /// What lies above and below the line.
+    pub border: ReadBorder,
 }
 
 impl Input {
@@ -73,31 +96,40 @@ impl Input {
             x: Index::SAME,
             columns: 1,
             y: Index::SAME,
-            border: Border::Inside,
-            is_picked: false,
+            border: ReadBorder::Inside,
         }
     }
 
-    /// The columns that the pixels of `span` read. The task is given a pointer to the first.
-    pub(super) fn footprint(&self, span: Span, program: &Program) -> Span {
-        match self.x.footprint(span, program) {
-            firsts if firsts.is_empty() => firsts,
-            firsts => Span::new(firsts.start, firsts.end + self.columns as i64 - 1),
-        }
+    pub(super) fn is_pointwise(&self) -> bool {
+        (self.x, self.y, self.columns) == (Index::SAME, Index::SAME, 1)
     }
+}
+
+/// The neighbouring rows of one ring buffer that a task reads for each of its own.
+#[derive(Clone, Copy)]
+pub(super) struct Window {
+    pub maker: TaskId,
+    pub first: Index,
+    pub rows: usize,
+    pub border: ReadBorder,
+}
+
+/// The rows of one part of a stack, such as the luma of a YUV frame. Each end is the step of a table.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Layer {
+    pub top: Option<TableId>,
+    pub bottom: Option<TableId>,
 }
 
 pub(super) struct Task {
     pub work: Work,
-    pub extent: Extent,
+    pub size: Size,
     /// Its work is given a pointer for each of these, and then for each output.
     pub inputs: Vec<Input>,
-    /// All buffered, or all in the run's memory.
     pub outputs: Vec<LineId>,
-    /// What it must write to the run's memory. Others compute only what is asked of them.
-    pub region: Option<Rect>,
-    /// Whether it writes so much that caching it would only double the traffic.
-    pub bypasses_cache: bool,
+    /// A root writes its outputs to planes, in these rows. Any other task writes to its ring buffer, and
+    /// computes only the rows that are asked of it.
+    pub root: Option<Layer>,
 }
 
 impl Task {
@@ -107,69 +139,65 @@ impl Task {
             _ => None,
         }
     }
+
+    /// How many further columns or rows its filter reads, after the first.
+    pub(super) fn further_taps(&self, axis: Axis, program: &Program) -> usize {
+        match (&self.work, axis) {
+            (&Work::ResampleX(Some((taps, _))), Axis::X) | (&Work::ResampleY(taps, _), Axis::Y) => {
+                program.taps[taps].count - 1
+            }
+            _ => 0,
+        }
+    }
+}
+
+/// The coordinates that those of `span` read, if each reads `len` of them from `first` on.
+pub(super) fn footprint(first: Index, len: usize, span: Span, program: &Program) -> Span {
+    match first.footprint(span, program) {
+        firsts if firsts.is_empty() => firsts,
+        firsts => Span::new(firsts.start, firsts.end + len as i64 - 1),
+    }
 }
 
 pub(super) struct Loop {
-    pub kernel: Arc<Kernel>,
-    pub scalars: Scalars,
-    pub picking: Option<Picking>,
+    pub code: LaneCode,
+    pub scalars: Vec<ScalarSource>,
 }
 
-/// The columns at which a loop reads its picked inputs, and the weights for the two from there on.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Picking {
-    pub map: Map,
-    pub taps: Option<(TapsId, Finish)>,
-}
-
+/// What a task does with a row. All but a loop are hand-written routines.
 pub(super) enum Work {
     Loop(Loop),
     /// From an input whose elements may lie any distance apart.
     Copy,
-    /// The input is the first channel of an interleaved row.
+    /// From one interleaved row to a row for each channel.
     Split(Shuffle),
-    /// The output is the first channel of an interleaved row.
+    /// From a row for each channel to one interleaved row.
     Join(Shuffle),
-    /// Elements at mapped columns, or a weighted sum from each of those on.
+    /// The elements at mapped columns, or a weighted sum from each of those on.
     ResampleX(Option<(TapsId, Finish)>),
+    /// A weighted sum of rows. Its one input is the first of them.
+    ResampleY(TapsId, Finish),
     /// The channels of each pixel, in another order.
     Reorder(Reorderer),
-    /// There is an input for each tap.
-    ResampleY(TapsId, Finish),
-    /// From the first two channels of a source. The inputs are the columns and the rows.
-    Gather([PlaneId; 2], Gatherer),
-    /// From the first channel of a source, with no inputs.
-    Transpose(PlaneId, Transposer),
+    /// Taps of an image, by its first channel. The two inputs hold the column and the row of each pixel.
+    Gather(PlaneId, ReadBorder, Vec<Tap>),
+    /// Columns of an image, by its first channel. The indices give the column for each of the task's rows,
+    /// and the row for each of its columns.
+    Transpose(PlaneId, [Index; 2]),
     /// The input is U8, and the plane has an entry for every value.
     LookUp(PlaneId),
 }
 
-impl Work {
-    /// The first two channels of the plane in which it finds its own places. One channel stands for both.
-    pub(super) fn whole_planes(&self) -> Option<[PlaneId; 2]> {
-        match *self {
-            Self::Gather(channels, _) => Some(channels),
-            Self::Transpose(plane, _) | Self::LookUp(plane) => Some([plane; 2]),
-            _ => None,
-        }
-    }
-
-    /// Whether it reads this input in whole windows, and so up to `OVERREAD_BYTES` past its end.
-    pub(super) fn overreads(&self, input: &Input) -> bool {
-        matches!(self, Self::ResampleX(_) | Self::ResampleY(..)) || input.is_picked
-    }
-}
-
 impl Flow {
-    /// Drops the tasks whose readers all found a shorter way.
+    /// Drops the tasks that no root depends on.
     pub(super) fn without_unread(mut self) -> Self {
-        let mut is_read = self.tasks.map(|task| task.region.is_some());
+        let mut is_read = self.tasks.map(|task| task.root.is_some());
         for (id, task) in self.tasks.iter().rev() {
-            let makers = task
-                .inputs
-                .iter()
-                .filter_map(|input| self.maker(input.line));
             if is_read[id] {
+                let makers = task
+                    .inputs
+                    .iter()
+                    .filter_map(|input| self.maker(input.line));
                 makers.for_each(|maker| is_read[maker] = true);
             }
         }
@@ -179,8 +207,8 @@ impl Flow {
             let id = is_read.then(|| self.tasks.push(task));
             for line in outputs {
                 match (&mut self.lines[line].store, id) {
-                    (Store::Buffered { maker, .. }, Some(id)) => *maker = id,
-                    (store, None) => *store = Store::Table(AlignedBytes::default()),
+                    (Store::Ring { maker, .. }, Some(id)) => *maker = id,
+                    (store, None) => *store = Store::Nowhere,
                     (_, Some(_)) => {}
                 }
             }
@@ -197,78 +225,58 @@ impl Flow {
         readers
     }
 
-    /// Each task has a cursor for each input and then each output. This is the number of its first.
-    pub(super) fn first_cursors(&self) -> IdVec<TaskId, usize> {
-        let mut next = 0;
-        self.tasks.map(|task| {
-            let first = next;
-            next += task.inputs.len() + task.outputs.len();
-            first
-        })
-    }
-
-    /// The task that fills a line's buffers.
+    /// The task whose ring buffer holds a line.
     pub(super) fn maker(&self, line: LineId) -> Option<TaskId> {
         match self.lines[line].store {
-            Store::Buffered { maker, .. } => Some(maker),
-            Store::Plane(_) | Store::Table(_) => None,
+            Store::Ring { maker, .. } => Some(maker),
+            Store::Plane(_) | Store::Table(..) | Store::Nowhere => None,
         }
     }
 
-    /// The elements that a task computes for each pixel of each of its lines.
+    /// Whether a root writes a line and a later one reads it from there.
+    pub(super) fn is_read_back(&self, line: LineId) -> bool {
+        let writes = |task: &Task| task.root.is_some() && task.outputs.contains(&line);
+        let reads = |task: &Task| task.inputs.iter().any(|input| input.line == line);
+        self.tasks.values().iter().any(writes) && self.tasks.values().iter().any(reads)
+    }
+
+    /// The task's inputs from ring buffers. Those that differ only in their row's offset form one window.
+    pub(super) fn windows(&self, task: &Task) -> Vec<Window> {
+        let mut windows = Vec::<Window>::new();
+        for &Input {
+            line, y, border, ..
+        } in &task.inputs
+        {
+            let Some(maker) = self.maker(line) else {
+                continue;
+            };
+            let alike =
+                |w: &&mut Window| (w.maker, w.first.map, w.border) == (maker, y.map, border);
+            match windows.iter_mut().find(alike) {
+                Some(window) => {
+                    let end = (window.first.offset + window.rows as i32).max(y.offset + 1);
+                    window.first.offset = window.first.offset.min(y.offset);
+                    window.rows = (end - window.first.offset) as usize;
+                }
+                None => windows.push(Window {
+                    maker,
+                    first: y,
+                    rows: 1,
+                    border,
+                }),
+            }
+        }
+        windows
+    }
+
+    /// The lanes that a task spends on each pixel.
     pub(super) fn lanes_per_pixel(&self, task: &Task) -> usize {
         match &task.work {
             Work::Join(_) => 1,
-            Work::Loop(Loop { kernel, .. }) if kernel.code.joins() => 1,
+            Work::Loop(own) if own.code.joins() => 1,
             _ => self.lines[task.outputs[0]].channels,
         }
     }
-
-    /// The region that it writes, if it is only loops over that whose pixels read their own places.
-    pub(super) fn pointwise_region(&self) -> Option<Rect> {
-        let (first, region) = self.roots().next()?;
-        let is_pointwise = |input: &Input| {
-            let line = &self.lines[input.line];
-            (input.x, input.y, line.extent) == (Index::SAME, Index::SAME, self.tasks[first].extent)
-                && !matches!(line.store, Store::Table(_))
-        };
-        let suits = |task: &Task| {
-            matches!(task.work, Work::Loop(..))
-                && task.inputs.iter().all(is_pointwise)
-                && task.region.is_none_or(|own| own == region)
-        };
-        self.tasks.values().iter().all(suits).then_some(region)
-    }
-
-    /// The bytes of one picture of the lines that lie in the run's memory.
-    pub(super) fn bytes_in_memory(&self) -> usize {
-        let lines = self
-            .lines
-            .values()
-            .iter()
-            .filter(|line| line.is_in_memory());
-        lines
-            .map(|line| line.extent.area() * line.pixel_bytes())
-            .sum()
-    }
-
-    /// The tasks that write to the run's memory, and what they write.
-    pub(super) fn roots(&self) -> impl Iterator<Item = (TaskId, Rect)> + Clone {
-        self.tasks
-            .iter()
-            .filter_map(|(id, task)| Some((id, task.region?)))
-    }
-}
-
-/// Part `number` of `parts` of a span, cut at multiples of `grain` from its start.
-pub(super) fn share(span: Span, number: usize, parts: usize, grain: usize) -> Span {
-    let cut = |n: usize| {
-        span.start
-            + (span.len() * n / parts)
-                .next_multiple_of(grain)
-                .min(span.len()) as i64
-    };
-    Span::new(cut(number), cut(number + 1))
 }
 
 impl fmt::Display for Flow {
@@ -276,15 +284,15 @@ impl fmt::Display for Flow {
         let name = |line: LineId| match self.lines[line].store {
             Store::Plane(plane) if self.lines[line].channels > 1 => format!("{plane}.."),
             Store::Plane(plane) => plane.to_string(),
-            Store::Table(_) => "table".to_owned(),
-            Store::Buffered { .. } => line.to_string(),
+            Store::Table(..) => "table".to_owned(),
+            Store::Ring { .. } | Store::Nowhere => line.to_string(),
         };
         for task in self.tasks.values() {
             let inputs: Vec<_> = task.inputs.iter().map(|input| name(input.line)).collect();
             let outputs: Vec<_> = task.outputs.iter().map(|&line| name(line)).collect();
             write!(f, "  {} from {}: ", outputs.join(", "), inputs.join(", "))?;
             match &task.work {
-                Work::Loop(Loop { kernel, .. }) => writeln!(f, "{}", kernel.code),
+                Work::Loop(own) => writeln!(f, "{}", own.code),
                 Work::Copy => writeln!(f, "copy"),
                 Work::Split(_) => writeln!(f, "split channels"),
                 Work::Join(_) => writeln!(f, "join channels"),
@@ -292,7 +300,7 @@ impl fmt::Display for Flow {
                 Work::ResampleX(Some(_)) => writeln!(f, "weigh columns"),
                 Work::Reorder(_) => writeln!(f, "reorder channels"),
                 Work::ResampleY(..) => writeln!(f, "weigh rows"),
-                Work::Gather([plane, _], _) => writeln!(f, "gather from {plane}"),
+                Work::Gather(plane, ..) => writeln!(f, "gather from {plane}"),
                 Work::Transpose(plane, _) => writeln!(f, "transpose {plane}"),
                 Work::LookUp(plane) => writeln!(f, "look up in {plane}"),
             }?;

@@ -9,37 +9,19 @@ use std::sync::{
 use foldhash::HashMap;
 use pixgraph_ir::ForkSafeMutex;
 
-use super::{LaneCode, Picks, Tape, select::Splat};
+use super::{LaneCode, Splat, Tape};
 use crate::Isa;
 #[cfg(target_arch = "x86_64")]
-use crate::x86::{Native, Turn};
+use crate::x86::Native;
 
 /// Enough for any one graph. Past it the cache starts afresh, so memory stays level.
 const MOST_CACHED: usize = 4096;
-
-/// How many rows a loop can prefetch while it runs.
-pub(crate) const PREFETCH_STREAMS: usize = 2;
-
-/// The starts of rows that later loops will touch, and the bytes of each to prefetch in a turn of the loop.
-pub(crate) type Ahead = [(*const u8, usize); PREFETCH_STREAMS];
-
-/// In each of its turns, a call can prefetch so many bytes of each stream.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Room {
-    pub turns: usize,
-    pub bytes: usize,
-}
 
 /// The memory of one call.
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
     pub rows: &'a [*mut u8],
     pub scalars: &'a [Splat],
-    /// The table of a loop that picks. It has the reach of the code, if that has one.
-    pub picks: Option<&'a Picks>,
-    /// The bytes from the rows that it picks from to those of a later call, which it prefetches.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
-    pub window_lead: isize,
     pub frame: *mut u8,
 }
 
@@ -56,22 +38,16 @@ pub(crate) struct Kernel {
     pub code: LaneCode,
     tape: Tape,
     #[cfg(target_arch = "x86_64")]
-    turn: Option<Turn>,
-    #[cfg(target_arch = "x86_64")]
     native: Option<Native>,
 }
 
 impl Kernel {
     fn new(code: LaneCode, isa: Isa) -> Self {
         let _span = tracing::info_span!("build", device = "cpu", %isa).entered();
-        #[cfg(target_arch = "x86_64")]
-        let turn = Turn::of(&code, isa);
         Self {
             tape: Tape::new(&code),
             #[cfg(target_arch = "x86_64")]
-            turn,
-            #[cfg(target_arch = "x86_64")]
-            native: turn.and_then(|turn| Native::compile(&code, turn)),
+            native: Native::compile(&code, isa),
             code,
         }
     }
@@ -86,45 +62,25 @@ impl Kernel {
         self.tape.frame_bytes
     }
 
-    /// Whether it runs as machine code.
-    pub(crate) fn is_native(&self) -> bool {
+    /// The fewest pixels that its machine code takes, if it has any.
+    pub(crate) fn step(&self) -> Option<usize> {
         #[cfg(target_arch = "x86_64")]
-        if self.native.is_some() {
-            return true;
-        }
-        false
+        return self.native.as_ref().map(Native::step);
+        #[cfg(not(target_arch = "x86_64"))]
+        None
     }
 
-    /// How much a call can prefetch.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    pub(crate) fn room_ahead(&self, pixels: usize) -> Room {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(turn) = self.turn {
-            return turn.room_ahead(pixels);
-        }
-        Room::default()
-    }
-
-    /// Whether it can write past the cache.
-    pub(crate) fn can_stream(&self) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(native) = &self.native {
-            return native.can_stream();
-        }
-        false
-    }
-
-    /// Computes `pixels` pixels. Only a `Pick` touches more than the pixels themselves. After a
+    /// Computes `pixels` pixels, and touches no others. With `stream`, it may store past the cache. After a
     /// call that may `stream`, the thread must call [`finish_stores`] before it hands the rows on.
     ///
     /// # Safety
     /// `rows` and `scalars` are those that the code was selected with. Behind each access lie `pixels`
     /// elements in each channel, or one for a broadcast. No stored row overlaps another row, and no other thread
-    /// writes any of them. There are `picks` exactly if the code has a `Pick`.
+    /// writes any of them.
     /// `frame` is aligned to 64 bytes, and has [`Kernel::frame_bytes`] of its own.
     #[inline]
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    pub(crate) unsafe fn run(&self, call: Call<'_>, pixels: usize, ahead: Ahead, stream: bool) {
+    pub(crate) unsafe fn run(&self, call: Call<'_>, pixels: usize, stream: bool) {
         debug_assert_eq!(call.rows.len(), self.code.rows);
         #[cfg(target_arch = "x86_64")]
         if let Some(native) = self
@@ -132,8 +88,8 @@ impl Kernel {
             .as_ref()
             .filter(|native| pixels >= native.step())
         {
-            // SAFETY: the caller's promises are passed on, and there is a whole turn of pixels.
-            return unsafe { native.run(call, pixels, ahead, stream) };
+            // SAFETY: the caller's promises are passed on, and there is a whole step of pixels.
+            return unsafe { native.run(call, pixels, stream) };
         }
         // SAFETY: the caller's promises are passed on.
         unsafe { self.tape.run(&self.code, call, pixels) }
@@ -185,7 +141,6 @@ mod tests {
             lane_bytes: 1,
             rows: 2,
             ops: ops.into_iter().collect(),
-            reach: None,
         }
     }
 

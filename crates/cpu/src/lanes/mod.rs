@@ -7,20 +7,18 @@
 mod bounds;
 mod inspect;
 mod kernel;
-mod picks;
 mod select;
 mod tape;
 
 use std::fmt;
 
-pub(crate) use inspect::{Finish, Leaf, is_paired, lane_bytes, leaf, reachable};
-pub(crate) use kernel::{Call, Kernel, Kernels, PREFETCH_STREAMS, Room, finish_stores};
-pub(crate) use picks::{Lanes, Picks, Reach};
-use pixgraph_ir::{Compare, Element, IdVec};
-pub(crate) use select::{Fetch, Scalars, select};
-use tape::Tape;
 #[cfg(target_arch = "x86_64")]
-pub(crate) use {inspect::depth_first, kernel::Ahead, picks::Block};
+pub(crate) use inspect::depth_first;
+pub(crate) use inspect::{Finish, Leaf, is_paired, lane_bytes, leaf, reachable};
+pub(crate) use kernel::{Call, Kernel, Kernels, finish_stores};
+use pixgraph_ir::{Compare, Element, IdVec};
+pub(crate) use select::{Fetch, ScalarSource, Splat, select};
+use tape::Tape;
 
 pixgraph_ir::id!(/** The result of an [`Op`]. */ pub(crate) Reg, "r");
 
@@ -82,8 +80,6 @@ pub(crate) enum Bin {
     Mul,
     /// In 32-bit lanes, the product of the lower halves as I16. The upper half of one operand is 0.
     MulShort,
-    /// In 16-bit lanes, the sum of the products of unsigned bytes and signed ones. It fits I16.
-    DotBytes,
     /// In 16-bit lanes, the signed product over 2^15, rounded half up.
     MulRounded,
     /// The upper half of the product, in 16-bit lanes.
@@ -110,14 +106,9 @@ pub(crate) enum Op {
     /// A `Load` from one channel of an interleaved row, as if the others were not there. The elements are
     /// unsigned. They fill a quarter of a lane, or with three channels a half.
     LoadChannel(Access, Channel),
-    /// Two bytes of a row for each 16-bit lane, at the places that the loop's [`Picks`] give. It reads whole
-    /// windows.
-    Pick(Access),
-    /// The upper or the lower weights of those two bytes.
-    Weights(usize),
     /// The access's first element, in every lane.
     Broadcast(Access),
-    /// An entry of the loop's [`Scalars`].
+    /// An entry of the loop's scalars.
     Scalar(usize),
     Store(Access, Reg),
     /// Stores the first three or four as the channels of a pixel, each clamped from a signed 32-bit lane to U8.
@@ -146,12 +137,7 @@ impl Op {
             Self::StoreChannels(access, all, count) => {
                 Self::StoreChannels(access, all.map(name), count)
             }
-            Self::Load(_)
-            | Self::LoadChannel(..)
-            | Self::Pick(_)
-            | Self::Weights(_)
-            | Self::Broadcast(_)
-            | Self::Scalar(_) => self,
+            Self::Load(_) | Self::LoadChannel(..) | Self::Broadcast(_) | Self::Scalar(_) => self,
             Self::Store(access, a) => Self::Store(access, name(a)),
             Self::Unary(op, a) => Self::Unary(op, name(a)),
             Self::Binary(op, both) => Self::Binary(op, both.map(name)),
@@ -166,7 +152,6 @@ impl Op {
         if let Self::Load(access)
         | Self::LoadChannel(access, _)
         | Self::StoreChannels(access, ..)
-        | Self::Pick(access)
         | Self::Broadcast(access)
         | Self::Store(access, _) = &mut self
         {
@@ -178,12 +163,7 @@ impl Op {
     pub(crate) fn operands(&self) -> &[Reg] {
         match self {
             Self::StoreChannels(_, all, count) => &all[..usize::from(*count)],
-            Self::Load(_)
-            | Self::LoadChannel(..)
-            | Self::Pick(_)
-            | Self::Weights(_)
-            | Self::Broadcast(_)
-            | Self::Scalar(_) => &[],
+            Self::Load(_) | Self::LoadChannel(..) | Self::Broadcast(_) | Self::Scalar(_) => &[],
             Self::Store(_, a) | Self::Unary(_, a) => std::slice::from_ref(a),
             Self::Binary(_, both) | Self::Bytewise(_, both) => both,
             Self::Select(three) | Self::Fma(three) => three,
@@ -199,16 +179,9 @@ pub(crate) struct LaneCode {
     /// The number of row pointers that it is given.
     pub rows: usize,
     pub ops: IdVec<Reg, Op>,
-    /// A loop that picks has machine code only once this is known.
-    pub reach: Option<Reach>,
 }
 
 impl LaneCode {
-    /// Whether it follows a table of [`Picks`].
-    pub(crate) fn picks(&self) -> bool {
-        self.ops.values().iter().any(|op| matches!(op, Op::Pick(_)))
-    }
-
     /// The vector operations for 64 pixels in 64-byte vectors: a rough measure of its time.
     pub(crate) fn cost(&self) -> usize {
         let work = self.ops.values().iter().filter(|op| !op.is_invariant());
@@ -256,8 +229,6 @@ impl fmt::Display for LaneCode {
                     "\n    {reg} = channel {number} of {of}, {}",
                     place(access)
                 ),
-                Op::Pick(access) => write!(f, "\n    {reg} = picked {}", place(access)),
-                Op::Weights(part) => write!(f, "\n    {reg} = weights{part}"),
                 Op::Broadcast(access) => write!(f, "\n    {reg} = all {}", place(access)),
                 Op::Scalar(number) => write!(f, "\n    {reg} = scalar{number}"),
                 Op::Unary(op, _) => write!(f, "\n    {reg} = {op:?}"),

@@ -57,15 +57,8 @@ impl Tape {
 
     unsafe fn run_as<L: Lane>(&self, code: &LaneCode, call: Call<'_>, pixels: usize) {
         let most = RUN_BYTES / size_of::<L>();
-        let runs = call
-            .picks
-            .map_or(pixels.div_ceil(most), |picks| picks.blocks.len());
-        for run in 0..runs {
-            let block = call.picks.map(|picks| (picks, &picks.blocks[run]));
-            let (first, most) = block.map_or((run * most, most), |(picks, block)| {
-                (block.first_lane as usize, picks.reach.lanes())
-            });
-            let (len, block) = (most.min(pixels - first), || block.expect("the loop picks"));
+        for first in (0..pixels).step_by(most) {
+            let len = most.min(pixels - first);
             let place = |reg: Reg| call.frame.wrapping_add(self.places[reg]).cast::<L>();
             // SAFETY: places lie in the frame, and an operand's is never the result's.
             let get = |reg| unsafe { std::slice::from_raw_parts(place(reg), len) };
@@ -75,7 +68,7 @@ impl Tape {
             for (reg, op) in code
                 .ops
                 .iter()
-                .filter(|(_, op)| run == 0 || !op.is_invariant())
+                .filter(|(_, op)| first == 0 || !op.is_invariant())
             {
                 // SAFETY: as for `get`. The caller vouches for `pixels` elements behind each access.
                 unsafe {
@@ -102,16 +95,6 @@ impl Tape {
                                     to.write(value.int().clamp(0, 255) as u8);
                                 }
                             }
-                        }
-                        Op::Pick(access) => {
-                            let ((picks, block), row) = (block(), at(access, 0));
-                            for (number, byte) in cast_slice_mut(out).iter_mut().enumerate() {
-                                *byte = row.add(picks.place(block, number)).read();
-                            }
-                        }
-                        Op::Weights(part) => {
-                            let (picks, block) = block();
-                            out.copy_from_slice(&cast_slice(picks.weights(block, part))[..len]);
                         }
                         Op::Broadcast(access) => {
                             load(&mut out[..1], access.element, at(access, 0));
@@ -314,11 +297,6 @@ fn binary<L: Lane>(op: Bin, out: &mut [L], both: [&[L]; 2]) {
         Bin::Mul => each2(out, both, |a, b| L::of(a.bits().wrapping_mul(b.bits()))),
         Bin::MulShort => each2(out, both, |a, b| {
             L::of((i32::from(a.bits() as i16) * i32::from(b.bits() as i16)) as u64)
-        }),
-        Bin::DotBytes => each2(out, both, |a, b| {
-            let product =
-                |n: u32| i32::from((a.bits() >> n) as u8) * i32::from((b.bits() >> n) as i8);
-            L::of((product(0) + product(8)) as u64)
         }),
         Bin::MulRounded => each2(out, both, |a, b| {
             L::of(

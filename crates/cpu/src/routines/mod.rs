@@ -29,4 +29,4 @@ pub(crate) use reorder::Reorderer;
 pub(crate) use resample_x::{Columns, OVERREAD_BYTES, Sources, Weighing};
 pub(crate) use resample_y::weigh_rows;
 pub(crate) use running_sums::add_running_sums;
-pub(crate) use transpose::{Course, Transposer};
+pub(crate) use transpose::Transposer;

@@ -3,22 +3,22 @@
 //! One column touches a cache line in every row, so neighbouring columns are turned together, in squares,
 //! and kept for the rows that follow.
 
-use pixgraph_ir::Span;
+use pixgraph_ir::{Index, Map, PlaneId, Program, Span};
 
-use crate::memory::Place;
+use crate::memory::{Place, channels_with};
 
 /// The bytes in a side of a square.
 const SIDE: usize = 16;
 
 /// `origin + p`, or `origin - p`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Course {
-    pub origin: i64,
-    pub reversed: bool,
+#[derive(Clone, Copy)]
+struct Shift {
+    origin: i64,
+    reversed: bool,
 }
 
-impl Course {
-    pub(crate) fn at(self, p: i64) -> i64 {
+impl Shift {
+    fn at(self, p: i64) -> i64 {
         if self.reversed {
             self.origin - p
         } else {
@@ -29,14 +29,27 @@ impl Course {
 
 pub(crate) struct Transposer {
     /// The source's column from the result's row, and its row from the result's column.
-    pub courses: [Course; 2],
-    pub source_width: usize,
-    pub size: usize,
+    shifts: [Shift; 2],
+    source_width: usize,
+    size: usize,
     /// The interleaved channels that are turned together.
-    pub channels: usize,
+    channels: usize,
 }
 
 impl Transposer {
+    /// For the image whose first channel is `plane`. Each index is a shift, forwards or backwards.
+    pub(crate) fn new(plane: PlaneId, indices: [Index; 2], program: &Program) -> Self {
+        Self {
+            shifts: indices.map(|index| Shift {
+                origin: index.apply(0, program),
+                reversed: matches!(index.map, Map::Shifted { reversed: true, .. }),
+            }),
+            source_width: program.planes[plane].extent.width,
+            size: program.planes[plane].element.size(),
+            channels: channels_with(plane, program).count(),
+        }
+    }
+
     /// The bytes that it keeps between rows: which block is there, and the block.
     pub(crate) fn kept_bytes(&self, pixels: usize) -> usize {
         64 + self.pitch(pixels) * self.channels * (SIDE / self.size)
@@ -49,7 +62,7 @@ impl Transposer {
     /// Writes row `y` of each channel.
     ///
     /// # Safety
-    /// `plane` is the first channel of one picture, with its elements side by side, and both courses
+    /// `plane` is the first channel of one picture, with its elements side by side, and both shifts
     /// stay inside it. Each of `to` has room for `span`. `kept` is aligned, has [`Self::kept_bytes`], and
     /// starts with a `usize` that is 0 before the first row of this picture and span.
     pub(crate) unsafe fn run(
@@ -61,19 +74,19 @@ impl Transposer {
         kept: *mut u8,
     ) {
         let (pixels, per_block) = (span.len(), SIDE / self.size);
-        let column = self.courses[0].at(y as i64) as usize;
+        let column = self.shifts[0].at(y as i64) as usize;
         let (first, pitch) = (column / per_block * per_block, self.pitch(pixels));
         // SAFETY: the block's columns are cut off at the plane's width, and `kept` has a row for each of
         // their channels. The caller vouches for the rest.
         unsafe {
             let block = kept.add(64);
             if kept.cast::<usize>().replace(first + 1) != first + 1 {
-                let top = self.courses[1].at(span.start) as isize * plane.row;
+                let top = self.shifts[1].at(span.start) as isize * plane.row;
                 let from = plane
                     .start
                     .offset(top)
                     .add(first * self.channels * self.size);
-                let step = if self.courses[1].reversed {
+                let step = if self.shifts[1].reversed {
                     -plane.row
                 } else {
                     plane.row

@@ -6,27 +6,32 @@ use super::{
     encode::{Address, Encoder, Gpr, Rm},
     listing::{Field, Listing, Place},
 };
-use crate::lanes::{PREFETCH_STREAMS, VECTOR_BYTES};
+use crate::lanes::VECTOR_BYTES;
 
 // The arguments, in the System V order.
 const ROWS: Gpr = Gpr(7);
 const SCALARS: Gpr = Gpr(6);
-/// The number of pixels at first, and then the first pixel of the last turn.
+/// The number of pixels at first, and then the first pixel of the last iteration.
 pub(super) const LAST: Gpr = Gpr(2);
-pub(super) const FRAME: Gpr = Gpr(1);
+const FRAME: Gpr = Gpr(1);
 pub(super) const PIXEL: Gpr = Gpr(8);
 pub(super) const TEMPORARY: Gpr = Gpr(0);
-/// The next address that each stream prefetches.
-pub(super) const STREAMS: [Gpr; PREFETCH_STREAMS] = [Gpr(9), Gpr(10)];
-/// For row pointers. All but the first belong to the caller.
-const POINTERS: [Gpr; 7] = [Gpr(11), Gpr(3), Gpr(5), Gpr(12), BLOCK, VECTORS, START];
-// A loop that follows blocks takes the last of those: for the block, its vectors and its window's start.
-// It is given its first block in place of the first pixel, and their end in place of the pixels' end.
-pub(super) const BLOCK: Gpr = Gpr(13);
-pub(super) const VECTORS: Gpr = Gpr(14);
-pub(super) const START: Gpr = Gpr(15);
-/// Three times the pixel, which no scale gives. A loop that needs it follows no blocks.
-pub(super) const TRIPLE: Gpr = START;
+/// For row pointers.
+const POINTERS: [Gpr; 9] = [
+    Gpr(9),
+    Gpr(10),
+    Gpr(11),
+    Gpr(3),
+    Gpr(5),
+    Gpr(12),
+    Gpr(13),
+    Gpr(14),
+    TRIPLE,
+];
+/// So many of the first of those need not be saved for the caller.
+const SCRATCH_POINTERS: usize = 3;
+/// Three times the pixel, which no scale gives.
+pub(super) const TRIPLE: Gpr = Gpr(15);
 
 pub(super) struct Addresses {
     /// The rows whose pointers are in `POINTERS`.
@@ -39,11 +44,7 @@ pub(super) struct Addresses {
 
 impl Addresses {
     pub(super) fn new(listing: &Listing) -> Self {
-        let taken = if listing.follows_blocks {
-            3
-        } else {
-            usize::from(listing.has_triples)
-        };
+        let taken = usize::from(listing.has_triples);
         let mut held_rows = busiest_rows(listing);
         held_rows.truncate(POINTERS.len() - taken);
         Self {
@@ -55,7 +56,9 @@ impl Addresses {
 
     /// The caller's registers that the loop overwrites.
     pub(super) fn borrowed(&self) -> Vec<Gpr> {
-        let held = POINTERS[..self.held_rows.len()].iter().skip(1);
+        let held = POINTERS[..self.held_rows.len()]
+            .iter()
+            .skip(SCRATCH_POINTERS);
         held.chain(&POINTERS[POINTERS.len() - self.taken..])
             .copied()
             .collect()
@@ -75,15 +78,13 @@ impl Addresses {
     /// The operand for a place. It may first load the row's pointer.
     pub(super) fn of(&mut self, place: Place, encoder: &mut Encoder) -> Rm {
         let fixed = |base: Gpr, offset: usize| Rm::Memory(Address::fixed(base, offset));
-        let (access, index, further) = match place {
-            Place::Row(access) => (access, Some((PIXEL, access.element.size())), 0),
-            Place::Pixels(access, 3) => (access, Some((TRIPLE, access.element.size())), 0),
+        let (access, index) = match place {
+            Place::Row(access) => (access, Some((PIXEL, access.element.size()))),
+            Place::Pixels(access, 3) => (access, Some((TRIPLE, access.element.size()))),
             Place::Pixels(access, channels) => {
-                (access, Some((PIXEL, channels * access.element.size())), 0)
+                (access, Some((PIXEL, channels * access.element.size())))
             }
-            Place::RowStart(access) => (access, None, 0),
-            Place::Window(access, offset) => (access, Some((START, 1)), offset),
-            Place::OfBlock(number) => return fixed(VECTORS, number * encoder.vectors.bytes()),
+            Place::RowStart(access) => (access, None),
             Place::Scalar(number) => return fixed(SCALARS, number * VECTOR_BYTES),
             Place::Frame(slot) => return fixed(FRAME, slot * VECTOR_BYTES),
             Place::Constant(number) => return Rm::Own(number * VECTOR_BYTES),
@@ -95,7 +96,7 @@ impl Addresses {
         Rm::Memory(Address {
             base: held.map_or(TEMPORARY, |position| POINTERS[position]),
             index,
-            offset: access.offset_bytes + further,
+            offset: access.offset_bytes,
         })
     }
 }
@@ -109,7 +110,7 @@ fn busiest_rows(listing: &Listing) -> Vec<usize> {
         });
     let mut counts = BTreeMap::<usize, usize>::new();
     for place in named.chain(listing.homes.values().iter().flatten().copied()) {
-        if let Place::Row(access) | Place::Pixels(access, _) | Place::Window(access, _) = place {
+        if let Place::Row(access) | Place::Pixels(access, _) = place {
             *counts.entry(access.row).or_default() += 1;
         }
     }

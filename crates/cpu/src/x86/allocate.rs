@@ -162,8 +162,7 @@ impl<'a> Allocator<'a> {
     /// may be unaligned or far away, and anything else always.
     fn stays_in_memory(&self, value: Virtual) -> Option<Place> {
         let home = self.homes[value].filter(|_| self.register_of(value).is_none())?;
-        (!matches!(home, Place::Row(_) | Place::OfBlock(_)) || self.uses[value].len() == 1)
-            .then_some(home)
+        (!matches!(home, Place::Row(_)) || self.uses[value].len() == 1).then_some(home)
     }
 
     fn instruction(&mut self, mut inst: Inst) {

@@ -155,10 +155,6 @@ impl Encoder {
         self.general(&[0x8b], to.0, from);
     }
 
-    pub(super) fn load_i32(&mut self, to: Gpr, from: Address) {
-        self.general(&[0x63], to.0, Rm::Memory(from));
-    }
-
     pub(super) fn lea(&mut self, to: Gpr, address: Address) {
         self.general(&[0x8d], to.0, Rm::Memory(address));
     }
@@ -166,20 +162,6 @@ impl Encoder {
     pub(super) fn add(&mut self, register: Gpr, amount: i8) {
         self.general(&[0x83], 0, Rm::Register(register.0));
         self.bytes.push(amount as u8);
-    }
-
-    pub(super) fn add_from(&mut self, register: Gpr, amount: Address) {
-        self.general(&[0x03], register.0, Rm::Memory(amount));
-    }
-
-    /// Into the second-level cache.
-    pub(super) fn prefetch(&mut self, address: Address) {
-        self.general(&[0x0f, 0x18], 2, Rm::Memory(address));
-    }
-
-    /// Into the first-level cache.
-    pub(super) fn prefetch_near(&mut self, memory: Rm) {
-        self.general(&[0x0f, 0x18], 1, memory);
     }
 
     pub(super) fn compare(&mut self, a: Gpr, b: Gpr) {

@@ -13,8 +13,6 @@ pub(super) fn find(code: &LaneCode, registers: usize) -> Vec<Reg> {
             Op::Load(_)
             | Op::LoadChannel(..)
             | Op::StoreChannels(..)
-            | Op::Pick(_)
-            | Op::Weights(_)
             | Op::Store(..)
             | Op::Binary(Bin::Compare(..), _) => false,
             _ => op.operands().iter().all(|&reg| is_fixed[reg]),

@@ -19,10 +19,6 @@ pub(super) enum Place {
     Pixels(Access, usize),
     /// The first element of a row.
     RowStart(Access),
-    /// So many bytes into the window of a pick.
-    Window(Access, usize),
-    /// One of the vectors of the block that a loop which picks is at.
-    OfBlock(usize),
     Scalar(usize),
     /// One of the listing's constants.
     Constant(usize),
@@ -60,8 +56,6 @@ pub(super) struct Listing {
     /// Up to `loop_start`, it runs whenever the loop starts at a new pixel.
     pub body: Vec<Inst>,
     pub loop_start: usize,
-    /// Whether it follows a table of blocks, and not the pixels.
-    pub follows_blocks: bool,
     /// These have a register of their own, which keeps them from one vector to the next.
     pub carried: Vec<Virtual>,
     /// Whether it touches rows with three elements to a pixel.

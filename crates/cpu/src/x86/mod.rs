@@ -14,27 +14,27 @@ mod listing;
 mod lower;
 mod opcodes;
 mod slide;
-mod turn;
+mod unroll;
 
 use std::ops::Range;
 
 use memmap2::{Mmap, MmapMut};
 
-use crate::lanes::{Ahead, Call, LaneCode, Op, VECTOR_BYTES};
+use crate::{
+    Isa,
+    lanes::{Call, LaneCode, Op, VECTOR_BYTES},
+};
 use encode::Encoder;
-pub(crate) use turn::Turn;
+use unroll::Unroll;
 
-/// The rows, the scalars, the end of the pixels, the frame and the first pixel. The frame begins with
-/// an address and a step for each prefetch stream, and then the lead of the windows.
+/// The rows, the scalars, the end of the pixels, the frame and the first pixel.
 type Entry = unsafe extern "sysv64" fn(*const *mut u8, *const u8, usize, *mut u8, usize);
 
 pub(crate) struct Native {
     text: Mmap,
     /// Where the function starts, after its constants.
     plain: usize,
-    /// Where the same function starts that also prefetches.
-    prefetching: usize,
-    /// Where that one starts with stores that bypass the cache. It needs an aligned row.
+    /// Where the same function starts with stores that bypass the cache. It needs an aligned row.
     streaming: Option<usize>,
     lane_bytes: usize,
     step: usize,
@@ -42,32 +42,22 @@ pub(crate) struct Native {
 }
 
 impl Native {
-    /// Gives nothing for a loop that picks and has no reach, and where the system forbids generated code.
-    pub(crate) fn compile(code: &LaneCode, turn: Turn) -> Option<Self> {
-        if code.picks() && code.reach.is_none() {
-            return None;
-        }
-        let Turn {
-            vectors,
-            pixels: step,
-            lines,
-            ..
-        } = turn;
-        let (mut listing, mut encoder) = (lower::lower(code, turn), Encoder::new(vectors));
+    /// Gives nothing for code that only the tape runs, and where the system forbids generated code.
+    pub(crate) fn compile(code: &LaneCode, isa: Isa) -> Option<Self> {
+        let unroll = Unroll::of(code, isa)?;
+        let vectors = unroll.vectors;
+        let step = unroll.factor * vectors.bytes() / code.lane_bytes;
+        let (mut listing, mut encoder) = (lower::lower(code, unroll), Encoder::new(vectors));
         let function = function::Function::new(&listing, vectors, step);
         encoder.bytes.extend(listing.constants.as_flattened());
         let plain = encoder.bytes.len();
-        let frame_bytes = function.assemble(&listing, 0, &mut encoder);
-        let prefetching = encoder.bytes.len();
-        function.assemble(&listing, lines, &mut encoder);
+        let frame_bytes = function.assemble(&listing, &mut encoder);
         let mut stores = code.ops.values().iter().filter(|op| op.is_store());
         let streaming = match (stores.next(), stores.next()) {
-            (Some(Op::Store(access, _)), None)
-                if access.element.size() == code.lane_bytes && !code.picks() =>
-            {
+            (Some(Op::Store(access, _)), None) if access.element.size() == code.lane_bytes => {
                 let start = encoder.bytes.len();
                 listing.bypass_cache();
-                function.assemble(&listing, lines, &mut encoder);
+                function.assemble(&listing, &mut encoder);
                 Some(start)
             }
             _ => None,
@@ -77,7 +67,6 @@ impl Native {
         Some(Self {
             text: text.make_exec().ok()?,
             plain,
-            prefetching,
             streaming,
             lane_bytes: code.lane_bytes,
             step,
@@ -85,7 +74,7 @@ impl Native {
         })
     }
 
-    /// The pixels of one turn of the loop.
+    /// The pixels of one iteration.
     pub(crate) fn step(&self) -> usize {
         self.step
     }
@@ -94,19 +83,15 @@ impl Native {
         self.frame_bytes
     }
 
-    pub(crate) fn can_stream(&self) -> bool {
-        self.streaming.is_some()
-    }
-
     /// # Safety
     /// As for [`Kernel::run`](crate::lanes::Kernel::run), and `pixels` is at least [`Native::step`].
     #[allow(unsafe_code)] // calls the generated code
     #[inline]
-    pub(crate) unsafe fn run(&self, call: Call<'_>, pixels: usize, ahead: Ahead, stream: bool) {
+    pub(crate) unsafe fn run(&self, call: Call<'_>, pixels: usize, stream: bool) {
         let is_streamed = stream && pixels >= 4 * VECTOR_BYTES;
         // SAFETY: `text` is executable, and holds a function of this type at each start. An `Isa` exists
         // only for instructions that this processor has. Each range is within `pixels`, and is at least
-        // a turn long, or else it is that of the blocks. The caller vouches for the memory.
+        // a step long. The caller vouches for the memory.
         let enter = |start: usize, range: Range<usize>| unsafe {
             let entry = std::mem::transmute::<*const u8, Entry>(self.text.as_ptr().add(start));
             entry(
@@ -117,28 +102,8 @@ impl Native {
                 range.start,
             );
         };
-        let all = call.picks.map_or(0..pixels, |picks| {
-            // SAFETY: the frame has room for it there, and is aligned.
-            unsafe {
-                call.frame
-                    .add(function::LEAD_IN_FRAME)
-                    .cast::<isize>()
-                    .write(call.window_lead)
-            };
-            let blocks = picks.blocks.as_ptr_range();
-            blocks.start.expose_provenance()..blocks.end.addr()
-        });
-        if ahead[0].1 == 0 && !is_streamed {
-            return enter(self.plain, all);
-        }
-        // SAFETY: the frame begins with room for the streams.
-        unsafe {
-            call.frame
-                .cast::<[[usize; 2]; 2]>()
-                .write(ahead.map(|(start, step)| [start.addr(), step]))
-        };
         let Some(streaming) = self.streaming.filter(|_| is_streamed) else {
-            return enter(self.prefetching, all);
+            return enter(self.plain, 0..pixels);
         };
         // Whole cache lines bypass the cache. What lies before and after them does not.
         let line = VECTOR_BYTES / self.lane_bytes;

@@ -83,10 +83,6 @@ pub(super) fn find(code: &LaneCode, lanes: usize) -> Slides {
         carried: Vec::new(),
         of: code.ops.map(|_| None),
     };
-    // The vectors of such a loop may overlap.
-    if code.picks() {
-        return slides;
-    }
     let forms = forms(code);
     let mut kinds = BTreeMap::<usize, Vec<Reg>>::new();
     forms

@@ -1,6 +1,6 @@
 //! Copies of an image at an origin that is given at run time.
 
-use pixgraph_ir::{Axis, Border, Extent, Index, MAX_SIDE, Map, PlaneId, Range};
+use pixgraph_ir::{Axis, Border, Extent, Index, MAX_SIDE, Map, PlaneId, Range, Table};
 
 use crate::lower::{Context, Image};
 
@@ -49,7 +49,7 @@ pub(crate) fn stacked(cx: &mut Context, planes: &[PlaneId]) -> PlaneId {
     let mut lower = Vec::new();
     for (number, &plane) in planes.iter().enumerate().skip(1) {
         let top: usize = heights[..number].iter().sum();
-        let is_reached = cx.mask(extent.height, |y| y >= top);
+        let is_reached = cx.tables.push(Table::step(extent.height, top));
         lower.push((plane, shifted(cx, -(top as i64), false), is_reached));
     }
     cx.stage(extent, |e| {

@@ -9,17 +9,6 @@ use crate::lanes::{Access, Bin, Kind, Op, Reg, Un};
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fetch {
     Each(Access),
-    /// The sum of two bytes, with weights that are split in two at the `shift` that follows it. There is
-    /// none where every lower part is 0.
-    Weighed {
-        taps: Access,
-        shift: Option<u32>,
-    },
-    /// The second or the first of two bytes.
-    OfPick {
-        taps: Access,
-        second: bool,
-    },
     /// One element serves the whole row.
     Once(Access),
     /// The access covers pairs of elements, and this is the second or the first of each.
@@ -39,22 +28,6 @@ impl Selector<'_> {
     pub(super) fn fetch(&mut self, fetch: Fetch) -> Reg {
         match fetch {
             Fetch::Each(access) => self.push(Op::Load(access)),
-            Fetch::Weighed { taps, shift } => {
-                let taps = self.push(Op::Pick(taps));
-                let mut sum = |part| {
-                    let weights = self.push(Op::Weights(part));
-                    self.bin(Bin::DotBytes, taps, weights)
-                };
-                let upper = sum(0);
-                let Some(shift) = shift else { return upper };
-                let lower = sum(1);
-                let lower = self.un(Un::ShiftRight(Kind::Unsigned, shift), lower);
-                self.bin(Bin::Add, upper, lower)
-            }
-            Fetch::OfPick { taps, second } => {
-                let both = self.push(Op::Pick(taps));
-                self.half(both, 8, second)
-            }
             Fetch::Once(access) => self.push(Op::Broadcast(access)),
             Fetch::OfPair { pairs, second } => {
                 let both = self.push(Op::Load(pairs));

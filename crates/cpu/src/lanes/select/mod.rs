@@ -6,7 +6,7 @@ mod integers;
 
 pub(crate) use fetch::Fetch;
 use foldhash::HashMap;
-use pixgraph_ir::{Body, Element, Instr, Program, Range, Scalar, Type, Unary, ValueId};
+use pixgraph_ir::{Body, Element, Instr, Program, Range, Scalar, Type, Unary, UniformId, ValueId};
 
 use super::{
     Access, Bin, Kind, LaneCode, Op, Reg, Un, VECTOR_BYTES, bounds::needlessly_clamped,
@@ -16,10 +16,30 @@ use super::{
 /// One number, repeated across the widest vector.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(crate) struct Splat(pub [u8; VECTOR_BYTES]);
+pub(crate) struct Splat(pub [u64; VECTOR_BYTES / 8]);
 
-/// The constants and uniforms of a loop.
-pub(crate) type Scalars = Vec<Splat>;
+/// Where one of a loop's scalars comes from.
+#[derive(Clone, Copy)]
+pub(crate) enum ScalarSource {
+    Constant(Scalar),
+    Uniform(UniformId),
+}
+
+impl ScalarSource {
+    pub(crate) fn splat(self, lane_bytes: usize, program: &Program) -> Splat {
+        let value = match self {
+            Self::Constant(value) => value,
+            Self::Uniform(uniform) => program.uniforms[uniform].value,
+        };
+        let mask = lane_mask(lane_bytes);
+        // The quotient has a 1 at the start of each lane.
+        Splat([(value.bits(Element::F32) & mask) * (u64::MAX / mask); _])
+    }
+}
+
+fn lane_mask(lane_bytes: usize) -> u64 {
+    u64::MAX >> (64 - 8 * lane_bytes)
+}
 
 /// Selects code for `values`, which are in the order of [`reachable`](super::reachable).
 pub(crate) fn select(
@@ -28,15 +48,13 @@ pub(crate) fn select(
     lane_bytes: usize,
     fetches: &HashMap<ValueId, Fetch>,
     stores: &[(ValueId, Access)],
-    program: &Program,
-) -> (LaneCode, Scalars) {
+) -> (LaneCode, Vec<ScalarSource>) {
     let mut selector = Selector {
         body,
         code: LaneCode {
             lane_bytes,
             rows: stores.iter().map(|(_, a)| a.row + 1).max().unwrap_or(0),
             ops: Default::default(),
-            reach: None,
         },
         scalars: Vec::new(),
         constants: HashMap::default(),
@@ -46,7 +64,7 @@ pub(crate) fn select(
     for &value in values {
         let reg = match fetches.get(&value) {
             Some(&fetch) => selector.fetch(fetch),
-            None => selector.compute(value, program),
+            None => selector.compute(value),
         };
         selector.regs.insert(value, reg);
         for &(_, access) in stores.iter().filter(|(stored, _)| *stored == value) {
@@ -59,7 +77,7 @@ pub(crate) fn select(
 struct Selector<'a> {
     body: &'a Body,
     code: LaneCode,
-    scalars: Scalars,
+    scalars: Vec<ScalarSource>,
     constants: HashMap<u64, Reg>,
     known: HashMap<Op, Reg>,
     regs: HashMap<ValueId, Reg>,
@@ -84,20 +102,18 @@ impl Selector<'_> {
     }
 
     fn lane_bits(&self, value: Scalar) -> u64 {
-        value.bits(Element::F32) & (u64::MAX >> (64 - 8 * self.code.lane_bytes))
+        value.bits(Element::F32) & lane_mask(self.code.lane_bytes)
     }
 
-    fn uniform(&mut self, value: Scalar) -> Reg {
-        let bytes = self.lane_bits(value).to_le_bytes();
-        let lane = self.code.lane_bytes;
-        self.scalars
-            .push(Splat(std::array::from_fn(|i| bytes[i % lane])));
+    fn scalar(&mut self, source: ScalarSource) -> Reg {
+        self.scalars.push(source);
         self.push(Op::Scalar(self.scalars.len() - 1))
     }
 
     fn constant(&mut self, value: Scalar) -> Reg {
         let bits = self.lane_bits(value);
-        let reg = (self.constants.get(&bits).copied()).unwrap_or_else(|| self.uniform(value));
+        let reg = (self.constants.get(&bits).copied())
+            .unwrap_or_else(|| self.scalar(ScalarSource::Constant(value)));
         self.constants.insert(bits, reg);
         reg
     }
@@ -132,7 +148,7 @@ impl Selector<'_> {
         self.push(Op::Store(access, reg));
     }
 
-    fn compute(&mut self, value: ValueId, program: &Program) -> Reg {
+    fn compute(&mut self, value: ValueId) -> Reg {
         if let Some((factors, shift)) = high_product(self.body, value) {
             return self.high_product(value, factors, shift);
         }
@@ -142,7 +158,7 @@ impl Selector<'_> {
         let regs = |values: [ValueId; 3]| values.map(|v| self.regs[&v]);
         match self.body.instrs[value] {
             Instr::Const(constant) => self.constant(constant),
-            Instr::Uniform(uniform) => self.uniform(program.uniforms[uniform].value),
+            Instr::Uniform(uniform) => self.scalar(ScalarSource::Uniform(uniform)),
             Instr::Unary(op, a) => self.unary(op, a),
             Instr::Binary(op, both) if self.body.types[value] == Type::Float => {
                 self.float(op, both)

@@ -11,10 +11,13 @@ mod windows;
 
 use std::ops::Range;
 
-use pixgraph_ir::{Border, Element, Extent};
+use pixgraph_ir::{Border, Element, Extent, Plane, PlaneId, Program, ReadBorder};
 
 use super::simd::{dispatch, geometry};
-use crate::{Isa, memory::Place};
+use crate::{
+    Isa,
+    memory::{Place, channels_with},
+};
 use vectors::in_vectors;
 use windows::Square;
 
@@ -90,13 +93,18 @@ pub(crate) struct Gatherer {
 }
 
 impl Gatherer {
-    /// The taps are sorted.
-    pub(crate) fn new(source: pixgraph_ir::Input, border: Border, taps: &[Tap], isa: Isa) -> Self {
-        let pixgraph_ir::Input {
-            extent,
-            element,
-            channels,
-        } = source;
+    /// For the image whose first channel is `plane`. The taps are sorted.
+    pub(crate) fn new(
+        plane: PlaneId,
+        border: ReadBorder,
+        taps: &[Tap],
+        program: &Program,
+        isa: Isa,
+    ) -> Self {
+        let Plane {
+            extent, element, ..
+        } = program.planes[plane];
+        let (channels, border) = (channels_with(plane, program).count(), border.bound(program));
         let size = element.size();
         let place =
             |tap: Tap| (i64::from(tap.dx) * channels as i64 + tap.channel as i64) * size as i64;

@@ -4,7 +4,7 @@ use pixgraph_ir::{Element, Memory as _};
 
 use super::{
     Columns,
-    blocks::{Block, Reach},
+    blocks::{Block, Loading},
     weights::{LOW_BITS, Sum},
 };
 use crate::{
@@ -42,7 +42,10 @@ impl Columns {
                 from,
                 to,
             });
-            let Some(start) = last_blocks.first().map(|block| block.target as usize) else {
+            let Some(start) = last_blocks
+                .first()
+                .map(|block| block.first_result as usize * self.result_size)
+            else {
                 return;
             };
             let mut last = [0; 2 * VECTOR_BYTES];
@@ -52,7 +55,8 @@ impl Columns {
                 from,
                 to: last.as_mut_ptr().wrapping_sub(start),
             });
-            (to.add(start)).copy_from_nonoverlapping(last.as_ptr(), self.result_bytes - start);
+            (to.add(start))
+                .copy_from_nonoverlapping(last.as_ptr(), self.results * self.result_size - start);
         }
     }
 
@@ -60,18 +64,18 @@ impl Columns {
     unsafe fn follow(&self, pass: Pass<'_>) {
         let columns = self;
         // SAFETY: the caller's promises are passed on.
-        unsafe { dispatch!(self.isa, by_reach(columns: &Columns, pass: Pass<'_>)) }
+        unsafe { dispatch!(self.isa, by_loading(columns: &Columns, pass: Pass<'_>)) }
     }
 }
 
 #[inline(always)]
-unsafe fn by_reach<V: Simd>(columns: &Columns, pass: Pass<'_>) {
+unsafe fn by_loading<V: Simd>(columns: &Columns, pass: Pass<'_>) {
     // SAFETY: the caller's promises are passed on.
     unsafe {
-        match columns.reach {
-            Reach::Narrow => by_sum::<V, false, false>(columns, pass),
-            Reach::Wide => by_sum::<V, true, false>(columns, pass),
-            Reach::Gather => by_sum::<V, false, true>(columns, pass),
+        match columns.loading {
+            Loading::Narrow => by_sum::<V, false, false>(columns, pass),
+            Loading::Wide => by_sum::<V, true, false>(columns, pass),
+            Loading::Gather => by_sum::<V, false, true>(columns, pass),
         }
     }
 }
@@ -86,7 +90,8 @@ unsafe fn by_sum<V: Simd, const WIDE: bool, const GATHER: bool>(columns: &Column
     } = pass;
     let (element, tap_bytes) = (columns.element, columns.tap_bytes);
     let size = element.size().min(4);
-    let target = |block: &Block| to.wrapping_add(block.target as usize);
+    let result_size = columns.result_size;
+    let target = |block: &Block| to.wrapping_add(block.first_result as usize * result_size);
     // SAFETY: `vectors` moves on in the order in which `Columns::new` made them. Windows and offsets
     // start at taps, and the caller vouches for the bytes after those, and for the targets.
     unsafe {

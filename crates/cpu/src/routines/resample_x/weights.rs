@@ -2,7 +2,7 @@
 
 use pixgraph_ir::{Element, Numbers};
 
-use super::{Sources, Weighing};
+use super::{Sources, Weighing, for_each_channel};
 use crate::lanes::Finish;
 
 /// The bits in the lower part of a weight that is split over two 16-bit products.
@@ -53,25 +53,12 @@ impl Sum {
 
     /// The way that puts the most results in a vector.
     pub(super) fn densest(weighing: Option<Weighing<'_>>, sources: Sources<'_>) -> Self {
-        let pixels = sources.firsts.len() / sources.channels;
         match weighing {
             None => Self::Copy,
-            Some(weighing) if weighing.fits_bytes(pixels) => Self::Bytes {
+            Some(weighing) if weighing.fits_bytes(sources.firsts.len()) => Self::Bytes {
                 shift: weighing.finish.shift,
             },
             Some(_) => Self::in_words(weighing, sources),
-        }
-    }
-
-    /// For each byte of a result's place in a vector, the byte that it takes, from the first tap on.
-    pub(super) fn pattern(self, size: usize, channels: usize) -> Vec<Option<usize>> {
-        let element = |len| (0..len).map(|byte| (byte < size).then_some(byte)).collect();
-        match self {
-            Self::Copy => element(size),
-            Self::CopyByLane | Self::Floats { .. } => element(size.max(4)),
-            Self::Words { .. } => (0..4).map(Some).collect(),
-            Self::Bytes { .. } => vec![Some(0), Some(channels)],
-            Self::Pairs { .. } => vec![Some(0), None, Some(channels), None],
         }
     }
 
@@ -84,51 +71,69 @@ impl Sum {
         }
     }
 
-    /// Appends the vectors of weights for one block, whose results belong to these pixels.
-    pub(super) fn push_weights(
-        self,
-        vectors: &mut Vec<u8>,
-        weighing: Weighing<'_>,
-        pixels: &[usize],
-    ) {
-        // A vector with `taps` taps of each result, from `first` on, in so many bytes each.
-        let mut push = |first: usize, taps: usize, bytes: usize, part: &dyn Fn(i32) -> i32| {
-            for &pixel in pixels {
-                for tap in first..first + taps {
-                    vectors.extend(&part(weighing.weight(pixel, tap)).to_le_bytes()[..bytes]);
+    /// The bytes that a result has in each vector of weights.
+    pub(super) fn weight_bytes(self) -> usize {
+        if let Self::Bytes { .. } = self { 2 } else { 4 }
+    }
+
+    /// A row of weights for each vector that a block loads, with an entry for every result.
+    pub(super) fn weights(self, weighing: Weighing<'_>, sources: Sources<'_>) -> Vec<u8> {
+        let (count, pixels, channels) =
+            (weighing.table.count, sources.firsts.len(), sources.channels);
+        let all = weighing.of_pixels(pixels);
+        let mut rows = Vec::with_capacity(4 * (count + 3) * pixels * channels);
+        // Appends a row, each of whose entries is made from two neighbouring taps. Past the last, they are 0.
+        macro_rules! push {
+            ($tap:expr, |$a:ident, $b:pat_param| $entry:expr) => {{
+                let entry = |taps: &[i32]| {
+                    let [$a, $b] = [$tap, $tap + 1].map(|tap| taps.get(tap).copied().unwrap_or(0));
+                    $entry
+                };
+                let mut row: Vec<_> = all.chunks_exact(count).map(entry).collect();
+                if channels > 1 {
+                    row = for_each_channel(&row, channels, |&entry, _| entry);
                 }
-            }
-        };
+                rows.extend_from_slice(bytemuck::cast_slice(&row));
+            }};
+        }
+        const LOW: i32 = (1 << LOW_BITS) - 1;
         match self {
             Self::Copy | Self::CopyByLane => {}
-            Self::Bytes { .. } => (0..2).for_each(|part| {
-                vectors.extend(
-                    pixels
-                        .iter()
-                        .flat_map(|&pixel| weighing.byte_pairs(pixel)[part]),
-                )
-            }),
+            Self::Bytes { shift } => {
+                push!(0, |a, b| [a, b]
+                    .map(|weight| in_bytes(weight, shift)[0] as u8));
+                push!(0, |a, b| [a, b]
+                    .map(|weight| in_bytes(weight, shift)[1] as u8));
+            }
             Self::Pairs { steps, split, .. } => {
-                for first in (0..steps).map(|step| 2 * step) {
+                for tap in (0..steps).map(|step| 2 * step) {
                     if split {
-                        push(first, 2, 2, &|whole| whole & ((1 << LOW_BITS) - 1));
-                        push(first, 2, 2, &|whole| whole >> LOW_BITS);
+                        push!(tap, |a, b| [a, b].map(|weight| (weight & LOW) as i16));
+                        push!(tap, |a, b| [a, b].map(|weight| (weight >> LOW_BITS) as i16));
                     } else {
-                        push(first, 2, 2, &|whole| whole);
+                        push!(tap, |a, b| [a as i16, b as i16]);
                     }
                 }
             }
-            Self::Floats { steps } => (0..steps).for_each(|tap| push(tap, 1, 4, &|bits| bits)),
-            Self::Words { steps } => (0..4 * steps).for_each(|tap| push(tap, 1, 4, &|bits| bits)),
+            Self::Floats { steps } => (0..steps).for_each(|tap| push!(tap, |bits, _| bits)),
+            Self::Words { steps } => (0..4 * steps).for_each(|tap| push!(tap, |bits, _| bits)),
         }
+        rows
     }
+}
+
+/// `[upper, lower]`, where the weight is `(upper << shift) + lower` and `upper` is at most 127.
+fn in_bytes(weight: i32, shift: u32) -> [i32; 2] {
+    let upper = (weight >> shift).min(127);
+    [upper, weight - (upper << shift)]
 }
 
 impl Weighing<'_> {
     /// Whether the sums of so many pixels can be made as [`Sum::Bytes`] says.
-    pub(crate) fn fits_bytes(&self, pixels: usize) -> bool {
-        let is_small = |pixel| {
-            let [[a, low_a], [b, low_b]] = [0, 1].map(|tap| self.in_bytes(pixel, tap));
+    fn fits_bytes(&self, pixels: usize) -> bool {
+        let is_small = |taps: &[i32]| {
+            let both = [taps[0], taps.get(1).copied().unwrap_or(0)];
+            let [[a, low_a], [b, low_b]] = both.map(|weight| in_bytes(weight, self.finish.shift));
             // Products of bytes saturate at 32,767, which is just over 255 times 128.
             a.min(b) >= 0 && a + b <= 128 && low_a.max(low_b) <= 64
         };
@@ -136,28 +141,18 @@ impl Weighing<'_> {
             && self.table.count <= 2
             && (self.finish.element, self.finish.bias) == (Element::U16, 0)
             && self.finish.shift < 16
-            && (0..pixels).all(is_small)
+            && self
+                .of_pixels(pixels)
+                .chunks_exact(self.table.count)
+                .all(is_small)
     }
 
-    /// The upper parts of a pixel's two weights, and then the lower, for [`Sum::Bytes`].
-    pub(crate) fn byte_pairs(&self, pixel: usize) -> [[u8; 2]; 2] {
-        [0, 1].map(|part| [0, 1].map(|tap| self.in_bytes(pixel, tap)[part] as u8))
-    }
-
-    /// `[upper, lower]`, where the weight is `(upper << shift) + lower` and `upper` is at most 127.
-    fn in_bytes(&self, pixel: usize, tap: usize) -> [i32; 2] {
-        let (weight, shift) = (self.weight(pixel, tap), self.finish.shift);
-        let upper = (weight >> shift).min(127);
-        [upper, weight - (upper << shift)]
-    }
-
-    /// An integer weight, or the bits of a float. Past the last tap it is 0.
-    fn weight(&self, pixel: usize, tap: usize) -> i32 {
-        let at = (self.first + pixel) * self.table.count + tap;
-        match &self.table.weights {
-            _ if tap >= self.table.count => 0,
-            Numbers::Ints(weights) => weights[at],
-            Numbers::Floats(weights) => weights[at].to_bits() as i32,
-        }
+    /// The weights of so many pixels: integers, or the bits of floats.
+    fn of_pixels(&self, pixels: usize) -> &[i32] {
+        let all = match &self.table.weights {
+            Numbers::Ints(weights) => &weights[..],
+            Numbers::Floats(weights) => bytemuck::cast_slice(weights),
+        };
+        &all[self.first * self.table.count..][..pixels * self.table.count]
     }
 }

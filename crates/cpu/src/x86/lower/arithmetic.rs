@@ -74,7 +74,6 @@ impl Lowerer<'_> {
             Bin::SubSaturated(_) => return self.ordered(PSUBUS[lane], a, b),
             Bin::Min(Kind::Float) => return self.ordered(MINPS, a, b),
             Bin::Max(Kind::Float) => return self.ordered(MAXPS, a, b),
-            Bin::DotBytes => return self.ordered(PMADDUBSW, a, b),
             Bin::FloatSub => return self.ordered(SUBPS, a, b),
             Bin::FloatDiv => return self.ordered(DIVPS, a, b),
             Bin::Add => PADD[lane],

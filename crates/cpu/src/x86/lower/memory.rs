@@ -4,11 +4,11 @@ use pixgraph_ir::Element;
 
 use super::{Lowerer, NONE, TO_NEAREST};
 use crate::{
-    lanes::{Access, Op, Reach, Reg, Un},
+    lanes::{Access, Op, Reg, Un},
     x86::{
         encode::{Opcode, Vectors},
         listing::{
-            Field::{In, InOut, Memory, Out},
+            Field::{In, Memory, Out},
             Place, Virtual,
         },
         opcodes::*,
@@ -38,38 +38,6 @@ impl Lowerer<'_> {
         })
     }
 
-    pub(super) fn reach(&self) -> Reach {
-        self.code
-            .reach
-            .expect("a loop that picks is compiled for a reach")
-    }
-
-    pub(super) fn pick(&mut self, access: Access) -> Virtual {
-        let (reach, window) = (self.reach(), |offset| Memory(Place::Window(access, offset)));
-        if reach.controls() == 0 {
-            return self.of_one(MOVDQU_LOAD, window(0));
-        }
-        if self.vectors == Vectors::Avx2 {
-            let mut part = |number: usize| {
-                let bytes = self.of_one(MOVDQU_LOAD, window(number * Reach::HALF));
-                let control = self.at(Place::OfBlock(number));
-                self.ordered(PSHUFB, bytes, control)
-            };
-            let parts: Vec<_> = (0..reach.controls()).map(&mut part).collect();
-            let whole = parts.into_iter().reduce(|a, b| self.commuting(POR, a, b));
-            return whole.expect("there is a window");
-        }
-        let control = In(self.at(Place::OfBlock(0)));
-        let high = match reach.window_bytes - reach.vector_bytes {
-            0 => return self.make(PERMB, |out| [Out(out), control, window(0)], None),
-            // A short load seldom spans two cache lines.
-            1..=16 => In(self.of_one(MOVDQU_LOAD_128, window(reach.vector_bytes))),
-            _ => window(reach.vector_bytes),
-        };
-        let low = self.of_one(MOVDQU_LOAD, window(0));
-        self.make(PERMT2B, |out| [InOut(low, out), control, high], None)
-    }
-
     pub(super) fn broadcast(&mut self, access: Access) -> Virtual {
         let start = self.listing.body.len();
         let opcode = PBROADCAST[access.element.size().ilog2() as usize];
@@ -82,7 +50,7 @@ impl Lowerer<'_> {
         value
     }
 
-    /// An access, moved on to the vector of the turn that is being lowered.
+    /// An access, moved on to the vector of the iteration that is being lowered.
     pub(super) fn of_vector(&self, access: Access) -> Access {
         let pixel = self.vector * self.vectors.bytes() / self.code.lane_bytes;
         let offset_bytes = access.offset_bytes + pixel * access.element.size();

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use pixgraph_ir::IdVec;
 
 use super::{
-    Turn,
+    Unroll,
     encode::{Opcode, Vectors},
     hoist,
     listing::{Field, Inst, Listing, Place, Virtual},
@@ -17,14 +17,12 @@ use super::{
 };
 use crate::lanes::{Access, Bin, LaneCode, Op, Reg, depth_first};
 
-/// A turn of the loop computes one vector, or with 2 repeats that and the next.
-pub(super) fn lower(code: &LaneCode, turn: Turn) -> Listing {
-    let Turn {
+pub(super) fn lower(code: &LaneCode, unroll: Unroll) -> Listing {
+    let Unroll {
         vectors,
         has_vbmi,
-        repeats,
-        ..
-    } = turn;
+        factor,
+    } = unroll;
     let slides = slide::find(code, vectors.bytes() / code.lane_bytes);
     let hoisted = hoist::find(
         code,
@@ -49,11 +47,8 @@ pub(super) fn lower(code: &LaneCode, turn: Turn) -> Listing {
         vectors,
         has_vbmi,
         lane: code.lane_bytes.ilog2() as usize,
-        listing: Listing {
-            follows_blocks: code.picks(),
-            ..Listing::default()
-        },
-        values: vec![code.ops.map(|_| None); repeats],
+        listing: Listing::default(),
+        values: vec![code.ops.map(|_| None); factor],
         waits,
         uses,
         between: HashMap::default(),
@@ -104,15 +99,15 @@ struct Lowerer<'a> {
     /// 0, 1 or 2: the position of the lane width in the opcode arrays.
     lane: usize,
     listing: Listing,
-    /// For each vector of a turn.
+    /// For each vector of an iteration.
     values: Vec<IdVec<Reg, Option<Virtual>>>,
     uses: IdVec<Reg, usize>,
     waits: IdVec<Reg, bool>,
     /// Vectors that straddle two others, by those and the byte at which they start.
     between: HashMap<([Virtual; 2], usize), Virtual>,
-    /// What the channels of some pixels are taken from, by the access and the vector of the turn.
+    /// What the channels of some pixels are taken from, by the access and the vector of the iteration.
     windows: HashMap<(Access, usize), Vec<Virtual>>,
-    /// The vector of the turn that is being lowered.
+    /// The vector of the iteration that is being lowered.
     vector: usize,
 }
 
@@ -312,8 +307,6 @@ impl Lowerer<'_> {
                 self.store_channels(access, op.operands());
                 return None;
             }
-            Op::Pick(access) => self.pick(access),
-            Op::Weights(part) => self.at(Place::OfBlock(self.reach().controls() + part)),
             Op::Broadcast(access) => self.broadcast(access),
             Op::Scalar(number) => self.listing.homes.push(Some(Place::Scalar(number))),
             Op::Store(access, reg) => {

@@ -5,10 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pixgraph_ir::{Axis, Body, Element, Instr, PlaneId, Program, Source};
+use pixgraph_ir::{Axis, Body, Instr, PlaneId, Program, Source};
 use pixgraph_scheduler::Home;
 
-use super::{Setting, build::loops_can_pick};
+use super::Compiler;
 use crate::lanes::is_paired;
 
 /// A filter along a row has weights for each lane. Longer ones would crowd the cache with a copy for
@@ -30,11 +30,11 @@ pub(super) struct Alike {
 
 /// The group as one channel, if all that it stores are interleaved outputs, made alike from interleaved
 /// inputs with as many channels.
-pub(super) fn find(group: &[PlaneId], setting: Setting<'_>) -> Option<Alike> {
-    let program = setting.plan.program();
+pub(super) fn find(group: &[PlaneId], cx: &Compiler<'_>) -> Option<Alike> {
+    let program = cx.program;
     let mut outputs = BTreeSet::new();
     for &stage in group {
-        match setting.plan.home(stage) {
+        match cx.plan.home(stage) {
             Home::Fused => {}
             Home::Output { output, .. } if !program.outputs[output].planar => {
                 _ = outputs.insert(output)
@@ -45,14 +45,13 @@ pub(super) fn find(group: &[PlaneId], setting: Setting<'_>) -> Option<Alike> {
     let mut pending: Vec<_> = (outputs.iter())
         .map(|&output| program.outputs[output].planes.clone())
         .collect();
-    let channels =
-        Some(pending.first()?.len()).filter(|&count| count > 1 && setting.packed_inputs)?;
+    let channels = Some(pending.first()?.len()).filter(|&count| count > 1 && cx.packed_inputs)?;
     let mut alike = Alike {
         channels,
         stages: Vec::new(),
         orders: BTreeMap::new(),
     };
-    // What each plane of the first channel stands for.
+    // A bundle is a plane of the first channel, and then its counterparts in the others.
     let mut bundles = BTreeMap::new();
     while let Some(bundle) = pending.pop() {
         let first = bundle[0];
@@ -61,7 +60,7 @@ pub(super) fn find(group: &[PlaneId], setting: Setting<'_>) -> Option<Alike> {
             Some(known) if known == bundle => {}
             Some(_) => return None,
             None if bundle.iter().all(|plane| group.contains(plane)) => {
-                pending.extend(sources(&bundle, setting)?);
+                pending.extend(sources(&bundle, cx)?);
                 alike.stages.push(first);
             }
             None => _ = alike.orders.insert(first, order(&bundle, program)?),
@@ -71,9 +70,9 @@ pub(super) fn find(group: &[PlaneId], setting: Setting<'_>) -> Option<Alike> {
     Some(alike)
 }
 
-/// The planes that each read of these stages takes, if the stages differ in nothing else.
-fn sources(stages: &[PlaneId], setting: Setting<'_>) -> Option<Vec<Vec<PlaneId>>> {
-    let program = setting.plan.program();
+/// The bundle that each read of these stages takes, if the stages differ only in the planes that they read.
+fn sources(stages: &[PlaneId], cx: &Compiler<'_>) -> Option<Vec<Vec<PlaneId>>> {
+    let program = cx.program;
     let first = &program.planes[stages[0]];
     let model = first.body()?;
     let mut sources = vec![Vec::new(); model.instrs.len()];
@@ -88,7 +87,7 @@ fn sources(stages: &[PlaneId], setting: Setting<'_>) -> Option<Vec<Vec<PlaneId>>
             if let Some((read, model)) = instr.read_mut().zip(model.read()) {
                 sources.push(std::mem::replace(&mut read.plane, model.plane));
             }
-            if instr != *model || !suits_lanes(model, body, setting) {
+            if instr != *model || !suits_lanes(model, body, cx) {
                 return None;
             }
         }
@@ -97,17 +96,17 @@ fn sources(stages: &[PlaneId], setting: Setting<'_>) -> Option<Vec<Vec<PlaneId>>
     Some(sources)
 }
 
-fn suits_lanes(instr: &Instr, body: &Body, setting: Setting<'_>) -> bool {
-    let program = setting.plan.program();
+/// Whether an instruction is as quick on interleaved rows as on split ones.
+fn suits_lanes(instr: &Instr, body: &Body, cx: &Compiler<'_>) -> bool {
+    let program = cx.program;
     match instr {
-        // Split channels give a loop both pixels of a pair in one load, and the neighbours by shifts.
-        Instr::Read(read) if body.sole_read().is_none() && is_paired(read, program) => {
-            let is_byte = program.planes[read.plane].element == Element::U8;
-            loops_can_pick(setting.isa) && is_byte && matches!(read.x.offset, 0 | 1)
-        }
+        // On split channels, one load gives a loop both pixels of a pair.
+        Instr::Read(read) => body.sole_read().is_some() || !is_paired(read, program),
         Instr::Gather(gather) => matches!(program.planes[gather.plane].source, Source::Table(_)),
         Instr::Taps(taps) if taps.axis == Axis::X => {
-            program.taps[taps.weights].count <= MOST_TAPS_ALONG_A_ROW
+            cx.guards.ask(program, taps.weights, |program, taps| {
+                program.taps[taps].count <= MOST_TAPS_ALONG_A_ROW
+            })
         }
         _ => true,
     }

@@ -1,27 +1,28 @@
-//! Computes a stage inside its reader, at the places that the reader asks for.
+//! Computes a stage inside the loop that reads it, at each place where the loop needs it.
 //!
-//! The reader must see the border of the stage's own image. Where the stage reads its sources at its own
-//! column, the value beside the image is the same as its value on sources with that border, unless the
-//! border is a constant. The same holds for rows.
+//! Past the edge, the reader must see the border of the stage's own image. Along an axis on which the stage
+//! reads its sources in place, it can put that border on the sources: repeating or mirroring pixels gives the
+//! same before and after. A constant border does not, so it stops inlining.
 
 use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{
-    Axis, Body, Border, Extent, IdVec, Index, Instr, Map, PlaneId, Program, Read, ValueId,
+    Axis, Body, Border, IdVec, Index, Instr, Map, PlaneId, Program, Read, ReadBorder, ValueId,
 };
 
-use crate::lanes::is_paired;
+use super::Compiler;
+use crate::{group::flow::Size, lanes::is_paired};
 
 pub(super) fn body_of(stage: PlaneId, program: &Program) -> &Body {
     program.planes[stage].body().expect("groups hold stages")
 }
 
-/// A place in a plane, from the pixel that a loop is at.
+/// A place in a plane, relative to the pixel that a loop is at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct At {
     pub x: Index,
     pub y: Index,
     /// `Inside` unless it is needed.
-    border: pixgraph_ir::ReadBorder,
+    border: ReadBorder,
 }
 
 impl At {
@@ -31,41 +32,40 @@ impl At {
         border: Border::Inside,
     };
 
-    /// Where a read lands when its stage is computed here, in a loop of this extent.
-    pub(super) fn then(self, read: &Read, extent: Extent, program: &Program) -> Self {
+    /// Where a read lands when its stage is computed here, in a loop of this size.
+    pub(super) fn then(self, read: &Read, size: Size, cx: &Compiler<'_>) -> Self {
         let either = |outer: Index, inner| if outer == Index::SAME { inner } else { outer };
         let (x, y) = (either(self.x, read.x), either(self.y, read.y));
-        let whole = program.planes[read.plane].extent.rect();
-        let footprint = Read { x, y, ..*read }.footprint(extent.rect(), program);
+        let source = cx.size(read.plane);
+        let is_inside = || {
+            cx.stays_inside(x, size.width, source.width)
+                && cx.stays_inside(y, size.height, source.height)
+        };
+        // Dropping a border that is never reached lets equal reads be merged.
         let border = match self.border {
-            _ if whole.union(footprint) == whole && (x, y) == (Index::SAME, Index::SAME) => {
-                Border::Inside
-            }
-            Border::Inside if whole.union(footprint) == whole && x.map != Map::SAME => {
-                Border::Inside
-            }
+            Border::Inside if read.border == Border::Inside => Border::Inside,
+            _ if (x, y) == (Index::SAME, Index::SAME) && is_inside() => Border::Inside,
+            Border::Inside if x.map != Map::SAME && is_inside() => Border::Inside,
             Border::Inside => read.border,
             outer => outer,
         };
         Self { x, y, border }
     }
 
-    /// Whether the stage's value here follows from its sources by [`At::then`].
-    pub(super) fn can_compute(self, stage: PlaneId, extent: Extent, program: &Program) -> bool {
-        let plane = &program.planes[stage];
-        let moves = |axis| {
+    /// Whether [`At::then`] gives the right reads for this stage here, in a loop of this size.
+    pub(super) fn can_compute(self, stage: PlaneId, size: Size, cx: &Compiler<'_>) -> bool {
+        let (program, plane, own) = (cx.program, &cx.program.planes[stage], cx.size(stage));
+        let is_moved = |axis| {
             [self.x, self.y][axis as usize] != Index::SAME
-                || extent.along(axis) > plane.extent.along(axis)
+                || !cx.stays_inside(Index::SAME, size.along(axis), own.along(axis))
         };
         let follows = |read: &Read| {
-            let source = &program.planes[read.plane];
-            let paired =
-                source.element == plane.element && is_paired(&Read { x: self.x, ..*read }, program);
-            source.extent == plane.extent
+            let paired = program.planes[read.plane].element == plane.element
+                && is_paired(&Read { x: self.x, ..*read }, program);
+            cx.size(read.plane) == own
                 && (self.x.map == Map::SAME || paired)
-                && Axis::BOTH
-                    .into_iter()
-                    .all(|axis| !moves(axis) || read.along(axis) == Index::SAME)
+                && (Axis::BOTH.into_iter())
+                    .all(|axis| read.along(axis) == Index::SAME || !is_moved(axis))
                 && (read.is_pointwise() || [Border::Inside, read.border].contains(&self.border))
         };
         let is_movable = |instr: &Instr| match instr {
@@ -94,21 +94,21 @@ impl At {
 
 /// Builds one body from the stages of a loop.
 pub(super) struct Inliner<'a> {
-    program: &'a Program,
+    cx: &'a Compiler<'a>,
     members: &'a HashSet<PlaneId>,
-    extent: Extent,
+    size: Size,
     body: Body,
     known: HashMap<Instr, ValueId>,
     values: HashMap<(PlaneId, At), ValueId>,
 }
 
 impl<'a> Inliner<'a> {
-    pub(super) fn new(program: &'a Program, members: &'a HashSet<PlaneId>, extent: Extent) -> Self {
+    pub(super) fn new(cx: &'a Compiler<'a>, members: &'a HashSet<PlaneId>, size: Size) -> Self {
         let (body, known, values) = Default::default();
         Self {
-            program,
+            cx,
             members,
-            extent,
+            size,
             body,
             known,
             values,
@@ -124,12 +124,12 @@ impl<'a> Inliner<'a> {
         if let Some(&value) = self.values.get(&(stage, at)) {
             return value;
         }
-        let own = body_of(stage, self.program);
+        let own = body_of(stage, self.cx.program);
         let mut names = IdVec::<ValueId, ValueId>::default();
         for (id, &(mut instr)) in own.instrs.iter() {
             instr.operands_mut().iter_mut().for_each(|v| *v = names[*v]);
             if let Instr::Read(read) = &mut instr {
-                let landing = at.then(read, self.extent, self.program);
+                let landing = at.then(read, self.size, self.cx);
                 if self.members.contains(&read.plane) {
                     names.push(self.value(read.plane, landing));
                     continue;

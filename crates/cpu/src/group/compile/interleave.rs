@@ -5,43 +5,42 @@
 
 use pixgraph_ir::{Element, IdVec};
 
-use super::{
-    Setting,
-    flow::{Flow, Input, Line, LineId, Loop, Store, Task, TaskId, Work},
+use super::Compiler;
+use crate::{
+    group::flow::{Flow, Input, Line, LineId, Loop, Store, Task, TaskId, Work},
+    lanes::{Access, Channel, LaneCode, Op, Reg, Un},
 };
-use crate::lanes::{Access, Channel, LaneCode, Op, Reg, Un};
 
 /// With more shuffles for each vector of a channel than this, it is cheaper to split it once.
-const MOST_SHUFFLES: usize = 2;
+const MOST_SHUFFLES: f32 = 2.0;
 
 fn is_colour(line: &Line) -> bool {
     line.element == Element::U8 && matches!(line.channels, 3 | 4)
 }
 
 fn has_no_border(line: &Line) -> bool {
-    matches!(line.store, Store::Buffered { border: None, .. })
+    matches!(line.store, Store::Ring { border: None, .. })
 }
 
-/// A loop that can take on such work. One that picks has no register left for it.
-fn host(task: &Task) -> Option<&Loop> {
-    (task.as_loop()).filter(|own| own.kernel.is_native() && !own.kernel.code.picks())
+/// The task's loop, if it will be machine code.
+fn host<'a>(task: &'a Task, cx: &Compiler<'_>) -> Option<&'a Loop> {
+    (task.as_loop()).filter(|own| cx.isa.generated_bytes() > 0 && own.code.lane_bytes < 8)
 }
 
-fn rewritten(own: &Loop, rows: usize, ops: IdVec<Reg, Op>, setting: Setting<'_>) -> Work {
+fn rewritten(own: &Loop, rows: usize, ops: IdVec<Reg, Op>) -> Work {
     let code = LaneCode {
         rows,
         ops,
-        ..own.kernel.code
+        ..own.code
     };
     Work::Loop(Loop {
-        kernel: setting.kernels.get(code.without_unused(), setting.isa),
+        code: code.without_unused(),
         scalars: own.scalars.clone(),
-        picking: None,
     })
 }
 
-/// The splits that loops take over are left with no reader.
-pub(super) fn split_in_loops(flow: &mut Flow, setting: Setting<'_>) {
+/// Lets the readers of a split load their channels from the interleaved row. The split is left with no reader.
+pub(super) fn split_in_loops(flow: &mut Flow, cx: &Compiler<'_>) {
     let readers = flow.readers();
     for id in flow.tasks.ids() {
         let split = &flow.tasks[id];
@@ -51,10 +50,11 @@ pub(super) fn split_in_loops(flow: &mut Flow, setting: Setting<'_>) {
         let (source, lines) = (source.line, split.outputs.clone());
         let is_cheap = |&line: &LineId| {
             let each = distinct(readers[line].clone())
-                .map(|reader| shuffles(&flow.tasks[reader], line, lines.len()));
-            let most = MOST_SHUFFLES * flow.lines[line].extent.height;
+                .map(|reader| shuffles(&flow.tasks[reader], line, flow, lines.len(), cx));
             has_no_border(&flow.lines[line])
-                && each.sum::<Option<usize>>().is_some_and(|all| all <= most)
+                && each
+                    .sum::<Option<f32>>()
+                    .is_some_and(|all| all <= MOST_SHUFFLES)
         };
         if is_colour(&flow.lines[source]) && lines.iter().all(is_cheap) {
             for reader in distinct(
@@ -63,7 +63,7 @@ pub(super) fn split_in_loops(flow: &mut Flow, setting: Setting<'_>) {
                     .flat_map(|&line| readers[line].clone())
                     .collect(),
             ) {
-                read_interleaved(&mut flow.tasks[reader], source, &lines, setting);
+                read_interleaved(&mut flow.tasks[reader], source, &lines);
             }
         }
     }
@@ -75,9 +75,15 @@ fn distinct(mut tasks: Vec<TaskId>) -> impl Iterator<Item = TaskId> {
     tasks.into_iter()
 }
 
-/// The shuffles that a reader would take for one vector in each of its rows, if it can load a line as a channel.
-fn shuffles(reader: &Task, line: LineId, channels: usize) -> Option<usize> {
-    let code = &host(reader)?.kernel.code;
+/// The shuffles that a reader would spend on each vector of a channel, if it can load that channel itself.
+fn shuffles(
+    reader: &Task,
+    line: LineId,
+    flow: &Flow,
+    channels: usize,
+    cx: &Compiler<'_>,
+) -> Option<f32> {
+    let code = &host(reader, cx)?.code;
     let each = code.ops.values().iter().map(|op| match *op {
         Op::Load(access) if reader.inputs[access.row].line == line => {
             match (code.lane_bytes / access.element.size(), channels) {
@@ -89,11 +95,19 @@ fn shuffles(reader: &Task, line: LineId, channels: usize) -> Option<usize> {
         Op::Broadcast(access) if reader.inputs[access.row].line == line => None,
         _ => Some(0),
     });
-    Some(each.sum::<Option<usize>>()? * reader.extent.height)
+    let in_a_row = each.sum::<Option<usize>>()?;
+    // A reader of half the height reads each row half as often.
+    let heights = [reader.size.height, flow.lines[line].size.height];
+    let halves = cx
+        .guards
+        .ask(cx.program, heights, |program, [own, source]| {
+            (2 * own.of(program)).div_ceil(source.of(program)).min(8)
+        });
+    Some((in_a_row * halves) as f32 / 2.0)
 }
 
 /// Puts `source` in place of the `lines` that have its channels.
-fn read_interleaved(task: &mut Task, source: LineId, lines: &[LineId], setting: Setting<'_>) {
+fn read_interleaved(task: &mut Task, source: LineId, lines: &[LineId]) {
     let channel_of = |input: &Input| lines.iter().position(|&line| line == input.line);
     let (mut inputs, mut rows) = (Vec::new(), Vec::new());
     for input in &task.inputs {
@@ -108,7 +122,7 @@ fn read_interleaved(task: &mut Task, source: LineId, lines: &[LineId], setting: 
     let all = inputs.len() + task.outputs.len();
     rows.extend(inputs.len()..all);
     let own = task.as_loop().expect("its readers are loops");
-    let ops = own.kernel.code.ops.map(|&op| {
+    let ops = own.code.ops.map(|&op| {
         let op = match op {
             Op::Load(access) => channel_of(&task.inputs[access.row]).map_or(op, |number| {
                 let (number, of) = (number as u8, lines.len() as u8);
@@ -118,11 +132,11 @@ fn read_interleaved(task: &mut Task, source: LineId, lines: &[LineId], setting: 
         };
         op.in_rows(|row| rows[row])
     });
-    (task.work, task.inputs) = (rewritten(own, all, ops, setting), inputs);
+    (task.work, task.inputs) = (rewritten(own, all, ops), inputs);
 }
 
-/// A join does the work of a loop that makes at least half of its channels, which is left with no reader.
-pub(super) fn join_in_loops(flow: &mut Flow, setting: Setting<'_>) {
+/// Replaces a join by the loop that makes at least half of its channels. The old loop is left with no reader.
+pub(super) fn join_in_loops(flow: &mut Flow, cx: &Compiler<'_>) {
     let readers = flow.readers();
     for id in flow.tasks.ids() {
         let join = &flow.tasks[id];
@@ -136,23 +150,23 @@ pub(super) fn join_in_loops(flow: &mut Flow, setting: Setting<'_>) {
         let suits = |&maker: &TaskId| {
             let task = &flow.tasks[maker];
             let is_own = |&line: &LineId| readers[line].iter().all(|&reader| reader == id);
-            host(task).is_some_and(|own| own.kernel.code.lane_bytes == 4)
+            host(task, cx).is_some_and(|own| own.code.lane_bytes == 4)
                 && task.outputs.iter().all(is_own)
                 && 2 * makers.clone().filter(|&other| other == maker).count() >= join.inputs.len()
         };
         if let Some(maker) = makers.clone().find(suits) {
-            let (work, inputs) = joining(&flow.tasks[maker], &join.inputs, setting);
+            let (work, inputs) = joining(&flow.tasks[maker], &join.inputs);
             (flow.tasks[id].work, flow.tasks[id].inputs) = (work, inputs);
         }
     }
 }
 
 /// The work and the inputs of a loop that stores these `channels`. It loads those that `maker` does not make.
-fn joining(maker: &Task, channels: &[Input], setting: Setting<'_>) -> (Work, Vec<Input>) {
+fn joining(maker: &Task, channels: &[Input]) -> (Work, Vec<Input>) {
     let own = maker.as_loop().expect("it is a host");
     let (mut inputs, mut stored) = (maker.inputs.clone(), Vec::new());
     let (mut ops, mut names) = (IdVec::<Reg, Op>::default(), IdVec::<Reg, Reg>::default());
-    for op in own.kernel.code.ops.values() {
+    for op in own.code.ops.values() {
         names.push(match op.renamed(|reg| names[reg]) {
             Op::Store(access, reg) => {
                 stored.push((maker.outputs[access.row - maker.inputs.len()], reg));
@@ -182,5 +196,5 @@ fn joining(maker: &Task, channels: &[Input], setting: Setting<'_>) -> (Work, Vec
         four,
         values.len() as u8,
     ));
-    (rewritten(own, inputs.len() + 1, ops, setting), inputs)
+    (rewritten(own, inputs.len() + 1, ops), inputs)
 }
