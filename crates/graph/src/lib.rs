@@ -7,7 +7,7 @@
 //! [`Program`](pixgraph_ir::Program).
 //!
 //! ```
-//! use pixgraph_graph::{Graph, Input, InputSpec, Request, lower, ops};
+//! use pixgraph_graph::{Graph, Input, InputSpec, Request, lower, lower_to_run, ops};
 //! use pixgraph_ir::{Element, Shape};
 //!
 //! let mut graph = Graph::new();
@@ -61,7 +61,7 @@ pub use input::{ColorMode, Input};
 pub use limits::Limits;
 pub use lower::{
     InputSpec, Lowered, LoweredOutput, NodeReport, OutputSlot, Request, ResultType, ValidRegion,
-    lower,
+    lower, lower_to_run,
 };
 pub use node::Node;
 pub use number::{Number, Numeric};

@@ -1,36 +1,47 @@
 //! Builds the body of one stage.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use foldhash::HashMap;
 
 use crate::{
-    Axis, Body, Border, Gather, IdVec, Index, Instr, Operand, PlaneId, Program, Read, ReadBorder,
-    Scalar, TableId, Taps, TapsId, Type, UniformId, Value, ValueId, typing::type_of,
+    Axis, Body, Border, Gather, Id, IdVec, Index, Instr, Operand, PlaneId, Program, Range, Read,
+    ReadBorder, Scalar, TableId, Taps, TapsId, Type, UniformId, Value, ValueId, typing::type_of,
 };
 
 /// Collects the instructions of a stage. Equal instructions are emitted once.
 ///
 /// Arithmetic is on [`Value`]. A misuse, such as adding a float to an integer, is a bug and panics.
 pub struct Emit {
-    pub(crate) program: RefCell<Program>,
-    body: RefCell<Body>,
-    known: RefCell<HashMap<Instr, ValueId>>,
+    program: RefCell<Program>,
+    scratch: RefCell<Box<Scratch>>,
 }
+
+/// The memory in which a body is built. Lowering runs for every new size, so each thread reuses its own.
+#[derive(Default)]
+struct Scratch {
+    body: Body,
+    known: HashMap<Instr, ValueId>,
+    /// For each value that the result needs, its id in the finished body.
+    names: Vec<Option<ValueId>>,
+}
+
+thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
+
+/// After a longer body the scratch is dropped, since clearing it would slow every short one.
+const MOST_KEPT_INSTRS: usize = 256;
 
 impl Emit {
     pub(crate) fn new(program: Program) -> Self {
-        let (body, known) = Default::default();
         Self {
             program: RefCell::new(program),
-            body,
-            known,
+            scratch: RefCell::new(SCRATCH.take().unwrap_or_default()),
         }
     }
 
     pub(crate) fn push(&self, instr: Instr) -> Value<'_> {
-        let mut body = self.body.borrow_mut();
-        let id = *self.known.borrow_mut().entry(instr).or_insert_with(|| {
+        let Scratch { body, known, .. } = &mut **self.scratch.borrow_mut();
+        let id = *known.entry(instr).or_insert_with(|| {
             let ty = type_of(&instr, &body.types, &self.program.borrow());
             body.types.push(ty);
             body.instrs.push(instr)
@@ -42,29 +53,52 @@ impl Emit {
         border.map(|value| self.program.borrow_mut().fill_uniform(plane, value))
     }
 
+    #[inline]
     pub(crate) fn type_of(&self, id: ValueId) -> Type {
-        self.body.borrow().types[id]
+        self.scratch.borrow().body.types[id]
+    }
+
+    pub(crate) fn narrow(&self, id: ValueId, range: Range) {
+        let ty = &mut self.scratch.borrow_mut().body.types[id];
+        let own = ty.range().expect("only integers have a range");
+        *ty = Type::Int(Range::new(range.clamp(own.min), range.clamp(own.max)));
     }
 
     /// The instructions that `result` needs, and the program that was lent.
     pub(crate) fn finish(self, result: ValueId) -> (Program, Body) {
-        let all = self.body.into_inner();
-        let mut used = all.instrs.map(|_| false);
-        used[result] = true;
+        let mut scratch = self.scratch.into_inner();
+        let Scratch {
+            body: all,
+            known,
+            names,
+        } = &mut *scratch;
+        names.resize(all.instrs.len(), None);
+        names[result.index()] = Some(result);
         for (id, instr) in all.instrs.iter().rev() {
-            if used[id] {
-                instr.operands().iter().for_each(|&v| used[v] = true);
+            if names[id.index()].is_some() {
+                (instr.operands().iter()).for_each(|&v| names[v.index()] = Some(v));
             }
         }
-        let mut renamed: IdVec<ValueId, ValueId> = all.instrs.ids().collect();
-        let mut body = Body::default();
-        for id in all.instrs.ids().filter(|&id| used[id]) {
-            let mut instr = all.instrs[id];
-            for operand in instr.operands_mut() {
-                *operand = renamed[*operand];
+        let len = names.iter().flatten().count();
+        let mut body = Body {
+            instrs: IdVec::with_capacity(len),
+            types: IdVec::with_capacity(len),
+        };
+        for (id, &(mut instr)) in all.instrs.iter() {
+            if names[id.index()].is_some() {
+                for operand in instr.operands_mut() {
+                    *operand = names[operand.index()].expect("an operand is needed");
+                }
+                names[id.index()] = Some(body.instrs.push(instr));
+                body.types.push(all.types[id]);
             }
-            renamed[id] = body.instrs.push(instr);
-            body.types.push(all.types[id]);
+        }
+        if names.len() <= MOST_KEPT_INSTRS {
+            all.instrs.clear();
+            all.types.clear();
+            known.clear();
+            names.clear();
+            SCRATCH.set(Some(scratch));
         }
         (self.program.into_inner(), body)
     }

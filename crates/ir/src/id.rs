@@ -19,10 +19,12 @@ macro_rules! id {
         $vis struct $name(u32);
 
         impl $crate::Id for $name {
+            #[inline]
             fn from_index(index: usize) -> Self {
                 Self(u32::try_from(index).expect("limits keep ids within 32 bits"))
             }
 
+            #[inline]
             fn index(self) -> usize {
                 self.0 as usize
             }
@@ -64,6 +66,11 @@ impl<I: Id, T> IdVec<I, T> {
     /// Removes the last item, whose id the next will get.
     pub fn pop(&mut self) -> Option<T> {
         self.0.pop()
+    }
+
+    /// Removes every item, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     /// The items, in order.

@@ -48,6 +48,13 @@ impl<'e> Value<'e> {
         self.emit.type_of(self.id)
     }
 
+    /// This integer, with the promise that it lies in `range`. That lets a sum of run-time weights use the
+    /// lanes that their known total allows.
+    pub fn known_within(self, range: Range) -> Self {
+        self.emit.narrow(self.id, range);
+        self
+    }
+
     fn only_value(self) -> Option<i128> {
         let range = self.ty().range()?;
         (range.min == range.max).then_some(range.min)

@@ -11,7 +11,7 @@ use std::{
 };
 
 use pixgraph_cpu::FloatMode;
-use pixgraph_graph::{Lowered, Request, catalogue, lower};
+use pixgraph_graph::{GraphError, Lowered, Request, catalogue, lower, lower_to_run};
 use pixgraph_ir::Program;
 use pixgraph_scheduler::{Backend, Draft, Executable, Plan, Target, schedule};
 
@@ -214,7 +214,7 @@ impl Pipeline {
         signature: &Signature,
         items: usize,
     ) -> Result<Explanation, Error> {
-        let lowered = self.lower(signature, true)?;
+        let lowered = self.lower_by(lower, signature, true)?;
         let opened = self
             .sooner_gpu(signature, &lowered.program, items)
             .unwrap_or(&self.0.opened);
@@ -227,6 +227,15 @@ impl Pipeline {
     }
 
     fn lower(&self, signature: &Signature, first_run: bool) -> Result<Lowered, Error> {
+        self.lower_by(lower_to_run, signature, first_run)
+    }
+
+    fn lower_by(
+        &self,
+        lower: fn(&Graph, &Request) -> Result<Lowered, GraphError>,
+        signature: &Signature,
+        first_run: bool,
+    ) -> Result<Lowered, Error> {
         let graph = self.graph();
         let names = graph.param_values().map(|(name, _)| name.to_owned());
         let params: Vec<_> = names.zip(signature.params.iter().cloned()).collect();

@@ -1,11 +1,17 @@
 //! Reads the fields of one node, with parameters and earlier results at hand.
 
-use std::{borrow::Borrow, collections::BTreeMap, fmt::Display};
+use std::{
+    borrow::Borrow,
+    collections::{BTreeMap, BTreeSet},
+    fmt::Display,
+};
+
+use once_cell::race::OnceBox;
 
 use super::{Field, Read};
 use crate::{
     Limits, Node, Number, ParamValue, Problem,
-    catalogue::FieldType,
+    catalogue::{self, FieldType},
     error::Mistake,
     lower::{Data, Results},
     order::Order,
@@ -121,16 +127,18 @@ impl Scope<'_> {
             }
             _ => return self.refuse(tree, ty.wanted()),
         };
-        let names = ty
-            .variants
-            .iter()
-            .filter_map(|(form, _)| form.split('(').next());
+        let names = ty.variants.iter().filter_map(|(form, _)| {
+            form.get(..form.bytes().take_while(|&byte| byte != b'(').count())
+        });
         let Some(index) = names.clone().position(|known| same_word(known, name)) else {
             return Err(Some(Problem::unknown(self.field, name, names).at(tree.at)));
         };
         let form = ty.variants[index].0;
-        let keys: Vec<&str> = form.split(['(', ',', ')', ' ']).skip(1).collect();
-        let keys: Vec<&str> = keys.into_iter().filter(|key| !key.is_empty()).collect();
+        if entries.is_empty() && !form.ends_with(')') {
+            return Ok((index, [None; N]));
+        }
+        let keys = form.split(['(', ',', ')', ' ']).skip(1);
+        let keys: Vec<&str> = keys.filter(|key| !key.is_empty()).collect();
         if entries.len() > keys.len() && entries.iter().all(|entry| entry.key.is_empty()) {
             let comma = matches!(entries, [_, _]) && keys.len() == 1;
             let hint = if comma {
@@ -187,6 +195,25 @@ pub(crate) fn arrange<E: Borrow<Entry>>(
         .collect()
 }
 
+/// The value that an operator's default stands for. Each is parsed once.
+fn default_tree(text: &'static str) -> &'static Tree {
+    // Unlike a `OnceLock`, it cannot stay locked in a forked child.
+    static PARSED: OnceBox<Vec<(&str, Tree)>> = OnceBox::new();
+    let parsed = PARSED.get_or_init(|| {
+        let fields = catalogue::operators()
+            .iter()
+            .flat_map(|operator| operator.fields);
+        let texts: BTreeSet<_> = fields.filter_map(|field| field.default).collect();
+        let parse = |text| {
+            let tree = syntax::read(text, &Limits::default()).expect("defaults are valid RON");
+            (text, Tree { at: None, ..tree })
+        };
+        Box::new(texts.into_iter().map(parse).collect())
+    });
+    let position = parsed.binary_search_by_key(&text, |&(text, _)| text);
+    &parsed[position.expect("it is the default of an operator")].1
+}
+
 /// Hands out the fields of a node in their declared order, and keeps the mistakes.
 pub(crate) struct FieldReader<'a> {
     scope: Scope<'a>,
@@ -208,14 +235,8 @@ impl<'a> FieldReader<'a> {
     pub fn next<F: Field>(&mut self) -> Option<F::Plain> {
         let field = &self.node.operator.fields[self.position];
         // Whoever made the node has reported a required field that is missing.
-        self.next_if_given::<F>()?.or_else(|| {
-            let default = syntax::read(field.default?, &Limits::default());
-            let default = Tree {
-                at: None,
-                ..default.expect("defaults are valid RON")
-            };
-            self.keep(F::read(&default, &self.scope))
-        })
+        self.next_if_given::<F>()?
+            .or_else(|| self.keep(F::read(default_tree(field.default?), &self.scope)))
     }
 
     pub fn next_if_given<F: Field>(&mut self) -> Option<Option<F::Plain>> {

@@ -51,6 +51,19 @@ impl<'a> Request<'a> {
 
 /// Checks every node, wanted or not, and emits its stages.
 pub fn lower(graph: &Graph, request: &Request) -> Result<Lowered, GraphError> {
+    lower_reporting(graph, request, Lowering::reports)
+}
+
+/// The same, but it leaves [`Lowered::nodes`] empty. A run needs no reports.
+pub fn lower_to_run(graph: &Graph, request: &Request) -> Result<Lowered, GraphError> {
+    lower_reporting(graph, request, |_| Vec::new())
+}
+
+fn lower_reporting<'g>(
+    graph: &'g Graph,
+    request: &Request,
+    report: fn(&Lowering<'g>) -> Vec<NodeReport>,
+) -> Result<Lowered, GraphError> {
     let _span = tracing::info_span!("lower").entered();
     let (given, declared) = (request.inputs.len(), graph.inputs.len());
     if given != declared {
@@ -69,7 +82,7 @@ pub fn lower(graph: &Graph, request: &Request) -> Result<Lowered, GraphError> {
     };
     let exact = Some(run(COSTLY_WEIGHTS_ON_TRUST)?).filter(|first| !first.cx.has_stand_ins());
     let mut lowering = exact.map_or_else(|| run(usize::MAX), Ok)?;
-    let nodes = lowering.reports();
+    let nodes = report(&lowering);
     let wanted = match request.outputs {
         Some(names) => names.iter().map(String::as_str).collect(),
         None => graph.outputs().collect::<Vec<_>>(),

@@ -1,4 +1,4 @@
-use pixgraph_ir::{self as ir, PlaneId, Scalar};
+use pixgraph_ir::{self as ir, PlaneId, Range, Scalar};
 
 use super::prelude::*;
 use crate::stages::{alpha::premultiplied_if, linear::Separable};
@@ -37,7 +37,11 @@ fn lower(Fields { input, size, sigma, border, premultiply }: Fields, cx: &mut Co
         return Ok(input);
     }
     let weights = weights(size, sigma);
-    let blur = if input.element == Element::U8 { in_fixed_point } else { in_floats };
+    let blur = match (input.element, sigma) {
+        (Element::U8, None) => with_fixed_weights,
+        (Element::U8, Some(_)) => with_run_time_weights,
+        _ => in_floats,
+    };
     Ok(premultiplied_if(premultiply, cx, &input, border.of(input.element), |cx, image, border| {
         Ok(blur(cx, image, &weights, border))
     })?)
@@ -61,16 +65,47 @@ fn weights(size: usize, sigma: Option<f64>) -> Vec<f64> {
     raw.into_iter().map(|weight| weight / sum).collect()
 }
 
-fn in_fixed_point(cx: &mut Context, input: &Image, exact: &[f64], border: ir::Border) -> Image {
+/// The weights in units of 1/256, from the outermost to the centre. Each carries its rounding error on.
+fn in_256ths(exact: &[f64]) -> Vec<i32> {
     let mut error = 0.0;
     let side = exact[..exact.len() / 2].iter().map(|weight| {
         let wanted = weight * 256.0 + error;
         error = wanted - wanted.round_ties_even();
         wanted.round_ties_even() as i32
     });
-    let side: Vec<i32> = side.collect();
-    let centre = 256 - 2 * side.iter().sum::<i32>();
-    let all = side.iter().chain([&centre]).chain(side.iter().rev());
+    let mut half: Vec<i32> = side.collect();
+    half.push(256 - 2 * half.iter().sum::<i32>());
+    half
+}
+
+/// The weights are uniforms, so that one kernel serves every sigma. They sum to 256, which bounds each sum.
+fn with_run_time_weights(cx: &mut Context, input: &Image, exact: &[f64], mut border: ir::Border) -> Image {
+    let half = in_256ths(exact);
+    let half = &half[half.iter().take_while(|&&weight| weight == 0).count()..];
+    let taps = (half.iter().zip((0..half.len() as i32).rev())).map(|(&weight, distance)| {
+        (distance, cx.int_uniform(weight.into(), Range::new(0, if distance == 0 { 256 } else { 128 })))
+    });
+    let taps: Vec<_> = taps.collect();
+    let mut image = input.clone();
+    for ([dx, dy], most, element) in [([0, 1], 255 << 8, Element::U16), ([1, 0], 255 << 16, Element::U8)] {
+        image = cx.map(&image, element, |e, plane| {
+            let at = |distance: i32| e.read_near(plane, distance * dx, distance * dy, border);
+            let terms = taps.iter().map(|&(d, weight)| if d == 0 { at(0) } else { at(-d) + at(d) } * weight);
+            let sum = terms.reduce(|sum, term| (sum + term).known_within(Range::new(0, most)));
+            let sum = sum.expect("the weights sum to 256");
+            if element == Element::U8 { (sum + (1 << 15)) >> 16 } else { sum }
+        });
+        if let ir::Border::Constant(Scalar::Int(value)) = border {
+            border = ir::Border::Constant(Scalar::Int(value << 8));
+        }
+    }
+    image
+}
+
+/// The weights follow from the size alone, so they are part of the kernel.
+fn with_fixed_weights(cx: &mut Context, input: &Image, exact: &[f64], border: ir::Border) -> Image {
+    let half = in_256ths(exact);
+    let all = half.iter().chain(half.iter().rev().skip(1));
     // Without their common power of two, the sums of small windows fit 16 bits.
     let common = all.clone().fold(256, |bits, weight| bits | weight).trailing_zeros();
     let weights: Vec<i32> = all.map(|weight| weight >> common).collect();
