@@ -109,6 +109,7 @@ macro_rules! argument {
     (Window) => { impl Into<$crate::Numeric> };
     (Floats) => { impl IntoIterator<Item = impl Into<$crate::Numeric>> };
     (Matrix) => { impl IntoIterator<Item = impl IntoIterator<Item = impl Into<$crate::Numeric>>> };
+    (Kernel) => { argument!(Matrix) };
     ($choice:ident) => { $choice };
 }
 
@@ -125,6 +126,9 @@ macro_rules! written {
     };
     (Matrix, $rows:ident) => {
         $crate::field::Matrix::tree($rows)
+    };
+    (Kernel, $rows:ident) => {
+        written!(Matrix, $rows)
     };
     ($ty:ident, $value:ident) => {
         <$ty as $crate::field::Written>::tree($value.into())

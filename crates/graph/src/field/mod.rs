@@ -9,7 +9,7 @@ mod size;
 pub use border::Border;
 pub(crate) use border::Outside;
 pub(crate) use inputs::{Images, Items, Levels, NamedImages};
-pub(crate) use numbers::{Count, Float, Floats, Matrix, Natural, Positive, Window};
+pub(crate) use numbers::{Count, Float, Floats, Kernel, Matrix, Natural, Positive, Window};
 use pixgraph_ir::Element;
 pub(crate) use reader::{FieldReader, Scope, arrange};
 pub(crate) use size::Sides;

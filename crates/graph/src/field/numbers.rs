@@ -4,7 +4,7 @@ use super::{Field, Read, Scope, Written};
 use crate::{
     Number, Numeric, ParamValue,
     catalogue::{FieldKind, FieldType},
-    syntax::Tree,
+    syntax::{Kind, Tree},
 };
 
 macro_rules! numeric_fields {
@@ -149,5 +149,28 @@ impl Field for Matrix {
                 format_args!("{}, as in [[1, 0], [0, 1]]", Self::TYPE.name),
             ),
         }
+    }
+}
+
+/// A [`Matrix`] of weights.
+pub(crate) struct Kernel {
+    pub rows: Vec<Vec<f64>>,
+    /// True if a parameter gives any of them, so that they may change with every call.
+    pub has_params: bool,
+}
+
+impl Field for Kernel {
+    type Plain = Self;
+    const TYPE: FieldType = Matrix::TYPE;
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Self> {
+        fn names_a_param(tree: &Tree) -> bool {
+            matches!(tree.kind, Kind::Text(_))
+                || tree.items().into_iter().flatten().any(names_a_param)
+        }
+        Ok(Self {
+            rows: Matrix::read(tree, scope)?,
+            has_params: names_a_param(tree),
+        })
     }
 }

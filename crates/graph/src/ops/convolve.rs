@@ -1,7 +1,10 @@
 use pixgraph_ir::{Range, Type};
 
 use super::prelude::*;
-use crate::stages::{weight::Weight, window::centred};
+use crate::{
+    field::Kernel,
+    stages::{weight::Weight, window::centred},
+};
 
 operator! {
     /// A weighted sum of a window, as OpenCV's `filter2D`: the kernel is not mirrored.
@@ -11,7 +14,7 @@ operator! {
         /// The image.
         input: Image,
         /// Rows of weights, with up to 4,096 that are not 0. An even side reaches further up or left.
-        kernel: Matrix,
+        kernel: Kernel,
     } with {
         /// Each weight is divided by this.
         divisor: Float = "1",
@@ -27,6 +30,7 @@ operator! {
 const MOST_TAPS: usize = 4096;
 
 fn lower(Fields { input, kernel, divisor, offset, dtype, border }: Fields, cx: &mut Context) -> Lower {
+    let Kernel { rows: kernel, has_params } = kernel;
     cx.limits.require_window(kernel.len().max(kernel[0].len()))?;
     if divisor == 0.0 {
         Err(Problem::wrong("`divisor`", 0, "another number"))?;
@@ -38,8 +42,9 @@ fn lower(Fields { input, kernel, divisor, offset, dtype, border }: Fields, cx: &
         Err(Problem::wrong("the number of weights", taps.len(), format_args!("at most {MOST_TAPS}")))?;
     }
     let (element, border) = (dtype.unwrap_or(input.element), border.of(input.element));
-    if is_exact_in_f32(&taps, offset, input.element) {
-        // Integers give the same result, in narrower lanes.
+    let is_exact = is_exact_in_f32(&taps, offset, input.element);
+    if is_exact && !has_params {
+        // Integers give the same result, in narrower lanes. But their weights are part of the code.
         let reach = Range::new(-(1 << 14), 1 << 14);
         let offset = cx.int_uniform(offset as i128, reach);
         return Ok(cx.map(&input, element, |e, plane| {
@@ -49,7 +54,8 @@ fn lower(Fields { input, kernel, divisor, offset, dtype, border }: Fields, cx: &
             })
         }));
     }
-    let offset = cx.float(offset);
+    // Integers have no -0, and both ways must agree.
+    let offset = cx.float(if is_exact { offset + 0.0 } else { offset });
     let taps: Vec<_> = taps.into_iter().map(|(dx, dy, weight)| (dx, dy, Weight::new(cx, weight as f32))).collect();
     Ok(cx.map(&input, element, |e, plane| {
         taps.iter()

@@ -66,14 +66,10 @@ impl Stages {
                 true => ("decode", spent(Stage::Decode), workload.threads),
                 false => ("decode", spent(Stage::Read), 1),
             },
-            ("plan", device(&|name| name == "(plan)"), 1),
-            ("bind", device(&|name| name == "(bind)"), workload.threads),
             ("upload", device(&|name| name == "(upload)"), 1),
             (
                 "compute",
-                device(&|name| {
-                    !["(plan)", "(bind)", "(upload)", "(download)", "(wait)"].contains(&name)
-                }),
+                device(&|name| !["(upload)", "(download)", "(wait)"].contains(&name)),
                 workload.lanes,
             ),
             ("download", device(&|name| name == "(download)"), 1),
