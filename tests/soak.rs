@@ -5,10 +5,12 @@
 
 use std::{env, error::Error, fs, ops::Range, process::ExitCode, thread, time::Instant};
 
-use pixgraph::{Device, Element, Frame, Graph, Options, Outputs, Pipeline, Shape, Tensor};
+use fastrand::Rng;
+use pixgraph::{Device, Element, Frame, Graph, Options, Outputs, Pipeline, Shape, Tensor, View};
 use pixgraph_tests::random_image;
 
-const USAGE: &str = "usage: pixgraph-soak [--device DEVICE] [--frames N] [--runs N] [--cycles N]";
+const USAGE: &str =
+    "usage: pixgraph-soak [--device DEVICE] [--frames N] [--runs N] [--cycles N] [--calls N]";
 const THREADS: usize = 8;
 /// More than a pipeline keeps plans for.
 const SIZES: usize = 40;
@@ -150,8 +152,42 @@ fn cycles(options: &Options, cycles: usize) -> Outcome<bool> {
     )
 }
 
+/// Hardly two calls have the same sizes and values. Every hundredth is a batch of ten unlike items.
+fn changing(options: &Options, calls: usize) -> Outcome<bool> {
+    let graph = Graph::parse(
+        r#"Pipeline(
+            inputs: { "frame": Image() },
+            params: { "x": 0, "width": 9, "sigma": 1, "fill": 0 },
+            nodes: {
+                "part": Crop(input: "frame", x: "$x", y: 0, width: "$width", height: 20),
+                "small": Scale(input: "part", size: Exact(12, 12)),
+                "soft": Gaussian(input: "small", size: 3, sigma: "$sigma", border: Constant("$fill")),
+            },
+            outputs: ["soft"],
+        )"#,
+    )?;
+    let pipeline = Pipeline::new(graph, options.clone())?;
+    let (samples, mut rng) = (vec![7u8; 600 * 400], Rng::with_seed(0));
+    let mut step = |number: usize| {
+        let shape = Shape::new(rng.usize(400..600), rng.usize(20..400), 1);
+        let mut call = pipeline.call();
+        call.input("frame", View::with_row_stride(&samples, shape, 600)?)
+            .param("x", rng.usize(..100))
+            .param("sigma", 0.3 + rng.f64())
+            .param("fill", rng.u8(..));
+        match number % 100 {
+            0 => call.param_each("width", [(); 10].map(|()| rng.usize(1..300))),
+            _ => call.param("width", rng.usize(1..300)),
+        };
+        Ok(call.run().map(drop)?)
+    };
+    phase("calls with new sizes and values", calls, |mut steps| {
+        steps.try_for_each(&mut step)
+    })
+}
+
 fn soak() -> Outcome {
-    let (mut device, mut counts) = (Device::Cpu, [1_000_000, 1_000_000, 200]);
+    let (mut device, mut counts) = (Device::Cpu, [1_000_000, 1_000_000, 200, 1_000_000]);
     let mut arguments = env::args().skip(1);
     while let Some(flag) = arguments.next() {
         let value = arguments.next().ok_or(USAGE)?;
@@ -160,11 +196,12 @@ fn soak() -> Outcome {
             "--frames" => counts[0] = value.parse()?,
             "--runs" => counts[1] = value.parse()?,
             "--cycles" => counts[2] = value.parse()?,
+            "--calls" => counts[3] = value.parse()?,
             _ => return Err(USAGE.into()),
         }
     }
     let (options, mut is_level) = (Options::new().device(device), true);
-    for (phase, count) in [stream, threads, cycles].into_iter().zip(counts) {
+    for (phase, count) in [stream, threads, cycles, changing].into_iter().zip(counts) {
         is_level &= count == 0 || phase(&options, count)?;
     }
     is_level

@@ -5,14 +5,14 @@ use std::{
     path::Path,
     sync::{
         Arc, Mutex,
-        atomic::{AtomicU64, Ordering},
+        atomic::{AtomicU64, AtomicUsize, Ordering},
     },
     time::{Duration, Instant},
 };
 
 use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{GraphError, Lowered, Request, catalogue, lower, lower_to_run};
-use pixgraph_ir::Program;
+use pixgraph_ir::{Budget, Interrupt, Program};
 use pixgraph_scheduler::{Backend, Draft, Executable, Plan, Target, schedule};
 
 use crate::{
@@ -123,6 +123,37 @@ impl Pipeline {
             Some(_) => frames.for_state(),
             None => frames,
         })
+    }
+
+    /// For pixgraph's own Python package, which reads the files of a batch on this pipeline's threads.
+    ///
+    /// Calls `work` on each number below `count`, up to at least the first for which it returns false.
+    /// An interrupt may end it sooner.
+    #[doc(hidden)]
+    pub fn share_out(
+        &self,
+        count: usize,
+        interrupt: Interrupt,
+        work: &(dyn Fn(usize) -> bool + Sync),
+    ) {
+        let budget = Budget::new(u64::MAX, 0, Some(interrupt));
+        self.until_failure(count, &budget, &|n| budget.check().is_ok() && work(n));
+    }
+
+    /// Calls `work` on the CPU's threads for each number below `count`, but skips those above one for which
+    /// it has returned false. So the lowest such number is always found, whatever the threads do.
+    pub(crate) fn until_failure(
+        &self,
+        count: usize,
+        budget: &Budget,
+        work: &(dyn Fn(usize) -> bool + Sync),
+    ) {
+        let first_failure = AtomicUsize::new(usize::MAX);
+        self.host().for_each(count, budget, &|n| {
+            if n < first_failure.load(Ordering::Relaxed) && !work(n) {
+                first_failure.fetch_min(n, Ordering::Relaxed);
+            }
+        });
     }
 
     fn reader(&self) -> pixgraph_io::Reader {

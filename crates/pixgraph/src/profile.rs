@@ -38,6 +38,10 @@ impl ProfileRow {
     pub fn gigabytes_per_second(&self) -> f64 {
         self.bytes as f64 / self.time.as_nanos().max(1) as f64
     }
+
+    fn is_preparation(&self) -> bool {
+        self.name == PLAN || self.name == BIND
+    }
 }
 
 impl Profile {
@@ -54,6 +58,14 @@ impl Profile {
     /// The sum of the rows' times.
     pub fn total(&self) -> Duration {
         self.rows.iter().map(|row| row.time).sum()
+    }
+
+    /// For pixgraph's own Python package, which shows a warm run with the planning and binding of the first.
+    #[doc(hidden)]
+    pub fn take_preparation_of(&mut self, first: Self) {
+        self.rows.retain(|row| !row.is_preparation());
+        self.rows
+            .extend(first.rows.into_iter().filter(ProfileRow::is_preparation));
     }
 
     /// Adds the time of getting ready to run, of which `plan` went into new templates.
@@ -84,9 +96,9 @@ impl Profile {
     fn add_row(&mut self, new: ProfileRow) {
         match self.rows.iter_mut().find(|row| row.name == new.name) {
             Some(row) => (row.time, row.bytes) = (row.time + new.time, row.bytes + new.bytes),
-            None if [PLAN, BIND].contains(&&*new.name) => self.rows.push(new),
+            None if new.is_preparation() => self.rows.push(new),
             None => {
-                let plan = self.rows.iter().position(|row| row.name == PLAN);
+                let plan = self.rows.iter().position(ProfileRow::is_preparation);
                 self.rows.insert(plan.unwrap_or(self.rows.len()), new);
             }
         }

@@ -1,14 +1,17 @@
 //! How a graph runs on a huge image a chunk at a time, for `pixgraph.dask`.
 
+use std::collections::BTreeMap;
+
 use pixgraph::{Column, Element, Shape};
 use pixgraph_graph::{ChunkedOutput, InputSpec, Lowered, OutputSlot, Request, lower};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
-    call::{Named, choice, numbers},
     errors,
     graph::Graph,
+    inputs::choice,
+    params,
     results::{dtype_name, field},
 };
 
@@ -19,17 +22,19 @@ use crate::{
 pub fn chunking(
     graph: &Graph,
     inputs: Vec<(String, Vec<usize>)>,
-    params: Named<'_>,
+    params: BTreeMap<String, Bound<'_, PyAny>>,
     outputs: Vec<String>,
 ) -> PyResult<(Graph, String)> {
     let spec = |(element, dims): &(String, Vec<usize>)| {
         let shape = Shape::from_dims(dims).map_err(errors::of_call)?;
         Ok(InputSpec::Array(choice(element, Element::ALL)?, shape))
     };
-    let (inputs, params) = (
-        inputs.iter().map(spec).collect::<PyResult<Vec<_>>>()?,
-        numbers(params)?,
-    );
+    let inputs = inputs.iter().map(spec).collect::<PyResult<Vec<_>>>()?;
+    let named = |(name, value): (String, _)| params::value(&name, &value).map(|it| (name, it));
+    let params = params
+        .into_iter()
+        .map(named)
+        .collect::<PyResult<Vec<_>>>()?;
     let request = Request {
         params: &params,
         outputs: Some(&outputs),

@@ -2,7 +2,7 @@
 
 use pixgraph::Error;
 use pixgraph_graph::Problem;
-use pyo3::{PyErr, exceptions::PyMemoryError, import_exception};
+use pyo3::{exceptions::PyMemoryError, import_exception, prelude::*};
 
 import_exception!(pixgraph._errors, DeviceError);
 import_exception!(pixgraph._errors, FileError);
@@ -24,10 +24,26 @@ pub fn of_graph(error: impl Into<Error>) -> PyErr {
 pub fn of_call(error: impl Into<Error>) -> PyErr {
     let error = error.into();
     let message = error.to_string();
-    match error {
+    let cause = match &error {
+        Error::Item { cause, .. } => cause,
+        other => other,
+    };
+    match cause {
         Error::File(_) => FileError::new_err(message),
         Error::Device(_) | Error::UnknownDevice { .. } => DeviceError::new_err(message),
         Error::Tensor(pixgraph::TensorError::Memory(_)) => PyMemoryError::new_err(message),
         _ => InputError::new_err(message),
     }
+}
+
+/// Says which item of a batch an exception is about. One that is not the package's keeps its type and words.
+pub fn of_item(py: Python<'_>, error: PyErr, position: usize) -> PyErr {
+    let place = format!("item {position} of the batch");
+    if error.is_instance_of::<InputError>(py) {
+        return InputError::new_err(format!("{place}: {}", error.value(py)));
+    }
+    error
+        .add_note(py, format!("in {place}"))
+        .err()
+        .unwrap_or(error)
 }

@@ -2,13 +2,14 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use pixgraph::{ColorMode, Element, Input, Limits, Node, Number};
+use pixgraph::{ColorMode, Element, Input, Limits, Node};
 use pixgraph_graph::catalogue;
-use pyo3::{IntoPyObjectExt, prelude::*};
+use pyo3::prelude::*;
 
 use crate::{
-    call::{choice, number},
     errors::{self, InputError},
+    inputs::choice,
+    params,
 };
 
 #[pyclass(eq, module = "pixgraph._native")]
@@ -102,7 +103,7 @@ impl Graph {
     }
 
     fn param(&mut self, name: &str, value: Bound<'_, PyAny>) -> PyResult<()> {
-        self.0.param(name, number(name, &value)?);
+        self.0.param(name, params::value(name, &value)?);
         Ok(())
     }
 
@@ -139,13 +140,9 @@ impl Graph {
     }
 
     fn params(&self, py: Python<'_>) -> PyResult<Vec<(&str, Py<PyAny>)>> {
-        let object = |number: Number| match number.to_i128() {
-            Some(whole) => whole.into_py_any(py),
-            None => number.to_f64().into_py_any(py),
-        };
-        self.0
-            .params()
-            .map(|(name, value)| Ok((name, object(value)?)))
+        let params = self.0.param_values();
+        params
+            .map(|(name, value)| Ok((name, params::object(py, value)?)))
             .collect()
     }
 

@@ -1,19 +1,19 @@
-//! The arguments of a call, as `pixgraph._inputs` has sorted them.
+//! The data of an input: an array, a picture, a YUV frame or a file.
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use pixgraph::{
-    Call, Chroma, Frame, FrameView, Number, ParamValue, Pipeline, YuvFormat, YuvMatrix, YuvRange,
-    internal::Reading,
+    Chroma, Error, Frame, FrameView, Pipeline, YuvFormat, YuvMatrix, YuvRange, internal::Reading,
 };
-use pyo3::{
-    prelude::*,
-    types::{PyBytes, PyTuple},
-};
+use pyo3::{prelude::*, pybacked::PyBackedBytes, sync::PyOnceLock, types::PyTuple};
 
 use crate::{
     buffers::Lent,
     errors::{self, InputError},
+    results, signals,
 };
 
 /// The data of one input.
@@ -26,45 +26,113 @@ pub enum Data {
     File(Frame),
 }
 
-impl Data {
-    /// From an array, or a tuple that starts with `"picture"`, `"readings"`, `"yuv"`, `"bytes"` or `"file"`.
-    pub fn new(pipeline: &Pipeline, name: &str, value: &Bound<'_, PyAny>) -> PyResult<Self> {
+/// What Python gave, before any file is read.
+enum Source {
+    Data(Data),
+    File(File),
+}
+
+enum File {
+    Path(PathBuf),
+    Content(PyBackedBytes),
+}
+
+impl File {
+    fn read(&self, pipeline: &Pipeline) -> Result<Frame, Error> {
+        match self {
+            Self::Path(path) => pipeline.read_image(path),
+            Self::Content(bytes) => pipeline.decode_image(bytes),
+        }
+    }
+}
+
+impl Source {
+    /// A good numpy array is lent at once. Anything else goes to `pixgraph._inputs`, which refuses it or
+    /// gives an array, or a tuple that starts with `"picture"`, `"readings"`, `"yuv"`, `"bytes"` or `"file"`.
+    fn new(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        static SORT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let py = value.py();
         let lend = |array: &Bound<'_, PyAny>| Lent::new(array, &|| format!("the input `{name}`"));
-        let Ok(tagged) = value.cast::<PyTuple>() else {
-            return lend(value).map(Self::Array);
+        if value.get_type().is(results::ndarray(py)?)
+            && let Ok(array) = lend(value)
+        {
+            return Ok(Self::Data(Data::Array(array)));
+        }
+        let sorted = SORT
+            .import(py, "pixgraph._inputs", "native_input")?
+            .call1((name, value))?;
+        let Ok(tagged) = sorted.cast::<PyTuple>() else {
+            return lend(&sorted).map(Data::Array).map(Self::Data);
         };
         let content = tagged.get_item(1)?;
-        match &*tagged.get_item(0)?.extract::<String>()? {
-            "picture" => lend(&content).map(Self::Picture),
+        let data = match &*tagged.get_item(0)?.extract::<String>()? {
+            "picture" => Data::Picture(lend(&content)?),
             "readings" => {
                 let all = [Reading::Indices, Reading::Unscaled, Reading::Display];
                 let reading = choice(&tagged.get_item(2)?.extract::<String>()?, &all)?;
                 let both = [lend(&content)?, lend(&tagged.get_item(3)?)?];
-                Ok(Self::PictureAnd(reading, both.into()))
-            }
-            "bytes" => {
-                let file = content.cast::<PyBytes>()?.as_bytes();
-                let decoded = value.py().detach(|| pipeline.decode_image(file));
-                decoded.map(Self::File).map_err(errors::of_call)
+                Data::PictureAnd(reading, both.into())
             }
             "yuv" => {
                 let planes = content.try_iter()?.map(|plane| lend(&plane?));
-                let planes = planes.collect::<PyResult<_>>()?;
-                Ok(Self::Yuv(
-                    yuv_format(tagged.get_item(2)?.extract()?)?,
-                    planes,
-                ))
+                let planes = planes.collect::<PyResult<Vec<_>>>()?;
+                let format = yuv_format(tagged.get_item(2)?.extract()?)?;
+                yuv_view(format, &planes).map_err(errors::of_call)?;
+                Data::Yuv(format, planes)
             }
-            _ => {
-                let path: PathBuf = content.extract()?;
-                let read = value.py().detach(|| pipeline.read_image(path));
+            "bytes" => return Ok(Self::File(File::Content(content.extract()?))),
+            _ => return Ok(Self::File(File::Path(content.extract()?))),
+        };
+        Ok(Self::Data(data))
+    }
+}
+
+impl Data {
+    pub fn new(pipeline: &Pipeline, name: &str, value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        match Source::new(name, value)? {
+            Source::Data(data) => Ok(data),
+            Source::File(file) => {
+                let read = value.py().detach(|| file.read(pipeline));
                 read.map(Self::File).map_err(errors::of_call)
             }
         }
     }
 
-    pub fn view(&self) -> PyResult<FrameView<'_>> {
-        Ok(match self {
+    /// The items of a batch. Its files are read on the pipeline's threads.
+    pub fn of_items(
+        pipeline: &Pipeline,
+        name: &str,
+        items: &Bound<'_, PyAny>,
+    ) -> PyResult<Vec<Self>> {
+        let (py, mut sources) = (items.py(), Vec::with_capacity(items.len()?));
+        for (position, item) in items.try_iter()?.enumerate() {
+            py.check_signals()?;
+            let source = Source::new(name, &item?);
+            sources.push(source.map_err(|error| errors::of_item(py, error, position))?);
+        }
+        let files = sources.iter().filter_map(|source| match source {
+            Source::Data(_) => None,
+            Source::File(file) => Some((file, OnceLock::new())),
+        });
+        let files: Vec<_> = files.collect();
+        if !files.is_empty() {
+            let read = |n: usize| files[n].1.get_or_init(|| files[n].0.read(pipeline)).is_ok();
+            let interrupt = Arc::new(signals::is_raised);
+            signals::detach(py, || pipeline.share_out(files.len(), interrupt, &read))?;
+        }
+        let mut frames = Vec::from_iter(files.into_iter().map(|(_, frame)| frame)).into_iter();
+        let data = |(position, source)| match source {
+            Source::Data(data) => Ok(data),
+            Source::File(_) => (frames.next().and_then(OnceLock::into_inner))
+                .expect("all up to the first failure were read")
+                .map(Self::File)
+                .map_err(|error| errors::of_call(error.of_item(position))),
+        };
+        sources.into_iter().enumerate().map(data).collect()
+    }
+
+    pub fn view(&self) -> FrameView<'_> {
+        match self {
             Self::Array(array) => array.view().into(),
             Self::Picture(array) => FrameView::picture(array.view()),
             Self::PictureAnd(reading, both) => {
@@ -72,21 +140,20 @@ impl Data {
             }
             Self::File(frame) => frame.view(),
             Self::Yuv(format, planes) => {
-                let planes: Vec<_> = planes.iter().map(Lent::view).collect();
-                FrameView::yuv(*format, &planes).map_err(errors::of_call)?
+                yuv_view(*format, planes).expect("checked when it was made")
             }
-        })
+        }
     }
 
     /// A frame that no later change in Python can reach.
     pub fn into_frame(self) -> PyResult<Frame> {
         match self {
             Self::File(frame) => Ok(frame),
-            lent => lent.view()?.to_frame().map_err(errors::of_call),
+            lent => lent.view().to_frame().map_err(errors::of_call),
         }
     }
 
-    fn lent(&self) -> &[Lent] {
+    pub fn lent(&self) -> &[Lent] {
         match self {
             Self::Array(array) | Self::Picture(array) => std::slice::from_ref(array),
             Self::PictureAnd(_, both) => &both[..],
@@ -94,6 +161,10 @@ impl Data {
             Self::File(_) => &[],
         }
     }
+}
+
+fn yuv_view(format: YuvFormat, planes: &[Lent]) -> Result<FrameView<'_>, Error> {
+    FrameView::yuv(format, &planes.iter().map(Lent::view).collect::<Vec<_>>())
 }
 
 fn yuv_format((layout, matrix, range): (String, String, String)) -> PyResult<YuvFormat> {
@@ -113,69 +184,4 @@ pub fn choice<T: Copy + std::fmt::Debug>(name: &str, all: &[T]) -> PyResult<T> {
     found
         .copied()
         .ok_or_else(|| InputError::new_err(format!("`{name}` is not one of {all:?}")))
-}
-
-/// A parameter's value. Integers stay exact.
-pub fn number(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Number> {
-    let whole = value.extract::<i128>().map(Number::from);
-    whole
-        .or_else(|_| value.extract::<f64>().map(Number::from))
-        .map_err(|_| {
-            InputError::new_err(format!(
-                "the parameter `{name}` is {value:?}, but must be a number"
-            ))
-        })
-}
-
-pub type Named<'py> = Vec<(String, Bound<'py, PyAny>)>;
-/// Inputs, parameters, and the names of the outputs that are wanted.
-pub type Request<'py> = (Named<'py>, Named<'py>, Vec<String>);
-
-pub fn numbers(params: Named<'_>) -> PyResult<Vec<(String, ParamValue)>> {
-    let named =
-        |(name, value): (String, _)| number(&name, &value).map(|number| (name, number.into()));
-    params.into_iter().map(named).collect()
-}
-
-/// All that a call borrows.
-pub struct Arguments {
-    inputs: Vec<(String, Data)>,
-    params: Vec<(String, ParamValue)>,
-    outputs: Vec<String>,
-}
-
-impl Arguments {
-    pub fn new(pipeline: &Pipeline, (inputs, params, outputs): Request<'_>) -> PyResult<Self> {
-        let named = |(name, value): (String, _)| {
-            Data::new(pipeline, &name, &value).map(|data| (name, data))
-        };
-        Ok(Self {
-            inputs: inputs.into_iter().map(named).collect::<PyResult<_>>()?,
-            params: numbers(params)?,
-            outputs,
-        })
-    }
-
-    pub fn call<'a>(&'a self, pipeline: &'a Pipeline) -> PyResult<Call<'a>> {
-        let mut call = pipeline.call();
-        for (name, data) in &self.inputs {
-            call.input(name, data.view()?);
-        }
-        for (name, value) in &self.params {
-            call.param(name, value.clone());
-        }
-        for name in &self.outputs {
-            call.output(name);
-        }
-        Ok(call)
-    }
-
-    pub fn lent(&self) -> impl Iterator<Item = &Lent> {
-        self.inputs.iter().flat_map(|(_, data)| data.lent())
-    }
-
-    pub fn is_batched(&self) -> bool {
-        let mut frames = self.inputs.iter().filter_map(|(_, data)| data.view().ok());
-        frames.any(|frame| frame.shape().is_batched())
-    }
 }

@@ -10,6 +10,8 @@ mod errors;
 mod files;
 mod frames;
 mod graph;
+mod inputs;
+mod params;
 mod pipeline;
 mod results;
 mod signals;

@@ -6,7 +6,11 @@ use std::{
 };
 
 use pixgraph::{Options, Profile};
-use pyo3::{exceptions::PyRuntimeError, prelude::*, types::PyDict};
+use pyo3::{
+    exceptions::PyRuntimeError,
+    prelude::*,
+    types::{PyDict, PyList},
+};
 
 use crate::{
     buffers::Target,
@@ -46,6 +50,35 @@ fn with_option(options: Options, name: &str, value: &Bound<'_, PyAny>) -> PyResu
     })
 }
 
+/// The error of a batch whose `results` do not all fit the array of `out=`, as the first one does.
+fn unlike_item(name: &str, results: &Bound<'_, PyAny>) -> PyResult<PyErr> {
+    let describe = |result: PyResult<Bound<'_, PyAny>>| {
+        let result = result?;
+        Ok(format!(
+            "{} {}",
+            result.getattr("dtype")?,
+            result.getattr("shape")?
+        ))
+    };
+    let types = results
+        .try_iter()?
+        .map(describe)
+        .collect::<PyResult<Vec<_>>>()?;
+    let position = types
+        .iter()
+        .position(|ty| *ty != types[0])
+        .expect("like items are one array");
+    let message = format!(
+        "the output `{name}` is {}, but its array is for items of {}",
+        types[position], types[0]
+    );
+    Ok(errors::of_item(
+        results.py(),
+        InputError::new_err(message),
+        position,
+    ))
+}
+
 #[pymethods]
 impl Pipeline {
     #[new]
@@ -69,12 +102,12 @@ impl Pipeline {
         &self,
         py: Python<'py>,
         request: Request<'py>,
-        out: Named<'py>,
+        out: Option<Named<'py>>,
         state: Option<&State>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let arguments = Arguments::new(&self.0, request)?;
-        let mut call = arguments.call(&self.0)?;
-        let mut buffers = Vec::new();
+        let (mut call, is_batched) = arguments.call(&self.0)?;
+        let (out, mut buffers) = (out.unwrap_or_default(), Vec::new());
         for (name, array) in &out {
             let call = &mut call;
             let ty = py
@@ -97,13 +130,17 @@ impl Pipeline {
         call.interrupt_when(Arc::new(signals::is_raised));
         let outputs = signals::detach(py, move || call.run())?.map_err(errors::of_call)?;
         warnings::issue(py)?;
-        let results = results::dict(py, outputs, arguments.is_batched())?;
+        let results = results::dict(py, outputs, is_batched)?;
         for ((name, array), _) in out
             .iter()
             .zip(&buffers)
             .filter(|(_, buffer)| !buffer.is_direct())
         {
-            array.set_item(py.Ellipsis(), results.get_item(name)?)?;
+            let result = results.get_item(name)?.expect("it was asked for");
+            if result.is_instance_of::<PyList>() {
+                return Err(unlike_item(name, &result)?);
+            }
+            array.set_item(py.Ellipsis(), result)?;
         }
         Ok(results)
     }
@@ -115,12 +152,16 @@ impl Pipeline {
         py: Python<'_>,
         request: Request<'_>,
     ) -> PyResult<(Vec<(String, f64, u64)>, String)> {
-        let (arguments, mut profile) = (Arguments::new(&self.0, request)?, Profile::new());
-        let mut call = arguments.call(&self.0)?;
-        call.interrupt_when(Arc::new(signals::is_raised));
+        let arguments = Arguments::new(&self.0, request)?;
+        let (mut cold, mut profile) = (Profile::new(), Profile::new());
+        let (mut call, _) = arguments.call(&self.0)?;
+        call.interrupt_when(Arc::new(signals::is_raised))
+            .profile(&mut cold);
         signals::detach(py, || call.run())?.map_err(errors::of_call)?;
         call.profile(&mut profile);
         signals::detach(py, || call.run())?.map_err(errors::of_call)?;
+        drop(call);
+        profile.take_preparation_of(cold);
         let rows = profile
             .rows()
             .iter()
@@ -130,7 +171,7 @@ impl Pipeline {
 
     fn explain(&self, py: Python<'_>, request: Request<'_>) -> PyResult<Explanation> {
         let arguments = Arguments::new(&self.0, request)?;
-        let call = arguments.call(&self.0)?;
+        let (call, _) = arguments.call(&self.0)?;
         py.detach(move || call.explain())
             .map(Explanation)
             .map_err(errors::of_call)
@@ -144,7 +185,7 @@ impl Pipeline {
         duration: Duration,
     ) -> PyResult<(String, f64, f64, f64, usize)> {
         let arguments = Arguments::new(&self.0, request)?;
-        let mut call = arguments.call(&self.0)?;
+        let (mut call, _) = arguments.call(&self.0)?;
         call.interrupt_when(Arc::new(signals::is_raised));
         let timed =
             signals::detach(py, move || call.benchmark(duration))?.map_err(errors::of_call)?;

@@ -4,7 +4,7 @@ use pixgraph::{Column, ColumnType, Element, List, Output, Outputs, Tensor};
 use pyo3::{
     prelude::*,
     sync::PyOnceLock,
-    types::{PyDict, PyList, PySlice},
+    types::{PyDict, PyList, PySlice, PyTuple},
 };
 
 use crate::buffers::Exported;
@@ -34,8 +34,25 @@ pub fn ndarray(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
 
 /// An array over the tensor's own memory.
 pub fn array(py: Python<'_>, tensor: Tensor) -> PyResult<Bound<'_, PyAny>> {
-    let (dims, dtype) = (tensor.shape().dims(), dtype_name(tensor.element()));
+    let (dims, dtype) = (
+        PyTuple::new(py, tensor.shape().dims())?,
+        dtype(py, tensor.element())?,
+    );
     ndarray(py)?.call1((dims, dtype, Exported::of_tensor(tensor)))
+}
+
+/// numpy's object for an element type. Looking one up by its name would take a good part of a small call.
+fn dtype(py: Python<'_>, element: Element) -> PyResult<&Py<PyAny>> {
+    static DTYPES: PyOnceLock<Vec<Py<PyAny>>> = PyOnceLock::new();
+    let all = DTYPES.get_or_try_init(py, || {
+        let dtype = py.import("numpy")?.getattr("dtype")?;
+        let each = Element::ALL
+            .iter()
+            .map(|&it| dtype.call1((dtype_name(it),)));
+        each.map(|dtype| dtype.map(Bound::unbind)).collect()
+    })?;
+    let position = Element::ALL.iter().position(|&known| known == element);
+    Ok(&all[position.expect("every type is listed")])
 }
 
 /// The items of every picture as one structured array, and the item at which each picture starts.

@@ -1,17 +1,21 @@
 //! Sequences of frames that run on the library's threads.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use pixgraph::{Error, Outputs};
 use pyo3::{prelude::*, types::PyDict};
 
 use crate::{
-    call::{Arguments, Data, Named, Request},
+    call::{Arguments, Named, Request},
     errors,
     frames::Frame,
+    inputs::Data,
     pipeline::Pipeline,
     results, signals, warnings,
 };
@@ -23,7 +27,10 @@ pub struct Stream {
     stream: Option<pixgraph::Stream>,
     /// Ends the runs of the frames in flight.
     stopped: Arc<AtomicBool>,
+    /// Whether a fixed input has a batch axis.
     is_batched: bool,
+    /// For each frame whose results are still to come, whether they have one.
+    in_flight: VecDeque<bool>,
 }
 
 /// A frame's results, or its exception. That is not raised, since results follow it.
@@ -34,7 +41,7 @@ impl Stream {
     #[new]
     fn new(py: Python<'_>, pipeline: &Pipeline, request: Request<'_>) -> PyResult<Self> {
         let arguments = Arguments::new(&pipeline.0, request)?;
-        let mut call = arguments.call(&pipeline.0)?;
+        let (mut call, is_batched) = arguments.call(&pipeline.0)?;
         let stopped = Arc::new(AtomicBool::new(false));
         let seen_by_all = stopped.clone();
         call.interrupt_when(Arc::new(move || {
@@ -50,7 +57,8 @@ impl Stream {
                 .map_err(errors::of_call)?
                 .into(),
             stopped,
-            is_batched: arguments.is_batched(),
+            is_batched,
+            in_flight: VecDeque::new(),
         })
     }
 
@@ -64,7 +72,8 @@ impl Stream {
             Err(_) => Data::new(&self.pipeline, name, value)?.into_frame(),
         };
         let frames = inputs.iter().map(frame).collect::<PyResult<Vec<_>>>()?;
-        self.is_batched |= frames.iter().any(|frame| frame.view().shape().is_batched());
+        let has_batch = frames.iter().any(|frame| frame.view().shape().is_batched());
+        self.in_flight.push_back(self.is_batched || has_batch);
         self.advance(py, |stream| stream.push(frames))
     }
 
@@ -97,11 +106,11 @@ impl Stream {
             .inspect_err(|_| self.close(py))?
             .unwrap_or_default();
         warnings::issue(py)?;
-        let object = |result| match result {
-            Ok(outputs) => results::dict(py, outputs, self.is_batched)
+        let object = |result| match (result, self.in_flight.pop_front()) {
+            (Ok(outputs), is_batched) => results::dict(py, outputs, is_batched == Some(true))
                 .map(Bound::<PyDict>::unbind)
                 .map(Py::into_any),
-            Err(error) => Ok(errors::of_call(error).into_value(py).into_any()),
+            (Err(error), _) => Ok(errors::of_call(error).into_value(py).into_any()),
         };
         finished.into_iter().map(object).collect()
     }

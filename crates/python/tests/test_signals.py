@@ -10,7 +10,7 @@ import time
 
 import numpy as np
 import pytest
-from conftest import noise, pipeline_of, require
+from conftest import COFFEE, noise, pipeline_of, require
 from numpy.testing import assert_array_equal
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
@@ -81,6 +81,16 @@ def test_ctrl_c_ends_each_long_call_and_the_pipeline_still_works(device, threads
             for _ in range(1000):
                 call(pipeline, image)
         check(pipeline)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_ends_a_batch_of_many_small_items_or_of_files(threads):
+    pipeline, _ = long_job("cpu", threads=threads)
+    with ctrl_c():
+        pipeline.run([np.zeros((3, 3 + n % 500), np.uint8) for n in range(200_000)])
+    with ctrl_c():
+        pipeline.run([COFFEE] * 20_000)
+    check(pipeline)
 
 
 def test_the_exception_of_any_handler_ends_a_map():

@@ -142,6 +142,7 @@ fn the_rows_of_a_profile_add_up() {
         "{ran:?}"
     );
     assert!(ran.stderr.contains("GB/s") && ran.stderr.contains("peaks"));
+    assert!(ran.stderr.contains("(plan)") && ran.stderr.contains("(bind)"));
 }
 
 #[test]

@@ -47,6 +47,23 @@ fn set_replaces_a_parameter() {
 }
 
 #[test]
+fn set_takes_a_matrix() {
+    let sandbox = Sandbox::new();
+    let graph = r#"(inputs: {"a": Image()}, params: {"m": [[1, 0, 0], [0, 1, 0]]},
+        nodes: {"moved": WarpAffine(input: "a", matrix: "$m")}, outputs: ["moved"])"#;
+    std::fs::write(sandbox.path("graph.ron"), graph).unwrap();
+    sandbox.image("a.png", "U8: 3 4 5");
+    let run = |value| {
+        sandbox.run(&format!(
+            "run graph.ron -i a.png -o out.npy --set m={value}"
+        ))
+    };
+    run("[[1,0,1],[0,1,0]]").done();
+    assert_eq!(sandbox.read("out.npy").bytes(), [0, 3, 4]);
+    run("[[1,0,1],[0,1]]").fails(2, "a matrix such as");
+}
+
+#[test]
 fn each_output_goes_to_its_own_file_whatever_their_order() {
     let sandbox = Sandbox::new();
     sandbox

@@ -2,10 +2,7 @@
 
 use std::{
     ops::Range,
-    sync::{
-        Mutex, OnceLock,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+    sync::{Mutex, OnceLock},
     time::Duration,
 };
 
@@ -114,12 +111,8 @@ fn bind_each(
     budget: &Budget,
 ) -> Result<Vec<Prepared>, Error> {
     let results: Vec<_> = firsts.iter().map(|_| OnceLock::new()).collect();
-    let (compiling, first_failure) = (Mutex::new(()), AtomicUsize::new(usize::MAX));
-    items.pipeline.host().for_each(firsts.len(), budget, &|n| {
-        // Only what comes after a failure is skipped, so the lowest bad item is always found.
-        if n > first_failure.load(Relaxed) {
-            return;
-        }
+    let compiling = Mutex::new(());
+    items.pipeline.until_failure(firsts.len(), budget, &|n| {
         let item = firsts[n];
         let result = match budget.check() {
             Ok(()) => (items.pipeline)
@@ -127,10 +120,7 @@ fn bind_each(
                 .map_err(|error| error.of_item(item)),
             Err(stop) => Err(DeviceError::stopped("cpu", stop).into()),
         };
-        if result.is_err() {
-            first_failure.fetch_min(n, Relaxed);
-        }
-        results[n].get_or_init(|| result);
+        results[n].get_or_init(|| result).is_ok()
     });
     let results = results.into_iter().map(OnceLock::into_inner);
     results

@@ -153,7 +153,7 @@ fn a_batch_of_no_items_has_sizes_only_if_its_inputs_do() {
         sized.tensor("out").unwrap().shape(),
         Shape::new(2, 1, 1).with_batch(0)
     );
-    let sizeless = call.input_each("a", [row(&[1]); 0]).run().unwrap();
+    let sizeless = call.input_each("a", Vec::<View>::new()).run().unwrap();
     assert_eq!(
         sizeless.iter().next().unwrap().1,
         &Output::Tensors(Vec::new())

@@ -1,5 +1,6 @@
 """Other libraries' images as numpy arrays over the same memory."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,8 @@ def _of_protocol(value: Any, what: str) -> NDArray[Any]:
         hint = f" of a type that numpy has ({error})" if hasattr(value, "__dlpack__") else ""
         if isinstance(value, int | float):
             hint = "; parameters go in `params`"
+        elif isinstance(value, tuple | set | Iterator):
+            hint = "; a batch for `run` is a list"
         raise InputError(
             f"{what} is of type {type(value).__name__}, but must be a numpy array, a Pillow image "
             f"or a tensor on the CPU{hint}"

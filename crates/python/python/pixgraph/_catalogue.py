@@ -17,7 +17,7 @@ _ANNOTATIONS = {
     "Integer": "int | str",
     "Number": "float | str",
     "Numbers": "float | str | Iterable[float | str]",
-    "Matrix": "Iterable[Iterable[float | str]]",
+    "Matrix": "str | Iterable[Iterable[float | str]]",
     "Bool": "bool",
     "Text": "str",
     "Choice": "str",

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from numbers import Integral
 from os import PathLike
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from . import _drawing, _native
 from ._errors import GraphError
@@ -59,8 +59,8 @@ class Graph:
         self._native.input(name, color, element, bits)
         return name
 
-    def param(self, name: str, default: float) -> str:
-        """Add a parameter, and return `"$name"`."""
+    def param(self, name: str, default: ArrayLike) -> str:
+        """Add a parameter, and return `"$name"`. It is a number, a list of numbers or a matrix."""
         self._native.param(name, default)
         return f"${name}"
 
@@ -82,8 +82,8 @@ class Graph:
         return self._native.inputs()
 
     @property
-    def params(self) -> dict[str, float]:
-        """The parameters, with their defaults."""
+    def params(self) -> dict[str, Any]:
+        """The parameters, with their defaults: numbers, lists, or lists of rows."""
         return dict(self._native.params())
 
     @property

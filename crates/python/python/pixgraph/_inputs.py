@@ -6,14 +6,15 @@ from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ._arrays import ELEMENTS, as_array, encoded
+from ._arrays import as_array, encoded
 from ._errors import InputError
 from ._pillow import is_pillow, pillow_input
 
-Params: TypeAlias = Mapping[str, float]
+Params: TypeAlias = Mapping[str, ArrayLike]
 Named: TypeAlias = list[tuple[str, object]]
-Request: TypeAlias = tuple[Named, Named, Sequence[str]]
+Request: TypeAlias = tuple[dict[str, Any], dict[str, Any] | None, Sequence[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,7 @@ class Yuv:
 
 
 def native_input(name: str, value: Any) -> object:
-    if type(value) is np.ndarray and value.dtype in ELEMENTS:
-        return value
+    """The extension calls this for all data but a numpy array that it can take as it is."""
     what = f"the input `{name}`"
     if isinstance(value, str | PathLike):
         return ("file", value)
@@ -67,10 +67,13 @@ def by_name(role: str, names: Sequence[str], given: Any) -> Mapping[str, Any]:
     return {names[0]: given}
 
 
-def merged(names: Sequence[str], positional: Any, named: Mapping[str, Any]) -> Mapping[str, Any]:
+def merged(names: Sequence[str], positional: Any, named: dict[str, Any]) -> dict[str, Any]:
     """The inputs of a call, from its positional argument and its keywords."""
     if positional is None:
         return named
+    # A small call would spend a tenth of its time on the general case.
+    if type(positional) is np.ndarray and len(names) == 1 and not named:
+        return {names[0]: positional}
     first = by_name("input", names, positional)
     for name in first.keys() & named.keys():
         raise InputError(f"the input `{name}` is given twice")
@@ -87,16 +90,14 @@ def output_names(outputs: Iterable[str] | None) -> list[str]:
     return names
 
 
-def settings(params: Params | None) -> Named:
-    if params is None:
-        return []
-    if not isinstance(params, Mapping):
+def settings(params: Params | None) -> dict[str, Any]:
+    if params is not None and not isinstance(params, Mapping):
         raise InputError(f"`params` is {params!r:.60}, but must map names to numbers")
-    return list(params.items())
+    return dict(params or {})
 
 
 def request(
-    inputs: Mapping[str, Any], params: Params | None, outputs: Iterable[str] | None
+    inputs: dict[str, Any], params: Params | None, outputs: Iterable[str] | None
 ) -> Request:
-    natives = [(name, native_input(name, value)) for name, value in inputs.items()]
-    return natives, settings(params), output_names(outputs)
+    values = params if params is None or type(params) is dict else settings(params)
+    return inputs, values, () if outputs is None else output_names(outputs)

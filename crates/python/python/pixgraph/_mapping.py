@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _native
 from ._errors import DeviceError, InputError
-from ._inputs import Named, by_name, native_input
+from ._inputs import Named, by_name
 
 
 def pushes(names: list[str], frames: Iterable[Any]) -> Iterator[Named]:
@@ -23,7 +23,7 @@ def pushes(names: list[str], frames: Iterable[Any]) -> Iterator[Named]:
 def _push(names: list[str], given: Mapping[str, Any]) -> Named:
     if set(given) != set(names):
         raise InputError(f"a frame has the inputs {list(given)}, but must have {names}")
-    return [(name, native_input(name, given[name])) for name in names]
+    return [(name, given[name]) for name in names]
 
 
 def streamed(stream: _native.Stream, frames: Iterator[Named]) -> Iterator[dict[str, Any]]:

@@ -71,21 +71,27 @@ class Pipeline:
         An image comes back as an array, and a list as a structured array. For a batch, a list is a
         Python list with one such array for each picture. Ctrl-C interrupts a long run.
 
+        A Python list for an input, or a parameter with a value for each item, makes a batch whose
+        items may differ in size. Item `k` is `results[name][k]`. Images of one size and type come as
+        one array, and others as a Python list.
+
         Args:
             inputs: A mapping of names to data, or the data of the only input. Keywords do too.
                 Data is an array of the axes (H,W), (H,W,C) or (N,H,W,C), a tensor on the CPU, a
                 Pillow image, a `Picture`, a `Yuv` frame or the path of a file. It is not copied,
                 so no other thread may change it during the run.
-            params: Values that replace the defaults of parameters.
+            params: Values that replace the defaults of parameters. A sequence or an array with one
+                more axis than the default has a value for each item.
             outputs: The outputs to compute. The default is all.
             out: A mapping of names to arrays for the results, or one array for the only output.
                 They may have any strides, but share no sample with each other or with an input.
         """
-        return self._run(request(merged(self._inputs, inputs, named), params, outputs), out, None)
+        call = request(merged(self._inputs, inputs, named), params, outputs)
+        return self._run(call, out, None)
 
     def _run(self, call: Request, out: Any, state: _native.State | None) -> Results:
         if out is None:
-            return self._native.run(call, (), state)
+            return self._native.run(call, None, state)
         inputs, params, outputs = call
         wanted = outputs or self._outputs
         targets = by_name("output", wanted, out)
@@ -149,7 +155,11 @@ class Pipeline:
         outputs: Iterable[str] | None = None,
         **named: Any,
     ) -> Profile:
-        """Time each fused group and transfer of a warm run."""
+        """Run twice, and time each fused group and transfer of the second run.
+
+        The rows `(plan)` and `(bind)` are those of the first. `(plan)` is 0 if the graph has been
+        compiled for such inputs, and `(bind)` if a recent call had these very sizes and values.
+        """
         call = request(merged(self._inputs, inputs, named), params, outputs)
         rows, table = self._native.profile(call)
         return Profile([ProfileRow(*row) for row in rows], table)
@@ -163,7 +173,10 @@ class Pipeline:
         outputs: Iterable[str] | None = None,
         **named: Any,
     ) -> Benchmark:
-        """Run for about a second, on data that is already on the device."""
+        """Run for about a second, on data that is already on the device.
+
+        A batch of unlike items is timed as `run` runs it, with its binding and its transfers.
+        """
         call = request(merged(self._inputs, inputs, named), params, outputs)
         return Benchmark(*self._native.benchmark(call, timedelta(seconds=1)))
 

@@ -56,7 +56,7 @@ class Explanation:
 
 @dataclass(frozen=True)
 class ProfileRow:
-    """One fused group, transfer or wait, and the bytes that it read and wrote."""
+    """Planning, binding, or one fused group, transfer or wait, and the bytes that it read and wrote."""
 
     name: str
     seconds: float

@@ -131,7 +131,7 @@ def Convert(input: str, dtype: DTypeLike, *, scale: float | str | None = None, o
         offset: What is added. The default is 0.
     """
 
-def Convolve(input: str, kernel: Iterable[Iterable[float | str]], *, divisor: float | str | None = None, offset: float | str | None = None, dtype: DTypeLike | None = None, border: str | None = None) -> Node:
+def Convolve(input: str, kernel: str | Iterable[Iterable[float | str]], *, divisor: float | str | None = None, offset: float | str | None = None, dtype: DTypeLike | None = None, border: str | None = None) -> Node:
     r"""A weighted sum of a window, as OpenCV's `filter2D`: the kernel is not mirrored.
 
     It starts from `offset`, adds each tap by a fused multiply-add in F32, and rounds once.
@@ -689,7 +689,7 @@ def Threshold(input: str, value: float | str, *, mode: str | None = None) -> Nod
             Binary.
     """
 
-def WarpAffine(input: str, matrix: Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
+def WarpAffine(input: str, matrix: str | Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""Turns, scales, shears and moves an image, as OpenCV's `warpAffine` does.
 
     Args:
@@ -705,7 +705,7 @@ def WarpAffine(input: str, matrix: Iterable[Iterable[float | str]], *, size: str
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
     """
 
-def WarpPerspective(input: str, matrix: Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
+def WarpPerspective(input: str, matrix: str | Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""Maps an image by a homography, as OpenCV's `warpPerspective` does.
 
     Args:

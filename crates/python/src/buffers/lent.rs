@@ -27,6 +27,10 @@ pub(super) fn element_of(buffer: &PyUntypedBuffer) -> Option<Element> {
         ElementType::Float { .. } => (true, true),
         _ => return None,
     };
+    // Big-endian.
+    if buffer.item_size() > 1 && matches!(buffer.format().to_bytes(), [b'>' | b'!', ..]) {
+        return None;
+    }
     let found = (is_float, is_signed, buffer.item_size());
     (Element::ALL.iter().copied()).find(|e| (e.is_float(), e.is_signed(), e.size()) == found)
 }
@@ -57,11 +61,8 @@ impl Lent {
     pub fn new(array: &Bound<'_, PyAny>, what: &dyn Fn() -> String) -> PyResult<Self> {
         // A numpy array lacks a buffer's shape only if it has no axes.
         let buffer = PyUntypedBuffer::get(array).map_err(|_| TensorError::Rank(0));
-        let dims = buffer
-            .as_ref()
-            .map_or(Vec::new(), |buffer| buffer.shape().to_vec());
-        let checked = buffer.and_then(Self::checked);
-        checked.map_err(|cause| {
+        buffer.and_then(Self::checked).map_err(|cause| {
+            let dims = PyUntypedBuffer::get(array).map_or(Vec::new(), |it| it.shape().to_vec());
             let hint = match dims[..] {
                 [.., 1..=4, _, last] if last > 4 => "; if its channels come first, move them last",
                 _ => "",

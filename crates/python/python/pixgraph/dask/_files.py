@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -11,9 +12,10 @@ from typing import Any
 import dask.bag
 import numpy as np
 
+from .. import _native
 from .._errors import FileError, GraphError, InputError
 from .._files import write_image
-from .._inputs import Params, by_name, output_names
+from .._inputs import Params, by_name, output_names, request
 from .._pipeline import Pipeline
 
 
@@ -63,7 +65,7 @@ def map_files(
     sources = [os.path.abspath(file) for file in files]
     task = _Task(pipeline, name, fixed, params, wanted, write, os.getcwd())
     task.require_distinct_files(sources)
-    bag: dask.bag.Bag = dask.bag.from_sequence(sources, npartitions=npartitions).map(task)
+    bag: dask.bag.Bag = dask.bag.from_sequence(sources, npartitions=npartitions).map_partitions(task)
     return bag
 
 
@@ -76,7 +78,7 @@ def _require_known(role: str, names: Iterable[str], known: Iterable[str]) -> Non
 class _Task:
     pipeline: Pipeline
     input: str
-    fixed: Mapping[str, Any]
+    fixed: dict[str, Any]
     params: Params | None
     outputs: list[str]
     write: Mapping[str, str]
@@ -96,16 +98,44 @@ class _Task:
                     raise InputError(f"a result of {source} would replace {taken[path]}: {path}")
                 taken[path] = f"a result of {source}"
 
-    def __call__(self, source: str) -> FileResult:
-        inputs = {**self.fixed, self.input: source}
+    def __call__(self, sources: Iterable[str]) -> list[FileResult]:
+        """Runs a partition as a stream, whose threads share the files and batch them for a GPU."""
+        call, sources = request(self.fixed, self.params, self.outputs), list(sources)
         try:
-            results = self.pipeline.run(inputs, params=self.params, outputs=self.outputs)
+            stream = _native.Stream(self.pipeline._native, call)
         except (FileError, InputError) as error:
-            return FileResult(source, {}, str(error))
+            return [FileResult(source, {}, str(error)) for source in sources]
+        done: dict[int, FileResult] = {}
+        in_flight: deque[int] = deque()
+
+        def finish(outcomes: Iterable[dict[str, Any] | Exception]) -> None:
+            for outcome in outcomes:
+                position = in_flight.popleft()
+                done[position] = self.result(sources[position], outcome)
+
+        try:
+            for position, source in enumerate(sources):
+                try:
+                    ready = stream.push([(self.input, source)])
+                except (FileError, InputError) as error:
+                    done[position] = self.result(source, error)
+                else:
+                    in_flight.append(position)
+                    finish(ready)
+            finish(stream.flush())
+        finally:
+            stream.close()
+        return [done[position] for position in range(len(sources))]
+
+    def result(self, source: str, outcome: dict[str, Any] | Exception) -> FileResult:
+        if isinstance(outcome, FileError | InputError):
+            return FileResult(source, {}, str(outcome))
+        if isinstance(outcome, Exception):
+            raise outcome
         for name, path in self.destinations(source).items():
-            _write(Path(path), results[name])
-            results[name] = path
-        return FileResult(source, results)
+            _write(Path(path), outcome[name])
+            outcome[name] = path
+        return FileResult(source, outcome)
 
 
 def _write(path: Path, result: Any) -> None:

@@ -1,0 +1,79 @@
+//! The arguments of a call.
+
+use pixgraph::{Call, Pipeline};
+use pyo3::{
+    prelude::*,
+    types::{PyDict, PyList, PyString},
+};
+
+use crate::{buffers::Lent, inputs::Data, params};
+
+pub type Named<'py> = Vec<(String, Bound<'py, PyAny>)>;
+/// Inputs and parameters by name, as the user gave them, and the names of the outputs that are wanted.
+pub type Request<'py> = (Bound<'py, PyDict>, Option<Bound<'py, PyDict>>, Vec<String>);
+
+enum Input {
+    One(Data),
+    /// For each item of a batch.
+    Each(Vec<Data>),
+}
+
+/// All that a call borrows.
+pub struct Arguments<'py> {
+    inputs: Vec<(Bound<'py, PyString>, Input)>,
+    params: Option<Bound<'py, PyDict>>,
+    outputs: Vec<String>,
+}
+
+impl<'py> Arguments<'py> {
+    pub fn new(pipeline: &Pipeline, (inputs, params, outputs): Request<'py>) -> PyResult<Self> {
+        let named = |(name, value): (Bound<'py, PyAny>, Bound<'py, PyAny>)| {
+            let name = name.cast_into::<PyString>()?;
+            let input = match value.is_instance_of::<PyList>() {
+                true => Input::Each(Data::of_items(pipeline, name.to_str()?, &value)?),
+                false => Input::One(Data::new(pipeline, name.to_str()?, &value)?),
+            };
+            Ok((name, input))
+        };
+        Ok(Self {
+            inputs: inputs.iter().map(named).collect::<PyResult<_>>()?,
+            params,
+            outputs,
+        })
+    }
+
+    /// The call, and whether its results have a batch axis.
+    pub fn call<'a>(&'a self, pipeline: &'a Pipeline) -> PyResult<(Call<'a>, bool)> {
+        let (mut call, mut is_batched) = (pipeline.call(), false);
+        for (name, input) in &self.inputs {
+            match input {
+                Input::One(data) => {
+                    let frame = data.view();
+                    is_batched |= frame.shape().is_batched();
+                    call.input(name.to_str()?, frame)
+                }
+                Input::Each(items) => {
+                    is_batched = true;
+                    call.input_each(name.to_str()?, items.iter().map(Data::view))
+                }
+            };
+        }
+        for (name, value) in self.params.iter().flatten() {
+            let name = name.cast::<PyString>()?.to_str()?;
+            let value = params::value(name, &value)?;
+            is_batched |= params::set(&mut call, pipeline.graph(), name, value)?;
+        }
+        for name in &self.outputs {
+            call.output(name);
+        }
+        Ok((call, is_batched))
+    }
+
+    pub fn lent(&self) -> impl Iterator<Item = &Lent> {
+        let all = self.inputs.iter().flat_map(|(_, input)| match input {
+            Input::One(data) => std::slice::from_ref(data),
+            Input::Each(items) => items,
+        });
+        all.flat_map(Data::lent)
+    }
+}
