@@ -34,6 +34,7 @@ impl Numbers {
     }
 
     /// The numbers of a table that is known to hold integers.
+    #[inline]
     pub fn ints(&self) -> &[i32] {
         match self {
             Self::Ints(values) => values,

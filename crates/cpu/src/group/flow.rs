@@ -87,9 +87,32 @@ pub(super) struct Input {
     pub y: Index,
     /// What lies above and below the line.
     pub border: ReadBorder,
+    /// If there is one, the fields above apply to that part of the line.
+    pub crop: Option<Crop>,
+}
+
+/// A rectangle that lies inside a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Crop {
+    /// Where these take coordinate 0 is its first column and its first row.
+    pub origin: [Index; 2],
+    pub height: Length,
 }
 
 impl Input {
+    /// The first column and row of its crop.
+    #[inline]
+    pub(super) fn origin(&self, program: &Program) -> [i64; 2] {
+        (self.crop).map_or([0; 2], |crop| {
+            crop.origin.map(|index| index.apply(0, program))
+        })
+    }
+
+    /// The height at which its border applies.
+    pub(super) fn height(&self, flow: &Flow) -> Length {
+        (self.crop).map_or(flow.lines[self.line].size.height, |crop| crop.height)
+    }
+
     pub(super) fn pointwise(line: LineId) -> Self {
         Self {
             line,
@@ -97,11 +120,12 @@ impl Input {
             columns: 1,
             y: Index::SAME,
             border: ReadBorder::Inside,
+            crop: None,
         }
     }
 
     pub(super) fn is_pointwise(&self) -> bool {
-        (self.x, self.y, self.columns) == (Index::SAME, Index::SAME, 1)
+        (self.x, self.y, self.columns, self.crop) == (Index::SAME, Index::SAME, 1, None)
     }
 }
 
@@ -109,9 +133,9 @@ impl Input {
 #[derive(Clone, Copy)]
 pub(super) struct Window {
     pub maker: TaskId,
-    pub first: Index,
+    /// The input that reads the first of them.
+    pub first: Input,
     pub rows: usize,
-    pub border: ReadBorder,
 }
 
 /// The rows of one part of a stack, such as the luma of a YUV frame. Each end is the step of a table.
@@ -138,6 +162,15 @@ impl Task {
             Work::Loop(own) => Some(own),
             _ => None,
         }
+    }
+
+    /// The columns or rows of an input's line that those of `span` read.
+    pub(super) fn reads(&self, input: &Input, axis: Axis, span: Span, program: &Program) -> Span {
+        let (first, len) = [(input.x, input.columns), (input.y, 1)][axis as usize];
+        let Span { start, end } =
+            footprint(first, len + self.further_taps(axis, program), span, program);
+        let origin = input.origin(program)[axis as usize];
+        Span::new(start + origin, end + origin)
     }
 
     /// How many further columns or rows its filter reads, after the first.
@@ -243,26 +276,22 @@ impl Flow {
     /// The task's inputs from ring buffers. Those that differ only in their row's offset form one window.
     pub(super) fn windows(&self, task: &Task) -> Vec<Window> {
         let mut windows = Vec::<Window>::new();
-        for &Input {
-            line, y, border, ..
-        } in &task.inputs
-        {
-            let Some(maker) = self.maker(line) else {
+        for &input in &task.inputs {
+            let Some(maker) = self.maker(input.line) else {
                 continue;
             };
-            let alike =
-                |w: &&mut Window| (w.maker, w.first.map, w.border) == (maker, y.map, border);
+            let kind = |maker, input: &Input| (maker, input.y.map, input.border, input.crop);
+            let alike = |own: &&mut Window| kind(own.maker, &own.first) == kind(maker, &input);
             match windows.iter_mut().find(alike) {
-                Some(window) => {
-                    let end = (window.first.offset + window.rows as i32).max(y.offset + 1);
-                    window.first.offset = window.first.offset.min(y.offset);
-                    window.rows = (end - window.first.offset) as usize;
+                Some(Window { first, rows, .. }) => {
+                    let end = (first.y.offset + *rows as i32).max(input.y.offset + 1);
+                    first.y.offset = first.y.offset.min(input.y.offset);
+                    *rows = (end - first.y.offset) as usize;
                 }
                 None => windows.push(Window {
                     maker,
-                    first: y,
+                    first: input,
                     rows: 1,
-                    border,
                 }),
             }
         }

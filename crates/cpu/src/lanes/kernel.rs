@@ -20,6 +20,7 @@ const MOST_CACHED: usize = 4096;
 /// The memory of one call.
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
+    /// The pointers for one row of the image, or for several, one after another.
     pub rows: &'a [*mut u8],
     pub scalars: &'a [Splat],
     pub frame: *mut u8,
@@ -70,7 +71,7 @@ impl Kernel {
         None
     }
 
-    /// Computes `pixels` pixels, and touches no others. With `stream`, it may store past the cache. After a
+    /// Computes `pixels` pixels of each row, and touches no others. With `stream`, it may store past the cache. After a
     /// call that may `stream`, the thread must call [`finish_stores`] before it hands the rows on.
     ///
     /// # Safety
@@ -81,7 +82,11 @@ impl Kernel {
     #[inline]
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
     pub(crate) unsafe fn run(&self, call: Call<'_>, pixels: usize, stream: bool) {
-        debug_assert_eq!(call.rows.len(), self.code.rows);
+        debug_assert!(call.rows.len().is_multiple_of(self.code.rows));
+        let calls = call
+            .rows
+            .chunks_exact(self.code.rows)
+            .map(|rows| Call { rows, ..call });
         #[cfg(target_arch = "x86_64")]
         if let Some(native) = self
             .native
@@ -89,10 +94,10 @@ impl Kernel {
             .filter(|native| pixels >= native.step())
         {
             // SAFETY: the caller's promises are passed on, and there is a whole step of pixels.
-            return unsafe { native.run(call, pixels, stream) };
+            return calls.for_each(|call| unsafe { native.run(call, pixels, stream) });
         }
         // SAFETY: the caller's promises are passed on.
-        unsafe { self.tape.run(&self.code, call, pixels) }
+        calls.for_each(|call| unsafe { self.tape.run(&self.code, call, pixels) });
     }
 }
 

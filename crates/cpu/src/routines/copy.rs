@@ -33,7 +33,7 @@ pub(crate) unsafe fn copy_strided(
     }
 }
 
-/// Copies bytes, with no call where they are one small pixel.
+/// Copies bytes, with no call where they are few.
 ///
 /// # Safety
 /// As for [`std::ptr::copy_nonoverlapping`].
@@ -41,11 +41,17 @@ pub(crate) unsafe fn copy_strided(
 pub(crate) unsafe fn copy_few(from: *const u8, to: *mut u8, bytes: usize) {
     // SAFETY: the caller's promises are passed on.
     unsafe {
+        // Two pieces of one length, which may overlap, cover any length up to twice that.
+        let both_ends = |len: usize| {
+            to.copy_from_nonoverlapping(from, len);
+            (to.add(bytes - len)).copy_from_nonoverlapping(from.add(bytes - len), len);
+        };
         match bytes {
-            1 => to.copy_from_nonoverlapping(from, 1),
-            2 => to.copy_from_nonoverlapping(from, 2),
-            3 => to.copy_from_nonoverlapping(from, 3),
-            4 => to.copy_from_nonoverlapping(from, 4),
+            1 => to.write(from.read()),
+            2..4 => both_ends(2),
+            4..8 => both_ends(4),
+            8..16 => both_ends(8),
+            16..=32 => both_ends(16),
             _ => to.copy_from_nonoverlapping(from, bytes),
         }
     }

@@ -47,10 +47,12 @@ impl AlignedBytes {
 }
 
 impl Memory for AlignedBytes {
+    #[inline]
     fn bytes(&self) -> &[u8] {
         &self.storage[self.start..][..self.len]
     }
 
+    #[inline]
     fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.storage[self.start..][..self.len]
     }

@@ -44,26 +44,38 @@ pub(super) fn repeats(
 
 impl BorderRun {
     /// # Safety
-    /// `buffer` holds a row that this run's task has just made, and `arena` is laid out for its strip.
+    /// Each buffer holds a row that this run's task has just made, and `arena` is laid out for its strip.
     #[inline(always)]
-    pub(in crate::group) unsafe fn write(&self, buffer: *mut u8, arena: *mut u8) {
-        let from = match self.from {
-            Origin::Row(offset) => buffer.wrapping_add(offset),
-            Origin::Constant(offset) => arena.wrapping_add(offset),
-        };
-        let (to, size) = (buffer.wrapping_add(self.to), self.pixel_bytes);
+    pub(in crate::group) unsafe fn write(
+        &self,
+        buffers: impl Iterator<Item = *mut u8>,
+        arena: *mut u8,
+    ) {
+        let ends = buffers.map(|buffer| {
+            let from = match self.from {
+                Origin::Row(offset) => buffer.wrapping_add(offset),
+                Origin::Constant(offset) => arena.wrapping_add(offset),
+            };
+            (from, buffer.wrapping_add(self.to))
+        });
+        let (pixels, step, size) = (self.pixels, self.step, self.pixel_bytes);
         // SAFETY: the layout has room for the border beside the row, and its sources lie elsewhere.
         unsafe {
-            let one_by_one = |size: usize| {
-                for n in 0..self.pixels {
-                    copy_few(from.offset(n as isize * self.step), to.add(n * size), size);
-                }
+            let one_by_one = |(from, to): (*mut u8, *mut u8), size: usize| {
+                (0..pixels)
+                    .for_each(|n| copy_few(from.offset(n as isize * step), to.add(n * size), size));
             };
-            match (self.pixels, size) {
-                (8.., 1) if self.step == 0 => to.write_bytes(from.read(), self.pixels),
-                (8.., _) if self.step == size as isize => copy_few(from, to, self.pixels * size),
-                (_, 1) => one_by_one(1),
-                _ => one_by_one(size),
+            match (pixels, size) {
+                (1, 1) => ends.for_each(|(from, to)| to.write(from.read())),
+                (1, _) => ends.for_each(|(from, to)| copy_few(from, to, size)),
+                _ if step == size as isize => {
+                    ends.for_each(|(from, to)| copy_few(from, to, pixels * size))
+                }
+                (8.., 1) if step == 0 => {
+                    ends.for_each(|(from, to)| to.write_bytes(from.read(), pixels))
+                }
+                (_, 1) => ends.for_each(|both| one_by_one(both, 1)),
+                _ => ends.for_each(|both| one_by_one(both, size)),
             }
         }
     }

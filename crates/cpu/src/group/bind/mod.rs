@@ -10,7 +10,7 @@ use pixgraph_ir::{AlignedBytes, Axis, IdVec, Numbers, Span, TensorError};
 use pixgraph_scheduler::Plan;
 use regions::Regions;
 pub(super) use regions::share;
-pub(super) use strip::{CursorLayout, Routine, Segment, Strip};
+pub(super) use strip::{CursorLayout, MOST_ROWS_AT_ONCE, Routine, Segment, Strip};
 pub(super) use tiling::{RING_BYTES, Tiling};
 
 use super::{

@@ -4,7 +4,7 @@ use pixgraph_ir::{Axis, IdVec, Program, ReadBorder, Rect, Span, TableId};
 use pixgraph_scheduler::Plan;
 
 use crate::{
-    group::flow::{Flow, Layer, Line, LineId, Store, Task, TaskId, footprint},
+    group::flow::{Flow, Layer, Line, LineId, Store, Task, TaskId},
     lanes::VECTOR_BYTES,
 };
 
@@ -32,10 +32,9 @@ impl Regions {
                     union(all, inside(&flow.lines[line], read[line], program))
                 }),
             };
-            let [more_columns, more_rows] = Axis::BOTH.map(|axis| task.further_taps(axis, program));
             for input in &task.inputs {
-                let x = footprint(input.x, input.columns + more_columns, own.x, program);
-                let y = footprint(input.y, 1 + more_rows, own.y, program);
+                let [x, y] =
+                    Axis::BOTH.map(|axis| task.reads(input, axis, own.along(axis), program));
                 read[input.line] = union(read[input.line], Rect { x, y });
             }
             computed[id] = own;

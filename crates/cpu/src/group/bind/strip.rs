@@ -17,7 +17,7 @@ use super::{
 use crate::{
     group::{
         Group,
-        flow::{Input, Line, LineId, Store, Task, TaskId, Work, footprint},
+        flow::{Input, Line, LineId, Store, Task, TaskId, Work},
     },
     lanes::{Finish, VECTOR_BYTES},
     routines::{Columns, Gatherer, OVERREAD_BYTES, Sources, Transposer, Weighing},
@@ -25,6 +25,9 @@ use crate::{
 
 /// A smaller result may stay in the cache, and bypassing that would take twice as long.
 const LEAST_UNCACHED_BYTES: usize = 16 << 20;
+
+/// A task does up to this many rows in one go.
+pub(in crate::group) const MOST_ROWS_AT_ONCE: usize = 64;
 
 #[derive(Default)]
 pub(in crate::group) struct Strip {
@@ -152,11 +155,13 @@ impl Layout<'_> {
         let (first_cursor, first_border) = (self.strip.cursors.len(), self.strip.borders.len());
 
         let overreads = is_padded || matches!(task.work, Work::ResampleX(_) | Work::ResampleY(..));
-        let more_columns = task.further_taps(Axis::X, program);
         for input in &task.inputs {
-            let read = footprint(input.x, input.columns + more_columns, columns, program);
+            let read = task.reads(input, Axis::X, columns, program);
             let outside = self.constant_row(input.line, input.border, read.len());
-            self.add_cursor(input.line, read, outside, overreads);
+            // It is for a copy of the last rows, at the same alignment.
+            let row_bytes = read.len() * flow.lines[input.line].pixel_bytes();
+            let spare_bytes = overreads.then_some(row_bytes + 2 * OVERREAD_BYTES + VECTOR_BYTES);
+            self.add_cursor(input.line, read, outside, spare_bytes);
         }
         let mut buffer_bytes = 0;
         for &line in &task.outputs {
@@ -164,7 +169,12 @@ impl Layout<'_> {
                 buffer_bytes = self.place_in_buffer(line, columns, buffer_bytes);
                 self.add_borders(line);
             }
-            self.add_cursor(line, columns, 0, is_padded);
+            self.add_cursor(
+                line,
+                columns,
+                0,
+                is_padded.then_some(MOST_ROWS_AT_ONCE * VECTOR_BYTES),
+            );
         }
 
         let first = &flow.lines[task.outputs[0]];
@@ -213,16 +223,22 @@ impl Layout<'_> {
         (self.origins[line] + column * self.group.flow.lines[line].pixel_bytes() as i64) as usize
     }
 
-    fn add_cursor(&mut self, id: LineId, columns: Span, outside: usize, goes_past_end: bool) {
-        let line = &self.group.flow.lines[id];
-        let needs_spare = goes_past_end && matches!(line.store, Store::Plane(_));
-        let spare_bytes = columns.len() * line.pixel_bytes() + 2 * OVERREAD_BYTES + VECTOR_BYTES;
+    fn add_cursor(
+        &mut self,
+        id: LineId,
+        columns: Span,
+        outside: usize,
+        spare_bytes: Option<usize>,
+    ) {
+        let is_plane = matches!(self.group.flow.lines[id].store, Store::Plane(_));
         let cursor = CursorLayout {
             line: id,
             columns,
             in_buffer: self.in_buffer(id, columns.start),
             outside,
-            spare: needs_spare.then(|| self.reserve(spare_bytes)),
+            spare: spare_bytes
+                .filter(|_| is_plane)
+                .map(|bytes| self.reserve(bytes)),
         };
         self.strip.cursors.push(cursor);
     }

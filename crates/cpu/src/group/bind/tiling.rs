@@ -4,6 +4,8 @@
 //! is the few rows of a band that all tasks get through before any goes on. The numbers come from sweeps
 //! on an EPYC with 2 threads and a Xeon with 16.
 
+use std::ops::RangeInclusive;
+
 use pixgraph_ir::{Axis, Program, Rect};
 
 use super::regions::Regions;
@@ -16,16 +18,17 @@ use crate::group::{
 const LEAST_SHARED_WORK: usize = 40_000;
 /// The ring buffers of one strip stay in the second-level cache. Strips narrow enough for the first level
 /// were slower: they cut up the rows in memory, and shorten every loop.
-pub(in crate::group) const RING_BYTES: usize = 256 << 10;
+pub(in crate::group) const RING_BYTES: usize = 384 << 10;
 const NARROWEST_STRIP: usize = 512;
 /// More bands than threads even out cores that run at different speeds.
 const BANDS_PER_THREAD: usize = 8;
 /// A band does at least this many times the work of its halo.
 const WORK_PER_HALO: usize = 3;
 const LOWEST_BAND: usize = 8;
-/// What one task writes in a turn is still in the first-level cache when the next reads it.
-const TURN_BYTES: usize = 16 << 10;
-const MOST_TURN_ROWS: usize = 32;
+/// What one task writes in a turn is still in the second-level cache when the next reads it. Turns short
+/// enough for the first level were slower, since each has a fixed cost for every task.
+const TURN_BYTES: usize = 128 << 10;
+const TURN_ROWS: RangeInclusive<usize> = 8..=64;
 /// Pointwise loops with no ring buffer take long turns, since each change of stream costs as much as tens
 /// of kilobytes. With no more than this, they still find each other's rows in the last-level cache.
 const POINTWISE_TURN_BYTES: usize = 4 << 20;
@@ -89,9 +92,8 @@ impl Tiling {
         let rows_within = |bytes: usize, of_all: usize| bytes * rows * strips / of_all.max(1);
         let turn_rows = match flow.tasks.values().iter().all(is_pointwise) {
             true => rows_within(POINTWISE_TURN_BYTES, totals.plane_bytes),
-            false if flow.tasks.len() == 1 => MOST_TURN_ROWS,
             false => rows_within(TURN_BYTES, totals.passed_bytes + totals.plane_bytes / 2)
-                .min(MOST_TURN_ROWS),
+                .clamp(*TURN_ROWS.start(), *TURN_ROWS.end()),
         };
         Self {
             strips,
@@ -106,18 +108,15 @@ impl Tiling {
 impl Totals {
     fn of(group: &Group, whole: &Regions, program: &Program) -> Self {
         let (flow, mut totals) = (&group.flow, Self::default());
-        // For each task, the rows that one row of a root needs of it, less one, and those that it keeps.
-        let mut halos = flow.tasks.map(|_| (0, 1));
+        // For each task, the rows that one row of a root needs of it, less one.
+        let mut halos = flow.tasks.map(|_| 0);
         for (id, task) in flow.tasks.iter().rev() {
-            let (Rect { x, y }, (halo, kept)) = (whole.computed[id], halos[id]);
+            let (Rect { x, y }, halo) = (whole.computed[id], halos[id]);
             for window in &group.windows[id] {
                 let rows = window.rows + task.further_taps(Axis::Y, program);
                 let made = whole.computed[window.maker].y.len();
-                let (own, own_kept) = &mut halos[window.maker];
-                *own = (*own)
-                    .max(halo * made / y.len().max(1) + rows - 1)
-                    .min(made);
-                *own_kept = (*own_kept).max(*own + 1);
+                let own = halo * made / y.len().max(1) + rows - 1;
+                halos[window.maker] = own.max(halos[window.maker]).min(made);
             }
             let row_work = row_work(flow, task, x.len(), program);
             totals.work += row_work * y.len();
@@ -127,7 +126,7 @@ impl Totals {
             if task.root.is_some() {
                 totals.plane_bytes += row_bytes * y.len();
             } else {
-                totals.ring_bytes += row_bytes * kept;
+                totals.ring_bytes += row_bytes * (halo + TURN_ROWS.start() / 2);
                 totals.passed_bytes += row_bytes * y.len();
             }
         }

@@ -1,14 +1,55 @@
-//! Removes the tasks that only copy rows from a ring buffer to a plane.
-//!
-//! Both passes swap outputs: the maker gets the plane, and the copy gets the ring buffer. Nothing reads
-//! that any more, so [`Flow::without_unread`] drops the copy.
+//! Removes the tasks that only copy rows. Each pass leaves the copy with an output that nothing reads, and
+//! [`Flow::without_unread`] then drops it.
 
 use std::mem;
 
-use pixgraph_ir::Index;
+use pixgraph_ir::{Index, Map};
 
 use super::Compiler;
-use crate::group::flow::{Flow, Input, Layer, LineId, Store, Task, TaskId, Work};
+use crate::group::flow::{Crop, Flow, Input, Layer, LineId, Store, Task, TaskId, Work};
+
+/// Lets the readers of a crop read the line that it is cut from, if they need no border beside its rows.
+pub(super) fn read_in_place(flow: &mut Flow, cx: &Compiler<'_>) {
+    let readers = flow.readers();
+    for id in flow.tasks.ids() {
+        let task = &flow.tasks[id];
+        let (&[read], &[copy], Some(own)) = (&task.inputs[..], &task.outputs[..], task.as_loop())
+        else {
+            continue;
+        };
+        let source = &flow.lines[read.line];
+        let is_shift = |index: Index| {
+            matches!(
+                index.map,
+                Map::SAME
+                    | Map::Shifted {
+                        reversed: false,
+                        ..
+                    }
+            )
+        };
+        if own.code.is_copy()
+            && matches!(flow.lines[copy].store, Store::Ring { border: None, .. })
+            && !matches!(source.store, Store::Table(..))
+            && (is_shift(read.x) && is_shift(read.y) && read.crop.is_none())
+            && cx.stays_inside(read.y, task.size.height, source.size.height)
+        {
+            let crop = Some(Crop {
+                origin: [read.x, read.y],
+                height: task.size.height,
+            });
+            for &reader in &readers[copy] {
+                for input in flow.tasks[reader]
+                    .inputs
+                    .iter_mut()
+                    .filter(|input| input.line == copy)
+                {
+                    (input.line, input.crop) = (read.line, crop);
+                }
+            }
+        }
+    }
+}
 
 /// Lets a task write to planes itself, if each of its outputs is only copied there.
 pub(super) fn write_in_place(flow: &mut Flow, cx: &Compiler<'_>) {
@@ -64,6 +105,7 @@ pub(super) fn read_back(flow: &mut Flow, cx: &Compiler<'_>) {
     }
 }
 
+/// Gives the plane to the maker, and the ring buffer to the copy.
 fn swap_outputs(flow: &mut Flow, maker: TaskId, number: usize, copy: TaskId) {
     let in_ring = flow.tasks[maker].outputs[number];
     flow.tasks[maker].outputs[number] = mem::replace(&mut flow.tasks[copy].outputs[0], in_ring);
@@ -101,7 +143,8 @@ fn is_needless_copy(task: &Task, maker: &Task, cx: &Compiler<'_>) -> bool {
         Work::Loop(own) => own.code.is_copy(),
         work => matches!(work, Work::Copy),
     };
-    let same_columns = read.x == Index::SAME && task.size.width == maker.size.width;
+    let same_columns =
+        (read.x, read.crop) == (Index::SAME, None) && task.size.width == maker.size.width;
     // These two make each row from the same row of their one input, so they can take over any row index.
     let any_rows = matches!(maker.work, Work::ResampleX(None) | Work::Reorder(_));
     is_copy && same_columns && (any_rows || copies_same_rows(task, maker, cx))

@@ -195,5 +195,6 @@ fn input_of(line: LineId, Read { x, y, border, .. }: Read) -> Input {
         columns: 1,
         y,
         border,
+        crop: None,
     }
 }

@@ -75,6 +75,7 @@ impl<'a> Compiler<'a> {
 
     fn flow(&self, stages: &[PlaneId]) -> Flow {
         let passes: [fn(&mut Flow, &Compiler<'_>); _] = [
+            copies::read_in_place,
             interleave::join_in_loops,
             interleave::split_in_loops,
             copies::write_in_place,

@@ -20,8 +20,8 @@ const LOW_BAND: usize = 64;
 /// In vector operations for 64 pixels: what fusion saves on each byte of a pixel, and what a gather costs.
 const SAVED_PER_BYTE: usize = 32;
 const GATHER_COST: usize = 192;
-/// With more bytes of ring buffers than this for each column, a 4K frame is cut into strips.
-const RING_BYTES_PER_COLUMN: usize = RING_BYTES / 4000;
+/// With more bytes of halo than this for each column, a 4K frame is cut into strips.
+const RING_BYTES_PER_COLUMN: usize = RING_BYTES / 6000;
 
 type Halos = HashMap<PlaneId, usize>;
 

@@ -3,14 +3,17 @@
 
 use std::ptr;
 
-use pixgraph_ir::{Axis, Index, Map, Program, ReadBorder};
+use pixgraph_ir::{Axis, Index, Map, Program, ReadBorder, Span};
 
 use super::{
     Tile,
     ring::{Entry, Ring, offset_of},
 };
 use crate::{
-    group::{bind::CursorLayout, flow::Store},
+    group::{
+        bind::CursorLayout,
+        flow::{Flow, Input, Store},
+    },
     lanes::VECTOR_BYTES,
     routines::OVERREAD_BYTES,
 };
@@ -20,7 +23,7 @@ pub(super) struct Cursor {
     /// The entries of the line's ring, or null if it lies in a plane or a table.
     ring: *const Entry,
     /// For a ring, the bytes from the start of a buffer to the cursor's first column.
-    in_buffer: usize,
+    pub in_buffer: usize,
     /// For a plane or a table: row 0, and the bytes to the next row and the next pixel.
     first: *mut u8,
     pub row_step: isize,
@@ -77,8 +80,14 @@ impl Cursor {
     }
 
     /// Makes it the cursor of an input.
-    pub(super) fn read_at(&mut self, index: Index, border: ReadBorder, program: &Program) {
-        (self.index, self.border) = (index, border);
+    pub(super) fn read_for(&mut self, input: &Input, flow: &Flow, program: &Program) {
+        let (index, [_, top]) = (input.y, input.origin(program));
+        (self.index, self.border) = (index, input.border);
+        self.height = input.height(flow).of(program);
+        match self.is_in_ring() {
+            true => self.ring = self.ring.wrapping_add(top as usize),
+            false => self.first = self.first.wrapping_offset(top as isize * self.row_step),
+        }
         self.linear = match index.map {
             Map::Scaled { times, over: 1 } => Some((times.into(), index.offset.into())),
             Map::Shifted { reversed, .. } => {
@@ -106,16 +115,44 @@ impl Cursor {
         }
     }
 
-    pub(super) fn is_in_ring(&self) -> bool {
+    fn is_in_ring(&self) -> bool {
         !self.ring.is_null()
     }
 
-    /// The row that the task's row `y` reads, before any border applies.
+    /// Writes the pointer for each of the task's `rows`, so many `further` rows down, to every `apart`th
+    /// place of `pointers`.
+    ///
+    /// # Safety
+    /// If the line is in a ring, those rows were requested in this turn.
     #[inline(always)]
-    pub(super) fn source_row(&self, y: i64, program: &Program) -> i64 {
-        match self.linear {
-            Some((factor, offset)) => y * factor + offset,
-            None => self.index.apply(y, program),
+    pub(super) unsafe fn aim(
+        &self,
+        (rows, further): (Span, i64),
+        (pointers, apart): (&mut [*mut u8], usize),
+        arena: *mut u8,
+        program: &Program,
+    ) {
+        assert!(pointers.len() > (rows.len() - 1) * apart);
+        let mut place = pointers.as_mut_ptr();
+        // SAFETY: there is a place for each row. The caller vouches for the rest.
+        unsafe {
+            let mut put = |pointer| {
+                place.write(pointer);
+                place = place.wrapping_add(apart);
+            };
+            let Some((factor, offset)) = self.linear else {
+                let row = |y| self.index.apply(y, program) + further;
+                return rows.iter().for_each(|y| put(self.anywhere(row(y), arena)));
+            };
+            let row = |y: i64| y * factor + offset + further;
+            let is_inside = |y| (row(y) as u64) < self.height as u64;
+            if self.tail == usize::MAX && is_inside(rows.start) && is_inside(rows.end - 1) {
+                // The compiler makes one tight loop for rings and one for planes.
+                rows.iter()
+                    .for_each(|y| put(self.row(row(y) as usize, arena)));
+            } else {
+                rows.iter().for_each(|y| put(self.anywhere(row(y), arena)));
+            }
         }
     }
 
@@ -124,7 +161,7 @@ impl Cursor {
     /// # Safety
     /// If the line is in a ring, the row was requested in this turn.
     #[inline(always)]
-    pub(super) unsafe fn input(&self, row: i64, arena: *mut u8) -> *mut u8 {
+    unsafe fn anywhere(&self, row: i64, arena: *mut u8) -> *mut u8 {
         let Some(row) = self.border.resolve(row, self.height) else {
             return arena.wrapping_add(self.outside);
         };
@@ -141,19 +178,12 @@ impl Cursor {
     #[inline(always)]
     pub(super) unsafe fn row(&self, row: usize, arena: *mut u8) -> *mut u8 {
         match self.is_in_ring() {
-            // SAFETY: the caller's promises are passed on.
-            true => unsafe { self.buffer(row, arena) }.wrapping_add(self.in_buffer),
+            true => {
+                // SAFETY: a ring has an entry for every row, and keeps them in one place for the whole tile.
+                let entry = unsafe { self.ring.add(row).read() };
+                arena.wrapping_add(offset_of(entry) + self.in_buffer)
+            }
             false => self.first.wrapping_offset(row as isize * self.row_step),
         }
-    }
-
-    /// The start of the ring's buffer that holds a row.
-    ///
-    /// # Safety
-    /// As for [`Cursor::row`], and the line is in a ring.
-    #[inline(always)]
-    pub(super) unsafe fn buffer(&self, row: usize, arena: *mut u8) -> *mut u8 {
-        // SAFETY: a ring has an entry for every row, and keeps them in one place for the whole tile.
-        arena.wrapping_add(offset_of(unsafe { self.ring.add(row).read() }))
     }
 }

@@ -35,7 +35,7 @@ use rows::TaskInTile;
 use super::{
     Binding, Group,
     bind::{Routine, Strip, share},
-    flow::{LineId, Store},
+    flow::{Input, LineId, Store},
 };
 use crate::{
     elements::fill_elements,
@@ -46,6 +46,9 @@ use crate::{
 
 /// So many rows of one task take well under a second.
 const ROWS_BETWEEN_CHECKS: usize = 128;
+
+/// The pointers of this many rows, inputs and outputs are worked out in one go.
+const POINTERS_AT_ONCE: usize = 256;
 
 /// What a thread keeps from tile to tile, so that a warm run allocates nothing.
 #[derive(Default)]
@@ -142,10 +145,12 @@ impl Tile<'_> {
             fill_elements(elements, row.element, row.value);
         }
         rings.resize_with(rings.len().max(flow.tasks.len()), Ring::default);
-        let mut most_pointers = self.strip.cursors.len();
+        let mut most_pointers = 0;
         for ((id, task), ring) in flow.tasks.iter().zip(&mut *rings) {
             ring.reset(task.root.map_or(task.size.height.of(self.program), |_| 0))?;
-            most_pointers = most_pointers.max(1 + task.further_taps(Axis::Y, self.program));
+            let pointers =
+                task.inputs.len() + task.outputs.len() + task.further_taps(Axis::Y, self.program);
+            most_pointers = most_pointers.max(pointers);
             if let Routine::Transpose(_, kept) = self.strip.segments[id].routine {
                 bytes[kept..][..size_of::<usize>()].fill(0);
             }
@@ -159,7 +164,7 @@ impl Tile<'_> {
                 .iter()
                 .zip(self.strip.segments[id].cursors.clone())
             {
-                cursors[position].read_at(input.y, input.border, self.program);
+                cursors[position].read_for(input, flow, self.program);
                 if self.strip.cursors[position].spare.is_some()
                     && let Store::Plane(plane) = flow.lines[input.line].store
                 {
@@ -168,7 +173,10 @@ impl Tile<'_> {
                 }
             }
         }
-        pointers.resize(most_pointers, arena);
+        pointers.resize(
+            pointers.len().max(most_pointers).max(POINTERS_AT_ONCE),
+            arena,
+        );
         Ok(())
     }
 
@@ -220,19 +228,25 @@ impl Tile<'_> {
             }
             for window in self.group.windows[id].iter().filter(|_| segment.lanes > 0) {
                 let maker = &mut makers[window.maker.index()];
-                let height = tasks[window.maker].size.height.of(program);
+                let (
+                    Input {
+                        y: index, border, ..
+                    },
+                    [_, origin],
+                ) = (window.first, window.first.origin(program));
+                let height = window.first.height(&self.group.flow).of(program);
                 let len = (window.rows + task.further_taps(Axis::Y, program)) as i64;
                 let mut before = Span::default();
                 for y in own.missing.iter().flat_map(|rows| rows.iter()) {
-                    let top = window.first.apply(y, program);
+                    let top = index.apply(y, program);
                     // A window that moves down has most of its rows from the one before.
                     let new = if before.iter().contains(&top) {
                         before.end
                     } else {
                         top
                     };
-                    let inside = (new..top + len).filter_map(|y| window.border.resolve(y, height));
-                    inside.for_each(|row| maker.request(row));
+                    let inside = (new..top + len).filter_map(|y| border.resolve(y, height));
+                    inside.for_each(|row| maker.request(row + origin as usize));
                     before = Span::new(top, top + len);
                 }
             }
@@ -245,14 +259,14 @@ impl Tile<'_> {
         let arena = workspace.arena.memory.bytes_mut().as_mut_ptr();
         for (id, ring) in self.group.flow.tasks.ids().zip(&mut workspace.rings) {
             let task = TaskInTile::new(self, id, &workspace.cursors, arena);
-            for &(mut rows) in &ring.missing {
-                while !rows.is_empty() {
-                    let most = self.binding.tiling.turn_rows.max(ROWS_BETWEEN_CHECKS);
-                    let now = Span::new(rows.start, rows.end.min(rows.start + most as i64));
+            for rows in &ring.missing {
+                let mut done = rows.start;
+                while done < rows.end {
                     // SAFETY: `start` has set up the tile, and the tasks run in their order.
-                    unsafe { task.compute(now, &mut workspace.pointers) };
-                    rows.start = now.end;
-                    workspace.rows_since_check += now.len();
+                    let count =
+                        unsafe { task.compute(Span::new(done, rows.end), &mut workspace.pointers) };
+                    done += count as i64;
+                    workspace.rows_since_check += count;
                     if workspace.rows_since_check >= ROWS_BETWEEN_CHECKS {
                         workspace.rows_since_check = 0;
                         self.budget.check()?;

@@ -6,10 +6,10 @@ use pixgraph_ir::{Axis, PlaneId, Span};
 use super::{Tile, cursor::Cursor};
 use crate::{
     group::{
-        bind::{Routine, Segment},
+        bind::{MOST_ROWS_AT_ONCE, Routine, Segment},
         flow::{Input, Task, TaskId, Work},
     },
-    lanes::{Call, Kernel},
+    lanes::{Call, VECTOR_BYTES},
     memory::{Place, channels_with},
     routines::{self, Weighing, copy_few},
 };
@@ -46,177 +46,198 @@ impl<'a> TaskInTile<'a> {
         }
     }
 
-    /// `pointers` has room for those of any task.
+    /// Computes the first of these rows, as many as `pointers` has room for, and says how many.
     ///
     /// # Safety
     /// The cursors and the arena are set up for this tile. The rows are the task's own in this turn, and all
     /// earlier tasks have computed theirs. See also the top of [`run`](super).
-    #[inline]
-    pub(super) unsafe fn compute(&self, rows: Span, pointers: &mut [*mut u8]) {
+    pub(super) unsafe fn compute(&self, rows: Span, pointers: &mut [*mut u8]) -> usize {
+        let (program, inputs) = (self.tile.program, self.inputs.len());
+        let taps = 1 + self.task.further_taps(Axis::Y, program);
+        let per_row = inputs * taps + self.outputs.len();
+        let is_one_row = self.is_one_long_row(rows);
+        let most = rows.len().min(MOST_ROWS_AT_ONCE);
+        let count = match most * per_row <= pointers.len() {
+            _ if is_one_row => 1,
+            true => most,
+            false => pointers.len() / per_row,
+        };
+        let aimed = Span::new(rows.start, rows.start + count as i64);
+        // A row of this table has a pointer for each tap of each input, and then for each output.
+        let table = &mut pointers[..count * per_row];
+        // SAFETY: the caller's promises are passed on. A task that computes no columns requests no rows.
+        unsafe {
+            let mut aim = |cursor: &Cursor, further: usize, column: usize| {
+                let places = (&mut table[column..], per_row);
+                cursor.aim((aimed, further as i64), places, self.arena, program);
+            };
+            for (number, cursor) in self.outputs.iter().enumerate() {
+                aim(cursor, 0, inputs * taps + number);
+            }
+            if self.segment.lanes > 0 {
+                for (number, cursor) in self.inputs.iter().enumerate() {
+                    (0..taps).for_each(|tap| aim(cursor, tap, number * taps + tap));
+                }
+                if is_one_row {
+                    self.call_loop(table, self.segment.lanes * rows.len());
+                    return rows.len();
+                }
+                self.work(rows.start as usize, table, per_row);
+            }
+            for run in &self.tile.strip.borders[self.segment.borders.clone()] {
+                let outputs = table[inputs * taps..].iter().step_by(per_row);
+                let buffers = outputs.map(|row| row.wrapping_sub(self.outputs[0].in_buffer));
+                run.write(buffers, self.arena);
+            }
+        }
+        count
+    }
+
+    /// Whether it is a loop whose pixels read only their own places, and all these rows lie end to end.
+    fn is_one_long_row(&self, rows: Span) -> bool {
+        let has_no_gaps = |cursor: &Cursor| {
+            cursor.row_step == cursor.bytes as isize && rows.end as usize <= cursor.height
+        };
+        (self.task.root.is_some() && self.task.as_loop().is_some() && self.segment.lanes > 0)
+            && self.task.inputs.iter().all(Input::is_pointwise)
+            && self.outputs.iter().chain(self.inputs).all(has_no_gaps)
+            && (self.segment.padded_lanes)
+                .is_none_or(|step| self.segment.lanes * rows.len() >= step)
+    }
+
+    /// Does the task's work on each row of a table of pointers. The first is row `top`.
+    ///
+    /// # Safety
+    /// As for [`TaskInTile::compute`], which made the table.
+    #[inline(always)]
+    unsafe fn work(&self, top: usize, table: &mut [*mut u8], per_row: usize) {
         let (Tile { strip, program, .. }, isa) = (*self.tile, self.tile.group.isa);
-        let (lanes, last) = (self.segment.lanes, self.inputs.len());
+        let (lanes, last) = (self.segment.lanes, per_row - 1);
         let source = || &self.tile.group.flow.lines[self.task.inputs[0].line];
-        // SAFETY: the caller's promises are passed on. Each routine gets its rows as its `Work` says.
+        let place = |plane: PlaneId| self.tile.memory.place(plane, self.tile.picture);
+        let rows = table.chunks_exact_mut(per_row);
+        // SAFETY: the caller's promises are passed on. Each routine gets its rows as its `Work` says. A
+        // padded row goes past its end by less than `OVERREAD_BYTES`, for which rings, tables and spare
+        // buffers have room.
         unsafe {
             match (&self.task.work, &self.segment.routine) {
-                _ if lanes == 0 => {}
-                (Work::Loop(_), _) => {
-                    let kernel = self.tile.group.kernels[self.id].as_ref();
-                    self.run_loop(kernel.expect("a loop has a kernel"), rows, pointers);
-                }
+                (Work::Loop(_), _) => match self.segment.padded_lanes {
+                    Some(padded) if self.task.root.is_some() => {
+                        self.loop_through_spares(top, table, padded)
+                    }
+                    padded => self.call_loop(table, padded.unwrap_or(lanes)),
+                },
                 (Work::Copy, _) => {
-                    let size = source().element.size();
-                    let step = match source().channels {
-                        1 => self.inputs[0].pixel_step,
-                        _ => size as isize,
-                    };
-                    self.each_row(rows, pointers, |_, p| {
-                        routines::copy_strided(p[0], step, p[1], size, lanes);
-                    });
+                    let (size, input) = (source().element.size(), &self.inputs[0]);
+                    match input.pixel_step == source().pixel_bytes() as isize
+                        || source().channels > 1
+                    {
+                        true => rows.for_each(|p| copy_few(p[0], p[1], input.bytes)),
+                        false => rows.for_each(|p| {
+                            routines::copy_strided(p[0], input.pixel_step, p[1], size, lanes);
+                        }),
+                    }
                 }
-                (Work::Split(shuffle), _) => {
-                    self.each_row(rows, pointers, |_, p| shuffle.run(p[0], &p[1..], lanes));
-                }
+                (Work::Split(shuffle), _) => rows.for_each(|p| shuffle.run(p[0], &p[1..], lanes)),
                 (Work::Join(shuffle), _) => {
-                    self.each_row(rows, pointers, |_, p| {
-                        shuffle.run(p[last], &p[..last], lanes)
-                    });
+                    rows.for_each(|p| shuffle.run(p[last], &p[..last], lanes))
                 }
                 (Work::Reorder(reorderer), _) => {
-                    self.each_row(rows, pointers, |_, p| reorderer.run(p[0], p[1], lanes));
+                    rows.for_each(|p| reorderer.run(p[0], p[1], lanes))
                 }
                 (_, &Routine::Columns(position)) => {
-                    let (columns, has_slack) =
-                        (&strip.columns[position].1, self.task.root.is_none());
-                    self.each_row(rows, pointers, |_, p| columns.run(p[0], p[1], has_slack));
+                    let has_slack = self.task.root.is_none();
+                    strip.columns[position]
+                        .1
+                        .run(table.as_chunks().0, has_slack);
                 }
                 (&Work::ResampleY(taps, finish), _) => {
-                    let (table, element) = (&program.taps[taps], source().element);
-                    let taps = &mut pointers[..1 + self.task.further_taps(Axis::Y, program)];
-                    for y in rows.iter() {
-                        let top = self.inputs[0].source_row(y, program);
-                        for (row, tap) in (top..).zip(&mut *taps) {
-                            *tap = self.inputs[0].input(row, self.arena);
-                        }
+                    for (first, p) in (top..).zip(rows) {
+                        let table = &program.taps[taps];
                         let weighing = Weighing {
                             table,
-                            first: y as usize,
+                            first,
                             finish,
                         };
-                        let to = self.outputs[0].row(y as usize, self.arena);
-                        routines::weigh_rows(isa, taps, element, weighing, to, lanes);
+                        routines::weigh_rows(
+                            isa,
+                            &p[..last],
+                            source().element,
+                            weighing,
+                            p[last],
+                            lanes,
+                        );
                     }
                 }
                 (&Work::Gather(plane, ..), Routine::Gather(gatherer)) => {
                     let second = channels_with(plane, program).nth(1).unwrap_or(plane);
-                    let [first, second] = [plane, second].map(|plane| self.place(plane));
+                    let [first, second] = [plane, second].map(place);
                     let apart = second.start.addr().wrapping_sub(first.start.addr()) as isize;
-                    self.each_row(rows, pointers, |_, p| gatherer.run(first, apart, p, lanes));
+                    rows.for_each(|p| gatherer.run(first, apart, p, lanes));
                 }
                 (&Work::Transpose(plane, _), Routine::Transpose(transposer, kept)) => {
-                    let (plane, kept) = (self.place(plane), self.arena.add(*kept));
-                    self.each_row(rows, pointers, |y, p| {
+                    let (plane, kept) = (place(plane), self.arena.add(*kept));
+                    for (y, p) in (top..).zip(rows) {
                         transposer.run(plane, y, self.segment.columns, p, kept);
-                    });
+                    }
                 }
                 (&Work::LookUp(plane), _) => {
-                    let Place { start, column, .. } = self.place(plane);
-                    self.each_row(rows, pointers, |_, p| {
-                        routines::look_up(isa, start, column as usize, p[0], p[1], lanes);
+                    let Place { start, column, .. } = place(plane);
+                    rows.for_each(|p| {
+                        routines::look_up(isa, start, column as usize, p[0], p[1], lanes)
                     });
                 }
                 (Work::ResampleX(_) | Work::Gather(..) | Work::Transpose(..), _) => {
                     unreachable!("the strip has made its routine")
                 }
             }
-            for run in &strip.borders[self.segment.borders.clone()] {
-                for y in rows.iter() {
-                    run.write(self.outputs[0].buffer(y as usize, self.arena), self.arena);
-                }
-            }
         }
     }
 
-    fn place(&self, plane: PlaneId) -> Place {
-        self.tile.memory.place(plane, self.tile.picture)
-    }
-
-    /// Calls `work` for each row, with a pointer for each input and then each output.
+    /// Calls the task's loop for each row of a table of pointers.
     ///
     /// # Safety
-    /// As for [`TaskInTile::compute`].
+    /// As for [`TaskInTile::work`], and each row has room for so many lanes.
     #[inline(always)]
-    unsafe fn each_row(
-        &self,
-        rows: Span,
-        pointers: &mut [*mut u8],
-        mut work: impl FnMut(usize, &mut [*mut u8]),
-    ) {
-        let pointers = &mut pointers[..self.inputs.len() + self.outputs.len()];
-        for y in rows.iter() {
-            let (from, to) = pointers.split_at_mut(self.inputs.len());
-            // SAFETY: these are the rows that were requested for `y`.
-            unsafe {
-                for (pointer, cursor) in from.iter_mut().zip(self.inputs) {
-                    *pointer = cursor.input(cursor.source_row(y, self.tile.program), self.arena);
-                }
-                for (pointer, cursor) in to.iter_mut().zip(self.outputs) {
-                    *pointer = cursor.row(y as usize, self.arena);
-                }
-            }
-            work(y as usize, pointers);
-        }
-    }
-
-    /// # Safety
-    /// As for [`TaskInTile::compute`].
-    #[inline(always)]
-    unsafe fn run_loop(&self, kernel: &Kernel, rows: Span, pointers: &mut [*mut u8]) {
-        let (segment, first_output) = (self.segment, self.inputs.len());
-        let scalars = &self.tile.binding.scalars[segment.scalars.clone()];
-        let frame = self.arena.wrapping_add(self.tile.strip.frame);
-        // SAFETY: the caller's promises are passed on. A padded row goes past its end by less than
-        // `OVERREAD_BYTES`, for which rings, tables and spare buffers have room.
-        unsafe {
-            let run = |rows: &[*mut u8], lanes| {
-                let call = Call {
-                    rows,
-                    scalars,
-                    frame,
-                };
-                kernel.run(call, lanes, segment.bypasses_cache);
-            };
-            match segment.padded_lanes {
-                _ if rows.len() > 1 && self.is_one_long_row(rows) => {
-                    let cursors = self.inputs.iter().chain(self.outputs);
-                    for (pointer, cursor) in pointers.iter_mut().zip(cursors) {
-                        *pointer = cursor.row(rows.start as usize, self.arena);
-                    }
-                    let pointers = &pointers[..first_output + self.outputs.len()];
-                    run(pointers, segment.lanes * rows.len());
-                }
-                Some(lanes) if self.task.root.is_some() => self.each_row(rows, pointers, |y, p| {
-                    for (pointer, cursor) in p[first_output..].iter_mut().zip(self.outputs) {
-                        *pointer = self.arena.add(cursor.spare);
-                    }
-                    run(p, lanes);
-                    for (&spare, cursor) in p[first_output..].iter().zip(self.outputs) {
-                        copy_few(spare, cursor.row(y, self.arena), cursor.bytes);
-                    }
-                }),
-                padded => self.each_row(rows, pointers, |_, p| {
-                    run(p, padded.unwrap_or(segment.lanes));
-                }),
-            }
-        }
-    }
-
-    /// Whether each pixel reads only its own place, and all these rows lie end to end.
-    fn is_one_long_row(&self, rows: Span) -> bool {
-        let has_no_gaps = |cursor: &Cursor| {
-            cursor.row_step == cursor.bytes as isize && rows.end as usize <= cursor.height
+    unsafe fn call_loop(&self, table: &[*mut u8], lanes: usize) {
+        let kernel = self.tile.group.kernels[self.id].as_ref();
+        let call = Call {
+            rows: table,
+            scalars: &self.tile.binding.scalars[self.segment.scalars.clone()],
+            frame: self.arena.wrapping_add(self.tile.strip.frame),
         };
-        self.outputs.iter().chain(self.inputs).all(has_no_gaps)
-            && self.task.inputs.iter().all(Input::is_pointwise)
+        // SAFETY: the caller's promises are passed on.
+        unsafe {
+            (kernel.expect("a loop has a kernel")).run(call, lanes, self.segment.bypasses_cache)
+        };
+    }
+
+    /// The same for a root whose rows are padded. It writes each to a spare buffer, and copies what belongs.
+    ///
+    /// # Safety
+    /// As for [`TaskInTile::work`].
+    unsafe fn loop_through_spares(&self, top: usize, table: &mut [*mut u8], lanes: usize) {
+        let (inputs, outputs) = (self.inputs.len(), self.outputs.len());
+        let spare = |cursor: &Cursor, row: usize| {
+            self.arena.wrapping_add(cursor.spare + row * VECTOR_BYTES)
+        };
+        for (number, row) in table.chunks_exact_mut(inputs + outputs).enumerate() {
+            for (pointer, cursor) in row[inputs..].iter_mut().zip(self.outputs) {
+                *pointer = spare(cursor, number);
+            }
+        }
+        // SAFETY: a step of a loop stores one vector at most in each output, and there is a spare for each row.
+        unsafe {
+            self.call_loop(table, lanes);
+            for cursor in self.outputs {
+                for row in 0..table.len() / (inputs + outputs) {
+                    copy_few(
+                        spare(cursor, row),
+                        cursor.row(top + row, self.arena),
+                        cursor.bytes,
+                    );
+                }
+            }
+        }
     }
 }

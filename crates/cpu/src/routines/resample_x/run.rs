@@ -1,4 +1,4 @@
-//! Follows the tables of [`Columns`] along one row.
+//! Follows the tables of [`Columns`] along rows.
 
 use pixgraph_ir::{Element, Memory as _};
 
@@ -12,20 +12,23 @@ use crate::{
     routines::simd::{Rounding, Simd, dispatch},
 };
 
-/// Some blocks of a row, and the vectors that belong to them.
+/// So many rows share each load from the tables.
+const ROWS_ABREAST: usize = 4;
+
+/// Some blocks, the vectors that belong to them, and the source and the target of each row.
 #[derive(Clone, Copy)]
 struct Pass<'a> {
     blocks: &'a [Block],
     vectors: *const u8,
-    from: *const u8,
-    to: *mut u8,
+    rows: &'a [[*mut u8; 2]],
 }
 
 impl Columns {
     /// # Safety
-    /// `from` holds every tap, and then [`OVERREAD_BYTES`](super::OVERREAD_BYTES) that may be read. `to`
-    /// has room for every result, and for one more vector if it `has_slack`.
-    pub(crate) unsafe fn run(&self, from: *const u8, to: *mut u8, has_slack: bool) {
+    /// Each of `rows` is a source and a target. The source holds every tap, and then
+    /// [`OVERREAD_BYTES`](super::OVERREAD_BYTES) that may be read. The target has room for every result, and
+    /// for one more vector if it `has_slack`.
+    pub(crate) unsafe fn run(&self, rows: &[[*mut u8; 2]], has_slack: bool) {
         let whole = if has_slack {
             self.blocks.len()
         } else {
@@ -39,24 +42,23 @@ impl Columns {
             self.follow(Pass {
                 blocks,
                 vectors,
-                from,
-                to,
+                rows,
             });
-            let Some(start) = last_blocks
-                .first()
-                .map(|block| block.first_result as usize * self.result_size)
-            else {
+            let Some(first) = last_blocks.first() else {
                 return;
             };
+            let [start, end] =
+                [first.first_result as usize, self.results].map(|n| n * self.result_size);
+            let vectors = vectors.add(self.vectors.bytes().len() / self.blocks.len() * whole);
             let mut last = [0; 2 * VECTOR_BYTES];
-            self.follow(Pass {
-                blocks: last_blocks,
-                vectors: vectors.add(self.vectors.bytes().len() / self.blocks.len() * whole),
-                from,
-                to: last.as_mut_ptr().wrapping_sub(start),
-            });
-            (to.add(start))
-                .copy_from_nonoverlapping(last.as_ptr(), self.results * self.result_size - start);
+            for &[from, to] in rows {
+                self.follow(Pass {
+                    blocks: last_blocks,
+                    vectors,
+                    rows: &[[from, last.as_mut_ptr().wrapping_sub(start)]],
+                });
+                (to.add(start)).copy_from_nonoverlapping(last.as_ptr(), end - start);
+            }
         }
     }
 
@@ -64,34 +66,59 @@ impl Columns {
     unsafe fn follow(&self, pass: Pass<'_>) {
         let columns = self;
         // SAFETY: the caller's promises are passed on.
-        unsafe { dispatch!(self.isa, by_loading(columns: &Columns, pass: Pass<'_>)) }
+        unsafe { dispatch!(self.isa, by_rows(columns: &Columns, pass: Pass<'_>)) }
     }
 }
 
 #[inline(always)]
-unsafe fn by_loading<V: Simd>(columns: &Columns, pass: Pass<'_>) {
+unsafe fn by_rows<V: Simd>(columns: &Columns, pass: Pass<'_>) {
+    let (abreast, rest) = pass.rows.as_chunks::<ROWS_ABREAST>();
     // SAFETY: the caller's promises are passed on.
     unsafe {
-        match columns.loading {
-            Loading::Narrow => by_sum::<V, false, false>(columns, pass),
-            Loading::Wide => by_sum::<V, true, false>(columns, pass),
-            Loading::Gather => by_sum::<V, false, true>(columns, pass),
+        for &rows in abreast {
+            by_loading::<V, ROWS_ABREAST>(columns, pass, rows);
+        }
+        for &row in rest {
+            by_loading::<V, 1>(columns, pass, [row]);
         }
     }
 }
 
 #[inline(always)]
-unsafe fn by_sum<V: Simd, const WIDE: bool, const GATHER: bool>(columns: &Columns, pass: Pass<'_>) {
+unsafe fn by_loading<V: Simd, const ROWS: usize>(
+    columns: &Columns,
+    pass: Pass<'_>,
+    rows: [[*mut u8; 2]; ROWS],
+) {
+    // SAFETY: the caller's promises are passed on.
+    unsafe {
+        match columns.loading {
+            Loading::Narrow => by_sum::<V, ROWS, false, false>(columns, pass, rows),
+            Loading::Wide => by_sum::<V, ROWS, true, false>(columns, pass, rows),
+            Loading::Gather => by_sum::<V, ROWS, false, true>(columns, pass, rows),
+        }
+    }
+}
+
+#[inline(always)]
+#[allow(clippy::needless_range_loop)] // closures would lose the instruction set
+unsafe fn by_sum<V: Simd, const ROWS: usize, const WIDE: bool, const GATHER: bool>(
+    columns: &Columns,
+    pass: Pass<'_>,
+    rows: [[*mut u8; 2]; ROWS],
+) {
     let Pass {
         blocks,
         mut vectors,
-        from,
-        to,
+        ..
     } = pass;
-    let (element, tap_bytes) = (columns.element, columns.tap_bytes);
+    let (element, tap_bytes, result_size) =
+        (columns.element, columns.tap_bytes, columns.result_size);
     let size = element.size().min(4);
-    let result_size = columns.result_size;
-    let target = |block: &Block| to.wrapping_add(block.first_result as usize * result_size);
+    let from = |row: usize, offset: usize| rows[row][0].wrapping_add(offset).cast_const();
+    let to = |row: usize, block: Block| {
+        rows[row][1].wrapping_add(block.first_result as usize * result_size)
+    };
     // SAFETY: `vectors` moves on in the order in which `Columns::new` made them. Windows and offsets
     // start at taps, and the caller vouches for the bytes after those, and for the targets.
     unsafe {
@@ -112,36 +139,54 @@ unsafe fn by_sum<V: Simd, const WIDE: bool, const GATHER: bool>(columns: &Column
             };
         }
         macro_rules! sum_floats {
-            ($steps:expr, |$sums:ident, $weights:ident, $tap:ident| $add:expr) => {
-                for block in blocks {
-                    let (control, mut $sums) = (next!(), V::splat(0));
+            ($steps:expr, |$sum:ident, $weights:ident, $tap:ident| $add:expr) => {
+                for &block in blocks {
+                    let (control, mut sums) = (next!(), [V::splat(0); ROWS]);
                     for step in 0..$steps {
-                        let ($tap, $weights) =
-                            (tap!(from.add(step * tap_bytes), block, control), next!());
-                        $sums = $add;
+                        let $weights = next!();
+                        for row in 0..ROWS {
+                            let ($sum, $tap) =
+                                (sums[row], tap!(from(row, step * tap_bytes), block, control));
+                            sums[row] = $add;
+                        }
                     }
-                    $sums.store_narrowed(target(block), 4);
+                    for row in 0..ROWS {
+                        sums[row].store_narrowed(to(row, block), 4);
+                    }
                 }
             };
         }
         match columns.sum {
+            // The sums that shuffle never gather, and the one that gathers never shuffles.
+            Sum::Copy | Sum::Bytes { .. } if GATHER => unreachable!(),
+            Sum::CopyByLane if !GATHER => unreachable!(),
             Sum::Copy => {
-                for block in blocks {
-                    V::pick::<WIDE, false>(from, block.windows, next!())
-                        .store_narrowed(target(block), 4);
+                for &block in blocks {
+                    let control = next!();
+                    for row in 0..ROWS {
+                        V::pick::<WIDE, false>(from(row, 0), block.windows, control)
+                            .store_narrowed(to(row, block), 4);
+                    }
                 }
             }
             Sum::CopyByLane => {
-                for block in blocks {
-                    V::gather(from, next!()).store_narrowed(target(block), size);
+                for &block in blocks {
+                    let offsets = next!();
+                    for row in 0..ROWS {
+                        V::gather(from(row, 0), offsets).store_narrowed(to(row, block), size);
+                    }
                 }
             }
             Sum::Bytes { shift } => {
-                for block in blocks {
-                    let pairs = V::pick::<WIDE, false>(from, block.windows, next!());
-                    let (upper, lower) = (pairs.dot_bytes(next!()), pairs.dot_bytes(next!()));
-                    // Neither half of a lane carries into the other.
-                    (upper.add(lower.shift_halves_right(shift))).store_narrowed(target(block), 4);
+                for &block in blocks {
+                    let (control, upper, lower) = (next!(), next!(), next!());
+                    for row in 0..ROWS {
+                        let pairs = V::pick::<WIDE, false>(from(row, 0), block.windows, control);
+                        // Neither half of a lane carries into the other.
+                        let sum = (pairs.dot_bytes(upper))
+                            .add(pairs.dot_bytes(lower).shift_halves_right(shift));
+                        sum.store_narrowed(to(row, block), 4);
+                    }
                 }
             }
             Sum::Pairs {
@@ -150,46 +195,62 @@ unsafe fn by_sum<V: Simd, const WIDE: bool, const GATHER: bool>(columns: &Column
                 finish,
             } => {
                 let rounding = Rounding::<V>::new(finish);
-                for block in blocks {
-                    let (control, mut low, mut high) = (next!(), rounding.bias, V::splat(0));
+                for &block in blocks {
+                    let (control, mut low, mut high) =
+                        (next!(), [rounding.bias; ROWS], [V::splat(0); ROWS]);
                     for step in 0..steps {
-                        let first = from.add(2 * step * tap_bytes);
-                        let pair = match GATHER {
-                            true => gather_pair(first, control, tap_bytes),
-                            false => tap!(first, block, control),
-                        };
-                        low = low.add(pair.dot_halves(next!()));
-                        if split {
-                            high = high.add(pair.dot_halves(next!()));
+                        let (lower, upper) = (next!(), if split { next!() } else { V::splat(0) });
+                        for row in 0..ROWS {
+                            let first = from(row, 2 * step * tap_bytes);
+                            let pair = match GATHER {
+                                true => gather_pair(first, control, tap_bytes),
+                                false => tap!(first, block, control),
+                            };
+                            low[row] = low[row].add(pair.dot_halves(lower));
+                            high[row] = high[row].add(pair.dot_halves(upper));
                         }
                     }
-                    rounding.store(low.add(high.shift_left(LOW_BITS)), target(block), 0);
+                    for row in 0..ROWS {
+                        rounding.store(
+                            low[row].add(high[row].shift_left(LOW_BITS)),
+                            to(row, block),
+                            0,
+                        );
+                    }
                 }
             }
             Sum::Words { steps } => {
-                for block in blocks {
-                    let (control, mut sums) = (next!(), V::splat(0));
+                for &block in blocks {
+                    let (control, mut sums) = (next!(), [V::splat(0); ROWS]);
                     for step in 0..steps {
-                        let word = match GATHER {
-                            true => V::gather(from.add(4 * step), control),
-                            false => {
-                                V::pick::<WIDE, false>(from.add(4 * step), block.windows, control)
+                        let weights = [next!(), next!(), next!(), next!()];
+                        for row in 0..ROWS {
+                            let word = match GATHER {
+                                true => V::gather(from(row, 4 * step), control),
+                                false => V::pick::<WIDE, false>(
+                                    from(row, 4 * step),
+                                    block.windows,
+                                    control,
+                                ),
+                            };
+                            for byte in 0..4 {
+                                let tap =
+                                    word.shift_right_signed(8 * byte as u32).and(V::splat(0xff));
+                                sums[row] = sums[row].add_product(weights[byte], tap.to_float());
                             }
-                        };
-                        for byte in 0..4 {
-                            let tap = word.shift_right_signed(8 * byte).and(V::splat(0xff));
-                            sums = sums.add_product(next!(), tap.to_float());
                         }
                     }
-                    sums.store_narrowed(target(block), 4);
+                    for row in 0..ROWS {
+                        sums[row].store_narrowed(to(row, block), 4);
+                    }
                 }
             }
             Sum::Floats { steps } if matches!(element, Element::U8 | Element::U16) => {
-                sum_floats!(steps, |sums, weights, tap| sums
+                sum_floats!(steps, |sum, weights, tap| sum
                     .add_product(weights, tap.to_float()));
             }
             Sum::Floats { steps } => {
-                sum_floats!(steps, |sums, weights, tap| sums
+                sum_floats!(steps, |sum, weights, tap| sum
                     .add_weighted(weights, tap.element_to_float(element)));
             }
         }
