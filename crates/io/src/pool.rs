@@ -7,6 +7,8 @@ use pixgraph_ir::{AlignedBytes, Element, ForkSafeMutex, Memory, Shape, Tensor, T
 
 type Allocate = dyn Fn(usize) -> Result<Box<dyn Memory>, TensorError> + Send + Sync;
 
+const FRUGAL_SPARE_BLOCKS: usize = 2;
+
 /// Lends memory, and takes it back when the tensor that holds it is dropped.
 ///
 /// Fresh memory costs a page fault every 4 KiB, and pinned memory far more, so a stream draws all its
@@ -16,6 +18,8 @@ pub struct Pool(Arc<Shared>);
 
 struct Shared {
     allocate: Box<Allocate>,
+    /// See [`Pool::frugal`].
+    is_frugal: bool,
     spare: ForkSafeMutex<Vec<Box<dyn Memory>>>,
 }
 
@@ -30,8 +34,21 @@ impl Pool {
     pub fn new(
         allocate: impl Fn(usize) -> Result<Box<dyn Memory>, TensorError> + Send + Sync + 'static,
     ) -> Self {
+        Self::with(Box::new(allocate), false)
+    }
+
+    /// A pool for tensors that a user may keep for long, and in any number. It holds at most two spare
+    /// blocks, and lends none that is over twice the size asked for.
+    pub fn frugal(
+        allocate: impl Fn(usize) -> Result<Box<dyn Memory>, TensorError> + Send + Sync + 'static,
+    ) -> Self {
+        Self::with(Box::new(allocate), true)
+    }
+
+    fn with(allocate: Box<Allocate>, is_frugal: bool) -> Self {
         Self(Arc::new(Shared {
-            allocate: Box::new(allocate),
+            allocate,
+            is_frugal,
             spare: ForkSafeMutex::default(),
         }))
     }
@@ -60,9 +77,17 @@ impl Pool {
         let mut spare = self.0.spare();
         let sizes = spare.iter().map(|block| block.bytes().len()).enumerate();
         // Of equals, the last one back is the likeliest to be in cache.
-        let fits = sizes.rev().filter(|&(_, size)| size >= len);
+        let most = if self.0.is_frugal {
+            len.saturating_mul(2)
+        } else {
+            usize::MAX
+        };
+        let fits = sizes.rev().filter(|(_, size)| (len..=most).contains(size));
         let Some((best, _)) = fits.min_by_key(|&(_, size)| size) else {
-            spare.pop();
+            // A frugal pool cannot pile up blocks, and this one may be waiting for another output.
+            if !self.0.is_frugal {
+                spare.pop();
+            }
             return None;
         };
         Some(spare.remove(best))
@@ -102,7 +127,11 @@ impl Drop for Lent {
     fn drop(&mut self) {
         if let Some(home) = self.home.upgrade() {
             let block = std::mem::replace(&mut self.block, Box::new(Vec::<u8>::new()));
-            home.spare().push(block);
+            let mut spare = home.spare();
+            spare.push(block);
+            if home.is_frugal && spare.len() > FRUGAL_SPARE_BLOCKS {
+                spare.remove(0);
+            }
         }
     }
 }
@@ -117,6 +146,15 @@ mod tests {
         let address = pool.memory(100).unwrap().bytes().as_ptr();
         let again = pool.memory(60).unwrap();
         assert_eq!((again.bytes().as_ptr(), again.bytes().len()), (address, 60));
+    }
+
+    #[test]
+    fn a_frugal_pool_keeps_two_blocks_and_wastes_none_on_a_small_tensor() {
+        let pool = Pool::frugal(|len| Ok(Box::new(AlignedBytes::zeroed(len)?)));
+        drop([100; 5].map(|len| pool.memory(len)));
+        assert_eq!(pool.0.spare().len(), 2);
+        let _lent = [49, 50].map(|len| pool.memory(len));
+        assert_eq!(pool.0.spare().len(), 1);
     }
 
     #[test]

@@ -12,6 +12,7 @@ use std::{
 
 use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{GraphError, Lowered, Request, catalogue, lower, lower_to_run};
+use pixgraph_io::Pool;
 use pixgraph_ir::{Budget, Interrupt, Program};
 use pixgraph_scheduler::{Backend, Draft, Executable, Plan, Target, schedule};
 
@@ -49,6 +50,8 @@ struct Shared {
     gpus: Option<Gpus>,
     templates: Templates,
     plans: Cache<Prepared>,
+    /// The memory of the stacked results of batches.
+    stacks: Pool,
 }
 
 impl Pipeline {
@@ -86,6 +89,7 @@ impl Pipeline {
             opened,
             templates: Templates::default(),
             plans: Cache::new(),
+            stacks: Pool::frugal(|len| Ok(Box::new(pixgraph_cpu::image_memory(len)?))),
         }))
     }
 
@@ -175,6 +179,10 @@ impl Pipeline {
 
     pub(crate) fn host(&self) -> &dyn Backend {
         &*self.0.host
+    }
+
+    pub(crate) fn stacks(&self) -> &Pool {
+        &self.0.stacks
     }
 
     pub(crate) fn max_memory_bytes(&self) -> u64 {

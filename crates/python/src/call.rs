@@ -1,6 +1,6 @@
 //! The arguments of a call.
 
-use pixgraph::{Call, Pipeline};
+use pixgraph::{Call, Graph, Pipeline};
 use pyo3::{
     prelude::*,
     types::{PyDict, PyList, PyString},
@@ -42,9 +42,9 @@ impl<'py> Arguments<'py> {
         })
     }
 
-    /// The call, and whether its results have a batch axis.
-    pub fn call<'a>(&'a self, pipeline: &'a Pipeline) -> PyResult<(Call<'a>, bool)> {
-        let (mut call, mut is_batched) = (pipeline.call(), false);
+    /// Gives them to a call of this graph, and says whether its results will have a batch axis.
+    pub fn give<'a>(&'a self, call: &mut Call<'a>, graph: &Graph) -> PyResult<bool> {
+        let mut is_batched = false;
         for (name, input) in &self.inputs {
             match input {
                 Input::One(data) => {
@@ -61,12 +61,12 @@ impl<'py> Arguments<'py> {
         for (name, value) in self.params.iter().flatten() {
             let name = name.cast::<PyString>()?.to_str()?;
             let value = params::value(name, &value)?;
-            is_batched |= params::set(&mut call, pipeline.graph(), name, value)?;
+            is_batched |= params::set(call, graph, name, value)?;
         }
         for name in &self.outputs {
             call.output(name);
         }
-        Ok((call, is_batched))
+        Ok(is_batched)
     }
 
     pub fn lent(&self) -> impl Iterator<Item = &Lent> {

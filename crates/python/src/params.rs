@@ -9,8 +9,8 @@ use pyo3::{
 
 use crate::errors::InputError;
 
-/// A matrix for each item of a batch has so many.
-const MOST_AXES: usize = 3;
+/// A matrix for each item of a batch has three. The bound stops at a list that holds itself.
+const MOST_AXES: usize = 5;
 
 /// A number, or nested sequences of them.
 pub fn value(name: &str, given: &Bound<'_, PyAny>) -> PyResult<ParamValue> {
@@ -24,7 +24,7 @@ pub fn value(name: &str, given: &Bound<'_, PyAny>) -> PyResult<ParamValue> {
                 "the parameter `{name}` is {found}, but must be a number, or a sequence or an array \
                  of numbers"
             ),
-            false => format!("the parameter `{name}` has {found} at {place}, which must be a number"),
+            false => format!("the parameter `{name}` has {found} at {place}, but must hold only numbers"),
         })
     })
 }

@@ -106,7 +106,8 @@ impl Pipeline {
         state: Option<&State>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let arguments = Arguments::new(&self.0, request)?;
-        let (mut call, is_batched) = arguments.call(&self.0)?;
+        let mut call = self.0.call();
+        let is_batched = arguments.give(&mut call, self.0.graph())?;
         let (out, mut buffers) = (out.unwrap_or_default(), Vec::new());
         for (name, array) in &out {
             let call = &mut call;
@@ -128,7 +129,8 @@ impl Pipeline {
             call.state(state);
         }
         call.interrupt_when(Arc::new(signals::is_raised));
-        let outputs = signals::detach(py, move || call.run())?.map_err(errors::of_call)?;
+        let outputs = signals::detach(py, || call.run())?.map_err(errors::of_call)?;
+        drop(call);
         warnings::issue(py)?;
         let results = results::dict(py, outputs, is_batched)?;
         for ((name, array), _) in out
@@ -154,7 +156,8 @@ impl Pipeline {
     ) -> PyResult<(Vec<(String, f64, u64)>, String)> {
         let arguments = Arguments::new(&self.0, request)?;
         let (mut cold, mut profile) = (Profile::new(), Profile::new());
-        let (mut call, _) = arguments.call(&self.0)?;
+        let mut call = self.0.call();
+        arguments.give(&mut call, self.0.graph())?;
         call.interrupt_when(Arc::new(signals::is_raised))
             .profile(&mut cold);
         signals::detach(py, || call.run())?.map_err(errors::of_call)?;
@@ -171,7 +174,8 @@ impl Pipeline {
 
     fn explain(&self, py: Python<'_>, request: Request<'_>) -> PyResult<Explanation> {
         let arguments = Arguments::new(&self.0, request)?;
-        let (call, _) = arguments.call(&self.0)?;
+        let mut call = self.0.call();
+        arguments.give(&mut call, self.0.graph())?;
         py.detach(move || call.explain())
             .map(Explanation)
             .map_err(errors::of_call)
@@ -185,7 +189,8 @@ impl Pipeline {
         duration: Duration,
     ) -> PyResult<(String, f64, f64, f64, usize)> {
         let arguments = Arguments::new(&self.0, request)?;
-        let (mut call, _) = arguments.call(&self.0)?;
+        let mut call = self.0.call();
+        arguments.give(&mut call, self.0.graph())?;
         call.interrupt_when(Arc::new(signals::is_raised));
         let timed =
             signals::detach(py, move || call.benchmark(duration))?.map_err(errors::of_call)?;

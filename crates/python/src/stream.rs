@@ -41,7 +41,8 @@ impl Stream {
     #[new]
     fn new(py: Python<'_>, pipeline: &Pipeline, request: Request<'_>) -> PyResult<Self> {
         let arguments = Arguments::new(&pipeline.0, request)?;
-        let (mut call, is_batched) = arguments.call(&pipeline.0)?;
+        let mut call = pipeline.0.call();
+        let is_batched = arguments.give(&mut call, pipeline.0.graph())?;
         let stopped = Arc::new(AtomicBool::new(false));
         let seen_by_all = stopped.clone();
         call.interrupt_when(Arc::new(move || {

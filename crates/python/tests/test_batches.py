@@ -80,7 +80,7 @@ WRONG_BATCHES = [
     (PHOTOS, {"x": [0, 1]}, "the input `photo` has 3 items, but the parameter `x` has 2"),
     (PHOTOS[0], {"x": [0], "y": [0, 1]}, "`x` has 1 item, but the parameter `y` has 2"),
     (PHOTOS, {"x": [0, 9, 99]}, "item 1 of the batch: line 4, column 13: node `part`"),
-    (PHOTOS, {"x": [0, None, 1]}, "the parameter `x` has None at [1], which must be a number"),
+    (PHOTOS, {"x": [0, None, 1]}, "the parameter `x` has None at [1], but must hold only numbers"),
     (PHOTOS, {"x": np.zeros((3, 1))}, "the parameter `x` has 2 axes, but must be a number"),
     ([PHOTOS[0], None], {}, "item 1 of the batch: the input `photo` is of type NoneType"),
     ([PHOTOS[0], PHOTOS[1] / 2], {}, "item 1 of the batch: the input `photo` is float64"),

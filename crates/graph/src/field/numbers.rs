@@ -137,6 +137,10 @@ impl Field for Matrix {
             let wanted = "rows of finite numbers, of equal length, as in [[1, 0], [0, 1]]";
             return rows.map_or_else(|| scope.refuse(tree, wanted), Ok);
         }
+        if let Kind::Text(_) = tree.kind {
+            let wanted = format_args!("{}, or a parameter as \"$name\"", Self::TYPE.name);
+            return scope.refuse(tree, wanted);
+        }
         let rows = tree.items().unwrap_or_default();
         let length = |row: &Tree| row.items().map(|items| items.len());
         match rows.first().and_then(|row| length(row)) {

@@ -41,8 +41,8 @@ fn field<F: Field>(
 }
 
 pub(super) fn param(tree: Tree, mistakes: &mut Vec<Mistake>) -> ParamValue {
-    let value = ParamValue::of(&tree).filter(ParamValue::is_well_formed);
-    value.unwrap_or_else(|| {
+    // `Order` refuses lists of the wrong shape, as it does for a graph that is built in code.
+    ParamValue::of(&tree).unwrap_or_else(|| {
         mistakes.push(Problem::wrong("the value", &tree, ParamValue::WANTED).at(tree.at));
         1.into()
     })

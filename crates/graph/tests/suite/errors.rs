@@ -140,6 +140,17 @@ fn an_unknown_colour() {
 }
 
 #[test]
+fn a_matrix_parameter_with_rows_of_two_lengths() {
+    says(
+        file(r#"Pipeline(inputs: {"a": Image()}, params: {"m": [[1, 0], [1]]}, outputs: ["a"])"#),
+        expect![[r#"
+            line 1, column 43: parameter `m`: the value is [[1, 0], [1]], but must be a number, a list of numbers or a list of rows of equal length
+                Pipeline(inputs: {"a": Image()}, params: {"m": [[1, 0], [1]]}, outputs: ["a"])
+                                                          ^"#]],
+    );
+}
+
+#[test]
 fn a_parameter_that_is_no_number() {
     says(
         file(r#"Pipeline(inputs: {"a": Image()}, params: {"n": "3"}, outputs: ["a"])"#),

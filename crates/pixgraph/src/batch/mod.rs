@@ -71,7 +71,13 @@ impl<'c> Batch<'c> {
         let wanted = wanted.filter_map(|(destination, &wanted)| wanted.then_some(destination));
         let homes = wanted.enumerate().map(|(output, destination)| {
             let stack = sizes.common[output].is_some() && self.pool.is_none();
-            Home::new(destination, first, output, self.items.count, stack)
+            Home::new(
+                destination,
+                first,
+                output,
+                self.items.count,
+                stack.then(|| self.items.pipeline.stacks()),
+            )
         });
         let mut homes = homes.collect::<Result<Vec<_>, _>>()?;
         loop {

@@ -1,6 +1,9 @@
 //! Where the results of a batch's items go.
 
-use std::{mem, ops::Range};
+use std::{
+    mem,
+    ops::{Range, RangeInclusive},
+};
 
 use pixgraph_graph::OutputSlot;
 use pixgraph_io::Pool;
@@ -8,8 +11,8 @@ use pixgraph_ir::Budget;
 
 use super::round::Round;
 use crate::{
-    DeviceError, Element, Error, List, Output, Shape, Tensor, ViewMut, destination::Destination,
-    prepared::Prepared,
+    DeviceError, Element, Error, List, Output, Shape, Tensor, TensorError, ViewMut,
+    destination::Destination, prepared::Prepared,
 };
 
 /// One output, for the items so far.
@@ -33,13 +36,15 @@ pub(super) fn tensor_type(prepared: &Prepared, output: usize) -> Option<(Element
 }
 
 impl<'d> Home<'d> {
-    /// For a batch of `count` items whose first is `first`. With `stack`, they are expected to have one size.
+    /// For a batch of `count` items whose first is `first`.
+    ///
+    /// If they are expected to have one size, `stacks` has the memory for their tensor.
     pub fn new(
         destination: &'d mut Destination<'_>,
         first: &Prepared,
         output: usize,
         count: usize,
-        stack: bool,
+        stacks: Option<&Pool>,
     ) -> Result<Self, Error> {
         let slot = &first.outputs[output];
         destination.check(slot, Some(count))?;
@@ -50,10 +55,10 @@ impl<'d> Home<'d> {
                 Self::LentList(list)
             }
             (_, None) => Self::List(List::default()),
-            (_, Some((element, shape))) if stack => {
-                Self::Stacked(pixgraph_cpu::image_zeros(element, shape.with_batch(count))?)
-            }
-            (_, Some(_)) => Self::Apart(Vec::new()),
+            (_, Some((element, shape))) => match stacks {
+                Some(pool) => Self::Stacked(new_stack(pool, element, shape.with_batch(count))?),
+                None => Self::Apart(Vec::new()),
+            },
         })
     }
 
@@ -135,6 +140,17 @@ impl<'d> Home<'d> {
             Self::List(list) => Some(Output::List(list)),
             Self::Lent(_) | Self::LentList(_) => None,
         }
+    }
+}
+
+/// Clearing new memory takes about as long as a simple graph takes to fill it, so that of earlier results is
+/// used again. Below these sizes the saving does not show, and above them a spare block would be a burden.
+const POOLED_BYTES: RangeInclusive<usize> = 256 << 10..=256 << 20;
+
+fn new_stack(pool: &Pool, element: Element, shape: Shape) -> Result<Tensor, TensorError> {
+    match POOLED_BYTES.contains(&shape.packed_bytes(element)?) {
+        true => pool.tensor(element, shape),
+        false => pixgraph_cpu::image_zeros(element, shape),
     }
 }
 

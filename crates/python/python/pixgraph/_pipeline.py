@@ -87,7 +87,7 @@ class Pipeline:
                 They may have any strides, but share no sample with each other or with an input.
         """
         call = request(merged(self._inputs, inputs, named), params, outputs)
-        return self._run(call, out, None)
+        return self._native.run(call, None, None) if out is None else self._run(call, out, None)
 
     def _run(self, call: Request, out: Any, state: _native.State | None) -> Results:
         if out is None:
