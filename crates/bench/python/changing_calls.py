@@ -249,10 +249,10 @@ def workloads() -> dict[str, Workload]:
     }
 
 
-def timed(call: Callable[[], Any]) -> tuple[float, Any]:
+def timed(call: Callable[[], Any]) -> float:
     start = time.perf_counter()
-    result = call()
-    return time.perf_counter() - start, result
+    call()
+    return time.perf_counter() - start
 
 
 def measure(workload: Workload, item: Item) -> list[float]:
@@ -261,16 +261,17 @@ def measure(workload: Workload, item: Item) -> list[float]:
     def ours() -> Any:
         return workload.pipeline.run(item.data, params=item.params)
 
-    # Whoever came first would pay for bringing the picture into the cache.
+    # Each timing follows a call of another library on the same picture, so all find the caches alike.
+    # No result is kept, so that each call can reuse the memory of the one before.
     item.peer()
-    # No result is kept during a timing, so that each call can reuse the memory of the one before.
-    calls = [ours, ours, item.peer, *([item.with_kornia] if kornia and item.with_kornia else [])]
-    seconds = [timed(call)[0] for call in calls]
+    new, on_peer, repeated = timed(ours), timed(item.peer), timed(ours)
+    with_kornia = item.with_kornia if kornia else None
+    seconds = [new, repeated, on_peer, *([timed(with_kornia)] if with_kornia else [])]
 
     [found] = ours().values()
     if (difference := np.abs(found - item.peer().astype(float)).max()) > workload.leeway:
         sys.exit(f"pixgraph and {workload.peer_name} differ by {difference} for {item.params}")
-    for with_kornia in calls[3:]:
+    if with_kornia:
         difference = np.abs(found - np.asarray(with_kornia(), float)).mean()
         if difference > KORNIA_LEEWAY * (255 if found.dtype == np.uint8 else 1 / min(STD)):
             sys.exit(f"pixgraph and kornia-rs differ by {difference} on average for {item.params}")

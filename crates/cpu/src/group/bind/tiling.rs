@@ -32,6 +32,7 @@ const TURN_ROWS: RangeInclusive<usize> = 8..=64;
 /// Pointwise loops with no ring buffer take long turns, since each change of stream costs as much as tens
 /// of kilobytes. With no more than this, they still find each other's rows in the last-level cache.
 const POINTWISE_TURN_BYTES: usize = 4 << 20;
+const MOST_POINTWISE_TURN_ROWS: usize = 4096;
 /// A group that touches so many bytes would evict a large result before anything read it.
 const LEAST_UNCACHED_GROUP_BYTES: usize = 44 << 20;
 
@@ -91,7 +92,9 @@ impl Tiling {
             |task: &Task| task.root.is_some() && task.inputs.iter().all(|own| own.is_pointwise());
         let rows_within = |bytes: usize, of_all: usize| bytes * rows * strips / of_all.max(1);
         let turn_rows = match flow.tasks.values().iter().all(is_pointwise) {
-            true => rows_within(POINTWISE_TURN_BYTES, totals.plane_bytes),
+            true => {
+                rows_within(POINTWISE_TURN_BYTES, totals.plane_bytes).min(MOST_POINTWISE_TURN_ROWS)
+            }
             false => rows_within(TURN_BYTES, totals.passed_bytes + totals.plane_bytes / 2)
                 .clamp(*TURN_ROWS.start(), *TURN_ROWS.end()),
         };

@@ -3,7 +3,7 @@
 
 use std::ptr;
 
-use pixgraph_ir::{Axis, Index, Map, Program, ReadBorder, Span};
+use pixgraph_ir::{Axis, Border, Index, Map, Program};
 
 use super::{
     Tile,
@@ -19,6 +19,7 @@ use crate::{
 };
 
 /// The rows of one input or output of a task, in one tile.
+#[derive(Clone, Copy)]
 pub(super) struct Cursor {
     /// The entries of the line's ring, or null if it lies in a plane or a table.
     ring: *const Entry,
@@ -35,7 +36,7 @@ pub(super) struct Cursor {
     index: Index,
     /// That index as a factor and an offset, if it has this form.
     linear: Option<(i64, i64)>,
-    border: ReadBorder,
+    border: Border<()>,
     /// The offsets of [`CursorLayout::outside`] and [`CursorLayout::spare`].
     outside: usize,
     pub spare: usize,
@@ -72,7 +73,7 @@ impl Cursor {
             height: line.size.height.of(tile.program),
             index: Index::SAME,
             linear: Some((1, 0)),
-            border: ReadBorder::Inside,
+            border: Border::Inside,
             outside: layout.outside,
             spare: layout.spare.unwrap_or(0),
             tail: usize::MAX,
@@ -82,7 +83,7 @@ impl Cursor {
     /// Makes it the cursor of an input.
     pub(super) fn read_for(&mut self, input: &Input, flow: &Flow, program: &Program) {
         let (index, [_, top]) = (input.y, input.origin(program));
-        (self.index, self.border) = (index, input.border);
+        (self.index, self.border) = (index, input.border.map(drop));
         self.height = input.height(flow).of(program);
         match self.is_in_ring() {
             true => self.ring = self.ring.wrapping_add(top as usize),
@@ -127,41 +128,41 @@ impl Cursor {
     #[inline(always)]
     pub(super) unsafe fn aim(
         &self,
-        (rows, further): (Span, i64),
+        (rows, further): (&[u32], i64),
         (pointers, apart): (&mut [*mut u8], usize),
         arena: *mut u8,
         program: &Program,
     ) {
         assert!(pointers.len() > (rows.len() - 1) * apart);
-        let mut place = pointers.as_mut_ptr();
-        // SAFETY: there is a place for each row. The caller vouches for the rest.
+        let places = (0..).map(|n| pointers.as_mut_ptr().wrapping_add(n * apart));
+        let each = rows.iter().map(|&y| i64::from(y)).zip(places);
+        // A copy stays in registers, though pointers are written.
+        let own = *self;
+        // SAFETY: there is a place for each row, and `row` is called only for rows inside. The caller vouches
+        // for the rest.
         unsafe {
-            let mut put = |pointer| {
-                place.write(pointer);
-                place = place.wrapping_add(apart);
+            let pointer = |row: i64| {
+                let inside =
+                    ((row as u64) < own.height as u64).then(|| own.row(row as usize, arena));
+                let plain = inside.filter(|pointer| pointer.addr() < own.tail);
+                plain.unwrap_or_else(|| self.near_an_end(row, arena))
             };
-            let Some((factor, offset)) = self.linear else {
-                let row = |y| self.index.apply(y, program) + further;
-                return rows.iter().for_each(|y| put(self.anywhere(row(y), arena)));
-            };
-            let row = |y: i64| y * factor + offset + further;
-            let is_inside = |y| (row(y) as u64) < self.height as u64;
-            if self.tail == usize::MAX && is_inside(rows.start) && is_inside(rows.end - 1) {
-                // The compiler makes one tight loop for rings and one for planes.
-                rows.iter()
-                    .for_each(|y| put(self.row(row(y) as usize, arena)));
-            } else {
-                rows.iter().for_each(|y| put(self.anywhere(row(y), arena)));
+            match own.linear {
+                Some((factor, offset)) => {
+                    each.for_each(|(y, to)| to.write(pointer(y * factor + offset + further)))
+                }
+                None => each
+                    .for_each(|(y, to)| to.write(pointer(own.index.apply(y, program) + further))),
             }
         }
     }
 
-    /// A row of an input, which may lie outside the image.
+    /// A row of an input that may lie outside the image, or in the tail of its memory.
     ///
     /// # Safety
-    /// If the line is in a ring, the row was requested in this turn.
-    #[inline(always)]
-    unsafe fn anywhere(&self, row: i64, arena: *mut u8) -> *mut u8 {
+    /// As for [`Cursor::aim`].
+    #[cold]
+    unsafe fn near_an_end(&self, row: i64, arena: *mut u8) -> *mut u8 {
         let Some(row) = self.border.resolve(row, self.height) else {
             return arena.wrapping_add(self.outside);
         };

@@ -208,8 +208,8 @@ impl Tile<'_> {
                     true => own.start + rows as i64,
                     false => own.start + (rows * own.len() / tallest) as i64,
                 };
-                let rows = Span::new(after(done), after(tallest.min(done + tiling.turn_rows)));
-                workspace.rings[root.index()].missing.push(rows);
+                let rows = after(done) as u32..after(tallest.min(done + tiling.turn_rows)) as u32;
+                workspace.rings[root.index()].missing.extend(rows);
             }
             self.request_rows(workspace).map_err(no_memory)?;
             self.compute_rows(workspace)?;
@@ -237,8 +237,8 @@ impl Tile<'_> {
                 let height = window.first.height(&self.group.flow).of(program);
                 let len = (window.rows + task.further_taps(Axis::Y, program)) as i64;
                 let mut before = Span::default();
-                for y in own.missing.iter().flat_map(|rows| rows.iter()) {
-                    let top = index.apply(y, program);
+                for &y in &own.missing {
+                    let top = index.apply(y.into(), program);
                     // A window that moves down has most of its rows from the one before.
                     let new = if before.iter().contains(&top) {
                         before.end
@@ -259,18 +259,15 @@ impl Tile<'_> {
         let arena = workspace.arena.memory.bytes_mut().as_mut_ptr();
         for (id, ring) in self.group.flow.tasks.ids().zip(&mut workspace.rings) {
             let task = TaskInTile::new(self, id, &workspace.cursors, arena);
-            for rows in &ring.missing {
-                let mut done = rows.start;
-                while done < rows.end {
-                    // SAFETY: `start` has set up the tile, and the tasks run in their order.
-                    let count =
-                        unsafe { task.compute(Span::new(done, rows.end), &mut workspace.pointers) };
-                    done += count as i64;
-                    workspace.rows_since_check += count;
-                    if workspace.rows_since_check >= ROWS_BETWEEN_CHECKS {
-                        workspace.rows_since_check = 0;
-                        self.budget.check()?;
-                    }
+            let mut rows = &ring.missing[..];
+            while !rows.is_empty() {
+                // SAFETY: `start` has set up the tile, and the tasks run in their order.
+                let count = unsafe { task.compute(rows, &mut workspace.pointers) };
+                rows = &rows[count..];
+                workspace.rows_since_check += count;
+                if workspace.rows_since_check >= ROWS_BETWEEN_CHECKS {
+                    workspace.rows_since_check = 0;
+                    self.budget.check()?;
                 }
             }
             ring.missing.clear();

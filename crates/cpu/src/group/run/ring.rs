@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use pixgraph_ir::{AlignedBytes, Memory as _, Span, TensorError};
+use pixgraph_ir::{AlignedBytes, Memory as _, TensorError};
 
 use crate::lanes::VECTOR_BYTES;
 
@@ -51,7 +51,7 @@ pub(super) struct Ring {
     /// The rows that have a buffer, oldest first.
     held: VecDeque<u32>,
     /// The rows that the task must compute in this turn. A root has only these.
-    pub missing: Vec<Span>,
+    pub missing: Vec<u32>,
     requested_rows: usize,
     turn: u32,
     /// Entries from before this turn belong to earlier tiles, so they never need clearing.
@@ -79,10 +79,7 @@ impl Ring {
         let last_needed = std::mem::replace(&mut self.entries[row][0], self.turn);
         self.requested_rows += usize::from(last_needed != self.turn);
         if last_needed < self.first_turn {
-            match self.missing.last_mut() {
-                Some(rows) if rows.end == row as i64 => rows.end += 1,
-                _ => self.missing.push(Span::new(row as i64, row as i64 + 1)),
-            }
+            self.missing.push(row as u32);
         }
     }
 
@@ -94,7 +91,7 @@ impl Ring {
         arena: &mut Arena,
     ) -> Result<(), TensorError> {
         let is_full = |held: &VecDeque<u32>| held.len() >= 2 * self.requested_rows + SPARE_ROWS;
-        for row in self.missing.iter().flat_map(|rows| rows.iter()) {
+        for &row in &self.missing {
             self.entries[row as usize][1] = loop {
                 match self
                     .held
@@ -114,7 +111,7 @@ impl Ring {
                     }
                 }
             };
-            self.held.push_back(row as u32);
+            self.held.push_back(row);
         }
         (self.turn, self.requested_rows) = (self.turn + 1, 0);
         Ok(())
@@ -136,7 +133,7 @@ mod tests {
         for turn in 0..turns {
             rows_of(turn).into_iter().for_each(|row| ring.request(row));
             ring.assign(VECTOR_BYTES, &mut arena).unwrap();
-            for row in ring.missing.drain(..).flat_map(Span::iter) {
+            for row in ring.missing.drain(..) {
                 contents.insert(offset_of(ring.entries[row as usize]), row as usize);
                 computed += 1;
             }

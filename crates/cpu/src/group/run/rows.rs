@@ -1,7 +1,7 @@
 //! Computes some rows of one task.
 #![allow(unsafe_code)] // rows are raw pointers
 
-use pixgraph_ir::{Axis, PlaneId, Span};
+use pixgraph_ir::{Axis, PlaneId};
 
 use super::{Tile, cursor::Cursor};
 use crate::{
@@ -51,7 +51,7 @@ impl<'a> TaskInTile<'a> {
     /// # Safety
     /// The cursors and the arena are set up for this tile. The rows are the task's own in this turn, and all
     /// earlier tasks have computed theirs. See also the top of [`run`](super).
-    pub(super) unsafe fn compute(&self, rows: Span, pointers: &mut [*mut u8]) -> usize {
+    pub(super) unsafe fn compute(&self, rows: &[u32], pointers: &mut [*mut u8]) -> usize {
         let (program, inputs) = (self.tile.program, self.inputs.len());
         let taps = 1 + self.task.further_taps(Axis::Y, program);
         let per_row = inputs * taps + self.outputs.len();
@@ -62,7 +62,7 @@ impl<'a> TaskInTile<'a> {
             true => most,
             false => pointers.len() / per_row,
         };
-        let aimed = Span::new(rows.start, rows.start + count as i64);
+        let aimed = &rows[..count];
         // A row of this table has a pointer for each tap of each input, and then for each output.
         let table = &mut pointers[..count * per_row];
         // SAFETY: the caller's promises are passed on. A task that computes no columns requests no rows.
@@ -82,7 +82,7 @@ impl<'a> TaskInTile<'a> {
                     self.call_loop(table, self.segment.lanes * rows.len());
                     return rows.len();
                 }
-                self.work(rows.start as usize, table, per_row);
+                self.work(aimed, table, per_row);
             }
             for run in &self.tile.strip.borders[self.segment.borders.clone()] {
                 let outputs = table[inputs * taps..].iter().step_by(per_row);
@@ -93,10 +93,12 @@ impl<'a> TaskInTile<'a> {
         count
     }
 
-    /// Whether it is a loop whose pixels read only their own places, and all these rows lie end to end.
-    fn is_one_long_row(&self, rows: Span) -> bool {
+    /// Whether it is a loop whose pixels read only their own places, and all these rows lie end to end. Those of
+    /// a root follow each other.
+    fn is_one_long_row(&self, rows: &[u32]) -> bool {
         let has_no_gaps = |cursor: &Cursor| {
-            cursor.row_step == cursor.bytes as isize && rows.end as usize <= cursor.height
+            cursor.row_step == cursor.bytes as isize
+                && (rows[rows.len() - 1] as usize) < cursor.height
         };
         (self.task.root.is_some() && self.task.as_loop().is_some() && self.segment.lanes > 0)
             && self.task.inputs.iter().all(Input::is_pointwise)
@@ -105,12 +107,12 @@ impl<'a> TaskInTile<'a> {
                 .is_none_or(|step| self.segment.lanes * rows.len() >= step)
     }
 
-    /// Does the task's work on each row of a table of pointers. The first is row `top`.
+    /// Does the task's work on each row of a table of pointers. `numbers` are those rows.
     ///
     /// # Safety
     /// As for [`TaskInTile::compute`], which made the table.
     #[inline(always)]
-    unsafe fn work(&self, top: usize, table: &mut [*mut u8], per_row: usize) {
+    unsafe fn work(&self, numbers: &[u32], table: &mut [*mut u8], per_row: usize) {
         let (Tile { strip, program, .. }, isa) = (*self.tile, self.tile.group.isa);
         let (lanes, last) = (self.segment.lanes, per_row - 1);
         let source = || &self.tile.group.flow.lines[self.task.inputs[0].line];
@@ -123,7 +125,7 @@ impl<'a> TaskInTile<'a> {
             match (&self.task.work, &self.segment.routine) {
                 (Work::Loop(_), _) => match self.segment.padded_lanes {
                     Some(padded) if self.task.root.is_some() => {
-                        self.loop_through_spares(top, table, padded)
+                        self.loop_through_spares(numbers, table, padded)
                     }
                     padded => self.call_loop(table, padded.unwrap_or(lanes)),
                 },
@@ -152,7 +154,8 @@ impl<'a> TaskInTile<'a> {
                         .run(table.as_chunks().0, has_slack);
                 }
                 (&Work::ResampleY(taps, finish), _) => {
-                    for (first, p) in (top..).zip(rows) {
+                    for (&y, p) in numbers.iter().zip(rows) {
+                        let first = y as usize;
                         let table = &program.taps[taps];
                         let weighing = Weighing {
                             table,
@@ -177,8 +180,8 @@ impl<'a> TaskInTile<'a> {
                 }
                 (&Work::Transpose(plane, _), Routine::Transpose(transposer, kept)) => {
                     let (plane, kept) = (place(plane), self.arena.add(*kept));
-                    for (y, p) in (top..).zip(rows) {
-                        transposer.run(plane, y, self.segment.columns, p, kept);
+                    for (&y, p) in numbers.iter().zip(rows) {
+                        transposer.run(plane, y as usize, self.segment.columns, p, kept);
                     }
                 }
                 (&Work::LookUp(plane), _) => {
@@ -216,7 +219,7 @@ impl<'a> TaskInTile<'a> {
     ///
     /// # Safety
     /// As for [`TaskInTile::work`].
-    unsafe fn loop_through_spares(&self, top: usize, table: &mut [*mut u8], lanes: usize) {
+    unsafe fn loop_through_spares(&self, numbers: &[u32], table: &mut [*mut u8], lanes: usize) {
         let (inputs, outputs) = (self.inputs.len(), self.outputs.len());
         let spare = |cursor: &Cursor, row: usize| {
             self.arena.wrapping_add(cursor.spare + row * VECTOR_BYTES)
@@ -230,10 +233,10 @@ impl<'a> TaskInTile<'a> {
         unsafe {
             self.call_loop(table, lanes);
             for cursor in self.outputs {
-                for row in 0..table.len() / (inputs + outputs) {
+                for (row, &y) in numbers.iter().enumerate() {
                     copy_few(
                         spare(cursor, row),
-                        cursor.row(top + row, self.arena),
+                        cursor.row(y as usize, self.arena),
                         cursor.bytes,
                     );
                 }
