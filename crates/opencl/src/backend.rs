@@ -2,26 +2,28 @@
 
 use std::{
     path::PathBuf,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, atomic::Ordering::Relaxed},
 };
 
-use pixgraph_ir::{AlignedBytes, Memory};
-use pixgraph_scheduler::{Backend, Compiled, CostModel, DeviceError, Executable, Guards, Plan};
+use pixgraph_ir::{Memory, View};
+use pixgraph_scheduler::{
+    Backend, Compiled, CostModel, DeviceError, Guards, Item, ItemError, Plan, RerunItems,
+};
 
 use crate::{
     DeviceInfo, DeviceKind, Style,
     capabilities::check_floats,
-    codegen::{self, Dialect},
-    constants::Constants,
+    codegen::{self, Dialect, Form},
     cost::DeviceCosts,
     devices::{Survey, survey},
     disk_cache::{self, DiskCache},
     driver::{self, DeviceMemory, Grid, KernelArg},
-    executable::DeviceExecutable,
     fault::{Fault, Result},
+    items,
     kernel_cache::Compiler,
     lock,
     session::Session,
+    template::DeviceTemplate,
 };
 
 /// How a device is used.
@@ -51,7 +53,7 @@ impl Default for Options {
 /// Runs plans on one OpenCL device. It owns the kernels and the pooled memory that they share.
 pub struct OpenCl(Arc<Device>);
 
-/// What the back end shares with its executables.
+/// What the back end shares with its templates.
 pub(crate) struct Device {
     pub info: DeviceInfo,
     options: Options,
@@ -135,6 +137,11 @@ impl OpenCl {
         })
     }
 
+    /// How many kernels have been started since the device was opened, or last failed.
+    pub fn launches(&self) -> usize {
+        (self.0.session()).map_or(0, |session| session.launches.load(Relaxed))
+    }
+
     /// The device memory that is held now, whether in use or pooled.
     pub fn held_bytes(&self) -> usize {
         self.0
@@ -144,6 +151,10 @@ impl OpenCl {
 }
 
 impl Device {
+    pub fn dialect(&self) -> &Dialect {
+        &self.compiler.dialect
+    }
+
     fn session(&self) -> Result<Arc<Session>> {
         driver::check_process()?;
         let mut session = lock(&self.session);
@@ -166,16 +177,6 @@ impl Device {
     }
 }
 
-impl Compiled for Device {
-    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
-        let executable = self.work(|session| {
-            check_floats(&self.info, self.options.allow_flushed_denormals, &plan)?;
-            DeviceExecutable::new(self.clone(), session, plan)
-        });
-        Ok(Box::new(executable?))
-    }
-}
-
 impl Backend for OpenCl {
     fn name(&self) -> &str {
         &self.0.info.name
@@ -185,12 +186,30 @@ impl Backend for OpenCl {
         &self.0.costs
     }
 
-    fn compile(&self, _: &Plan, _: &Guards) -> Result<Arc<dyn Compiled>, DeviceError> {
-        Ok(self.0.clone())
+    fn compile(&self, plan: &Plan, guards: &Guards) -> Result<Arc<dyn Compiled>, DeviceError> {
+        let device = &self.0;
+        let template = device.work(|session| {
+            check_floats(&device.info, device.options.allow_flushed_denormals, plan)?;
+            let template = DeviceTemplate::new(device.clone(), plan, guards)?;
+            template.kernels(session, Form::Plan)?;
+            Ok(template)
+        });
+        Ok(Arc::new(template?))
+    }
+
+    fn run_items(&self, items: &mut [Item<'_, '_, '_>]) -> Result<(), ItemError> {
+        items::run(&self.0, items, 0)
+    }
+
+    fn resident_items<'a>(
+        &'a self,
+        inputs: &'a [&'a [View<'a>]],
+    ) -> Result<RerunItems<'a>, DeviceError> {
+        items::resident(&self.0, inputs)
     }
 
     fn source(&self, plan: &Plan) -> String {
-        let (dialect, mut constants) = (&self.0.compiler.dialect, Constants::new(plan));
+        let dialect = self.0.dialect();
         let mut source = dialect.prelude();
         for (position, step) in plan.steps().iter().enumerate() {
             source += &match plan.collective(step) {
@@ -199,8 +218,10 @@ impl Backend for OpenCl {
                     collective.name()
                 ),
                 None => {
-                    let kernel = codegen::generate(plan, step, dialect, &mut constants);
-                    kernel.function.named(&format!("step_{position}"))
+                    let kernel = codegen::generate(plan, step, dialect, &Guards::default());
+                    kernel
+                        .function(Form::Plan)
+                        .named(&format!("step_{position}"))
                 }
             };
         }
@@ -212,17 +233,6 @@ impl Backend for OpenCl {
     }
 
     fn host_memory(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
-        self.0.work(|session| -> Result<Box<dyn Memory>> {
-            match session.pinned.take(bytes, &session.context) {
-                Ok(pinned) if pinned.bytes().as_ptr().addr().is_multiple_of(64) => {
-                    Ok(Box::new(pinned))
-                }
-                // Ordinary memory is only slower.
-                _ => match AlignedBytes::zeroed(bytes) {
-                    Ok(memory) => Ok(Box::new(memory)),
-                    Err(cause) => Err(Fault::Memory(cause.to_string())),
-                },
-            }
-        })
+        self.0.work(|session| session.host_memory(bytes))
     }
 }

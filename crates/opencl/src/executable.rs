@@ -3,63 +3,64 @@
 use std::{
     ops::Range,
     sync::{Arc, Mutex, PoisonError},
+    time::Instant,
 };
 
 use pixgraph_ir::{Budget, List, Stop, View, ViewMut};
-use pixgraph_scheduler::{Carried, DeviceError, Executable, Job, Plan, Rerun, Turn};
+use pixgraph_scheduler::{Carried, DeviceError, Executable, Job, Plan, Rerun, Timing, Turn};
 
 use crate::{
-    backend::Device,
+    binding::Binding,
     fault::{Fault, Result},
-    lock,
-    prepared::Prepared,
-    profile::Profile,
+    lock, profile,
     run::Run,
     session::Session,
+    single::{Prepared, SingleRun},
 };
 
 pub(crate) struct DeviceExecutable {
-    device: Arc<Device>,
-    plan: Arc<Plan>,
-    prepared: Mutex<Arc<Prepared>>,
+    pub binding: Arc<Binding>,
+    prepared: Mutex<Option<Arc<Prepared>>>,
 }
 
 impl DeviceExecutable {
-    pub fn new(device: Arc<Device>, session: &Arc<Session>, plan: Arc<Plan>) -> Result<Self> {
-        let prepared = Mutex::new(Arc::new(Prepared::new(session, plan.clone())?));
-        Ok(Self {
-            device,
-            plan,
-            prepared,
-        })
+    pub fn new(binding: Binding) -> Self {
+        let (binding, prepared) = (Arc::new(binding), Mutex::default());
+        Self { binding, prepared }
     }
 
-    /// The plan is prepared again if its session was lost.
+    /// The plan is prepared at its first run, and again if its session was lost.
     fn prepared(&self, session: &Arc<Session>) -> Result<Arc<Prepared>> {
         let mut prepared = lock(&self.prepared);
-        if !Arc::ptr_eq(&prepared.session, session) {
-            *prepared = Arc::new(Prepared::new(session, self.plan.clone())?);
+        match &*prepared {
+            Some(prepared) if Arc::ptr_eq(&prepared.session, session) => Ok(prepared.clone()),
+            _ => Ok(prepared
+                .insert(Arc::new(Prepared::new(session, &self.binding)?))
+                .clone()),
         }
-        Ok(prepared.clone())
     }
 }
 
 impl Executable for DeviceExecutable {
     fn plan(&self) -> &Plan {
-        &self.plan
+        &self.binding.plan
     }
 
     fn run(&self, mut job: Job<'_, '_, '_>) -> Result<(), DeviceError> {
-        self.plan.assert_matches(&job);
-        self.device.work(|session| {
-            let mut profile = job.profile.is_some().then(Profile::begin);
+        self.plan().assert_matches(&job);
+        self.binding.template.device.work(|session| {
+            let start = Instant::now();
             let prepared = self.prepared(session)?;
-            match prepared.states.is_empty() {
-                true => run_stateless(&prepared, &mut job, &mut profile)?,
-                false => run_in_turn(&prepared, &mut job, &mut profile)?,
-            }
-            if let Some((rows, profile)) = job.profile.zip(profile) {
-                rows.extend(profile.finish());
+            let timings = match prepared.states.is_empty() {
+                true => run_stateless(&prepared, &mut job)?,
+                false => run_in_turn(&prepared, &mut job)?,
+            };
+            if let Some(rows) = job.profile {
+                rows.extend(
+                    profile::completed(timings, start)
+                        .into_iter()
+                        .map(|(_, row)| row),
+                );
             }
             Ok(())
         })
@@ -71,18 +72,25 @@ impl Executable for DeviceExecutable {
         mut carried: Carried,
         budget: Budget,
     ) -> Result<Rerun<'a>, DeviceError> {
-        let mut run = self.device.work(|session| {
-            let batch = self.plan.program().batch;
-            let mut run = Run::new(self.prepared(session)?, batch, false, budget)?;
-            run.upload(inputs, 0..batch)?;
-            Ok(run)
+        let (device, batch) = (&self.binding.template.device, self.binding.pictures);
+        let mut single = device.work(|session| {
+            let run = Run::new(session, false, budget, usize::MAX)?;
+            let mut single = SingleRun::new(run, self.prepared(session)?, batch)?;
+            single.upload(inputs, 0..batch)?;
+            Ok(single)
         })?;
         Ok(Box::new(move || {
-            run.budget = Arc::new(run.budget.renewed());
-            self.device
-                .work(|_| run.with_state(&mut carried, Run::compute))
+            single.run.budget = Arc::new(single.run.budget.renewed());
+            device.work(|_| single.with_state(&mut carried, SingleRun::compute))
         }))
     }
+}
+
+/// A run of a job, with room for so many pictures.
+fn begin(prepared: &Arc<Prepared>, job: &Job<'_, '_, '_>, at_once: usize) -> Result<SingleRun> {
+    let (timed, budget) = (job.profile.is_some(), job.budget.renewed());
+    let run = Run::new(&prepared.session, timed, budget, job.most_threads)?;
+    SingleRun::new(run, prepared.clone(), at_once)
 }
 
 fn parts(batch: usize, at_once: usize) -> impl Iterator<Item = Range<usize>> {
@@ -93,13 +101,13 @@ fn parts(batch: usize, at_once: usize) -> impl Iterator<Item = Range<usize>> {
 
 /// Uploads, computes and downloads each part of the batch.
 fn run_parts(
-    run: &mut Run,
+    run: &mut SingleRun,
     inputs: &[View<'_>],
     outputs: &mut [ViewMut<'_>],
     lists: &mut [List],
 ) -> Result<()> {
     run.reset_lists(lists);
-    for pictures in parts(run.plan().program().batch, run.capacity()) {
+    for pictures in parts(run.plan().program().batch, run.capacity) {
         run.upload(inputs, pictures)?;
         run.compute()?;
         run.download(outputs, lists)?;
@@ -113,18 +121,11 @@ fn run_parts(
 fn run_stateless(
     prepared: &Arc<Prepared>,
     job: &mut Job<'_, '_, '_>,
-    profile: &mut Option<Profile>,
-) -> Result<()> {
+) -> Result<Vec<(usize, Timing)>> {
     let mut attempt = |at_once| {
-        let mut run = Run::new(
-            prepared.clone(),
-            at_once,
-            profile.is_some(),
-            job.budget.renewed(),
-        )?;
-        run.most_threads = job.most_threads;
-        run_parts(&mut run, job.inputs, job.outputs, job.lists)?;
-        run.report(profile)
+        let mut single = begin(prepared, job, at_once)?;
+        run_parts(&mut single, job.inputs, job.outputs, job.lists)?;
+        single.run.timings()
     };
     let (company, mut at_once) = (&prepared.session.company, prepared.pictures_at_once());
     let shared = company.read().unwrap_or_else(PoisonError::into_inner);
@@ -151,28 +152,23 @@ fn run_stateless(
 fn run_in_turn(
     prepared: &Arc<Prepared>,
     job: &mut Job<'_, '_, '_>,
-    profile: &mut Option<Profile>,
-) -> Result<()> {
-    let (batch, at_once) = (prepared.plan.program().batch, prepared.pictures_at_once());
-    let mut run = Run::new(
-        prepared.clone(),
-        at_once,
-        profile.is_some(),
-        job.budget.renewed(),
-    )?;
-    run.most_threads = job.most_threads;
+) -> Result<Vec<(usize, Timing)>> {
+    let (batch, at_once) = (prepared.binding.pictures, prepared.pictures_at_once());
+    let mut single = begin(prepared, job, at_once)?;
     let (inputs, outputs, lists) = (job.inputs, &mut *job.outputs, &mut *job.lists);
     if at_once < batch {
         take_turn(job.turn, |carried| {
-            run.with_state(carried, |run| run_parts(run, inputs, outputs, lists))
+            single.with_state(carried, |single| run_parts(single, inputs, outputs, lists))
         })?;
     } else {
-        run.reset_lists(lists);
-        run.upload(inputs, 0..batch)?;
-        take_turn(job.turn, |carried| run.with_state(carried, Run::compute))?;
-        run.download(outputs, lists)?;
+        single.reset_lists(lists);
+        single.upload(inputs, 0..batch)?;
+        take_turn(job.turn, |carried| {
+            single.with_state(carried, SingleRun::compute)
+        })?;
+        single.download(outputs, lists)?;
     }
-    run.report(profile)
+    single.run.timings()
 }
 
 fn take_turn(

@@ -1,4 +1,4 @@
-//! The host's part in making lists. The pictures of a batch are shared among threads.
+//! The host's threads. They share the pictures of a batch, to make lists and to pack transfers.
 
 use std::{
     mem,
@@ -96,6 +96,24 @@ impl Host {
         })
     }
 
+    /// Calls `work` on each task, on at most so many threads.
+    pub fn for_each<T: Send>(&self, tasks: &mut [T], threads: usize, work: impl Fn(&mut T) + Sync) {
+        let wanted = threads.min(tasks.len());
+        let Some(helpers) = (wanted > 1).then(|| self.helpers()).flatten() else {
+            return tasks.iter_mut().for_each(work);
+        };
+        let each = tasks
+            .len()
+            .div_ceil(wanted.min(helpers.current_num_threads() + 1));
+        let ((own, others), work) = (tasks.split_at_mut(each), &work);
+        helpers.in_place_scope(|scope| {
+            for share in others.chunks_mut(each) {
+                scope.spawn(move |_| share.iter_mut().for_each(work));
+            }
+            own.iter_mut().for_each(work);
+        });
+    }
+
     fn helpers(&self) -> Option<&ThreadPool> {
         // A worker of the caller's own pool would start other runs while it waits, under the locks of this one.
         if rayon_core::current_thread_index().is_some() {
@@ -104,7 +122,7 @@ impl Host {
         let start = || {
             let cores = thread::available_parallelism().map_or(1, usize::from);
             let builder = ThreadPoolBuilder::new().num_threads(cores.clamp(2, MOST_THREADS) - 1);
-            let name = |number| format!("pixgraph-lists-{number}");
+            let name = |number| format!("pixgraph-opencl-{number}");
             builder.thread_name(name).build().ok()
         };
         self.helpers.get_or_init(start).as_ref()

@@ -17,7 +17,7 @@ use crate::{
     lock,
 };
 
-/// Past this many, generated kernels that no plan uses are dropped from memory.
+/// Past this many, generated kernels that no template uses are dropped from memory.
 const MAX_GENERATED: usize = 512;
 
 /// A file of hand-written kernels.
@@ -96,7 +96,7 @@ impl Compiler {
 
 /// The kernels of one context. A build holds the lock, so that threads do not repeat it.
 pub(crate) struct KernelCache {
-    pub compiler: Arc<Compiler>,
+    compiler: Arc<Compiler>,
     generated: Mutex<HashMap<String, Arc<Kernel>>>,
     files: Mutex<HashMap<(&'static str, String), BuiltFile>>,
 }

@@ -5,6 +5,7 @@
 //! [`devices`] lists what the machine has, and [`OpenCl`] is the back end for one of them.
 
 mod backend;
+mod binding;
 mod capabilities;
 mod codegen;
 mod collectives;
@@ -16,15 +17,19 @@ mod disk_cache;
 mod driver;
 mod executable;
 mod fault;
+mod guarded;
 mod host;
+mod items;
 mod kernel_cache;
 mod layout;
 mod pinned;
 mod pool;
-mod prepared;
 mod profile;
 mod run;
 mod session;
+mod single;
+mod staging;
+mod template;
 mod transfer;
 
 pub use backend::{OpenCl, Options};

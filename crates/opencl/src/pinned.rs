@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use pixgraph_ir::Memory;
+use pixgraph_ir::{AlignedBytes, Memory};
 
 use crate::{
     driver::{self, Context, MappedMemory, Queue},
@@ -46,6 +46,14 @@ impl PinnedPool {
             pinned.memory = Some(MappedMemory::new(context, self.queue.clone(), class)?);
         }
         Ok(pinned)
+    }
+}
+
+/// Memory that is not pinned, which a device transfers more slowly.
+pub(crate) fn ordinary(bytes: usize) -> Result<Box<dyn Memory>> {
+    match AlignedBytes::zeroed(bytes) {
+        Ok(memory) => Ok(Box::new(memory)),
+        Err(cause) => Err(Fault::Memory(cause.to_string())),
     }
 }
 

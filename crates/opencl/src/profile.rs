@@ -4,33 +4,17 @@ use std::time::{Duration, Instant};
 
 use pixgraph_scheduler::{Activity, Timing};
 
-/// Rows that together cover a run: what no other row accounts for is waiting.
-pub(crate) struct Profile {
-    start: Instant,
-    rows: Vec<Timing>,
-}
-
-impl Profile {
-    pub fn begin() -> Self {
-        Self {
-            start: Instant::now(),
-            rows: Vec::new(),
-        }
-    }
-
-    pub fn add(&mut self, row: Timing) {
-        self.rows.push(row);
-    }
-
-    pub fn finish(mut self) -> Vec<Timing> {
-        let busy: Duration = self.rows.iter().map(|row| row.duration).sum();
-        self.rows.sort_by_key(|row| row.start);
-        self.rows.push(Timing {
-            activity: Activity::Wait,
-            start: self.start,
-            duration: self.start.elapsed().saturating_sub(busy),
-            bytes: 0,
-        });
-        self.rows
-    }
+/// Rows that together cover the run that began at `start` and ends now. Each has the position of its item.
+/// What no other row accounts for is waiting, which goes to the first item.
+pub(crate) fn completed(mut rows: Vec<(usize, Timing)>, start: Instant) -> Vec<(usize, Timing)> {
+    let busy: Duration = rows.iter().map(|(_, row)| row.duration).sum();
+    rows.sort_by_key(|(_, row)| row.start);
+    let waiting = Timing {
+        activity: Activity::Wait,
+        start,
+        duration: start.elapsed().saturating_sub(busy),
+        bytes: 0,
+    };
+    rows.push((0, waiting));
+    rows
 }

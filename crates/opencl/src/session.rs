@@ -4,9 +4,11 @@ use std::{
     ops::Deref,
     sync::{
         Arc, Mutex, RwLock,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
     },
 };
+
+use pixgraph_ir::Memory;
 
 use crate::{
     DeviceInfo,
@@ -15,7 +17,7 @@ use crate::{
     host::Host,
     kernel_cache::{Compiler, KernelCache},
     lock,
-    pinned::PinnedPool,
+    pinned::{self, PinnedPool},
     pool::Pool,
     run::first_slice_items,
 };
@@ -23,12 +25,14 @@ use crate::{
 pub(crate) struct Session {
     pub kernels: KernelCache,
     pub pool: Pool,
-    pub pinned: PinnedPool,
+    pinned: PinnedPool,
     pub host: Arc<Host>,
     /// See [`first_slice_items`].
     pub first_slice_items: usize,
     /// Runs hold this together. One that finds no memory left holds it alone, and tries again.
     pub company: RwLock<()>,
+    /// How many kernels have been started.
+    pub launches: AtomicUsize,
     /// Idle queues: plain ones, then timed ones.
     queues: [Mutex<Vec<Queue>>; 2],
     lost: AtomicBool,
@@ -54,6 +58,7 @@ impl Session {
             host: Arc::default(),
             first_slice_items: first_slice_items(device),
             company: RwLock::default(),
+            launches: AtomicUsize::new(0),
             queues: Default::default(),
             lost: AtomicBool::new(false),
             context,
@@ -66,6 +71,14 @@ impl Session {
 
     pub fn mark_lost(&self) {
         self.lost.store(true, Ordering::Relaxed);
+    }
+
+    /// Host memory, aligned to 64 bytes. It is pinned if the driver allows.
+    pub fn host_memory(&self, bytes: usize) -> Result<Box<dyn Memory>> {
+        match self.pinned.take(bytes, &self.context) {
+            Ok(pinned) if pinned.bytes().as_ptr().addr().is_multiple_of(64) => Ok(Box::new(pinned)),
+            _ => pinned::ordinary(bytes),
+        }
     }
 
     /// A queue for one run alone, so that its transfers overlap the work of other runs.

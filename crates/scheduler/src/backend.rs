@@ -46,6 +46,12 @@ pub trait Backend: Send + Sync {
         (0..count).for_each(work);
     }
 
+    /// Puts the inputs of a batch on the device, for timing. The result stands in for [`Backend::run_items`],
+    /// on items whose inputs are among these very views. It may leave their tensors on the device.
+    fn resident_items(&self, _inputs: &[View<'_>]) -> Result<RerunItems, DeviceError> {
+        Ok(Box::new(|items| items.iter_mut().try_for_each(Item::run)))
+    }
+
     /// The code that would run, for people to read.
     fn source(&self, plan: &Plan) -> String {
         plan.to_string()
@@ -116,6 +122,9 @@ pub struct ItemError {
 
 /// One more run on data that is already on the device, waited for.
 pub type Rerun<'a> = Box<dyn FnMut() -> Result<(), DeviceError> + 'a>;
+
+/// One more batch on data that is already on the device, waited for. Its items may be newly bound.
+pub type RerunItems = Box<dyn Fn(&mut [Item<'_, '_, '_>]) -> Result<(), DeviceError> + Send + Sync>;
 
 /// A plan that is ready to run. Any number of threads may run it at once.
 pub trait Executable: Any + Send + Sync {

@@ -13,7 +13,8 @@ mod template;
 mod verify;
 
 pub use backend::{
-    Activity, Backend, Carried, Compiled, Executable, Item, ItemError, Job, Rerun, Timing, Turn,
+    Activity, Backend, Carried, Compiled, Executable, Item, ItemError, Job, Rerun, RerunItems,
+    Timing, Turn,
 };
 pub use error::DeviceError;
 pub use guards::{Assumptions, Fact, Guards};

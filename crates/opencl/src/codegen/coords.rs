@@ -1,6 +1,6 @@
 //! Symbolic coordinates, and how a read maps them.
 
-use pixgraph_ir::{Axis, Border, Index, Map, PlaneId, Read, ReadBorder};
+use pixgraph_ir::{Axis, Border, Map, PlaneId, Read};
 
 use super::{
     block::{Builder, Path},
@@ -50,17 +50,6 @@ pub(crate) fn scaled_step(step: u32, times: u32, over: u32) -> Option<u32> {
     scaled.is_multiple_of(over).then_some(scaled / over)
 }
 
-/// Whether the map, without its offset, takes every coordinate of the reader to one inside the source.
-/// Then a read leaves the source by no more than its offset.
-pub(crate) fn keeps_anchor(index: Index, border: ReadBorder, [reader, source]: [usize; 2]) -> bool {
-    match index.map {
-        Map::Scaled { times, over } => {
-            (reader as u64 - 1) * u64::from(times) / u64::from(over) < source as u64
-        }
-        Map::Shifted { .. } | Map::Table(_) => border == Border::Inside && index.offset == 0,
-    }
-}
-
 impl Builder<'_, '_> {
     pub fn position(&mut self, at: Coord) -> Node {
         self.dag.plus(at.base, at.offset)
@@ -95,9 +84,8 @@ impl Builder<'_, '_> {
             let (index, from) = (read.along(axis), at[axis as usize]);
             let whole = self.map_whole(index.map, from);
             let mapped = whole.unwrap_or_else(|| self.map_alone(index.map, from, reader, axis));
-            let lengths = [reader, read.plane].map(|plane| self.group.length(plane, axis));
             let from_inside = whole.is_none() || self.is_inside(from.with_offset(0), reader, axis);
-            let anchored = from_inside && keeps_anchor(index, read.border, lengths);
+            let anchored = from_inside && self.group.program.keeps_anchor(reader, read, axis);
             if anchored {
                 self.note_inside(mapped.with_offset(0), read.plane, axis);
             }

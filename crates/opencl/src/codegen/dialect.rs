@@ -48,12 +48,13 @@ impl Dialect {
     /// The text that every program starts with.
     pub fn prelude(&self) -> String {
         format!(
-            "#define PTX {}\n#define DIVIDES_EXACTLY {}\n\n{}\n{}\n{}",
+            "#define PTX {}\n#define DIVIDES_EXACTLY {}\n\n{}\n{}\n{}\n{}",
             self.ptx,
             u8::from(self.divides_exactly),
             include_str!("../../kernels/prelude.cl"),
             include_str!("../../kernels/packed.cl"),
             include_str!("../../kernels/rounded.cl"),
+            include_str!("../../kernels/records.cl"),
         )
     }
 }

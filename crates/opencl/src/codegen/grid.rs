@@ -4,90 +4,165 @@
 //! sides between them. Its blocks have rows of items to themselves, so that no warp runs both paths.
 //! They are low, or the edge path would set the registers and the build time of the whole kernel.
 
-use pixgraph_ir::{Axis, Instr, PlaneId, Rect, Span};
-use rustc_hash::FxHashMap as HashMap;
+use pixgraph_ir::{Axis, PlaneId, Rect};
+use pixgraph_scheduler::Plan;
 
 use super::{
     Group, Signature, Style,
     block::{Builder, Path},
+    interior::Interior,
     print,
+    signature::Quantity,
 };
 
 /// The most rows of work items that a warp covers.
 const WARP_ROWS: usize = 4;
 
-/// The statements of a kernel, and the columns and rows of its work items.
-pub(super) fn body<'g>(
-    group: &'g Group<'g>,
+/// How a group is cut into blocks, whatever its size.
+pub(super) struct Tiling {
+    stored: Vec<PlaneId>,
+    /// The columns and rows of pixels of a block in the interior.
     block: [u32; 2],
-    style: Style,
-    signature: &mut Signature<'g>,
-) -> (String, [usize; 2]) {
-    let ([width, height], region) = (block, region(group, block));
-    let columns = region.x.len().div_ceil(width as usize);
-    // A reflection takes several selects for each element, and so more registers.
-    let low = height.min(if group.reflects() { 1 } else { 2 });
-    let numbers = [
-        ("left", region.x.start as u32),
-        ("top", region.y.start as u32),
-        ("columns", columns as u32),
-    ];
-    let [left, top, all_columns] = numbers.map(|(label, value)| signature.fresh(label, value));
-    let bottom = signature.fresh("bottom", region.y.end as u32);
-    let mut text = format!(
-        "    uint column = get_global_id(0), row = get_global_id(1);\n    if (column >= {all_columns}) return;\n"
-    );
-    let mut rows = region.y.len().div_ceil(low as usize);
-    if style != Style::Compact {
-        let frame = Frame::new(
-            region,
-            interior(group, block, region),
-            [width, low],
-            [columns, rows],
-        );
-        let statements = print::statements(
-            &Builder::build(group, block, Path::Interior, style, signature),
-            2,
-        );
-        let origin =
-            format!("        const uint x = {left} + column * {width}, y = {top} + row * {low};\n");
-        text += &frame.dispatch(height / low, &(origin + &statements), signature);
-        rows = frame.edge_rows() + frame.inner[1] / (height / low) as usize;
-    }
-    text += &format!("    const uint x = {left} + column * {width}, y = {top} + row * {low};\n");
-    text += &format!("    if (y >= {bottom}) return;\n");
-    text += &print::statements(
-        &Builder::build(group, [width, low], Path::Edge, style, signature),
-        1,
-    );
-    (text, [columns, rows])
+    /// The rows of a block at the edge, which is as wide.
+    edge_height: u32,
+    /// With none, every block takes the edge path.
+    interior: Option<[Interior; 2]>,
 }
 
-/// Where the interior lies, counted in the columns and rows of edge blocks.
-struct Frame {
+/// A number of a [`Frame`] that the kernel is given.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Measure {
+    Left,
+    Top,
+    Bottom,
+    Columns,
+    EdgeRows,
+    BandRows,
+    Before(Axis),
+    Inner(Axis),
+    Sides,
+    SidesInRow,
+}
+
+impl Measure {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Left => "left",
+            Self::Top => "top",
+            Self::Bottom => "bottom",
+            Self::Columns => "columns",
+            Self::EdgeRows => "edge_rows",
+            Self::BandRows => "band_rows",
+            Self::Before(_) => "before",
+            Self::Inner(_) => "inner",
+            Self::Sides => "sides",
+            Self::SidesInRow => "in_row",
+        }
+    }
+}
+
+impl Tiling {
+    pub fn new(group: &Group<'_>, block: [u32; 2], style: Style) -> Self {
+        Self {
+            stored: group.stored.clone(),
+            block,
+            // A reflection takes several selects for each element, and so more registers.
+            edge_height: block[1].min(if group.reflects() { 1 } else { 2 }),
+            interior: (style != Style::Compact)
+                .then(|| Axis::BOTH.map(|axis| Interior::new(group, axis))),
+        }
+    }
+
+    /// The statements of a kernel. They start from the work item's `column` and `row`.
+    pub fn body<'g>(
+        &self,
+        group: &'g Group<'g>,
+        style: Style,
+        signature: &mut Signature<'g>,
+    ) -> String {
+        let (width, low) = (self.block[0], self.edge_height);
+        let [left, top, columns, bottom] = [
+            Measure::Left,
+            Measure::Top,
+            Measure::Columns,
+            Measure::Bottom,
+        ]
+        .map(|measure| signature.word(Quantity::Frame(measure)));
+        let origin = format!("const uint x = {left} + column * {width}, y = {top} + row * {low};");
+        let mut text = format!("    if (column >= {columns}) return;\n");
+        if self.interior.is_some() {
+            let values = Builder::build(group, self.block, Path::Interior, style, signature);
+            let interior = format!("        {origin}\n{}", print::statements(&values, 2));
+            text += &dispatch(self.block[1] / low, &interior, signature);
+        }
+        text += &format!("    {origin}\n    if (y >= {bottom}) return;\n");
+        let values = Builder::build(group, [width, low], Path::Edge, style, signature);
+        text + &print::statements(&values, 1)
+    }
+
+    /// Where the blocks lie at the sizes of one plan.
+    pub fn frame(&self, plan: &Plan) -> Frame {
+        let needed = self.stored.iter().map(|&plane| plan.needed(plane));
+        let mut region = needed.fold(Rect::default(), Rect::union);
+        region.x.start -= region.x.start % i64::from(self.block[0]);
+        region.y.start -= region.y.start % i64::from(self.block[1]);
+        let columns = region.x.len().div_ceil(self.block[0] as usize);
+        let rows = region.y.len().div_ceil(self.edge_height as usize);
+        let mut frame = Frame {
+            region,
+            all: [columns, rows],
+            before: [0; 2],
+            inner: [0; 2],
+            items: [columns, rows],
+        };
+        let Some(interior) = &self.interior else {
+            return frame;
+        };
+        // The whole blocks that meet no border.
+        let [x, y] = Axis::BOTH.map(|axis| {
+            let (region, size) = (region.along(axis), self.block[axis as usize] as usize);
+            let inside = interior[axis as usize].span(plan.program());
+            let [start, end] =
+                [inside.start, inside.end].map(|at| (at - region.start).max(0) as usize);
+            start.div_ceil(size)..(end / size).min(region.len().div_ceil(size))
+        });
+        let tallness = (self.block[1] / self.edge_height) as usize;
+        if !x.is_empty() && !y.is_empty() {
+            frame.before = [x.start, y.start * tallness];
+            frame.inner = [x.len(), y.len() * tallness];
+            // The last block of the interior may reach below the region.
+            frame.all[1] = rows.max(y.end * tallness);
+        }
+        frame.items[1] = frame.edge_rows() + frame.inner[1] / tallness;
+        frame
+    }
+}
+
+/// The blocks of a group at one size. They are counted in the columns and rows of edge blocks.
+pub(super) struct Frame {
+    /// The pixels that the group must compute, widened at their start to whole blocks.
+    region: Rect,
     all: [usize; 2],
+    /// Those to the left of the interior, and above it.
     before: [usize; 2],
     inner: [usize; 2],
+    /// The columns and rows of work items.
+    pub items: [usize; 2],
 }
 
 impl Frame {
-    fn new(region: Rect, interior: Rect, block: [u32; 2], all: [usize; 2]) -> Self {
-        if interior.is_empty() {
-            return Self {
-                all,
-                before: [0; 2],
-                inner: [0; 2],
-            };
-        }
-        let count = |axis: Axis, len: i64| len as usize / block[axis as usize] as usize;
-        let before = Axis::BOTH
-            .map(|axis| count(axis, interior.along(axis).start - region.along(axis).start));
-        let inner = Axis::BOTH.map(|axis| count(axis, interior.along(axis).len() as i64));
-        // The last block of the interior may reach below the region.
-        Self {
-            all: [all[0], all[1].max(before[1] + inner[1])],
-            before,
-            inner,
+    pub fn measure(&self, measure: Measure) -> usize {
+        match measure {
+            Measure::Left => self.region.x.start as usize,
+            Measure::Top => self.region.y.start as usize,
+            Measure::Bottom => self.region.y.end as usize,
+            Measure::Columns => self.all[0],
+            Measure::EdgeRows => self.edge_rows(),
+            Measure::BandRows => self.band_rows(),
+            Measure::Before(axis) => self.before[axis as usize],
+            Measure::Inner(axis) => self.inner[axis as usize],
+            Measure::Sides => self.side_columns().max(1),
+            Measure::SidesInRow => self.sides_in_row(),
         }
     }
 
@@ -113,22 +188,17 @@ impl Frame {
         };
         (self.band_rows() + sides).next_multiple_of(WARP_ROWS)
     }
+}
 
-    /// Code that runs `interior`, or leaves the place of an edge block in `column` and `row`.
-    fn dispatch(&self, tallness: u32, interior: &str, signature: &mut Signature<'_>) -> String {
-        let mut word = |label, value: usize| signature.fresh(label, value as u32);
-        let (edge_rows, band_rows) = (
-            word("edge_rows", self.edge_rows()),
-            word("band_rows", self.band_rows()),
-        );
-        let [to_left, above] = self.before.map(|count| word("before", count));
-        let [inner_columns, inner_rows] = self.inner.map(|count| word("inner", count));
-        let (sides, in_row) = (
-            word("sides", self.side_columns().max(1)),
-            word("in_row", self.sides_in_row()),
-        );
-        format!(
-            "    if (row >= {edge_rows}) {{
+/// Code that runs `interior`, or leaves the place of an edge block in `column` and `row`.
+fn dispatch(tallness: u32, interior: &str, signature: &mut Signature<'_>) -> String {
+    let mut word = |measure| signature.word(Quantity::Frame(measure));
+    let (edge_rows, band_rows) = (word(Measure::EdgeRows), word(Measure::BandRows));
+    let [to_left, above] = Axis::BOTH.map(|axis| word(Measure::Before(axis)));
+    let [inner_columns, inner_rows] = Axis::BOTH.map(|axis| word(Measure::Inner(axis)));
+    let (sides, in_row) = (word(Measure::Sides), word(Measure::SidesInRow));
+    format!(
+        "    if (row >= {edge_rows}) {{
         row = (row - {edge_rows}) * {tallness};
         if (row >= {inner_rows} || column - {to_left} >= {inner_columns}) return;
         row += {above};
@@ -145,61 +215,5 @@ impl Frame {
         column += column < {to_left} ? 0 : {inner_columns};
     }}
 "
-        )
-    }
-}
-
-/// What the group must compute, widened at its start to whole blocks.
-fn region(group: &Group<'_>, block: [u32; 2]) -> Rect {
-    let needed = group.stored.iter().map(|&plane| group.plan.needed(plane));
-    let mut region = needed.fold(Rect::default(), Rect::union);
-    region.x.start -= region.x.start % i64::from(block[0]);
-    region.y.start -= region.y.start % i64::from(block[1]);
-    region
-}
-
-/// The blocks of `region` that meet no border. Every map is monotone, so they form a rectangle.
-fn interior(group: &Group<'_>, block: [u32; 2], region: Rect) -> Rect {
-    let [x, y] = Axis::BOTH.map(|axis| {
-        let (span, size) = (region.along(axis), block[axis as usize] as usize);
-        let block_at = |n: usize| {
-            Span::new(
-                span.start + (n * size) as i64,
-                span.start + ((n + 1) * size) as i64,
-            )
-        };
-        let blocks = (0..span.len().div_ceil(size)).map(block_at);
-        let mut inner = blocks.filter(|&block| stays_inside(group, axis, block));
-        let first = inner.next().unwrap_or_default();
-        inner.next_back().map_or(first, |last| first.union(last))
-    });
-    Rect { x, y }
-}
-
-/// Whether every plane is evaluated only within its bounds, for the pixels of `block`.
-fn stays_inside(group: &Group<'_>, axis: Axis, block: Span) -> bool {
-    let is_inside = |plane, span| Span::of(group.length(plane, axis)).contains(span);
-    let mut spans: HashMap<PlaneId, Span> =
-        group.stored.iter().map(|&plane| (plane, block)).collect();
-    group.stages.iter().rev().all(|&stage| {
-        let mut span = spans.get(&stage).copied().unwrap_or_default();
-        if axis == Axis::X && group.is_paired(stage) {
-            span = Span::new(span.start - 1, span.end + 1);
-        }
-        is_inside(stage, span)
-            && group.body(stage).instrs.values().iter().all(|instr| {
-                let Some(read) = instr.read() else {
-                    return true;
-                };
-                let mut footprint = read.along(axis).footprint(span, group.program);
-                if let Instr::Taps(taps) = instr
-                    && taps.axis == axis
-                {
-                    footprint.end += group.program.taps[taps.weights].count as i64 - 1;
-                }
-                let known = spans.entry(read.plane).or_default();
-                *known = known.union(footprint);
-                is_inside(read.plane, footprint)
-            })
-    })
+    )
 }

@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap as HashMap;
 
-use pixgraph_ir::{Axis, Body, Border, Instr, Map, PlaneId, Program, Read, ReadBorder, TableId};
-use pixgraph_scheduler::{Home, Plan};
+use pixgraph_ir::{Axis, Body, Border, Instr, Map, PlaneId, Read, ReadBorder};
+use pixgraph_scheduler::{Guards, Home, Plan};
 
 use super::{Dialect, suits_pairs};
+use crate::guarded::Guarded;
 
 pub(super) struct Group<'a> {
     pub plan: &'a Plan,
-    pub program: &'a Program,
+    pub program: Guarded<'a>,
     /// In the order of the program.
     pub stages: &'a [PlaneId],
     /// The stages that go to memory. They have one size.
@@ -19,13 +20,19 @@ pub(super) struct Group<'a> {
     /// Planes that are as long as a reader along an axis use that reader's argument, and so share tests.
     same_length: HashMap<(PlaneId, Axis), PlaneId>,
     reach: HashMap<(PlaneId, ReadBorder, Axis), [i64; 2]>,
-    /// For each table of indices, the most by which one exceeds the one before.
-    advance: HashMap<TableId, u32>,
 }
 
 impl<'a> Group<'a> {
-    pub fn new(plan: &'a Plan, stages: &'a [PlaneId], dialect: &Dialect) -> Self {
-        let program = plan.program();
+    pub fn new(
+        plan: &'a Plan,
+        stages: &'a [PlaneId],
+        dialect: &Dialect,
+        guards: &'a Guards,
+    ) -> Self {
+        let program = Guarded {
+            program: plan.program(),
+            guards,
+        };
         let stored: Vec<_> = stages
             .iter()
             .copied()
@@ -42,7 +49,6 @@ impl<'a> Group<'a> {
             paired: Vec::new(),
             same_length,
             reach: HashMap::default(),
-            advance: HashMap::default(),
         };
         for &stage in stages.iter().rev() {
             if dialect.orders_halves() && suits_pairs(group.body(stage)) {
@@ -65,15 +71,6 @@ impl<'a> Group<'a> {
 
     fn note(&mut self, reader: PlaneId, read: &Read, axis: Axis) {
         let index = read.along(axis);
-        if let Map::Table(table) = index.map {
-            let pairs = self.program.tables[table].values.ints().windows(2);
-            self.advance.entry(table).or_insert_with(|| {
-                pairs
-                    .map(|pair| pair[1].abs_diff(pair[0]))
-                    .max()
-                    .unwrap_or(0)
-            });
-        }
         let same =
             index.map == Map::SAME && self.length(reader, axis) == self.length(read.plane, axis);
         let owner = if same {
@@ -93,7 +90,7 @@ impl<'a> Group<'a> {
     }
 
     pub fn body(&self, stage: PlaneId) -> &'a Body {
-        self.program.planes[stage]
+        self.plan.program().planes[stage]
             .body()
             .expect("a group holds stages")
     }
@@ -112,16 +109,20 @@ impl<'a> Group<'a> {
             .any(|(_, border, _)| matches!(border, Border::Reflect | Border::Reflect101))
     }
 
-    /// Whether it gathers from an image, and not only from rows of numbers.
-    pub fn warps(&self) -> bool {
-        let mut instrs = self
-            .stages
-            .iter()
-            .flat_map(|&stage| self.body(stage).instrs.values());
-        instrs.any(|instr| matches!(instr, Instr::Gather(gather) if self.length(gather.plane, Axis::Y) > 1))
+    /// The planes that it gathers from.
+    pub fn gathered(&self) -> Vec<PlaneId> {
+        let instrs = (self.stages.iter()).flat_map(|&stage| self.body(stage).instrs.values());
+        let mut planes: Vec<_> = instrs
+            .filter_map(|instr| match instr {
+                Instr::Gather(gather) => Some(gather.plane),
+                _ => None,
+            })
+            .collect();
+        planes.dedup();
+        planes
     }
 
-    pub fn length(&self, plane: PlaneId, axis: Axis) -> usize {
+    fn length(&self, plane: PlaneId, axis: Axis) -> usize {
         self.program.planes[plane].extent.along(axis)
     }
 
@@ -130,11 +131,6 @@ impl<'a> Group<'a> {
             .get(&(plane, axis))
             .copied()
             .unwrap_or(plane)
-    }
-
-    /// Whether a table of indices never advances by more than 3.
-    pub fn advances_slowly(&self, table: TableId) -> bool {
-        self.advance[&table] <= 3
     }
 
     /// The largest offsets, backwards and forwards, of all reads of this plane with this border.

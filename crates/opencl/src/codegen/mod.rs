@@ -4,7 +4,7 @@
 //! symbolic coordinates, and equal values are shared, which gives a sliding window in registers. The
 //! block comes twice: with every border rule for the edges, and with none for the interior.
 //!
-//! The text depends on no size and no parameter: those are arguments.
+//! The text depends on no size and no parameter: those are arguments, which a [`Recipe`] works out.
 
 mod arithmetic;
 mod block;
@@ -14,27 +14,28 @@ mod dag;
 mod dialect;
 mod grid;
 mod group;
-mod launch;
+mod interior;
 mod memory;
 mod packed;
 mod print;
+mod recipe;
 mod signature;
 mod sums;
 mod taps;
 
-use pixgraph_scheduler::{Plan, Step};
+use pixgraph_scheduler::{Guards, Plan, Step};
 
-use crate::{constants::Constants, cost};
+use crate::cost;
 pub(crate) use borders::MAX_REACH;
-pub(crate) use coords::{keeps_anchor, scaled_step};
+pub(crate) use coords::scaled_step;
 pub(crate) use dialect::Dialect;
 pub use dialect::Style;
+use grid::Tiling;
 use group::Group;
-pub(crate) use launch::Launch;
 pub(crate) use packed::suits_pairs;
+pub(crate) use recipe::{Launch, Recipe};
 use signature::Signature;
 pub(crate) use signature::most_buffers;
-pub(crate) use taps::is_unrolled;
 
 /// The text of a kernel, from its parameters on. Equal groups have equal text.
 pub(crate) struct Function {
@@ -49,9 +50,25 @@ impl Function {
     }
 }
 
+/// Whom a kernel works for. The forms differ only in how a work item finds its numbers.
+#[derive(Clone, Copy)]
+pub(crate) enum Form {
+    /// One plan. The numbers are arguments, which cost no registers and no loads.
+    Plan,
+    /// A batch of unlike items. The numbers are in a record for each item.
+    Items,
+}
+
 pub(crate) struct Generated {
-    pub function: Function,
-    pub launch: Launch,
+    /// One for each [`Form`].
+    functions: [Function; 2],
+    pub recipe: Recipe,
+}
+
+impl Generated {
+    pub fn function(&self, form: Form) -> &Function {
+        &self.functions[form as usize]
+    }
 }
 
 /// The nodes of a step, for a message.
@@ -60,35 +77,36 @@ pub(crate) fn node_list(plan: &Plan, step: &Step) -> String {
 }
 
 /// The kernel of a step that is a group.
-pub(crate) fn generate(
-    plan: &Plan,
-    step: &Step,
-    dialect: &Dialect,
-    constants: &mut Constants,
-) -> Generated {
-    let group = Group::new(plan, plan.computes(step), dialect);
+pub(crate) fn generate(plan: &Plan, step: &Step, dialect: &Dialect, guards: &Guards) -> Generated {
+    let group = Group::new(plan, plan.computes(step), dialect, guards);
     let block = match dialect.style {
         Style::Compact => [1, 1],
         Style::Blocked | Style::Packed => {
-            cost::best_block(plan.program(), group.stages, &group.stored)
+            cost::best_block(group.program, group.stages, &group.stored)
         }
     };
-    let mut signature = Signature::new(&group, constants);
-    let (body, items) = grid::body(&group, block, dialect.style, &mut signature);
-    let (header, planes, words) = signature
-        .finish()
-        .declare(constants, dialect.argument_bytes);
-    let group_items = launch::group_items(&group, dialect, items[0]);
+    let (tiling, mut signature) = (
+        Tiling::new(&group, block, dialect.style),
+        Signature::new(&group),
+    );
+    let body = tiling.body(&group, dialect.style, &mut signature);
+    let parameters = signature.finish();
+    let most_arguments = parameters.most_arguments(dialect.argument_bytes);
+    let headers = [
+        parameters.header_for_plan(most_arguments),
+        parameters.header_for_items(),
+    ];
     Generated {
-        function: Function {
+        functions: headers.map(|header| Function {
             text: format!("{header}{body}}}\n"),
             nodes: node_list(plan, step),
-        },
-        launch: Launch {
-            planes,
-            words,
-            items,
-            group_items,
+        }),
+        recipe: Recipe {
+            planes: parameters.planes(),
+            most_arguments,
+            words: parameters.words,
+            tiling,
+            gathered: group.gathered(),
         },
     }
 }

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap as HashMap;
 use std::fmt;
 
-use pixgraph_ir::{Axis, Element, PlaneId, Scalar, TableId, TapsId, UniformId};
+use pixgraph_ir::{Axis, PlaneId, TableId, TapsId, UniformId};
 use pixgraph_scheduler::Home;
 
-use super::Group;
-use crate::{constants::Constants, layout::Layout};
+use super::{Group, grid::Measure};
+use crate::layout::ALIGNMENT;
 
 /// Words past these, or past what the device takes, are read from the constants.
 const MAX_WORDS: usize = 96;
@@ -15,6 +15,8 @@ const MAX_WORDS: usize = 96;
 const FIXED_BYTES: usize = 8 + 4;
 /// A pointer and two `ulong`.
 const BYTES_PER_BUFFER: usize = 24;
+
+const FIRST_PARAMETER: &str = "(\n    global const uchar *restrict constants";
 
 /// How many buffers a kernel can have, if its arguments may take so many bytes.
 pub(crate) fn most_buffers(argument_bytes: usize) -> usize {
@@ -24,6 +26,7 @@ pub(crate) fn most_buffers(argument_bytes: usize) -> usize {
 /// A number that a kernel is given at run time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Quantity {
+    Frame(Measure),
     Length(PlaneId, Axis),
     /// The pitch of the buffer with this number.
     Pitch(usize),
@@ -36,6 +39,21 @@ pub(super) enum Quantity {
     Zero,
 }
 
+impl Quantity {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Frame(measure) => measure.label(),
+            Self::Length(_, axis) => ["width", "height"][axis as usize],
+            Self::Pitch(_) => "pitch",
+            Self::Uniform(..) => "value",
+            Self::Table(_) => "table",
+            Self::Weights(_) => "weights",
+            Self::TapCount(_) => "taps",
+            Self::Zero => "zero",
+        }
+    }
+}
+
 /// The name of a `uint` parameter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Word(&'static str, usize);
@@ -46,27 +64,25 @@ impl fmt::Display for Word {
     }
 }
 
-/// The parameters, with the values that they take in one plan.
+/// What a kernel is given.
 #[derive(Default)]
 pub(super) struct Parameters {
     /// The first plane of each buffer, and whether it is written.
     buffers: Vec<(PlaneId, bool)>,
-    words: Vec<(Word, u32)>,
+    pub words: Vec<Quantity>,
 }
 
 /// Collects the parameters while a kernel is built.
 pub(super) struct Signature<'a> {
     group: &'a Group<'a>,
-    constants: &'a Constants,
     known: HashMap<Quantity, Word>,
     parameters: Parameters,
 }
 
 impl<'a> Signature<'a> {
-    pub fn new(group: &'a Group<'a>, constants: &'a Constants) -> Self {
+    pub fn new(group: &'a Group<'a>) -> Self {
         Self {
             group,
-            constants,
             known: HashMap::default(),
             parameters: Parameters::default(),
         }
@@ -94,38 +110,11 @@ impl<'a> Signature<'a> {
     }
 
     pub fn word(&mut self, quantity: Quantity) -> Word {
-        if let Some(&word) = self.known.get(&quantity) {
-            return word;
-        }
-        let (group, program) = (self.group, self.group.program);
-        let (label, value) = match quantity {
-            Quantity::Length(plane, axis) => (
-                ["width", "height"][axis as usize],
-                group.length(plane, axis) as u64,
-            ),
-            Quantity::Pitch(buffer) => (
-                "pitch",
-                Layout::of(group.plan, self.parameters.buffers[buffer].0).pitch as u64,
-            ),
-            Quantity::Uniform(id, half) => (
-                "value",
-                Scalar::bits(program.uniforms[id].value, Element::F32) >> (32 * half),
-            ),
-            Quantity::Zero => ("zero", 0),
-            Quantity::Table(table) => ("table", self.constants.tables[table] as u64),
-            Quantity::Weights(taps) => ("weights", self.constants.taps[taps] as u64),
-            Quantity::TapCount(taps) => ("taps", program.taps[taps].count as u64),
-        };
-        let word = self.fresh(label, value as u32);
-        self.known.insert(quantity, word);
-        word
-    }
-
-    /// A parameter that nothing else shares.
-    pub fn fresh(&mut self, label: &'static str, value: u32) -> Word {
-        let word = Word(label, self.parameters.words.len());
-        self.parameters.words.push((word, value));
-        word
+        let words = &mut self.parameters.words;
+        *self.known.entry(quantity).or_insert_with(|| {
+            words.push(quantity);
+            Word(quantity.label(), words.len() - 1)
+        })
     }
 
     pub fn finish(self) -> Parameters {
@@ -134,51 +123,79 @@ impl<'a> Signature<'a> {
 }
 
 impl Parameters {
-    /// The kernel's text up to its first statement, and the planes and words to launch it with.
-    pub fn declare(
-        mut self,
-        constants: &mut Constants,
-        argument_bytes: usize,
-    ) -> (String, Vec<PlaneId>, Vec<u32>) {
-        let (mut list, mut locals) = (
-            "(\n    global const uchar *restrict constants".to_owned(),
-            String::new(),
-        );
-        for (n, &(_, written)) in self.buffers.iter().enumerate() {
-            let pointer = if written {
-                "global uchar *"
-            } else {
-                "global const uchar *"
-            };
+    /// A plane of each buffer.
+    pub fn planes(&self) -> Vec<PlaneId> {
+        self.buffers.iter().map(|&(plane, _)| plane).collect()
+    }
+
+    /// How many words can be arguments, if all the arguments may take so many bytes.
+    pub fn most_arguments(&self, argument_bytes: usize) -> usize {
+        let taken_bytes = FIXED_BYTES + BYTES_PER_BUFFER * self.buffers.len();
+        MAX_WORDS.min(argument_bytes.saturating_sub(taken_bytes) / 4)
+    }
+
+    fn names(&self) -> impl Iterator<Item = Word> {
+        let numbered = self.words.iter().enumerate();
+        numbered.map(|(number, quantity)| Word(quantity.label(), number))
+    }
+
+    /// The number and the type of each buffer.
+    fn pointers(&self) -> impl Iterator<Item = (usize, &'static str)> {
+        let pointer = |&(_, written): &(PlaneId, bool)| match written {
+            true => "global uchar *",
+            false => "global const uchar *",
+        };
+        self.buffers.iter().map(pointer).enumerate()
+    }
+
+    /// The text up to the first statement of a kernel for one plan, whose words are arguments.
+    pub fn header_for_plan(&self, most_arguments: usize) -> String {
+        let (mut list, mut locals) = (FIRST_PARAMETER.to_owned(), String::new());
+        for (n, pointer) in self.pointers() {
             list +=
                 &format!(",\n    {pointer}restrict buffer{n}, ulong start{n}, ulong picture{n}");
             locals += &format!(
                 "    {pointer}const b{n} = buffer{n} + start{n} + get_global_id(2) * picture{n};\n"
             );
         }
-        let taken_bytes = FIXED_BYTES + BYTES_PER_BUFFER * self.buffers.len();
-        let most_words = MAX_WORDS.min(argument_bytes.saturating_sub(taken_bytes) / 4);
-        if self.words.len() > most_words {
-            let (names, values): (Vec<_>, Vec<_>) = self.words.drain(most_words..).unzip();
-            let surplus = Word("surplus", most_words);
-            self.words.push((surplus, constants.add(&values) as u32));
-            for (n, name) in names.iter().enumerate() {
-                locals += &format!(
-                    "    const uint {name} = ((global const uint *)constants)[{surplus} + {n}];\n"
-                );
-            }
+        let surplus = Word("surplus", most_arguments);
+        let arguments = (self.names().take(most_arguments))
+            .chain((self.words.len() > most_arguments).then_some(surplus));
+        for word in arguments {
+            let gap = if word.1 % 6 == 0 { "\n    " } else { " " };
+            list += &format!(",{gap}uint {word}");
         }
-        for (word, _) in &self.words {
-            list += &format!(
-                ",{}uint {word}",
-                if word.1 % 6 == 0 { "\n    " } else { " " }
+        for (n, name) in self.names().skip(most_arguments).enumerate() {
+            locals += &format!(
+                "    const uint {name} = ((global const uint *)constants)[{surplus} + {n}];\n"
             );
         }
-        let planes = self.buffers.iter().map(|&(plane, _)| plane).collect();
-        (
-            format!("{list})\n{{\n{locals}"),
-            planes,
-            self.words.iter().map(|&(_, value)| value).collect(),
+        format!(
+            "{list})\n{{\n{locals}    uint column = get_global_id(0), row = get_global_id(1);\n"
+        )
+    }
+
+    /// The same for a batch of unlike items, each of which has a record. `records.cl` describes it.
+    pub fn header_for_items(&self) -> String {
+        let field = |n: usize| format!("share.fields[{}].s{}", n / 4, n % 4);
+        let (mut list, mut locals) = (FIRST_PARAMETER.to_owned(), String::new());
+        for (n, pointer) in self.pointers() {
+            let (start, stride) = (field(2 * n), field(2 * n + 1));
+            list += &format!(",\n    {pointer}restrict buffer{n}");
+            locals += &format!(
+                "    {pointer}const b{n} = buffer{n} + {ALIGNMENT} * (ulong)({start} + share.picture * {stride});\n"
+            );
+        }
+        let first_word = 2 * self.buffers.len();
+        for (n, name) in (first_word..).zip(self.names()) {
+            locals += &format!("    const uint {name} = {};\n", field(n));
+        }
+        let vectors = 1 + (first_word + self.words.len()).div_ceil(4);
+        format!(
+            "{list},\n    uint records, uint guide, uint guide_shift, uint first_group)
+{{
+    const Share share = find_share(constants, records, {vectors}, guide, guide_shift, first_group);
+{locals}    uint column = share.column, row = share.row;\n"
         )
     }
 }

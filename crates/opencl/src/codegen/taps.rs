@@ -1,6 +1,6 @@
 //! Weighted sums whose weights come from a table.
 
-use pixgraph_ir::{Axis, Border, Element, Map, PlaneId, Program, Taps, Type, Unary};
+use pixgraph_ir::{Axis, Border, Element, Map, PlaneId, Taps, Type, Unary};
 
 use super::{
     arithmetic::{Typed, register},
@@ -9,12 +9,6 @@ use super::{
     dag::{Node, Op, Ty},
     signature::Quantity,
 };
-
-/// Whether the count is that of a bilinear or bicubic filter, and so worth a kernel of its own. Any
-/// other count is an argument, and its plane must be in memory.
-pub(crate) fn is_unrolled(taps: &Taps, program: &Program) -> bool {
-    matches!(program.taps[taps.weights].count, 2 | 4)
-}
 
 /// A column of bytes that is one of the four taps of two neighbouring pixels.
 #[derive(Clone, Copy)]
@@ -32,9 +26,11 @@ impl Builder<'_, '_> {
         let n = taps.axis as usize;
         let place = self.locate(stage, &taps.first, at);
         let position = self.confined(at[n], stage, taps.axis);
-        if is_unrolled(taps, self.group.program) {
-            self.pair_up(stage, taps, at[n]);
-            return self.unrolled_taps(taps, place, position, ty);
+        if let Some(count) = self.group.program.unrolled_taps(stage) {
+            if count == 2 {
+                self.pair_up(stage, taps, at[n]);
+            }
+            return self.unrolled_taps(taps, count as i64, place, position, ty);
         }
         let (count, position) = (
             self.word(Quantity::TapCount(taps.weights)),
@@ -54,12 +50,13 @@ impl Builder<'_, '_> {
     fn unrolled_taps(
         &mut self,
         taps: &Taps,
+        count: i64,
         place: [Located; 2],
         position: Coord,
         ty: Type,
     ) -> Node {
-        let table = &self.group.program.taps[taps.weights];
-        let (count, first) = (table.count as i64, place[taps.axis as usize].at);
+        let gain = self.group.program.taps[taps.weights].gain;
+        let first = place[taps.axis as usize].at;
         let (base, step) = (
             self.dag.times(position.base, count),
             position.step * count as u32,
@@ -76,9 +73,7 @@ impl Builder<'_, '_> {
                 .map(|tap| self.tap(taps, place, first.moved(tap), index.moved(tap), ty));
             sum = match pair.map(|[_, value]| self.dag.as_byte(value)) {
                 [Some((word, n @ (0 | 2))), next]
-                    if self.packs
-                        && next == Some((word, n + 1))
-                        && table.gain.fits(Element::I16) =>
+                    if self.packs && next == Some((word, n + 1)) && gain.fits(Element::I16) =>
                 {
                     let weights = self.dag.pack(&pair.map(|[weight, _]| weight), true);
                     self.dag.dot_pair(word, n / 2, weights, sum)
@@ -97,10 +92,8 @@ impl Builder<'_, '_> {
         let (program, Map::Table(table)) = (self.group.program, taps.first.x.map) else {
             return;
         };
-        let suits = taps.axis == Axis::X
-            && taps.first.border == Border::Inside
-            && program.taps[taps.weights].count == 2;
-        if !(self.packs && suits && x.step.is_multiple_of(2) && self.group.advances_slowly(table)) {
+        let suits = taps.axis == Axis::X && taps.first.border == Border::Inside;
+        if !(self.packs && suits && x.step.is_multiple_of(2) && program.advances_slowly(table)) {
             return;
         }
         let offset = i64::from(taps.first.x.offset);

@@ -9,19 +9,27 @@ mod points;
 mod sums;
 
 use pixgraph_ir::{
-    Collective, List, ListDef, PlaneId,
+    Collective, IdVec, List, ListId,
     collective::{equalize_table, join_levels},
 };
 
-use crate::{fault::Result, run::Run};
+use crate::{
+    fault::Result,
+    run::{DevicePlane, Run},
+};
 
-/// Computes the plane `result`.
-pub(crate) fn plane(run: &mut Run, collective: &Collective, result: PlaneId) -> Result<()> {
-    let result = &run.plane(result);
+/// Computes the plane `result`. `inputs` are the collective's planes, and `lists` those of earlier steps.
+pub(crate) fn plane(
+    run: &mut Run,
+    collective: &Collective,
+    inputs: &[DevicePlane],
+    lists: &IdVec<ListId, List>,
+    result: &DevicePlane,
+) -> Result<()> {
     if let Collective::Mark(list, marker) = *collective {
-        return paint::marks(run, list, marker, result);
+        return paint::marks(run, &lists[list], marker, result);
     }
-    let input = &run.plane(collective.planes()[0]);
+    let input = &inputs[0];
     match collective {
         Collective::Histogram(_) => sums::histogram(run, input, result),
         Collective::EqualizeTable(_) => paint::from_histogram(run, input, result, equalize_table),
@@ -32,10 +40,15 @@ pub(crate) fn plane(run: &mut Run, collective: &Collective, result: PlaneId) -> 
     }
 }
 
-/// Computes a list, with a picture for each of [`Run::batch`].
-pub(crate) fn list(run: &mut Run, definition: &ListDef, list: &mut List) -> Result<()> {
-    list.reset(definition.columns);
-    match &definition.source {
+/// Fills an empty list, with a picture for each of [`Run::batch`].
+pub(crate) fn list(
+    run: &mut Run,
+    collective: &Collective,
+    inputs: &[DevicePlane],
+    lists: &IdVec<ListId, List>,
+    list: &mut List,
+) -> Result<()> {
+    match collective {
         Collective::Literal(items) => {
             list.reserve(
                 run.batch(),
@@ -49,20 +62,16 @@ pub(crate) fn list(run: &mut Run, definition: &ListDef, list: &mut List) -> Resu
         }
         Collective::Stats(planes) => {
             list.reserve(run.batch(), run.batch() * planes.len(), &run.budget)?;
-            sums::stats(run, planes, list)?;
+            sums::stats(run, inputs, list)?;
         }
-        Collective::Points(plane, selection) => {
-            points::find(run, &run.plane(*plane), selection, list)?
-        }
+        Collective::Points(_, selection) => points::find(run, &inputs[0], selection, list)?,
         &Collective::Components {
-            plane,
-            diagonal,
-            min_area,
+            diagonal, min_area, ..
         } => {
-            labels::components(run, &run.plane(plane), diagonal, min_area, list)?;
+            labels::components(run, &inputs[0], diagonal, min_area, list)?;
         }
         Collective::JoinLevels { levels, limit } => {
-            let ((host, batch), lists) = (run.host(), run.lists());
+            let (host, batch) = run.host();
             let items = levels.iter().map(|level| lists[level.points].items().len());
             host.fill(list, batch, items.sum(), &run.budget, |picture, _, list| {
                 join_levels(levels, *limit, |id| &lists[id], picture, list, &run.budget)

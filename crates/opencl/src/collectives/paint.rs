@@ -1,6 +1,6 @@
 //! Planes that follow from a few numbers on the host.
 
-use pixgraph_ir::{ListId, Temporary, collective::Marker};
+use pixgraph_ir::{List, Temporary, collective::Marker};
 
 use super::kernels::{Kernels, Work, kernel_file};
 use crate::{
@@ -24,31 +24,25 @@ pub(super) fn clear(run: &Run, plane: &DevicePlane) -> Result<()> {
 
 pub(super) fn marks(
     run: &mut Run,
-    list: ListId,
+    list: &List,
     marker: Marker,
     result: &DevicePlane,
 ) -> Result<()> {
     clear(run, result)?;
     let mut rectangles = Temporary::new(&run.budget);
     for picture in 0..run.batch() {
-        marker.rectangles(
-            &run.lists()[list],
-            picture,
-            result.extent,
-            &run.budget,
-            |rect| {
-                rectangles.push(
-                    [
-                        picture,
-                        rect.x.start as usize,
-                        rect.y.start as usize,
-                        rect.x.len(),
-                        rect.y.len(),
-                    ]
-                    .map(|n| n as u32),
-                )
-            },
-        )?;
+        marker.rectangles(list, picture, result.extent, &run.budget, |rect| {
+            rectangles.push(
+                [
+                    picture,
+                    rect.x.start as usize,
+                    rect.y.start as usize,
+                    rect.x.len(),
+                    rect.y.len(),
+                ]
+                .map(|n| n as u32),
+            )
+        })?;
     }
     let on_device = run.temporary_with(&rectangles)?;
     let work = Work::GroupsInAll(rectangles.len(), 32);
@@ -69,9 +63,9 @@ pub(super) fn from_histogram<const N: usize>(
     define: fn(&[u32]) -> [u8; N],
 ) -> Result<()> {
     let bins = counts.extent.width;
-    let (skipped, each) = (counts.start / 4, counts.picture_bytes / 4);
-    let counts = run.read::<u32>(&counts.buffer, skipped + each * run.batch())?;
-    let rows: Vec<u8> = counts[skipped..]
+    let each = counts.picture_bytes / 4;
+    let counts = run.read_from::<u32>(&counts.buffer, counts.start, each * run.batch())?;
+    let rows: Vec<u8> = counts
         .chunks(each)
         .flat_map(|counts| define(&counts[..bins]))
         .collect();

@@ -1,7 +1,7 @@
 //! Sums over many pixels: histograms, statistics and integrals.
 
 use pixgraph_ir::{
-    Element, List, PlaneId,
+    Element, List,
     collective::{BlockSums, SampleOrder, otsu_level},
 };
 
@@ -68,8 +68,7 @@ pub(super) fn integral(run: &mut Run, input: &DevicePlane, result: &DevicePlane)
     )
 }
 
-pub(super) fn stats(run: &mut Run, planes: &[PlaneId], list: &mut List) -> Result<()> {
-    let planes: Vec<_> = planes.iter().map(|&plane| run.plane(plane)).collect();
+pub(super) fn stats(run: &mut Run, planes: &[DevicePlane], list: &mut List) -> Result<()> {
     let (extent, element) = (planes[0].extent, planes[0].layout.element);
     let kernels = Kernels::reading(kernel_file!("stats.cl" after "chunks.cl"), &planes[0]);
     let blocks = extent.height.div_ceil(BlockSums::ROWS);

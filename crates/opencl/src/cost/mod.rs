@@ -1,16 +1,16 @@
 //! What a group costs on a GPU, which decides both what is fused and the shape of a work item's block.
 //!
 //! Time is counted in instructions for each pixel of the group's result. No size enters, except whether
-//! two are equal, so that one graph has few kernels.
+//! two are equal and what [`Guarded`] answers, so that one graph has few kernels.
 
 mod estimate;
 mod summary;
 mod work;
 
 use pixgraph_ir::{Instr, PlaneId, Program, Read};
-use pixgraph_scheduler::CostModel;
+use pixgraph_scheduler::{CostModel, Guards};
 
-use crate::codegen::{is_unrolled, most_buffers};
+use crate::{codegen::most_buffers, guarded::Guarded};
 use estimate::Estimate;
 use summary::Summary;
 
@@ -41,8 +41,9 @@ impl CostModel for DeviceCosts {
         group: &[PlaneId],
         stage: PlaneId,
         stored: bool,
-        _: &pixgraph_scheduler::Guards,
+        guards: &Guards,
     ) -> bool {
+        let program = Guarded { program, guards };
         let same_size = program.planes[stage].extent == program.planes[group[0]].extent;
         let reads = || reads_of(program, group).filter(|(read, _)| read.plane == stage);
         if group.len() >= MAX_STAGES
@@ -68,7 +69,7 @@ impl CostModel for DeviceCosts {
         // The channels of an interleaved input are loaded together, so one alone shows no gain.
         let sources = reads_of(program, group).map(|(read, _)| read.plane);
         let twins: Vec<_> = sources
-            .filter(|&other| other <= stage && are_twins(program, other, stage))
+            .filter(|&other| other <= stage && are_twins(&program, other, stage))
             .collect();
         if !has_passes
             && !stored
@@ -95,25 +96,22 @@ fn are_twins(program: &Program, a: PlaneId, b: PlaneId) -> bool {
 
 /// Every read of some stages, and whether it is in a loop, where its plane must be in memory.
 fn reads_of<'a>(
-    program: &'a Program,
+    guarded: Guarded<'a>,
     stages: &'a [PlaneId],
 ) -> impl Iterator<Item = (&'a Read, bool)> {
-    let bodies = stages
-        .iter()
-        .filter_map(|&stage| program.planes[stage].body());
-    bodies
-        .flat_map(|body| body.instrs.values())
-        .filter_map(|instr| {
-            Some((
-                instr.read()?,
-                matches!(instr, Instr::Taps(taps) if !is_unrolled(taps, program)),
-            ))
+    stages.iter().flat_map(move |&stage| {
+        let bodies = guarded.program.planes[stage].body().into_iter();
+        let instrs = bodies.flat_map(|body| body.instrs.values());
+        instrs.filter_map(move |instr| {
+            let in_loop = matches!(instr, Instr::Taps(_)) && guarded.unrolled_taps(stage).is_none();
+            Some((instr.read()?, in_loop))
         })
+    })
 }
 
 /// `stages`, and the stages before `last` of its node that they need, other than through `without`.
 fn with_passes(
-    program: &Program,
+    program: Guarded<'_>,
     stages: &[PlaneId],
     last: PlaneId,
     without: Option<PlaneId>,
@@ -145,7 +143,7 @@ fn with_passes(
 
 /// Whether two sets of stages are faster as one kernel. `stage` is the result of the second.
 fn gains(
-    program: &Program,
+    program: Guarded<'_>,
     [first, second]: [&[PlaneId]; 2],
     stage: PlaneId,
     stored: bool,
@@ -164,7 +162,7 @@ fn gains(
         return false;
     }
     // A channel that is left behind makes every earlier stage of it a kernel of its own as well.
-    let leeway = if !stored && first.iter().any(|&other| are_twins(program, other, stage)) {
+    let leeway = if !stored && first.iter().any(|&other| are_twins(&program, other, stage)) {
         1.5
     } else {
         1.0
@@ -177,7 +175,7 @@ fn gains(
 }
 
 /// The columns and rows of pixels that each work item of this group computes.
-pub(crate) fn best_block(program: &Program, stages: &[PlaneId], stored: &[PlaneId]) -> [u32; 2] {
+pub(crate) fn best_block(program: Guarded<'_>, stages: &[PlaneId], stored: &[PlaneId]) -> [u32; 2] {
     best(&Summary::new(program, stages, stored)).0
 }
 

@@ -3,7 +3,7 @@
 use pixgraph_ir::{Axis, Border, Instr, Map, PlaneId, Program, Read, ReadBorder, Source, Type};
 
 use super::work::{packing, work};
-use crate::codegen::{MAX_REACH, is_unrolled, keeps_anchor};
+use crate::{codegen::MAX_REACH, guarded::Guarded};
 
 /// How many taps a filter is taken to have, where that is known only at run time.
 const USUAL_TAPS: i32 = 8;
@@ -76,14 +76,14 @@ impl Reach {
 
 impl Summary {
     /// Stages that no other of them reads are stored, as are `stored`.
-    pub fn new(program: &Program, stages: &[PlaneId], stored: &[PlaneId]) -> Self {
+    pub fn new(program: Guarded<'_>, stages: &[PlaneId], stored: &[PlaneId]) -> Self {
         let mut stages = stages.to_vec();
         stages.sort_unstable();
         stages.dedup();
         let members = stages
             .iter()
             .rev()
-            .map(|&stage| Member::new(program, stage, false));
+            .map(|&stage| Member::new(&program, stage, false));
         let mut this = Self {
             members: members.collect(),
         };
@@ -97,9 +97,9 @@ impl Summary {
             for (value, instr) in body.instrs.iter() {
                 this.add_instr(program, position, instr, body.types[value]);
             }
-            this.members[position].work *= packing(program, body);
+            this.members[position].work *= packing(&program, body);
         }
-        this.share_inputs(program);
+        this.share_inputs(&program);
         this
     }
 
@@ -120,16 +120,13 @@ impl Summary {
         }
     }
 
-    fn add_instr(&mut self, program: &Program, reader: usize, instr: &Instr, ty: Type) {
+    fn add_instr(&mut self, program: Guarded<'_>, reader: usize, instr: &Instr, ty: Type) {
         let mut work = work(instr, ty);
         match instr {
             Instr::Read(read) => self.add_read(program, reader, read, [0, 0]),
             Instr::Taps(taps) => {
-                let count = if is_unrolled(taps, program) {
-                    program.taps[taps.weights].count as i32
-                } else {
-                    USUAL_TAPS
-                };
+                let unrolled = program.unrolled_taps(self.members[reader].plane);
+                let count = unrolled.map_or(USUAL_TAPS, |count| count as i32);
                 for tap in 0..count {
                     self.add_read(
                         program,
@@ -141,7 +138,7 @@ impl Summary {
                 work *= count as f32;
             }
             Instr::Gather(gather) => {
-                self.position(program, gather.plane);
+                self.position(&program, gather.plane);
                 self.members[reader].gathers += 1.0;
             }
             _ => {}
@@ -149,8 +146,8 @@ impl Summary {
         self.members[reader].work += work;
     }
 
-    fn add_read(&mut self, program: &Program, reader: usize, read: &Read, further: [i32; 2]) {
-        let source = self.position(program, read.plane);
+    fn add_read(&mut self, program: Guarded<'_>, reader: usize, read: &Read, further: [i32; 2]) {
+        let source = self.position(&program, read.plane);
         let maps = [read.x.map, read.y.map];
         let area = self.members[reader].area * density(maps[0]) * density(maps[1]);
         self.members[source].area = self.members[source].area.max(area);
@@ -176,14 +173,10 @@ impl Summary {
             edges.len() - 1
         });
         for (n, axis) in Axis::BOTH.into_iter().enumerate() {
-            let (index, lengths) = (
-                read.along(axis),
-                [*plane, read.plane].map(|p| program.planes[p].extent.along(axis)),
-            );
             edges[edge].axes[n].include(
-                index.offset + further[n],
+                read.along(axis).offset + further[n],
                 read.border,
-                keeps_anchor(index, read.border, lengths),
+                program.keeps_anchor(*plane, read, axis),
             );
         }
     }

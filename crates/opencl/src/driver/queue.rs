@@ -1,6 +1,6 @@
 //! Commands for the device, which it runs in order.
 
-use std::{ptr, time::Duration};
+use std::{ops::Range, ptr, time::Duration};
 
 use cl3::command_queue::{enqueue_fill_buffer, enqueue_read_buffer, enqueue_read_buffer_rect};
 use cl3::command_queue::{enqueue_write_buffer, enqueue_write_buffer_rect};
@@ -65,12 +65,17 @@ pub(crate) struct Rows {
 impl Rows {
     /// The first bytes of a buffer.
     pub fn flat(len: usize) -> Self {
+        Self::bytes(0..len)
+    }
+
+    /// Some bytes of a buffer, as rows of one byte with no gaps.
+    pub fn bytes(place: Range<usize>) -> Self {
         Self {
-            count: 1,
-            row_bytes: len,
-            host_pitch: len,
-            device_pitch: len,
-            device_row: 0,
+            count: place.len(),
+            row_bytes: 1,
+            host_pitch: 1,
+            device_pitch: 1,
+            device_row: place.start,
         }
     }
 

@@ -1,11 +1,14 @@
 //! Cuts a long launch into slices, since a driver cannot stop a kernel that has started.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::atomic::Ordering::Relaxed,
+    time::{Duration, Instant},
+};
 
-use super::Run;
+use super::{Began, Run};
 use crate::{
     DeviceInfo, DeviceKind,
-    driver::{Event, Grid},
+    driver::{Event, Grid, Kernel, KernelArg},
     fault::Result,
 };
 
@@ -38,12 +41,23 @@ fn slice(whole: Grid, [row, picture]: [usize; 2], items: usize) -> Grid {
 }
 
 impl Run {
+    /// Starts a kernel, and counts that.
+    pub fn enqueue<'a>(
+        &self,
+        kernel: &Kernel,
+        grid: Grid,
+        args: impl IntoIterator<Item = KernelArg<'a>>,
+    ) -> Result<Event> {
+        self.session.launches.fetch_add(1, Relaxed);
+        self.queue.launch(kernel, grid, args)
+    }
+
     /// Notes a launch. Once much is queued it waits, so that an interrupt never finds a long queue.
     pub(super) fn note_launch(&self, grid: Grid) -> Result<()> {
         if self.budget.is_interruptible() {
             self.queued_items
                 .set(self.queued_items.get() + grid.items());
-            if self.queued_items.get() > 4 * self.prepared.session.first_slice_items {
+            if self.queued_items.get() > 4 * self.session.first_slice_items {
                 self.wait()?;
             }
         }
@@ -56,13 +70,13 @@ impl Run {
         self.queue.finish()
     }
 
-    /// Launches a kernel that finds its place by global ids alone. There is an event if it was one launch.
-    pub(super) fn launch_in_slices(
+    /// Launches a kernel that can start at any work group. There is an event if it was one launch.
+    pub fn launch_in_slices(
         &self,
         whole: Grid,
         launch: impl Fn(Grid) -> Result<Event>,
-    ) -> Result<(Instant, Option<Event>)> {
-        let mut items = self.prepared.session.first_slice_items;
+    ) -> Result<Began> {
+        let mut items = self.session.first_slice_items;
         if !self.budget.is_interruptible() || whole.items() <= 4 * items {
             let (start, event) = (Instant::now(), launch(whole)?);
             return self.note_launch(whole).map(|()| (start, Some(event)));
@@ -83,8 +97,8 @@ impl Run {
             let growth = SLICE_TIME
                 .div_duration_f64(began.elapsed())
                 .clamp(0.5, 16.0);
-            items = ((part.items() as f64 * growth) as usize)
-                .max(self.prepared.session.first_slice_items / 4);
+            items =
+                ((part.items() as f64 * growth) as usize).max(self.session.first_slice_items / 4);
         }
         Ok((start, None))
     }

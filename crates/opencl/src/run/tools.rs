@@ -1,9 +1,9 @@
-//! What a collective has to work with: hand-written kernels, temporary buffers, and lists.
+//! What a collective has to work with: hand-written kernels, temporary buffers, and the host's threads.
 
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use pixgraph_ir::{Extent, IdVec, List, ListId, Reused, Temporary};
+use pixgraph_ir::{Extent, Reused, Temporary};
 
 use super::Run;
 use crate::{
@@ -41,19 +41,14 @@ pub(crate) enum Arg<'a> {
 impl Run {
     /// The number of pictures that are being computed. It may be less than the program's batch.
     pub fn batch(&self) -> usize {
-        self.pictures.len()
-    }
-
-    /// The lists that earlier steps made, each with [`Run::batch`] pictures.
-    pub fn lists(&self) -> &IdVec<ListId, List> {
-        &self.lists
+        self.pictures
     }
 
     /// The threads and the memory that finish lists, and this run's claim on them.
     pub fn host(&self) -> (Arc<Host>, Batch) {
         let (pictures, most_threads) = (self.batch(), self.most_threads);
         (
-            self.prepared.session.host.clone(),
+            self.session.host.clone(),
             Batch {
                 pictures,
                 most_threads,
@@ -70,7 +65,7 @@ impl Run {
         defines: &str,
         name: &'static str,
     ) -> Result<Arc<Kernel>> {
-        let session = &self.prepared.session;
+        let session = &self.session;
         let can = &session.context.capabilities;
         if !can.has_atomics && file.source.contains("atomic_") {
             return Err(Fault::Refused("atomic functions".to_owned()));
@@ -116,17 +111,17 @@ impl Run {
         }
         let grid = Grid::new(groups, group_items);
         if grid.items() > 0 {
-            self.queue.launch(kernel, grid, flat)?;
+            self.enqueue(kernel, grid, flat)?;
         }
         self.note_launch(grid)
     }
 
     /// A buffer of at least `bytes`, with any contents. It is kept until the last step has ended.
     pub fn temporary(&mut self, bytes: usize) -> Result<Buffer> {
-        let session = &self.prepared.session;
+        let session = &self.session;
         // A buffer that is too large for the device is refused by the pool.
         self.budget.take(session.pool.cost_of(bytes).unwrap_or(0))?;
-        let buffer = session.pool.take(bytes, &session.context, &self.queue)?;
+        let buffer = self.buffer(bytes)?;
         self.temporaries.push(buffer.clone());
         Ok(buffer)
     }
@@ -148,12 +143,22 @@ impl Run {
 
     /// Waits for all earlier work, and gives the first `count` values of a buffer.
     pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Temporary<T>> {
+        self.read_from(buffer, 0, count)
+    }
+
+    /// The same, from the byte `start` on.
+    pub fn read_from<T: Pod>(
+        &self,
+        buffer: &Buffer,
+        start: usize,
+        count: usize,
+    ) -> Result<Temporary<T>> {
         let mut values = Temporary::filled(count, T::zeroed(), &self.budget)?;
-        self.read_bytes(buffer, bytemuck::cast_slice_mut(&mut values))
+        self.read_bytes(buffer, start, bytemuck::cast_slice_mut(&mut values))
             .map(|()| values)
     }
 
-    /// The same, in place of what `values` holds.
+    /// [`Run::read`], in place of what `values` holds.
     pub fn read_into<T: Pod>(
         &self,
         buffer: &Buffer,
@@ -161,12 +166,13 @@ impl Run {
         values: &mut Reused<T>,
     ) -> Result<()> {
         values.resize(count, T::zeroed(), &self.budget)?;
-        self.read_bytes(buffer, bytemuck::cast_slice_mut(values))
+        self.read_bytes(buffer, 0, bytemuck::cast_slice_mut(values))
     }
 
-    fn read_bytes(&self, buffer: &Buffer, bytes: &mut [u8]) -> Result<()> {
+    fn read_bytes(&self, buffer: &Buffer, start: usize, bytes: &mut [u8]) -> Result<()> {
         if !bytes.is_empty() {
-            self.queue.read(buffer, Rows::flat(bytes.len()), bytes)?;
+            self.queue
+                .read(buffer, Rows::bytes(start..start + bytes.len()), bytes)?;
             self.queued_items.set(0);
         }
         Ok(())

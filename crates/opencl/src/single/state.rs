@@ -8,7 +8,7 @@ use std::{
 use pixgraph_ir::Id;
 use pixgraph_scheduler::{Carried, Home};
 
-use super::Run;
+use super::SingleRun;
 use crate::{
     fault::{Fault, Result},
     layout::Layout,
@@ -23,25 +23,25 @@ struct Kept {
     buffers: Vec<Buffer>,
 }
 
-impl Run {
+impl SingleRun {
     /// Lends the state to `work`, and replaces it only if that succeeds.
     pub fn with_state(
         &mut self,
         carried: &mut Carried,
         work: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let prepared = self.prepared.clone();
+        let prepared = self.buffers.prepared.clone();
         if prepared.states.is_empty() {
             return work(self);
         }
-        let (session, batch) = (&prepared.session, prepared.plan.program().batch);
+        let (session, batch) = (&prepared.session, prepared.binding.pictures);
         let next = prepared.states.iter().map(|layout| {
             let bytes = layout.picture_bytes().saturating_mul(batch);
-            session.pool.take(bytes, &session.context, &self.queue)
+            self.run.buffer(bytes)
         });
-        self.states = [self.earlier_state(carried)?, next.collect::<Result<_>>()?];
+        self.buffers.states = [self.earlier_state(carried)?, next.collect::<Result<_>>()?];
         work(self)?;
-        let [_, buffers] = mem::take(&mut self.states);
+        let [_, buffers] = mem::take(&mut self.buffers.states);
         let (session, layouts) = (Arc::downgrade(session), prepared.states.clone());
         carried.0 = Some(Box::new(Kept {
             session,
@@ -54,7 +54,7 @@ impl Run {
 
     /// The buffers of `carried`, once it is sure that the plan's reads of them stay inside.
     fn earlier_state(&self, carried: &Carried) -> Result<Vec<Buffer>> {
-        let (plan, session) = (self.plan(), Arc::as_ptr(&self.prepared.session));
+        let (plan, session) = (self.plan(), Arc::as_ptr(&self.buffers.prepared.session));
         let kept = carried
             .0
             .as_ref()
