@@ -176,6 +176,13 @@ impl Judge<'_> {
             let what = format!("`{job}`: speed over the best of NPP and `torch.compile`");
             self.lead(&what, "jobs", &[job], &["npp", "torch"], 2.0);
         }
+        self.lead(
+            "`ragged`: speed over torchvision's",
+            "batches",
+            &["ragged"],
+            &["torchvision"],
+            20.0,
+        );
         let others = [
             "motion-boxes",
             "slam-features",

@@ -201,11 +201,8 @@ impl Backend for OpenCl {
         items::run(&self.0, items, 0)
     }
 
-    fn resident_items<'a>(
-        &'a self,
-        inputs: &'a [&'a [View<'a>]],
-    ) -> Result<RerunItems<'a>, DeviceError> {
-        items::resident(&self.0, inputs)
+    fn resident_items(&self, inputs: &[View<'_>]) -> Result<RerunItems, DeviceError> {
+        items::resident(self.0.clone(), inputs)
     }
 
     fn source(&self, plan: &Plan) -> String {

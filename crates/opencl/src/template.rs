@@ -19,6 +19,9 @@ use crate::{
 /// For each step that is a group, its kernel.
 pub(crate) type Kernels = Arc<[Option<Arc<Kernel>>]>;
 
+/// Kernels, and the session that they live in.
+type Built = (Weak<Session>, Kernels);
+
 pub(crate) struct DeviceTemplate {
     pub device: Arc<Device>,
     /// For each step that is a group, its text and its recipe.
@@ -27,8 +30,8 @@ pub(crate) struct DeviceTemplate {
     pub stored: Vec<(PlaneId, Home)>,
     /// For each of those planes, its position in `stored`.
     pub slots: IdVec<PlaneId, usize>,
-    /// The kernels of each [`Form`] that has been asked for, and the session that they live in.
-    built: [Mutex<Option<(Weak<Session>, Kernels)>>; 2],
+    /// The kernels of each [`Form`] that has been asked for.
+    built: [Mutex<Option<Built>>; 2],
 }
 
 impl DeviceTemplate {

@@ -5,6 +5,7 @@
 //! saved, and written to any page with the marker `<!-- bench: cpu NAME -->`. Targets are in `targets.rs`.
 
 mod auto;
+mod batches;
 mod cliffs;
 mod fusion;
 mod growth;
@@ -43,6 +44,12 @@ const SUITES: &[Suite] = &[
         about: "whole graphs beside the peers and the memory floor",
         devices: Devices::Both,
         run: jobs::run,
+    },
+    Suite {
+        name: "batches",
+        about: "batches of crops that are new in every run, beside torchvision",
+        devices: Devices::OpenCl,
+        run: batches::run,
     },
     Suite {
         name: "start-up",

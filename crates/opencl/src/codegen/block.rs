@@ -129,9 +129,10 @@ impl<'a, 'g> Builder<'a, 'g> {
                 continue;
             }
             for (values, &at) in pixels.iter_mut().zip(&places) {
-                let packed = sums
-                    .as_ref()
-                    .and_then(|sums| self.dag.packed_sum(body, &sums[value], values));
+                let packed = sums.as_ref().and_then(|sums| {
+                    (self.dag.packed_sum(body, &sums[value], values))
+                        .or_else(|| self.dag.uniform_sum(body, sums, value, values))
+                });
                 values.push(packed.unwrap_or_else(|| self.instr(stage, at, body, value, values)));
             }
         }

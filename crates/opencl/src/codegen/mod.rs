@@ -22,6 +22,7 @@ mod recipe;
 mod signature;
 mod sums;
 mod taps;
+mod uniform_sums;
 
 use pixgraph_scheduler::{Guards, Plan, Step};
 

@@ -54,7 +54,7 @@ impl Dag {
     }
 
     /// Adds plain values. Those of one weight share a multiplication.
-    fn combine(&mut self, mut terms: Vec<Term>) -> Node {
+    pub fn combine(&mut self, mut terms: Vec<Term>) -> Node {
         terms.sort_by_key(|&(node, weight)| (weight < 0, weight, node));
         let mut total = None;
         for alike in terms.chunk_by(|a, b| a.1 == b.1) {
@@ -83,14 +83,18 @@ impl Dag {
             .map(word)
             .collect::<Option<_>>()
             .filter(|_| gain * 255 <= 0xffff)?;
-        let zero = self.int(0);
-        let mut spread = |word| self.join([(word, n & 2), (zero, 0), (word, n | 1), (zero, 0)]);
         let pairs = words
             .into_iter()
-            .map(|(word, weight)| (spread(word), weight))
+            .map(|(word, weight)| (self.spread(word, n), weight))
             .collect();
         let sums = self.combine(pairs);
         Some(self.push(Ty::U32, Op::Half(n & 1), &[sums]))
+    }
+
+    /// Byte `n` of a word and the byte that shares its half, each widened to a half.
+    pub fn spread(&mut self, word: Node, n: u32) -> Node {
+        let zero = self.int(0);
+        self.join([(word, n & 2), (zero, 0), (word, n | 1), (zero, 0)])
     }
 
     /// One row of a window as a factor times a sum, which rows with proportional weights then share.

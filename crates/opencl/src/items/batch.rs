@@ -2,8 +2,8 @@
 
 use std::{ops::Range, sync::Arc};
 
-use pixgraph_ir::{Budget, PlaneId};
-use pixgraph_scheduler::Activity;
+use pixgraph_ir::PlaneId;
+use pixgraph_scheduler::{Activity, Item};
 
 use super::{
     cohort::{Cohort, cohorts},
@@ -43,7 +43,7 @@ impl<'a> Batch<'a> {
     pub fn new(
         run: &Run,
         buckets: Vec<Bucket<'a>>,
-        budget_of: impl Fn(usize) -> Budget,
+        items: &[Item<'_, '_, '_>],
         constants: &mut Constants<'a>,
     ) -> Result<Self> {
         let kernels =
@@ -84,7 +84,7 @@ impl<'a> Batch<'a> {
         Ok(Self {
             cohorts: buckets
                 .iter()
-                .map(|bucket| cohorts(bucket, &budget_of))
+                .map(|bucket| cohorts(bucket, items))
                 .collect(),
             buckets,
             tasks,

@@ -6,6 +6,7 @@
 use std::{ops::Range, sync::Arc};
 
 use pixgraph_ir::{Budget, IdVec, List, ListId};
+use pixgraph_scheduler::Item;
 
 use super::placement::Bucket;
 use crate::run::MAX_PICTURES;
@@ -14,14 +15,14 @@ pub(super) struct Cohort {
     /// Positions in [`Bucket::members`].
     pub members: Range<usize>,
     pub pictures: usize,
-    /// That of its first item.
+    /// That of its first item, with the free bytes of the others as well.
     pub budget: Arc<Budget>,
     /// Each has the pictures of all members.
     pub lists: IdVec<ListId, List>,
 }
 
 /// The cohorts of a bucket, which has none if it has no collective.
-pub(super) fn cohorts(bucket: &Bucket<'_>, budget_of: impl Fn(usize) -> Budget) -> Vec<Cohort> {
+pub(super) fn cohorts(bucket: &Bucket<'_>, items: &[Item<'_, '_, '_>]) -> Vec<Cohort> {
     let mut cohorts = Vec::<Cohort>::new();
     if bucket.template.groups.iter().all(Option::is_some) {
         return cohorts;
@@ -33,12 +34,13 @@ pub(super) fn cohorts(bucket: &Bucket<'_>, budget_of: impl Fn(usize) -> Budget) 
                     && continues(bucket, member) =>
             {
                 last.members.end += 1;
+                last.budget.release(items[item].budget.free_bytes());
                 last.pictures += binding.pictures;
             }
             _ => cohorts.push(Cohort {
                 members: member..member + 1,
                 pictures: binding.pictures,
-                budget: Arc::new(budget_of(item)),
+                budget: Arc::new(items[item].budget.renewed()),
                 lists: binding.plan.program().lists.map(|_| List::default()),
             }),
         }

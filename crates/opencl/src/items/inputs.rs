@@ -1,30 +1,32 @@
 //! The inputs of a batch of items, in one buffer. One that several items share is there once.
 
-use pixgraph_ir::{Shape, View, ViewMut};
+use pixgraph_ir::{Element, Shape, View, ViewMut};
 use rustc_hash::FxHashMap as HashMap;
 
 use crate::{
     fault::Result,
-    layout::{ALIGNMENT, Layout},
+    layout::ALIGNMENT,
     pool::Buffer,
     run::Run,
     staging::{self, Piece},
 };
 
-/// Where each input of each item lies.
+/// The address of a view's first sample, and how the others follow. Views with the same have the same pixels.
+type Identity = (usize, [isize; 4], Shape, Element);
+
+/// Where each input starts in the buffer.
 #[derive(Default)]
-pub(super) struct Inputs<'a> {
-    /// For each input of the graph, and each item.
-    places: Vec<Vec<Option<Place>>>,
-    /// Each distinct picture.
-    pictures: Vec<Piece<View<'a>>>,
+pub(super) struct Inputs {
+    starts: HashMap<Identity, usize>,
     pub bytes: usize,
 }
 
-#[derive(Clone, Copy)]
-struct Place {
-    start: usize,
-    bytes: usize,
+/// The pictures that are still to be uploaded.
+pub(super) struct Pictures<'a>(Vec<Piece<View<'a>>>);
+
+fn identity(view: &View<'_>) -> Identity {
+    let address = view.bytes().as_ptr().addr() + view.offset([0; 4]);
+    (address, view.strides(), view.shape(), view.element())
 }
 
 fn pitch(view: &View<'_>) -> usize {
@@ -32,52 +34,35 @@ fn pitch(view: &View<'_>) -> usize {
     row_bytes.next_multiple_of(ALIGNMENT)
 }
 
-impl<'a> Inputs<'a> {
-    /// Finds a place for each view that `is_read` by its item.
-    pub fn place(items: &[&[View<'a>]], is_read: impl Fn(usize, usize) -> bool) -> Self {
-        let (mut this, mut known) = (Self::default(), HashMap::default());
-        // Input by input, so that the pictures of neighbouring items lie together, as a collective needs.
-        for input in 0..items.iter().map(|views| views.len()).max().unwrap_or(0) {
-            let places = items.iter().enumerate().map(|(item, views)| {
-                let view = views.get(input).filter(|_| is_read(item, input))?;
-                let address = view.bytes().as_ptr().addr() + view.offset([0; 4]);
-                let identity = (address, view.shape(), view.strides(), view.element());
-                Some(*known.entry(identity).or_insert_with(|| this.add(view)))
+impl Inputs {
+    /// Lays the distinct views one after another.
+    pub fn place<'a>(views: impl Iterator<Item = View<'a>>) -> (Self, Pictures<'a>) {
+        let (mut this, mut pictures) = (Self::default(), Vec::new());
+        for view in views {
+            this.starts.entry(identity(&view)).or_insert_with(|| {
+                let (first, bytes) = (this.bytes, pitch(&view) * view.shape().height());
+                for picture in 0..view.shape().batch() {
+                    let (start, host) = (this.bytes, view.picture(picture));
+                    pictures.push(Piece { start, bytes, host });
+                    this.bytes = start.saturating_add(bytes);
+                }
+                first
             });
-            let places = places.collect();
-            this.places.push(places);
         }
-        this
+        (this, Pictures(pictures))
     }
 
-    fn add(&mut self, view: &View<'a>) -> Place {
-        let (first, bytes) = (self.bytes, pitch(view) * view.shape().height());
-        for picture in 0..view.shape().batch() {
-            let (start, host) = (self.bytes, view.picture(picture));
-            self.pictures.push(Piece { start, bytes, host });
-            self.bytes = start.saturating_add(bytes);
-        }
-        Place {
-            start: first,
-            bytes: self.bytes - first,
-        }
+    pub fn start(&self, view: &View<'_>) -> usize {
+        let start = self.starts.get(&identity(view));
+        *start.expect("every input that is read has been placed")
     }
+}
 
-    /// Where an item's input starts. It must have so many pictures of this layout.
-    pub fn start(&self, item: usize, input: usize, pictures: usize, layout: &Layout) -> usize {
-        let place = self.places[input][item].expect("an input that is read has a place");
-        assert_eq!(
-            place.bytes,
-            pictures * layout.picture_bytes(),
-            "a plan suits its inputs"
-        );
-        place.start
-    }
-
-    pub fn upload(&mut self, run: &Run, buffer: &Buffer) -> Result<()> {
+impl Pictures<'_> {
+    pub fn upload(mut self, run: &Run, buffer: &Buffer) -> Result<()> {
         let _span = tracing::info_span!("upload").entered();
         run.budget.check()?;
-        staging::upload(run, buffer, &mut self.pictures, |view, staged| {
+        staging::upload(run, buffer, &mut self.0, |view, staged| {
             let own = view.shape();
             let interleaved = Shape::new(own.width(), own.height(), own.channels());
             ViewMut::from_padded_bytes(staged, view.element(), interleaved, pitch(view))

@@ -17,9 +17,7 @@ use std::{
 };
 
 use pixgraph_ir::{Budget, Stop, View};
-use pixgraph_scheduler::{
-    Activity, Carried, DeviceError, Executable, Home, Item, ItemError, Job, RerunItems,
-};
+use pixgraph_scheduler::{Activity, Carried, DeviceError, Home, Item, ItemError, Job, RerunItems};
 
 use crate::{
     backend::Device,
@@ -73,80 +71,75 @@ pub(crate) fn run(
 }
 
 fn run_together(session: &Arc<Session>, items: &mut [Item<'_, '_, '_>]) -> Result<()> {
-    let start = Instant::now();
-    for item in &mut *items {
-        let mut no_state = Carried::default();
-        let job = Job::new(item.inputs, item.outputs, item.lists, &mut no_state);
-        item.executable.plan().assert_matches(&job);
-    }
-    let bindings: Vec<_> = items
-        .iter()
-        .map(|item| binding_of(item.executable))
-        .collect();
-    // Each item's limit allows for its own scratch planes, and here all hold theirs at once.
-    let budget = items[0].budget.renewed();
-    for binding in &bindings[1..] {
-        budget.take(binding.plan.scratch_bytes())?;
-    }
-    let views: Vec<_> = items.iter().map(|item| item.inputs).collect();
-    let mut inputs = Inputs::place(&views, |item, wanted| {
-        let mut stored = bindings[item].stored();
-        stored.any(|(home, _)| matches!(home, Home::Input { input, .. } if input == wanted))
-    });
-
+    let (start, bindings) = (Instant::now(), bindings_of(items));
+    let (inputs, pictures) = Inputs::place(views_read(items, &bindings));
     let _company = session
         .company
         .read()
         .unwrap_or_else(PoisonError::into_inner);
-    let timed = items.iter().any(|item| item.profile.is_some());
-    let run = Run::new(session, timed, budget, items[0].most_threads)?;
-    let mut job = Together::new(run, &bindings, &inputs, None, |item| {
-        items[item].budget.renewed()
-    })?;
+    let mut job = Together::new(session, items, &bindings, &inputs, None)?;
     let began = (Instant::now(), None);
-    inputs.upload(&job.run, &job.inputs)?;
+    pictures.upload(&job.run, &job.inputs)?;
     job.run.note(0, Activity::Upload, began, || inputs.bytes);
     job.compute()?;
     let began = (Instant::now(), None);
     let bytes = results::download(&job.run, &job.batch, &job.workspace, items)?;
     results::share_lists(&job.batch, items)?;
     job.run.note(0, Activity::Download, began, || bytes);
-    for (item, row) in profile::completed(job.run.timings()?, start) {
-        items[item]
-            .profile
-            .iter_mut()
-            .for_each(|rows| rows.push(row));
-    }
-    Ok(())
+    job.report(items, start)
 }
 
 /// See [`Backend::resident_items`](pixgraph_scheduler::Backend::resident_items).
-pub(crate) fn resident<'a>(
-    device: &'a Device,
-    views: &'a [&'a [View<'a>]],
-) -> Result<RerunItems<'a>, DeviceError> {
-    let mut inputs = Inputs::place(views, |_, _| true);
-    let new_run = |session: &Arc<Session>| Run::new(session, false, Budget::default(), usize::MAX);
+pub(crate) fn resident(device: Arc<Device>, views: &[View<'_>]) -> Result<RerunItems, DeviceError> {
+    let (inputs, pictures) = Inputs::place(views.iter().copied());
     let (session, buffer) = device.work(|session| {
-        let run = new_run(session)?;
+        let run = Run::new(session, false, Budget::default(), usize::MAX)?;
         let buffer = run.buffer(inputs.bytes)?;
-        inputs.upload(&run, &buffer)?;
+        pictures.upload(&run, &buffer)?;
         Ok((session.clone(), buffer))
     })?;
-    Ok(Box::new(move |executables| {
-        assert_eq!(executables.len(), views.len());
-        let bindings: Vec<_> = executables.iter().map(|&each| binding_of(each)).collect();
+    Ok(Box::new(move |items| {
+        if items.is_empty() {
+            return Ok(());
+        }
+        let (start, bindings) = (Instant::now(), bindings_of(items));
         device.work(|_| {
-            let (run, uploaded) = (new_run(&session)?, Some(buffer.clone()));
-            Together::new(run, &bindings, &inputs, uploaded, |_| Budget::default())?.compute()
+            let mut job = Together::new(&session, items, &bindings, &inputs, Some(buffer.clone()))?;
+            job.compute()?;
+            results::share_lists(&job.batch, items)?;
+            job.report(items, start)
         })
     }))
 }
 
-fn binding_of(executable: &dyn Executable) -> &Binding {
-    let own = (executable as &dyn Any).downcast_ref::<DeviceExecutable>();
-    &own.expect("items are bound by the back end that runs them")
-        .binding
+/// The views that some step reads. They come input by input, so that the pictures of neighbouring items lie
+/// together, as a collective needs.
+fn views_read<'i>(
+    items: &[Item<'_, 'i, '_>],
+    bindings: &[&Binding],
+) -> impl Iterator<Item = View<'i>> {
+    let inputs = items.iter().map(|item| item.inputs.len()).max();
+    (0..inputs.unwrap_or(0)).flat_map(move |wanted| {
+        let is_wanted =
+            move |(home, _)| matches!(home, Home::Input { input, .. } if input == wanted);
+        let readers = items.iter().zip(bindings);
+        let readers = readers.filter(move |(_, binding)| binding.stored().any(is_wanted));
+        readers.map(move |(item, _)| item.inputs[wanted])
+    })
+}
+
+/// The binding of each item. It panics unless the item's data matches that.
+fn bindings_of<'a>(items: &mut [Item<'a, '_, '_>]) -> Vec<&'a Binding> {
+    let binding = |item: &mut Item<'a, '_, '_>| {
+        let mut no_state = Carried::default();
+        let job = Job::new(item.inputs, item.outputs, item.lists, &mut no_state);
+        item.executable.plan().assert_matches(&job);
+        let own = (item.executable as &dyn Any).downcast_ref::<DeviceExecutable>();
+        &*own
+            .expect("items are bound by the back end that runs them")
+            .binding
+    };
+    items.iter_mut().map(binding).collect()
 }
 
 /// A batch with its buffers, of which the constants are filled.
@@ -162,19 +155,20 @@ struct Together<'a> {
 impl<'a> Together<'a> {
     /// `uploaded` is the buffer of the inputs, if they have one already.
     fn new(
-        mut run: Run,
+        session: &Arc<Session>,
+        items: &[Item<'_, '_, '_>],
         bindings: &[&'a Binding],
-        inputs: &Inputs<'_>,
+        inputs: &Inputs,
         uploaded: Option<Buffer>,
-        budget_of: impl Fn(usize) -> Budget,
     ) -> Result<Self> {
         let _span = tracing::info_span!("place").entered();
         let mut constants = Constants::default();
+        let input_start = |item: usize, input: usize| inputs.start(&items[item].inputs[input]);
         let Placement {
             buckets,
             workspace_bytes,
-        } = Placement::new(bindings, inputs, &mut constants);
-        let pool = &run.session.pool;
+        } = Placement::new(bindings, &input_start, &mut constants);
+        let pool = &session.pool;
         let cost_of = |bytes: usize| {
             pool.cost_of(bytes)
                 .filter(|_| (bytes as u64) < MAX_ARENA_BYTES)
@@ -188,7 +182,9 @@ impl<'a> Together<'a> {
                     .all(|binding| binding.pictures <= MAX_PICTURES)
             })
             .ok_or_else(|| Fault::Memory("the items do not fit together".to_owned()))?;
-        let batch = Batch::new(&run, buckets, budget_of, &mut constants)?;
+        let (first, timed) = (&items[0], items.iter().any(|item| item.profile.is_some()));
+        let mut run = Run::new(session, timed, first.budget.renewed(), first.most_threads)?;
+        let batch = Batch::new(&run, buckets, items, &mut constants)?;
         // No two batches have the same size. Where there is room, they round it up far enough to reuse buffers.
         let has_room = total <= pool.budget_bytes / 8;
         let arena = |bytes: usize| match has_room && cost_of(2 * bytes).is_some() {
@@ -212,5 +208,15 @@ impl<'a> Together<'a> {
     fn compute(&mut self) -> Result<()> {
         let buffers = [&self.constants, &self.inputs, &self.workspace];
         self.batch.compute(&mut self.run, buffers)
+    }
+
+    /// Ends the run that began at `start`, and adds its rows to the items' profiles.
+    fn report(mut self, items: &mut [Item<'_, '_, '_>], start: Instant) -> Result<()> {
+        for (item, row) in profile::completed(self.run.timings()?, start) {
+            if let Some(rows) = &mut items[item].profile {
+                rows.push(row);
+            }
+        }
+        Ok(())
     }
 }

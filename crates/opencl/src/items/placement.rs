@@ -9,7 +9,6 @@ use pixgraph_ir::{Id, PlaneId};
 use pixgraph_scheduler::Home;
 use rustc_hash::FxHashMap as HashMap;
 
-use super::inputs::Inputs;
 use crate::{binding::Binding, constants::Constants, layout::ALIGNMENT, template::DeviceTemplate};
 
 /// Regions start on a cache line.
@@ -51,9 +50,10 @@ pub(super) struct Placement<'a> {
 }
 
 impl<'a> Placement<'a> {
+    /// `input_start` gives the place of an item's input, from the positions of both.
     pub fn new(
         bindings: &[&'a Binding],
-        inputs: &Inputs<'_>,
+        input_start: &impl Fn(usize, usize) -> usize,
         constants: &mut Constants<'a>,
     ) -> Self {
         let (mut buckets, mut numbers) = (Vec::new(), HashMap::default());
@@ -73,7 +73,7 @@ impl<'a> Placement<'a> {
         let mut workspace_bytes = 0;
         for bucket in &mut buckets {
             let regions = bucket.regions(&mut workspace_bytes);
-            bucket.place(regions, inputs, constants);
+            bucket.place(regions, input_start, constants);
         }
         Self {
             buckets,
@@ -122,15 +122,18 @@ impl<'a> Bucket<'a> {
     }
 
     /// Lays the members' planes one after another, from the start of each plane's region on.
-    fn place(&mut self, mut next: Vec<usize>, inputs: &Inputs<'_>, constants: &mut Constants<'a>) {
+    fn place(
+        &mut self,
+        mut next: Vec<usize>,
+        input_start: &impl Fn(usize, usize) -> usize,
+        constants: &mut Constants<'a>,
+    ) {
         self.starts.reserve(self.members.len() * next.len());
         for &(item, binding) in &self.members {
             let mut tables = binding.table_planes.iter();
             for ((home, layout), next) in binding.stored().zip(&mut next) {
                 self.starts.push(match home {
-                    Home::Input { input, .. } => {
-                        inputs.start(item, input, binding.pictures, layout)
-                    }
+                    Home::Input { input, .. } => input_start(item, input),
                     Home::Table(_) => {
                         4 * constants.shared(&tables.next().expect("each table has its row").1)
                     }

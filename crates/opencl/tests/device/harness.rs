@@ -6,7 +6,7 @@ use pixgraph_cpu::Reference;
 use pixgraph_ir::{Element, List, Program, Scalar, Shape, Tensor};
 use pixgraph_opencl::{OpenCl, Options, Style};
 use pixgraph_scheduler::{
-    Backend, Carried, DeviceError, Executable, Fusion, Job, Target, schedule,
+    Backend, Carried, DeviceError, Draft, Executable, Fusion, Job, Plan, Target, Template, schedule,
 };
 
 use crate::random::Random;
@@ -45,6 +45,31 @@ pub fn prepare(
         program.clone(),
         &Target { cost_model, fusion },
     )))
+}
+
+/// The templates that programs have needed so far.
+#[derive(Default)]
+pub struct Templates(Vec<Template>);
+
+impl Templates {
+    /// Binds a program to the first template that serves it, or to a new one.
+    pub fn bind(
+        &mut self,
+        backend: &dyn Backend,
+        program: &Program,
+        fusion: Fusion,
+    ) -> Box<dyn Executable> {
+        for template in self.0.iter().filter(|template| template.suits(program)) {
+            if let Ok(plan) = template.plan(program.clone()) {
+                return template.bind(Arc::new(plan)).unwrap();
+            }
+        }
+        let compiled = Draft::new(program.clone(), backend, fusion).compile(backend);
+        let (template, plan) = compiled.unwrap_or_else(|error| panic!("{error}"));
+        let executable = template.bind(Arc::new(plan)).unwrap();
+        self.0.push(template);
+        executable
+    }
 }
 
 pub fn fused(backend: &dyn Backend, program: &Program) -> Box<dyn Executable> {
@@ -94,15 +119,18 @@ pub fn assert_agrees(device: &OpenCl, program: &Program, fusion: Fusion, what: &
     let inputs = inputs(program, 1);
     let executable =
         prepare(device, program, fusion).unwrap_or_else(|error| panic!("{what}: {error}"));
-    let results = run_once(&*executable, &inputs)
-        .into_iter()
-        .zip(expected(program, &inputs));
+    let found = run_once(&*executable, &inputs);
+    assert_same(executable.plan(), &found, &expected(program, &inputs), what);
+}
+
+/// Panics at the first sample that differs. Any NaN equals any NaN.
+pub fn assert_same(plan: &Plan, found: &[Tensor], wanted: &[Tensor], what: &str) {
+    let results = found.iter().zip(wanted);
     for (output, (found, wanted)) in results.enumerate() {
         let (element, shape) = (found.element(), found.shape());
-        let pairs = samples(&found, element).zip(samples(&wanted, element));
+        let pairs = samples(found, element).zip(samples(wanted, element));
         let same = |a: Scalar, b: Scalar| a == b || (a.to_f64().is_nan() && b.to_f64().is_nan());
         if let Some((n, (a, b))) = pairs.enumerate().find(|&(_, (a, b))| !same(a, b)) {
-            let plan = executable.plan();
             panic!(
                 "{}\n{plan}\n{what}: sample {n} of output {output} ({shape} {element}) is {a}, not {b}",
                 plan.program()

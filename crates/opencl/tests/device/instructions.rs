@@ -2,9 +2,9 @@
 
 use pixgraph_ir::{Border, Element, Emit, Extent, PlaneId, Program, Range, Scalar, Type, Value};
 use pixgraph_opencl::Style;
-use pixgraph_scheduler::Fusion;
+use pixgraph_scheduler::{Backend, Fusion};
 
-use crate::harness::{assert_agrees, open, options};
+use crate::harness::{assert_agrees, fused, open, options};
 
 type Operation = for<'e> fn(Value<'e>, Value<'e>, Element) -> Value<'e>;
 
@@ -108,4 +108,37 @@ fn a_kernel_takes_more_uniforms_than_a_device_takes_arguments() {
     assert!(matches!(program.planes[sum].ty, Type::Int(range) if !range.fits(Element::I32)));
     add_outputs(&mut program, &[sum]);
     assert_agrees(&device, &program, Fusion::AcrossNodes, "uniforms");
+}
+
+/// Both passes of a blur whose weights are uniforms that sum to 256.
+#[test]
+fn sums_with_uniform_weights_agree_when_packed() {
+    let Some(device) = open(options(Some(Style::Packed))) else {
+        return;
+    };
+    for (weights, channels) in [([120, 60, 8], 1), ([256, 0, 0], 1), ([0, 0, 128], 3)] {
+        let (mut program, extent) = (Program::new(1), Extent::new(53, 21));
+        let mut planes = program.add_input(extent, Element::U8, channels);
+        let weights = [0, 1, 2].map(|distance| {
+            program.int_uniform(
+                weights[distance],
+                Range::new(0, if distance == 0 { 256 } else { 128 }),
+            )
+        });
+        for ([dx, dy], most) in [([0, 1], 255 << 8), ([1, 0], 255 << 16)] {
+            for plane in &mut planes {
+                *plane = program.stage(extent, |e| {
+                    let at = |d: i32| e.read_near(*plane, d * dx, d * dy, Border::Replicate);
+                    [1, 2].into_iter().fold(at(0) * weights[0], |sum, d| {
+                        let term = (at(-d) + at(d)) * weights[d as usize];
+                        (sum + term).known_within(Range::new(0, most))
+                    })
+                });
+            }
+        }
+        program.add_output(&planes);
+        assert_agrees(&device, &program, Fusion::AcrossNodes, "uniform weights");
+        let source = device.source(fused(&device, &program).plan());
+        assert!(channels > 1 || source.contains("= dot_halves("), "{source}");
+    }
 }

@@ -3,6 +3,7 @@
 mod embedded;
 mod harness;
 mod instructions;
+mod items;
 mod processes;
 mod random;
 mod random_programs;

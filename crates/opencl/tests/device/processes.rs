@@ -15,6 +15,7 @@ fn oclgrind_finds_no_fault_in_blocked_kernels() {
         "packed_kernels_agree",
         "any_strides",
         "a_batch_too_large",
+        "items_of_one_size",
     ];
     let mut command = Command::new("oclgrind");
     command.args([
@@ -35,7 +36,7 @@ fn oclgrind_finds_no_fault_in_blocked_kernels() {
     };
     let [results, reports] =
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(results.contains("ok. 5 passed"), "{results}{reports}");
+    assert!(results.contains("ok. 6 passed"), "{results}{reports}");
     assert_eq!(reports, "");
 }
 

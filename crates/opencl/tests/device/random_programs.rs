@@ -3,14 +3,15 @@
 use std::env;
 
 use pixgraph_ir::{
-    Axis, Border, Element, Emit, Extent, Index, Map, Numbers, PlaneId, Program, Range, Source,
-    Table, TapTable, Type, Value,
+    Axis, Border, Budget, Element, Emit, Extent, Index, Map, Numbers, PlaneId, Program, Range,
+    Source, Table, TapTable, Type, Value,
 };
 use pixgraph_opencl::{DeviceKind, Style};
 use pixgraph_scheduler::Fusion;
 
 use crate::{
-    harness::{assert_agrees, open, options},
+    harness::{Templates, assert_same, expected, inputs, open, options, run_once},
+    items::run_items,
     random::Random,
 };
 
@@ -279,17 +280,39 @@ fn check(style: Style, usual: std::ops::Range<u64>) {
         } else {
             (700, 39)
         };
-        for (width, height) in [
+        let sizes = [
             (wide + seed as usize % 17, high),
             (2 + seed as usize % 5, 3),
             (1, 1),
-        ] {
-            let extent = Extent::new(width, height);
-            assert_agrees(
-                &device,
-                &draw(seed, extent),
-                fusion,
+        ];
+        let extents = sizes.map(|(width, height)| Extent::new(width, height));
+        let programs = extents.map(|extent| draw(seed, extent));
+        let inputs = programs.each_ref().map(|program| inputs(program, 1));
+        // Each size runs alone, with a template of an earlier size if one serves it, and then in a batch.
+        let (mut templates, mut batch, mut wanted) = (Templates::default(), Vec::new(), Vec::new());
+        for ((program, inputs), extent) in programs.iter().zip(&inputs).zip(extents) {
+            let executable = templates.bind(&device, program, fusion);
+            let (found, right) = (run_once(&*executable, inputs), expected(program, inputs));
+            assert_same(
+                executable.plan(),
+                &found,
+                &right,
                 &format!("seed {seed} at {extent}"),
+            );
+            batch.push((executable, &inputs[..]));
+            wanted.push(right);
+        }
+        // The second form of each kernel takes as long to build as the first.
+        if seed % 2 == 1 && given.is_none() && device.info().kind == DeviceKind::Cpu {
+            continue;
+        }
+        let (found, _) = run_items(&device, &batch, &Budget::default()).unwrap();
+        for (((executable, _), found), right) in batch.iter().zip(found).zip(wanted) {
+            assert_same(
+                executable.plan(),
+                &found.tensors,
+                &right,
+                &format!("seed {seed} in a batch"),
             );
         }
     }
