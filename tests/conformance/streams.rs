@@ -6,12 +6,14 @@ use std::sync::{
 };
 
 use pixgraph::{
-    Chroma, Device, DeviceError, Element, Frame, Graph, Options, Outputs, Pipeline, Shape, State,
-    Tensor, YuvFormat, YuvMatrix, YuvRange,
+    Chroma, Device, DeviceError, Element, Error, Frame, Graph, Options, Outputs, Pipeline, Shape,
+    State, Tensor, YuvFormat, YuvMatrix, YuvRange,
 };
 use pixgraph_cpu::{Cpu, Reference};
 use pixgraph_opencl::OpenCl;
-use pixgraph_scheduler::{Backend, Compiled, CostModel, Executable, Guards, Job, Plan};
+use pixgraph_scheduler::{
+    Backend, Compiled, CostModel, Executable, Guards, Item, ItemError, Job, Plan,
+};
 use pixgraph_tests::{random_image, skip};
 
 const STATELESS: &str = r#"
@@ -139,6 +141,13 @@ impl Backend for Unlucky {
     fn compile(&self, _: &Plan, _: &Guards) -> Result<Arc<dyn Compiled>, DeviceError> {
         Ok(Arc::new(self.clone()))
     }
+
+    /// It starts at the end, as a thread might, and does not say which item failed.
+    fn run_items(&self, items: &mut [Item<'_, '_, '_>]) -> Result<(), ItemError> {
+        self.0.fetch_max(items.len(), Relaxed);
+        let (ran, position) = (items.iter_mut().rev().try_for_each(Item::run), None);
+        ran.map_err(|error| ItemError { position, error })
+    }
 }
 
 impl Compiled for Unlucky {
@@ -192,6 +201,34 @@ fn a_fault_in_a_batch_costs_only_its_own_frame() {
             .collect::<Vec<_>>()
     );
     assert!((2..=8).contains(&backend.0.load(Relaxed)));
+}
+
+/// No two neighbours have one size.
+fn rows(samples: impl IntoIterator<Item = u8>) -> Vec<Tensor> {
+    let row = |(n, sample)| Tensor::from_vec(vec![sample; 1 + n % 7], Shape::new(1 + n % 7, 1, 1));
+    samples
+        .into_iter()
+        .enumerate()
+        .map(|it| row(it).unwrap())
+        .collect()
+}
+
+#[test]
+fn frames_of_unlike_sizes_share_a_batch_and_a_fault_names_the_first_bad_item() {
+    let (backend, options) = (Unlucky::default(), Options::new().threads(2));
+    let not = graph(r#""out": Not(input: "a")"#);
+    let pipeline = Pipeline::with_backend(not, options, Arc::new(backend.clone()));
+    let stream = pipeline.call().stream().unwrap().with_batch(8);
+    let found = stream
+        .run(rows(0..200))
+        .map(|it| it.ok()?.take_tensor("out").ok());
+    let expected = rows((0..200).map(|n| 255 - n)).into_iter().enumerate();
+    assert!(found.eq(expected.map(|(n, row)| (n != 13).then_some(row))));
+    assert!((2..=8).contains(&backend.0.load(Relaxed)));
+
+    let items = rows([1, 2, 3, 13, 4, 13, 5]);
+    let error = pipeline.call().input_each("a", &items).run().unwrap_err();
+    assert!(matches!(error, Error::Item { position: 3, .. }), "{error}");
 }
 
 #[test]
