@@ -12,8 +12,8 @@ use pixgraph_scheduler::{Carried, Job};
 use tinyvec::TinyVec;
 
 use crate::{
-    Benchmark, Device, Element, Error, Explanation, FrameView, List, Output, Outputs, ParamValue,
-    Pipeline, Profile, Shape, State, Stream, ViewMut,
+    Benchmark, Element, Error, Explanation, FrameView, List, Output, Outputs, ParamValue, Pipeline,
+    Profile, Shape, State, Stream, ViewMut,
     batch::{self, Given, Items},
     destination::Destination,
     prepared::{Few, Prepared, Signature},
@@ -182,7 +182,7 @@ impl<'a> Call<'a> {
     /// Runs it, and waits for the results.
     pub fn run(&mut self) -> Result<Outputs, Error> {
         if self.is_batch() {
-            return self.run_batch().map(|(outputs, _)| outputs);
+            return self.run_batch();
         }
         let signature = self.signature()?;
         let first = (self.pipeline).prepare(&signature, None, self.profile.as_deref_mut())?;
@@ -255,10 +255,10 @@ impl<'a> Call<'a> {
     /// Runs it again and again for about this long, on data that is already on the device.
     ///
     /// Each run is waited for, and reads back only its lists. A graph with state is timed on its first frame.
-    /// A batch of [unlike items](Call::input_each) is timed as `run` runs it, with its binding and its transfers.
+    /// A batch of [unlike items](Call::input_each) is bound anew in each run, and that counts.
     pub fn benchmark(&self, duration: Duration) -> Result<Benchmark, Error> {
         if self.is_batch() {
-            return self.benchmark_batch(duration);
+            return batch::benchmark(&self.items()?, duration, self.interrupt.as_ref());
         }
         let start = Instant::now();
         let prepared = self.pipeline.prepare(&self.signature()?, None, None)?;
@@ -314,8 +314,7 @@ impl<'a> Call<'a> {
         Ok((signature.ok_or_else(no_size)?, Some(items.count)))
     }
 
-    /// The results, and the device that gave them.
-    fn run_batch(&mut self) -> Result<(Outputs, Device), Error> {
+    fn run_batch(&mut self) -> Result<Outputs, Error> {
         // The items borrow the rest of the call.
         let (wanted, mut profile) = (self.wanted(), self.profile.take());
         let mut destinations = mem::take(&mut self.outputs);
@@ -327,24 +326,10 @@ impl<'a> Call<'a> {
                 self.interrupt.as_ref(),
                 profile.as_deref_mut(),
             )
+            .map(|(outputs, _)| outputs)
         });
         (self.outputs, self.profile) = (destinations, profile);
         ran
-    }
-
-    fn benchmark_batch(&self, duration: Duration) -> Result<Benchmark, Error> {
-        let (items, mut profile) = (self.items()?, Profile::new());
-        let mut destinations: Vec<_> = self.outputs.iter().map(|_| Destination::New).collect();
-        let mut run = |profile: Option<&mut Profile>| {
-            batch::run(&items, &mut destinations, self.interrupt.as_ref(), profile)
-        };
-        let (_, device) = run(Some(&mut profile))?;
-        Benchmark::measure(
-            || run(None).map(drop),
-            duration,
-            device,
-            profile.plan_time(),
-        )
     }
 
     fn send(&mut self, name: &str, destination: Destination<'a>) -> &mut Self {

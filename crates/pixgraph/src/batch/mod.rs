@@ -7,13 +7,16 @@ mod results;
 mod round;
 mod sizes;
 
-use std::{ops::Range, time::Instant};
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{OutputSlot, catalogue};
 use pixgraph_io::Pool;
 use pixgraph_ir::{Budget, Interrupt, Stop};
-use pixgraph_scheduler::{Item, ItemError};
+use pixgraph_scheduler::{Item, ItemError, RerunItems};
 
 pub(crate) use items::{Given, Items};
 use results::Home;
@@ -21,8 +24,8 @@ use round::Round;
 use sizes::Sizes;
 
 use crate::{
-    Device, DeviceError, Error, List, Output, Outputs, Profile, Tensor, ViewMut, backends::Opened,
-    destination::Destination, profile,
+    Benchmark, DeviceError, Error, List, Output, Outputs, Profile, Tensor, ViewMut,
+    backends::Opened, destination::Destination, profile,
 };
 
 /// One run of a batch that has items.
@@ -33,6 +36,8 @@ pub(crate) struct Batch<'c> {
     profile: Option<&'c mut Profile>,
     /// If there is one, each item gets tensors of its own from it.
     pool: Option<&'c Pool>,
+    /// For a benchmark, what runs the items on inputs that are already on the device.
+    resident: Option<&'c RerunItems>,
     /// It is charged for the results so far.
     budget: Budget,
 }
@@ -51,6 +56,7 @@ impl<'c> Batch<'c> {
             interrupt,
             profile,
             pool: None,
+            resident: None,
         }
     }
 
@@ -172,12 +178,8 @@ impl<'c> Batch<'c> {
         range: Range<usize>,
         homes: &mut [Home<'_>],
     ) -> Result<Vec<List>, ItemError> {
-        let budget = self
-            .budget_of_each(round, range.clone())
-            .map_err(|stop| ItemError {
-                position: None,
-                error: DeviceError::stopped("cpu", stop),
-            })?;
+        let budget = self.budget_of_each(round, range.clone());
+        let budget = budget.map_err(|stop| of_no_item(DeviceError::stopped("cpu", stop)))?;
         let output_count = homes.len();
         let by_output = homes.iter_mut().filter_map(|it| it.views(range.clone()));
         let mut by_output: Vec<_> = by_output.map(Vec::into_iter).collect();
@@ -212,7 +214,11 @@ impl<'c> Batch<'c> {
                 budget: budget.renewed(),
             }
         });
-        self.opened.backend.run_items(&mut Vec::from_iter(jobs))?;
+        let mut jobs = Vec::from_iter(jobs);
+        match self.resident {
+            Some(rerun) => rerun(&mut jobs).map_err(of_no_item),
+            None => self.opened.backend.run_items(&mut jobs),
+        }?;
 
         for (item, timings) in range.zip(&timings) {
             profile::report(
@@ -255,20 +261,20 @@ impl<'c> Batch<'c> {
 /// Runs a batch on the pipeline's device, and says which that was.
 ///
 /// `destinations` has an entry for each of the graph's outputs.
-pub(crate) fn run(
-    items: &Items<'_>,
+pub(crate) fn run<'c>(
+    items: &Items<'c>,
     destinations: &mut [Destination<'_>],
     interrupt: Option<&Interrupt>,
     mut profile: Option<&mut Profile>,
-) -> Result<(Outputs, Device), Error> {
+) -> Result<(Outputs, &'c Opened), Error> {
     let _floats = FloatMode::standard();
     let opened = items.pipeline.opened();
     if items.count == 0 {
-        return Ok((of_no_items(items, destinations)?, opened.device));
+        return Ok((of_no_items(items, destinations)?, opened));
     }
-    let mut run_on = |opened: &Opened| {
+    let mut run_on = |opened: &'c Opened| {
         let batch = Batch::new(items, opened, interrupt, profile.as_deref_mut());
-        Ok::<_, Error>((batch.run(destinations)?, opened.device))
+        Ok::<_, Error>((batch.run(destinations)?, opened))
     };
     match items.pipeline.gpu_for(items).map(&mut run_on) {
         // The caller asked for no GPU, so one that cannot do the job is no error.
@@ -276,6 +282,33 @@ pub(crate) fn run(
         Some(ran) => ran,
         None => run_on(opened),
     }
+}
+
+/// Times whole runs, binding included. On a GPU the inputs are there already, and the tensors stay there.
+pub(crate) fn benchmark(
+    items: &Items<'_>,
+    duration: Duration,
+    interrupt: Option<&Interrupt>,
+) -> Result<Benchmark, Error> {
+    let mut destinations: Vec<_> = items.wanted.iter().map(|_| Destination::New).collect();
+    let mut profile = Profile::new();
+    let (_, opened) = run(items, &mut destinations, interrupt, Some(&mut profile))?;
+    let inputs: Vec<_> = (0..items.count)
+        .flat_map(|item| items.views(item))
+        .collect();
+    let resident = (opened.is_opencl()).then(|| opened.backend.resident_items(&inputs));
+    let resident = resident.transpose()?;
+    let rerun = || {
+        let batch = Batch {
+            resident: resident.as_ref(),
+            ..Batch::new(items, opened, interrupt, None)
+        };
+        match items.count {
+            0 => Ok(()),
+            _ => batch.run(&mut destinations).map(drop),
+        }
+    };
+    Benchmark::measure(rerun, duration, opened.device, profile.plan_time())
 }
 
 /// Tensors with no pictures, if the inputs and the default parameters give them a size.
@@ -308,6 +341,11 @@ fn of_no_items(items: &Items<'_>, destinations: &mut [Destination<'_>]) -> Resul
         }
     }
     Ok(outputs)
+}
+
+fn of_no_item(error: DeviceError) -> ItemError {
+    let position = None;
+    ItemError { position, error }
 }
 
 fn stopped(stop: Stop) -> Error {

@@ -13,7 +13,7 @@ use pixgraph::{
     Tensor, View, ViewMut, ops,
 };
 
-use crate::{graph, pipeline};
+use crate::{budgets::devices, graph, pipeline};
 
 const PLUS: (&str, &str) = ("out", r#"Convert(input: "a", dtype: U8, offset: "$level")"#);
 const LEFT: (&str, &str) = (
@@ -273,6 +273,22 @@ fn a_profile_shows_planning_once_and_binding_for_each_new_call() {
     assert_eq!(took_time(&[3]), rows(false, true));
     assert_eq!(took_time(&[3]), rows(false, false));
     assert_eq!(took_time(&[4, 5]), rows(false, true));
+}
+
+#[test]
+fn a_batch_is_timed_on_each_device() {
+    for device in devices() {
+        let pipeline =
+            Pipeline::new(graph(&[LEFT, POINTS]), Options::new().device(device)).unwrap();
+        let mut call = pipeline.call();
+        call.input("a", row(&[1, 2, 3]))
+            .param_each("level", [1, 3, 1]);
+        let timed = call.benchmark(Duration::ZERO).unwrap();
+        assert!(
+            timed.runs >= 3 && timed.compile > Duration::ZERO,
+            "{timed:?}"
+        );
+    }
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::graph;
 const COMPONENTS: (&str, &str) = ("out", r#"Components(input: "a", connectivity: 4)"#);
 const POINTS: (&str, &str) = ("out", r#"Points(input: "a")"#);
 
-fn devices() -> impl Iterator<Item = Device> {
+pub fn devices() -> impl Iterator<Item = Device> {
     let all = pixgraph::devices();
     let has_opencl = all.iter().any(|info| info.device == Device::OpenClAt(0));
     if !has_opencl {

@@ -175,7 +175,7 @@ class Pipeline:
     ) -> Benchmark:
         """Run for about a second, on data that is already on the device.
 
-        A batch of unlike items is timed as `run` runs it, with its binding and its transfers.
+        A batch of unlike items is bound anew in each run, and that counts.
         """
         call = request(merged(self._inputs, inputs, named), params, outputs)
         return Benchmark(*self._native.benchmark(call, timedelta(seconds=1)))
