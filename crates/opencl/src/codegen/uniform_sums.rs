@@ -99,23 +99,38 @@ impl Dag {
         self.push(Ty::U32, Op::Half(n & 1), &[sums])
     }
 
+    /// One or two bytes that add up to a product's weight, if it is that small.
+    fn as_bytes(&mut self, product: &Product) -> Option<Vec<Node>> {
+        match product.most {
+            ..=255 => Some(vec![product.weight]),
+            256..=510 => {
+                let low = self.apply("$0 >> 1", &[product.weight]);
+                Some(vec![low, self.apply("$0 - $1", &[product.weight, low])])
+            }
+            _ => None,
+        }
+    }
+
     /// `sum` plus products of halves: a dot product for each word, where the weights fit bytes.
     fn dots_of_halves(&mut self, products: &[Product], mut sum: Node) -> Node {
         let mut words = Vec::<(Node, [Option<Node>; 2])>::new();
         for product in products {
+            let Some(weights) = self.as_bytes(product) else {
+                for &part in &product.parts {
+                    let term = self.apply("$0 * $1", &[part, product.weight]);
+                    sum = self.add(sum, term);
+                }
+                continue;
+            };
             for &part in &product.parts {
                 let word = self.nodes[part].operand(0);
                 let half = usize::from(self.nodes[part].op == Op::Half(1));
-                let is_free = |(known, weights): &&mut (Node, [Option<Node>; 2])| {
-                    *known == word && weights[half].is_none()
-                };
-                if product.most > 255 {
-                    let term = self.apply("$0 * $1", &[part, product.weight]);
-                    sum = self.add(sum, term);
-                } else if let Some((_, weights)) = words.iter_mut().find(is_free) {
-                    weights[half] = Some(product.weight);
-                } else {
-                    words.push((word, [0, 1].map(|n| (n == half).then_some(product.weight))));
+                for &weight in &weights {
+                    let mut known = words.iter_mut();
+                    match known.find(|(known, weights)| *known == word && weights[half].is_none()) {
+                        Some((_, weights)) => weights[half] = Some(weight),
+                        None => words.push((word, [0, 1].map(|n| (n == half).then_some(weight)))),
+                    }
                 }
             }
         }

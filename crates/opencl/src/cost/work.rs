@@ -11,6 +11,7 @@ pub(super) fn packing(program: &Program, body: &Body) -> f32 {
             .read()
             .is_some_and(|read| program.planes[read.plane].element.size() <= 2),
         Instr::Const(_) | Instr::Unary(Unary::ShiftLeft(_) | Unary::ShiftRight(_), _) => true,
+        Instr::Uniform(id) => program.uniforms[*id].ty != Type::Float,
         Instr::Binary(op, _) => matches!(
             op,
             Binary::Add | Binary::Sub | Binary::Mul | Binary::AbsDiff
