@@ -265,17 +265,19 @@ def measure(workload: Workload, item: Item) -> list[float]:
     # No result is kept, so that each call can reuse the memory of the one before.
     item.peer()
     new, on_peer, repeated = timed(ours), timed(item.peer), timed(ours)
-    with_kornia = item.with_kornia if kornia else None
-    seconds = [new, repeated, on_peer, *([timed(with_kornia)] if with_kornia else [])]
+    on_kornia = [timed(item.with_kornia)] if kornia and item.with_kornia else []
+    return [new, repeated, on_peer, *on_kornia]
 
-    [found] = ours().values()
+
+def check(workload: Workload, item: Item) -> None:
+    """Ends the program unless pixgraph and the peers agree on an item."""
+    [found] = workload.pipeline.run(item.data, params=item.params).values()
     if (difference := np.abs(found - item.peer().astype(float)).max()) > workload.leeway:
         sys.exit(f"pixgraph and {workload.peer_name} differ by {difference} for {item.params}")
-    if with_kornia:
-        difference = np.abs(found - np.asarray(with_kornia(), float)).mean()
+    if kornia and item.with_kornia:
+        difference = np.abs(found - np.asarray(item.with_kornia(), float)).mean()
         if difference > KORNIA_LEEWAY * (255 if found.dtype == np.uint8 else 1 / min(STD)):
             sys.exit(f"pixgraph and kornia-rs differ by {difference} on average for {item.params}")
-    return seconds
 
 
 def main() -> None:
@@ -286,8 +288,12 @@ def main() -> None:
     for name, workload in workloads().items():
         if name not in (sys.argv[1:] or [name]):
             continue
+        # Drawing and checking are kept apart from the timings, since they would empty the caches.
+        items = [workload.draw() for _ in range(1 + workload.items)]
         # The first item also builds the kernels that all others share.
-        times = [measure(workload, workload.draw()) for _ in range(1 + workload.items)][1:]
+        times = [measure(workload, item) for item in items][1:]
+        for item in items:
+            check(workload, item)
         new, repeated, on_peer, *on_kornia = (
             f"{1e3 * statistics.median(column):.3g}" for column in zip(*times)
         )

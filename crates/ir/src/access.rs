@@ -75,6 +75,7 @@ impl<Fill: Copy> Border<Fill> {
     }
 
     /// The part of `0..len` that reads of `span` touch.
+    #[inline]
     pub fn resolve_span(self, span: Span, len: usize) -> Span {
         let (whole, n) = (Span::of(len), len as i64);
         if whole.contains(span) {
@@ -226,6 +227,7 @@ impl Read {
     }
 
     /// What the pixels of `region` read, before the border applies.
+    #[inline]
     pub fn footprint(&self, region: Rect, program: &Program) -> Rect {
         Rect {
             x: self.x.footprint(region.x, program),
@@ -251,6 +253,7 @@ pub struct Taps {
 
 impl Taps {
     /// What the pixels of `region` may read, before the border applies.
+    #[inline]
     pub fn footprint(&self, region: Rect, program: &Program) -> Rect {
         let mut footprint = self.first.footprint(region, program);
         let further = program.taps[self.weights].count as i64 - 1;

@@ -1,8 +1,8 @@
 //! The instructions of a stage.
 
 use crate::{
-    Axis, Element, Gather, IdVec, PlaneId, Program, Range, Read, ReadBorder, Rect, Scalar, TableId,
-    Taps, UniformId, ValueId,
+    Axis, Element, Gather, IdVec, Index, PlaneId, Program, Range, Read, ReadBorder, Rect, Scalar,
+    TableId, Taps, UniformId, ValueId,
 };
 
 /// The type of a value.
@@ -36,6 +36,7 @@ impl Type {
     }
 
     /// The range, if this is an integer.
+    #[inline]
     pub fn range(self) -> Option<Range> {
         match self {
             Self::Int(range) => Some(range),
@@ -173,6 +174,7 @@ macro_rules! operands_of {
 
 impl Instr {
     /// The values that this instruction uses.
+    #[inline]
     pub fn operands(&self) -> &[ValueId] {
         operands_of!(self, std::slice::from_ref, &[], &)
     }
@@ -183,6 +185,7 @@ impl Instr {
     }
 
     /// The read of a `Read`, or the first read of a `Taps`.
+    #[inline]
     pub fn read(&self) -> Option<&Read> {
         match self {
             Self::Read(read) | Self::Taps(Taps { first: read, .. }) => Some(read),
@@ -199,6 +202,7 @@ impl Instr {
     }
 
     /// The plane that this instruction reads in any way, and what it sees outside it.
+    #[inline]
     pub fn source(&self) -> Option<(PlaneId, ReadBorder)> {
         match self {
             Self::Gather(gather) => Some((gather.plane, gather.border)),
@@ -207,6 +211,7 @@ impl Instr {
     }
 
     /// What the pixels of `region` read, before the border applies. A gather has no known footprint.
+    #[inline]
     pub fn footprint(&self, region: Rect, program: &Program) -> Option<Rect> {
         match self {
             Self::Read(read) => Some(read.footprint(region, program)),
@@ -226,7 +231,37 @@ pub struct Body {
 }
 
 impl Body {
+    /// A body that only reads each pixel of a plane whose values have this type.
+    pub fn copy_of(plane: PlaneId, ty: Type) -> Self {
+        let read = Read {
+            plane,
+            x: Index::SAME,
+            y: Index::SAME,
+            border: ReadBorder::Inside,
+        };
+        Self {
+            instrs: [Instr::Read(read)].into_iter().collect(),
+            types: [ty].into_iter().collect(),
+        }
+    }
+
+    /// Makes it read other planes.
+    pub fn rename_sources(&mut self, name: impl Fn(PlaneId) -> PlaneId) {
+        for instr in self.instrs.values_mut() {
+            if let Instr::Gather(Gather { plane, .. })
+            | Instr::Read(Read { plane, .. })
+            | Instr::Taps(Taps {
+                first: Read { plane, .. },
+                ..
+            }) = instr
+            {
+                *plane = name(*plane);
+            }
+        }
+    }
+
     /// The value that is stored.
+    #[inline]
     pub fn result(&self) -> ValueId {
         self.instrs.ids().next_back().expect("a body has a result")
     }

@@ -138,6 +138,9 @@ impl Program {
     pub fn new(batch: usize) -> Self {
         Self {
             batch,
+            // Most graphs fit, which spares the steps of growing.
+            planes: IdVec::with_capacity(32),
+            uniforms: IdVec::with_capacity(16),
             ..Self::default()
         }
     }
@@ -281,9 +284,46 @@ impl Program {
         self.add_plane(extent, element, Source::Stage(body))
     }
 
+    /// [`Program::stage_as`] for each of `sources`, which `define` may use only to read it.
+    ///
+    /// Lowering runs for every new size, so sources of one type share the work of building a body.
+    pub fn stage_for_each(
+        &mut self,
+        sources: &[PlaneId],
+        extent: Extent,
+        element: Element,
+        define: impl for<'e> Fn(&'e Emit, PlaneId) -> Value<'e>,
+    ) -> Vec<PlaneId> {
+        let mut stages = Vec::with_capacity(sources.len());
+        while let [first, ref rest @ ..] = sources[stages.len()..] {
+            let kind = |plane: PlaneId| (self.planes[plane].element, self.planes[plane].ty);
+            let alike = rest
+                .iter()
+                .take_while(|&&other| kind(other) == kind(first))
+                .count();
+            if alike == 0 {
+                stages.push(self.stage_as(extent, element, |e| define(e, first)));
+                continue;
+            }
+            // The body reads a stand-in, since `define` may also read `first` for another reason.
+            let stand_in = self.planes.push(Plane {
+                source: Source::Stage(Body::default()),
+                ..self.planes[first]
+            });
+            let model = self.build(|e| define(e, stand_in).convert(element));
+            self.planes.pop();
+            let bodies = std::iter::repeat_n(model, 1 + alike);
+            for (mut body, &source) in bodies.zip(&sources[stages.len()..]) {
+                body.rename_sources(|plane| if plane == stand_in { source } else { plane });
+                stages.push(self.add_plane(extent, element, Source::Stage(body)));
+            }
+        }
+        stages
+    }
+
     /// Adds a stage that repeats a plane, as part of that plane's node.
     pub fn copy(&mut self, plane: PlaneId) -> PlaneId {
-        let body = self.build(|e| e.read(plane));
+        let body = Body::copy_of(plane, self.planes[plane].ty);
         let Plane {
             extent,
             element,

@@ -25,6 +25,7 @@ impl Range {
     }
 
     /// Every value of an integer type.
+    #[inline]
     pub const fn of(element: Element) -> Self {
         assert!(!element.is_float(), "floats have no integer range");
         let count = 1 << (8 * element.size());
@@ -36,21 +37,25 @@ impl Range {
     }
 
     /// The smallest range that holds both.
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         Self::new(self.min.min(other.min), self.max.max(other.max))
     }
 
     /// Whether every value of `other` lies in this range.
+    #[inline]
     pub fn contains(self, other: Self) -> bool {
         self.min <= other.min && other.max <= self.max
     }
 
     /// Whether `element` is an integer type that holds every value.
+    #[inline]
     pub fn fits(self, element: Element) -> bool {
         !element.is_float() && Self::of(element).contains(self)
     }
 
     /// The narrowest integer type that holds every value, unsigned where both would do.
+    #[inline]
     pub fn narrowest(self) -> Option<Element> {
         Element::ALL.iter().copied().find(|&e| self.fits(e))
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use pixgraph_ir::ForkSafeMutex;
 
-/// A folder of mixed sizes seldom has more that recur, and a re-plan builds no kernels.
-const CAPACITY: usize = 32;
+/// Binding anew takes microseconds. With more entries, each would reuse memory that has left the cache.
+const CAPACITY: usize = 8;
 
 /// The newest entry is last, and is looked at first: most callers ask for it again and again.
 pub(crate) struct Cache<T>(ForkSafeMutex<Vec<Arc<T>>>);

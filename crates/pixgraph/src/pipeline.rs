@@ -361,7 +361,7 @@ impl Pipeline {
         };
         drop(turn);
         self.check_memory(&plan)?;
-        Ok((template.template.bind(Arc::new(plan))?, plan_time))
+        Ok((template.bind(Arc::new(plan))?, plan_time))
     }
 
     fn prepare_on(

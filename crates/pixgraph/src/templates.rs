@@ -2,23 +2,19 @@
 
 use std::sync::Arc;
 
-use pixgraph_ir::Program;
+use pixgraph_ir::{ForkSafeMutex, Program};
 use pixgraph_scheduler::{Plan, Template};
 
-use crate::{Device, backends::Opened, cache::Cache};
+use crate::{Device, backends::Opened};
 
-pub(crate) struct OnDevice {
-    device: Device,
-    pub template: Template,
-}
+/// A job needs a handful. Past so many the oldest is dropped, so memory stays level.
+const CAPACITY: usize = 64;
 
-pub(crate) struct Templates(Cache<OnDevice>);
+type Known = [(Device, Arc<Template>)];
 
-impl Default for Templates {
-    fn default() -> Self {
-        Self(Cache::new())
-    }
-}
+/// The newest comes first. The list is replaced as a whole, so that threads search it with no lock held.
+#[derive(Default)]
+pub(crate) struct Templates(ForkSafeMutex<Arc<Known>>);
 
 impl Templates {
     /// Plans a program with a template that suits it. If there is none, the program comes back.
@@ -26,26 +22,23 @@ impl Templates {
         &self,
         opened: &Opened,
         mut program: Program,
-    ) -> Result<(Arc<OnDevice>, Plan), Box<Program>> {
-        let mut tried = Vec::new();
-        while let Some(found) = self.0.find(|known| {
-            known.device == opened.device
-                && !tried
-                    .iter()
-                    .any(|other| std::ptr::eq(Arc::as_ptr(other), known))
-                && known.template.suits(&program)
-        }) {
-            match found.template.plan(program) {
-                Ok(plan) => return Ok((found, plan)),
-                Err(unplanned) => program = *unplanned,
+    ) -> Result<(Arc<Template>, Plan), Box<Program>> {
+        let known = self.0.lock().clone();
+        for (device, template) in known.iter() {
+            if *device == opened.device && template.suits(&program) {
+                match template.plan(program) {
+                    Ok(plan) => return Ok((template.clone(), plan)),
+                    Err(unplanned) => program = *unplanned,
+                }
             }
-            tried.push(found);
         }
         Err(Box::new(program))
     }
 
-    pub fn insert(&self, opened: &Opened, template: Template) -> Arc<OnDevice> {
-        let device = opened.device;
-        self.0.insert(OnDevice { device, template })
+    pub fn insert(&self, opened: &Opened, template: Template) -> Arc<Template> {
+        let (template, mut known) = (Arc::new(template), self.0.lock());
+        let newest = std::iter::once((opened.device, template.clone()));
+        *known = newest.chain(known.iter().cloned()).take(CAPACITY).collect();
+        template
     }
 }

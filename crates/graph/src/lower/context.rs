@@ -158,9 +158,8 @@ impl Context {
         element: Element,
         define: impl for<'e> Fn(&'e Emit, PlaneId) -> Value<'e>,
     ) -> Image {
-        let stage = |&plane: &PlaneId| self.stage_as(extent, element, |e| define(e, plane));
         Image {
-            planes: image.planes.iter().map(stage).collect(),
+            planes: self.stage_for_each(&image.planes, extent, element, define),
             extent,
             element,
         }

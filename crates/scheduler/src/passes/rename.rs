@@ -1,22 +1,13 @@
 //! Points the readers of planes and lists at others, for the passes that merge or insert some.
 
-use pixgraph_ir::{Collective, IdVec, Instr, ListId, PlaneId, Program, Source};
+use pixgraph_ir::{Collective, IdVec, ListId, PlaneId, Program, Source};
 
 /// Renames the planes that one plane reads.
 pub(super) fn in_source(source: &mut Source, names: &IdVec<PlaneId, PlaneId>) {
-    let rename = |plane: &mut PlaneId| *plane = names[*plane];
     match source {
         Source::Input { .. } | Source::Table(_) | Source::State(_) => {}
         Source::Collective(collective) => planes_in(collective, names),
-        Source::Stage(body) => {
-            for instr in body.instrs.values_mut() {
-                if let Instr::Gather(gather) = instr {
-                    rename(&mut gather.plane);
-                } else if let Some(read) = instr.read_mut() {
-                    rename(&mut read.plane);
-                }
-            }
-        }
+        Source::Stage(body) => body.rename_sources(|plane| names[plane]),
     }
 }
 

@@ -1,8 +1,8 @@
 //! Finds or makes the line that has a plane's rows in the form that a reader needs.
 
 use pixgraph_ir::{
-    Axis, Body, Element, Gather, Index, Instr, PlaneId, Read, ReadBorder, Source, TableId, Taps,
-    TapsId, Type, Unary, ValueId,
+    Axis, Body, Element, Gather, Index, Instr, PlaneId, ReadBorder, Source, TableId, Taps, TapsId,
+    Type, Unary, ValueId,
 };
 
 use super::{alike::IN_ORDER, tasks::Builder};
@@ -147,16 +147,10 @@ impl Builder<'_> {
             return line;
         }
         self.once(Recipe::Floats(line), |builder| {
-            let mut body = Body::default();
-            let read = body.instrs.push(Instr::Read(Read {
-                plane,
-                x: Index::SAME,
-                y: Index::SAME,
-                border: ReadBorder::Inside,
-            }));
-            body.types.push(Type::of(element));
+            let mut body = Body::copy_of(plane, Type::of(element));
             if !element.is_float() {
-                body.instrs.push(Instr::Unary(Unary::ToFloat, read));
+                body.instrs
+                    .push(Instr::Unary(Unary::ToFloat, body.result()));
                 body.types.push(Type::Float);
             }
             builder.in_rings(&body, size, &[(body.result(), F32)])[0]

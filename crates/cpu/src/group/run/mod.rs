@@ -236,19 +236,29 @@ impl Tile<'_> {
                 ) = (window.first, window.first.origin(program));
                 let height = window.first.height(&self.group.flow).of(program);
                 let len = (window.rows + task.further_taps(Axis::Y, program)) as i64;
-                let mut before = Span::default();
+                let mut request = |rows: Span| {
+                    let shifted = |row: i64| (row + origin) as usize;
+                    let above = rows.start..rows.end.min(0);
+                    let below = rows.start.max(height as i64)..rows.end;
+                    let repeated = |y| Some(shifted(border.resolve(y, height)? as i64));
+                    (above.filter_map(repeated)).for_each(|row| maker.request(row..row + 1));
+                    let inside = rows.intersect(Span::of(height));
+                    if !inside.is_empty() {
+                        maker.request(shifted(inside.start)..shifted(inside.end));
+                    }
+                    (below.filter_map(repeated)).for_each(|row| maker.request(row..row + 1));
+                };
+                // Windows that move down with no gap are requested as one.
+                let mut rows = Span::default();
                 for &y in &own.missing {
                     let top = index.apply(y.into(), program);
-                    // A window that moves down has most of its rows from the one before.
-                    let new = if before.iter().contains(&top) {
-                        before.end
-                    } else {
-                        top
-                    };
-                    let inside = (new..top + len).filter_map(|y| border.resolve(y, height));
-                    inside.for_each(|row| maker.request(row + origin as usize));
-                    before = Span::new(top, top + len);
+                    if rows.is_empty() || !(rows.start..=rows.end).contains(&top) {
+                        request(rows);
+                        rows = Span::new(top, top);
+                    }
+                    rows.end = rows.end.max(top + len);
                 }
+                request(rows);
             }
         }
         Ok(())

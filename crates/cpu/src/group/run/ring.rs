@@ -4,7 +4,7 @@
 //! the oldest one, or a new buffer if that is still in use. So a ring grows to the size that its readers
 //! need, in whichever order they read: windows, scaling, flips and borders need no cases of their own.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::Range};
 
 use pixgraph_ir::{AlignedBytes, Memory as _, TensorError};
 
@@ -24,6 +24,10 @@ pub(super) struct Arena {
 impl Arena {
     pub(super) fn take(&mut self, bytes: usize) -> Result<usize, TensorError> {
         let (offset, end) = (self.used_bytes, self.used_bytes + bytes);
+        // Entries count cache lines in 32 bits.
+        if end / VECTOR_BYTES > u32::MAX as usize {
+            return Err(TensorError::Memory(end as u128));
+        }
         if end > self.memory.bytes().len() {
             let mut larger = AlignedBytes::zeroed(end + end / 2)?;
             larger.bytes_mut()[..offset].copy_from_slice(&self.memory.bytes()[..offset]);
@@ -73,47 +77,55 @@ impl Ring {
         Ok(())
     }
 
-    /// Notes that a reader needs a row in this turn.
-    #[inline(always)]
-    pub(super) fn request(&mut self, row: usize) {
-        let last_needed = std::mem::replace(&mut self.entries[row][0], self.turn);
-        self.requested_rows += usize::from(last_needed != self.turn);
-        if last_needed < self.first_turn {
-            self.missing.push(row as u32);
+    /// Notes that a reader needs these rows in this turn.
+    #[inline]
+    pub(super) fn request(&mut self, rows: Range<usize>) {
+        let (turn, first_turn, mut count) = (self.turn, self.first_turn, self.missing.len());
+        self.requested_rows += rows.len();
+        self.missing.resize(count + rows.len(), 0);
+        let missing = &mut self.missing[..];
+        for (row, [last_needed, _]) in (rows.start as u32..).zip(&mut self.entries[rows]) {
+            missing[count] = row;
+            count += usize::from(*last_needed < first_turn);
+            *last_needed = turn;
         }
+        self.missing.truncate(count);
     }
 
     /// Gives each missing row a buffer. This ends the requests of the turn.
-    #[inline]
     pub(super) fn assign(
         &mut self,
         buffer_bytes: usize,
         arena: &mut Arena,
     ) -> Result<(), TensorError> {
-        let is_full = |held: &VecDeque<u32>| held.len() >= 2 * self.requested_rows + SPARE_ROWS;
-        for &row in &self.missing {
-            self.entries[row as usize][1] = loop {
-                match self
-                    .held
-                    .front()
-                    .map(|&row| &mut self.entries[row as usize])
-                {
-                    Some([last_needed, buffer]) if *last_needed != self.turn => {
-                        *last_needed = 0;
-                        self.held.pop_front();
-                        break *buffer;
-                    }
-                    Some(_) if is_full(&self.held) => self.held.rotate_left(1),
-                    _ => {
-                        let offset = arena.take(buffer_bytes)?;
-                        let lines = u32::try_from(offset / VECTOR_BYTES);
-                        break lines.map_err(|_| TensorError::Memory(offset as u128))?;
-                    }
+        let (turn, entries, mut rows) = (self.turn, &mut self.entries[..], &self.missing[..]);
+        while !rows.is_empty() {
+            let mut count = 0;
+            for (&oldest, &row) in self.held.as_slices().0.iter().zip(rows) {
+                let [last_needed, buffer] = &mut entries[oldest as usize];
+                if *last_needed == turn {
+                    break;
                 }
-            };
-            self.held.push_back(row);
+                *last_needed = 0;
+                entries[row as usize][1] = *buffer;
+                count += 1;
+            }
+            if count > 0 {
+                self.held.drain(..count);
+            } else if self.held.len() >= 2 * self.requested_rows + SPARE_ROWS {
+                self.held.rotate_left(1);
+            } else {
+                // While the oldest row is in use, every missing row needs a new buffer.
+                let start = arena.take(buffer_bytes * rows.len())?;
+                for (&row, offset) in rows.iter().zip((start..).step_by(buffer_bytes)) {
+                    entries[row as usize][1] = (offset / VECTOR_BYTES) as u32;
+                }
+                count = rows.len();
+            }
+            self.held.extend(&rows[..count]);
+            rows = &rows[count..];
         }
-        (self.turn, self.requested_rows) = (self.turn + 1, 0);
+        (self.turn, self.requested_rows) = (turn + 1, 0);
         Ok(())
     }
 }
@@ -131,7 +143,9 @@ mod tests {
         ring.reset(1000).unwrap();
         let mut computed = 0;
         for turn in 0..turns {
-            rows_of(turn).into_iter().for_each(|row| ring.request(row));
+            rows_of(turn)
+                .into_iter()
+                .for_each(|row| ring.request(row..row + 1));
             ring.assign(VECTOR_BYTES, &mut arena).unwrap();
             for row in ring.missing.drain(..) {
                 contents.insert(offset_of(ring.entries[row as usize]), row as usize);

@@ -1,10 +1,12 @@
 //! Pillow's resampling: the filter widens as the image shrinks.
 
+use std::ops;
+
 use pixgraph_ir::{Axis, Border, Element, Extent, Numbers, Range, Table, TapTable};
 
 use super::{
     filter::{Filter, keep_inside, separably},
-    interpolate::{cubic, lanczos3_for, triangle},
+    interpolate::{cubic, lanczos3, triangle},
     lengths,
 };
 use crate::{
@@ -16,6 +18,8 @@ use crate::{
 
 /// U8 weights are in units of 2^-22.
 const BITS: u32 = 22;
+/// So many exact weights stay in the first-level cache.
+const WEIGHTS_AT_ONCE: usize = 1024;
 
 pub(super) fn apply(
     cx: &mut Context,
@@ -51,60 +55,102 @@ pub(super) fn apply(
     Ok(image)
 }
 
+fn most_taps(spans: &[ops::Range<i32>]) -> usize {
+    spans
+        .iter()
+        .fold(1, |most, span| most.max(span.end - span.start)) as usize
+}
+
 /// The input pixels that each output pixel of one axis weighs.
 struct Windows {
     lens: [usize; 2],
     step: f64,
     reach: f64,
-    weight: fn(f64) -> f64,
+    /// Replaces each distance by its weight.
+    weigh: fn(&mut [f64]),
 }
 
 impl Windows {
     fn new(cx: &Context, filter: Interpolation, lens: [usize; 2]) -> Self {
-        let (radius, weight): (f64, fn(f64) -> f64) = match filter {
-            Interpolation::Area => (0.5, |x| f64::from(x > -0.5 && x <= 0.5)),
-            Interpolation::Bicubic => (2.0, |x| cubic(x, -0.5)),
-            Interpolation::Lanczos3 => (3.0, lanczos3_for(cx, 6 * lens[0].max(lens[1]))),
-            _ => (1.0, triangle),
+        fn each(distances: &mut [f64], weight: impl Fn(f64) -> f64) {
+            distances.iter_mut().for_each(|x| *x = weight(*x));
+        }
+        let (radius, weigh): (f64, fn(&mut [f64])) = match filter {
+            Interpolation::Area => (0.5, |all| each(all, |x| f64::from(x > -0.5 && x <= 0.5))),
+            Interpolation::Bicubic => (2.0, |all| each(all, |x| cubic(x, -0.5))),
+            Interpolation::Lanczos3 if cx.wants_costly_weights(6 * lens[0].max(lens[1])) => {
+                (3.0, |all| each(all, lanczos3))
+            }
+            // Weights that will not be used need no sines.
+            Interpolation::Lanczos3 => (3.0, |all| each(all, triangle)),
+            _ => (1.0, |all| each(all, triangle)),
         };
         let step = lens[0] as f64 / lens[1] as f64;
         Self {
             lens,
             step,
             reach: radius * step.max(1.0),
-            weight,
+            weigh,
         }
     }
 
-    fn span(&self, at: usize) -> std::ops::Range<usize> {
-        let centre = (at as f64 + 0.5) * self.step;
-        (centre - self.reach + 0.5) as usize
-            ..((centre + self.reach + 0.5) as usize).min(self.lens[0])
+    fn centre(&self, at: usize) -> f64 {
+        (f64::from(at as i32) + 0.5) * self.step
     }
 
-    fn count(&self) -> usize {
-        (0..self.lens[1])
-            .map(|at| self.span(at).len())
-            .max()
-            .unwrap_or(1)
-            .max(1)
+    /// The input pixels of each position.
+    fn spans(&self) -> Vec<ops::Range<i32>> {
+        let span = |at| {
+            let ends =
+                [-self.reach, self.reach].map(|reach| (self.centre(at) + reach + 0.5) as i32);
+            ends[0].max(0)..ends[1].min(self.lens[0] as i32)
+        };
+        (0..self.lens[1]).map(span).collect()
     }
 
-    /// Writes the normalised weights of one position, and returns its first input.
-    fn fill<T>(&self, at: usize, exact: &mut Vec<f64>, out: &mut [T], round: fn(f64) -> T) -> i32 {
-        let (centre, narrowing) = ((at as f64 + 0.5) * self.step, 1.0 / self.step.max(1.0));
-        exact.clear();
-        exact.extend(
-            self.span(at)
-                .map(|k| (self.weight)((k as f64 - centre + 0.5) * narrowing)),
-        );
-        let sum = Some(exact.iter().sum())
-            .filter(|&sum: &f64| sum != 0.0)
-            .unwrap_or(1.0);
-        out.iter_mut()
-            .zip(exact)
-            .for_each(|(slot, weight)| *slot = round(*weight / sum));
-        self.span(at).start as i32
+    /// Writes the normalised weights of each position, which has room for `count`. It does many positions
+    /// at once, and one tap at a time, so that every loop is long enough for vectors.
+    fn fill<T>(
+        &self,
+        spans: &[ops::Range<i32>],
+        count: usize,
+        out: &mut [T],
+        round: impl Fn(f64) -> T,
+    ) {
+        let positions = (WEIGHTS_AT_ONCE / count).clamp(1, spans.len());
+        let narrowing = 1.0 / self.step.max(1.0);
+        let (mut exact, mut sums) = (vec![0.0; positions * count], vec![0.0; positions]);
+        let parts = spans
+            .chunks(positions)
+            .zip(out.chunks_mut(positions * count));
+        for (first, (spans, out)) in (0..).step_by(positions).zip(parts) {
+            let (exact, sums) = (&mut exact[..out.len()], &mut sums[..spans.len()]);
+            for (tap, row) in (0..).zip(exact.chunks_exact_mut(spans.len())) {
+                for (at, (distance, span)) in row.iter_mut().zip(spans).enumerate() {
+                    *distance =
+                        (f64::from(span.start + tap) - self.centre(first + at) + 0.5) * narrowing;
+                }
+            }
+            (self.weigh)(exact);
+            sums.fill(0.0);
+            for (tap, row) in (0..).zip(exact.chunks_exact_mut(spans.len())) {
+                for ((weight, sum), span) in row.iter_mut().zip(&mut *sums).zip(spans) {
+                    *weight = if span.start + tap < span.end {
+                        *weight
+                    } else {
+                        0.0
+                    };
+                    *sum += *weight;
+                }
+            }
+            sums.iter_mut()
+                .for_each(|sum| *sum = if *sum == 0.0 { 1.0 } else { *sum });
+            for (tap, row) in exact.chunks_exact_mut(spans.len()).enumerate() {
+                (row.iter_mut().zip(&*sums)).for_each(|(weight, sum)| *weight /= sum);
+                (out.chunks_exact_mut(count).zip(row))
+                    .for_each(|(own, weight)| own[tap] = round(*weight));
+            }
+        }
     }
 
     /// Whether `pixel` lies a whole number of the filter's units from position `at`, and not on it.
@@ -116,21 +162,23 @@ impl Windows {
     }
 
     fn in_floats(&self, cx: &Context) -> Result<Filter, Problem> {
-        let mut exact = Vec::new();
-        let fill = |at, out: &mut [f32]| {
-            let start = self.fill(at, &mut exact, out, |weight| weight as f32);
-            for (pixel, weight) in self.span(at).zip(out) {
-                if self.is_at_a_zero(at, pixel) {
+        let (spans, to) = (self.spans(), self.lens[1]);
+        let count = most_taps(&spans);
+        let mut filter = Filter::new(cx, to, count, |at, _| spans[at].start)?;
+        self.fill(&spans, count, &mut filter.weights, |weight| weight as f32);
+        for (at, weights) in filter.weights.chunks_exact_mut(count).enumerate() {
+            for (pixel, weight) in spans[at].clone().zip(weights) {
+                if self.is_at_a_zero(at, pixel as usize) {
                     *weight = 0.0;
                 }
             }
-            start
-        };
-        Ok(Filter::new(cx, self.lens[1], self.count(), fill)?.kept_inside(self.lens[0]))
+        }
+        Ok(filter.kept_inside(self.lens[0]))
     }
 
     fn pass_on_u8(&self, cx: &mut Context, image: &Image, axis: Axis) -> Result<Image, Problem> {
-        let ([from, to], count) = (self.lens, self.count());
+        let ([from, to], spans) = (self.lens, self.spans());
+        let count = most_taps(&spans);
         if count > 1 << 20 {
             // The rounding errors of so many weights could take a sum past 32 bits.
             return Err(Problem::wrong_size(format_args!(
@@ -139,11 +187,9 @@ impl Windows {
         }
         cx.reserve(to.saturating_mul(count + 1))?;
         let round = |weight: f64| (weight * f64::from(1 << BITS) + 0.5_f64.copysign(weight)) as i32;
-        let (mut weights, mut exact) = (vec![0; to * count], Vec::new());
-        let positions = weights.chunks_mut(count).enumerate();
-        let mut starts: Vec<i32> = positions
-            .map(|(at, out)| self.fill(at, &mut exact, out, round))
-            .collect();
+        let mut weights = vec![0; to * count];
+        self.fill(&spans, count, &mut weights, round);
+        let mut starts: Vec<i32> = spans.iter().map(|span| span.start).collect();
         keep_inside(&mut starts, &mut weights, from);
 
         let gain = Range::new(-(7 << (BITS - 3)), 15 << (BITS - 3));

@@ -15,7 +15,7 @@ use crate::{
 pub(super) struct Filter {
     count: usize,
     starts: Vec<i32>,
-    weights: Vec<f32>,
+    pub weights: Vec<f32>,
 }
 
 impl Filter {
@@ -80,11 +80,10 @@ impl Filter {
 pub(super) fn keep_inside<T>(starts: &mut [i32], weights: &mut [T], len: usize) {
     let count = weights.len() / starts.len();
     let last = (len - count) as i32;
-    for (start, weights) in starts.iter_mut().zip(weights.chunks_mut(count)) {
-        if *start > last {
-            weights.rotate_right((*start - last) as usize);
-            *start = last;
-        }
+    let from_the_end = starts.iter_mut().zip(weights.chunks_exact_mut(count)).rev();
+    for (start, weights) in from_the_end.take_while(|(start, _)| **start > last) {
+        weights.rotate_right((*start - last) as usize);
+        *start = last;
     }
 }
 

@@ -71,7 +71,7 @@ pub(super) fn cubic(distance: f64, a: f64) -> f64 {
 }
 
 /// The function for so many Lanczos weights. Where they will not be used, it is one with no sines.
-pub(super) fn lanczos3_for(cx: &Context, count: usize) -> fn(f64) -> f64 {
+fn lanczos3_for(cx: &Context, count: usize) -> fn(f64) -> f64 {
     if cx.wants_costly_weights(count) {
         lanczos3
     } else {
@@ -79,7 +79,7 @@ pub(super) fn lanczos3_for(cx: &Context, count: usize) -> fn(f64) -> f64 {
     }
 }
 
-fn lanczos3(distance: f64) -> f64 {
+pub(super) fn lanczos3(distance: f64) -> f64 {
     // Not the system's sine, whose last bit differs from one machine to the next.
     let sinc = |x: f64| libm::sin(x * PI) / (x * PI);
     match distance {

@@ -20,7 +20,7 @@ pub(super) fn apply(cx: &mut Context, image: &Image, to: Extent, how: Resample) 
                 let (pixel, fraction) = how.mapping.split(at, lens);
                 return (pixel, fraction as f32);
             }
-            let position = ((at as f64 + 0.5) * opencv_step(lens) - 0.5) as f32;
+            let position = ((f64::from(at as i32) + 0.5) * opencv_step(lens) - 0.5) as f32;
             let pixel = position as i32 - i32::from(position < 0.0);
             (pixel, position - pixel as f32)
         }),
