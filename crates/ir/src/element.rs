@@ -32,7 +32,6 @@ macro_rules! elements {
 
             /// The size of one sample in bytes.
             #[inline]
-    #[inline]
     pub const fn size(self) -> usize {
                 match self {
                     $(Self::$name => size_of::<$rust>(),)*
@@ -64,13 +63,11 @@ elements! {
 
 impl Element {
     /// Whether this is `F16` or `F32`.
-    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32)
     }
 
     /// Whether this type holds negative values.
-    #[inline]
     pub const fn is_signed(self) -> bool {
         !matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
     }

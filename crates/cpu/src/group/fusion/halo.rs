@@ -1,7 +1,7 @@
 //! Which rows of a plane a band of a group would need, beyond its own share.
 
 use foldhash::HashMap;
-use pixgraph_ir::{Axis, Instr, Map, PlaneId, Program, Read, TapsId};
+use pixgraph_ir::{Axis, Index, Instr, Map, PlaneId, Program, TapsId};
 use pixgraph_scheduler::Guards;
 
 /// The most rows that a band may compute again, above and below together. A band has a few hundred.
@@ -56,8 +56,8 @@ fn halo_through_filter(
     rows.clamp(4, 2 * MOST_HALO_ROWS).next_power_of_two()
 }
 
-/// Whether a band needs a plane in two distant places, as where an image meets its own flip. Every row
-/// would then be computed twice. A plane that is `stored` is also needed at the band's own rows.
+/// Whether bands need a plane in distant places that overlap, as where an image meets its own flip. Most rows
+/// would then be computed twice. A plane that is `stored` is also needed at each band's own rows.
 pub(super) fn is_needed_twice(
     program: &Program,
     group: &[PlaneId],
@@ -65,38 +65,69 @@ pub(super) fn is_needed_twice(
     stored: bool,
     guards: &Guards,
 ) -> bool {
-    // For each plane, up to two different sequences of distant moves that lead to it from a result.
-    let mut routes = HashMap::<PlaneId, Vec<Vec<Map>>>::default();
-    routes.extend(stored.then(|| (plane, vec![Vec::new()])));
+    let is_twice = |quarters_read: &dyn Fn(Map, [PlaneId; 2]) -> Option<usize>| {
+        let routes = routes_to(plane, stored, program, group, quarters_read);
+        routes.iter().map(|route| route.share).sum::<f32>() > 1.5
+    };
+    // Most planes are reached in one way whatever the sizes are, and need no guard.
+    let may_move = |map, both: [PlaneId; 2]| {
+        let [a, b] = both.map(|plane| program.planes[plane].extent.height);
+        (map != Map::SAME || a != b).then_some(4)
+    };
+    is_twice(&may_move) && is_twice(&|map, both| guards.ask(program, (map, both), quarters_read))
+}
+
+/// One way in which the results of a group read a plane.
+#[derive(Clone)]
+struct Route {
+    /// The maps on the way that take a band far from its own rows.
+    moves: Vec<Map>,
+    /// The part of the plane's rows that it covers.
+    share: f32,
+}
+
+fn routes_to(
+    plane: PlaneId,
+    stored: bool,
+    program: &Program,
+    group: &[PlaneId],
+    quarters_read: &dyn Fn(Map, [PlaneId; 2]) -> Option<usize>,
+) -> Vec<Route> {
+    const MOST_ROUTES: usize = 4;
+    let direct = || {
+        vec![Route {
+            moves: Vec::new(),
+            share: 1.0,
+        }]
+    };
+    let mut routes = HashMap::<PlaneId, Vec<Route>>::default();
+    routes.extend(stored.then(|| (plane, direct())));
     for &member in group {
-        let own = routes.get(&member).cloned();
-        for route in own.unwrap_or_else(|| vec![Vec::new()]) {
+        for route in routes.get(&member).cloned().unwrap_or_else(direct) {
             for read in instrs_of(program, member).iter().filter_map(Instr::read) {
                 let mut further = route.clone();
-                further.extend(moves_far(read, member, program, guards).then_some(read.y.map));
+                if let Some(quarters) = quarters_read(read.y.map, [member, read.plane]) {
+                    further.moves.push(read.y.map);
+                    further.share *= quarters as f32 / 4.0;
+                }
                 let known = routes.entry(read.plane).or_default();
-                if known.len() < 2 && !known.contains(&further) {
+                if known.len() < MOST_ROUTES
+                    && known.iter().all(|other| other.moves != further.moves)
+                {
                     known.push(further);
                 }
             }
         }
     }
-    routes.get(&plane).is_some_and(|routes| routes.len() > 1)
+    routes.remove(&plane).unwrap_or_default()
 }
 
-/// Whether a band of `reader` reads rows that lie far from the same band of the source.
-fn moves_far(read: &Read, reader: PlaneId, program: &Program, guards: &Guards) -> bool {
-    match read.y.map {
-        Map::Scaled { times: 2.., .. } | Map::Scaled { over: 2.., .. } | Map::Table(_) => false,
-        Map::Shifted { reversed: true, .. } => true,
-        map => guards.ask(
-            program,
-            (map, reader, read.plane),
-            |program, (map, a, b)| {
-                let [own, source] = [a, b].map(|plane| program.planes[plane].extent.height);
-                let first = pixgraph_ir::Index::from(map).apply(0, program);
-                (first.unsigned_abs() as usize).max(own.abs_diff(source)) > MOST_HALO_ROWS
-            },
-        ),
-    }
+/// The quarters of a source's rows that a reader covers through a map, unless each band of the reader stays
+/// near the same band of the source.
+fn quarters_read(program: &Program, (map, both): (Map, [PlaneId; 2])) -> Option<usize> {
+    let [own, source] = both.map(|plane| program.planes[plane].extent.height);
+    let [first, last] = [0, own - 1].map(|y| Index::from(map).apply(y as i64, program));
+    let distance = first.unsigned_abs().max(last.abs_diff(source as i64 - 1)) as usize;
+    let rows = (first.abs_diff(last) as usize + 1).min(source);
+    (distance > MOST_HALO_ROWS).then_some((4 * rows + source / 2) / source)
 }

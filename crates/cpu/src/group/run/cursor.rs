@@ -182,7 +182,7 @@ impl Cursor {
             true => {
                 // SAFETY: a ring has an entry for every row, and keeps them in one place for the whole tile.
                 let entry = unsafe { self.ring.add(row).read() };
-                arena.wrapping_add(offset_of(entry) + self.in_buffer)
+                arena.wrapping_add(offset_of(entry).wrapping_add(self.in_buffer))
             }
             false => self.first.wrapping_offset(row as isize * self.row_step),
         }
