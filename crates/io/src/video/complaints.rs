@@ -95,20 +95,34 @@ const JOINABLE: &[&str] = &[
     "hls",
 ];
 
+/// The flag of corruption that some text reports, and the words for it.
+fn flag_in(text: &str) -> Option<(Kind, &'static str)> {
+    let flags = [
+        (Kind::CorruptFrame, "corrupt decoded frame"),
+        (Kind::CorruptPacket, "corrupt input packet"),
+        (Kind::CorruptPacket, "Packet corrupt"),
+    ];
+    flags.into_iter().find(|(_, words)| text.contains(words))
+}
+
 impl Complaints {
     pub fn note(&mut self, line: &Line<'_>, phase: Phase) {
-        let says = |words| line.words.contains(words);
-        let kind = match line.level {
-            "error" | "fatal" | "panic" => Kind::Error,
-            "warning" if says("corrupt decoded frame") => Kind::CorruptFrame,
-            "warning" if says("corrupt input packet") || says("Packet corrupt") => {
-                Kind::CorruptPacket
-            }
+        let kind = match (line.level, flag_in(line.words)) {
+            ("error" | "fatal" | "panic", _) => Kind::Error,
+            ("warning", Some((kind, _))) => kind,
             _ => return,
         };
         if !line.words.is_empty() {
             let words = self.0.entry((phase, kind, line.source.into()));
             words.or_insert_with(|| line.words.into());
+        }
+    }
+
+    /// Notes a flag of corruption in a line of any level. A message that one of ffmpeg's threads logs while
+    /// another is halfway through a line joins that line, with no source and no level of its own.
+    pub fn note_joined(&mut self, line: &str, phase: Phase) {
+        if let Some((kind, words)) = flag_in(line) {
+            (self.0.entry((phase, kind, String::new()))).or_insert_with(|| words.into());
         }
     }
 

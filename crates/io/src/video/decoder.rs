@@ -274,6 +274,13 @@ impl Decoder {
             true => log.complaints.verdict(&facts),
             false => Verdict::Damaged,
         };
+        if verdict != Verdict::Damaged && facts.ends_early && self.input.is_file {
+            let again = self.read_packets_again()?.complaints;
+            if again.verdict(&facts) == Verdict::Damaged {
+                let (frames, detail) = (self.count, again.words().unwrap_or(detail));
+                return Err(Problem::CutShort { frames, detail });
+            }
+        }
         let name = self.input.name.display();
         match verdict {
             Verdict::Whole => {}
@@ -294,6 +301,20 @@ impl Decoder {
     /// Whether there is room for another frame between the last and the stated end.
     fn ends_early(&self) -> Option<bool> {
         Some(self.last_time? + 1.5 * self.rate()?.time_of(1) < self.first?.duration?)
+    }
+
+    /// What ffmpeg says of the container alone. Its one complaint about a cut can get lost among the lines
+    /// that describe frames, so this reading decodes none.
+    fn read_packets_again(&mut self) -> Result<Log, Problem> {
+        let mut command = ffmpeg::command("error");
+        command.args(&self.input.arguments);
+        command.args(["-map", "0:V:0", "-c", "copy", "-f", "null", "-"]);
+        let mut child = ffmpeg::spawn(&mut command, NEED)?;
+        let log = child.stderr.take().expect("it was asked for");
+        self.process.replace(child);
+        let log = Log::default().follow(log, drop);
+        self.process.wait()?;
+        Ok(log)
     }
 
     /// Decodes the file again, and has ffmpeg drop each frame whose errors it would otherwise conceal.

@@ -120,6 +120,9 @@ impl Log {
                     .is_some_and(|group| group.contains(": Tile Grid: "));
             return None;
         };
+        if Line::parse(line).is_none_or(|line| line.level == "info") {
+            self.complaints.note_joined(line, self.phase);
+        }
         if line.contains(" pts_time:") {
             // The log rounds `pts_time` to six digits, which is too coarse after an hour.
             let ticks = value(line, " pts:").and_then(|ticks| ticks.parse::<i64>().ok());
@@ -210,7 +213,10 @@ fn duration(line: &str) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{
+        super::complaints::{Facts, Verdict},
+        *,
+    };
 
     #[test]
     fn only_our_filter_announces_frames() {
@@ -229,5 +235,26 @@ mod tests {
             .collect();
         assert_eq!(found, [(RawFormat::new(6, 4, layout), Some(36000.04))]);
         assert_eq!(log.complaints.words().unwrap(), "bad");
+    }
+
+    #[test]
+    fn a_flag_counts_though_it_joins_the_line_of_another_thread() {
+        let verdict = |title: &str, joined: &str| {
+            let text = format!(
+                "[info] Input #0, mpegts, from 'a.ts':\n[info]     title : {title}\n\
+                 [showinfo@ours @ 0x1] [info] config in time_base: 1/90000, frame_rate: 10/1\n\
+                 [showinfo@ours @ 0x1] [info]   side data - GOP timecode: {joined}\n"
+            );
+            let log = Log::new("ours".into()).follow(text.as_bytes(), drop);
+            log.complaints.verdict(&Facts {
+                container: &log.container,
+                codec: "mpeg2video",
+                lost_packets: false,
+                starts_late: false,
+                ends_early: false,
+            })
+        };
+        assert_eq!(verdict("", "corrupt decoded frame"), Verdict::Damaged);
+        assert_eq!(verdict("corrupt decoded frame", ""), Verdict::Whole);
     }
 }
