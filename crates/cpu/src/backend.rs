@@ -18,7 +18,7 @@ use crate::{
     elements::table_bytes,
     group::{Binding, Compiler, Group, RowStreaming},
     lanes::Kernels,
-    memory::{Addresses, Memory, Parts, no_memory},
+    memory::{Addresses, Memory, RunData, no_memory},
     pool::Pool,
 };
 
@@ -276,7 +276,7 @@ impl Bound {
             })?,
         };
         let mut bindings = steps.bindings.iter();
-        let parts = Parts {
+        let data = RunData {
             inputs: job.inputs,
             outputs: job.outputs,
             tables: &self.tables,
@@ -284,7 +284,7 @@ impl Bound {
             states: &states.current,
             next_states: &mut states.next,
         };
-        let mut memory = Memory::new(plan, parts, &mut workspace.addresses)?;
+        let mut memory = Memory::new(plan, data, &mut workspace.addresses)?;
         let (pool, budget) = ((job.most_threads > 1).then_some(&shared.pool), &job.budget);
         let lists = &mut workspace.lists;
         lists.resize_with(lists.len().max(plan.program().lists.len()), List::default);

@@ -50,7 +50,7 @@ pub(crate) struct Addresses {
 }
 
 /// What a run reads and writes.
-pub(crate) struct Parts<'a, 'i, 'o> {
+pub(crate) struct RunData<'a, 'i, 'o> {
     pub inputs: &'a [View<'i>],
     pub outputs: &'a mut [ViewMut<'o>],
     pub tables: &'a IdVec<TableId, AlignedBytes>,
@@ -74,7 +74,7 @@ impl<'a> Memory<'a> {
     /// The views must match the plan, and the states be those that such a plan left.
     pub(crate) fn new(
         plan: &'a Plan,
-        parts: Parts<'a, 'a, '_>,
+        data: RunData<'a, 'a, '_>,
         addresses: &'a mut Addresses,
     ) -> Result<Self, Stop> {
         let state_sizes = plan
@@ -84,21 +84,21 @@ impl<'a> Memory<'a> {
             .iter()
             .map(|state| plan.stored_bytes(state.next));
         reserve(
-            parts.scratch,
+            data.scratch,
             plan.buffers().values().iter().copied(),
             &mut addresses.scratch,
         )?;
-        reserve(parts.next_states, state_sizes, &mut addresses.next_states)?;
+        reserve(data.next_states, state_sizes, &mut addresses.next_states)?;
         addresses.outputs.clear();
-        let outputs = parts.outputs.iter_mut();
+        let outputs = data.outputs.iter_mut();
         addresses
             .outputs
             .extend(outputs.map(|view| Writable(view.bytes_mut().as_mut_ptr(), view.strides())));
         Ok(Self {
             plan,
-            inputs: parts.inputs,
-            tables: parts.tables,
-            states: parts.states,
+            inputs: data.inputs,
+            tables: data.tables,
+            states: data.states,
             addresses,
             lent: None,
         })

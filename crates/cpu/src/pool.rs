@@ -1,4 +1,4 @@
-//! A lasting pool of threads that share out numbered pieces of work.
+//! A lasting pool of threads that share out numbered pieces of work, such as tiles.
 //!
 //! A run can take a few microseconds, so workers spin for a moment before they sleep, and the caller
 //! works too and never waits for one to wake. General pools allocate for each job, or make it wait.

@@ -51,7 +51,7 @@ impl<'a> Allocator<'a> {
             holders: vec![None; vectors.registers()],
             changing: vectors.registers(),
             addresses: Addresses::new(listing),
-            frame_slots: 1, // the first says what to prefetch
+            frame_slots: 0,
             peak: 0,
         }
     }

@@ -231,7 +231,7 @@ fn a_turned_image_has_its_border_at_every_slope() {
 
 /// Near a half the taps need no shuffle. At 0.7 the first node keeps its own loop.
 #[test]
-fn work_on_bytes_gives_the_same_inside_the_loop_that_scales_it() {
+fn work_on_bytes_gives_the_same_when_it_is_fused_with_scaling() {
     let firsts = [
         r#"AbsDiff(a: "a", b: "b")"#,
         r#"Sub(a: "b", b: "a")"#,
@@ -258,9 +258,9 @@ fn work_on_bytes_gives_the_same_inside_the_loop_that_scales_it() {
 }
 
 #[test]
-fn a_constant_is_the_same_wherever_it_is_picked() {
+fn a_constant_is_the_same_wherever_it_is_sampled() {
     let image = noise(Element::U8, Shape::new(300, 20, 3));
-    let picked = |program: &mut Program, plane: PlaneId| {
+    let sampled = |program: &mut Program, plane: PlaneId| {
         let flat = program.stage_as(program.planes[plane].extent, Element::U8, |e| {
             e.constant(77)
         });
@@ -277,7 +277,7 @@ fn a_constant_is_the_same_wherever_it_is_picked() {
         })
     };
     let case = Case {
-        program: per_channel(&image, picked),
+        program: per_channel(&image, sampled),
         inputs: vec![Strided::packed(&image)],
         padding: 0,
     };

@@ -30,7 +30,7 @@ pub fn any(rng: &mut Rng, program: &mut Program, planes: &[PlaneId]) -> PlaneId 
     }
 }
 
-/// Work on each byte alone, which a loop that picks from the result can take over.
+/// Work on each byte alone, before the result is resampled.
 fn bytewise(rng: &mut Rng, program: &mut Program, [plane, other]: [PlaneId; 2]) -> PlaneId {
     let kind = |p: PlaneId| (program.planes[p].extent, program.planes[p].element);
     let (extent, has_twin) = (kind(plane).0, kind(other) == kind(plane));
@@ -121,7 +121,7 @@ fn crop(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
     })
 }
 
-/// Squares of four pixels, whose pairs a loop picks from an interleaved row.
+/// Squares of four pixels, as in halving an image.
 fn halve(rng: &mut Rng, program: &mut Program, plane: PlaneId) -> PlaneId {
     let (source, element) = (program.planes[plane].extent, program.planes[plane].element);
     let extent = Extent::new(source.width.div_ceil(2), source.height.div_ceil(2));
