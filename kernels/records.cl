@@ -1,20 +1,19 @@
 // How a work group finds its item, in a generated kernel for a batch of unlike items.
 //
 // The work groups of all items are numbered in one sequence. Each item has a record of `vectors` uint4 in the
-// constants. The first holds the number of the item's first group, the groups in a row, and the groups in a
-// picture. The fields follow: for each buffer its start and its picture's size, in units of 16 bytes, and then
-// the words of the kernel.
+// constants. The first holds the number of the item's first group, the groups in a row, the groups in a picture,
+// and where the item's own constants start. The fields follow: for each buffer its start and its picture's size, in
+// units of 16 bytes, and then the words of the kernel.
 
 typedef struct {
     global const uint4 *fields;
-    uint picture, column, row;
+    uint constants, picture, column, row;
 } Share;
 
-// `records` and `guide` are places in the constants, in words. Entry n of the guide is the item that has group
+// `records` and `guide` are places among `words`. Entry n of the guide is the item that has group
 // `n << guide_shift`, so that the search is between two neighbouring entries and seldom takes two steps.
-Share find_share(global const uchar *constants, uint records, uint vectors, uint guide, uint guide_shift,
+Share find_share(global const uint *words, uint records, uint vectors, uint guide, uint guide_shift,
                  uint first_group) {
-    global const uint *words = (global const uint *)constants;
     global const uint4 *all = (global const uint4 *)(words + records);
     uint group = first_group + get_group_id(0);
     uint low = words[guide + (group >> guide_shift)], high = words[guide + (group >> guide_shift) + 1];
@@ -26,6 +25,7 @@ Share find_share(global const uchar *constants, uint records, uint vectors, uint
     group -= head.x;
     Share share;
     share.fields = all + low * vectors + 1;
+    share.constants = head.w;
     share.picture = group < head.z ? 0 : group / head.z;
     group -= share.picture * head.z;
     const uint row = group / head.y;

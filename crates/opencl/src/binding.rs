@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pixgraph_ir::PlaneId;
 use pixgraph_scheduler::{Home, Plan};
 
-use crate::{codegen::Launch, constants, layout::Layout, template::DeviceTemplate};
+use crate::{codegen::Launch, constants::Constants, layout::Layout, template::DeviceTemplate};
 
 pub(crate) struct Binding {
     pub template: Arc<DeviceTemplate>,
@@ -16,31 +16,20 @@ pub(crate) struct Binding {
     pub launches: Vec<Option<Launch>>,
     /// One for each of [`DeviceTemplate::stored`].
     pub layouts: Vec<Layout>,
-    /// The samples of each of those planes that is a table.
-    pub table_planes: Vec<(PlaneId, Vec<u32>)>,
+    pub constants: Constants,
 }
 
 impl Binding {
     pub fn new(template: Arc<DeviceTemplate>, plan: Arc<Plan>) -> Self {
-        let program = plan.program();
-        let launches =
-            (template.groups.iter()).map(|group| Some(group.as_ref()?.recipe.bind(&plan)));
+        let mut constants = Constants::new(&plan);
+        let launches = (template.groups.iter())
+            .map(|group| Some(group.as_ref()?.recipe.bind(&plan, &mut constants)));
         let layouts = (template.stored.iter()).map(|&(plane, _)| Layout::of(&plan, plane));
-        let table_planes = template.stored.iter().filter_map(|&(id, home)| {
-            let Home::Table(table) = home else {
-                return None;
-            };
-            let (plane, table) = (&program.planes[id], &program.tables[table].values);
-            Some((
-                id,
-                constants::as_plane(table, plane.element, plane.extent.width),
-            ))
-        });
         Self {
-            pictures: program.batch,
+            pictures: plan.program().batch,
             launches: launches.collect(),
             layouts: layouts.collect(),
-            table_planes: table_planes.collect(),
+            constants,
             template,
             plan,
         }

@@ -1,76 +1,61 @@
-//! The one buffer of numbers that a run's kernels read: tables, filters, surplus arguments and records.
+//! The one buffer of numbers that a plan's kernels read: tables, filters, and surplus arguments.
 
-use std::borrow::Cow;
-
-use pixgraph_ir::{Element, Numbers};
+use pixgraph_ir::{IdVec, Numbers, PlaneId, TableId, TapsId};
+use pixgraph_scheduler::{Home, Plan};
 use rustc_hash::FxHashMap as HashMap;
 
-use crate::{
-    fault::{Fault, Result},
-    layout::ALIGNMENT,
-    pool::Buffer,
-    run::Run,
-    staging::{self, Piece},
-};
+use crate::layout::ALIGNMENT;
 
-/// Rows of words, each at an aligned place. Places are counted in words.
+/// Its words, and where each thing starts, counted in words.
 #[derive(Default)]
-pub(crate) struct Constants<'a> {
-    rows: Vec<Piece<Cow<'a, [u32]>>>,
-    /// The place of each borrowed row, by its address and its length.
-    places: HashMap<(usize, usize), usize>,
-    bytes: usize,
+pub(crate) struct Constants {
+    pub words: Vec<u32>,
+    pub tables: IdVec<TableId, usize>,
+    pub taps: IdVec<TapsId, usize>,
+    /// Tables that are read as planes, which hold samples of the plane's own type.
+    pub planes: HashMap<PlaneId, usize>,
 }
 
-impl<'a> Constants<'a> {
-    /// Appends a row, and says where it starts.
-    pub fn add(&mut self, words: impl Into<Cow<'a, [u32]>>) -> usize {
-        let (start, host) = (self.bytes, words.into());
-        let bytes = size_of_val(&*host);
-        self.rows.push(Piece { start, bytes, host });
-        self.bytes += bytes.next_multiple_of(ALIGNMENT);
-        start / 4
-    }
-
-    /// The place of a row that is added only once, however many kernels and items ask for it.
-    pub fn shared(&mut self, words: &'a [u32]) -> usize {
-        let (key, next) = ((words.as_ptr().addr(), words.len()), self.bytes / 4);
-        match *self.places.entry(key).or_insert(next) {
-            place if place == next => self.add(words),
-            place => place,
+impl Constants {
+    pub fn new(plan: &Plan) -> Self {
+        let (program, mut all) = (plan.program(), Self::default());
+        let tables = program.tables.values().iter().map(|table| &table.values);
+        let rows = tables.chain(program.taps.values().iter().map(|taps| &taps.weights));
+        all.words
+            .reserve(rows.map(|row| row.len() + ALIGNMENT / 4).sum());
+        all.tables = program.tables.map(|table| all.add(bits(&table.values)));
+        all.taps = program.taps.map(|taps| all.add(bits(&taps.weights)));
+        for (id, plane) in program.planes.iter() {
+            if let Home::Table(table) = plan.home(id) {
+                let size = plane.element.size();
+                let mut row = vec![0; (plane.extent.width * size).div_ceil(4)];
+                let samples = bytemuck::cast_slice_mut::<u32, u8>(&mut row).chunks_exact_mut(size);
+                for (x, sample) in samples.enumerate().take(plane.extent.width) {
+                    program.tables[table]
+                        .values
+                        .get(x)
+                        .store(plane.element, sample);
+                }
+                let start = all.add(&row);
+                all.planes.insert(id, start);
+            }
         }
+        all
     }
 
-    /// The same for a table.
-    pub fn numbers(&mut self, numbers: &'a Numbers) -> usize {
-        self.shared(match numbers {
-            Numbers::Ints(values) => bytemuck::cast_slice(values),
-            Numbers::Floats(values) => bytemuck::cast_slice(values),
-        })
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.bytes
-    }
-
-    /// Copies them to a buffer of at least [`Constants::bytes`].
-    pub fn upload(mut self, run: &Run, buffer: &Buffer) -> Result<()> {
-        if i32::try_from(self.bytes).is_err() {
-            let detail = "the graph's tables take more than 2 GiB";
-            return Err(Fault::Refused(detail.to_owned()));
-        }
-        staging::upload(run, buffer, &mut self.rows, |words, staged| {
-            staged.copy_from_slice(bytemuck::cast_slice(words));
-        })
+    /// Appends words as an aligned row, and says where they start.
+    pub fn add(&mut self, words: &[u32]) -> usize {
+        let start = self.words.len();
+        self.words.extend(words);
+        self.words
+            .resize(self.words.len().next_multiple_of(ALIGNMENT / 4), 0);
+        start
     }
 }
 
-/// The first numbers of a table as the row of a plane, which holds samples of the plane's own type.
-pub(crate) fn as_plane(table: &Numbers, element: Element, width: usize) -> Vec<u32> {
-    let mut row = vec![0; (width * element.size()).div_ceil(4)];
-    let samples = bytemuck::cast_slice_mut::<u32, u8>(&mut row).chunks_exact_mut(element.size());
-    for (x, sample) in samples.enumerate().take(width) {
-        table.get(x).store(element, sample);
+fn bits(numbers: &Numbers) -> &[u32] {
+    match numbers {
+        Numbers::Ints(values) => bytemuck::cast_slice(values),
+        Numbers::Floats(values) => bytemuck::cast_slice(values),
     }
-    row
 }

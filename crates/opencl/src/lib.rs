@@ -28,7 +28,6 @@ mod profile;
 mod run;
 mod session;
 mod single;
-mod staging;
 mod template;
 mod transfer;
 

@@ -11,7 +11,7 @@ pub(crate) struct Recipe {
     /// A plane of each buffer that the kernel takes.
     pub planes: Vec<PlaneId>,
     /// How many of the words are arguments of the kernel for one plan. It finds the rest in the constants.
-    pub most_arguments: usize,
+    pub(super) most_arguments: usize,
     pub(super) words: Vec<Quantity>,
     pub(super) tiling: Tiling,
     /// The planes that it gathers from.
@@ -20,8 +20,9 @@ pub(crate) struct Recipe {
 
 /// A recipe, worked out for one plan.
 pub(crate) struct Launch {
-    /// Those that are places in the constants are still 0.
-    words: Vec<u32>,
+    pub words: Vec<u32>,
+    /// If not all words can be arguments: how many are, and where the rest start in the constants.
+    surplus: Option<(usize, u32)>,
     /// The columns and rows of work items.
     items: [usize; 2],
     /// Whether it gathers from an image, and not only from rows of numbers.
@@ -29,7 +30,7 @@ pub(crate) struct Launch {
 }
 
 impl Recipe {
-    pub fn bind(&self, plan: &Plan) -> Launch {
+    pub fn bind(&self, plan: &Plan, constants: &mut Constants) -> Launch {
         let (program, frame) = (plan.program(), self.tiling.frame(plan));
         let value = |&quantity| match quantity {
             Quantity::Frame(measure) => frame.measure(measure) as u32,
@@ -39,33 +40,32 @@ impl Recipe {
                 (Scalar::bits(program.uniforms[id].value, Element::F32) >> (32 * half)) as u32
             }
             Quantity::TapCount(taps) => program.taps[taps].count as u32,
-            Quantity::Zero | Quantity::Table(_) | Quantity::Weights(_) => 0,
+            Quantity::Table(table) => constants.tables[table] as u32,
+            Quantity::Weights(taps) => constants.taps[taps] as u32,
+            Quantity::Zero => 0,
         };
+        let words: Vec<_> = self.words.iter().map(value).collect();
+        let surplus = words
+            .get(self.most_arguments..)
+            .filter(|rest| !rest.is_empty());
         let is_image = |&plane: &PlaneId| program.planes[plane].extent.height > 1;
         Launch {
-            words: self.words.iter().map(value).collect(),
+            surplus: surplus.map(|rest| (self.most_arguments, constants.add(rest) as u32)),
+            words,
             items: frame.items,
             warps: self.gathered.iter().any(is_image),
         }
     }
-
-    /// The words of a launch of `plan`. The tables that they point to are added to `constants`.
-    pub fn link<'a>(
-        &self,
-        launch: &Launch,
-        plan: &'a Plan,
-        constants: &mut Constants<'a>,
-    ) -> impl Iterator<Item = u32> {
-        let words = self.words.iter().zip(&launch.words);
-        words.map(move |(&quantity, &word)| match quantity {
-            Quantity::Table(id) => constants.numbers(&plan.program().tables[id].values) as u32,
-            Quantity::Weights(id) => constants.numbers(&plan.program().taps[id].weights) as u32,
-            _ => word,
-        })
-    }
 }
 
 impl Launch {
+    /// The arguments that follow the buffers, in the kernel for one plan.
+    pub fn arguments(&self) -> impl Iterator<Item = u32> + Clone {
+        let (count, surplus) = self.surplus.unzip();
+        let words = &self.words[..count.unwrap_or(self.words.len())];
+        words.iter().copied().chain(surplus)
+    }
+
     /// The columns and rows of work groups of this shape that cover one picture.
     pub fn groups(&self, shape: [usize; 2]) -> [usize; 2] {
         [0, 1].map(|axis| self.items[axis].div_ceil(shape[axis]))

@@ -16,8 +16,6 @@ const FIXED_BYTES: usize = 8 + 4;
 /// A pointer and two `ulong`.
 const BYTES_PER_BUFFER: usize = 24;
 
-const FIRST_PARAMETER: &str = "(\n    global const uchar *restrict constants";
-
 /// How many buffers a kernel can have, if its arguments may take so many bytes.
 pub(crate) fn most_buffers(argument_bytes: usize) -> usize {
     argument_bytes.saturating_sub(FIXED_BYTES) / BYTES_PER_BUFFER
@@ -150,7 +148,8 @@ impl Parameters {
 
     /// The text up to the first statement of a kernel for one plan, whose words are arguments.
     pub fn header_for_plan(&self, most_arguments: usize) -> String {
-        let (mut list, mut locals) = (FIRST_PARAMETER.to_owned(), String::new());
+        let mut list = "(\n    global const uchar *restrict constants".to_owned();
+        let mut locals = String::new();
         for (n, pointer) in self.pointers() {
             list +=
                 &format!(",\n    {pointer}restrict buffer{n}, ulong start{n}, ulong picture{n}");
@@ -178,7 +177,8 @@ impl Parameters {
     /// The same for a batch of unlike items, each of which has a record. `records.cl` describes it.
     pub fn header_for_items(&self) -> String {
         let field = |n: usize| format!("share.fields[{}].s{}", n / 4, n % 4);
-        let (mut list, mut locals) = (FIRST_PARAMETER.to_owned(), String::new());
+        let mut list = "(\n    global const uint *restrict all_constants".to_owned();
+        let mut locals = String::new();
         for (n, pointer) in self.pointers() {
             let (start, stride) = (field(2 * n), field(2 * n + 1));
             list += &format!(",\n    {pointer}restrict buffer{n}");
@@ -194,7 +194,8 @@ impl Parameters {
         format!(
             "{list},\n    uint records, uint guide, uint guide_shift, uint first_group)
 {{
-    const Share share = find_share(constants, records, {vectors}, guide, guide_shift, first_group);
+    const Share share = find_share(all_constants, records, {vectors}, guide, guide_shift, first_group);
+    global const uchar *const constants = (global const uchar *)(all_constants + share.constants);
 {locals}    uint column = share.column, row = share.row;\n"
         )
     }

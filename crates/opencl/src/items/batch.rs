@@ -7,12 +7,12 @@ use pixgraph_scheduler::{Activity, Item};
 
 use super::{
     cohort::{Cohort, cohorts},
+    constants::BatchConstants,
     placement::{Arena, Bucket},
     records::SharedLaunch,
 };
 use crate::{
     codegen::{Form, node_list},
-    constants::Constants,
     fault::Result,
     pool::Buffer,
     run::{DevicePlane, Run},
@@ -44,7 +44,7 @@ impl<'a> Batch<'a> {
         run: &Run,
         buckets: Vec<Bucket<'a>>,
         items: &[Item<'_, '_, '_>],
-        constants: &mut Constants<'a>,
+        constants: &mut BatchConstants<'a>,
     ) -> Result<Self> {
         let kernels =
             (buckets.iter()).map(|bucket| bucket.template.kernels(&run.session, Form::Items));

@@ -3,13 +3,8 @@
 use pixgraph_ir::{Element, Shape, View, ViewMut};
 use rustc_hash::FxHashMap as HashMap;
 
-use crate::{
-    fault::Result,
-    layout::ALIGNMENT,
-    pool::Buffer,
-    run::Run,
-    staging::{self, Piece},
-};
+use super::staging::{self, Piece};
+use crate::{fault::Result, layout::ALIGNMENT, pool::Buffer, run::Run};
 
 /// The address of a view's first sample, and how the others follow. Views with the same have the same pixels.
 type Identity = (usize, [isize; 4], Shape, Element);

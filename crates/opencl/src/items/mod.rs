@@ -5,10 +5,12 @@
 
 mod batch;
 mod cohort;
+mod constants;
 mod inputs;
 mod placement;
 mod records;
 mod results;
+mod staging;
 
 use std::{
     any::Any,
@@ -22,7 +24,6 @@ use pixgraph_scheduler::{Activity, Carried, DeviceError, Home, Item, ItemError, 
 use crate::{
     backend::Device,
     binding::Binding,
-    constants::Constants,
     executable::DeviceExecutable,
     fault::{Fault, Result},
     layout::ALIGNMENT,
@@ -32,6 +33,7 @@ use crate::{
     session::Session,
 };
 use batch::Batch;
+use constants::BatchConstants;
 use inputs::Inputs;
 use placement::Placement;
 
@@ -162,7 +164,7 @@ impl<'a> Together<'a> {
         uploaded: Option<Buffer>,
     ) -> Result<Self> {
         let _span = tracing::info_span!("place").entered();
-        let mut constants = Constants::default();
+        let mut constants = BatchConstants::default();
         let input_start = |item: usize, input: usize| inputs.start(&items[item].inputs[input]);
         let Placement {
             buckets,
@@ -192,7 +194,7 @@ impl<'a> Together<'a> {
             false => run.buffer(bytes),
         };
         let inputs = uploaded.map_or_else(|| arena(inputs.bytes), Ok)?;
-        let (workspace, constant_bytes) = (arena(workspace_bytes)?, constants.bytes());
+        let (workspace, constant_bytes) = (arena(workspace_bytes)?, constants.bytes);
         let (on_device, began) = (arena(constant_bytes)?, (Instant::now(), None));
         constants.upload(&run, &on_device)?;
         run.note(0, Activity::Upload, began, || constant_bytes);

@@ -9,7 +9,8 @@ use pixgraph_ir::{Id, PlaneId};
 use pixgraph_scheduler::Home;
 use rustc_hash::FxHashMap as HashMap;
 
-use crate::{binding::Binding, constants::Constants, layout::ALIGNMENT, template::DeviceTemplate};
+use super::constants::BatchConstants;
+use crate::{binding::Binding, layout::ALIGNMENT, template::DeviceTemplate};
 
 /// Regions start on a cache line.
 const REGION_ALIGNMENT: usize = 128;
@@ -54,7 +55,7 @@ impl<'a> Placement<'a> {
     pub fn new(
         bindings: &[&'a Binding],
         input_start: &impl Fn(usize, usize) -> usize,
-        constants: &mut Constants<'a>,
+        constants: &mut BatchConstants<'a>,
     ) -> Self {
         let (mut buckets, mut numbers) = (Vec::new(), HashMap::default());
         for (item, &binding) in bindings.iter().enumerate() {
@@ -126,16 +127,16 @@ impl<'a> Bucket<'a> {
         &mut self,
         mut next: Vec<usize>,
         input_start: &impl Fn(usize, usize) -> usize,
-        constants: &mut Constants<'a>,
+        constants: &mut BatchConstants<'a>,
     ) {
         self.starts.reserve(self.members.len() * next.len());
         for &(item, binding) in &self.members {
-            let mut tables = binding.table_planes.iter();
-            for ((home, layout), next) in binding.stored().zip(&mut next) {
+            let planes = self.template.stored.iter().zip(&binding.layouts);
+            for ((&(plane, home), layout), next) in planes.zip(&mut next) {
                 self.starts.push(match home {
                     Home::Input { input, .. } => input_start(item, input),
                     Home::Table(_) => {
-                        4 * constants.shared(&tables.next().expect("each table has its row").1)
+                        4 * (constants.place_of(binding) + binding.constants.planes[&plane])
                     }
                     _ => {
                         let start = next.saturating_add(layout.first_row * layout.pitch);

@@ -4,9 +4,11 @@
 
 use std::{iter, sync::Arc};
 
-use super::placement::{Arena, Bucket};
+use super::{
+    constants::BatchConstants,
+    placement::{Arena, Bucket},
+};
 use crate::{
-    constants::Constants,
     driver::{Grid, Kernel, KernelArg},
     fault::{Fault, Result},
     layout::ALIGNMENT,
@@ -33,7 +35,7 @@ impl SharedLaunch {
         kernel: Arc<Kernel>,
         arenas: Vec<Arena>,
         steps: &[(&Bucket<'a>, usize)],
-        constants: &mut Constants<'a>,
+        constants: &mut BatchConstants<'a>,
     ) -> Result<Self> {
         let launch_of = |bucket: &Bucket<'a>, member: usize, step: usize| {
             let binding = bucket.members[member].1;
@@ -54,13 +56,14 @@ impl SharedLaunch {
             for member in 0..bucket.members.len() {
                 let (binding, launch) = launch_of(bucket, member, step);
                 let [columns, rows] = launch.groups(group_shape);
-                records.extend([groups, columns, columns * rows, 0].map(|n| n as u32));
+                let head = [groups, columns, columns * rows, constants.place_of(binding)];
+                records.extend(head.map(|n| n as u32));
                 let places = recipe
                     .planes
                     .iter()
                     .flat_map(|&plane| bucket.place_of(member, plane));
                 records.extend(places.map(|bytes| (bytes / ALIGNMENT) as u32));
-                records.extend(recipe.link(launch, &binding.plan, constants));
+                records.extend(&launch.words);
                 records.resize(records.len().next_multiple_of(4), 0);
                 firsts.push(groups);
                 groups += columns * rows * binding.pictures;

@@ -2,14 +2,11 @@
 
 use pixgraph_scheduler::Item;
 
-use super::batch::Batch;
-use crate::{
-    fault::Result,
-    layout::Layout,
-    pool::Buffer,
-    run::Run,
+use super::{
+    batch::Batch,
     staging::{self, Piece},
 };
+use crate::{fault::Result, layout::Layout, pool::Buffer, run::Run};
 
 /// The rows of one picture of an output, from the first on.
 struct Picture<'a> {

@@ -133,9 +133,7 @@ impl SingleRun {
                 [plane.start, plane.picture_bytes].map(|n| KernelArg::Bits64(n as u64));
             [KernelArg::Memory(&plane.buffer), start, picture]
         });
-        let words = prepared.words[position]
-            .iter()
-            .map(|&word| KernelArg::Bits32(word));
+        let words = launch.arguments().map(KernelArg::Bits32);
         let args = [KernelArg::Memory(&prepared.constants)]
             .into_iter()
             .chain(planes)
@@ -208,7 +206,7 @@ impl Buffers {
             Home::Output { output, .. } => &self.outputs[output],
             Home::Scratch(buffer) => &self.scratch[buffer],
             Home::Table(_) => {
-                (start, picture_bytes) = (self.prepared.table_planes[&id] * 4, 0);
+                (start, picture_bytes) = (self.prepared.binding.constants.planes[&id] * 4, 0);
                 &self.prepared.constants
             }
             Home::State(state) | Home::NextState(state) => {

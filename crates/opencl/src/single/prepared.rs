@@ -1,18 +1,18 @@
 //! What a plan needs to run alone, in one session. It is made at the plan's first run.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
-use pixgraph_ir::{Budget, IdVec, PlaneId};
+use pixgraph_ir::IdVec;
 use pixgraph_scheduler::{BufferId, Home};
 
 use crate::{
     binding::Binding,
     codegen::Form,
-    constants::Constants,
-    fault::Result,
+    driver::Rows,
+    fault::{Fault, Result},
     layout::Layout,
     pool::Buffer,
-    run::{MAX_PICTURES, Run},
+    run::MAX_PICTURES,
     session::Session,
     template::Kernels,
 };
@@ -21,11 +21,7 @@ pub(crate) struct Prepared {
     pub binding: Arc<Binding>,
     pub session: Arc<Session>,
     pub kernels: Kernels,
-    /// For each step, the arguments that follow its kernel's buffers.
-    pub words: Vec<Vec<u32>>,
     pub constants: Buffer,
-    /// Where each plane that is a table starts in `constants`, in words.
-    pub table_planes: HashMap<PlaneId, usize>,
     /// The layout of each input that is read.
     pub inputs: Vec<Option<Layout>>,
     pub outputs: Vec<Layout>,
@@ -37,17 +33,6 @@ pub(crate) struct Prepared {
 impl Prepared {
     pub fn new(session: &Arc<Session>, binding: &Arc<Binding>) -> Result<Self> {
         let (plan, program) = (&binding.plan, binding.plan.program());
-        let mut constants = Constants::default();
-        let words = (0..plan.steps().len()).map(|step| arguments(binding, step, &mut constants));
-        let words = words.collect();
-        let table_planes = binding.table_planes.iter();
-        let table_planes = table_planes
-            .map(|(plane, row)| (*plane, constants.shared(row)))
-            .collect();
-        let run = Run::new(session, false, Budget::default(), 1)?;
-        let on_device = run.buffer(constants.bytes())?;
-        constants.upload(&run, &on_device)?;
-
         let (mut inputs, mut scratch) =
             (vec![None; program.inputs.len()], plan.buffers().map(|_| 0));
         for (home, layout) in binding.stored() {
@@ -64,9 +49,7 @@ impl Prepared {
             binding: binding.clone(),
             session: session.clone(),
             kernels: binding.template.kernels(session, Form::Plan)?,
-            words,
-            constants: on_device,
-            table_planes,
+            constants: upload(session, &binding.constants.words)?,
             inputs,
             outputs: outputs
                 .map(|output| *binding.layout(output.planes[0]))
@@ -105,19 +88,19 @@ impl Prepared {
     }
 }
 
-/// The words that a step's kernel takes. Those that it has no room for are added to the constants.
-fn arguments<'a>(binding: &'a Binding, step: usize, constants: &mut Constants<'a>) -> Vec<u32> {
-    let (Some(group), Some(launch)) = (&binding.template.groups[step], &binding.launches[step])
-    else {
-        return Vec::new();
-    };
-    let mut words: Vec<_> = group
-        .recipe
-        .link(launch, &binding.plan, constants)
-        .collect();
-    if words.len() > group.recipe.most_arguments {
-        let surplus = words.split_off(group.recipe.most_arguments);
-        words.push(constants.add(surplus) as u32);
+fn upload(session: &Arc<Session>, words: &[u32]) -> Result<Buffer> {
+    if i32::try_from(size_of_val(words)).is_err() {
+        return Err(Fault::Refused(
+            "the graph's tables take more than 2 GiB".to_owned(),
+        ));
     }
-    words
+    let (queue, bytes) = (
+        session.queue(false)?,
+        bytemuck::cast_slice::<u32, u8>(words),
+    );
+    let buffer = session.pool.take(bytes.len(), &session.context, &queue)?;
+    if !bytes.is_empty() {
+        queue.write(&buffer, Rows::flat(bytes.len()), bytes)?;
+    }
+    Ok(buffer)
 }

@@ -14,7 +14,7 @@ const LEAST_PINNED_BYTES: usize = 64 << 10;
 const LEAST_BYTES_PER_THREAD: usize = 256 << 10;
 
 /// Some bytes of a buffer, and what holds them on the host. Pieces are listed in the buffer's order.
-pub(crate) struct Piece<T> {
+pub(super) struct Piece<T> {
     pub start: usize,
     pub bytes: usize,
     pub host: T,
@@ -28,7 +28,7 @@ impl<T> Piece<T> {
 }
 
 /// Copies pieces to a buffer. `pack` writes the bytes of one. The gaps between them get any values.
-pub(crate) fn upload<T: Send>(
+pub(super) fn upload<T: Send>(
     run: &Run,
     buffer: &Buffer,
     pieces: &mut [Piece<T>],
@@ -41,7 +41,7 @@ pub(crate) fn upload<T: Send>(
 }
 
 /// Copies pieces from a buffer. `unpack` takes the bytes of one.
-pub(crate) fn download<T: Send>(
+pub(super) fn download<T: Send>(
     run: &Run,
     buffer: &Buffer,
     pieces: &mut [Piece<T>],
