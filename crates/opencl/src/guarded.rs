@@ -24,7 +24,7 @@ impl Deref for Guarded<'_> {
 
 impl Guarded<'_> {
     /// The tap count of a stage's filters, if their loops are unrolled. Otherwise the count is an
-    /// argument, and the plane that they read must be in memory.
+    /// argument, and the plane that they read is in memory, or is a view of an input.
     ///
     /// Bilinear and bicubic filters are unrolled: every pass of the node has 2 taps, or every pass 4.
     /// An antialiased filter has a count for each axis that follows the sizes, and deciding for each

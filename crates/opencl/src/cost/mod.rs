@@ -7,7 +7,7 @@ mod estimate;
 mod summary;
 mod work;
 
-use pixgraph_ir::{Instr, PlaneId, Program, Read};
+use pixgraph_ir::{Border, Instr, PlaneId, Program, Read, Source};
 use pixgraph_scheduler::{CostModel, Guards};
 
 use crate::{codegen::most_buffers, guarded::Guarded};
@@ -48,7 +48,7 @@ impl CostModel for DeviceCosts {
         let reads = || reads_of(program, group).filter(|(read, _)| read.plane == stage);
         if group.len() >= MAX_STAGES
             || (stored && !same_size)
-            || reads().any(|(_, in_loop)| in_loop)
+            || (reads().any(|(_, in_loop)| in_loop) && !is_view_of_input(&program, stage))
         {
             return false;
         }
@@ -85,6 +85,15 @@ impl CostModel for DeviceCosts {
             && reads_of(program, group).all(|(read, _)| read.is_pointwise());
         (!has_passes || has_begun || is_free) && gains(group, &[stage], stored)
     }
+}
+
+/// Whether a stage only moves the pixels of an input, as a crop does. A loop over taps can read through it.
+fn is_view_of_input(program: &Program, stage: PlaneId) -> bool {
+    let instrs = program.planes[stage]
+        .body()
+        .map(|body| body.instrs.values());
+    matches!(instrs, Some([Instr::Read(read)]) if read.border == Border::Inside
+        && matches!(program.planes[read.plane].source, Source::Input { .. }))
 }
 
 /// Whether two planes look like channels of one image.
