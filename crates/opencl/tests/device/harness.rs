@@ -49,7 +49,7 @@ pub fn prepare(
 
 /// The templates that programs have needed so far.
 #[derive(Default)]
-pub struct Templates(Vec<Template>);
+pub struct Templates(pub Vec<Template>);
 
 impl Templates {
     /// Binds a program to the first template that serves it, or to a new one.

@@ -7,7 +7,8 @@ use std::sync::{
 
 use pixgraph_cpu::Reference;
 use pixgraph_ir::{
-    Border, Budget, Collective, Element, Extent, List, Map, Program, Range, Stop, Tensor,
+    Axis, Border, Budget, Collective, Element, Extent, List, Map, Numbers, PlaneId, Program, Range,
+    Stop, Table, TapTable, Tensor,
     collective::{PointKeys, Selection},
 };
 use pixgraph_opencl::{OpenCl, Options, Style};
@@ -60,8 +61,8 @@ pub fn run_items(
 
 const FRAME: Extent = Extent::new(40, 30);
 
-/// A part of a frame, and a filter of that, as two nodes.
-fn cropped([x, y, width, height]: [usize; 4]) -> Program {
+/// A program that has a part of a frame, and that plane.
+fn with_crop([x, y, width, height]: [usize; 4]) -> (Program, PlaneId) {
     let (mut program, extent) = (Program::new(1), Extent::new(width, height));
     let frame = program.add_input(FRAME, Element::U8, 1)[0];
     let [x, y] = [x, y].map(|origin| Map::Shifted {
@@ -71,6 +72,35 @@ fn cropped([x, y, width, height]: [usize; 4]) -> Program {
     let crop = program.stage(extent, |e| {
         e.read_at(frame, x.into(), y.into(), Border::Inside)
     });
+    (program, crop)
+}
+
+/// A part of a frame, scaled to 8 x 8 with so many taps along each axis.
+fn scaled(crop: [usize; 4], counts: [usize; 2]) -> Program {
+    let (mut program, mut plane) = with_crop(crop);
+    program.begin_node("scale");
+    for (axis, count) in Axis::BOTH.into_iter().zip(counts) {
+        let from = program.planes[plane].extent;
+        let starts = (0..8).map(|at| (at * (from.along(axis) - count) / 7) as i32);
+        let starts = program.tables.push(Table::indices(starts.collect()));
+        let weights = program.taps.push(TapTable {
+            count,
+            weights: Numbers::Ints((0..8 * count as i32).map(|n| n * 7 % 5).collect()),
+            gain: Range::new(0, 32),
+        });
+        let to = Extent::new(8, if axis == Axis::X { from.height } else { 8 });
+        plane = program.stage(to, |e| {
+            e.taps(plane, axis, (starts, weights), Border::Inside) >> 5
+        });
+    }
+    program.add_output(&[plane]);
+    program
+}
+
+/// A part of a frame, and a filter of that, as two nodes.
+fn cropped(crop: [usize; 4]) -> Program {
+    let (mut program, crop) = with_crop(crop);
+    let extent = program.planes[crop].extent;
     program.begin_node("filter");
     let filtered = program.stage(extent, |e| {
         e.read(crop)
@@ -116,6 +146,22 @@ fn a_batch_takes_one_launch_for_each_group_and_uploads_a_shared_frame_once() {
         );
     }
     assert_eq!(device.kernels_built(), 2 * 3);
+}
+
+#[test]
+fn crops_with_any_tap_counts_share_three_templates() {
+    let Some(device) = open(options(None)) else {
+        return;
+    };
+    let counts = |n: usize| [1 + n % 6, 1 + n / 6 % 6];
+    let programs = (0..72).map(|n| scaled([n % 7, n % 5, 9 + n * 5 % 14, 9 + n % 17], counts(n)));
+    let (programs, mut templates) = (Vec::from_iter(programs), Templates::default());
+    for program in &programs {
+        templates.bind(&device, program, Fusion::AcrossNodes);
+    }
+    // Two taps in both passes, four in both, and a loop for all else.
+    assert_eq!(templates.0.len(), 3);
+    assert_batch_agrees(&device, &programs, Fusion::AcrossNodes);
 }
 
 #[test]
