@@ -4,7 +4,8 @@ use std::{mem, sync::Arc, time::Instant};
 
 use once_cell::race::OnceBox;
 use pixgraph_ir::{
-    AlignedBytes, ForkSafeMutex, Id, IdVec, List, PlaneId, Source, Stop, TableId, TensorError, View,
+    AlignedBytes, Budget, ForkSafeMutex, Id, IdVec, List, PlaneId, Source, Stop, TableId,
+    TensorError, View,
 };
 use pixgraph_scheduler::{
     Activity, Assumptions, Backend, Carried, Compiled, CostModel, DeviceError, Executable, Guards,
@@ -114,6 +115,10 @@ impl Backend for Cpu {
 
     fn run_items(&self, items: &mut [Item<'_, '_, '_>]) -> Result<(), ItemError> {
         crate::items::run(items, &self.0.pool)
+    }
+
+    fn for_each(&self, count: usize, budget: &Budget, work: &(dyn Fn(usize) + Sync)) {
+        (self.0.pool).for_each(count, budget, &|number, _| work(number));
     }
 
     fn source(&self, plan: &Plan) -> String {

@@ -91,15 +91,14 @@ impl<'c> Round<'c> {
     }
 }
 
-/// Freeing a binding takes a good part of the time of making it, so threads share that too.
+/// Freeing a binding takes a good part of the time of making it, so threads share that too. They go by the same
+/// numbers as in making them, since threads that free each other's memory wait for the allocator's locks.
 impl Drop for Round<'_> {
     fn drop(&mut self) {
-        let (count, bindings) = (self.bindings.len(), Mutex::new(&mut self.bindings));
-        let free_one = |_| {
-            let binding = lock(&bindings).pop();
-            drop(binding);
-        };
-        (self.items.pipeline.host()).for_each(count, &Budget::default(), &free_one);
+        let bindings = self.bindings.drain(..).map(|it| Mutex::new(Some(it)));
+        let bindings: Vec<_> = bindings.collect();
+        let free = |n: usize| drop(lock(&bindings[n]).take());
+        (self.items.pipeline.host()).for_each(bindings.len(), &Budget::default(), &free);
     }
 }
 
