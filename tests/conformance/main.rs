@@ -52,6 +52,8 @@ macro_rules! checks {
 checks! {
     operators::cases_give_the_results_worked_out_by_hand,
     operators::samples_agree_on_each_type,
+    operators::samples_agree_before_a_move,
+    operators::samples_agree_after_a_move,
     random::small_graphs_agree,
     random::large_graphs_agree,
     changing::random_graphs_agree_as_sizes_and_values_change,

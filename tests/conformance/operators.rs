@@ -1,15 +1,15 @@
-//! Each operator alone.
+//! Each operator alone, and beside one that only moves pixels.
 
-use pixgraph::{Element, Output, Shape, Tensor};
+use pixgraph::{Element, Graph, Output, Shape, Tensor};
 use pixgraph_graph::{
     cases::{Case, Expected},
     catalogue,
 };
-use pixgraph_tests::{Recipe, Workload, sample_graph};
+use pixgraph_tests::{Recipe, Workload, sample_graph, with_operands};
 
 use crate::{
     compare::{agree, in_each, is_same, samples},
-    subjects::{Subject, check_all},
+    subjects::{Form, Subject, check_all},
 };
 
 pub fn cases_give_the_results_worked_out_by_hand(subject: &Subject) {
@@ -98,4 +98,66 @@ pub fn samples_agree_on_each_type(subject: &Subject) {
         &subject.sample(workloads.collect(), 800, 40),
         |number, workload| agree(subject.forms(number), workload),
     );
+}
+
+/// Back ends fold these into the reads or the stores of a neighbour.
+const MOVES: [&str; 4] = [
+    r#"Crop(input: "IN", x: 6, y: 3, width: 66, height: 12)"#,
+    r#"Pad(input: "IN", left: 4, right: 70)"#,
+    r#"Pad(input: "IN", top: 3, bottom: 3, border: Reflect)"#,
+    r#"Flip(input: "IN", axis: X)"#,
+];
+
+/// Holds to the reference each graph that `nodes` makes of a sample and a move, on U8 with so many channels.
+fn agree_beside_moves(
+    subject: &Subject,
+    channels: &[usize],
+    on_cpu: usize,
+    nodes: fn(&str, &str) -> String,
+) {
+    let samples = catalogue::operators().iter().flat_map(|op| op.samples);
+    let pairs = samples.flat_map(|sample| MOVES.map(|moved| nodes(sample, moved)));
+    let graphs = pairs.filter_map(|nodes| {
+        let inputs = r#"inputs: {"x": Image(), "y": Image(), "z": Image()}"#;
+        Graph::parse(&format!(
+            r#"({inputs}, outputs: ["out"], nodes: {{{nodes}}})"#
+        ))
+        .ok()
+    });
+    let workloads = graphs.zip(0..).flat_map(|(graph, seed)| {
+        channels.iter().map(move |&count| {
+            let (name, shape) = ("a sample and a move".into(), Shape::new(76, 18, count));
+            Workload::on_random_images(name, graph.clone(), seed, (Element::U8, shape), true)
+        })
+    });
+    // Some samples take other types or channels.
+    let is_valid = |it: &Workload| {
+        it.call(&Form::reference().pipeline(&it.graph))
+            .explain()
+            .is_ok()
+    };
+    let workloads: Vec<_> = workloads.filter(is_valid).collect();
+    assert!(workloads.len() > 300, "only {} are valid", workloads.len());
+    check_all(&subject.sample(workloads, on_cpu, 8), |number, workload| {
+        agree(subject.forms(number), workload)
+    });
+}
+
+/// The operands `a`, `b` and `c` of a sample, each of which is this node on an input.
+fn operands(node: &str) -> String {
+    let named = |(name, input)| format!(r#""{name}": {},"#, node.replace("IN", input));
+    [("a", "x"), ("b", "y"), ("c", "z")].map(named).concat()
+}
+
+pub fn samples_agree_before_a_move(subject: &Subject) {
+    agree_beside_moves(subject, &[3], 100_000, |sample, moved| {
+        let sample = with_operands(sample, ["x", "y", "z"]);
+        format!(r#""IN": {sample}, "out": {moved}"#)
+    });
+}
+
+pub fn samples_agree_after_a_move(subject: &Subject) {
+    agree_beside_moves(subject, &[1, 3, 4], 2000, |sample, moved| {
+        format!(r#"{} "out": {sample}"#, operands(moved))
+    });
 }

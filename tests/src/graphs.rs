@@ -174,7 +174,8 @@ fn parsed(text: &str) -> Node {
         .unwrap_or_else(|error| panic!("the sample {text} is no node: {error}"))
 }
 
-fn with_operands(sample: &str, operands: [&str; 3]) -> String {
+/// The text of a sample, with these names in place of `a`, `b` and `c`.
+pub fn with_operands(sample: &str, operands: [&str; 3]) -> String {
     // Split at quotes, every second piece is a string. Keys and formulas name no node.
     let mut pieces: Vec<&str> = sample.split('"').collect();
     for at in (1..pieces.len() - 1).step_by(2) {

@@ -73,7 +73,7 @@ impl Cpu {
         let mut actions = Vec::new();
         for (position, step) in plan.steps().iter().enumerate() {
             actions.push(match (step, actions.last()) {
-                (_, Some(Action::Collective { output: Some(_) })) => Action::Done,
+                (_, Some(Action::Collective { output: Some(_) })) => Action::WrittenByCollective,
                 (Step::Group(stages), _) => {
                     Action::Groups(compiler.groups(stages, &self.0.kernels))
                 }
@@ -93,7 +93,7 @@ enum Action {
     Collective {
         output: Option<PlaneId>,
     },
-    Done,
+    WrittenByCollective,
 }
 
 impl Backend for Cpu {
@@ -311,7 +311,7 @@ impl Bound {
                 tracing::info_span!("group", nodes = plan.node_names(step).join(" + ")).entered();
             let start = job.profile.is_some().then(Instant::now);
             match action {
-                Action::Done => {}
+                Action::WrittenByCollective => {}
                 Action::Groups(groups) => {
                     groups
                         .iter()

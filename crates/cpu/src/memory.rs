@@ -59,7 +59,8 @@ pub(crate) struct RunData<'a, 'i, 'o> {
     pub next_states: &'a mut Vec<AlignedBytes>,
 }
 
-/// Borrows all of a run's memory. The plan sees to it that a step writes nothing that it reads.
+/// Borrows all of a run's memory. A step writes nothing that it reads, but for rows that it reads back
+/// after it has written them.
 pub(crate) struct Memory<'a> {
     plan: &'a Plan,
     inputs: &'a [View<'a>],
@@ -152,7 +153,7 @@ impl<'a> Memory<'a> {
     }
 
     /// The address after the memory that holds a plane, if the current step reads it. All of that memory
-    /// may be read, the gaps between rows too. No step reads an output, so that gives 0.
+    /// may be read, the gaps between rows too. An output gives 0: what is read back from it is never overread.
     pub(crate) fn end(&self, plane: PlaneId) -> usize {
         let end = |bytes: &[u8]| bytes.as_ptr_range().end.addr();
         match self.plan.home(plane) {

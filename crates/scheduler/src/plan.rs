@@ -102,7 +102,7 @@ impl Plan {
         &self.schedule.steps
     }
 
-    /// The edges that are read past their bounds, at the sizes that the steps were chosen for.
+    /// The edges that are read past their bounds, at the sizes and values that the steps were chosen for.
     pub fn border_fills(&self) -> &[BorderFill] {
         &self.schedule.fills
     }

@@ -45,7 +45,7 @@ impl Size {
     }
 }
 
-/// An image that tasks read or write a row at a time.
+/// A whole image, which tasks read or write a row at a time.
 pub(super) struct Line {
     pub size: Size,
     pub element: Element,
@@ -87,14 +87,15 @@ pub(super) struct Input {
     pub y: Index,
     /// What lies above and below the line.
     pub border: ReadBorder,
-    /// If there is one, the fields above apply to that part of the line.
+    /// If there is one, the fields above apply to that part of the line. A pass that replaces an input must
+    /// keep its crop, or leave the input alone.
     pub crop: Option<Crop>,
 }
 
 /// A rectangle that lies inside a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Crop {
-    /// Where these take coordinate 0 is its first column and its first row.
+    /// Its first column and its first row are these indices, applied to 0.
     pub origin: [Index; 2],
     pub height: Length,
 }
@@ -138,7 +139,8 @@ pub(super) struct Window {
     pub rows: usize,
 }
 
-/// The rows of one part of a stack, such as the luma of a YUV frame. Each end is the step of a table.
+/// The rows of one part of a stack, such as the luma of a YUV frame. Each end is the row at which
+/// a table rises from 0 to 255.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Layer {
     pub top: Option<TableId>,

@@ -39,8 +39,8 @@ pub(in crate::group) struct Strip {
     pub columns: Vec<(ColumnsKey, Columns)>,
     /// Rows of constant border, to be written when a tile starts.
     pub constants: Vec<ConstantRow>,
-    /// Where the working memory of loops starts.
-    pub frame: usize,
+    /// Where the memory starts that loops spill their registers to.
+    pub spill_offset: usize,
     /// The bytes of the arena that are laid out.
     pub fixed_bytes: usize,
 }
@@ -85,7 +85,8 @@ pub(in crate::group) struct CursorLayout {
     pub in_buffer: usize,
     /// The offset of the constant row that stands in above and below the line.
     pub outside: usize,
-    /// For a plane, if the task goes past the end of each row: the offset of a stand-in with room for that.
+    /// For a plane, if the task goes past the end of each row: the offset of memory with room for that. It
+    /// holds a copy of an input's last rows, or a vector for each row of an output.
     pub spare: Option<usize>,
 }
 
@@ -123,7 +124,7 @@ impl Strip {
         }
         let kernels = group.kernels.values().iter().flatten();
         let frame_bytes = kernels.map(|kernel| kernel.frame_bytes()).max();
-        layout.strip.frame = layout.reserve(frame_bytes.unwrap_or(0));
+        layout.strip.spill_offset = layout.reserve(frame_bytes.unwrap_or(0));
         Ok(layout.strip)
     }
 }
@@ -191,7 +192,7 @@ impl Layout<'_> {
             bypasses_cache: tiling.overflows_cache
                 && task.root.is_some()
                 && result_bytes.saturating_mul(program.batch) >= LEAST_UNCACHED_BYTES
-                && !flow.is_read_back(task.outputs[0]),
+                && !task.outputs.iter().any(|&line| flow.is_read_back(line)),
             // An odd number of cache lines spreads the buffers over the cache's sets.
             buffer_bytes: buffer_bytes | if task.root.is_none() { VECTOR_BYTES } else { 0 },
             cursors: first_cursor..self.strip.cursors.len(),

@@ -29,6 +29,8 @@ const LOWEST_BAND: usize = 8;
 /// enough for the first level were slower, since each has a fixed cost for every task.
 const TURN_BYTES: usize = 128 << 10;
 const TURN_ROWS: RangeInclusive<usize> = 8..=64;
+/// In a strong shrink one row of a root needs many rows of a ring. A turn then has fewer rows, down to one.
+const MOST_TURN_BYTES: usize = 2 << 20;
 /// Pointwise loops with no ring buffer take long turns, since each change of stream costs as much as tens
 /// of kilobytes. With no more than this, they still find each other's rows in the last-level cache.
 const POINTWISE_TURN_BYTES: usize = 4 << 20;
@@ -96,7 +98,8 @@ impl Tiling {
                 rows_within(POINTWISE_TURN_BYTES, totals.plane_bytes).min(MOST_POINTWISE_TURN_ROWS)
             }
             false => rows_within(TURN_BYTES, totals.passed_bytes + totals.plane_bytes / 2)
-                .clamp(*TURN_ROWS.start(), *TURN_ROWS.end()),
+                .clamp(*TURN_ROWS.start(), *TURN_ROWS.end())
+                .min(rows_within(MOST_TURN_BYTES, totals.passed_bytes)),
         };
         Self {
             strips,

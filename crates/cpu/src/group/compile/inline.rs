@@ -1,8 +1,8 @@
 //! Computes a stage inside the loop that reads it, at each place where the loop needs it.
 //!
-//! Past the edge, the reader must see the border of the stage's own image. Along an axis on which the stage
-//! reads its sources in place, it can put that border on the sources: repeating or mirroring pixels gives the
-//! same before and after. A constant border does not, so it stops inlining.
+//! Past the edge, the reader must see the border of the stage's own image. Repeating or mirroring pixels
+//! commutes with a stage that is pointwise along that axis, so such a border can move to the stage's sources.
+//! A constant border cannot, since the stage would change the constant. It stops inlining.
 
 use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{

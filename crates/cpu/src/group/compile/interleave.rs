@@ -47,7 +47,8 @@ pub(super) fn split_in_loops(flow: &mut Flow, cx: &Compiler<'_>) {
         let (Work::Split(_), [source]) = (&split.work, &split.inputs[..]) else {
             continue;
         };
-        let (source, lines) = (source.line, split.outputs.clone());
+        let (is_whole, source) = (source.is_pointwise(), source.line);
+        let lines = split.outputs.clone();
         let is_cheap = |&line: &LineId| {
             let each = distinct(readers[line].clone())
                 .map(|reader| shuffles(&flow.tasks[reader], line, flow, lines.len(), cx));
@@ -56,7 +57,7 @@ pub(super) fn split_in_loops(flow: &mut Flow, cx: &Compiler<'_>) {
                     .sum::<Option<f32>>()
                     .is_some_and(|all| all <= MOST_SHUFFLES)
         };
-        if is_colour(&flow.lines[source]) && lines.iter().all(is_cheap) {
+        if is_whole && is_colour(&flow.lines[source]) && lines.iter().all(is_cheap) {
             for reader in distinct(
                 lines
                     .iter()
@@ -150,8 +151,10 @@ pub(super) fn join_in_loops(flow: &mut Flow, cx: &Compiler<'_>) {
         let suits = |&maker: &TaskId| {
             let task = &flow.tasks[maker];
             let is_own = |&line: &LineId| readers[line].iter().all(|&reader| reader == id);
+            let mut reads = (join.inputs.iter()).filter(|read| task.outputs.contains(&read.line));
             host(task, cx).is_some_and(|own| own.code.lane_bytes == 4)
                 && task.outputs.iter().all(is_own)
+                && reads.all(Input::is_pointwise)
                 && 2 * makers.clone().filter(|&other| other == maker).count() >= join.inputs.len()
         };
         if let Some(maker) = makers.clone().find(suits) {

@@ -46,7 +46,7 @@ pub(super) struct LoopCost {
     pub size: Size,
     /// Whether it writes to planes, and not to a ring buffer.
     pub is_root: bool,
-    /// The earliest loop that reads it.
+    /// The first loop to run of those that read it. Loops are numbered from the last to run.
     reader: Option<usize>,
     sources: Vec<PlaneId>,
     /// The first channel of the image that it gathers from.

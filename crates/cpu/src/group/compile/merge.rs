@@ -43,6 +43,7 @@ struct Loop {
 /// One read of a plane by a loop.
 #[derive(Clone, Copy)]
 struct Use {
+    /// Loops are numbered from the last to run.
     reader: usize,
     /// Nothing if it goes through a routine, such as a gather. The plane cannot be inlined there.
     site: Option<Site>,

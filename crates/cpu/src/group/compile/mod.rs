@@ -102,7 +102,7 @@ impl<'a> Compiler<'a> {
         self.window_stays_inside(index, (1, None), reader, source)
     }
 
-    /// The same, where each reads a fixed number of neighbours, or else those of a filter.
+    /// The same for a window of `len.0` elements, or for that of the filter `len.1` if there is one.
     fn window_stays_inside(
         &self,
         first: Index,

@@ -76,12 +76,12 @@ impl Group {
         let program = memory.plan().program();
         let (has_failed, failure) = (AtomicBool::new(false), Mutex::new(Ok(())));
         let run_tile = |number: usize, follows: bool| {
-            let (band, column) = (number % tiling.bands, number / tiling.bands);
+            let (band, strip_in_batch) = (number % tiling.bands, number / tiling.bands);
             let tile = Tile {
                 group: self,
                 binding,
-                strip: &binding.strips[column % tiling.strips],
-                picture: column / tiling.strips,
+                strip: &binding.strips[strip_in_batch % tiling.strips],
+                picture: strip_in_batch / tiling.strips,
                 memory,
                 program,
                 budget,

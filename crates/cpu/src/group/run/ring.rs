@@ -10,8 +10,8 @@ use pixgraph_ir::{AlignedBytes, Memory as _, TensorError};
 
 use crate::lanes::VECTOR_BYTES;
 
-/// A ring stops growing at twice the rows of one turn and this many more. It then passes over an oldest
-/// row that is in use, such as the edge that a padding repeats.
+/// Once a ring holds twice the rows of one turn and this many more, it skips an oldest row that is in use
+/// and does not grow. Such a row may be the edge that a padding repeats.
 const SPARE_ROWS: usize = 64;
 
 /// A thread's working memory. Growing moves it, so its parts are known by their offsets.

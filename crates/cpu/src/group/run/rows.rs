@@ -93,8 +93,8 @@ impl<'a> TaskInTile<'a> {
         count
     }
 
-    /// Whether it is a loop whose pixels read only their own places, and all these rows lie end to end. Those of
-    /// a root follow each other.
+    /// Whether these rows can run as one long row: the task is a pointwise root loop, and no input or output
+    /// has gaps between its rows.
     fn is_one_long_row(&self, rows: &[u32]) -> bool {
         let has_no_gaps = |cursor: &Cursor| {
             cursor.row_step == cursor.bytes as isize
@@ -207,7 +207,7 @@ impl<'a> TaskInTile<'a> {
         let call = Call {
             rows: table,
             scalars: &self.tile.binding.scalars[self.segment.scalars.clone()],
-            frame: self.arena.wrapping_add(self.tile.strip.frame),
+            frame: self.arena.wrapping_add(self.tile.strip.spill_offset),
         };
         // SAFETY: the caller's promises are passed on.
         unsafe {
