@@ -37,8 +37,8 @@ uint4 chunk_at(const Picture *p, uint chunk, uint y) {
     if (p->step == SIZE && x + PER_CHUNK <= p->width) {
         return ((global const uint4 *)row)[chunk];
     }
-    return (uint4)(word_by_bytes(p, row, x), word_by_bytes(p, row, x + 4 / SIZE),
-                   word_by_bytes(p, row, x + 8 / SIZE), word_by_bytes(p, row, x + 12 / SIZE));
+    return make_uint4(word_by_bytes(p, row, x), word_by_bytes(p, row, x + 4 / SIZE),
+                      word_by_bytes(p, row, x + 8 / SIZE), word_by_bytes(p, row, x + 12 / SIZE));
 }
 
 uint sample_of(uint4 chunk, uint n) {
@@ -47,11 +47,15 @@ uint sample_of(uint4 chunk, uint n) {
     return (word >> (8 * (byte % 4))) & (UINT_MAX >> (32 - 8 * SIZE));
 }
 
-// A bit for each of the 16 bytes that is not 0. The product moves the top bits of four bytes together.
-uint nonzero_bytes(uint4 chunk) {
-    const uint4 tops = (((chunk & 0x7f7f7f7fu) + 0x7f7f7f7fu) | chunk) & 0x80808080u;
-    const uint4 bits = (tops * 0x00204081u) >> 28;
-    return bits.x | bits.y << 4 | bits.z << 8 | bits.w << 12;
+// A bit for each byte of a word that is not 0. The product moves the top bits of the four together.
+uint nonzero_in_word(uint word) {
+    return ((((word & 0x7f7f7f7fu) + 0x7f7f7f7fu) | word) & 0x80808080u) * 0x00204081u >> 28;
+}
+
+// A bit for each of the 16 bytes that shares a bit with its byte of `mask`.
+uint nonzero_bytes(uint4 chunk, uint mask) {
+    return nonzero_in_word(chunk.x & mask) | nonzero_in_word(chunk.y & mask) << 4
+         | nonzero_in_word(chunk.z & mask) << 8 | nonzero_in_word(chunk.w & mask) << 12;
 }
 
 uint lowest_bit(uint bits) {

@@ -77,10 +77,10 @@ kernel void plant(FOREST, PLANE(in), uint strong) {
     if (word >= words) return;
     const uint chunk = word % row_words * 2, y = word / row_words;
     const uint4 low = chunk_at(&p, chunk, y);
-    const uint4 high = chunk + 1 < chunks_in_row(&p) ? chunk_at(&p, chunk + 1, y) : (uint4)0;
-    const uint pixels = f.bits[word] = nonzero_bytes(low) | nonzero_bytes(high) << 16;
+    const uint4 high = chunk + 1 < chunks_in_row(&p) ? chunk_at(&p, chunk + 1, y) : make_uint4(0, 0, 0, 0);
+    const uint pixels = f.bits[word] = nonzero_bytes(low, UINT_MAX) | nonzero_bytes(high, UINT_MAX) << 16;
     if (pixels == 0) return;
-    const uint seeds = nonzero_bytes(low & strong) | nonzero_bytes(high & strong) << 16;
+    const uint seeds = nonzero_bytes(low, strong) | nonzero_bytes(high, strong) << 16;
     for (uint rest = pixels, node = 16 * (word + 1); rest != 0; rest ^= first_run(rest), node++) {
         *parent_slot(&f, node) = (first_run(rest) & seeds) != 0 ? 0 : node;
     }
@@ -115,10 +115,13 @@ kernel void link(FOREST, uint diagonal) {
     }
 }
 
-// 255 or 0 for each of the low 16 bits.
+// 255 or 0 for each of the low 4 bits.
+uint word_of(uint bits) {
+    return ((bits & 15u) * 0x00204081u & 0x01010101u) * 255u;
+}
+
 uint4 bytes_of(uint bits) {
-    const uint4 fours = (uint4)(bits, bits >> 4, bits >> 8, bits >> 12) & 15u;
-    return ((fours * 0x00204081u) & 0x01010101u) * 255u;
+    return make_uint4(word_of(bits), word_of(bits >> 4), word_of(bits >> 8), word_of(bits >> 12));
 }
 
 // Writes 255 on the sets that are under node 0.
@@ -166,7 +169,7 @@ uint length_after(const Forest *f, uint word) {
 }
 
 // The item in whose word a run of pixels starts adds all of it, so a large blob costs one sum a row.
-kernel void measure(FOREST, global const ulong *starts, global Measures *all) {
+kernel void measure(FOREST, STARTS(roots), global Measures *all) {
     const Forest f = OWN_FOREST;
     const uint word = get_global_id(0), column = word % row_words, y = word / row_words;
     for (uint rest = own_pixels(&f), node = 16 * (word + 1); rest != 0; rest ^= first_run(rest), node++) {
@@ -175,7 +178,9 @@ kernel void measure(FOREST, global const ulong *starts, global Measures *all) {
         const uint x = 32 * column + position_of(lowest_bit(run));
         const uint length = popcount(run) + (run >> 31 ? length_after(&f, word) : 0);
         const uint root = root_of(&f, node);
-        global Measures *own = all + starts[get_global_id(2)] + (parent_of(&f, root) & ~NUMBERED);
+        const uint number = roots_starts[get_global_id(2)] + (parent_of(&f, root) & ~NUMBERED);
+        if (number >= roots_starts[get_global_id(2) + 1]) continue;
+        global Measures *own = all + number;
         if (root == node) own->root = root;
         atomic_max(&own->inverted_left, ~x);
         atomic_max(&own->right, x + length - 1);
@@ -184,4 +189,30 @@ kernel void measure(FOREST, global const ulong *starts, global Measures *all) {
         add_wide(own->sum_x, (ulong)(2 * x + length - 1) * length / 2);
         add_wide(own->sum_y, (ulong)y * length);
     }
+}
+
+// Roots are nodes, and so in raster order. Each key has a root above the position of its measures.
+kernel void key_components(global const Measures *all, STARTS(roots), ulong min_area, global ulong *keys) {
+    const uint item = get_global_id(0);
+    if (item < ALL_ITEMS(roots)) keys[item] = all[item].area >= min_area ? upsample(all[item].root, item) : NONE;
+}
+
+// Writes the first keys of each picture as `Blob::item` does.
+kernel void write_components(global const ulong *keys, STARTS(roots), LIST(blobs), global const Measures *all,
+                             uint row_words) {
+    const uint item = get_global_id(0);
+    if (item >= ALL_ITEMS(blobs)) return;
+    const uint picture = PICTURE_OF(blobs, item);
+    const ulong key = keys[roots_starts[picture] + (item - blobs_starts[picture])];
+    // Only in a list that was cut short, which is then made again.
+    if (key == NONE) return;
+    const Measures own = all[(uint)key];
+    const uint left = ~own.inverted_left, top = (own.root / 16 - 1) / row_words;
+    FIELD(long, blobs, 0, item) = left;
+    FIELD(long, blobs, 1, item) = top;
+    FIELD(long, blobs, 2, item) = own.right - left + 1;
+    FIELD(long, blobs, 3, item) = own.bottom - top + 1;
+    FIELD(long, blobs, 4, item) = own.area;
+    FIELD(Double, blobs, 5, item) = double_quotient(double_of(upsample(own.sum_x[1], own.sum_x[0])), double_of(own.area));
+    FIELD(Double, blobs, 6, item) = double_quotient(double_of(upsample(own.sum_y[1], own.sum_y[0])), double_of(own.area));
 }

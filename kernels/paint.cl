@@ -1,25 +1,59 @@
-// Writes to a plane in scratch what the host has worked out. It is not generated, since it reads no plane.
+// Draws the items of a list as `Marker::rectangles` does. It is not generated, since it reads no plane.
 
 kernel void clear(PLANE(out)) {
     if (get_global_id(0) < (ulong)out_pitch / 16 * out_height) {
-        (&AT(uint4, out, get_global_id(2), 0, 0))[get_global_id(0)] = 0;
+        (&AT(uint4, out, get_global_id(2), 0, 0))[get_global_id(0)] = make_uint4(0, 0, 0, 0);
     }
 }
 
-// Fills a plane of one row.
-kernel void copy_row(PLANE(out), global const uchar *rows, uint row_bytes) {
-    const size_t x = get_global_id(0), n = get_global_id(2);
-    if (x < row_bytes) (&AT(uchar, out, n, 0, 0))[x] = rows[n * row_bytes + x];
+typedef struct {
+    global uchar *first;
+    long pitch, width, height;
+} Canvas;
+
+// Paints every `step`th pixel of a rectangle, from its `first` on. Where marks overlap, all write the same value.
+void paint(const Canvas *canvas, long left, long right, long top, long bottom, uint first, uint step) {
+    left = max(left, 0l), right = min(right, canvas->width), top = max(top, 0l), bottom = min(bottom, canvas->height);
+    if (left >= right || top >= bottom) return;
+    const uint width = right - left, area = width * (uint)(bottom - top);
+    for (uint i = first; i < area; i += step) canvas->first[(top + i / width) * canvas->pitch + left + i % width] = 255;
 }
 
-typedef struct {
-    uint picture, left, top, width, height;
-} Rectangle;
+// How far a disc reaches along the row that is `dy` from its centre, or -1 if it misses the row.
+long reach_of(long radius, long dy) {
+    if (max(dy, -dy) > radius) return -1;
+    const ulong square = radius * radius + radius - dy * dy;
+    ulong root = 0;
+    for (ulong bit = 1ul << (64 - clz(square)) / 2; bit != 0; bit >>= 1) {
+        root |= (root | bit) * (root | bit) <= square ? bit : 0;
+    }
+    return root;
+}
 
-// A work group has a rectangle. Where two overlap, both write the same value.
-kernel void paint_rectangles(PLANE(out), global const Rectangle *rectangles) {
-    const Rectangle own = rectangles[get_group_id(0)];
-    for (uint i = get_local_id(0); i < own.width * own.height; i += get_local_size(0)) {
-        AT(uchar, out, own.picture, own.left + i % own.width, own.top + i / own.width) = 255;
+// A list that was cut short may hold anything, so a number is kept far from overflowing.
+#define WHOLE(l, column, item) \
+    clamp(FLOAT ? (long)convert_int_sat_rte(FIELD(float, l, column, item)) : FIELD(long, l, column, item), \
+          -(1l << 40), 1l << 40)
+
+// A work group has an item at a time. FLOAT says that `x` and `y` are F32.
+kernel void paint_marks(PLANE(out), LIST(marks), uint are_boxes, uint thickness, uint radius) {
+    const uint own = get_local_id(0), all = get_local_size(0);
+    const long line = thickness, outer = radius;
+    for (uint item = get_group_id(0); item < ALL_ITEMS(marks); item += get_num_groups(0)) {
+        const Canvas canvas = {&AT(uchar, out, PICTURE_OF(marks, item), 0, 0), out_pitch, out_width, out_height};
+        const long x = WHOLE(marks, 0, item), y = WHOLE(marks, 1, item);
+        if (are_boxes) {
+            const long right = x + WHOLE(marks, 2, item), bottom = y + WHOLE(marks, 3, item);
+            paint(&canvas, x, min(x + line, right), y, bottom, own, all);
+            paint(&canvas, max(right - line, x), right, y, bottom, own, all);
+            paint(&canvas, x, right, y, min(y + line, bottom), own, all);
+            paint(&canvas, x, right, max(bottom - line, y), bottom, own, all);
+            continue;
+        }
+        for (long row = max(y - outer, 0l) + own; row < min(y + outer + 1, canvas.height); row += all) {
+            const long disc = reach_of(outer, row - y), hole = reach_of(outer - line, row - y);
+            paint(&canvas, x - disc, x - hole, row, row + 1, 0, 1);
+            paint(&canvas, x + hole + 1, x + disc + 1, row, row + 1, 0, 1);
+        }
     }
 }

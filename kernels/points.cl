@@ -1,13 +1,12 @@
 // Finds the pixels that are above or below zero, as the keys of `PointKeys`. It is not generated, since a
-// stage writes one element for each pixel. The host sorts the keys.
+// stage writes one element for each pixel.
 
-#define NONE ULONG_MAX
 #define MOST_PER_CELL 32
 
 // A bit for each sample of a chunk that is a point.
 uint points_in(uint4 chunk) {
     if (SIZE == 1) {
-        return nonzero_bytes(chunk);
+        return nonzero_bytes(chunk, UINT_MAX);
     }
     uint points = 0;
     for (uint n = 0; n < PER_CHUNK; n++) {
@@ -33,8 +32,8 @@ size_t span_number(void) {
 // Chunk i of this work group's span, and the place of its first sample. Past the picture it is 0.
 uint4 chunk_of_span(const Picture *p, uint i, uint2 *at) {
     const uint chunks = chunks_in_row(p), number = get_group_id(0) * SPAN + i;
-    *at = (uint2)(number % chunks * PER_CHUNK, number / chunks);
-    return at->y < p->height ? chunk_at(p, number % chunks, at->y) : (uint4)0;
+    *at = make_uint2(number % chunks * PER_CHUNK, number / chunks);
+    return at->y < p->height ? chunk_at(p, number % chunks, at->y) : make_uint4(0, 0, 0, 0);
 }
 
 kernel void count_points(PLANE(in), global uint *counts) {
@@ -68,9 +67,10 @@ kernel void sum_counts(global uint *counts, uint spans, global uint *totals) {
     if (item == get_local_size(0) - 1) totals[get_global_id(2)] = sum;
 }
 
-// Writes the keys of each picture from its start on, in raster order. A span with none is not read again.
-kernel void list_points(PLANE(in), global const uint *ends, global const ulong *starts, global ulong *keys,
-                        uint sign, uint column_bits) {
+// Writes the keys of each picture from its start on, as many as there is room for. A span with none is not read
+// again.
+kernel void list_points(PLANE(in), global const uint *ends, STARTS(all), global ulong *keys, uint sign,
+                        uint column_bits) {
     const Picture p = PICTURE(in);
     const uint first = get_group_id(0) == 0 ? 0 : ends[span_number() - 1];
     const uint chunks = ends[span_number()] == first ? 0 : SPAN;
@@ -85,12 +85,12 @@ kernel void list_points(PLANE(in), global const uint *ends, global const ulong *
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint i = get_local_id(0); i < chunks; i += get_local_size(0)) {
         if (in_chunk[i] == 0) continue;
-        ulong slot = starts[get_global_id(2)] + first;
+        uint slot = all_starts[get_global_id(2)] + first;
         for (uint before = 0; before < i / PART; before++) slot += in_part[before];
         for (uint before = i / PART * PART; before < i; before++) slot += in_chunk[before];
         uint2 at;
         const uint4 chunk = chunk_of_span(&p, i, &at);
-        for (uint points = points_in(chunk); points != 0; points &= points - 1) {
+        for (uint points = points_in(chunk); points != 0 && slot < all_starts[get_global_id(2) + 1]; points &= points - 1) {
             const uint n = position_of(lowest_bit(points));
             keys[slot++] = key_of(sample_of(chunk, n), at.x + n, at.y, sign, column_bits);
         }
@@ -118,7 +118,7 @@ kernel void best_of_cells(PLANE(in), global ulong *slots, uint side, uint per_ce
     const Picture p = PICTURE(in);
     const uint columns = (p.width + side - 1) / side, number = get_group_id(0);
     const uint left = number % columns * side, top = number / columns * side;
-    const uint4 cell = (uint4)(left, top, min(left + side, p.width), min(top + side, p.height));
+    const uint4 cell = make_uint4(left, top, min(left + side, p.width), min(top + side, p.height));
     // Atomics have 32 bits, so the halves of a key are settled one after the other.
     local uint high[MOST_PER_CELL], low[MOST_PER_CELL];
     for (uint n = get_local_id(0); n < per_cell; n += get_local_size(0)) {

@@ -1,13 +1,5 @@
 // Comes before every kernel: what generated and hand-written code share.
 
-// A multiply and an add are fused only where the code says `fma`.
-#pragma OPENCL FP_CONTRACT OFF
-
-// Generated code may well compare a value with itself, and some drivers warn on stderr even with `-w`.
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Weverything"
-#endif
-
 // The parameters that stand for one plane of a hand-written kernel. `step` is the bytes of a pixel.
 #define PLANE(p) \
     global uchar *p, ulong p##_start, ulong p##_picture, uint p##_pitch, uint p##_step, \
@@ -30,7 +22,7 @@ uint reflect(uint at, uint len) {
 
 uint reflect101(uint at, uint len) {
     const uint period = max(2 * len - 2, 1u);
-    const uint phase = abs((int)at) % period;
+    const uint phase = abs_diff((int)at, 0) % period;
     return min(phase, period - phase);
 }
 
@@ -79,6 +71,6 @@ ulong saturated_product(ulong a, ulong b) {
 
 ulong saturated_signed_product(ulong a, ulong b) {
     const bool negative = (long)(a ^ b) < 0;
-    const ulong size = min(saturated_product(abs((long)a), abs((long)b)), (ulong)LONG_MAX + negative);
+    const ulong size = min(saturated_product(abs_diff((long)a, 0l), abs_diff((long)b, 0l)), (ulong)LONG_MAX + negative);
     return negative ? -size : size;
 }

@@ -1,11 +1,11 @@
 //! What is not per-element, on the shapes and at the sizes where its parts must be joined.
 
 use fastrand::Rng;
-use pixgraph::{Element, Graph, Shape, Tensor};
+use pixgraph::{Element, Graph, Shape, State, Tensor};
 use pixgraph_tests::Workload;
 
 use crate::{
-    compare::{agree, in_each},
+    compare::{agree, agree_on, in_each},
     subjects::{Subject, check_all},
 };
 
@@ -234,4 +234,70 @@ pub fn sums_agree_across_bands(subject: &Subject) {
     check_all(&workloads, |number, workload| {
         agree(subject.forms(number), workload)
     });
+}
+
+/// On several pictures, with more points than a GPU takes at a time, and with long chains of ties.
+pub fn every_rule_of_selection_agrees(subject: &Subject) {
+    let graph = graph_of(&[
+        r#"Points(input: "a", min_distance: 1.5)"#,
+        r#"Points(input: "a", min_distance: 5, limit: 40)"#,
+        r#"Points(input: "a", min_distance: 1000000)"#,
+        r#"Points(input: "a", min_distance: 2, per_cell: 3, cell: 10)"#,
+        r#"Points(input: "a", per_cell: 40, cell: 9, limit: 700)"#,
+        r#"Points(input: "a", per_cell: 1, cell: 16, limit: 7)"#,
+    ]);
+    let noise = |element| {
+        let images = (element, Shape::new(71, 23, 1).with_batch(3));
+        Workload::on_random_images("noise".to_owned(), graph.clone(), 9, images, true)
+    };
+    let masks = Workload {
+        inputs: vec![hard_masks(67, 17)],
+        ..noise(Element::U8)
+    };
+    let workloads = [masks, noise(Element::I16), noise(Element::F32)];
+    check_all(&workloads, |number, workload| {
+        agree(subject.forms(number), workload)
+    });
+}
+
+/// A GPU guesses the length of a list from the run before. In the third frame one picture has as many points as
+/// all had, and in the fourth the whole batch has far more.
+pub fn a_list_that_outgrows_the_one_before_is_whole_and_advances_the_state_once(subject: &Subject) {
+    let graph = graph_of(&[
+        r#"Points(input: "a")"#,
+        r#"Components(input: "a", connectivity: 4)"#,
+        r#"Points(input: "a", min_distance: 2)"#,
+        r#"Draw(input: "a", items: "n1")"#,
+        r#"RunningAverage(input: "a", alpha: 0.5)"#,
+    ]);
+    let (shape, mut rng) = (Shape::new(90, 60, 1).with_batch(40), Rng::with_seed(4));
+    let mut frame = |first: u16, others: u16| {
+        let densities = (0..90 * 60 * 40).map(|n| if n < 90 * 60 { first } else { others });
+        let samples = densities.map(|density| {
+            if rng.u16(..5400) < density {
+                rng.u8(1..)
+            } else {
+                0
+            }
+        });
+        Tensor::from_vec(samples.collect(), shape).unwrap()
+    };
+    let frames = [
+        frame(20, 20),
+        frame(20, 20),
+        frame(800, 0),
+        frame(300, 300),
+        frame(0, 0),
+    ];
+    let workload = Workload {
+        name: "sparse, then dense".to_owned(),
+        graph,
+        inputs: frames[..1].to_vec(),
+    };
+    let checked = agree_on(subject.forms(0), &workload, |pipeline| {
+        let mut state = State::new();
+        let run = |frame| pipeline.call().input("a", frame).state(&mut state).run();
+        frames.iter().map(run).collect()
+    });
+    checked.unwrap_or_else(|report| panic!("{report}"));
 }

@@ -63,8 +63,8 @@ fn a_thousand_calls_build_few_kernels_on_the_cpu() {
 
 #[test]
 fn a_thousand_calls_build_few_kernels_on_opencl() {
-    match open_device(None) {
-        Ok(device) => a_thousand_calls_build_few_kernels(Arc::new(device)),
+    match open_device(pixgraph_gpu::Api::OpenCl, None) {
+        Ok(device) => a_thousand_calls_build_few_kernels(device),
         Err(reason) => pixgraph_tests::skip(reason),
     }
 }

@@ -1,7 +1,7 @@
 //! The conformance suite: every back end, fused and unfused, gives the bytes of the reference.
 //!
 //! The binary needs no files, so it can be copied to a machine with a GPU. Each check runs as
-//! `cpu::NAME` and as `opencl::NAME`. These variables steer it:
+//! `cpu::NAME`, `opencl::NAME` and `cuda::NAME`. These variables steer it:
 //!
 //! | variable | meaning |
 //! | --- | --- |
@@ -10,7 +10,8 @@
 //! | `PIXGRAPH_TEST_DEVICE` | The number of the OpenCL device. The default, 0, is the best. |
 //! | `PIXGRAPH_TEST_PLATFORM` | Text that its platform's name must hold, such as `NVIDIA`. |
 //! | `PIXGRAPH_TEST_VERBOSE` | With 1, each graph is printed before it runs, to find one that crashes a driver. |
-//! | `PIXGRAPH_NO_SKIP` | Makes a missing OpenCL device, or a missing Oclgrind, a failure. |
+//! | `PIXGRAPH_NO_SKIP` | Makes a missing OpenCL device, Oclgrind or NVRTC a failure. |
+//! | `PIXGRAPH_TEST_CUDA` | Makes a missing CUDA device a failure. |
 #![forbid(unsafe_code)]
 
 mod changing;
@@ -21,27 +22,24 @@ mod fusion;
 mod jobs;
 mod kernel_counts;
 mod layouts;
+mod nvrtc;
 mod oclgrind;
+mod on_device;
 mod operators;
 mod random;
 mod streams;
 mod subjects;
 mod threads;
 
-/// Makes each check a test of each back end.
-macro_rules! checks {
-    ($($module:ident::$check:ident,)+) => {
-        mod cpu {
-            $(#[test]
-            fn $check() {
-                crate::$module::$check(&crate::subjects::Subject::cpu());
-            })+
-        }
+/// Makes each check a test of the back end that `$open` gives.
+macro_rules! tests_of {
+    ($name:ident, $open:expr, $($module:ident::$check:ident,)+) => {
+        mod $name {
+            use crate::subjects::Subject;
 
-        mod opencl {
             $(#[test]
             fn $check() {
-                if let Some(subject) = crate::subjects::Subject::opencl() {
+                if let Some(subject) = $open {
                     crate::$module::$check(&subject);
                 }
             })+
@@ -49,7 +47,20 @@ macro_rules! checks {
     };
 }
 
+macro_rules! checks {
+    (of_gpus { $($of_gpus:tt)+ } $($of_all:tt)+) => {
+        tests_of!(cpu, Some(Subject::cpu()), $($of_all)+);
+        tests_of!(opencl, Subject::opencl(), $($of_all)+ $($of_gpus)+);
+        tests_of!(cuda, Subject::cuda(), $($of_all)+ $($of_gpus)+);
+    };
+}
+
 checks! {
+    of_gpus {
+        on_device::tensors_on_the_device_agree_with_any_strides,
+        on_device::pipelines_chain_on_the_device,
+        on_device::unlike_items_stay_on_the_device,
+    }
     operators::cases_give_the_results_worked_out_by_hand,
     operators::samples_agree_on_each_type,
     operators::samples_agree_before_a_move,
@@ -68,6 +79,8 @@ checks! {
     collectives::ties_keep_one_order_in_a_complete_list,
     collectives::equal_collectives_are_shared_and_others_are_not,
     collectives::sums_agree_across_bands,
+    collectives::every_rule_of_selection_agrees,
+    collectives::a_list_that_outgrows_the_one_before_is_whole_and_advances_the_state_once,
     jobs::jobs_agree_and_find_nothing_in_a_blank,
     far::sides_of_70_000_agree,
     far::windows_of_hundreds_of_pixels_agree,

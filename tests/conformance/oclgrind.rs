@@ -4,6 +4,8 @@
 
 use std::{env, io::ErrorKind, process::Command};
 
+use pixgraph_gpu::Api;
+
 use crate::subjects::open_device;
 
 /// What Oclgrind said of the tests that these arguments select.
@@ -58,6 +60,7 @@ nothing_is_reported! {
     nothing_is_reported_of_graphs: "small_graphs_agree",
     nothing_is_reported_of_widths: "every_width_to_70_agrees",
     nothing_is_reported_of_pictures: "pictures_and_yuv_frames_convert_alike",
+    nothing_is_reported_of_strides: "tensors_on_the_device_agree_with_any_strides",
     nothing_is_reported_of_hard_masks: "hard_masks_agree",
 }
 
@@ -74,6 +77,9 @@ fn write_past_a_buffer() {
     // On a real driver the write would land somewhere.
     if env::var("PIXGRAPH_TEST_PLATFORM").is_ok_and(|platform| platform == "Oclgrind") {
         let source = "kernel void probe(global uchar *bytes) { bytes[1 << 24] = 1; }";
-        open_device(None).unwrap().run_source(source, 16).unwrap();
+        open_device(Api::OpenCl, None)
+            .unwrap()
+            .run_source(source, 16)
+            .unwrap();
     }
 }

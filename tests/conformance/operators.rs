@@ -87,15 +87,19 @@ fn sample_workloads(sample: &str, turn: usize) -> Vec<Workload> {
     (turn..).zip(Element::ALL).filter_map(on).collect()
 }
 
-pub fn samples_agree_on_each_type(subject: &Subject) {
+pub fn all_sample_workloads() -> Vec<Workload> {
     let samples = catalogue::operators().iter().flat_map(|op| op.samples);
     let workloads = samples.zip(0..).flat_map(|(sample, turn)| {
         let workloads = sample_workloads(sample, turn);
         assert!(!workloads.is_empty(), "the sample {sample} takes no input");
         workloads
     });
+    workloads.collect()
+}
+
+pub fn samples_agree_on_each_type(subject: &Subject) {
     check_all(
-        &subject.sample(workloads.collect(), 800, 40),
+        &subject.sample(all_sample_workloads(), 800, 40),
         |number, workload| agree(subject.forms(number), workload),
     );
 }

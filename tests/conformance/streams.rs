@@ -10,7 +10,7 @@ use pixgraph::{
     State, Tensor, YuvFormat, YuvMatrix, YuvRange,
 };
 use pixgraph_cpu::{Cpu, Reference};
-use pixgraph_opencl::OpenCl;
+use pixgraph_gpu::Gpu;
 use pixgraph_scheduler::{
     Backend, Compiled, CostModel, Executable, Guards, Item, ItemError, Job, Plan,
 };
@@ -36,12 +36,13 @@ fn on(device: Device, nodes: &str) -> Pipeline {
     Pipeline::new(graph(nodes), Options::new().device(device).threads(3)).unwrap()
 }
 
-fn opencl() -> Option<OpenCl> {
-    let options = pixgraph_opencl::Options {
+fn opencl() -> Option<Arc<Gpu>> {
+    let options = pixgraph_gpu::Options {
         cache_dir: None,
         ..Default::default()
     };
-    OpenCl::open(0, options).map_err(skip).ok()
+    let opened = pixgraph_opencl::device(0).and_then(|info| Gpu::open(info, options));
+    opened.map_err(skip).ok()
 }
 
 fn devices() -> Vec<Device> {
@@ -254,7 +255,7 @@ fn five_hundred_sizes_build_a_handful_of_kernels_and_five_hundred_more_build_non
         "small": Scale(input: "a", size: ShorterSide(32), antialias: true),
         "crop": CenterCrop(input: "small", width: 28, height: 28),
         "out": Convert(input: "crop", dtype: F32, scale: 0.1),"#;
-    let opencl = opencl().map(|backend| Arc::new(backend) as Arc<dyn Backend>);
+    let opencl = opencl().map(|backend| backend as Arc<dyn Backend>);
     for backend in [Arc::new(Cpu::new(2)) as _].into_iter().chain(opencl) {
         let pipeline = Pipeline::with_backend(graph(nodes), Options::new(), backend.clone());
         let built_after = |sizes: std::ops::Range<usize>| {

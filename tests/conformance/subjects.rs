@@ -13,7 +13,7 @@ use std::{
 
 use pixgraph::{Device, Graph, Options, Pipeline};
 use pixgraph_cpu::{Cpu, Isa, Reference};
-use pixgraph_opencl::{DeviceKind, OpenCl, Style};
+use pixgraph_gpu::{Api, DeviceKind, Gpu, Style};
 use pixgraph_scheduler::Backend;
 
 pub fn variable<T: FromStr>(name: &str) -> Option<T> {
@@ -86,19 +86,36 @@ impl Subject {
 
     /// The chosen OpenCL device. All tests share it, and so its kernels.
     pub fn opencl() -> Option<Self> {
-        static SUBJECT: LazyLock<Result<Subject, String>> = LazyLock::new(Subject::open_opencl);
+        static SUBJECT: LazyLock<Result<Subject, String>> =
+            LazyLock::new(|| Subject::open(Api::OpenCl));
         SUBJECT.clone().map_err(pixgraph_tests::skip).ok()
     }
 
-    fn open_opencl() -> Result<Self, String> {
-        let device = open_device(None)?;
+    /// Likewise, the first CUDA device.
+    pub fn cuda() -> Option<Self> {
+        static SUBJECT: LazyLock<Result<Subject, String>> =
+            LazyLock::new(|| Subject::open(Api::Cuda));
+        SUBJECT
+            .clone()
+            .map_err(pixgraph_tests::skip_without_gpu)
+            .ok()
+    }
+
+    /// It has no forms, but is given as many workloads as a GPU.
+    pub fn unopened_gpu() -> Self {
+        let (forms, cost) = (Vec::new(), Cost::Build);
+        Self { forms, cost }
+    }
+
+    fn open(api: Api) -> Result<Self, String> {
+        let device = open_device(api, None)?;
         let (name, is_gpu) = (
             device.info().name.clone(),
             device.info().kind != DeviceKind::Cpu,
         );
-        let mut forms = Vec::from(Form::both(name.clone(), Arc::new(device)));
+        let mut forms = Vec::from(Form::both(name.clone(), device));
         if !is_gpu {
-            let blocked = Arc::new(open_device(Some(Style::Blocked))?);
+            let blocked = open_device(api, Some(Style::Blocked))?;
             let [fused, _] = Form::both(format!("{name}, a GPU's kernels"), blocked);
             forms.push(fused);
         }
@@ -118,19 +135,19 @@ impl Subject {
         }
     }
 
-    /// How many workloads to try, of a kind of which the CPU and OpenCL get so many at a scale of 1.
-    pub fn count(&self, on_cpu: usize, on_opencl: usize) -> usize {
+    /// How many workloads to try, of a kind of which the CPU and a GPU get so many at a scale of 1.
+    pub fn count(&self, on_cpu: usize, on_gpu: usize) -> usize {
         let count = if self.cost == Cost::Run {
             on_cpu
         } else {
-            on_opencl
+            on_gpu
         };
         ((count as f64 * scale()) as usize).max(1)
     }
 
     /// That many of some workloads, evenly spread.
-    pub fn sample<T>(&self, all: Vec<T>, on_cpu: usize, on_opencl: usize) -> Vec<T> {
-        let step = all.len().div_ceil(self.count(on_cpu, on_opencl)).max(1);
+    pub fn sample<T>(&self, all: Vec<T>, on_cpu: usize, on_gpu: usize) -> Vec<T> {
+        let step = all.len().div_ceil(self.count(on_cpu, on_gpu)).max(1);
         all.into_iter()
             .skip(first_seed() as usize % step)
             .step_by(step)
@@ -146,16 +163,22 @@ pub fn first_seed() -> u64 {
     variable("PIXGRAPH_TEST_SEED").unwrap_or(0)
 }
 
-pub fn open_device(style: Option<Style>) -> Result<OpenCl, String> {
-    let options = pixgraph_opencl::Options {
+pub fn open_device(api: Api, style: Option<Style>) -> Result<Arc<Gpu>, String> {
+    let options = pixgraph_gpu::Options {
         // A kernel from the disk would not show that its source still builds.
         cache_dir: None,
         style,
         ..Default::default()
     };
-    let opened = OpenCl::open(variable("PIXGRAPH_TEST_DEVICE").unwrap_or(0), options);
-    let opened = opened.map_err(|error| error.to_string());
-    if let Some(wanted) = variable::<String>("PIXGRAPH_TEST_PLATFORM") {
+    let info = match api {
+        Api::OpenCl => pixgraph_opencl::device(variable("PIXGRAPH_TEST_DEVICE").unwrap_or(0)),
+        Api::Cuda => pixgraph_cuda::device(0),
+    };
+    let opened =
+        (info.and_then(|info| Gpu::open(info, options))).map_err(|error| error.to_string());
+    if let Some(wanted) =
+        variable::<String>("PIXGRAPH_TEST_PLATFORM").filter(|_| api == Api::OpenCl)
+    {
         let platform = opened.as_ref().map(|device| &device.info().platform);
         let is_wanted = platform.is_ok_and(|name| name.contains(&wanted));
         assert!(is_wanted, "the platform is {platform:?}, not {wanted}");

@@ -29,9 +29,18 @@ pub use workload::Workload;
 
 /// Says that a test cannot run here. Where `PIXGRAPH_NO_SKIP` is set, that is a failure.
 pub fn skip(reason: impl std::fmt::Display) {
+    skip_unless("PIXGRAPH_NO_SKIP", reason);
+}
+
+/// Says that a test needs an NVIDIA GPU. Where `PIXGRAPH_TEST_CUDA` is set, that is a failure.
+pub fn skip_without_gpu(reason: impl std::fmt::Display) {
+    skip_unless("PIXGRAPH_TEST_CUDA", reason);
+}
+
+fn skip_unless(variable: &str, reason: impl std::fmt::Display) {
     use std::io::Write;
     assert!(
-        std::env::var_os("PIXGRAPH_NO_SKIP").is_none(),
+        std::env::var_os(variable).is_none(),
         "cannot skip: {reason}"
     );
     // The test harness hides what `eprintln!` writes.

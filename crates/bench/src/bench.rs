@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use pixgraph::Device;
-use pixgraph_opencl::DeviceKind;
+use pixgraph_gpu::DeviceKind;
 
 use crate::{
     entrants::{

@@ -23,7 +23,7 @@ pub struct Settings {
     /// Only these workloads. `gaussian` also takes `gaussian/5/rgb`.
     #[arg(long, value_name = "NAME,..", value_delimiter = ',')]
     only: Vec<String>,
-    /// cpu, opencl or opencl:N.
+    /// cpu, opencl, opencl:N, cuda or cuda:N.
     #[arg(long, default_value = "cpu")]
     pub device: Device,
     /// The CPU threads of pixgraph, the floor and every peer [default: one for each core]

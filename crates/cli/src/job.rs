@@ -26,7 +26,7 @@ pub struct JobFlags {
     /// Replace the default of a parameter, as in floor=25 or "m=[[1,0,0],[0,1,0]]"
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, ParamValue)>,
-    /// auto, cpu, opencl, opencl:N or reference. Each gives the same bytes
+    /// auto, cpu, opencl, opencl:N, cuda, cuda:N or reference. Each gives the same bytes
     #[arg(long, default_value = "auto")]
     device: Device,
     /// CPU threads [default: one for each core]

@@ -25,7 +25,7 @@ Examples:
 
 Exit status: 0 done, 1 failed, 2 wrong usage, 130 after Ctrl-C.";
 
-/// Runs image pipelines, fused, on the CPU or any OpenCL GPU, with the same bytes on each.
+/// Runs image pipelines, fused, on the CPU or a GPU, with the same bytes on each.
 #[derive(Parser)]
 #[command(name = "pixgraph", version, after_help = EXAMPLES)]
 struct Program {

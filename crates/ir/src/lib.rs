@@ -59,6 +59,8 @@ pub use program::{Input, ListDef, Output, Plane, Program, Source, State, Uniform
 pub use range::Range;
 pub use structure::{EqualLengths, Structure};
 pub use table::{Numbers, Table, TapTable};
-pub use tensor::{AlignedBytes, Memory, Shape, Tensor, TensorError, View, ViewMut};
+pub use tensor::{
+    AlignedBytes, DeviceBytes, DeviceItems, Memory, Shape, Tensor, TensorError, View, ViewMut,
+};
 pub use value::{Operand, Value};
 pub use yuv::{Chroma, YuvFormat, YuvMatrix, YuvRange};

@@ -1,6 +1,6 @@
 //! Results of varying length: points, boxes and statistics.
 
-use crate::{Budget, Reused, Stop};
+use crate::{Budget, DeviceItems, Reused, Stop};
 
 /// The kind of number in a column of a [`List`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,6 +48,8 @@ pub struct List {
     values: Reused<f64>,
     /// For each picture, where its items start in `values`.
     starts: Reused<usize>,
+    /// The items of each picture, if they were left on a GPU. No public function gives such a list.
+    on_device: Vec<DeviceItems>,
 }
 
 #[expect(
@@ -99,6 +101,7 @@ impl List {
         self.columns = columns;
         self.values.clear();
         self.starts.clear();
+        self.on_device.clear();
     }
 
     /// Empties the list, and gives it the columns of another.
@@ -130,6 +133,7 @@ impl List {
     /// Adds the pictures of another list, which has the same columns.
     pub fn append(&mut self, other: &Self, budget: &Budget) -> Result<(), Stop> {
         let before = self.values.len();
+        self.on_device.extend_from_slice(&other.on_device);
         self.starts
             .extend(other.starts.iter().map(|start| before + start), budget)?;
         self.values.extend_from_slice(&other.values, budget)
@@ -146,6 +150,34 @@ impl List {
         self.values.unbudgeted().extend_from_slice(item);
     }
 
+    /// Adds pictures of so many items each, and gives all their numbers to be written.
+    pub fn add_pictures(
+        &mut self,
+        counts: impl ExactSizeIterator<Item = usize>,
+        budget: &Budget,
+    ) -> Result<&mut [f64], Stop> {
+        let (before, width) = (self.values.len(), self.columns.len());
+        let mut end = before;
+        let starts = counts.map(|count| {
+            end += count * width;
+            end - count * width
+        });
+        self.starts.extend(starts, budget)?;
+        self.values.resize(end, 0.0, budget)?;
+        Ok(&mut self.values[before..])
+    }
+
+    /// Adds a picture whose items stay on a GPU. A list has only such pictures, or none.
+    pub fn add_on_device(&mut self, items: DeviceItems) {
+        self.start_picture();
+        self.on_device.push(items);
+    }
+
+    /// The items of each picture, if they are on a GPU.
+    pub fn on_device(&self) -> &[DeviceItems] {
+        &self.on_device
+    }
+
     /// What its last budget was charged for it.
     pub fn paid_bytes(&self) -> usize {
         self.values.paid_bytes() + self.starts.paid_bytes()
@@ -160,6 +192,7 @@ impl List {
             columns,
             values,
             starts,
+            on_device: Vec::from_iter(self.on_device.get(picture).cloned()),
         })
     }
 

@@ -1,18 +1,22 @@
 //! Finds the machine's OpenCL devices, and ranks them.
 
-use std::{cmp::Reverse, sync::Mutex};
+use std::{
+    cmp::Reverse,
+    sync::{Arc, Mutex},
+};
 
 use opencl3::{
-    device::{
-        CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
-        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, Device,
-    },
+    device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_DENORM, Device},
     error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED},
     platform::{Platform, get_platforms},
 };
+use pixgraph_gpu::{Api, DeviceInfo, DeviceKind, lock};
 use pixgraph_scheduler::DeviceError;
 
-use crate::{Capabilities, capabilities::why_unusable, driver, lock};
+use crate::{
+    capabilities::{capabilities, why_unusable},
+    driver::{CLAIM, Connector},
+};
 
 const NO_LOADER: &str = "OpenCL is not installed: install your GPU's driver and an OpenCL loader (on \
     Debian and Ubuntu, `ocl-icd-libopencl1`), or use the device `cpu`";
@@ -20,67 +24,39 @@ const NO_DEVICE: &str = "OpenCL has no usable device: install your GPU's OpenCL 
     Ubuntu, `nvidia-opencl-icd`, `intel-opencl-icd` or `mesa-opencl-icd`; `pocl-opencl-icd` runs on the \
     processor), or use the device `cpu`";
 
-/// What a device is, best first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum DeviceKind {
-    /// A graphics processor.
-    Gpu,
-    /// Any other card.
-    Accelerator,
-    /// A driver or a simulator that runs on the host's processor.
-    Cpu,
-}
-
-/// An OpenCL device that pixgraph can use.
-#[derive(Clone, Debug)]
-pub struct DeviceInfo {
-    /// Its name.
-    pub name: String,
-    /// The name of its platform.
-    pub platform: String,
-    /// Who makes it.
-    pub vendor: String,
-    /// The version of its driver.
-    pub driver: String,
-    /// What it is.
-    pub kind: DeviceKind,
-    /// The size of its memory.
-    pub memory_bytes: u64,
-    /// Its cores or multiprocessors.
-    pub compute_units: u32,
-    /// Its highest clock rate.
-    pub clock_megahertz: u32,
-    /// Its maker's PCI id, or another number for the maker.
-    pub vendor_id: u32,
-    /// NVIDIA's compute capability, such as 90.
-    pub nvidia_generation: Option<u32>,
-    /// Whether its memory is the host's, as that of a GPU in the processor is.
-    pub shares_host_memory: bool,
-    /// The limits that kernels must fit.
-    pub capabilities: Capabilities,
-    /// Whether it keeps the smallest floats. If not, it cannot promise the same bytes for floats.
-    pub keeps_denormals: bool,
-    pub(crate) handle: Device,
-    /// Every name and version that a built program depends on.
-    pub(crate) identity: String,
-    pub(crate) max_buffer_bytes: u64,
-    pub(crate) divides_exactly: bool,
-}
-
 /// Notes that this process uses OpenCL. It fails in a child that was forked after its parent did.
 pub fn claim_process() -> Result<(), DeviceError> {
-    driver::claim_process().map_err(|fault| fault.on("opencl"))
+    CLAIM.take().map_err(|fault| fault.on("opencl"))
 }
 
 /// Every usable device, best first. There is at least one, or the error says what to install.
 pub fn devices() -> Result<Vec<DeviceInfo>, DeviceError> {
-    survey().map(|survey| survey.usable)
+    survey().map(|survey| Vec::from_iter(survey.usable.into_iter().map(|(info, _)| info)))
+}
+
+/// The device at this position in [`devices`].
+pub fn device(number: usize) -> Result<DeviceInfo, DeviceError> {
+    let Survey { usable, unusable } = survey()?;
+    let Some((info, _)) = usable.get(number) else {
+        let names =
+            (usable.iter()).map(|(info, _)| format!("opencl:{} ({})", info.number, info.name));
+        let names = names.collect::<Vec<_>>().join(", ");
+        let others: String = unusable.iter().map(|why| format!("; {why}")).collect();
+        return Err(DeviceError::Unavailable(format!(
+            "there is no device opencl:{number}; this machine has {names}{others}"
+        )));
+    };
+    if usable[0].0.kind == DeviceKind::Cpu && !unusable.is_empty() {
+        let (name, unusable) = (&info.name, unusable.join(", and "));
+        tracing::warn!("OpenCL runs on the processor, as `{name}`, because {unusable}");
+    }
+    Ok(info.clone())
 }
 
 /// All that the drivers offer.
 pub(crate) struct Survey {
     /// Best first. There is at least one.
-    pub usable: Vec<DeviceInfo>,
+    pub usable: Vec<(DeviceInfo, Connector)>,
     /// A clause for each other device, which names it and says what it lacks.
     pub unusable: Vec<String>,
 }
@@ -109,18 +85,21 @@ pub(crate) fn survey() -> Result<Survey, DeviceError> {
             };
             let name = || device.name().unwrap_or_default();
             match described {
-                Ok(info) => found.push(info),
+                Ok(both) => found.push(both),
                 Err(reason) => unusable.push(format!("`{}` {reason}", name().trim())),
             }
         }
     }
-    found.sort_by_key(|info| {
+    found.sort_by_key(|(info, _)| {
         (
             info.kind,
             info.shares_host_memory,
             Reverse(info.memory_bytes),
         )
     });
+    (0..)
+        .zip(&mut found)
+        .for_each(|(number, (info, _))| info.number = number);
     match (&found[..], &unusable[..]) {
         ([], []) => Err(DeviceError::Unavailable(NO_DEVICE.to_owned())),
         ([], _) => Err(DeviceError::Unavailable(format!(
@@ -134,7 +113,7 @@ pub(crate) fn survey() -> Result<Survey, DeviceError> {
     }
 }
 
-fn describe(platform: Platform, device: Device) -> Result<DeviceInfo, ClError> {
+fn describe(platform: Platform, device: Device) -> Result<(DeviceInfo, Connector), ClError> {
     let version = device.version()?;
     let kind = match device.dev_type()? {
         // A simulator claims every type.
@@ -151,8 +130,12 @@ fn describe(platform: Platform, device: Device) -> Result<DeviceInfo, ClError> {
         false => None,
     };
     let floats = device.single_fp_config()?;
-    Ok(DeviceInfo {
-        identity: format!("{platform}\n{platform_version}\n{name}\n{vendor}\n{version}\n{driver}"),
+    let identity = format!("{platform}\n{platform_version}\n{name}\n{vendor}\n{version}\n{driver}");
+    let connector = Connector::new(device, identity);
+    let info = DeviceInfo {
+        connector: Arc::new(connector.clone()),
+        api: Api::OpenCl,
+        number: 0,
         name: name.trim().to_owned(),
         platform,
         vendor,
@@ -162,12 +145,10 @@ fn describe(platform: Platform, device: Device) -> Result<DeviceInfo, ClError> {
         compute_units: device.max_compute_units()?,
         clock_megahertz: device.max_clock_frequency().unwrap_or(0),
         vendor_id: device.vendor_id().unwrap_or(0),
-        capabilities: Capabilities::of(device)?,
+        capabilities: capabilities(device)?,
         keeps_denormals: floats & CL_FP_DENORM != 0,
-        handle: device,
         shares_host_memory: device.host_unified_memory().unwrap_or(false),
-        max_buffer_bytes: device.max_mem_alloc_size()?,
-        divides_exactly: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         nvidia_generation,
-    })
+    };
+    Ok((info, connector))
 }

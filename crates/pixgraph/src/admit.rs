@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use pixgraph_ir::{Range, Scalar};
 
-use crate::{ColorMode, Element, Error, FrameView, Input, View, frame::Kind};
+use crate::{
+    ColorMode, Element, Error, FrameView, Input, View, device_tensor::to_host, frame::Kind,
+};
 
 /// A first look at a picture takes about this many of its rows and of its columns.
 const GLANCE: usize = 48;
@@ -28,6 +30,10 @@ impl Admission {
         }
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Refuses samples that the declaration would misread, and warns once of any that it would wipe out.
     pub fn check(&self, frame: &FrameView<'_>) -> Result<(), Error> {
         let (samples, color) = (frame.first(), self.input.declared_color());
@@ -44,7 +50,12 @@ impl Admission {
                     .to_owned(),
             ),
             (Kind::Array | Kind::Yuv(_), Some(ColorMode::Labels)) => None,
+            (_, Some(ColorMode::Labels)) if samples.device().is_some() => {
+                why_not_labels(to_host(samples)?.view(), self.input.declared_dtype())
+            }
             (_, Some(ColorMode::Labels)) => why_not_labels(samples, self.input.declared_dtype()),
+            // A warning is not worth a wait for the GPU.
+            _ if samples.device().is_some() => None,
             _ => {
                 self.warn_of_loss(frame);
                 None

@@ -12,11 +12,12 @@ use pixgraph_scheduler::{Carried, Job};
 use tinyvec::TinyVec;
 
 use crate::{
-    Benchmark, Element, Error, Explanation, FrameView, List, Output, Outputs, ParamValue, Pipeline,
-    Profile, Shape, State, Stream, ViewMut,
+    Benchmark, DeviceQueue, DeviceTensor, Element, Error, Explanation, FrameView, List, Output,
+    Outputs, ParamValue, Pipeline, Profile, Shape, State, Stream, ViewMut,
     batch::{self, Given, Items},
     destination::Destination,
     prepared::{Few, Prepared, Signature},
+    site::Site,
     stream::{Engine, Fixed},
 };
 
@@ -57,6 +58,8 @@ pub struct Call<'a> {
     state: Option<&'a mut State>,
     profile: Option<&'a mut Profile>,
     interrupt: Option<Interrupt>,
+    queue: Option<DeviceQueue>,
+    keeps_lists: bool,
     /// The first name that the graph lacks.
     unknown: Option<(Role, String)>,
 }
@@ -84,12 +87,14 @@ impl<'a> Call<'a> {
             state: None,
             profile: None,
             interrupt: None,
+            queue: None,
+            keeps_lists: false,
             unknown: None,
         }
     }
 
-    /// Gives an input its data: a [`View`](crate::View), a [`Tensor`](crate::Tensor), a [`Frame`](crate::Frame) or a
-    /// [`FrameView`]. One picture beside a batch serves the whole batch. A batch of no pictures gives results
+    /// Gives an input its data: a [`View`](crate::View), a [`Tensor`](crate::Tensor), a [`DeviceTensor`], a
+    /// [`Frame`](crate::Frame) or a [`FrameView`]. One picture beside a batch serves the whole batch. A batch of no pictures gives results
     /// with none, and leaves any state alone.
     pub fn input(&mut self, name: &str, data: impl Into<FrameView<'a>>) -> &mut Self {
         if let Some(position) = self.position(Role::Input, name) {
@@ -154,6 +159,30 @@ impl<'a> Call<'a> {
         self.send(name, Destination::Tensor(buffer.into()))
     }
 
+    /// [`Call::output_into`], for a tensor on a GPU. It may have any strides, but lies apart from the call's other
+    /// tensors.
+    pub fn output_on_device(&mut self, name: &str, tensor: &'a DeviceTensor) -> &mut Self {
+        self.output_into(name, ViewMut::of_device(tensor.view()))
+    }
+
+    /// Puts the work on your own queue, after all that it has been given. A call with no [`DeviceTensor`] has no
+    /// use for it.
+    ///
+    /// [`Call::run`] then returns before the work has ended, unless a result goes to the host, the length of a list
+    /// must be known, or there is a profile. Later work on that queue may use the results at once. For another queue,
+    /// see [`DeviceTensor::share_with`].
+    pub fn queue(&mut self, queue: DeviceQueue) -> &mut Self {
+        self.queue = Some(queue);
+        self
+    }
+
+    /// For pixgraph's own Python package. If an input is on a GPU, the lists that are found there stay there.
+    #[doc(hidden)]
+    pub fn keep_lists_on_device(&mut self) -> &mut Self {
+        self.keeps_lists = true;
+        self
+    }
+
     /// Asks for a list, to replace the items of this one and reuse its memory.
     pub fn list_into(&mut self, name: &str, list: &'a mut List) -> &mut Self {
         self.send(name, Destination::List(list))
@@ -179,19 +208,20 @@ impl<'a> Call<'a> {
         self
     }
 
-    /// Runs it, and waits for the results.
+    /// Runs it, and waits for the results, unless it has a [queue](Call::queue).
     pub fn run(&mut self) -> Result<Outputs, Error> {
         if self.is_batch() {
             return self.run_batch();
         }
-        let signature = self.signature()?;
+        let site = self.site()?;
+        let signature = self.signature(&site)?;
         let first = (self.pipeline).prepare(&signature, None, self.profile.as_deref_mut())?;
         // What can be refused is refused before the state is touched.
-        let mut outputs = self.new_outputs(&first)?;
+        let mut outputs = self.new_outputs(&first, &site)?;
         let mut state = self.state.take();
         let ran = match state.as_deref_mut().filter(|_| first.has_state()) {
-            Some(state) => self.run_next(first, state, &mut outputs),
-            None => self.execute(&first, &mut Carried::default(), &mut outputs),
+            Some(state) => self.run_next(first, &site, state, &mut outputs),
+            None => self.execute(&first, &site, &mut Carried::default(), &mut outputs),
         };
         self.state = state;
         ran.map(|()| outputs)
@@ -257,11 +287,12 @@ impl<'a> Call<'a> {
     /// Each run is waited for, and reads back only its lists. A graph with state is timed on its first frame.
     /// A batch of [unlike items](Call::input_each) is bound anew in each run, and that counts.
     pub fn benchmark(&self, duration: Duration) -> Result<Benchmark, Error> {
+        let site = self.site()?.for_timing()?;
         if self.is_batch() {
-            return batch::benchmark(&self.items()?, duration, self.interrupt.as_ref());
+            return batch::benchmark(&self.items(site)?, duration, self.interrupt.as_ref());
         }
         let start = Instant::now();
-        let prepared = self.pipeline.prepare(&self.signature()?, None, None)?;
+        let prepared = self.pipeline.prepare(&self.signature(&site)?, None, None)?;
         let (device, compile) = (prepared.opened.device, start.elapsed());
 
         let inputs = prepared.input_views(self.inputs.iter().flatten());
@@ -276,7 +307,40 @@ impl<'a> Call<'a> {
         !(self.each_input.is_empty() && self.each_param.is_empty())
     }
 
-    fn items(&self) -> Result<Items<'_>, Error> {
+    fn site(&self) -> Result<Site, Error> {
+        let graph = self.pipeline.graph();
+        let given = self
+            .inputs
+            .iter()
+            .enumerate()
+            .flat_map(|(at, frame)| Some((at, frame.as_ref()?)));
+        let each = (self.each_input.iter())
+            .flat_map(|(at, frames)| frames.iter().map(|frame| (*at, frame)));
+        let planes = given
+            .chain(each)
+            .flat_map(|(at, frame)| frame.planes().map(move |view| (at, view)));
+        let name_of = |at: usize| self.pipeline.admissions()[at].name();
+        let inputs = Vec::from_iter(
+            planes.filter_map(|(at, view)| view.device().map(|_| (name_of(at), view))),
+        );
+        let outputs =
+            (graph.outputs().zip(&self.outputs)).filter_map(
+                |(name, destination)| match destination {
+                    Destination::Tensor(view) => Some((name, view.on_device()?)),
+                    _ => None,
+                },
+            );
+        let outputs = Vec::from_iter(outputs);
+        if inputs.is_empty() && outputs.is_empty() {
+            return Ok(Site::default());
+        }
+        self.check_names()?;
+        let mut site = Site::new(self.pipeline, [&inputs, &outputs], self.queue)?;
+        site.residence.keeps_lists = self.keeps_lists && site.keeps_tensors;
+        Ok(site)
+    }
+
+    fn items(&self, site: Site) -> Result<Items<'_>, Error> {
         fn given<'c, T>(
             all: Option<&'c T>,
             each: &'c [(usize, Vec<T>)],
@@ -297,28 +361,37 @@ impl<'a> Call<'a> {
         self.check_samples()?;
         let params = self.params.iter().enumerate();
         let params = params.filter_map(|(at, value)| given(Some(value), &self.each_param, at));
-        Items::new(self.pipeline, inputs, params.collect(), self.wanted())
+        Items::new(self.pipeline, inputs, params.collect(), self.wanted(), site)
     }
 
     /// The signature of the call, or of the first item of a batch, with the number of its items.
     fn first_signature(&self) -> Result<(Signature, Option<usize>), Error> {
+        let site = self.site()?;
         if !self.is_batch() {
-            return Ok((self.signature()?, None));
+            return Ok((self.signature(&site)?, None));
         }
-        let items = self.items()?;
+        let items = self.items(site)?;
         let signature = match items.count {
             0 => items.empty_signature(),
             _ => Some(items.signature(0)),
         };
         let no_size = || Error::batch("the batch has no items, so its outputs have no size");
-        Ok((signature.ok_or_else(no_size)?, Some(items.count)))
+        let gpu = items.site.gpu.clone();
+        Ok((
+            Signature {
+                gpu,
+                ..signature.ok_or_else(no_size)?
+            },
+            Some(items.count),
+        ))
     }
 
     fn run_batch(&mut self) -> Result<Outputs, Error> {
+        let site = self.site()?;
         // The items borrow the rest of the call.
         let (wanted, mut profile) = (self.wanted(), self.profile.take());
         let mut destinations = mem::take(&mut self.outputs);
-        let ran = self.items().and_then(|mut items| {
+        let ran = self.items(site).and_then(|mut items| {
             items.wanted = wanted;
             batch::run(
                 &items,
@@ -377,7 +450,7 @@ impl<'a> Call<'a> {
         self.outputs.iter().map(|out| all || named(out)).collect()
     }
 
-    fn signature(&self) -> Result<Signature, Error> {
+    fn signature(&self, site: &Site) -> Result<Signature, Error> {
         self.check_names()?;
         let mut inputs = self.pipeline.graph().inputs().zip(&self.inputs);
         if let Some(((name, _), _)) = inputs.find(|(_, frame)| frame.is_none()) {
@@ -389,11 +462,12 @@ impl<'a> Call<'a> {
             inputs: self.inputs.iter().flatten().map(FrameView::spec).collect(),
             params: self.params.clone(),
             wanted: self.wanted(),
+            gpu: site.gpu.clone(),
         })
     }
 
     /// Checks the memory that is lent, and allocates the rest.
-    fn new_outputs(&self, prepared: &Prepared) -> Result<Outputs, Error> {
+    fn new_outputs(&self, prepared: &Prepared, site: &Site) -> Result<Outputs, Error> {
         let mut outputs = Outputs::default();
         for slot in &prepared.outputs {
             let destination = &self.outputs[slot.position];
@@ -401,6 +475,9 @@ impl<'a> Call<'a> {
             let output = match (destination, slot.slot) {
                 (Destination::Tensor(_) | Destination::List(_), _) => continue,
                 (_, OutputSlot::List { .. }) => Output::List(List::default()),
+                (_, OutputSlot::Tensor { element, shape, .. }) if site.keeps_tensors => {
+                    Output::DeviceTensor(site.new_tensor(element, shape)?)
+                }
                 (_, OutputSlot::Tensor { element, shape, .. }) => {
                     Output::Tensor(pixgraph_cpu::image_zeros(element, shape)?)
                 }
@@ -413,6 +490,7 @@ impl<'a> Call<'a> {
     fn run_next(
         &mut self,
         first: Arc<Prepared>,
+        site: &Site,
         state: &mut State,
         outputs: &mut Outputs,
     ) -> Result<(), Error> {
@@ -424,8 +502,8 @@ impl<'a> Call<'a> {
             }
             None => Ok(first),
         };
-        let ran =
-            prepared.and_then(|prepared| self.execute(&prepared, &mut state.carried, outputs));
+        let ran = prepared
+            .and_then(|prepared| self.execute(&prepared, site, &mut state.carried, outputs));
         // A back end replaces the state only once it has computed all of it. So after an interrupt, the
         // sequence can go on from the frame before.
         if ran
@@ -440,6 +518,7 @@ impl<'a> Call<'a> {
     fn execute(
         &mut self,
         prepared: &Prepared,
+        site: &Site,
         carried: &mut Carried,
         outputs: &mut Outputs,
     ) -> Result<(), Error> {
@@ -453,7 +532,10 @@ impl<'a> Call<'a> {
                 Destination::Unnamed | Destination::New => match new.next() {
                     Some(Output::Tensor(tensor)) => tensors.push(tensor.view_mut()),
                     Some(Output::List(list)) => homes.push(list),
-                    Some(Output::Tensors(_)) | None => {
+                    Some(Output::DeviceTensor(tensor)) => {
+                        tensors.push(ViewMut::of_device(tensor.view()))
+                    }
+                    Some(Output::Tensors(_) | Output::DeviceTensors(_)) | None => {
                         unreachable!("each output that is not lent was allocated")
                     }
                 },
@@ -462,7 +544,10 @@ impl<'a> Call<'a> {
         // A job takes its lists side by side.
         let mut lists: Few<List> = homes.iter_mut().map(|list| mem::take(*list)).collect();
         let inputs = prepared.input_views(self.inputs.iter().flatten());
-        let job = Job::new(&inputs, &mut tensors, &mut lists, carried);
+        let job = Job {
+            residence: site.residence,
+            ..Job::new(&inputs, &mut tensors, &mut lists, carried)
+        };
         let ran = prepared.run(job, self.profile.as_deref_mut(), self.interrupt.as_ref());
         for (home, list) in homes.into_iter().zip(lists) {
             *home = list;

@@ -23,7 +23,7 @@ pub enum Error {
     #[error(transparent)]
     Device(DeviceError),
     /// Some text is not the name of a [`Device`](crate::Device).
-    #[error("unknown device `{name}`; use auto, cpu, opencl, opencl:N or reference")]
+    #[error("unknown device `{name}`; use auto, cpu, opencl, opencl:N, cuda, cuda:N or reference")]
     #[non_exhaustive]
     UnknownDevice { name: String },
     /// A call leaves out an input.
@@ -68,6 +68,10 @@ pub enum Error {
     #[error("{cause}")]
     #[non_exhaustive]
     Batch { cause: String },
+    /// A tensor or a queue is not where it is needed: on another device than the pipeline, say.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Placement { cause: String },
 }
 
 // At this size, clippy would warn of each function of a user that returns one.
@@ -100,6 +104,11 @@ impl Error {
     pub(crate) fn batch(cause: impl Into<String>) -> Self {
         let cause = cause.into();
         Self::Batch { cause }
+    }
+
+    pub(crate) fn placement(cause: impl Into<String>) -> Self {
+        let cause = cause.into();
+        Self::Placement { cause }
     }
 
     /// For pixgraph's own Python package too, which reads the files of a batch.

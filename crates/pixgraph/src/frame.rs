@@ -4,7 +4,9 @@ use pixgraph_graph::InputSpec;
 use pixgraph_io::Reading;
 use pixgraph_ir::Extent;
 
-use crate::{ColorMode, Element, Error, Input, Shape, Tensor, View, YuvFormat};
+use crate::{
+    ColorMode, Element, Error, Input, Shape, Tensor, View, YuvFormat, device_tensor::to_host,
+};
 
 /// How samples are to be understood.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,7 +46,8 @@ impl Kind {
 
 /// The data for one input, in the caller's memory.
 ///
-/// A [`View`] or a [`Tensor`] converts to one as an array, which must be what the input declares.
+/// A [`View`], a [`Tensor`] or a [`DeviceTensor`](crate::DeviceTensor) converts to one as an array, which must
+/// be what the input declares.
 /// Pictures and YUV frames are converted to the declared colour and type, as part of the fused run.
 #[derive(Clone, Copy, Debug)]
 pub struct FrameView<'a> {
@@ -139,9 +142,9 @@ impl<'a> FrameView<'a> {
         }
     }
 
-    /// A packed copy.
+    /// A packed copy on the host.
     pub fn to_frame(self) -> Result<Frame, Error> {
-        let planes = self.planes().map(|plane| plane.to_tensor());
+        let planes = self.planes().map(to_host);
         Ok(Frame {
             kind: self.kind,
             planes: planes.collect::<Result<_, _>>()?,

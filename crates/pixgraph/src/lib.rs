@@ -1,4 +1,4 @@
-//! Image pipelines that run fused on the CPU or on any OpenCL GPU, with the same bytes on each.
+//! Image pipelines that run fused on the CPU or on a GPU, through OpenCL or CUDA, with the same bytes on each.
 //!
 //! A [`Graph`] says what to compute. A [`Pipeline`] is a graph on a device. A [`Call`] is one run.
 //!
@@ -93,6 +93,11 @@
 //! A [`Stream`] runs several frames at once, and gives their results in order: see [`read_frames`]. A
 //! single run of a graph that remembers earlier frames takes a [`State`].
 //!
+//! # Data that lives on a GPU
+//!
+//! A call whose input is a [`DeviceTensor`] runs on that GPU, and leaves its tensors there. It can put its work on
+//! [your own stream](Call::queue), and then does not wait.
+//!
 //! # What is stable
 //!
 //! All that these pages show. What they hide is for pixgraph's own crates, and changes without notice.
@@ -108,6 +113,7 @@ mod cache;
 mod call;
 mod destination;
 mod device;
+mod device_tensor;
 mod empty;
 mod error;
 mod explain;
@@ -118,6 +124,7 @@ mod outputs;
 mod pipeline;
 mod prepared;
 mod profile;
+mod site;
 mod state;
 mod stream;
 mod templates;
@@ -125,6 +132,7 @@ mod templates;
 pub use benchmark::Benchmark;
 pub use call::Call;
 pub use device::{Device, DeviceInfo, devices};
+pub use device_tensor::DeviceTensor;
 pub use error::Error;
 pub use explain::Explanation;
 pub use files::{Frames, decode_image, read_frames, read_image, write_image};
@@ -132,6 +140,7 @@ pub use frame::{Frame, FrameView};
 pub use options::Options;
 pub use outputs::{Output, Outputs};
 pub use pipeline::Pipeline;
+pub use pixgraph_gpu::{DeviceBuffer, DeviceQueue};
 pub use pixgraph_graph::{
     ColorMode, Graph, GraphError, GraphFault, Input, Limits, Node, Number, Numeric, ParamValue, ops,
 };
@@ -148,11 +157,18 @@ pub use stream::{Stream, StreamInputs};
 /// What pixgraph's own program is built on. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
+    pub use pixgraph_cuda::look_in_site_packages;
+    pub use pixgraph_gpu::cache_folder;
     pub use pixgraph_io::{Reading, Stopper};
-    pub use pixgraph_opencl::cache_folder;
 
     pub use crate::files::warn_of_batch;
     pub use crate::stream::{Engine, Task, Workload};
+
+    /// The back end that pipelines share for the CUDA device of this number.
+    pub fn cuda(number: usize) -> Result<std::sync::Arc<pixgraph_gpu::Gpu>, crate::Error> {
+        let opened = crate::backends::Opened::cuda(number)?;
+        Ok(opened.gpu().expect("it is one").shared())
+    }
 }
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

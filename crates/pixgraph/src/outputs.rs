@@ -4,7 +4,7 @@ use std::{sync::Arc, vec};
 
 use once_cell::race::OnceBox;
 
-use crate::{Error, List, Tensor, View};
+use crate::{DeviceTensor, Error, List, Tensor, View};
 
 /// One result.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,10 @@ pub enum Output {
     ///
     /// With no image, it is any output of a batch that has no items, and so no sizes.
     Tensors(Vec<Tensor>),
+    /// [`Output::Tensor`], for a call with an input on a GPU.
+    DeviceTensor(DeviceTensor),
+    /// [`Output::Tensors`], for such a call.
+    DeviceTensors(Vec<DeviceTensor>),
 }
 
 /// The results of one run, by name, in the graph's order. Those written to lent memory are not here.
@@ -37,12 +41,28 @@ impl Outputs {
         match &self.named[self.position(name)?].1 {
             Output::Tensor(tensor) => Ok(tensor),
             Output::List(_) => Err(Error::output_kind(name, true)),
+            Output::DeviceTensor(_) | Output::DeviceTensors(_) => Err(on_gpu(name)),
             Output::Tensors(each) => Err(Error::batch(format!(
                 "the output `{name}` is no single tensor, since {}",
                 match each.len() {
                     0 => "the batch has no items to give it a size",
                     _ => "its items differ in size or type; take each with `Outputs::item`",
                 }
+            ))),
+        }
+    }
+
+    /// [`Outputs::tensor`], for a call with an input on a GPU.
+    pub fn device_tensor(&self, name: &str) -> Result<&DeviceTensor, Error> {
+        match &self.named[self.position(name)?].1 {
+            Output::DeviceTensor(tensor) => Ok(tensor),
+            Output::List(_) => Err(Error::output_kind(name, true)),
+            Output::DeviceTensors(_) => Err(Error::batch(format!(
+                "the output `{name}` is no single tensor, since its items differ in size or type; find \
+                 them with `Outputs::iter`"
+            ))),
+            Output::Tensor(_) | Output::Tensors(_) => Err(Error::placement(format!(
+                "the output `{name}` is on the host, since no input was on a GPU; take it with `Outputs::tensor`"
             ))),
         }
     }
@@ -57,6 +77,7 @@ impl Outputs {
             Output::Tensor(all) => all.shape().batch(),
             Output::Tensors(each) => each.len(),
             Output::List(_) => return Err(Error::output_kind(name, true)),
+            Output::DeviceTensor(_) | Output::DeviceTensors(_) => return Err(on_gpu(name)),
         };
         Err(Error::batch(format!(
             "there is no item {position} in the output `{name}`, which has {count}"
@@ -69,7 +90,7 @@ impl Outputs {
         match &self.named[self.position(name)?].1 {
             Output::List(list) => Ok(list),
             Output::Tensors(each) if each.is_empty() => Ok(OF_NO_ITEMS.get_or_init(Box::default)),
-            Output::Tensor(_) | Output::Tensors(_) => Err(Error::output_kind(name, false)),
+            _ => Err(Error::output_kind(name, false)),
         }
     }
 
@@ -78,7 +99,7 @@ impl Outputs {
         self.tensor(name)?;
         match self.named.remove(self.position(name)?).1 {
             Output::Tensor(tensor) => Ok(tensor),
-            Output::List(_) | Output::Tensors(_) => unreachable!("it was a tensor a moment ago"),
+            _ => unreachable!("it was a tensor a moment ago"),
         }
     }
 
@@ -88,7 +109,7 @@ impl Outputs {
         match self.named.remove(self.position(name)?).1 {
             Output::List(list) => Ok(list),
             Output::Tensors(_) => Ok(List::default()),
-            Output::Tensor(_) => unreachable!("it was a list a moment ago"),
+            _ => unreachable!("it was a list a moment ago"),
         }
     }
 
@@ -96,6 +117,12 @@ impl Outputs {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Output)> + Clone {
         self.named.iter().map(|(name, output)| (&**name, output))
     }
+}
+
+fn on_gpu(name: &str) -> Error {
+    Error::placement(format!(
+        "the output `{name}` is on the GPU, as an input was; take it with `Outputs::device_tensor`"
+    ))
 }
 
 /// Each result with its name, owned.

@@ -17,7 +17,7 @@ use pixgraph_ir::{Budget, Interrupt, Program};
 use pixgraph_scheduler::{Backend, Draft, Executable, Plan, Target, schedule};
 
 use crate::{
-    Call, Error, Explanation, Frame, Frames, Graph, Options, Profile,
+    Call, DeviceTensor, Error, Explanation, Frame, Frames, Graph, Options, Profile, View,
     admit::Admission,
     auto::Gpus,
     backends::{self, Opened},
@@ -103,6 +103,31 @@ impl Pipeline {
         Call::new(self)
     }
 
+    /// A copy of some samples on its device, which must be a GPU that its options name.
+    pub fn upload<'a>(&self, samples: impl Into<View<'a>>) -> Result<DeviceTensor, Error> {
+        let (view, device) = (samples.into(), self.0.options.device);
+        let gpu = self.0.opened.gpu().ok_or_else(|| {
+            Error::placement(format!(
+                "a pipeline on `{device}` has no GPU to upload to; use `opencl` or `cuda`"
+            ))
+        })?;
+        let (element, shape) = (view.element(), view.shape());
+        let bytes = match view.strides() == shape.packed_strides(element) {
+            true => gpu.upload(&view.bytes()[view.span()])?,
+            false => gpu.upload(view.to_tensor()?.bytes())?,
+        };
+        Ok(DeviceTensor::packed(Arc::new(bytes), 0, element, shape))
+    }
+
+    /// Gives the driver back the memory that is pooled on the GPUs it has run on, which other pipelines share.
+    ///
+    /// It first waits for calls on [your own queues](Call::queue), and lets go of the buffers that they were lent.
+    pub fn release_memory(&self) -> Result<(), Error> {
+        let owners = self.0.templates.owners();
+        let mut gpus = (owners.iter().chain([&self.0.opened])).filter_map(Opened::gpu);
+        Ok(gpus.try_for_each(|gpu| gpu.release_memory())?)
+    }
+
     /// [`read_image`](crate::read_image), under this pipeline's limits on pixels and on files.
     pub fn read_image(&self, path: impl AsRef<Path>) -> Result<Frame, Error> {
         Ok(Frame::decoded(self.reader().read(path.as_ref())?))
@@ -173,6 +198,11 @@ impl Pipeline {
         &self.0.opened
     }
 
+    /// Whether its device is `auto`.
+    pub(crate) fn follows_data(&self) -> bool {
+        self.0.gpus.is_some()
+    }
+
     pub(crate) fn thread_count(&self) -> usize {
         self.0.options.thread_count()
     }
@@ -200,7 +230,7 @@ impl Pipeline {
         let _floats = FloatMode::standard();
         let matches = |prepared: &Prepared| {
             prepared.first_run == origin.is_none()
-                && origin.is_none_or(|origin| origin.opened.device == prepared.opened.device)
+                && origin.is_none_or(|origin| origin.opened.is_same(&prepared.opened))
                 && prepared.signature == *signature
                 && (origin.is_some() || !self.has_lost_gpu(prepared))
         };
@@ -212,8 +242,12 @@ impl Pipeline {
         }
         let (_span, began) = (tracing::info_span!("prepare").entered(), Instant::now());
         let lowered = self.lower(signature, origin.is_none())?;
-        let prepared = match (origin, self.sooner_gpu(signature, &lowered.program, 1)) {
-            (Some(origin), _) => self.prepare_on(&origin.opened, signature, lowered, false, None),
+        let (first_run, fixed) = (
+            origin.is_none(),
+            origin.map(|it| &it.opened).or(signature.gpu.as_ref()),
+        );
+        let prepared = match (fixed, self.sooner_gpu(signature, &lowered.program, 1)) {
+            (Some(opened), _) => self.prepare_on(opened, signature, lowered, first_run, None),
             (None, None) => self.prepare_on(&self.0.opened, signature, lowered, true, None),
             // The caller asked for no GPU, so one that cannot do the job is no error.
             (None, Some(gpu)) => (self.prepare_on(gpu, signature, lowered.clone(), true, None))
@@ -240,7 +274,7 @@ impl Pipeline {
 
     /// For `auto`, a GPU that would finish a batch before the CPU.
     pub(crate) fn gpu_for(&self, items: &Items<'_>) -> Option<&Opened> {
-        self.0.gpus.as_ref()?;
+        self.0.gpus.as_ref().filter(|_| items.site.gpu.is_none())?;
         let typical = items.signature(items.typical());
         // The run will report a bad item in its turn.
         let lowered = self.lower(&typical, true).ok()?;
@@ -254,8 +288,8 @@ impl Pipeline {
         items: usize,
     ) -> Result<Explanation, Error> {
         let lowered = self.lower_by(lower, signature, true)?;
-        let opened = self
-            .sooner_gpu(signature, &lowered.program, items)
+        let opened = (signature.gpu.as_ref())
+            .or_else(|| self.sooner_gpu(signature, &lowered.program, items))
             .unwrap_or(&self.0.opened);
         Ok(Explanation {
             plan: self.plan(opened, lowered.program)?,
@@ -306,14 +340,15 @@ impl Pipeline {
             .0
             .gpus
             .as_ref()
-            .filter(|_| !empty::is_empty_batch(&signature.inputs));
+            .filter(|_| signature.gpu.is_none() && !empty::is_empty_batch(&signature.inputs));
         gpus?.sooner(program, items, &self.0.options)
     }
 
     /// Whether `auto` chose a GPU for a plan, and this is a forked child, which must plan again for the CPU.
     fn has_lost_gpu(&self, prepared: &Prepared) -> bool {
         self.0.gpus.is_some()
-            && prepared.opened.is_opencl()
+            && prepared.signature.gpu.is_none()
+            && prepared.opened.is_gpu()
             && pixgraph_opencl::claim_process().is_err()
     }
 

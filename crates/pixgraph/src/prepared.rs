@@ -23,11 +23,17 @@ pub(crate) struct Signature {
     pub params: Few<ParamValue>,
     /// Which outputs are computed.
     pub wanted: Few<bool>,
+    /// The back end that its data are on, if that is a GPU.
+    pub gpu: Option<Opened>,
 }
 
 impl PartialEq for Signature {
     fn eq(&self, other: &Self) -> bool {
         (self.inputs == other.inputs && self.wanted == other.wanted)
+            && match (&self.gpu, &other.gpu) {
+                (Some(own), Some(other)) => own.is_same(other),
+                (own, other) => own.is_none() && other.is_none(),
+            }
             && (self.params.iter().zip(&other.params)).all(|(a, b)| is_same_value(a, b))
     }
 }

@@ -39,12 +39,18 @@ impl State {
     /// Begins a run, which would have the plan `first` if it were the first. If it continues the
     /// sequence, this gives the plan that began it.
     pub(crate) fn continued(&mut self, first: &Arc<Prepared>) -> Option<Arc<Prepared>> {
+        let has_moved = |origin: &Prepared| {
+            (first.signature.gpu.as_ref()).is_some_and(|gpu| !gpu.is_same(&origin.opened))
+        };
         match &self.origin {
-            Some(origin) if origin.state_layout == first.state_layout => {
+            Some(origin) if origin.state_layout == first.state_layout && !has_moved(origin) => {
                 return Some(origin.clone());
             }
             Some(origin) => {
-                let change = origin.state_layout.change_to(&first.state_layout);
+                let change = match has_moved(origin) {
+                    true => format!("the frames have moved to {}", first.opened.device),
+                    false => origin.state_layout.change_to(&first.state_layout),
+                };
                 tracing::warn!("{change}, so the state starts again");
                 self.restarts += 1;
             }

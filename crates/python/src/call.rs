@@ -1,12 +1,13 @@
 //! The arguments of a call.
 
 use pixgraph::{Call, Graph, Pipeline};
+use pixgraph_gpu::Gpu;
 use pyo3::{
     prelude::*,
     types::{PyDict, PyList, PyString},
 };
 
-use crate::{buffers::Lent, inputs::Data, params};
+use crate::{buffers::Lent, device::Lender, inputs::Data, params};
 
 pub type Named<'py> = Vec<(String, Bound<'py, PyAny>)>;
 /// Inputs and parameters by name, as the user gave them, and the names of the outputs that are wanted.
@@ -23,15 +24,22 @@ pub struct Arguments<'py> {
     inputs: Vec<(Bound<'py, PyString>, Input)>,
     params: Option<Bound<'py, PyDict>>,
     outputs: Vec<String>,
+    pub lender: Lender<'py>,
 }
 
 impl<'py> Arguments<'py> {
     pub fn new(pipeline: &Pipeline, (inputs, params, outputs): Request<'py>) -> PyResult<Self> {
+        let mut lender = Lender::default();
         let named = |(name, value): (Bound<'py, PyAny>, Bound<'py, PyAny>)| {
             let name = name.cast_into::<PyString>()?;
             let input = match value.is_instance_of::<PyList>() {
-                true => Input::Each(Data::of_items(pipeline, name.to_str()?, &value)?),
-                false => Input::One(Data::new(pipeline, name.to_str()?, &value)?),
+                true => Input::Each(Data::of_items(
+                    pipeline,
+                    name.to_str()?,
+                    &value,
+                    &mut lender,
+                )?),
+                false => Input::One(Data::new(pipeline, name.to_str()?, &value, &mut lender)?),
             };
             Ok((name, input))
         };
@@ -39,6 +47,7 @@ impl<'py> Arguments<'py> {
             inputs: inputs.iter().map(named).collect::<PyResult<_>>()?,
             params,
             outputs,
+            lender,
         })
     }
 
@@ -66,14 +75,27 @@ impl<'py> Arguments<'py> {
         for name in &self.outputs {
             call.output(name);
         }
+        if let Some(queue) = self.lender.queue() {
+            call.queue(queue).keep_lists_on_device();
+        }
         Ok(is_batched)
     }
 
-    pub fn lent(&self) -> impl Iterator<Item = &Lent> {
-        let all = self.inputs.iter().flat_map(|(_, input)| match input {
+    fn data(&self) -> impl Iterator<Item = &Data> {
+        self.inputs.iter().flat_map(|(_, input)| match input {
             Input::One(data) => std::slice::from_ref(data),
             Input::Each(items) => items,
-        });
-        all.flat_map(Data::lent)
+        })
+    }
+
+    pub fn lent(&self) -> impl Iterator<Item = &Lent> {
+        self.data().flat_map(Data::lent)
+    }
+
+    /// The back end that the results stay on, if an input is on a GPU.
+    pub fn gpu(&self) -> Option<&Gpu> {
+        self.lender
+            .queue()
+            .and_then(|_| self.data().find_map(Data::gpu))
     }
 }

@@ -6,23 +6,41 @@ use std::{
 };
 
 use pixgraph::{
-    Chroma, Error, Frame, FrameView, Pipeline, YuvFormat, YuvMatrix, YuvRange, internal::Reading,
+    Chroma, DeviceTensor, Error, Frame, FrameView, Pipeline, View, YuvFormat, YuvMatrix, YuvRange,
+    internal::Reading,
 };
+use pixgraph_gpu::Gpu;
 use pyo3::{prelude::*, pybacked::PyBackedBytes, sync::PyOnceLock, types::PyTuple};
 
 use crate::{
     buffers::Lent,
+    device::Lender,
     errors::{self, InputError},
     results, signals,
 };
 
+/// One array of an input.
+pub enum Samples {
+    Host(Lent),
+    Device(DeviceTensor),
+}
+
+impl Samples {
+    fn view(&self) -> View<'_> {
+        match self {
+            Self::Host(array) => array.view(),
+            Self::Device(tensor) => tensor.view(),
+        }
+    }
+}
+
 /// The data of one input.
 pub enum Data {
-    Array(Lent),
-    Picture(Lent),
+    Array(Samples),
+    Picture(Samples),
     /// A picture, and another reading of it.
-    PictureAnd(Reading, Box<[Lent; 2]>),
-    Yuv(YuvFormat, Vec<Lent>),
+    PictureAnd(Reading, Box<[Samples; 2]>),
+    Yuv(YuvFormat, Vec<Samples>),
     File(Frame),
 }
 
@@ -47,17 +65,25 @@ impl File {
 }
 
 impl Source {
-    /// A good numpy array is lent at once. Anything else goes to `pixgraph._inputs`, which refuses it or
+    /// A good numpy array or a tensor on a GPU is lent at once. Anything else goes to `pixgraph._inputs`, which refuses it or
     /// gives an array, or a tuple that starts with `"picture"`, `"readings"`, `"yuv"`, `"bytes"` or `"file"`.
-    fn new(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Self> {
+    fn new<'py>(name: &str, value: &Bound<'py, PyAny>, lender: &mut Lender<'py>) -> PyResult<Self> {
         static SORT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let py = value.py();
-        let lend = |array: &Bound<'_, PyAny>| Lent::new(array, &|| format!("the input `{name}`"));
-        if value.get_type().is(results::ndarray(py)?)
-            && let Ok(array) = lend(value)
-        {
-            return Ok(Self::Data(Data::Array(array)));
+        let what = || format!("the input `{name}`");
+        if value.get_type().is(results::ndarray(py)?) {
+            if let Ok(array) = Lent::new(value, &what) {
+                return Ok(Self::Data(Data::Array(Samples::Host(array))));
+            }
+        } else if let Some(array) = lender.array(value, &what)? {
+            return Ok(Self::Data(Data::Array(Samples::Device(
+                array.as_input(&what)?,
+            ))));
         }
+        let mut lend = |array: &Bound<'py, PyAny>| match lender.array(array, &what)? {
+            Some(array) => array.as_input(&what).map(Samples::Device),
+            None => Lent::new(array, &what).map(Samples::Host),
+        };
         let sorted = SORT
             .import(py, "pixgraph._inputs", "native_input")?
             .call1((name, value))?;
@@ -88,8 +114,13 @@ impl Source {
 }
 
 impl Data {
-    pub fn new(pipeline: &Pipeline, name: &str, value: &Bound<'_, PyAny>) -> PyResult<Self> {
-        match Source::new(name, value)? {
+    pub fn new<'py>(
+        pipeline: &Pipeline,
+        name: &str,
+        value: &Bound<'py, PyAny>,
+        lender: &mut Lender<'py>,
+    ) -> PyResult<Self> {
+        match Source::new(name, value, lender)? {
             Source::Data(data) => Ok(data),
             Source::File(file) => {
                 let read = value.py().detach(|| file.read(pipeline));
@@ -99,15 +130,16 @@ impl Data {
     }
 
     /// The items of a batch. Its files are read on the pipeline's threads.
-    pub fn of_items(
+    pub fn of_items<'py>(
         pipeline: &Pipeline,
         name: &str,
-        items: &Bound<'_, PyAny>,
+        items: &Bound<'py, PyAny>,
+        lender: &mut Lender<'py>,
     ) -> PyResult<Vec<Self>> {
         let (py, mut sources) = (items.py(), Vec::with_capacity(items.len()?));
         for (position, item) in items.try_iter()?.enumerate() {
             py.check_signals()?;
-            let source = Source::new(name, &item?);
+            let source = Source::new(name, &item?, lender);
             sources.push(source.map_err(|error| errors::of_item(py, error, position))?);
         }
         let files = sources.iter().filter_map(|source| match source {
@@ -149,11 +181,28 @@ impl Data {
     pub fn into_frame(self) -> PyResult<Frame> {
         match self {
             Self::File(frame) => Ok(frame),
+            lent if lent.gpu().is_some() => Err(on_gpu_in_map()),
             lent => lent.view().to_frame().map_err(errors::of_call),
         }
     }
 
-    pub fn lent(&self) -> &[Lent] {
+    /// The back end of its samples, if they are on a GPU.
+    pub fn gpu(&self) -> Option<&Gpu> {
+        (self.samples().iter()).find_map(|samples| match samples {
+            Samples::Host(_) => None,
+            Samples::Device(tensor) => Some(Gpu::of(tensor.bytes())),
+        })
+    }
+
+    /// Its arrays on the host.
+    pub fn lent(&self) -> impl Iterator<Item = &Lent> {
+        self.samples().iter().filter_map(|samples| match samples {
+            Samples::Host(array) => Some(array),
+            Samples::Device(_) => None,
+        })
+    }
+
+    fn samples(&self) -> &[Samples] {
         match self {
             Self::Array(array) | Self::Picture(array) => std::slice::from_ref(array),
             Self::PictureAnd(_, both) => &both[..],
@@ -163,8 +212,18 @@ impl Data {
     }
 }
 
-fn yuv_view(format: YuvFormat, planes: &[Lent]) -> Result<FrameView<'_>, Error> {
-    FrameView::yuv(format, &planes.iter().map(Lent::view).collect::<Vec<_>>())
+pub fn on_gpu_in_map() -> PyErr {
+    InputError::new_err(
+        "`map` is for frames on the host; for tensors on a GPU, call `run` in a loop, or that of \
+         `pipeline.stream()` if the graph has state",
+    )
+}
+
+fn yuv_view(format: YuvFormat, planes: &[Samples]) -> Result<FrameView<'_>, Error> {
+    FrameView::yuv(
+        format,
+        &planes.iter().map(Samples::view).collect::<Vec<_>>(),
+    )
 }
 
 fn yuv_format((layout, matrix, range): (String, String, String)) -> PyResult<YuvFormat> {

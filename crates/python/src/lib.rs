@@ -6,6 +6,7 @@ mod buffers;
 mod call;
 mod catalogue;
 mod chunks;
+mod device;
 mod errors;
 mod files;
 mod frames;
@@ -40,7 +41,12 @@ fn fill_lazy_cells(py: Python<'_>) -> PyResult<()> {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     warnings::collect();
     fill_lazy_cells(module.py())?;
+    let folders = module.py().import("sys")?.getattr("path")?.try_iter()?;
+    let folders = folders.filter_map(|folder| folder.ok()?.extract().ok());
+    pixgraph::internal::look_in_site_packages(folders.collect());
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<device::DeviceArray>()?;
+    module.add_class::<device::DeviceList>()?;
     module.add_class::<graph::Graph>()?;
     module.add_class::<pipeline::Explanation>()?;
     module.add_class::<pipeline::Pipeline>()?;

@@ -15,6 +15,7 @@ use pyo3::{
 use crate::{
     buffers::Target,
     call::{Arguments, Named, Request},
+    device::{DeviceArray, Lender},
     errors::{self, InputError},
     graph::Graph,
     results, signals, warnings,
@@ -48,6 +49,26 @@ fn with_option(options: Options, name: &str, value: &Bound<'_, PyAny>) -> PyResu
             ));
         }
     })
+}
+
+/// The arrays of `out=` that are on a GPU, and the others.
+fn sorted_targets<'py>(
+    out: Named<'py>,
+    lender: &mut Lender<'py>,
+) -> PyResult<(Vec<(String, DeviceArray)>, Named<'py>)> {
+    let (mut on_device, mut on_host) = (Vec::new(), Vec::new());
+    for (name, array) in out {
+        let is_numpy = array.get_type().is(results::ndarray(array.py())?);
+        let what = || format!("the array for the output `{name}`");
+        match (!is_numpy)
+            .then(|| lender.array(&array, &what))
+            .transpose()?
+        {
+            Some(Some(array)) => on_device.push((name, array)),
+            _ => on_host.push((name, array)),
+        }
+    }
+    Ok((on_device, on_host))
 }
 
 /// The error of a batch whose `results` do not all fit the array of `out=`, as the first one does.
@@ -105,16 +126,31 @@ impl Pipeline {
         out: Option<Named<'py>>,
         state: Option<&State>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let arguments = Arguments::new(&self.0, request)?;
+        let mut arguments = Arguments::new(&self.0, request)?;
+        let (arrays, out) = sorted_targets(out.unwrap_or_default(), &mut arguments.lender)?;
+        let (mut buffers, mut tensors) = (Vec::new(), Vec::new());
         let mut call = self.0.call();
         let is_batched = arguments.give(&mut call, self.0.graph())?;
-        let (out, mut buffers) = (out.unwrap_or_default(), Vec::new());
-        for (name, array) in &out {
+        let mut type_of = |name: &str| {
             let call = &mut call;
-            let ty = py
-                .detach(move || call.output_type(name))
-                .map_err(errors::of_call)?;
-            buffers.push(Target::new(array, name, ty, arguments.lent(), &buffers)?);
+            py.detach(move || call.output_type(name))
+                .map_err(errors::of_call)
+        };
+        for (name, array) in &out {
+            buffers.push(Target::new(
+                array,
+                name,
+                type_of(name)?,
+                arguments.lent(),
+                &buffers,
+            )?);
+        }
+        for (name, array) in arrays {
+            let tensor = array.as_output(&name, type_of(&name)?)?;
+            tensors.push((name, tensor));
+        }
+        for (name, tensor) in &tensors {
+            call.output_on_device(name, tensor);
         }
         for ((name, _), buffer) in out.iter().zip(&mut buffers) {
             match buffer.view() {
@@ -132,7 +168,7 @@ impl Pipeline {
         let outputs = signals::detach(py, || call.run())?.map_err(errors::of_call)?;
         drop(call);
         warnings::issue(py)?;
-        let results = results::dict(py, outputs, is_batched)?;
+        let results = results::dict(py, outputs, is_batched, arguments.gpu())?;
         for ((name, array), _) in out
             .iter()
             .zip(&buffers)
@@ -142,9 +178,17 @@ impl Pipeline {
             if result.is_instance_of::<PyList>() {
                 return Err(unlike_item(name, &result)?);
             }
-            array.set_item(py.Ellipsis(), result)?;
+            match result.cast::<DeviceArray>() {
+                Ok(on_device) => array.set_item(py.Ellipsis(), on_device.get().numpy(py)?),
+                Err(_) => array.set_item(py.Ellipsis(), result),
+            }?;
         }
         Ok(results)
+    }
+
+    fn release_memory(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| self.0.release_memory())
+            .map_err(errors::of_call)
     }
 
     /// Each row's name, seconds and bytes, and the table as text.

@@ -1,13 +1,17 @@
-//! Results as numpy arrays.
+//! Results as numpy arrays, or as arrays on the GPU.
 
 use pixgraph::{Column, ColumnType, Element, List, Output, Outputs, Tensor};
+use pixgraph_gpu::Gpu;
 use pyo3::{
     prelude::*,
     sync::PyOnceLock,
     types::{PyDict, PyList, PySlice, PyTuple},
 };
 
-use crate::buffers::Exported;
+use crate::{
+    buffers::Exported,
+    device::{DeviceArray, DeviceList},
+};
 
 pub fn dtype_name(element: Element) -> String {
     let kind = match (element.is_float(), element.is_signed()) {
@@ -98,9 +102,16 @@ fn records_by_picture(py: Python<'_>, list: List) -> PyResult<Bound<'_, PyList>>
 }
 
 /// Each result by name. The list of a batch is a Python list, with an array for each picture.
+///
+/// With a `gpu`, the call has kept its lists there.
 #[deny(clippy::wildcard_enum_match_arm)]
-pub fn dict(py: Python<'_>, outputs: Outputs, is_batched: bool) -> PyResult<Bound<'_, PyDict>> {
-    let dict = PyDict::new(py);
+pub fn dict<'py>(
+    py: Python<'py>,
+    outputs: Outputs,
+    is_batched: bool,
+    gpu: Option<&Gpu>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (dict, gpu) = (PyDict::new(py), gpu.map(Gpu::shared));
     for (name, output) in outputs {
         match output {
             Output::Tensor(tensor) => dict.set_item(name, array(py, tensor)?),
@@ -108,10 +119,19 @@ pub fn dict(py: Python<'_>, outputs: Outputs, is_batched: bool) -> PyResult<Boun
                 let arrays = each.into_iter().map(|tensor| array(py, tensor));
                 dict.set_item(name, arrays.collect::<PyResult<Vec<_>>>()?)
             }
-            Output::List(list) if is_batched || list.batch() != 1 => {
-                dict.set_item(name, records_by_picture(py, list)?)
-            }
-            Output::List(list) => dict.set_item(name, records(py, list)?.0),
+            Output::DeviceTensor(tensor) => dict.set_item(name, DeviceArray::of_result(&tensor)),
+            Output::DeviceTensors(each) => dict.set_item(
+                name,
+                PyList::new(py, each.iter().map(DeviceArray::of_result))?,
+            ),
+            Output::List(list) => match (&gpu, is_batched || list.batch() != 1) {
+                (Some(gpu), true) => {
+                    dict.set_item(name, PyList::new(py, DeviceList::each(list, gpu))?)
+                }
+                (Some(gpu), false) => dict.set_item(name, DeviceList::each(list, gpu).next()),
+                (None, true) => dict.set_item(name, records_by_picture(py, list)?),
+                (None, false) => dict.set_item(name, records(py, list)?.0),
+            },
             _ => unreachable!("every kind of output is listed"),
         }?;
     }

@@ -13,9 +13,10 @@ use pyo3::{prelude::*, types::PyDict};
 
 use crate::{
     call::{Arguments, Named, Request},
+    device::Lender,
     errors,
     frames::Frame,
-    inputs::Data,
+    inputs::{Data, on_gpu_in_map},
     pipeline::Pipeline,
     results, signals, warnings,
 };
@@ -41,6 +42,9 @@ impl Stream {
     #[new]
     fn new(py: Python<'_>, pipeline: &Pipeline, request: Request<'_>) -> PyResult<Self> {
         let arguments = Arguments::new(&pipeline.0, request)?;
+        if arguments.gpu().is_some() {
+            return Err(on_gpu_in_map());
+        }
         let mut call = pipeline.0.call();
         let is_batched = arguments.give(&mut call, pipeline.0.graph())?;
         let stopped = Arc::new(AtomicBool::new(false));
@@ -70,7 +74,7 @@ impl Stream {
                 .0
                 .take()
                 .expect("a frame is pushed once")),
-            Err(_) => Data::new(&self.pipeline, name, value)?.into_frame(),
+            Err(_) => Data::new(&self.pipeline, name, value, &mut Lender::default())?.into_frame(),
         };
         let frames = inputs.iter().map(frame).collect::<PyResult<Vec<_>>>()?;
         let has_batch = frames.iter().any(|frame| frame.view().shape().is_batched());
@@ -108,7 +112,7 @@ impl Stream {
             .unwrap_or_default();
         warnings::issue(py)?;
         let object = |result| match (result, self.in_flight.pop_front()) {
-            (Ok(outputs), is_batched) => results::dict(py, outputs, is_batched == Some(true))
+            (Ok(outputs), is_batched) => results::dict(py, outputs, is_batched == Some(true), None)
                 .map(Bound::<PyDict>::unbind)
                 .map(Py::into_any),
             (Err(error), _) => Ok(errors::of_call(error).into_value(py).into_any()),

@@ -11,7 +11,7 @@ use pixgraph_ir::{AlignedBytes, Budget, List, Memory, Tensor, View, ViewMut};
 use crate::{CostModel, DeviceError, Guards, Plan};
 
 /// A device, and the code that runs plans on it.
-pub trait Backend: Send + Sync {
+pub trait Backend: Any + Send + Sync {
     /// The device's name, for messages.
     fn name(&self) -> &str;
 
@@ -94,6 +94,8 @@ pub struct Item<'a, 'i, 'o> {
     pub profile: Option<&'a mut Vec<Timing>>,
     /// See [`Job::budget`].
     pub budget: Budget,
+    /// See [`Job::residence`]. All items of a batch have the same.
+    pub residence: Residence,
 }
 
 impl Item<'_, '_, '_> {
@@ -107,6 +109,7 @@ impl Item<'_, '_, '_> {
             most_threads: self.most_threads,
             profile: self.profile.as_deref_mut(),
             budget: self.budget.renewed(),
+            residence: self.residence,
         })
     }
 }
@@ -181,6 +184,18 @@ pub struct Job<'a, 'i, 'o> {
     pub profile: Option<&'a mut Vec<Timing>>,
     /// What lists and the working memory of collectives may take, and whether the run is interrupted.
     pub budget: Budget,
+    /// For a GPU only, as are views whose memory is on one.
+    pub residence: Residence,
+}
+
+/// How a run fits into its caller's own work on a GPU.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Residence {
+    /// The driver's handle of a queue of the caller's. The work then goes there, and the run waits only for what
+    /// the host must read.
+    pub queue: Option<usize>,
+    /// Whether lists that are found on the device stay there.
+    pub keeps_lists: bool,
 }
 
 impl<'a, 'i, 'o> Job<'a, 'i, 'o> {
@@ -199,6 +214,7 @@ impl<'a, 'i, 'o> Job<'a, 'i, 'o> {
             most_threads: usize::MAX,
             profile: None,
             budget: Budget::default(),
+            residence: Residence::default(),
         }
     }
 }

@@ -5,8 +5,8 @@ use std::{cell::RefCell, rc::Rc, sync::Arc, time::Instant};
 use anyhow::{Result, bail};
 use pixgraph::{Device, Options, Output, Pipeline, Profile, State, Tensor, View};
 use pixgraph_cpu::{Cpu, Isa};
+use pixgraph_gpu::{DeviceInfo, Gpu};
 use pixgraph_graph::{InputSpec, Request, lower};
-use pixgraph_opencl::{DeviceInfo, OpenCl};
 use pixgraph_scheduler::{Backend, Carried, Executable, Fusion, Target, schedule};
 
 use crate::{
@@ -49,16 +49,17 @@ enum Way<'a> {
 }
 
 impl Engine {
-    /// The device that the flags name, and what OpenCL says of it.
+    /// The device that the flags name, and what its driver says of it.
     pub fn open(settings: &Settings) -> Result<(Self, Option<DeviceInfo>)> {
-        let number = match settings.device {
+        let (device, info) = match settings.device {
             Device::Cpu => return Ok((Self::cpu(settings.threads(), settings.isa()), None)),
-            Device::OpenCl => 0,
-            Device::OpenClAt(number) => number,
-            other => bail!("`{other}` is not timed; use cpu, opencl or opencl:N"),
+            Device::OpenCl => (Device::OpenClAt(0), pixgraph_opencl::device(0)?),
+            Device::OpenClAt(number) => (settings.device, pixgraph_opencl::device(number)?),
+            Device::Cuda => (Device::CudaAt(0), pixgraph_cuda::device(0)?),
+            Device::CudaAt(number) => (settings.device, pixgraph_cuda::device(number)?),
+            other => bail!("`{other}` is not timed; use cpu, opencl, opencl:N, cuda or cuda:N"),
         };
-        let backend = Arc::new(OpenCl::open(number, Default::default())?);
-        let (device, info) = (Device::OpenClAt(number), backend.info().clone());
+        let backend = Gpu::open(info.clone(), Default::default())?;
         Ok((
             Self {
                 device,

@@ -1,7 +1,7 @@
 //! The computations that are not per-element.
 //!
-//! A back end does the part that touches pixels. The little that is left is done on the host, by the code
-//! in these modules, so that every device gives the same items in the same order.
+//! A back end does the part that touches pixels. These modules define the little that is left, such as the order
+//! of items. The CPU calls them, and the GPU's kernels in `kernels/` follow them step by step.
 
 mod blob;
 mod histogram;

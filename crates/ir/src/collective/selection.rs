@@ -36,8 +36,8 @@ impl Grid {
 }
 
 impl Selection {
-    /// No two pixels are nearer than 1.
-    fn spaces_out(&self) -> bool {
+    /// Whether its distance drops any point. No two pixels are nearer than 1.
+    pub fn spaces_out(&self) -> bool {
         self.min_distance > 1.0
     }
 

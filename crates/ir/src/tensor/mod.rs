@@ -1,5 +1,6 @@
 //! Typed, shaped samples: owned, or lent by the caller.
 
+mod device;
 mod error;
 mod memory;
 mod owned;
@@ -8,6 +9,7 @@ mod strides;
 mod view;
 mod view_mut;
 
+pub use device::{DeviceBytes, DeviceItems};
 pub use error::TensorError;
 pub use memory::{AlignedBytes, Memory};
 pub use owned::Tensor;

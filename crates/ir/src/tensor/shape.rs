@@ -123,6 +123,12 @@ impl Shape {
         Ok(addressable as usize)
     }
 
+    /// The strides of a packed tensor, in the order of [`View::strides`](super::View::strides).
+    #[doc(hidden)]
+    pub fn packed_strides(&self, element: Element) -> [isize; 4] {
+        self.strides(element, self.row_samples().saturating_mul(element.size()))
+    }
+
     /// The samples in one stored row.
     pub(super) fn row_samples(&self) -> usize {
         self.width * if self.planar { 1 } else { self.channels }

@@ -3,9 +3,9 @@
 use super::{Shape, TensorError};
 use crate::Element;
 
-/// Checks that every sample lies whole, and aligned, within `bytes`.
+/// Checks that every sample lies whole, and aligned, within the `found` bytes at `address`.
 pub(super) fn check(
-    bytes: &[u8],
+    [address, found]: [usize; 2],
     element: Element,
     shape: Shape,
     start: usize,
@@ -16,17 +16,13 @@ pub(super) fn check(
     }
     let size = element.size();
     let (mut low, mut high) = (start as i128, start as i128);
-    let mut aligned = bytes
-        .as_ptr()
-        .addr()
-        .wrapping_add(start)
-        .is_multiple_of(size);
+    let mut aligned = address.wrapping_add(start).is_multiple_of(size);
     for (len, stride) in shape.axes().into_iter().zip(strides) {
         let reach = (len as i128 - 1) * stride as i128;
         (low, high) = (low + reach.min(0), high + reach.max(0));
         aligned &= len == 1 || stride.unsigned_abs().is_multiple_of(size);
     }
-    let (needed, found) = (high as u128 + size as u128, bytes.len());
+    let needed = high as u128 + size as u128;
     if low < 0 {
         Err(TensorError::Layout(
             "a negative stride leads to before the start of the buffer",
@@ -52,7 +48,7 @@ pub(super) fn packed(
     if needed != found as u128 {
         return Err(TensorError::Length { needed, found });
     }
-    Ok(shape.strides(element, shape.row_samples() * element.size()))
+    Ok(shape.packed_strides(element))
 }
 
 /// Where the sample at a picture, row, column and channel starts.

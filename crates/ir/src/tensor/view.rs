@@ -1,9 +1,9 @@
 //! An input in memory that the caller lends.
 
-use std::fmt;
+use std::{fmt, ops::Range};
 
 use super::{
-    Shape, Tensor, TensorError,
+    DeviceBytes, Shape, Tensor, TensorError,
     strides::{check, offset, packed},
 };
 use crate::{Element, Sample};
@@ -12,6 +12,8 @@ use crate::{Element, Sample};
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     bytes: &'a [u8],
+    /// With this, `bytes` is empty. No public function gives such a view.
+    device: Option<&'a DeviceBytes>,
     element: Element,
     shape: Shape,
     start: usize,
@@ -53,9 +55,11 @@ impl<'a> View<'a> {
         start_bytes: usize,
         strides_bytes: [isize; 4],
     ) -> Result<Self, TensorError> {
-        check(bytes, element, shape, start_bytes, strides_bytes)?;
+        let memory = [bytes.as_ptr().addr(), bytes.len()];
+        check(memory, element, shape, start_bytes, strides_bytes)?;
         Ok(Self {
             bytes,
+            device: None,
             element,
             shape,
             start: start_bytes,
@@ -84,7 +88,77 @@ impl<'a> View<'a> {
 /// For the back ends, and no part of the public API.
 #[doc(hidden)]
 impl<'a> View<'a> {
-    /// All of the lent memory.
+    /// [`View::from_strided_bytes`], for memory on a GPU.
+    pub fn on_device(
+        device: &'a DeviceBytes,
+        element: Element,
+        shape: Shape,
+        start: usize,
+        strides: [isize; 4],
+    ) -> Result<Self, TensorError> {
+        check([device.address, device.len], element, shape, start, strides)?;
+        Ok(Self {
+            bytes: &[],
+            device: Some(device),
+            element,
+            shape,
+            start,
+            strides,
+        })
+    }
+
+    /// Its memory, if that is on a GPU.
+    pub fn device(&self) -> Option<&'a DeviceBytes> {
+        self.device
+    }
+
+    /// From the start of its lowest sample to the end of its highest.
+    pub fn span(&self) -> Range<usize> {
+        let first = self.start..self.start + self.element.size();
+        let axes = self.shape.axes().into_iter().zip(self.strides);
+        let reaches = axes.map(|(len, stride)| (len as isize - 1) * stride);
+        match self.shape.batch() {
+            0 => 0..0,
+            _ => reaches.fold(first, |span, reach| {
+                span.start.wrapping_add_signed(reach.min(0))
+                    ..span.end.wrapping_add_signed(reach.max(0))
+            }),
+        }
+    }
+
+    /// Whether two of its samples may lie in one place. They cannot, if each axis steps over all that the axes of
+    /// shorter strides cover.
+    pub fn may_overlap_itself(&self) -> bool {
+        let mut axes: [_; 4] =
+            std::array::from_fn(|n| (self.strides[n].unsigned_abs(), self.shape.axes()[n]));
+        axes.sort_unstable();
+        let nest = |covered: usize, (stride, len): (usize, usize)| {
+            (len == 1 || stride >= covered).then(|| covered + stride * (len - 1))
+        };
+        self.shape.batch() > 0
+            && axes
+                .into_iter()
+                .try_fold(self.element.size(), nest)
+                .is_none()
+    }
+
+    /// Some pictures of the batch.
+    pub fn pictures(mut self, pictures: Range<usize>) -> Self {
+        assert!(pictures.end <= self.shape.batch());
+        self.start = self.offset([pictures.start, 0, 0, 0]);
+        self.shape = self.shape.with_batch(pictures.len());
+        self
+    }
+
+    /// Some rows of its first picture, which is seen as interleaved.
+    pub fn rows(mut self, rows: Range<usize>) -> Self {
+        assert!(rows.end <= self.shape.height());
+        self.start = self.offset([0, rows.start, 0, 0]);
+        self.shape = Shape::new(self.shape.width(), rows.len(), self.shape.channels());
+        self
+    }
+
+    /// All of the lent memory, if that is on the host.
     pub fn bytes(&self) -> &'a [u8] {
         self.bytes
     }

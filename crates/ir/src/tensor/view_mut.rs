@@ -1,9 +1,9 @@
 //! An output in memory that the caller lends.
 
-use std::fmt;
+use std::{fmt, ops::Range};
 
 use super::{
-    Shape, Tensor, TensorError, View,
+    DeviceBytes, Shape, Tensor, TensorError, View,
     strides::{check, offset, packed},
 };
 use crate::{Element, Sample};
@@ -11,6 +11,8 @@ use crate::{Element, Sample};
 /// An output in the caller's memory. Its rows may be padded; the padding is left as it is.
 pub struct ViewMut<'a> {
     bytes: &'a mut [u8],
+    /// With this, `bytes` is empty. It may have any strides.
+    device: Option<(&'a DeviceBytes, usize)>,
     element: Element,
     shape: Shape,
     strides: [isize; 4],
@@ -72,16 +74,42 @@ impl<'a> ViewMut<'a> {
             return Err(TensorError::Layout("the row stride is shorter than a row"));
         }
         let strides = shape.strides(element, row_bytes);
-        check(bytes, element, shape, 0, strides)?;
+        check(
+            [bytes.as_ptr().addr(), bytes.len()],
+            element,
+            shape,
+            0,
+            strides,
+        )?;
         Ok(Self {
             bytes,
+            device: None,
             element,
             shape,
             strides,
         })
     }
 
-    /// All of the lent memory. The first sample lies at its start.
+    /// The samples of a view on a GPU, to be written.
+    pub fn of_device(view: View<'a>) -> Self {
+        let device = view.device().expect("the view is on a GPU");
+        Self {
+            bytes: &mut [],
+            device: Some((device, view.offset([0; 4]))),
+            element: view.element(),
+            shape: view.shape(),
+            strides: view.strides(),
+        }
+    }
+
+    /// Its samples, if they are on a GPU.
+    pub fn on_device(&self) -> Option<View<'a>> {
+        let (device, start) = self.device?;
+        let view = View::on_device(device, self.element, self.shape, start, self.strides);
+        Some(view.expect("it was made from such a view"))
+    }
+
+    /// All of the lent memory, if that is on the host. The first sample lies at its start.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         self.bytes
     }
@@ -94,6 +122,24 @@ impl<'a> ViewMut<'a> {
     /// Where a sample starts, from its picture, row, column and channel.
     pub fn offset(&self, at: [usize; 4]) -> usize {
         offset(0, self.strides, at)
+    }
+
+    /// Some pictures of the batch.
+    pub fn pictures(&mut self, pictures: Range<usize>) -> ViewMut<'_> {
+        if let Some(view) = self.on_device() {
+            return Self::of_device(view.pictures(pictures));
+        }
+        assert!(pictures.end <= self.shape.batch());
+        let (start, shape) = (
+            self.offset([pictures.start, 0, 0, 0]),
+            self.shape.with_batch(pictures.len()),
+        );
+        let bytes = &mut self.bytes[start..];
+        ViewMut {
+            bytes,
+            shape,
+            ..*self
+        }
     }
 
     /// The same memory, lent for a shorter time.

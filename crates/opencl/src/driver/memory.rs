@@ -2,52 +2,56 @@
 
 use std::{ptr, slice, sync::Arc};
 
+use cl3::command_queue::enqueue_map_buffer;
 use opencl3::{
+    command_queue::CommandQueue,
+    event::Event,
     memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, ClMem},
-    types::{CL_BLOCKING, cl_mem, cl_mem_flags},
+    types::{CL_BLOCKING, cl_context, cl_mem, cl_mem_flags},
 };
 
-use super::{Context, Owned, Queue, check_process};
-use crate::fault::{Fault, Result};
+use pixgraph_gpu::driver::{Allocation, Result};
+use pixgraph_ir::Memory;
 
-/// Bytes on the device.
-pub(crate) struct DeviceMemory {
-    buffer: Owned<Buffer<u8>>,
-    len: usize,
+use super::{CLAIM, Context, Owned, during};
+
+impl Context {
+    pub(super) fn new_buffer(&self, len: usize, flags: cl_mem_flags) -> Result<Allocation> {
+        // SAFETY: no flag asks the driver to use a host pointer, so it may be null.
+        let buffer = unsafe {
+            Buffer::create(
+                &self.handle,
+                CL_MEM_READ_WRITE | flags,
+                len,
+                ptr::null_mut(),
+            )
+        };
+        Ok(allocation(
+            self.handle.get(),
+            buffer.map_err(during("allocate a buffer"))?,
+            len,
+        ))
+    }
 }
 
-impl DeviceMemory {
-    pub fn new(context: &Context, len: usize) -> Result<Self> {
-        // PoCL aborts if it finds no memory at a buffer's first use. With this flag it allocates now, and
-        // returns an error.
-        let eager = if context.is_host && !context.is_oclgrind {
-            CL_MEM_ALLOC_HOST_PTR
-        } else {
-            0
-        };
-        Self::with_flags(context, len, CL_MEM_READ_WRITE | eager)
+/// The driver frees it once its commands have ended.
+pub(super) fn allocation(context: cl_context, buffer: Buffer<u8>, len: usize) -> Allocation {
+    Allocation {
+        context: context.addr(),
+        handle: buffer.get().expose_provenance(),
+        len,
+        owner: Box::new(Owned::new(buffer)),
     }
+}
 
-    fn with_flags(context: &Context, len: usize, flags: cl_mem_flags) -> Result<Self> {
-        // SAFETY: no flag asks the driver to use a host pointer, so it may be null.
-        let buffer = unsafe { Buffer::create(&context.handle, flags, len, ptr::null_mut()) };
-        let buffer = Owned::new(buffer.map_err(Fault::during("allocate a buffer"))?);
-        Ok(Self { buffer, len })
-    }
-
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    pub(super) fn handle(&self) -> cl_mem {
-        self.buffer.get()
-    }
+pub(super) fn handle(memory: &Allocation) -> cl_mem {
+    ptr::with_exposed_provenance_mut(memory.handle)
 }
 
 /// Host memory that the device reaches directly. It is a buffer that stays mapped for its whole life.
-pub(crate) struct MappedMemory {
-    memory: DeviceMemory,
-    queue: Arc<Queue>,
+pub(super) struct MappedMemory {
+    memory: Allocation,
+    queue: Arc<Owned<CommandQueue>>,
     start: *mut u8,
 }
 
@@ -57,25 +61,30 @@ unsafe impl Send for MappedMemory {}
 unsafe impl Sync for MappedMemory {}
 
 impl MappedMemory {
-    /// Zeroed memory. `queue` is kept, to unmap it.
-    pub fn new(context: &Context, queue: Arc<Queue>, len: usize) -> Result<Self> {
-        let memory =
-            DeviceMemory::with_flags(context, len, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)?;
+    /// Zeroed memory.
+    pub fn new(context: &Context, len: usize) -> Result<Self> {
+        let (memory, queue) = (
+            context.new_buffer(len, CL_MEM_ALLOC_HOST_PTR)?,
+            context.mapping_queue.clone(),
+        );
         let (mut start, access) = (ptr::null_mut(), CL_MAP_READ | CL_MAP_WRITE);
         // SAFETY: the range is the whole of a buffer that no command uses, and the call blocks.
-        unsafe {
-            queue.handle.enqueue_map_buffer(
-                &*memory.buffer,
+        let mapped = unsafe {
+            enqueue_map_buffer(
+                queue.get(),
+                handle(&memory),
                 CL_BLOCKING,
                 access,
                 0,
                 len,
                 &mut start,
-                &[],
+                0,
+                ptr::null(),
             )
-        }
-        .map(Owned::new)
-        .map_err(Fault::during("pin host memory"))?;
+        };
+        drop(Owned::new(Event::new(
+            mapped.map_err(during("pin host memory"))?,
+        )));
         let start = start.cast::<u8>();
         // SAFETY: the driver has just mapped `len` writable bytes there.
         unsafe { start.write_bytes(0, len) };
@@ -85,13 +94,15 @@ impl MappedMemory {
             start,
         })
     }
+}
 
-    pub fn bytes(&self) -> &[u8] {
+impl Memory for MappedMemory {
+    fn bytes(&self) -> &[u8] {
         // SAFETY: `new` mapped and zeroed these bytes, and only `drop` unmaps them.
         unsafe { slice::from_raw_parts(self.start, self.memory.len) }
     }
 
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
+    fn bytes_mut(&mut self) -> &mut [u8] {
         // SAFETY: as for `bytes`, and the borrow of `self` is exclusive.
         unsafe { slice::from_raw_parts_mut(self.start, self.memory.len) }
     }
@@ -99,8 +110,8 @@ impl MappedMemory {
 
 impl Drop for MappedMemory {
     fn drop(&mut self) {
-        if check_process().is_ok() {
-            let (queue, buffer) = (&self.queue.handle, self.memory.handle());
+        if CLAIM.is_ours() {
+            let (queue, buffer) = (&self.queue, handle(&self.memory));
             // SAFETY: `new` mapped this pointer from this buffer, and no borrow of it is left.
             let unmapped =
                 unsafe { queue.enqueue_unmap_mem_object(buffer, self.start.cast(), &[]) };

@@ -1,37 +1,12 @@
-//! Ties the driver's objects to the process that made them.
-//!
-//! A forked child has the driver's memory but not its threads, so any call there may hang.
+//! Frees the driver's objects only where that is safe.
 
 use std::{
     mem,
     ops::Deref,
     panic::{AssertUnwindSafe, catch_unwind},
-    process,
-    sync::atomic::{AtomicU32, Ordering},
 };
 
-use crate::fault::{Fault, Result};
-
-/// The process that first used the driver, or 0.
-static OWNER: AtomicU32 = AtomicU32::new(0);
-
-/// Notes that this process uses the driver, unless the one that it was forked from did.
-pub(crate) fn claim_process() -> Result<()> {
-    let _ = OWNER.compare_exchange(0, process::id(), Ordering::Relaxed, Ordering::Relaxed);
-    check_process()
-}
-
-/// Fails in a child that was forked after the driver was used.
-pub(crate) fn check_process() -> Result<()> {
-    match OWNER.load(Ordering::Relaxed) == process::id() {
-        true => Ok(()),
-        false => Err(Fault::Refused(
-            "OpenCL cannot be used in a process that was forked after its parent used it; start \
-             workers with `spawn` or `forkserver`, or use the device `cpu`"
-                .to_owned(),
-        )),
-    }
-}
+use super::CLAIM;
 
 /// An object of the driver that can be dropped anywhere: in a forked child, and on a lost device.
 pub(super) struct Owned<T>(Option<T>);
@@ -53,10 +28,10 @@ impl<T> Deref for Owned<T> {
 impl<T> Drop for Owned<T> {
     fn drop(&mut self) {
         let object = self.0.take();
-        match check_process() {
+        match CLAIM.is_ours() {
             // opencl3 panics if a release fails, as it may on a lost device.
-            Ok(()) => drop(catch_unwind(AssertUnwindSafe(|| drop(object)))),
-            Err(_) => mem::forget(object),
+            true => drop(catch_unwind(AssertUnwindSafe(|| drop(object)))),
+            false => mem::forget(object),
         }
     }
 }

@@ -1,138 +1,108 @@
 //! Commands for the device, which it runs in order.
 
-use std::{ops::Range, ptr, time::Duration};
+use std::{any::Any, mem, ops::Range, ptr, sync::Arc, time::Duration};
 
-use cl3::command_queue::{enqueue_fill_buffer, enqueue_read_buffer, enqueue_read_buffer_rect};
-use cl3::command_queue::{enqueue_write_buffer, enqueue_write_buffer_rect};
+use cl3::command_queue::{
+    enqueue_barrier_with_wait_list, enqueue_fill_buffer, enqueue_marker_with_wait_list,
+    enqueue_nd_range_kernel, enqueue_read_buffer, enqueue_read_buffer_rect, enqueue_write_buffer,
+    enqueue_write_buffer_rect,
+};
 use opencl3::{
-    command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue},
-    event,
+    command_queue::CommandQueue,
+    event::{self, CL_COMPLETE},
     types::{CL_NON_BLOCKING, cl_event, cl_int},
 };
-
-use super::{Context, DeviceMemory, Kernel, Owned};
-use crate::{
-    fault::{Fault, Result},
+use pixgraph_gpu::{
+    driver::{
+        self, Allocation, Event as _, Grid, Kernel, KernelArg, Queue as _, Result, Rows, Timer,
+    },
     lock,
 };
+use pixgraph_ir::Memory;
 
-/// An argument of a kernel.
-#[derive(Clone, Copy)]
-pub(crate) enum KernelArg<'a> {
-    Memory(&'a DeviceMemory),
-    Bits32(u32),
-    Bits64(u64),
+use super::{CLAIM, Owned, during, memory::handle, program::Function};
+
+pub(super) struct Queue {
+    pub handle: Arc<Owned<CommandQueue>>,
+    pub timed: bool,
+    pub is_oclgrind: bool,
 }
 
-/// The work groups of a launch, along its three axes.
-#[derive(Clone, Copy)]
-pub(crate) struct Grid {
-    /// Where they start. This moves a kernel's global ids, and not its group ids.
-    pub first_group: [usize; 3],
-    pub groups: [usize; 3],
-    pub group_items: [usize; 3],
-}
-
-impl Grid {
-    pub fn new(groups: [usize; 3], group_items: [usize; 3]) -> Self {
-        Self {
-            first_group: [0; 3],
-            groups,
-            group_items,
+/// Enqueues a transfer of rows, with the function for one run of bytes or that for a rectangle.
+macro_rules! transfer {
+    ($run:ident or $rectangle:ident, $queue:expr, $memory:expr, $rows:expr, $host:expr) => {{
+        let (queue, buffer, rows, host) =
+            ($queue.handle.get(), handle($memory), $rows, $host.cast());
+        let at = [
+            rows.start % rows.device_pitch,
+            rows.start / rows.device_pitch,
+            0,
+        ];
+        let size = [rows.row_bytes, rows.count, 1];
+        match rows.as_one_run() {
+            Some(len) => $run(
+                queue,
+                buffer,
+                CL_NON_BLOCKING,
+                rows.start,
+                len,
+                host,
+                0,
+                ptr::null(),
+            ),
+            None => $rectangle(
+                queue,
+                buffer,
+                CL_NON_BLOCKING,
+                at.as_ptr(),
+                [0; 3].as_ptr(),
+                size.as_ptr(),
+                rows.device_pitch,
+                0,
+                rows.host_pitch,
+                0,
+                host,
+                0,
+                ptr::null(),
+            ),
         }
-    }
-
-    pub fn items_in_group(&self) -> usize {
-        self.group_items.iter().product()
-    }
-
-    pub fn items(&self) -> usize {
-        self.groups.iter().product::<usize>() * self.items_in_group()
-    }
-}
-
-/// Rows to move between the host and a buffer.
-#[derive(Clone, Copy)]
-pub(crate) struct Rows {
-    pub count: usize,
-    pub row_bytes: usize,
-    pub host_pitch: usize,
-    pub device_pitch: usize,
-    /// The first row, counted in `device_pitch` from the start of the buffer.
-    pub device_row: usize,
-}
-
-impl Rows {
-    /// The first bytes of a buffer.
-    pub fn flat(len: usize) -> Self {
-        Self::bytes(0..len)
-    }
-
-    /// Some bytes of a buffer, as rows of one byte with no gaps.
-    pub fn bytes(place: Range<usize>) -> Self {
-        Self {
-            count: place.len(),
-            row_bytes: 1,
-            host_pitch: 1,
-            device_pitch: 1,
-            device_row: place.start,
-        }
-    }
-
-    /// Where the rows start on the device and their length, if neither side has gaps between them.
-    fn as_one_run(&self) -> Option<(usize, usize)> {
-        let no_gaps = self.host_pitch == self.row_bytes && self.device_pitch == self.row_bytes;
-        (no_gaps || self.count == 1).then_some((
-            self.device_row * self.device_pitch,
-            self.count * self.row_bytes,
-        ))
-    }
-
-    /// Panics unless `host` holds them. The driver checks its own side.
-    fn assert_within(&self, host: &[u8]) {
-        assert!(
-            self.count > 0 && (self.count - 1) * self.host_pitch + self.row_bytes <= host.len()
-        );
-    }
-}
-
-/// A queue of commands.
-pub(crate) struct Queue {
-    pub(super) handle: Owned<CommandQueue>,
-    is_oclgrind: bool,
+    }};
 }
 
 impl Queue {
-    /// A new queue. Only the events of a `timed` one have times.
-    pub fn new(context: &Context, timed: bool) -> Result<Self> {
-        let properties = if timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
-        let queue = CommandQueue::create_default(&context.handle, properties);
-        let handle = Owned::new(queue.map_err(Fault::during("make a queue"))?);
-        Ok(Self {
-            handle,
-            is_oclgrind: context.is_oclgrind,
-        })
+    /// Oclgrind takes a buffer to be set only as far as the host's last write went, and would report
+    /// every kernel that reads one which was filled, or written in part.
+    fn mark_as_set(&self, memory: &Allocation) -> Result<()> {
+        if !self.is_oclgrind {
+            return Ok(());
+        }
+        let (mut bytes, whole) = (vec![0; memory.len], Rows::bytes(0..memory.len));
+        self.read(memory, whole, &mut bytes)?;
+        self.write(memory, whole, &bytes)
     }
 
-    /// Waits for every command so far.
-    pub fn finish(&self) -> Result<()> {
-        self.handle
-            .finish()
-            .map_err(Fault::during("finish its work"))
+    /// Sends the queue's commands to the device. Otherwise a driver may hold them back while others wait.
+    fn flush(&self) -> Result<()> {
+        self.handle.flush().map_err(during("start its work"))
+    }
+}
+
+impl driver::Queue for Queue {
+    fn finish(&self) -> Result<()> {
+        self.handle.finish().map_err(during("finish its work"))
     }
 
-    /// Fills a buffer with a word. Its length is a multiple of 4.
-    pub fn fill(&self, memory: &DeviceMemory, word: u32) -> Result<()> {
+    fn fill(&self, memory: &Allocation, word: u32) -> Result<()> {
         let (queue, pattern) = (self.handle.get(), ptr::from_ref(&word).cast());
         // SAFETY: the driver copies the four bytes of the pattern before it returns.
         let event = unsafe {
             enqueue_fill_buffer(
                 queue,
-                memory.handle(),
+                handle(memory),
                 pattern,
                 4,
                 0,
-                memory.len(),
+                memory.len,
                 0,
                 ptr::null(),
             )
@@ -141,158 +111,148 @@ impl Queue {
         self.mark_as_set(memory)
     }
 
-    /// Oclgrind takes a buffer to be set only as far as the host's last write went, and would report
-    /// every kernel that reads one which was filled, or written row by row.
-    fn mark_as_set(&self, memory: &DeviceMemory) -> Result<()> {
-        if !self.is_oclgrind {
-            return Ok(());
-        }
-        let (mut bytes, whole) = (vec![0; memory.len()], Rows::flat(memory.len()));
-        self.read(memory, whole, &mut bytes)?;
-        self.write(memory, whole, &bytes)
-    }
-
-    /// Copies rows to the device, and waits.
-    pub fn write(&self, memory: &DeviceMemory, rows: Rows, host: &[u8]) -> Result<()> {
-        rows.assert_within(host);
-        let (queue, buffer, host) = (self.handle.get(), memory.handle(), host.as_ptr().cast());
-        let (at, size) = ([0, rows.device_row, 0], [rows.row_bytes, rows.count, 1]);
+    fn write(&self, memory: &Allocation, rows: Rows, host: &[u8]) -> Result<()> {
+        rows.assert_within(memory, host);
         // SAFETY: the rows lie within `host`, and the wait below ends the copy before its borrow ends.
         let event = unsafe {
-            match rows.as_one_run() {
-                Some((start, len)) => enqueue_write_buffer(
-                    queue,
-                    buffer,
-                    CL_NON_BLOCKING,
-                    start,
-                    len,
-                    host,
-                    0,
-                    ptr::null(),
-                ),
-                None => enqueue_write_buffer_rect(
-                    queue,
-                    buffer,
-                    CL_NON_BLOCKING,
-                    at.as_ptr(),
-                    [0; 3].as_ptr(),
-                    size.as_ptr(),
-                    rows.device_pitch,
-                    0,
-                    rows.host_pitch,
-                    0,
-                    host,
-                    0,
-                    ptr::null(),
-                ),
-            }
+            transfer!(enqueue_write_buffer or enqueue_write_buffer_rect, self, memory, rows, host.as_ptr())
         };
         Event::new(event, "start an upload")?.wait()?;
-        match rows.as_one_run() == Some((0, memory.len())) {
+        match rows.as_one_run() == Some(memory.len) {
             true => Ok(()),
             false => self.mark_as_set(memory),
         }
     }
 
-    /// Copies rows from the device, and waits. The bytes between the rows are left alone.
-    pub fn read(&self, memory: &DeviceMemory, rows: Rows, host: &mut [u8]) -> Result<()> {
-        rows.assert_within(host);
-        let (queue, buffer, host) = (self.handle.get(), memory.handle(), host.as_mut_ptr().cast());
-        let (at, size) = ([0, rows.device_row, 0], [rows.row_bytes, rows.count, 1]);
+    fn start_write(
+        &self,
+        memory: &Allocation,
+        place: Range<usize>,
+        host: Box<dyn Memory>,
+    ) -> Result<Box<dyn driver::Event>> {
+        let (rows, bytes) = (Rows::bytes(place), host.bytes());
+        rows.assert_within(memory, bytes);
+        // SAFETY: the rows lie within `host`, whose bytes do not move, and which the event keeps until it has passed.
+        let event = unsafe {
+            transfer!(enqueue_write_buffer or enqueue_write_buffer_rect, self, memory, rows, bytes.as_ptr())
+        };
+        let mut event = Event::new(event, "start an upload")?;
+        event.host = Some(host);
+        self.flush()?;
+        self.mark_as_set(memory)?;
+        Ok(Box::new(event))
+    }
+
+    fn read(&self, memory: &Allocation, rows: Rows, host: &mut [u8]) -> Result<()> {
+        rows.assert_within(memory, host);
         // SAFETY: the rows lie within `host`, and the wait below ends the copy before its borrow ends.
         let event = unsafe {
-            match rows.as_one_run() {
-                Some((start, len)) => enqueue_read_buffer(
-                    queue,
-                    buffer,
-                    CL_NON_BLOCKING,
-                    start,
-                    len,
-                    host,
-                    0,
-                    ptr::null(),
-                ),
-                None => enqueue_read_buffer_rect(
-                    queue,
-                    buffer,
-                    CL_NON_BLOCKING,
-                    at.as_ptr(),
-                    [0; 3].as_ptr(),
-                    size.as_ptr(),
-                    rows.device_pitch,
-                    0,
-                    rows.host_pitch,
-                    0,
-                    host,
-                    0,
-                    ptr::null(),
-                ),
-            }
+            transfer!(enqueue_read_buffer or enqueue_read_buffer_rect, self, memory, rows, host.as_mut_ptr())
         };
         Event::new(event, "start a download")?.wait()
     }
 
-    /// Starts a kernel.
-    pub fn launch<'a>(
+    fn launch(
         &self,
         kernel: &Kernel,
         grid: Grid,
-        args: impl IntoIterator<Item = KernelArg<'a>>,
-    ) -> Result<Event> {
-        let kernel = lock(&kernel.handle);
+        args: &mut dyn Iterator<Item = KernelArg<'_>>,
+    ) -> Result<Option<Box<dyn Timer>>> {
+        let kernel = kernel.function.downcast_ref::<Function>();
+        let kernel = lock(kernel.expect("a kernel runs on the driver that built it"));
         for (index, arg) in (0..).zip(args) {
             // SAFETY: each is a plain value, or the handle of a buffer that is borrowed until the launch
             // below, from when the driver keeps it alive. The driver checks the sizes.
             unsafe {
                 match arg {
-                    KernelArg::Memory(memory) => kernel.set_arg(index, &memory.handle()),
+                    KernelArg::Memory(memory) => kernel.set_arg(index, &handle(memory)),
                     KernelArg::Bits32(bits) => kernel.set_arg(index, &bits),
                     KernelArg::Bits64(bits) => kernel.set_arg(index, &bits),
                 }
             }
-            .map_err(Fault::during("set a kernel's argument"))?;
+            .map_err(during("set a kernel's argument"))?;
         }
         let in_items =
             |groups: [usize; 3]| [0, 1, 2].map(|axis| groups[axis] * grid.group_items[axis]);
-        let [first, items] = [grid.first_group, grid.groups].map(in_items);
-        // SAFETY: the arrays have the three sizes that are promised. Every kernel is this crate's own,
+        let sizes = [
+            in_items(grid.first_group),
+            in_items(grid.groups),
+            grid.group_items,
+        ];
+        let [first, items, in_group] = sizes.each_ref().map(|size| size.as_ptr());
+        // SAFETY: the arrays have the three sizes that are promised. Every kernel is pixgraph's own,
         // and keeps within its buffers, which the tests check on a simulator.
         let event = unsafe {
-            self.handle.enqueue_nd_range_kernel(
+            enqueue_nd_range_kernel(
+                self.handle.get(),
                 kernel.get(),
                 3,
-                first.as_ptr(),
-                items.as_ptr(),
-                grid.group_items.as_ptr(),
-                &[],
+                first,
+                items,
+                in_group,
+                0,
+                ptr::null(),
             )
         };
-        Ok(Event(Owned::new(
-            event.map_err(Fault::during("launch a kernel"))?,
-        )))
+        let event = Event::new(event, "launch a kernel")?;
+        Ok(self.timed.then(|| Box::new(event) as _))
+    }
+
+    fn mark(&self) -> Result<Box<dyn driver::Event>> {
+        // SAFETY: the list of events is empty.
+        let event = unsafe { enqueue_marker_with_wait_list(self.handle.get(), 0, ptr::null()) };
+        let event = Event::new(event, "mark its work")?;
+        self.flush().map(|()| Box::new(event) as _)
+    }
+
+    fn follow(&self, event: &dyn driver::Event) -> Result<()> {
+        let event = (event as &dyn Any).downcast_ref::<Event>();
+        let event = event.expect("a buffer stays with one driver").handle.get();
+        // SAFETY: the list has one event, which is alive.
+        let barrier = unsafe { enqueue_barrier_with_wait_list(self.handle.get(), 1, &event) };
+        Event::new(barrier, "order its work").map(drop)
     }
 }
 
-/// A command that was given to the device.
-pub(crate) struct Event(Owned<event::Event>);
+/// A command that was given to the device, and any memory that it reads.
+struct Event {
+    handle: Owned<event::Event>,
+    host: Option<Box<dyn Memory>>,
+}
 
 impl Event {
     fn new(event: Result<cl_event, cl_int>, action: &'static str) -> Result<Self> {
-        let event = event.map_err(Fault::during(action))?;
-        Ok(Self(Owned::new(event::Event::new(event))))
+        let handle = Owned::new(event::Event::new(event.map_err(during(action))?));
+        Ok(Self { handle, host: None })
+    }
+}
+
+impl driver::Event for Event {
+    /// The status of a failed command is below that of a complete one.
+    fn has_passed(&self) -> bool {
+        !(self.handle.command_execution_status()).is_ok_and(|status| status.0 > CL_COMPLETE)
     }
 
-    pub fn wait(&self) -> Result<()> {
-        self.0.wait().map_err(Fault::during("finish its work"))
+    fn wait(&self) -> Result<()> {
+        self.handle.wait().map_err(during("finish its work"))
     }
+}
 
-    /// How long a finished command of a timed queue waited, and how long it ran.
-    pub fn times(&self) -> Result<(Duration, Duration)> {
-        let fault = Fault::during("time a command");
-        let queued = self.0.profiling_command_queued().map_err(&fault)?;
-        let start = self.0.profiling_command_start().map_err(&fault)?;
-        let end = self.0.profiling_command_end().map_err(&fault)?;
+impl Timer for Event {
+    fn times(&self) -> Result<(Duration, Duration)> {
+        let fault = during("time a command");
+        let queued = self.handle.profiling_command_queued().map_err(&fault)?;
+        let start = self.handle.profiling_command_start().map_err(&fault)?;
+        let end = self.handle.profiling_command_end().map_err(&fault)?;
         let between = |from: u64, to: u64| Duration::from_nanos(to.saturating_sub(from));
         Ok((between(queued, start), between(start, end)))
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        if self.host.is_some() && !(CLAIM.is_ours() && self.wait().is_ok()) {
+            mem::forget(self.host.take());
+        }
     }
 }

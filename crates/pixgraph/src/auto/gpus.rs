@@ -1,8 +1,9 @@
 //! The GPUs that `auto` may choose. None is listed or opened before a job calls for it.
 
 use once_cell::race::OnceBox;
+use pixgraph_gpu::DeviceKind;
 use pixgraph_ir::Program;
-use pixgraph_opencl::{self as opencl, DeviceKind};
+use pixgraph_opencl as opencl;
 
 use super::{Work, speed::GpuSpeed};
 use crate::{Options, backends::Opened};

@@ -1,6 +1,6 @@
 //! How fast a GPU is, from the figures that its driver reports.
 
-use pixgraph_opencl::DeviceInfo;
+use pixgraph_gpu::DeviceInfo;
 
 /// Fitted on an H100.
 const FITTED_INSTRUCTIONS_PER_SECOND: f64 = 9e12;

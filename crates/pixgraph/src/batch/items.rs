@@ -7,6 +7,7 @@ use pixgraph_graph::InputSpec;
 use crate::{
     Error, FrameView, ParamValue, Pipeline, View,
     prepared::{Few, Signature, is_same_value},
+    site::Site,
 };
 
 /// What a batch has for one input or parameter.
@@ -39,6 +40,7 @@ pub(crate) struct Items<'c> {
     params: Vec<Given<'c, ParamValue>>,
     pub wanted: Few<bool>,
     pub count: usize,
+    pub site: Site,
 }
 
 impl<'c> Items<'c> {
@@ -48,6 +50,7 @@ impl<'c> Items<'c> {
         inputs: Vec<Given<'c, FrameView<'c>>>,
         params: Vec<Given<'c, ParamValue>>,
         wanted: Few<bool>,
+        site: Site,
     ) -> Result<Self, Error> {
         let graph = pipeline.graph();
         let of_inputs = graph
@@ -79,6 +82,7 @@ impl<'c> Items<'c> {
             params,
             wanted,
             count,
+            site,
         })
     }
 
@@ -97,7 +101,7 @@ impl<'c> Items<'c> {
         Ok(())
     }
 
-    /// That of a run on this item alone.
+    /// That of a run on this item alone. The batch says where it runs.
     pub fn signature(&self, item: usize) -> Signature {
         Signature {
             inputs: (self.inputs.iter())
@@ -105,6 +109,7 @@ impl<'c> Items<'c> {
                 .collect(),
             params: self.params.iter().map(|it| it.of(item).clone()).collect(),
             wanted: self.wanted.clone(),
+            gpu: None,
         }
     }
 
@@ -123,6 +128,7 @@ impl<'c> Items<'c> {
             inputs: inputs.collect::<Option<_>>()?,
             params: params.collect(),
             wanted: self.wanted.clone(),
+            gpu: None,
         })
     }
 

@@ -77,13 +77,7 @@ impl<'c> Batch<'c> {
         let wanted = wanted.filter_map(|(destination, &wanted)| wanted.then_some(destination));
         let homes = wanted.enumerate().map(|(output, destination)| {
             let stack = sizes.common[output].is_some() && self.pool.is_none();
-            Home::new(
-                destination,
-                first,
-                output,
-                self.items.count,
-                stack.then(|| self.items.pipeline.stacks()),
-            )
+            Home::new(destination, first, output, self.items, stack)
         });
         let mut homes = homes.collect::<Result<Vec<_>, _>>()?;
         loop {
@@ -91,7 +85,7 @@ impl<'c> Batch<'c> {
                 .take(sizes::tensor_bytes(&round))
                 .map_err(stopped)?;
             for (output, home) in homes.iter_mut().enumerate() {
-                home.make_room(&round, output, self.pool)?;
+                home.make_room(&round, output, self.pool, &self.items.site)?;
             }
             self.run_or_halve(&round, round.range.clone(), &mut homes)?;
             let next = round.range.end;
@@ -212,6 +206,7 @@ impl<'c> Batch<'c> {
                 most_threads: prepared.most_threads,
                 profile: rest.3.next(),
                 budget: budget.renewed(),
+                residence: self.items.site.residence,
             }
         });
         let mut jobs = Vec::from_iter(jobs);
@@ -262,13 +257,13 @@ impl<'c> Batch<'c> {
 ///
 /// `destinations` has an entry for each of the graph's outputs.
 pub(crate) fn run<'c>(
-    items: &Items<'c>,
+    items: &'c Items<'c>,
     destinations: &mut [Destination<'_>],
     interrupt: Option<&Interrupt>,
     mut profile: Option<&mut Profile>,
 ) -> Result<(Outputs, &'c Opened), Error> {
     let _floats = FloatMode::standard();
-    let opened = items.pipeline.opened();
+    let opened = items.site.gpu.as_ref().unwrap_or(items.pipeline.opened());
     if items.count == 0 {
         return Ok((of_no_items(items, destinations)?, opened));
     }
@@ -296,7 +291,7 @@ pub(crate) fn benchmark(
     let inputs: Vec<_> = (0..items.count)
         .flat_map(|item| items.views(item))
         .collect();
-    let resident = (opened.is_opencl()).then(|| opened.backend.resident_items(&inputs));
+    let resident = (opened.is_gpu()).then(|| opened.backend.resident_items(&inputs));
     let resident = resident.transpose()?;
     let rerun = || {
         let batch = Batch {
@@ -321,6 +316,9 @@ fn of_no_items(items: &Items<'_>, destinations: &mut [Destination<'_>]) -> Resul
     for (output, ((name, destination), _)) in wanted.enumerate() {
         let empty = match sized.as_ref().map(|it| (it, it.outputs[output].slot)) {
             None => Output::Tensors(Vec::new()),
+            Some((_, OutputSlot::Tensor { element, shape, .. })) if items.site.keeps_tensors => {
+                Output::DeviceTensor(items.site.new_tensor(element, shape)?)
+            }
             Some((_, OutputSlot::Tensor { element, shape, .. })) => {
                 Output::Tensor(Tensor::zeros(element, shape)?)
             }

@@ -9,10 +9,10 @@ use pixgraph_graph::OutputSlot;
 use pixgraph_io::Pool;
 use pixgraph_ir::Budget;
 
-use super::round::Round;
+use super::{Items, round::Round};
 use crate::{
-    DeviceError, Element, Error, List, Output, Shape, Tensor, TensorError, ViewMut,
-    destination::Destination, prepared::Prepared,
+    DeviceError, DeviceTensor, Element, Error, List, Output, Shape, Tensor, TensorError, View,
+    ViewMut, destination::Destination, prepared::Prepared, site::Site,
 };
 
 /// One output, for the items so far.
@@ -23,6 +23,9 @@ pub(super) enum Home<'d> {
     Stacked(Tensor),
     /// A tensor for each item so far.
     Apart(Vec<Tensor>),
+    /// The same two, on a GPU.
+    DeviceStacked(DeviceTensor),
+    DeviceApart(Vec<DeviceTensor>),
     List(List),
     LentList(&'d mut List),
 }
@@ -36,17 +39,15 @@ pub(super) fn tensor_type(prepared: &Prepared, output: usize) -> Option<(Element
 }
 
 impl<'d> Home<'d> {
-    /// For a batch of `count` items whose first is `first`.
-    ///
-    /// If they are expected to have one size, `stacks` has the memory for their tensor.
+    /// For a batch whose first item is `first`. It is to `stack` them if they are expected to have one size.
     pub fn new(
         destination: &'d mut Destination<'_>,
         first: &Prepared,
         output: usize,
-        count: usize,
-        stacks: Option<&Pool>,
+        items: &Items<'_>,
+        stack: bool,
     ) -> Result<Self, Error> {
-        let slot = &first.outputs[output];
+        let (slot, count) = (&first.outputs[output], items.count);
         destination.check(slot, Some(count))?;
         Ok(match (destination, tensor_type(first, output)) {
             (Destination::Tensor(view), _) => Self::Lent(view.reborrow()),
@@ -55,9 +56,17 @@ impl<'d> Home<'d> {
                 Self::LentList(list)
             }
             (_, None) => Self::List(List::default()),
-            (_, Some((element, shape))) => match stacks {
-                Some(pool) => Self::Stacked(new_stack(pool, element, shape.with_batch(count))?),
-                None => Self::Apart(Vec::new()),
+            (_, Some((element, shape))) => match (stack, items.site.keeps_tensors) {
+                (true, false) => Self::Stacked(new_stack(
+                    items.pipeline.stacks(),
+                    element,
+                    shape.with_batch(count),
+                )?),
+                (true, true) => {
+                    Self::DeviceStacked(items.site.new_tensor(element, shape.with_batch(count))?)
+                }
+                (false, false) => Self::Apart(Vec::new()),
+                (false, true) => Self::DeviceApart(Vec::new()),
             },
         })
     }
@@ -68,6 +77,7 @@ impl<'d> Home<'d> {
         round: &Round<'_>,
         output: usize,
         pool: Option<&Pool>,
+        site: &Site,
     ) -> Result<(), Error> {
         let type_of = |item| tensor_type(round.prepared(item), output).expect("it is a tensor");
         let first_unlike = |element, shape: Shape| {
@@ -89,7 +99,17 @@ impl<'d> Home<'d> {
                 let done = (0..round.range.start).map(|item| all.view().picture(item).to_tensor());
                 *self = Self::Apart(done.collect::<Result<_, _>>()?);
             }
+            Self::DeviceStacked(all) if first_unlike(all.element(), all.shape()).is_some() => {
+                *self = Self::DeviceApart(
+                    (0..round.range.start)
+                        .map(|item| all.picture(item))
+                        .collect(),
+                );
+            }
             _ => {}
+        }
+        if let Self::DeviceApart(tensors) = self {
+            tensors.extend(site.new_tensors(round.range.clone().map(type_of))?);
         }
         if let Self::Apart(tensors) = self {
             for (element, shape) in round.range.clone().map(type_of) {
@@ -104,7 +124,26 @@ impl<'d> Home<'d> {
 
     /// The memory of each of these items, if this is a tensor.
     pub fn views(&mut self, items: Range<usize>) -> Option<Vec<ViewMut<'_>>> {
+        fn pictures(all: View<'_>, items: Range<usize>) -> Option<Vec<ViewMut<'_>>> {
+            Some(
+                items
+                    .map(|item| ViewMut::of_device(all.picture(item)))
+                    .collect(),
+            )
+        }
         let (element, shape, strides, bytes) = match self {
+            Self::Lent(all) if all.on_device().is_some() => {
+                return pictures(all.on_device()?, items);
+            }
+            Self::DeviceStacked(all) => return pictures(all.view(), items),
+            Self::DeviceApart(each) => {
+                return Some(
+                    each[items]
+                        .iter()
+                        .map(|it| ViewMut::of_device(it.view()))
+                        .collect(),
+                );
+            }
             Self::Lent(all) => (all.element(), all.shape(), all.strides(), all.bytes_mut()),
             Self::Stacked(all) => {
                 let strides = all.view().strides();
@@ -128,7 +167,7 @@ impl<'d> Home<'d> {
         match self {
             Self::List(list) => Some(list),
             Self::LentList(list) => Some(list),
-            Self::Lent(_) | Self::Stacked(_) | Self::Apart(_) => None,
+            _ => None,
         }
     }
 
@@ -137,6 +176,8 @@ impl<'d> Home<'d> {
         match self {
             Self::Stacked(tensor) => Some(Output::Tensor(tensor)),
             Self::Apart(tensors) => Some(Output::Tensors(tensors)),
+            Self::DeviceStacked(tensor) => Some(Output::DeviceTensor(tensor)),
+            Self::DeviceApart(tensors) => Some(Output::DeviceTensors(tensors)),
             Self::List(list) => Some(Output::List(list)),
             Self::Lent(_) | Self::LentList(_) => None,
         }

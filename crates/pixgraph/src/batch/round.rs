@@ -36,7 +36,7 @@ impl<'c> Round<'c> {
         opened: &Opened,
         budget: &Budget,
     ) -> Result<Self, Error> {
-        let most_bindings = match opened.is_opencl() {
+        let most_bindings = match opened.is_gpu() {
             true => MOST_BINDINGS,
             false => MOST_BINDINGS.min(BINDINGS_PER_THREAD * items.pipeline.thread_count()),
         };

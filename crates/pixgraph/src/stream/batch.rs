@@ -45,6 +45,9 @@ pub(super) fn split(batch: Outputs, count: usize, pool: &Pool) -> Result<Vec<Out
                 .map(|n| picture(&all, n, pool).map(Output::Tensor))
                 .collect(),
             Output::Tensors(each) => Ok(each.into_iter().map(Output::Tensor).collect()),
+            Output::DeviceTensor(_) | Output::DeviceTensors(_) => {
+                unreachable!("a stream's frames are on the host")
+            }
             Output::List(all) => (0..count)
                 .map(|n| all.picture(n).map(Output::List))
                 .map(|list| Ok(list.map_err(|stop| DeviceError::stopped("cpu", stop))?))

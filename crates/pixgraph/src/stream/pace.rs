@@ -53,7 +53,7 @@ impl Pace {
     /// Sets the pace for frames like this one.
     pub fn learn(&mut self, prepared: &Prepared, inputs: &[FrameView<'_>]) {
         let (opened, bytes) = (&prepared.opened, frame_bytes(prepared, inputs));
-        let (gpu, has_state) = (opened.is_opencl(), prepared.has_state());
+        let (gpu, has_state) = (opened.is_gpu(), prepared.has_state());
         if gpu && self.device != opened.device {
             (self.pool, self.device) = (pool_of(opened), opened.device);
         }

@@ -23,6 +23,7 @@ use crate::{
     destination::Destination,
     lock,
     prepared::{Few, Prepared, Signature},
+    site::Site,
 };
 
 /// One frame each to upload, compute and download, and one to fill the gaps between them.
@@ -51,7 +52,7 @@ pub(super) struct Runner {
 impl Runner {
     pub fn new(pipeline: &Pipeline, fixed: Fixed) -> Self {
         let (opened, threads) = (pipeline.opened(), pipeline.thread_count());
-        let threads = if opened.is_opencl() {
+        let threads = if opened.is_gpu() {
             threads.max(GPU_THREADS)
         } else {
             threads
@@ -214,6 +215,7 @@ impl Runner {
             inputs.collect(),
             params,
             self.fixed.wanted.clone(),
+            Site::default(),
         )?;
         let mut destinations: Vec<_> = items.wanted.iter().map(|_| Destination::New).collect();
         let batch = Batch::new(&items, opened, self.interrupt(), profile);
@@ -240,6 +242,7 @@ impl Runner {
             inputs: inputs.iter().map(FrameView::spec).collect(),
             params: self.fixed.params.clone(),
             wanted: self.fixed.wanted.clone(),
+            gpu: None,
         };
         self.pipeline.prepare(&signature, None, profile)
     }

@@ -1,4 +1,4 @@
-"""Image pipelines that run fused on the CPU or any OpenCL GPU, with the same bytes on each.
+"""Image pipelines that run fused on the CPU or a GPU, with the same bytes on each.
 
 >>> import numpy as np, pixgraph
 >>> graph = pixgraph.Graph()
@@ -15,6 +15,7 @@ from ._files import read_image, write_image
 from ._graph import Graph
 from ._inputs import Picture, Yuv
 from ._native import VERSION as _VERSION
+from ._native import DeviceArray, DeviceList
 from ._nodes import Node
 from ._pipeline import Pipeline, Stream, load, loads
 from ._reports import Benchmark, DeviceInfo, Explanation, Profile, ProfileRow, devices
@@ -22,8 +23,10 @@ from ._reports import Benchmark, DeviceInfo, Explanation, Profile, ProfileRow, d
 __version__: str = _VERSION
 __all__ = [
     "Benchmark",
+    "DeviceArray",
     "DeviceError",
     "DeviceInfo",
+    "DeviceList",
     "Error",
     "Explanation",
     "FileError",

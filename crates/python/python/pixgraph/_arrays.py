@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._devices import is_on_gpu
 from ._errors import InputError
 from ._pillow import is_pillow, pillow_array
 
@@ -45,6 +46,11 @@ def as_array(value: Any, what: str) -> NDArray[Any]:
         array = _of_protocol(value, what)
     element_name(array.dtype, what)
     return array
+
+
+def as_samples(value: Any, what: str) -> object:
+    """`as_array`, but a tensor on a GPU stays as it is."""
+    return value if is_on_gpu(value) else as_array(value, what)
 
 
 def _of_protocol(value: Any, what: str) -> NDArray[Any]:

@@ -5,10 +5,9 @@ from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import as_array, encoded
+from ._arrays import as_samples, encoded
 from ._errors import InputError
 from ._pillow import is_pillow, pillow_input
 
@@ -42,19 +41,19 @@ class Yuv:
 
 
 def native_input(name: str, value: Any) -> object:
-    """The extension calls this for all data but a numpy array that it can take as it is."""
+    """The extension calls this for all data but the arrays that it can take as they are."""
     what = f"the input `{name}`"
     if isinstance(value, str | PathLike):
         return ("file", value)
     if isinstance(value, Yuv):
-        planes = [as_array(plane, what) for plane in value.planes]
+        planes = [as_samples(plane, what) for plane in value.planes]
         return ("yuv", planes, (value.layout, value.matrix, value.range))
     if (content := encoded(value)) is not None:
         return ("bytes", content)
     samples = value.samples if isinstance(value, Picture) else value
     if is_pillow(samples):
         return pillow_input(samples)
-    array = as_array(samples, what)
+    array = as_samples(samples, what)
     return ("picture", array) if isinstance(value, Picture) else array
 
 
@@ -72,7 +71,7 @@ def merged(names: Sequence[str], positional: Any, named: dict[str, Any]) -> dict
     if positional is None:
         return named
     # A small call would spend a tenth of its time on the general case.
-    if type(positional) is np.ndarray and len(names) == 1 and not named:
+    if len(names) == 1 and not named and hasattr(positional, "__dlpack__"):
         return {names[0]: positional}
     first = by_name("input", names, positional)
     for name in first.keys() & named.keys():

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 import numpy as np
 
 from . import _native
-from ._arrays import as_array
+from ._arrays import as_samples
 from ._environment import restore_driver_list
 from ._errors import GraphError, InputError
 from ._graph import Graph, Limits
@@ -34,7 +34,8 @@ class Pipeline:
 
     Args:
         graph: It is copied, so later changes to it do not reach the pipeline.
-        device: `auto`, `cpu`, `opencl`, `opencl:N` or `reference`. Each gives the same bytes.
+        device: `auto`, `cpu`, `opencl`, `opencl:N`, `cuda`, `cuda:N` or `reference`. Each gives
+            the same bytes. With `auto`, a call with a tensor on a GPU runs there.
         threads: The CPU threads of one run. The default, 0, is one for each core.
         fuse: With False, each node runs alone, so that a profile shows it apart.
         expected_runs: How many runs `auto` may spread a GPU's start-up over. The default is 1.
@@ -75,9 +76,13 @@ class Pipeline:
         items may differ in size. Item `k` is `results[name][k]`. Images of one size and type come as
         one array, and others as a Python list.
 
+        If an input is a tensor on a CUDA device, the results stay there, as a `DeviceArray` or a
+        `DeviceList`. The work goes on the current stream of PyTorch or CuPy, and the call does not
+        wait for it, unless the length of a list must be known.
+
         Args:
             inputs: A mapping of names to data, or the data of the only input. Keywords do too.
-                Data is an array of the axes (H,W), (H,W,C) or (N,H,W,C), a tensor on the CPU, a
+                Data is an array of the axes (H,W), (H,W,C) or (N,H,W,C), a DLPack tensor, a
                 Pillow image, a `Picture`, a `Yuv` frame or the path of a file. It is not copied,
                 so no other thread may change it during the run.
             params: Values that replace the defaults of parameters. A sequence or an array with one
@@ -180,6 +185,13 @@ class Pipeline:
         call = request(merged(self._inputs, inputs, named), params, outputs)
         return Benchmark(*self._native.benchmark(call, timedelta(seconds=1)))
 
+    def release_memory(self) -> None:
+        """Give the driver back the memory that is pooled on its GPU, as `torch.cuda.empty_cache` does.
+
+        It first waits for unfinished calls, and lets go of the tensors that they were lent.
+        """
+        self._native.release_memory()
+
     def _repr_svg_(self) -> str:
         return self.graph.to_svg()
 
@@ -204,7 +216,7 @@ def _restored(text: str, limits: Any, device: str, options: Any) -> Pipeline:
 
 def _writable(name: str, array: Any) -> Any:
     if isinstance(array, np.ndarray) or hasattr(array, "__dlpack__"):
-        return as_array(array, f"the array for the output `{name}`")
+        return as_samples(array, f"the array for the output `{name}`")
     raise InputError(f"`out` has a {type(array).__name__} for `{name}`, but takes only arrays")
 
 

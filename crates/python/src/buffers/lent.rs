@@ -1,6 +1,6 @@
 //! Python's arrays as inputs.
 
-use std::{ops::Range, slice};
+use std::{fmt::Display, ops::Range, slice};
 
 use pixgraph::{Element, Shape, TensorError, View};
 use pyo3::{
@@ -56,6 +56,15 @@ pub(super) fn addresses(buffer: &PyUntypedBuffer) -> Result<Range<usize>, Tensor
     Ok(first.wrapping_add_signed(reach.start)..first.wrapping_add_signed(reach.end))
 }
 
+/// The error for an array of these axes that cannot be an input.
+pub fn shape_error(what: &str, dims: &[usize], cause: &dyn Display) -> PyErr {
+    let hint = match *dims {
+        [.., 1..=4, _, last] if last > 4 => "; if its channels come first, move them last",
+        _ => "",
+    };
+    InputError::new_err(format!("{what} has the shape {dims:?}: {cause}{hint}"))
+}
+
 impl Lent {
     /// An array with the axes (H,W), (H,W,C) or (N,H,W,C). Messages call it `what`.
     pub fn new(array: &Bound<'_, PyAny>, what: &dyn Fn() -> String) -> PyResult<Self> {
@@ -63,11 +72,7 @@ impl Lent {
         let buffer = PyUntypedBuffer::get(array).map_err(|_| TensorError::Rank(0));
         buffer.and_then(Self::checked).map_err(|cause| {
             let dims = PyUntypedBuffer::get(array).map_or(Vec::new(), |it| it.shape().to_vec());
-            let hint = match dims[..] {
-                [.., 1..=4, _, last] if last > 4 => "; if its channels come first, move them last",
-                _ => "",
-            };
-            InputError::new_err(format!("{} has the shape {dims:?}: {cause}{hint}", what()))
+            shape_error(&what(), &dims, &cause)
         })
     }
 

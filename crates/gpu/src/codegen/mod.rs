@@ -1,0 +1,114 @@
+//! Prints a fused group as one kernel.
+//!
+//! A work item computes a block of pixels in straight-line code. Each stage is evaluated on demand at
+//! symbolic coordinates, and equal values are shared, which gives a sliding window in registers. The
+//! block comes twice: with every border rule for the edges, and with none for the interior.
+//!
+//! The text depends on no size and no parameter: those are arguments, which a [`Recipe`] works out.
+
+mod arithmetic;
+mod block;
+mod borders;
+mod coords;
+mod dag;
+mod dialect;
+mod grid;
+mod group;
+mod interior;
+mod memory;
+mod operation;
+mod packed;
+mod print;
+mod recipe;
+mod signature;
+mod spell;
+mod sums;
+mod taps;
+mod uniform_sums;
+
+use pixgraph_scheduler::{Guards, Plan, Step};
+
+use crate::cost;
+pub(crate) use borders::MAX_REACH;
+pub(crate) use coords::scaled_step;
+pub use dialect::{Dialect, Style};
+use grid::Tiling;
+use group::Group;
+pub(crate) use packed::suits_pairs;
+pub(crate) use recipe::{Launch, Recipe};
+use signature::Signature;
+pub(crate) use signature::most_buffers;
+
+/// The text of a kernel, from its parameters on. Equal groups have equal text.
+pub(crate) struct Function {
+    pub text: String,
+    /// The nodes that it computes, for messages only.
+    pub nodes: String,
+}
+
+impl Function {
+    pub fn named(&self, name: &str) -> String {
+        format!("\nkernel void {name}{}", self.text)
+    }
+}
+
+/// Whom a kernel works for. The forms differ only in how a work item finds its numbers.
+#[derive(Clone, Copy)]
+pub(crate) enum Form {
+    /// One plan. The numbers are arguments, which cost no registers and no loads.
+    Plan,
+    /// A batch of unlike items. The numbers are in a record for each item.
+    Items,
+}
+
+pub(crate) struct Generated {
+    /// One for each [`Form`].
+    functions: [Function; 2],
+    pub recipe: Recipe,
+}
+
+impl Generated {
+    pub fn function(&self, form: Form) -> &Function {
+        &self.functions[form as usize]
+    }
+}
+
+/// The nodes of a step, for a message.
+pub(crate) fn node_list(plan: &Plan, step: &Step) -> String {
+    format!("`{}`", plan.node_names(step).join("`, `"))
+}
+
+/// The kernel of a step that is a group.
+pub(crate) fn generate(plan: &Plan, step: &Step, dialect: &Dialect, guards: &Guards) -> Generated {
+    let group = Group::new(plan, plan.computes(step), dialect, guards);
+    let block = match dialect.style {
+        Style::Compact => [1, 1],
+        Style::Blocked | Style::Packed => {
+            cost::best_block(group.program, group.stages, &group.stored)
+        }
+    };
+    let (tiling, mut signature) = (
+        Tiling::new(&group, block, dialect.style),
+        Signature::new(&group),
+    );
+    let body = tiling.body(&group, dialect.style, &mut signature);
+    let parameters = signature.finish();
+    let most_arguments = parameters.most_arguments(dialect.argument_bytes);
+    let headers = [
+        parameters.header_for_plan(most_arguments),
+        parameters.header_for_items(),
+    ];
+    Generated {
+        functions: headers.map(|header| Function {
+            text: format!("{header}{body}}}\n"),
+            nodes: node_list(plan, step),
+        }),
+        recipe: Recipe {
+            planes: parameters.planes(),
+            most_arguments,
+            words: parameters.words,
+            tiling,
+            gathered: group.gathered(),
+        },
+    }
+}

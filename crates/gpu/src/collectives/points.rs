@@ -1,0 +1,218 @@
+//! Lists of points.
+
+use pixgraph_ir::{
+    Extent,
+    collective::{Grid, Level, PointKeys, Selection},
+};
+
+use super::{Collector, Target, chunks, list::DeviceList, sort::Keys, starts::Starts};
+use crate::{
+    fault::Result,
+    run::{Arg, DevicePlane, GROUP_ITEMS, Kernels, Work, kernel_file},
+};
+
+/// The `SPAN` of `points.cl`.
+const SPAN: usize = 256;
+/// The size of the `Point` of `join.cl`.
+const POINT_BYTES: usize = 32;
+
+/// The points of one plane.
+struct Search<'a> {
+    plane: &'a DevicePlane,
+    finding: Kernels,
+    choosing: Kernels,
+    /// The last arguments of each kernel that makes or reads keys: `sign` and `column_bits`.
+    order: [Arg<'static>; 2],
+}
+
+impl Collector<'_> {
+    pub(super) fn points(
+        &mut self,
+        plane: &DevicePlane,
+        selection: &Selection,
+        target: Target,
+    ) -> Result<DeviceList> {
+        let element = plane.layout.element;
+        let order = PointKeys::new(plane.extent, element);
+        let search = Search {
+            plane,
+            finding: Kernels::reading(
+                kernel_file!("points.cl" after "chunks.cl", "lists.cl"),
+                element,
+            ),
+            choosing: Kernels::of_kind(
+                kernel_file!("selection.cl" after "lists.cl"),
+                element.is_float(),
+            ),
+            order: [order.order.sign, order.column_bits].map(Arg::U32),
+        };
+        let early_grid = selection.early_grid();
+        let mut keys = match early_grid {
+            Some(grid) => self.best_of_cells(&search, grid)?,
+            None => self.all_points(&search, target)?,
+        };
+        self.sort(&mut keys)?;
+        let has_rules = selection.spaces_out() || selection.grid.is_some();
+        let starts = match (early_grid, selection.limit) {
+            (None, _) if has_rules => self.choose(&search, &keys, selection)?,
+            (None, None) => keys.starts.clone(),
+            (_, limit) => self.starts_of_kept(&keys, limit)?,
+        };
+        let (work, list) = (
+            Work::Items(1, starts.capacity),
+            self.new_list(target, starts)?,
+        );
+        let args = [&keys.args()[..], &list.args(), &search.order];
+        search
+            .choosing
+            .launch(self.run, "write_points", work, &args)?;
+        Ok(list)
+    }
+
+    /// A key for each point that each cell may keep, which is `NONE` where it has too few.
+    fn best_of_cells(&self, search: &Search<'_>, grid: Grid) -> Result<Keys> {
+        let cells = grid.cells(search.plane.extent).area();
+        let keys = self.keys(self.even_starts(cells * grid.per_cell)?)?;
+        let [side, per_cell] = [grid.cell, grid.per_cell].map(|n| Arg::U32(n as u32));
+        let args = [
+            Arg::Plane(search.plane),
+            Arg::Buffer(&keys.buffer),
+            side,
+            per_cell,
+        ];
+        let work = Work::Groups(self.pictures, cells, 64);
+        search
+            .finding
+            .launch(self.run, "best_of_cells", work, &[&args, &search.order])?;
+        Ok(keys)
+    }
+
+    fn all_points(&mut self, search: &Search<'_>, target: Target) -> Result<Keys> {
+        let (run, pictures, spans) = (self.run, self.pictures, chunks(search.plane).div_ceil(SPAN));
+        let (counts, totals) = (
+            run.temporary(4 * spans * pictures)?,
+            run.temporary(4 * pictures)?,
+        );
+        let work = || Work::Groups(pictures, spans, SPAN);
+        let counting = [Arg::Plane(search.plane), Arg::Buffer(&counts)];
+        search
+            .finding
+            .launch(run, "count_points", work(), &[&counting])?;
+        let summing = [
+            Arg::Buffer(&counts),
+            Arg::U32(spans as u32),
+            Arg::Buffer(&totals),
+        ];
+        search.finding.launch(
+            run,
+            "sum_counts",
+            Work::Groups(pictures, 1, SPAN),
+            &[&summing],
+        )?;
+        let starts = self.unbounded_starts(&totals, target.id)?;
+        let keys = self.keys(starts)?;
+        let args = [
+            &counting[..],
+            &keys.starts.args(),
+            &[Arg::Buffer(&keys.buffer)],
+            &search.order,
+        ];
+        search.finding.launch(run, "list_points", work(), &args)?;
+        Ok(keys)
+    }
+
+    /// Moves the keys that the rules keep to the front of each picture's, and gives the starts of their list.
+    fn choose(&self, search: &Search<'_>, keys: &Keys, selection: &Selection) -> Result<Starts> {
+        let (run, extent @ Extent { width, height }) = (self.run, search.plane.extent);
+        let distance = if selection.spaces_out() {
+            selection.min_distance
+        } else {
+            0.0
+        };
+        let covered_words = if distance > 0.0 {
+            extent.area().div_ceil(32)
+        } else {
+            0
+        };
+        let cells = selection.grid.map_or(0, |grid| grid.cells(extent).area());
+        let (covered, in_cells) = (
+            run.zeros(4 * covered_words * self.pictures)?,
+            run.zeros(4 * cells * self.pictures)?,
+        );
+        let counts = run.temporary(4 * self.pictures)?;
+        let most = keys
+            .starts
+            .longest
+            .min(selection.limit.unwrap_or(usize::MAX));
+        let word = |n: usize| Arg::U32(n.try_into().unwrap_or(u32::MAX));
+        let (side, per_cell) = selection
+            .grid
+            .map_or((0, 0), |grid| (grid.cell, grid.per_cell));
+        let args = [
+            &keys.args()[..],
+            &[
+                Arg::Buffer(&counts),
+                word(most),
+                word(width),
+                word(height),
+                search.order[1],
+            ],
+            &[
+                Arg::Buffer(&covered),
+                Arg::U64((distance * distance).ceil() as u64),
+                word(width.min(distance as usize)),
+            ],
+            &[Arg::Buffer(&in_cells), word(side), word(per_cell)],
+        ];
+        search.choosing.launch(
+            run,
+            "choose",
+            Work::Groups(self.pictures, 1, GROUP_ITEMS),
+            &args,
+        )?;
+        self.bounded_starts(&counts, most, keys.starts.capacity)
+    }
+
+    pub(super) fn join_levels(
+        &self,
+        levels: &[Level],
+        limit: Option<usize>,
+        target: Target,
+    ) -> Result<DeviceList> {
+        let (run, lists) = (
+            self.run,
+            levels.iter().map(|level| self.earlier(level.points)),
+        );
+        let file = kernel_file!("join.cl" after "lists.cl", "doubles.cl");
+        let kernels = Kernels::of_kind(file, self.earlier(levels[0].points).is_float(2));
+        let total: usize = lists.clone().map(|list| list.starts.capacity).sum();
+        let all = run.temporary(POINT_BYTES * total)?;
+        let table = run.temporary(4 * (self.pictures + 1) * levels.len())?;
+        let (all, table, mut first) = (Arg::Buffer(&all), Arg::Buffer(&table), 0);
+        for ((number, level), list) in (0..).zip(levels).zip(lists.clone()) {
+            let ratio = level.ratio.map(|ratio| Arg::U64(ratio.to_bits()));
+            let args = [
+                &list.args()[..],
+                &ratio,
+                &[all, Arg::U32(first as u32), table, Arg::U32(number)],
+            ];
+            let work = Work::Items(1, list.starts.capacity.max(self.pictures + 1));
+            kernels.launch(run, "gather_level", work, &args)?;
+            first += list.starts.capacity;
+        }
+        let counts = run.temporary(4 * self.pictures)?;
+        let [levels, pictures] = [levels.len(), self.pictures].map(|n| Arg::U32(n as u32));
+        let args = [table, levels, pictures, Arg::Buffer(&counts)];
+        kernels.launch(run, "count_levels", Work::Items(1, self.pictures), &[&args])?;
+        let most =
+            (lists.map(|list| list.starts.longest).sum::<usize>()).min(limit.unwrap_or(usize::MAX));
+        let list = self.new_list(target, self.bounded_starts(&counts, most, total)?)?;
+        kernels.launch(
+            run,
+            "join_levels",
+            Work::Items(1, total),
+            &[&[all, table, levels], &list.args()],
+        )?;
+        Ok(list)
+    }
+}

@@ -1,0 +1,162 @@
+//! What a driver says of a device, and what a device may lack.
+
+use std::{fmt, sync::Arc};
+
+use pixgraph_ir::Type;
+use pixgraph_scheduler::{Plan, Step};
+
+use crate::{
+    codegen::node_list,
+    driver::Driver,
+    fault::{Fault, Result},
+};
+
+/// The least that the full profile has. Every hand-written kernel fits it.
+const FULL_LOCAL_MEMORY_BYTES: u64 = 32 << 10;
+
+/// An interface to GPUs. It prints as the name of a device begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    /// That of any maker.
+    OpenCl,
+    /// NVIDIA's own.
+    Cuda,
+}
+
+impl Api {
+    /// Its name in a sentence.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::OpenCl => "OpenCL",
+            Self::Cuda => "CUDA",
+        }
+    }
+}
+
+impl fmt::Display for Api {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title().to_lowercase())
+    }
+}
+
+/// What a device is, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DeviceKind {
+    /// A graphics processor.
+    Gpu,
+    /// Any other card.
+    Accelerator,
+    /// A driver or a simulator that runs on the host's processor.
+    Cpu,
+}
+
+/// A device that pixgraph can use.
+#[derive(Clone)]
+pub struct DeviceInfo {
+    /// The way to it.
+    pub connector: Arc<dyn Driver>,
+    /// The interface of its driver.
+    pub api: Api,
+    /// Its number among the devices of that interface.
+    pub number: usize,
+    /// Its name.
+    pub name: String,
+    /// The name of its platform.
+    pub platform: String,
+    /// Who makes it.
+    pub vendor: String,
+    /// The version of its driver.
+    pub driver: String,
+    /// What it is.
+    pub kind: DeviceKind,
+    /// The size of its memory.
+    pub memory_bytes: u64,
+    /// Its cores or multiprocessors.
+    pub compute_units: u32,
+    /// Its highest clock rate.
+    pub clock_megahertz: u32,
+    /// Its maker's PCI id, or another number for the maker.
+    pub vendor_id: u32,
+    /// NVIDIA's compute capability, such as 90.
+    pub nvidia_generation: Option<u32>,
+    /// Whether its memory is the host's, as that of a GPU in the processor is.
+    pub shares_host_memory: bool,
+    /// The limits that kernels must fit.
+    pub capabilities: Capabilities,
+    /// Whether it keeps the smallest floats. If not, it cannot promise the same bytes for floats.
+    pub keeps_denormals: bool,
+}
+
+/// The limits of a device that kernels must fit.
+#[derive(Clone, Copy, Debug)]
+pub struct Capabilities {
+    /// Whether it has only the embedded profile.
+    pub is_embedded: bool,
+    /// Of all the arguments of a kernel: at least 1,024, or 256 in the embedded profile.
+    pub argument_bytes: usize,
+    /// At least 32 KiB, or 1 KiB in the embedded profile.
+    pub local_memory_bytes: u64,
+    /// The most columns and rows of work items in a work group. Either may be as low as 1.
+    pub group_sides: [usize; 2],
+    /// Whether floats are rounded to the nearest. If not, they are rounded towards zero.
+    pub rounds_to_nearest: bool,
+    /// Whether floats have infinities and NaNs.
+    pub has_infinities: bool,
+    /// Whether it has atomic functions on 32-bit integers, in global and local memory.
+    pub has_atomics: bool,
+    /// Whether it has F64 arithmetic.
+    pub has_doubles: bool,
+    /// Whether its F32 division and square root are correctly rounded.
+    pub divides_exactly: bool,
+    /// The size of its largest buffer.
+    pub max_buffer_bytes: u64,
+}
+
+impl Capabilities {
+    /// Whether it can run every hand-written kernel. Those are built during a run, which is too late for
+    /// `auto` to change its mind.
+    pub fn runs_all_collectives(&self) -> bool {
+        self.has_atomics && self.local_memory_bytes >= FULL_LOCAL_MEMORY_BYTES
+    }
+}
+
+/// Refuses a plan with floats that could have other bytes on this device than on the rest.
+pub(crate) fn check_floats(device: &DeviceInfo, may_flush: bool, plan: &Plan) -> Result<()> {
+    const ALLOW: &str = "allow flushed denormals, or use another device";
+    let can = &device.capabilities;
+    let (fault, cure) = if !can.rounds_to_nearest {
+        ("rounds floats towards zero", "use another device")
+    } else if !can.has_infinities {
+        ("has no infinities or NaNs", "use another device")
+    } else if !may_flush && !device.keeps_denormals {
+        ("flushes the smallest floats to zero", ALLOW)
+    } else if !may_flush && can.is_embedded {
+        (
+            "has OpenCL's embedded profile, which may flush the smallest F16 values and drop the sign of a zero",
+            ALLOW,
+        )
+    } else {
+        return Ok(());
+    };
+    let planes = &plan.program().planes;
+    let uses_floats = |step: &&Step| {
+        let mut bodies = plan
+            .computes(step)
+            .iter()
+            .filter_map(|&plane| planes[plane].body());
+        bodies.any(|body| body.types.values().contains(&Type::Float))
+            || plan
+                .reads(step)
+                .iter()
+                .any(|&plane| planes[plane].ty == Type::Float)
+    };
+    plan.steps()
+        .iter()
+        .find(uses_floats)
+        .map_or(Ok(()), |step| {
+            let nodes = node_list(plan, step);
+            Err(Fault::Refused(format!(
+                "it {fault}, so {nodes} could give other bytes than other devices do; {cure}"
+            )))
+        })
+}

@@ -1,0 +1,147 @@
+//! Device buffers that are used again and again, within a budget.
+//!
+//! Drivers allocate lazily, and some abort when they run out, so the budget is kept here.
+
+use std::sync::{Arc, Mutex};
+
+use super::{
+    Buffer, User,
+    idle::{Idle, size_class},
+};
+use crate::{
+    driver::{Allocation, Claim, Context, Queue},
+    fault::{Fault, Result},
+    lock,
+};
+
+/// Each queue that is at work needs buffers of its own. Past so many, they share by waiting.
+const MOST_QUEUES: usize = 16;
+/// Taking a buffer from a caller's queue waits for the device, which so few bytes are not worth.
+const LEAST_WAITED_BYTES: usize = 16 << 20;
+
+pub(super) type Shelf = Arc<Mutex<Idle<(Allocation, User)>>>;
+
+/// The buffers of one context.
+pub(crate) struct Pool {
+    shelf: Shelf,
+    /// It clears new buffers.
+    queue: Box<dyn Queue>,
+    claim: &'static Claim,
+    pub budget_bytes: usize,
+    max_buffer_bytes: usize,
+}
+
+impl Pool {
+    pub fn new(
+        context: &dyn Context,
+        claim: &'static Claim,
+        budget_bytes: usize,
+        max_buffer_bytes: usize,
+    ) -> Result<Self> {
+        Ok(Self {
+            shelf: Shelf::default(),
+            queue: context.new_queue(false)?,
+            claim,
+            budget_bytes,
+            max_buffer_bytes: max_buffer_bytes / 4 * 4,
+        })
+    }
+
+    /// What a buffer of `bytes` takes of the budget, if the device allows one so large.
+    pub fn cost_of(&self, bytes: usize) -> Option<usize> {
+        let class = size_class(bytes).min(self.max_buffer_bytes);
+        (bytes <= class).then_some(class)
+    }
+
+    /// A buffer of at least `bytes`, with any contents, which `user` may drop before its commands have ended.
+    pub fn take(&self, bytes: usize, context: &dyn Context, user: &User) -> Result<Buffer> {
+        let len = self.cost_of(bytes).ok_or_else(|| {
+            let most = self.max_buffer_bytes;
+            Fault::Memory(format!(
+                "a buffer of {bytes} bytes is needed, and its largest is {most}"
+            ))
+        })?;
+        let mut idle = lock(&self.shelf);
+        let (lent, budget) = (idle.lent_bytes, self.budget_bytes);
+        if len > budget - lent {
+            return Err(Fault::Memory(format!(
+                "{len} more bytes are needed, with {lent} of its {budget} in use"
+            )));
+        }
+        idle.lend(len);
+        let found = self.reuse(&mut idle, len, context, user);
+        drop(idle);
+        let memory = found.and_then(|found| found.map_or_else(|| self.allocate(len, context), Ok));
+        let memory = memory.inspect_err(|_| lock(&self.shelf).give(len, None))?;
+        Ok(Buffer::new(
+            memory,
+            Some((self.shelf.clone(), self.claim)),
+            user.clone(),
+        ))
+    }
+
+    /// Finds an idle buffer for a loan that has been booked, or else makes room for a new one.
+    fn reuse(
+        &self,
+        idle: &mut Idle<(Allocation, User)>,
+        len: usize,
+        context: &dyn Context,
+        user: &User,
+    ) -> Result<Option<Allocation>> {
+        let is_free = |(_, last): &(Allocation, User)| last.precedes(user);
+        if let Some((memory, _)) = idle.take(len, is_free) {
+            return Ok(Some(memory));
+        }
+        let allowance = allowance(idle, user).min(self.budget_bytes);
+        let is_callers = |(size, (_, last)): &(usize, (_, User))| *size == len && last.is_caller();
+        if idle.held_bytes() > allowance && idle.items.iter().any(is_callers) {
+            context.finish_borrowed_queues()?;
+            let users = idle.items.iter_mut().map(|(_, (_, last))| last);
+            users
+                .filter(|last| last.is_caller())
+                .for_each(|last| *last = User::Nobody);
+            return Ok(idle.take(len, is_free).map(|(memory, _)| memory));
+        }
+        idle.shrink_to(allowance);
+        Ok(None)
+    }
+
+    fn allocate(&self, len: usize, context: &dyn Context) -> Result<Allocation> {
+        // Filling makes the driver allocate now, and gives defined values to padding that wide loads touch.
+        let filled = || {
+            let memory = context.allocate(len)?;
+            self.queue.fill(&memory, 0)?;
+            self.queue.finish().map(|()| memory)
+        };
+        // Other programs may hold memory that the budget counts on.
+        filled().or_else(|_| {
+            lock(&self.shelf).shrink_to(0);
+            filled()
+        })
+    }
+
+    /// The bytes that are allocated, whether lent or idle.
+    pub fn held_bytes(&self) -> usize {
+        lock(&self.shelf).held_bytes()
+    }
+
+    /// Frees every idle buffer.
+    pub fn clear(&self) {
+        lock(&self.shelf).clear();
+    }
+}
+
+/// The most that a pool should hold, where each queue that is at work has a share.
+fn allowance(idle: &Idle<(Allocation, User)>, user: &User) -> usize {
+    let mut queues = vec![user];
+    for (_, (_, last)) in &idle.items {
+        if queues.len() < MOST_QUEUES && !queues.iter().any(|known| last.precedes(known)) {
+            queues.push(last);
+        }
+    }
+    let least = match queues.iter().any(|queue| queue.is_caller()) {
+        true => LEAST_WAITED_BYTES,
+        false => 0,
+    };
+    idle.allowance().saturating_mul(queues.len()).max(least)
+}

@@ -1,0 +1,121 @@
+//! The kernels of a template: generated and built once, for every plan that it serves.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use pixgraph_ir::{IdVec, ListId, PlaneId};
+use pixgraph_scheduler::{Compiled, DeviceError, Executable, Guards, Home, Plan, Step};
+
+use crate::{
+    Gpu,
+    binding::Binding,
+    codegen::{self, Dialect, Form, Generated},
+    collectives::Guess,
+    driver::Kernel,
+    executable::DeviceExecutable,
+    fault::{Fault, Result},
+    lock,
+    session::Session,
+};
+
+/// For each step that is a group, its kernel.
+pub(crate) type Kernels = Arc<[Option<Arc<Kernel>>]>;
+
+/// Kernels, and the session that they live in.
+type Built = (Weak<Session>, Kernels);
+
+pub(crate) struct DeviceTemplate {
+    pub device: Arc<Gpu>,
+    /// For each step that is a group, its text and its recipe.
+    pub groups: Vec<Option<Generated>>,
+    /// The planes that some step reads from memory or writes to it, in order.
+    pub stored: Vec<(PlaneId, Home)>,
+    /// For each of those planes, its position in `stored`.
+    pub slots: IdVec<PlaneId, usize>,
+    /// For each list, how long it will be.
+    pub guesses: IdVec<ListId, Guess>,
+    /// The kernels of each [`Form`] that has been asked for.
+    built: [Mutex<Option<Built>>; 2],
+}
+
+impl DeviceTemplate {
+    /// Generates the kernels, and builds none yet.
+    pub fn new(device: Arc<Gpu>, plan: &Plan, guards: &Guards) -> Result<Self> {
+        let _span = tracing::info_span!("generate").entered();
+        let dialect = device.dialect();
+        let generate = |step: &Step| match step {
+            Step::Group(_) => {
+                fitting(codegen::generate(plan, step, dialect, guards), dialect).map(Some)
+            }
+            Step::Plane(_) | Step::List(_) => Ok(None),
+        };
+        let groups = plan.steps().iter().map(generate).collect::<Result<_>>()?;
+        let touched = |step| {
+            plan.reads(step)
+                .into_iter()
+                .chain(plan.computes(step).to_vec())
+        };
+        let mut stored: Vec<_> = (plan.steps().iter().flat_map(touched))
+            .map(|plane| (plane, plan.home(plane)))
+            .filter(|&(_, home)| home != Home::Fused)
+            .collect();
+        stored.sort_unstable_by_key(|&(plane, _)| plane);
+        stored.dedup();
+        let mut slots = plan.program().planes.map(|_| usize::MAX);
+        (stored.iter().enumerate()).for_each(|(slot, &(plane, _))| slots[plane] = slot);
+        Ok(Self {
+            device,
+            groups,
+            stored,
+            slots,
+            guesses: plan.program().lists.map(|_| Guess::default()),
+            built: Default::default(),
+        })
+    }
+
+    /// The kernels in one form. They are built at the first call, and again if the session was lost.
+    pub fn kernels(&self, session: &Arc<Session>, form: Form) -> Result<Kernels> {
+        let mut built = lock(&self.built[form as usize]);
+        if let Some((owner, kernels)) = &*built
+            && owner.as_ptr() == Arc::as_ptr(session)
+        {
+            return Ok(kernels.clone());
+        }
+        let functions = self
+            .groups
+            .iter()
+            .flatten()
+            .map(|group| group.function(form));
+        let functions: Vec<_> = functions.collect();
+        let mut found = (session.kernels.generated(&*session.context, &functions)?).into_iter();
+        let kernels = self
+            .groups
+            .iter()
+            .map(|group| group.as_ref().and_then(|_| found.next()));
+        let kernels: Kernels = kernels.collect();
+        *built = Some((Arc::downgrade(session), kernels.clone()));
+        Ok(kernels)
+    }
+}
+
+/// Refuses a kernel with more buffers than the device takes arguments for.
+fn fitting(group: Generated, dialect: &Dialect) -> Result<Generated> {
+    let (most, buffers) = (
+        codegen::most_buffers(dialect.argument_bytes),
+        group.recipe.planes.len(),
+    );
+    if buffers <= most {
+        return Ok(group);
+    }
+    Err(Fault::Refused(format!(
+        "its kernels take {} bytes of arguments, which is enough for {most} images, but {} reads and \
+         writes {buffers}; split that into smaller nodes, or use another device",
+        dialect.argument_bytes,
+        group.function(Form::Plan).nodes,
+    )))
+}
+
+impl Compiled for DeviceTemplate {
+    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
+        Ok(Box::new(DeviceExecutable::new(Binding::new(self, plan))))
+    }
+}
