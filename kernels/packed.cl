@@ -16,10 +16,13 @@ uint permute(uint low, uint high, uint order) {
     return result;
 }
 
+// NVIDIA's compiler would merge a plain shift into a conversion to float, and that one has a quarter of the speed.
 #if PTX
 #define BYTE(word, n) permute(word, 0, 0x4440 + n)
+#define HALF(word, n) permute(word, 0, 0x4410 + 0x22 * n)
 #else
 #define BYTE(word, n) ((word) >> 8 * n & 255)
+#define HALF(word, n) ((word) >> 16 * n & 65535)
 #endif
 
 // The four bytes of `high:low` from byte `first` on, which is at most 3.

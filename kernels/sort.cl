@@ -56,9 +56,17 @@ kernel void merge_runs(global const ulong *from, global ulong *to, STARTS(all), 
     const uint own = (item - first) / run, runs = (len - 1) / run + 1, begin = own / ways * ways;
     const ulong key = from[item];
     uint slot = item - (own - begin) * run;
-    for (uint other = begin; other < min(begin + ways, runs); other++) {
-        if (other == own) continue;
-        slot += count_before(from + first + other * run, min(run, len - other * run), key, other < own);
+    const uint end = min(begin + ways, runs);
+    if (run == 1) {
+        // No load waits for another here, as those of a search do.
+        for (uint other = begin; other < end; other++) {
+            slot += from[first + other] < key || (other < own && from[first + other] == key);
+        }
+    } else {
+        for (uint other = begin; other < end; other++) {
+            if (other == own) continue;
+            slot += count_before(from + first + other * run, min(run, len - other * run), key, other < own);
+        }
     }
     to[slot] = key;
 }

@@ -30,6 +30,7 @@ mod random;
 mod streams;
 mod subjects;
 mod threads;
+mod windows;
 
 /// Makes each check a test of the back end that `$open` gives.
 macro_rules! tests_of {
@@ -60,6 +61,7 @@ checks! {
         on_device::tensors_on_the_device_agree_with_any_strides,
         on_device::pipelines_chain_on_the_device,
         on_device::unlike_items_stay_on_the_device,
+        on_device::pictures_and_yuv_frames_convert_on_the_device,
     }
     operators::cases_give_the_results_worked_out_by_hand,
     operators::samples_agree_on_each_type,
@@ -81,6 +83,7 @@ checks! {
     collectives::sums_agree_across_bands,
     collectives::every_rule_of_selection_agrees,
     collectives::a_list_that_outgrows_the_one_before_is_whole_and_advances_the_state_once,
+    windows::chains_of_windows_agree,
     jobs::jobs_agree_and_find_nothing_in_a_blank,
     far::sides_of_70_000_agree,
     far::windows_of_hundreds_of_pixels_agree,

@@ -1,6 +1,9 @@
 //! Tensors that are on a GPU before a call, and stay there after it.
 
-use pixgraph::{DeviceTensor, Element, Graph, Output, Outputs, Pipeline, Shape, Tensor, View};
+use pixgraph::{
+    Chroma, DeviceTensor, Element, FrameView, Graph, Output, Outputs, Pipeline, Shape, Tensor,
+    View, YuvFormat, YuvMatrix, YuvRange,
+};
 use pixgraph_tests::{Workload, random_image};
 
 use crate::{
@@ -179,5 +182,37 @@ pub fn unlike_items_stay_on_the_device(subject: &Subject) {
                 .unwrap()
         };
         assert_eq!(found, photos.iter().map(alone).collect::<Vec<_>>());
+    }
+}
+
+pub fn pictures_and_yuv_frames_convert_on_the_device(subject: &Subject) {
+    let text =
+        r#"(inputs: {"a": Image(color: Rgb)}, nodes: {"out": Not(input: "a")}, outputs: ["out"])"#;
+    let graph = Graph::parse(text).unwrap();
+    let (pipeline, reference) = (
+        subject.forms(0)[0].pipeline(&graph),
+        Form::reference().pipeline(&graph),
+    );
+    let planes = [Shape::new(38, 10, 1), Shape::new(19, 5, 2)]
+        .map(|shape| random_image(3, Element::U8, shape, false));
+    let uploaded = planes
+        .each_ref()
+        .map(|plane| pipeline.upload(plane).unwrap());
+    let format = YuvFormat::new(Chroma::Nv12, YuvMatrix::Bt709, YuvRange::Limited);
+    let pairs = [
+        (
+            FrameView::picture(&planes[1]),
+            FrameView::picture_on_device(&uploaded[1]),
+        ),
+        (
+            FrameView::yuv(format, &planes.each_ref().map(Tensor::view)).unwrap(),
+            FrameView::yuv_on_device(format, &uploaded).unwrap(),
+        ),
+    ];
+    for (on_host, on_device) in pairs {
+        let expected = reference.call().input("a", on_host).run().unwrap();
+        let found = pipeline.call().input("a", on_device).run().unwrap();
+        let found = found.device_tensor("out").unwrap().download().unwrap();
+        assert_eq!(&found, expected.tensor("out").unwrap());
     }
 }

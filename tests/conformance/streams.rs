@@ -266,11 +266,13 @@ fn five_hundred_sizes_build_a_handful_of_kernels_and_five_hundred_more_build_non
                 )
             };
             let frames = sizes.map(|n| [Frame::picture(picture(n).unwrap())]);
+            // Frames that share a run use other kernels, which `kernel_counts` counts.
             assert_eq!(
                 pipeline
                     .call()
                     .stream()
                     .unwrap()
+                    .with_batch(1)
                     .run(frames)
                     .flatten()
                     .count(),

@@ -101,6 +101,16 @@ impl Subject {
             .ok()
     }
 
+    /// The chosen OpenCL device, with the kernels that NVIDIA's get.
+    pub fn packed() -> Option<Self> {
+        let device = open_device(Api::OpenCl, Some(Style::Packed)).map_err(pixgraph_tests::skip);
+        let (forms, cost) = (
+            Form::both("packed".into(), device.ok()?).into(),
+            Cost::Build,
+        );
+        Some(Self { forms, cost })
+    }
+
     /// It has no forms, but is given as many workloads as a GPU.
     pub fn unopened_gpu() -> Self {
         let (forms, cost) = (Vec::new(), Cost::Build);

@@ -3,7 +3,7 @@
 use std::{env, sync::Arc};
 
 use pixgraph_cpu::Reference;
-use pixgraph_gpu::{DeviceInfo, Gpu, Options, Style};
+use pixgraph_gpu::{Api, DeviceInfo, Gpu, Options, Style};
 use pixgraph_ir::{Element, List, Program, Scalar, Shape, Tensor};
 use pixgraph_scheduler::{
     Backend, Carried, DeviceError, Draft, Executable, Fusion, Job, Plan, Target, Template, schedule,
@@ -39,7 +39,7 @@ pub fn open(options: Options) -> Option<Arc<Gpu>> {
     let device = (info(0).and_then(|info| Gpu::open(info, options)))
         .map_err(skip)
         .ok()?;
-    if let Ok(platform) = env::var("PIXGRAPH_TEST_PLATFORM") {
+    if let (Ok(platform), Api::OpenCl) = (env::var("PIXGRAPH_TEST_PLATFORM"), device.info().api) {
         assert_eq!(device.info().platform, platform);
     }
     Some(device)

@@ -192,8 +192,8 @@ fn items_of_one_size_share_the_launches_of_a_collective() {
     };
     let alike = launches(&[9; 2]);
     assert_eq!(launches(&[9; 20]), alike);
-    // Finding points takes three launches.
-    assert_eq!(launches(&[9, 9, 5, 7, 7]), alike + 2 * 3);
+    // Counting, placing, listing, sorting and writing so few points takes six launches.
+    assert_eq!(launches(&[9, 9, 5, 7, 7]), alike + 2 * 6);
 }
 
 #[test]

@@ -172,6 +172,8 @@ fn a_state_follows_its_frames_from_queue_to_queue() {
 fn eight_threads_with_a_queue_each_keep_memory_level_and_it_can_be_released() {
     let Some(caller) = Caller::new() else { return };
     let (pipeline, first) = (inverter(), caller.tensor(0));
+    // Threads that began together would each make a plan.
+    pipeline.call().input("a", &first).run().unwrap();
     thread::scope(|scope| {
         for value in 0..8 {
             let (pipeline, queue, input) = (&pipeline, caller.queue(), caller.tensor(value));

@@ -44,18 +44,18 @@ impl Bench {
         let (engine, info) = Engine::open(&settings)?;
         let on_gpu = (info.as_ref()).is_some_and(|info| info.kind != DeviceKind::Cpu);
         let device = match info {
-            Some(info) => format!("{} (driver {})", info.name, info.driver),
+            Some(info) => format!("{} through {} {}", info.name, info.api, info.driver),
             None => format!("{} with {}", processor(), settings.isa()),
         };
         let batch = (settings.batch).map_or(if on_gpu { GPU_BATCH } else { 1 }, usize::from);
-        let opencl = engine.device != Device::Cpu;
+        let is_gpu = engine.device != Device::Cpu;
         ensure!(
-            opencl || batch == 1,
+            is_gpu || batch == 1,
             "the CPU's peers take one frame a run; drop --batch"
         );
         Ok(Self {
             machine: Machine {
-                opencl,
+                is_gpu,
                 device,
                 threads: settings.threads(),
                 batch,
@@ -70,7 +70,7 @@ impl Bench {
 
     /// Runs the suites, and prints the figures and the targets. A missed target is no error.
     pub fn run(&self) -> Result<()> {
-        let suites = suites::chosen(&self.settings.suites, self.machine.opencl)?;
+        let suites = suites::chosen(&self.settings.suites, self.machine.is_gpu)?;
         if cfg!(debug_assertions) {
             eprintln!("warning: this is a debug build, so its times mean nothing; use --release");
         }
@@ -99,7 +99,7 @@ impl Bench {
             "--only matches no workload of these suites"
         );
         writeln!(stdout(), "\n== targets")?;
-        for verdict in targets::judge(&rows, self.machine.opencl) {
+        for verdict in targets::judge(&rows, self.machine.is_gpu) {
             writeln!(stdout(), "{verdict}")?;
         }
         let faulty: Vec<_> = rows

@@ -20,9 +20,9 @@ pub struct Results {
 /// Where figures come from.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Machine {
-    /// Whether pixgraph ran through OpenCL.
-    pub opencl: bool,
-    /// The processor and instruction set, or the OpenCL device and driver.
+    /// Whether pixgraph ran through OpenCL or CUDA.
+    pub is_gpu: bool,
+    /// The processor and instruction set, or the GPU and its driver.
     pub device: String,
     /// The CPU threads of each entrant.
     pub threads: usize,
@@ -185,7 +185,7 @@ pub fn figure(value: f64) -> String {
 
 impl fmt::Display for Machine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.opencl, self.threads) {
+        match (self.is_gpu, self.threads) {
             (true, _) => write!(f, "{}, a batch of {}", self.device, self.batch),
             (false, 1) => write!(f, "{}, 1 thread", self.device),
             (false, threads) => write!(f, "{}, {threads} threads", self.device),

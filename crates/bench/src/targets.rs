@@ -53,12 +53,12 @@ struct Judge<'a> {
 }
 
 /// A verdict on each target that these rows bear on.
-pub fn judge(rows: &[Row], opencl: bool) -> Vec<Verdict> {
+pub fn judge(rows: &[Row], is_gpu: bool) -> Vec<Verdict> {
     let mut judge = Judge {
         rows,
         verdicts: Vec::new(),
     };
-    match opencl {
+    match is_gpu {
         false => judge.cpu(),
         true => judge.gpu(),
     }
@@ -172,6 +172,10 @@ impl Judge<'_> {
             &[FLOOR],
             0.6,
         );
+        let what = "each chain of windows: speed over the floor's";
+        self.lead(what, "windows", ALL, &[FLOOR], 0.6);
+        let what = "each workload on CUDA: speed over OpenCL's";
+        self.lead(what, "drivers", ALL, &["opencl"], 0.9);
         for job in ["peaks", "harris", "detector-input"] {
             let what = format!("`{job}`: speed over the best of NPP and `torch.compile`");
             self.lead(&what, "jobs", &[job], &["npp", "torch"], 2.0);
@@ -202,7 +206,7 @@ impl Judge<'_> {
         });
         self.worst("kernels built by a cached run", AtMost(0.0), built);
         let losses = self.figures("auto", ALL, |row| {
-            Some(row.lead_over(&["cpu", "opencl"])?.recip())
+            Some(row.lead_over(&["cpu", "gpu"])?.recip())
         });
         self.worst(
             "`auto`: time over the quicker device's",

@@ -17,7 +17,7 @@ use crate::{
     primary::{CLAIM, check, describe},
 };
 
-const NO_DRIVER: &str = "CUDA is not installed: install NVIDIA's driver, of version 525 or later, or use the \
+const NO_DRIVER: &str = "CUDA needs NVIDIA's driver, which is not installed: install version 525 or later, or use the \
     device `opencl` or `cpu`";
 /// CUDA 12.0, which came with driver 525.
 const LEAST_VERSION: i32 = 12_000;

@@ -6,7 +6,7 @@
 use std::{
     env,
     ffi::{CStr, CString, c_char, c_int},
-    mem::ManuallyDrop,
+    mem::{self, ManuallyDrop},
     path::PathBuf,
     ptr,
     sync::Mutex,
@@ -101,7 +101,7 @@ impl Nvrtc {
         // SAFETY: loading NVRTC runs only its own set-up, and it is never unloaded. Each function has the type of
         // `nvrtc.h`, and is given room for all that it writes.
         unsafe {
-            let library = ManuallyDrop::new(Library::new(path).ok()?);
+            let library = ManuallyDrop::new(Library::new(&path).ok()?);
             macro_rules! function {
                 ($name:expr) => {
                     *library.get($name).ok()?
@@ -114,6 +114,9 @@ impl Nvrtc {
             ];
             let (mut major, mut minor, mut count) = (0, 0, 0);
             version(&mut major, &mut minor);
+            // NVRTC asks for this one by its bare name, and pip's 13.0 does not look in its own folder.
+            let builtins = format!("libnvrtc-builtins.so.{major}.{minor}");
+            mem::forget(Library::new(path.with_file_name(builtins)));
             count_known(&mut count);
             let mut known = vec![0; count.try_into().ok()?];
             list_known(known.as_mut_ptr());

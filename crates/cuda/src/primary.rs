@@ -53,10 +53,8 @@ impl Primary {
     pub fn retain(device: CUdevice) -> Result<Arc<Self>> {
         let mut handle = ptr::null_mut();
         // SAFETY: it writes one handle.
-        check(
-            unsafe { sys::cuDevicePrimaryCtxRetain(&mut handle, device) },
-            "open the device",
-        )?;
+        let code = unsafe { sys::cuDevicePrimaryCtxRetain(&mut handle, device) };
+        check(code, "open the device")?;
         Ok(Arc::new(Self { device, handle }))
     }
 

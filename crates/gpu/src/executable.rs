@@ -190,9 +190,14 @@ fn run_in_turn(
         single.reset_lists(lists);
         single.upload(inputs, outputs, 0..batch)?;
         take_turn(job.turn, |carried| {
-            single.with_state(carried, SingleRun::compute)
+            single.with_state(carried, |single| {
+                single.compute()?;
+                single.download(&mut [], lists, keeps_lists)
+            })
         })?;
-        single.download(outputs, lists, keeps_lists)?;
+        // The next frame need not wait for the tensors. But the state has advanced, so nothing may stop the run now.
+        single.run.budget = Arc::default();
+        single.download(outputs, &mut [], keeps_lists)?;
     }
     single.run.timings()
 }

@@ -15,8 +15,8 @@ use crate::{
 /// transfer. One comes from [`Pipeline::upload`](crate::Pipeline::upload), from such a call, or from
 /// [your own memory](DeviceTensor::from_buffer). It may outlive the pipeline that made it.
 ///
-/// Kernels use it in place if its rows are packed, and start on multiples of 16 bytes. Otherwise a call copies it
-/// once, on the device.
+/// Kernels use it in place if its rows are packed, and each starts at the next multiple of 16 bytes after the one
+/// before. Otherwise a call copies it once, on the device, as a batch of unlike items always does.
 #[derive(Clone)]
 pub struct DeviceTensor {
     bytes: Arc<DeviceBytes>,

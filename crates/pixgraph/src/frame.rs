@@ -5,7 +5,8 @@ use pixgraph_io::Reading;
 use pixgraph_ir::Extent;
 
 use crate::{
-    ColorMode, Element, Error, Input, Shape, Tensor, View, YuvFormat, device_tensor::to_host,
+    ColorMode, DeviceTensor, Element, Error, Input, Shape, Tensor, View, YuvFormat,
+    device_tensor::to_host,
 };
 
 /// How samples are to be understood.
@@ -46,7 +47,7 @@ impl Kind {
 
 /// The data for one input, in the caller's memory.
 ///
-/// A [`View`], a [`Tensor`] or a [`DeviceTensor`](crate::DeviceTensor) converts to one as an array, which must
+/// A [`View`], a [`Tensor`] or a [`DeviceTensor`] converts to one as an array, which must
 /// be what the input declares.
 /// Pictures and YUV frames are converted to the declared colour and type, as part of the fused run.
 #[derive(Clone, Copy, Debug)]
@@ -91,6 +92,19 @@ impl<'a> FrameView<'a> {
             found: found.map(text).collect::<Vec<_>>().join(", "),
             wanted: wanted.map(text).collect::<Vec<_>>().join(", "),
         })
+    }
+
+    /// [`FrameView::picture`], for samples on a GPU.
+    pub fn picture_on_device(samples: &'a DeviceTensor) -> Self {
+        Self::picture(samples.view())
+    }
+
+    /// [`FrameView::yuv`], for planes on a GPU, such as those of a hardware decoder.
+    pub fn yuv_on_device(format: YuvFormat, planes: &'a [DeviceTensor]) -> Result<Self, Error> {
+        Self::yuv(
+            format,
+            &Vec::from_iter(planes.iter().map(DeviceTensor::view)),
+        )
     }
 
     /// A YUV frame whose planes follow each other with no padding. Half of an odd side is rounded up.

@@ -73,7 +73,7 @@ def test_a_missing_file_is_an_os_error(flip, tmp_path):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"device": "cuda"}, "use auto, cpu, opencl"),
+        ({"device": "metal"}, "use auto, cpu, opencl"),
         ({"thread": 2}, "thread=2: there is no such option"),
         ({"threads": -1}, "threads=-1"),
         ({"limits": {"pixel": 1}}, "unknown limit `pixel`"),

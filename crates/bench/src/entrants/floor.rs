@@ -41,6 +41,13 @@ struct Share<'a> {
     output: &'a mut [Line],
 }
 
+/// The floor of a GPU: the time in which it moves so many bytes, at the bytes a second that a copy has shown.
+pub fn at_rate<'a>(bytes: usize, rate: f64) -> Entrant<'a> {
+    let seconds = bytes as f64 / rate;
+    Entrant::self_timed(FLOOR, move |runs| Ok(vec![seconds; runs]))
+        .form(format!("the bytes at {:.0} GB/s", rate / 1e9))
+}
+
 /// Each form of the loop.
 pub fn entrants(
     inputs: &[Tensor],

@@ -44,19 +44,26 @@ pub struct Ours<'a> {
 enum Way<'a> {
     /// Through the public interface, into these buffers.
     Called(Rc<RefCell<Vec<(String, Output)>>>),
-    /// On data that stays on the device between turns, which the public interface does not offer.
+    /// On data and buffers that stay on the device between turns.
     Resident(Box<dyn Executable>, Vec<View<'a>>),
 }
 
 impl Engine {
     /// The device that the flags name, and what its driver says of it.
     pub fn open(settings: &Settings) -> Result<(Self, Option<DeviceInfo>)> {
-        let (device, info) = match settings.device {
-            Device::Cpu => return Ok((Self::cpu(settings.threads(), settings.isa()), None)),
+        match settings.device {
+            Device::Cpu => Ok((Self::cpu(settings.threads(), settings.isa()), None)),
+            gpu => Self::gpu(gpu).map(|(engine, info)| (engine, Some(info))),
+        }
+    }
+
+    /// The back end of a device of OpenCL or CUDA, and what its driver says of it.
+    pub fn gpu(device: Device) -> Result<(Self, DeviceInfo)> {
+        let (device, info) = match device {
             Device::OpenCl => (Device::OpenClAt(0), pixgraph_opencl::device(0)?),
-            Device::OpenClAt(number) => (settings.device, pixgraph_opencl::device(number)?),
+            Device::OpenClAt(number) => (device, pixgraph_opencl::device(number)?),
             Device::Cuda => (Device::CudaAt(0), pixgraph_cuda::device(0)?),
-            Device::CudaAt(number) => (settings.device, pixgraph_cuda::device(number)?),
+            Device::CudaAt(number) => (device, pixgraph_cuda::device(number)?),
             other => bail!("`{other}` is not timed; use cpu, opencl, opencl:N, cuda or cuda:N"),
         };
         let backend = Gpu::open(info.clone(), Default::default())?;
@@ -66,7 +73,7 @@ impl Engine {
                 backend,
                 fuse: true,
             },
-            Some(info),
+            info,
         ))
     }
 

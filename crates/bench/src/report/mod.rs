@@ -33,7 +33,7 @@ pub fn write(results: &[PathBuf], page: &Path) -> Result<()> {
         let Results { machine, rows } = Results::load(path)?;
         for rows in rows.chunk_by(|a, b| a.suite == b.suite) {
             let (machine, suite) = (machine.clone(), rows[0].suite.clone());
-            sections.retain(|old| (old.machine.opencl, &old.suite) != (machine.opencl, &suite));
+            sections.retain(|old| (old.machine.is_gpu, &old.suite) != (machine.is_gpu, &suite));
             sections.push(Section {
                 machine,
                 suite,
@@ -46,7 +46,7 @@ pub fn write(results: &[PathBuf], page: &Path) -> Result<()> {
     // Each device has a chart of its own, so that the results of one leave the other's alone.
     for section in &sections {
         if let Some(chart) = chart::draw(section) {
-            let ending = if section.machine.opencl {
+            let ending = if section.machine.is_gpu {
                 "gpu.svg"
             } else {
                 "cpu.svg"
@@ -85,20 +85,20 @@ fn fill(mut page: &str, sections: &[Section]) -> Result<String> {
 }
 
 fn table(marker: &str, sections: &[Section]) -> Result<Option<String>> {
-    let (opencl, suite) = match marker.split_once(' ') {
+    let (is_gpu, suite) = match marker.split_once(' ') {
         Some(("cpu", suite)) => (false, suite),
         Some(("gpu", suite)) => (true, suite),
         _ => bail!("the marker `{marker}` must be `cpu` or `gpu`, and a suite or `targets`"),
     };
     let mut sections = sections
         .iter()
-        .filter(|section| section.machine.opencl == opencl);
+        .filter(|section| section.machine.is_gpu == is_gpu);
     Ok(match suite {
         "targets" => tables::targets(
             &sections
                 .flat_map(|section| section.rows.clone())
                 .collect::<Vec<_>>(),
-            opencl,
+            is_gpu,
         ),
         _ => {
             let parts = suite.split_once(' ');
@@ -119,7 +119,7 @@ mod tests {
 
     fn sections() -> [Section; 1] {
         let machine = Machine {
-            opencl: false,
+            is_gpu: false,
             device: "Z80".to_owned(),
             threads: 1,
             batch: 1,

@@ -18,8 +18,8 @@ fn markdown(header: &[String], rows: impl Iterator<Item = Vec<String>>) -> Strin
 }
 
 /// The targets that these rows bear on.
-pub fn targets(rows: &[Row], opencl: bool) -> Option<String> {
-    let verdicts = targets::judge(rows, opencl);
+pub fn targets(rows: &[Row], is_gpu: bool) -> Option<String> {
+    let verdicts = targets::judge(rows, is_gpu);
     let cells = |verdict: &Verdict| {
         let word = if verdict.is_met() {
             "met"

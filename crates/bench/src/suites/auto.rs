@@ -14,7 +14,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let devices = [
         ("auto", Device::Auto),
         ("cpu", Device::Cpu),
-        ("opencl", bench.engine.device),
+        ("gpu", bench.engine.device),
     ];
     for job in JOBS {
         bench.attempt(job.name, || {

@@ -36,7 +36,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         ..bench.engine.clone()
     };
     let batch = bench.machine.batch.min(MAX_BATCH);
-    if bench.machine.opencl && !bench.settings.build_only {
+    if bench.machine.is_gpu && !bench.settings.build_only {
         build_in_parallel(bench)?;
     }
     for seed in seeds(bench) {

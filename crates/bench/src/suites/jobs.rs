@@ -3,17 +3,12 @@
 use std::thread;
 
 use anyhow::{Context, Result};
-use pixgraph::{Element, Shape, Tensor};
+use pixgraph::{Element, Shape};
 
 use crate::{
     bench::Bench,
-    entrants::{
-        floor::{self, FLOOR},
-        ours::PIXGRAPH,
-        python::Guests,
-    },
+    entrants::{floor, ours::PIXGRAPH, python::Guests},
     inputs::{GREY_4K, GREY_1080, RGB_1080, micrograph, photos},
-    race::Entrant,
     workload::Workload,
 };
 
@@ -119,6 +114,11 @@ pub fn peaks(shape: Shape, factor: f64) -> Result<Workload> {
 }
 
 impl Job {
+    /// Whether it is timed on a GPU.
+    pub fn suits_gpu(&self) -> bool {
+        !self.gpu_peers.is_empty()
+    }
+
     /// The graph on inputs of its own size.
     pub fn workload(&self) -> Result<Workload> {
         (self.make)(self.shape)
@@ -131,8 +131,8 @@ impl Job {
 
 /// Times each job.
 pub fn run(bench: &Bench) -> Result<()> {
-    if bench.machine.opencl {
-        return on_opencl(bench);
+    if bench.machine.is_gpu {
+        return on_gpu(bench);
     }
     (JOBS.iter()).try_for_each(|job| bench.attempt(job.name, || on_cpu(bench, job)))
 }
@@ -151,9 +151,9 @@ fn on_cpu(bench: &Bench, job: &Job) -> Result<()> {
 }
 
 /// Some peers compile for half a minute. So all get ready at once, and none is timed until all are idle.
-fn on_opencl(bench: &Bench) -> Result<()> {
+fn on_gpu(bench: &Bench) -> Result<()> {
     let mut invited = Vec::new();
-    for job in JOBS.iter().filter(|job| !job.gpu_peers.is_empty()) {
+    for job in JOBS.iter().filter(|job| job.suits_gpu()) {
         bench.attempt(job.name, || {
             let frame = job.workload()?;
             let invitations = bench.invite(job.gpu_peers, job.recipe(), &frame)?;
@@ -164,7 +164,7 @@ fn on_opencl(bench: &Bench) -> Result<()> {
     if invited.is_empty() {
         return Ok(());
     }
-    let copy = Workload::of_nodes(r#""out": Convert(input: "a", dtype: U32)"#, vec![words()?])?;
+    let copy = copy()?;
     let copier = bench.invite(&["cuda"], "copy", &copy)?;
     thread::scope(|scope| {
         for (_, workload, _) in &invited {
@@ -181,9 +181,7 @@ fn on_opencl(bench: &Bench) -> Result<()> {
         bench.attempt(name, || {
             let mut ours = bench.ready(&bench.engine, &workload)?;
             let (peers, absent) = guests.compared_with(ours.answers());
-            let seconds = ours.moved_bytes() as f64 / rate;
-            let floor = Entrant::self_timed(FLOOR, move |runs| Ok(vec![seconds; runs]))
-                .form(format!("the bytes at {:.0} GB/s", rate / 1e9));
+            let floor = floor::at_rate(ours.moved_bytes(), rate);
             let entrants = [ours.entrant(PIXGRAPH)?, floor].into_iter().chain(peers);
             bench.race(name, entrants.collect(), absent).map(drop)
         })?;
@@ -191,14 +189,15 @@ fn on_opencl(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-fn words() -> Result<Tensor> {
+/// What gives a GPU's floor.
+pub fn copy() -> Result<Workload> {
     let mut frame = pixgraph_cpu::image_zeros(Element::U32, GREY_4K)?;
     fastrand::Rng::with_seed(0).fill(frame.bytes_mut());
-    Ok(frame)
+    Workload::of_nodes(r#""out": Convert(input: "a", dtype: U32)"#, vec![frame])
 }
 
 /// The bytes read and written in a second by the quicker of pixgraph's copy and CUDA's.
-fn copy_rate(bench: &Bench, copy: &Workload, guests: Guests) -> Result<f64> {
+pub fn copy_rate(bench: &Bench, copy: &Workload, guests: Guests) -> Result<f64> {
     let mut ours = bench.engine.ready(copy)?;
     let bytes = ours.moved_bytes() as f64;
     let (peers, absent) = guests.compared_with(ours.answers());

@@ -7,6 +7,7 @@
 mod auto;
 mod batches;
 mod cliffs;
+mod drivers;
 mod fusion;
 mod growth;
 mod jobs;
@@ -15,6 +16,7 @@ mod planning;
 mod scaling;
 pub mod start_up;
 pub mod streams;
+mod windows;
 
 use anyhow::{Context, Result, ensure};
 
@@ -34,7 +36,7 @@ pub struct Suite {
 #[derive(Clone, Copy, PartialEq)]
 enum Devices {
     Cpu,
-    OpenCl,
+    Gpu,
     Both,
 }
 
@@ -46,9 +48,21 @@ const SUITES: &[Suite] = &[
         run: jobs::run,
     },
     Suite {
+        name: "windows",
+        about: "chains of small windows, beside the memory floor",
+        devices: Devices::Gpu,
+        run: windows::run,
+    },
+    Suite {
+        name: "drivers",
+        about: "the jobs and the chains of windows through CUDA, beside OpenCL",
+        devices: Devices::Gpu,
+        run: drivers::run,
+    },
+    Suite {
         name: "batches",
         about: "batches of crops that are new in every run, beside torchvision",
-        devices: Devices::OpenCl,
+        devices: Devices::Gpu,
         run: batches::run,
     },
     Suite {
@@ -102,17 +116,17 @@ const SUITES: &[Suite] = &[
     Suite {
         name: "auto",
         about: "the device that `auto` picks, beside both, for frames from the host",
-        devices: Devices::OpenCl,
+        devices: Devices::Gpu,
         run: auto::run,
     },
 ];
 
 /// The suites of these names, or with none all that suit the device.
-pub fn chosen(names: &[String], opencl: bool) -> Result<Vec<&'static Suite>> {
-    let (other, flag) = if opencl {
+pub fn chosen(names: &[String], is_gpu: bool) -> Result<Vec<&'static Suite>> {
+    let (other, flag) = if is_gpu {
         (Devices::Cpu, "cpu")
     } else {
-        (Devices::OpenCl, "opencl")
+        (Devices::Gpu, "opencl or cuda")
     };
     let suits = |suite: &Suite| suite.devices != other;
     if names.is_empty() {

@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// A process that opens a GPU takes the best part of a second.
-const OPENCL_RUNS: usize = 3;
+const GPU_RUNS: usize = 3;
 
 /// The flags of the new process.
 #[derive(Args)]
@@ -83,9 +83,9 @@ impl FirstResult {
     }
 }
 
-/// Times the jobs on one frame of 640 x 480. With OpenCL, one job with collectives stands for all.
+/// Times the jobs on one frame of 640 x 480. On a GPU, one job with collectives stands for all.
 pub fn run(bench: &Bench) -> Result<()> {
-    let suits = |name: &str| match bench.machine.opencl {
+    let suits = |name: &str| match bench.machine.is_gpu {
         true => name == "edges",
         false => !name.starts_with("small/"),
     };
@@ -137,7 +137,7 @@ fn time(bench: &Bench, workload: &Workload) -> Result<Vec<Timing>> {
             ..Timing::of(name, seconds)
         })
     };
-    if !bench.machine.opencl {
+    if !bench.machine.is_gpu {
         return Ok(vec![starts(PIXGRAPH, bench.settings.runs.get())?]);
     }
     let cold = starts("empty cache", 1)?;
@@ -145,5 +145,5 @@ fn time(bench: &Bench, workload: &Workload) -> Result<Vec<Timing>> {
         cold.kernels_built > Some(0),
         "a run with an empty cache counted no builds"
     );
-    Ok(vec![starts("cached", OPENCL_RUNS)?, cold])
+    Ok(vec![starts("cached", GPU_RUNS)?, cold])
 }

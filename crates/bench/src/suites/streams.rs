@@ -30,7 +30,7 @@ const GPU_FRAMES: usize = 100;
 
 /// Times the streams that suit the device.
 pub fn run(bench: &Bench) -> Result<()> {
-    if bench.machine.opencl {
+    if bench.machine.is_gpu {
         return bench.attempt("4k-stream", || host_to_device(bench));
     }
     bench.attempt("watch", || watch(bench))?;

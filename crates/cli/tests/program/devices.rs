@@ -60,7 +60,7 @@ fn opencl_writes_the_same_file_and_shows_its_source_and_transfers() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn with_no_driver_auto_uses_the_cpu_and_opencl_says_what_to_install() {
+fn with_no_driver_auto_uses_the_cpu_and_a_gpu_says_what_to_install() {
     let sandbox = Sandbox::with_motion();
     fs::create_dir(sandbox.path("empty")).unwrap();
     // A loader that finds no platform, and a library that is no loader.
@@ -73,6 +73,7 @@ fn with_no_driver_auto_uses_the_cpu_and_opencl_says_what_to_install() {
                 sandbox
                     .command(arguments)
                     .env_remove("OCL_ICD_FILENAMES")
+                    .env("CUDA_VISIBLE_DEVICES", "")
                     .env(variable, &value),
             )
         };
@@ -82,6 +83,7 @@ fn with_no_driver_auto_uses_the_cpu_and_opencl_says_what_to_install() {
         );
         run(&format!("run {MOTION} -o out.png")).done();
         run(&format!("run {MOTION} -o out.png --device opencl")).fails(1, "nstall");
+        run(&format!("run {MOTION} -o out.png --device cuda")).fails(1, "NVIDIA's driver");
         let devices = run("devices --json").json();
         let names: Vec<_> = devices
             .as_array()

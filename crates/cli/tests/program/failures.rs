@@ -17,7 +17,7 @@ fn wrong_usage_exits_with_2() {
         ("-o x.png --set flor=1", "did you mean `floor`?"),
         ("-o x.png --set floor=2,5", "a number such as"),
         ("-o x.png --set floor", "NAME=VALUE"),
-        ("-o x.png --device cuda", "use auto, cpu, opencl"),
+        ("-o x.png --device metal", "use auto, cpu, opencl"),
         ("-o x.png -i after.png", "as in --input before=after.png"),
     ] {
         sandbox

@@ -34,7 +34,15 @@ fn sandbox() -> Sandbox {
 #[test]
 fn every_block_has_a_tag_that_says_whether_it_is_run() {
     let known = [
-        "ron", "rust", "sh", "python", "bash", "text", "toml", "json",
+        "ron",
+        "rust",
+        "sh",
+        "python",
+        "python cuda",
+        "bash",
+        "text",
+        "toml",
+        "json",
     ];
     for Example { place, tag, .. } in manual::examples(Path::new(ROOT)).unwrap() {
         assert!(

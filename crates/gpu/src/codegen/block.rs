@@ -13,7 +13,7 @@ use super::{
     coords::{At, Coord},
     dag::{Dag, Node, Op},
     operation::{Operation, Ty},
-    packed::as_halfwise,
+    packed::Halfwise,
     signature::Quantity,
     sums::{Sums, weighted_sums},
     taps::Tapped,
@@ -122,9 +122,10 @@ impl<'a, 'g> Builder<'a, 'g> {
         });
         let mut pixels = vec![IdVec::<ValueId, Node>::default(); places.len()];
         for value in body.instrs.ids() {
-            if let ([even, odd], Some((op, operands))) = (&mut pixels[..], as_halfwise(body, value))
-            {
-                let [low, high] = self.dag.halfwise(op, operands.map(|v| [even[v], odd[v]]));
+            if let ([even, odd], Some(step)) = (&mut pixels[..], Halfwise::of(body, value)) {
+                let [low, high] = self
+                    .dag
+                    .halfwise(step, step.operands.map(|v| [even[v], odd[v]]));
                 even.push(low);
                 odd.push(high);
                 continue;

@@ -49,7 +49,13 @@ impl Builder<'_, '_> {
         for (n, axis) in Axis::BOTH.into_iter().enumerate() {
             // In memory, another row is as near as any, and so is another column if it is loaded alone.
             let in_registers = self.group.computes(plane) || (axis == Axis::X && at[n].run > 1);
-            let near = |reach: &[i64; 2]| reach.iter().all(|&far| far <= MAX_REACH);
+            // A reflection that reaches past the block takes many selects, and as many registers. They pay only
+            // if they save evaluating one window again for each tap of another.
+            let most = match border == Border::Replicate || self.group.nests[n] {
+                true => MAX_REACH,
+                false => MAX_REACH.min(at[n].run.into()),
+            };
+            let near = |reach: &[i64; 2]| reach.iter().all(|&far| far <= most);
             let needs_none = reach[n] == Some([0, 0]);
             reach[n] =
                 reach[n].filter(|reach| in_registers && border != Border::Wrap && near(reach));

@@ -15,6 +15,8 @@ pub(super) struct Group<'a> {
     pub stages: &'a [PlaneId],
     /// The stages that go to memory. They have one size.
     pub stored: Vec<PlaneId>,
+    /// For each axis, [`Group::nests_windows`].
+    pub nests: [bool; 2],
     /// The stages that are evaluated for two neighbouring pixels at once.
     paired: Vec<PlaneId>,
     /// Planes that are as long as a reader along an axis use that reader's argument, and so share tests.
@@ -49,6 +51,7 @@ impl<'a> Group<'a> {
             paired: Vec::new(),
             same_length,
             reach: HashMap::default(),
+            nests: [false; 2],
         };
         for &stage in stages.iter().rev() {
             if dialect.orders_halves() && suits_pairs(group.body(stage)) {
@@ -66,6 +69,7 @@ impl<'a> Group<'a> {
                     .for_each(|axis| group.note(stage, read, axis));
             }
         }
+        group.nests = Axis::BOTH.map(|axis| group.nests_windows(axis));
         group
     }
 
@@ -101,6 +105,32 @@ impl<'a> Group<'a> {
 
     pub fn is_paired(&self, stage: PlaneId) -> bool {
         self.paired.contains(&stage)
+    }
+
+    /// Whether a window along this axis reads what another such window has computed.
+    fn nests_windows(&self, axis: Axis) -> bool {
+        let mut has_window = Vec::new();
+        for &stage in self.stages {
+            let reads = self
+                .body(stage)
+                .instrs
+                .values()
+                .iter()
+                .filter_map(Instr::read);
+            for read in reads {
+                let (spans, follows) = (
+                    read.along(axis).offset != 0,
+                    has_window.contains(&read.plane),
+                );
+                if spans && follows {
+                    return true;
+                }
+                if (spans || follows) && has_window.last() != Some(&stage) {
+                    has_window.push(stage);
+                }
+            }
+        }
+        false
     }
 
     pub fn reflects(&self) -> bool {

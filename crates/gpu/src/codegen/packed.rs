@@ -89,18 +89,35 @@ impl Dag {
         Some(self.push(Ty::U32, Op::Byte(n), &[word]))
     }
 
-    /// The minima or maxima of two pixels, whose operands fit unsigned halves, in one instruction.
-    pub fn halfwise(&mut self, op: Binary, operands: [[Node; 2]; 2]) -> [Node; 2] {
-        let words = operands.map(|pixels| self.pack(&pixels, true));
-        let word = self.apply(
-            if op == Binary::Min {
-                Operation::MinHalves
-            } else {
-                Operation::MaxHalves
-            },
-            &words,
-        );
-        [0, 1].map(|n| self.push(Ty::U32, Op::Half(n), &[word]))
+    /// One operation for two neighbouring pixels, each in a half of a word.
+    pub fn halfwise(&mut self, step: Halfwise, operands: [[Node; 2]; 2]) -> [Node; 2] {
+        let [a, b] = operands.map(|pixels| match step.on_bytes {
+            true => self.in_high_bytes(pixels),
+            false => self.pack(&pixels, true),
+        });
+        let word = match step.op {
+            Binary::Min => self.apply(Operation::MinHalves, &[a, b]),
+            Binary::Max => self.apply(Operation::MaxHalves, &[a, b]),
+            // A difference that stops at 0 is `max(a, b) - b`.
+            _ => {
+                let greater = self.apply(Operation::MaxHalves, &[a, b]);
+                self.apply(Operation::AbsDiff4, &[greater, b])
+            }
+        };
+        let parts = match step.on_bytes {
+            true => [1, 3].map(Op::Byte),
+            false => [0, 1].map(Op::Half),
+        };
+        parts.map(|part| self.push(Ty::U32, part, &[word]))
+    }
+
+    /// A word with two bytes at the tops of its halves. They alone decide the order of two halves, so the low bytes
+    /// may be anything, and one permutation at most is needed.
+    fn in_high_bytes(&mut self, pixels: [Node; 2]) -> Node {
+        match pixels.map(|pixel| self.source(pixel, 0)) {
+            [(even, 1), (odd, 3)] if even == odd => even,
+            [even, odd] => self.join([even, even, odd, odd]),
+        }
     }
 
     /// A select whose condition holds for a whole row, and so for every byte of a word.
@@ -115,29 +132,44 @@ impl Dag {
     }
 }
 
-/// The operation and the operands of a value that [`Dag::halfwise`] can compute.
-pub(super) fn as_halfwise(body: &Body, value: ValueId) -> Option<(Binary, [ValueId; 2])> {
-    let Instr::Binary(op @ (Binary::Min | Binary::Max), operands) = body.instrs[value] else {
-        return None;
-    };
-    let fits = |&operand: &ValueId| {
-        body.types[operand]
-            .range()
-            .is_some_and(|range| range.fits(Element::U16))
-    };
-    operands.iter().all(fits).then_some((op, operands))
+/// A value that [`Dag::halfwise`] can compute.
+#[derive(Clone, Copy)]
+pub(super) struct Halfwise {
+    op: Binary,
+    pub operands: [ValueId; 2],
+    /// Whether they fit bytes. Otherwise they fit unsigned halves.
+    on_bytes: bool,
 }
 
-/// Whether a body gains by being evaluated for two neighbouring pixels at once. A clamp alone does not.
+impl Halfwise {
+    pub fn of(body: &Body, value: ValueId) -> Option<Self> {
+        let Instr::Binary(op, operands) = body.instrs[value] else {
+            return None;
+        };
+        let [a, b] = operands.map(|operand| body.types[operand]);
+        let both = a.union(b).range()?;
+        let on_bytes = both.fits(Element::U8);
+        let has_instruction = match op {
+            Binary::Min | Binary::Max => both.fits(Element::U16),
+            Binary::SubSaturated(Element::U8) => on_bytes,
+            _ => false,
+        };
+        has_instruction.then_some(Self {
+            op,
+            operands,
+            on_bytes,
+        })
+    }
+}
+
+/// Whether a body gains by being evaluated for two neighbouring pixels at once. One minimum, or a clamp, does not.
 pub(crate) fn suits_pairs(body: &Body) -> bool {
     let is_fixed =
         |&operand: &ValueId| matches!(body.instrs[operand], Instr::Const(_) | Instr::Uniform(_));
-    let halfwise = body
-        .instrs
-        .ids()
-        .filter_map(|value| as_halfwise(body, value));
-    halfwise
-        .filter(|(_, operands)| !operands.iter().any(is_fixed))
-        .count()
-        >= 2
+    let steps = (body.instrs.ids()).filter_map(|value| Halfwise::of(body, value));
+    let saved = steps.map(|step| match step.op {
+        Binary::SubSaturated(_) => 2,
+        _ => u32::from(!step.operands.iter().any(is_fixed)),
+    });
+    saved.sum::<u32>() >= 2
 }

@@ -135,7 +135,7 @@ impl<'a> Printer<'a> {
                 spell::expression(operation, self.dag.ty(expr.operand(0)), &operands)
             }
             Op::Byte(n) => format!("BYTE({}, {n})", operands[0]),
-            Op::Half(n) => format!("{} {}", operands[0], ["& 65535", ">> 16"][n as usize]),
+            Op::Half(n) => format!("HALF({}, {n})", operands[0]),
             Op::Load(access) => place(self.narrowed(node, access), "const ", &operands),
             Op::Lane(lane) => match self.used_lanes(expr.operand(0)) {
                 (_, 1) => operands[0].to_owned(),

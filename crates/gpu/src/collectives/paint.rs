@@ -15,7 +15,7 @@ const MOST_GROUPS: usize = 1 << 16;
 
 impl Collector<'_> {
     pub(super) fn clear(&self, plane: &DevicePlane) -> Result<()> {
-        let work = Work::Items(self.pictures, plane.picture_bytes / 16);
+        let work = Work::Items(self.pictures, plane.layout.picture_bytes() / 16);
         Kernels::of_kind(FILE, false).launch(self.run, "clear", work, &[&[Arg::Plane(plane)]])
     }
 

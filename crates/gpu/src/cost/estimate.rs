@@ -176,7 +176,7 @@ impl Totals {
     fn evaluate(&mut self, member: &Member, [x, y]: [Window; 2]) {
         self.instructions += member.work * x.total() * y.total();
         self.access(member.gathers * x.total() * y.total(), x.stride);
-        self.registers += x.total() * (y.live - 1.0);
+        self.registers += x.total() * (y.live - 1.0) * member.registers;
     }
 }
 

@@ -3,7 +3,10 @@
 use pixgraph_ir::{Axis, Border, Instr, Map, PlaneId, Program, Read, ReadBorder, Source, Type};
 
 use super::work::{packing, work};
-use crate::{codegen::MAX_REACH, guarded::Guarded};
+use crate::{
+    codegen::{MAX_REACH, suits_pairs},
+    guarded::Guarded,
+};
 
 /// How many taps a filter is taken to have, where that is known only at run time.
 const USUAL_TAPS: i32 = 8;
@@ -24,6 +27,8 @@ pub(super) struct Member {
     pub sharers: f32,
     /// The instructions of one evaluation, without its reads.
     pub work: f32,
+    /// Those that one of its values takes.
+    pub registers: f32,
     pub gathers: f32,
     /// Its pixels for each pixel of the result.
     pub area: f32,
@@ -98,6 +103,9 @@ impl Summary {
                 this.add_instr(program, position, instr, body.types[value]);
             }
             this.members[position].work *= packing(&program, body);
+            if suits_pairs(body) {
+                this.members[position].registers = 0.5;
+            }
         }
         this.share_inputs(&program);
         this
@@ -225,6 +233,7 @@ impl Member {
             channels: channels as f32,
             sharers: channels as f32,
             work: 0.0,
+            registers: 1.0,
             gathers: 0.0,
             area: 0.0,
             edges: Vec::new(),

@@ -18,7 +18,10 @@ pub(super) fn packing(program: &Program, body: &Body) -> f32 {
         ),
         _ => false,
     };
-    if body.instrs.values().iter().all(suits) || suits_pairs(body) {
+    if suits_pairs(body) {
+        // Two pixels share an instruction, and the assembler merges two minima into one.
+        0.25
+    } else if body.instrs.values().iter().all(suits) {
         0.5
     } else {
         1.0

@@ -46,9 +46,14 @@ impl<T> Idle<T> {
     pub fn give(&mut self, bytes: usize, item: Option<T>) {
         self.lent_bytes -= bytes;
         if let Some(item) = item {
-            self.idle_bytes += bytes;
-            self.items.push_back((bytes, item));
+            self.put(bytes, item);
         }
+    }
+
+    /// Adds an allocation that is no loan.
+    pub fn put(&mut self, bytes: usize, item: T) {
+        self.idle_bytes += bytes;
+        self.items.push_back((bytes, item));
     }
 
     pub fn held_bytes(&self) -> usize {
@@ -61,19 +66,23 @@ impl<T> Idle<T> {
         self.most_lent_bytes.saturating_mul(2)
     }
 
-    /// Frees the oldest allocations, until it holds no more than this or none is idle.
-    pub fn shrink_to(&mut self, bytes: usize) {
+    /// Takes out the oldest allocations, until it holds no more than this or none is idle. Freeing them may wait for
+    /// the device, so it is best done with no lock held.
+    pub fn shrink_to(&mut self, bytes: usize) -> Vec<T> {
+        let mut evicted = Vec::new();
         while self.held_bytes() > bytes
-            && let Some((size, _)) = self.items.pop_front()
+            && let Some((size, item)) = self.items.pop_front()
         {
             self.idle_bytes -= size;
+            evicted.push(item);
         }
+        evicted
     }
 
-    /// Frees all that is idle, and forgets the peak.
-    pub fn clear(&mut self) {
-        self.shrink_to(0);
+    /// Takes out all that is idle, and forgets the peak.
+    pub fn clear(&mut self) -> Vec<T> {
         self.most_lent_bytes = self.lent_bytes;
+        self.shrink_to(0)
     }
 }
 

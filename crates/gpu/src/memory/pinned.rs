@@ -47,8 +47,8 @@ impl PinnedPool {
         shelf.idle.lend(class);
         let found = shelf.idle.take(class, |_| true);
         let allowance = shelf.idle.allowance();
-        shelf.idle.shrink_to(allowance);
-        drop(shelf);
+        let evicted = shelf.idle.shrink_to(allowance);
+        drop((shelf, evicted));
         let memory = found.map_or_else(|| context.pin(class), Ok);
         let memory = memory.inspect_err(|_| lock(&self.shelf).idle.give(class, None))?;
         (lock(&self.shelf).loans).insert(memory.bytes().as_ptr().addr(), len);
@@ -69,7 +69,7 @@ impl PinnedPool {
 
     /// Frees all that is idle.
     pub fn clear(&self) {
-        lock(&self.shelf).idle.clear();
+        let _evicted = lock(&self.shelf).idle.clear();
     }
 }
 

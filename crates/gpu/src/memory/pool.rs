@@ -2,7 +2,10 @@
 //!
 //! Drivers allocate lazily, and some abort when they run out, so the budget is kept here.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    iter,
+    sync::{Arc, Mutex, MutexGuard},
+};
 
 use super::{
     Buffer, User,
@@ -69,9 +72,13 @@ impl Pool {
             )));
         }
         idle.lend(len);
-        let found = self.reuse(&mut idle, len, context, user);
-        drop(idle);
-        let memory = found.and_then(|found| found.map_or_else(|| self.allocate(len, context), Ok));
+        let memory = match idle.take(len, |(_, last)| last.precedes(user)) {
+            Some((memory, _)) => {
+                drop(idle);
+                Ok(memory)
+            }
+            None => self.obtain(idle, len, context, user),
+        };
         let memory = memory.inspect_err(|_| lock(&self.shelf).give(len, None))?;
         Ok(Buffer::new(
             memory,
@@ -80,30 +87,31 @@ impl Pool {
         ))
     }
 
-    /// Finds an idle buffer for a loan that has been booked, or else makes room for a new one.
-    fn reuse(
+    /// For a loan that has been booked, and that no idle buffer is ready for. A pool that has reached its allowance
+    /// waits for the buffers of callers' queues, or else makes room for a new one.
+    fn obtain(
         &self,
-        idle: &mut Idle<(Allocation, User)>,
+        mut idle: MutexGuard<'_, Idle<(Allocation, User)>>,
         len: usize,
         context: &dyn Context,
         user: &User,
-    ) -> Result<Option<Allocation>> {
-        let is_free = |(_, last): &(Allocation, User)| last.precedes(user);
-        if let Some((memory, _)) = idle.take(len, is_free) {
-            return Ok(Some(memory));
-        }
-        let allowance = allowance(idle, user).min(self.budget_bytes);
-        let is_callers = |(size, (_, last)): &(usize, (_, User))| *size == len && last.is_caller();
-        if idle.held_bytes() > allowance && idle.items.iter().any(is_callers) {
+    ) -> Result<Allocation> {
+        let allowance = allowance(&idle, user).min(self.budget_bytes);
+        let is_over = idle.held_bytes() > allowance;
+        let of_callers = iter::from_fn(|| idle.take(len, |(_, last)| is_over && last.is_caller()));
+        let mut awaited: Vec<_> = of_callers.map(|(memory, _)| memory).collect();
+        if let Some(memory) = awaited.pop() {
+            drop(idle);
             context.finish_borrowed_queues()?;
-            let users = idle.items.iter_mut().map(|(_, (_, last))| last);
-            users
-                .filter(|last| last.is_caller())
-                .for_each(|last| *last = User::Nobody);
-            return Ok(idle.take(len, is_free).map(|(memory, _)| memory));
+            let mut idle = lock(&self.shelf);
+            for other in awaited {
+                idle.put(len, (other, User::Nobody));
+            }
+            return Ok(memory);
         }
-        idle.shrink_to(allowance);
-        Ok(None)
+        let evicted = idle.shrink_to(allowance);
+        drop((idle, evicted));
+        self.allocate(len, context)
     }
 
     fn allocate(&self, len: usize, context: &dyn Context) -> Result<Allocation> {
@@ -115,7 +123,8 @@ impl Pool {
         };
         // Other programs may hold memory that the budget counts on.
         filled().or_else(|_| {
-            lock(&self.shelf).shrink_to(0);
+            let evicted = lock(&self.shelf).shrink_to(0);
+            drop(evicted);
             filled()
         })
     }
@@ -127,7 +136,7 @@ impl Pool {
 
     /// Frees every idle buffer.
     pub fn clear(&self) {
-        lock(&self.shelf).clear();
+        let _evicted = lock(&self.shelf).clear();
     }
 }
 
@@ -135,7 +144,11 @@ impl Pool {
 fn allowance(idle: &Idle<(Allocation, User)>, user: &User) -> usize {
     let mut queues = vec![user];
     for (_, (_, last)) in &idle.items {
-        if queues.len() < MOST_QUEUES && !queues.iter().any(|known| last.precedes(known)) {
+        // Waiting frees all that several queues have used, so those count as one.
+        let has_share = |known: &&User| {
+            last.precedes(known) || matches!((last, known), (User::Callers, User::Callers))
+        };
+        if queues.len() < MOST_QUEUES && !queues.iter().any(has_share) {
             queues.push(last);
         }
     }

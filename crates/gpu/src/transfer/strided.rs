@@ -75,9 +75,9 @@ impl<'a> Piece<'a> {
         })
     }
 
-    fn bytes(&self) -> impl Iterator<Item = u8> {
-        let longs = self.longs.iter().flat_map(|n| n.to_le_bytes());
-        longs.chain(self.words.iter().flat_map(|n| n.to_le_bytes()))
+    fn append_to(&self, table: &mut Vec<u8>) {
+        table.extend_from_slice(bytemuck::cast_slice(&self.longs));
+        table.extend_from_slice(bytemuck::cast_slice(&self.words));
     }
 }
 
@@ -105,8 +105,9 @@ pub(super) fn copy(
             );
             launch(run, "copy_one", direction, pieces, &args)?;
         } else {
-            let table =
-                staging::new_buffer(run, &Vec::from_iter(pieces.iter().flat_map(Piece::bytes)))?;
+            let mut table = Vec::new();
+            pieces.iter().for_each(|piece| piece.append_to(&mut table));
+            let table = staging::new_buffer(run, &table)?;
             launch(
                 run,
                 "copy_pieces",

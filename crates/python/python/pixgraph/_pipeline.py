@@ -1,6 +1,7 @@
 """A graph on a device, and the ways to run it."""
 
 import functools
+import sys
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from os import PathLike
@@ -215,6 +216,8 @@ def _restored(text: str, limits: Any, device: str, options: Any) -> Pipeline:
 
 
 def _writable(name: str, array: Any) -> Any:
+    if isinstance(array, getattr(sys.modules.get("jax"), "Array", ())):
+        raise InputError(f"`out` has an array of JAX for `{name}`, and those cannot be changed")
     if isinstance(array, np.ndarray) or hasattr(array, "__dlpack__"):
         return as_samples(array, f"the array for the output `{name}`")
     raise InputError(f"`out` has a {type(array).__name__} for `{name}`, but takes only arrays")

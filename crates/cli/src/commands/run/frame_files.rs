@@ -65,7 +65,9 @@ impl FrameFiles {
                 }
                 Output::Tensor(tensor) => self.write_tensor(&path, tensor)?,
                 Output::Tensors(_) => unreachable!("a stream gives each frame its own results"),
-                _ => unreachable!("every kind of output is listed"),
+                Output::DeviceTensor(_) | Output::DeviceTensors(_) | _ => {
+                    unreachable!("files give results on the host")
+                }
             }
             record.add_file(&path, origin.number);
         }

@@ -7,7 +7,7 @@ use pixgraph_ir::{Axis, Border, Element, Extent, Numbers, Range, Table, TapTable
 use super::{
     filter::{Filter, keep_inside, separably},
     interpolate::{cubic, lanczos3, triangle},
-    lengths,
+    lengths, recent,
 };
 use crate::{
     Problem,
@@ -68,6 +68,8 @@ struct Windows {
     reach: f64,
     /// Replaces each distance by its weight.
     weigh: fn(&mut [f64]),
+    /// The filter, unless `weigh` only stands in for it.
+    exact_filter: Option<Interpolation>,
 }
 
 impl Windows {
@@ -75,12 +77,12 @@ impl Windows {
         fn each(distances: &mut [f64], weight: impl Fn(f64) -> f64) {
             distances.iter_mut().for_each(|x| *x = weight(*x));
         }
+        let is_exact =
+            filter != Interpolation::Lanczos3 || cx.wants_costly_weights(6 * lens[0].max(lens[1]));
         let (radius, weigh): (f64, fn(&mut [f64])) = match filter {
             Interpolation::Area => (0.5, |all| each(all, |x| f64::from(x > -0.5 && x <= 0.5))),
             Interpolation::Bicubic => (2.0, |all| each(all, |x| cubic(x, -0.5))),
-            Interpolation::Lanczos3 if cx.wants_costly_weights(6 * lens[0].max(lens[1])) => {
-                (3.0, |all| each(all, lanczos3))
-            }
+            Interpolation::Lanczos3 if is_exact => (3.0, |all| each(all, lanczos3)),
             // Weights that will not be used need no sines.
             Interpolation::Lanczos3 => (3.0, |all| each(all, triangle)),
             _ => (1.0, |all| each(all, triangle)),
@@ -91,6 +93,7 @@ impl Windows {
             step,
             reach: radius * step.max(1.0),
             weigh,
+            exact_filter: is_exact.then_some(filter),
         }
     }
 
@@ -176,7 +179,12 @@ impl Windows {
         Ok(filter.kept_inside(self.lens[0]))
     }
 
-    fn pass_on_u8(&self, cx: &mut Context, image: &Image, axis: Axis) -> Result<Image, Problem> {
+    fn in_fixed_point(&self, cx: &Context) -> Result<recent::Tables, Problem> {
+        let key = self.exact_filter.map(|filter| (filter as u8, self.lens));
+        if let Some(known) = key.and_then(recent::find) {
+            cx.reserve(self.lens[1] * (known.1.count + 1))?;
+            return Ok(recent::Tables::clone(&known));
+        }
         let ([from, to], spans) = (self.lens, self.spans());
         let count = most_taps(&spans);
         if count > 1 << 20 {
@@ -198,8 +206,17 @@ impl Windows {
             weights: Numbers::Ints(weights),
             gain,
         };
-        let tables = (cx.tables.push(Table::indices(starts)), cx.taps.push(taps));
-        let extent = resized(image.extent, axis, to);
+        let tables = (Table::indices(starts), taps);
+        if let Some(key) = key {
+            recent::remember(key, &tables);
+        }
+        Ok(tables)
+    }
+
+    fn pass_on_u8(&self, cx: &mut Context, image: &Image, axis: Axis) -> Result<Image, Problem> {
+        let (starts, taps) = self.in_fixed_point(cx)?;
+        let tables = (cx.tables.push(starts), cx.taps.push(taps));
+        let extent = resized(image.extent, axis, self.lens[1]);
         Ok(cx.map_to(image, extent, Element::U8, |e, plane| {
             (e.taps(plane, axis, tables, Border::Inside) + (1 << (BITS - 1))) >> BITS
         }))

@@ -6,6 +6,7 @@ mod filter;
 mod interpolate;
 mod linear_u8;
 mod nearest;
+mod recent;
 
 use pixgraph_ir::{Border, Element, Extent};
 
