@@ -41,11 +41,14 @@ int power_of(Double a) {
     return (int)(a << 1 >> 53) - 1075;
 }
 
-// The bits of the nearest F32, which must be normal or 0.
+// The bits of the nearest F32. The number may be infinite or NaN, but none that is finite may overflow.
 uint nearest_float_bits(Double a) {
-    if (a << 1 == 0) return a >> 32;
-    const ulong digits = digits_of(a), kept = (digits + (1 << 28) - 1 + (digits >> 29 & 1)) >> 29;
-    return (uint)(a >> 63) << 31 | (((uint)(power_of(a) + 52 + 126) << 23) + (uint)kept);
+    const uint sign = (uint)(a >> 63) << 31;
+    if (a << 1 >> 53 == 2047) return sign | (a << 12 == 0 ? 0x7f800000u : 0x7fc00000u);
+    // Below an exponent of 0, the float is denormal and keeps fewer digits.
+    const int exponent = power_of(a) + 52 + 126, cut = min(29 + max(-exponent, 0), 60);
+    const ulong digits = digits_of(a), kept = (digits + (1ul << (cut - 1)) - 1 + (digits >> cut & 1)) >> cut;
+    return sign | (((uint)max(exponent, 0) << 23) + (uint)kept);
 }
 
 // The nearest number that an F32 holds.

@@ -1,4 +1,5 @@
-// What follows from a histogram: `equalize_table` and `otsu_level` of the host, with the same results.
+// Small results that follow from a histogram or a list: the host's `equalize_table`, `otsu_level`, `bin_of_rank` and
+// `List::field`, with the same results.
 
 #define MOST_ITEMS 256
 
@@ -81,4 +82,30 @@ kernel void otsu(PLANE(in), PLANE(out)) {
     }
     if (item == 0 && out_step == 1) AT(uchar, out, get_global_id(2), 0, 0) = best.level;
     if (item == 0 && out_step == 2) AT(ushort, out, get_global_id(2), 0, 0) = best.level;
+}
+
+// A work group has a picture, and each of its items a piece of the histogram. One of those holds the rank.
+kernel void bin_of_rank(PLANE(in), PLANE(wanted), PLANE(out)) {
+    global const uint *counts = &AT(uint, in, get_global_id(2), 0, 0);
+    const uint item = get_local_id(0), piece = (in_width + get_local_size(0) - 1) / get_local_size(0);
+    const uint start = item * piece, end = min(start + piece, in_width);
+    local uint sums[MOST_ITEMS];
+    uint own = 0;
+    for (uint bin = start; bin < end; bin++) own += counts[bin];
+    sums[item] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    // If the rank lies in an earlier piece, this wraps past any count.
+    uint rank = AT(uint, wanted, get_global_id(2), 1, 0), bin = start;
+    for (uint before = 0; before < item; before++) rank -= sums[before];
+    if (rank >= own) return;
+    while (rank >= counts[bin]) rank -= counts[bin++];
+    AT(uint, out, get_global_id(2), 0, 0) = bin;
+    AT(uint, out, get_global_id(2), 1, 0) = rank;
+}
+
+kernel void read_field(LIST(list), uint item, uint column, uint is_whole, uint is_float, PLANE(out)) {
+    item += list_starts[get_global_id(2)];
+    const ulong wide = is_float ? 0 : FIELD(ulong, list, column, item);
+    AT(uint, out, get_global_id(2), 0, 0) =
+        is_float ? FIELD(uint, list, column, item) : nearest_float_bits(is_whole ? double_of_signed(wide) : wide);
 }

@@ -27,6 +27,7 @@ pub fn jobs_agree_and_find_nothing_in_a_blank(subject: &Subject) {
         (job!("slam-features"), Element::U8, 1, true),
         (job!("detector-input"), Element::U8, 3, false),
         (job!("imagenet"), Element::U8, 3, false),
+        (job!("clip"), Element::U8, 3, false),
         (job!("spots"), Element::U16, 1, true),
         (job!("corners"), Element::U8, 1, true),
         (job!("edges"), Element::U8, 1, false),

@@ -30,6 +30,7 @@ mod random;
 mod streams;
 mod subjects;
 mod threads;
+mod values;
 mod windows;
 
 /// Makes each check a test of the back end that `$open` gives.
@@ -84,6 +85,7 @@ checks! {
     collectives::every_rule_of_selection_agrees,
     collectives::a_list_that_outgrows_the_one_before_is_whole_and_advances_the_state_once,
     windows::chains_of_windows_agree,
+    values::values_and_cycles_agree,
     jobs::jobs_agree_and_find_nothing_in_a_blank,
     far::sides_of_70_000_agree,
     far::windows_of_hundreds_of_pixels_agree,

@@ -257,8 +257,8 @@ fn every_hand_written_kernel_compiles() {
         "mask": Otsu(input: "flat"), "sums": Integral(input: "mask"), "edges": Canny(input: "bytes", low: 9, high: 99),
         "blobs": Components(input: "edges"), "stats": Stats(input: "a"), "points": Points(input: "a", min_distance: 3),
         "levels": Pyramid(input: "bytes", levels: 2), "corners": FastCorners(input: "levels", per_cell: 1),
-        "drawn": Draw(input: "bytes", items: "corners")"#;
-    let outputs = ["sums", "blobs", "stats", "points", "drawn"];
+        "drawn": Draw(input: "bytes", items: "corners"), "median": Percentile(input: "a", percent: 50)"#;
+    let outputs = ["sums", "blobs", "stats", "points", "drawn", "median"];
     let text = format!(r#"(inputs: {{"a": Image()}}, nodes: {{{nodes}}}, outputs: {outputs:?})"#);
     let pipeline = pipeline(&Graph::parse(&text).unwrap(), open(&stand_in));
     for element in [Element::U8, Element::F32] {

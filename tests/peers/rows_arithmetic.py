@@ -118,3 +118,16 @@ def magnitude():
 def phase():
     for x, y in gradients():
         yield run('Phase(x: "a", y: "b")', x, y), cv2.phase(x, y)
+
+
+@row("`Percentile`", 'NumPy\'s `percentile`, `method="lower"`')
+def percentile():
+    for a in [GREY[1], COLOUR[0], np.float32(GREY[0]) / 7 - 9]:
+        for percent in [0, 1, 33.3, 50, 99.9]:
+            ours = run(f'Percentile(input: "a", percent: {percent})', a)
+            yield (
+                ours,
+                np.float32(
+                    np.percentile(a, percent, (0, 1), method="lower", keepdims=True)
+                ),
+            )

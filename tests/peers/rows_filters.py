@@ -121,6 +121,29 @@ def morphology():
                 )
 
 
+@row(
+    "`Gaussian`, `Box`, `Erode`, with `[width, height]`",
+    "`GaussianBlur`, `blur`, `erode`",
+)
+def oblong_windows():
+    shapes = {
+        "Square": cv2.MORPH_RECT,
+        "Cross": cv2.MORPH_CROSS,
+        "Disc": cv2.MORPH_ELLIPSE,
+    }
+    for size in [(25, 1), (1, 7), (3, 11), (15, 5)]:
+        a, fields = GREY[1], f'input: "a", size: {list(size)}'
+        yield run(f"Box({fields})", a), cv2.blur(a, size)
+        for sigma in [0, 1.7]:
+            yield (
+                run(f"Gaussian({fields}, sigma: {sigma})", a),
+                cv2.GaussianBlur(a, size, sigma),
+            )
+        for shape, flag in shapes.items():
+            kernel = cv2.getStructuringElement(flag, size)
+            yield run(f"Erode({fields}, shape: {shape})", a), cv2.erode(a, kernel)
+
+
 @row("`Nms`, `ties: Keep`", "`dilate`, then a comparison")
 def nms():
     for a in ALL:

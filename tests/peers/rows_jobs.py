@@ -91,3 +91,25 @@ def spots():
     peaks = (difference == cv2.dilate(difference, None)) & (difference > 100)
     items = run_list(nodes_of("spots", "micrograph"), micrograph, output="spots")
     yield sorted(table(items, "y", "x").tolist()), np.argwhere(peaks).astype(np.float64)
+
+
+@row(
+    "`clip.ron`",
+    "the steps of Hugging Face's processor, with Pillow",
+    most=1e-6,
+    reason="they divide by 255, and `scale` multiplies",
+)
+def clip():
+    mean = np.float32([0.48145466, 0.4578275, 0.40821073])
+    std = np.float32([0.26862954, 0.26130258, 0.27577711])
+    # The spare lengths are 3, which torchvision would round up, and 98.
+    for size in [(305, 300), (313, 451)]:
+        image = Image.fromarray(COLOUR[0]).resize(size)
+        width, height = (224 * side // min(size) for side in size)
+        left, top = (width - 224) // 2, (height - 224) // 2
+        small = np.asarray(image.resize((width, height), Image.Resampling.BICUBIC))
+        unit = small[top : top + 224, left : left + 224] / np.float32(255)
+        yield (
+            run(nodes_of("clip", "picture"), np.asarray(image), output="tensor"),
+            ((unit - mean) / std).transpose(2, 0, 1),
+        )

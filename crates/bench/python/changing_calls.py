@@ -29,6 +29,7 @@ Box = dict[str, int]
 
 GRAPHS = Path(__file__).parents[3] / "graphs"
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+CLIP_MEAN, CLIP_STD = [0.48145466, 0.4578275, 0.40821073], [0.26862954, 0.26130258, 0.27577711]
 CROP = 'Crop(input: "a", x: "$x", y: "$y", width: "$width", height: "$height")'
 NORMALIZE = f'Normalize(input: "IN", scale: {1 / 255}, mean: {MEAN}, std: {STD})'
 # kornia-rs rounds and blurs in its own ways, so only its mean difference is bounded, as a share of the range.
@@ -102,10 +103,12 @@ def cut(picture: Array, box: Box) -> Array:
     return picture[y : y + height, x : x + width]
 
 
-def normalized(picture: Array, planes: Array | None = None) -> Array:
+def normalized(
+    picture: Array, planes: Array | None = None, means: list[float] = MEAN, stds: list[float] = STD
+) -> Array:
     """Three planes of F32, by OpenCV's quickest calls."""
     planes = np.empty((3, *picture.shape[:2]), np.float32) if planes is None else planes
-    for plane, channel, mean, std in zip(planes, cv2.split(picture), MEAN, STD, strict=True):
+    for plane, channel, mean, std in zip(planes, cv2.split(picture), means, stds, strict=True):
         gain, offset = 1 / (255 * std), -mean / std
         cv2.addWeighted(channel, gain, channel, 0, offset, plane, cv2.CV_32F)
     return planes
@@ -205,6 +208,20 @@ def imagenet() -> Item:
     return Item(picture, {}, with_pillow)
 
 
+def clip() -> Item:
+    picture = some_photo()
+    image = Image.fromarray(picture)
+
+    def with_pillow() -> Array:
+        width, height = (side * 224 // min(image.size) for side in image.size)
+        left, top = (width - 224) // 2, (height - 224) // 2
+        small = image.resize((width, height), Image.Resampling.BICUBIC)
+        centre = np.asarray(small.crop((left, top, left + 224, top + 224)))
+        return normalized(centre, None, CLIP_MEAN, CLIP_STD)
+
+    return Item(picture, {}, with_pillow)
+
+
 def blurred_noise(pictures: int, height: int, width: int, as_list: bool = False) -> Item:
     batch = generator.integers(0, 256, (pictures, height, width, 1), np.uint8)
 
@@ -241,6 +258,7 @@ def workloads() -> dict[str, Workload]:
             chain({"sigma": 1}, 'Gaussian(input: "a", size: 9, sigma: "$sigma")'), random_blur
         ),
         "imagenet": Workload(classifier, imagenet, "Pillow", leeway=1e-5),
+        "clip": Workload(pixgraph.load(GRAPHS / "clip.ron", "cpu", threads=1), clip, "Pillow", leeway=1e-5),
         "small-pictures": Workload(blur, lambda: blurred_noise(next(counts), 28, 28), items=20),
         "small-pictures-listed": Workload(
             blur, lambda: blurred_noise(next(counts), 28, 28, as_list=True), items=20

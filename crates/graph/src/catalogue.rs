@@ -46,6 +46,9 @@ pub fn find(name: &str) -> Result<&'static Operator, Problem> {
             if let Problem::Unknown { hint, .. } = &mut problem {
                 match ELSEWHERE.iter().find(|(theirs, _)| same_word(theirs, name)) {
                     Some((_, ours)) => *hint = format!("; did you mean `{ours}`?"),
+                    None if same_word(name, "Use") => {
+                        *hint = "; only a pipeline file can use another".to_owned()
+                    }
                     None if hint.is_empty() => *hint = "; `pixgraph ops` lists them".to_owned(),
                     None => {}
                 }
@@ -174,6 +177,8 @@ pub struct FieldType {
     pub name: &'static str,
     /// For a choice, each variant as it is written, such as `Constant(value)`, and what it means.
     pub variants: &'static [(&'static str, &'static str)],
+    /// Whether the name of a value may stand in place of its numbers.
+    pub takes_value: bool,
 }
 
 impl FieldType {
@@ -182,7 +187,25 @@ impl FieldType {
             kind,
             name,
             variants: &[],
+            takes_value: false,
         }
+    }
+
+    pub(crate) const fn or_value(self) -> Self {
+        Self {
+            takes_value: true,
+            ..self
+        }
+    }
+
+    /// The name of each variant, and those of the values in its brackets.
+    pub(crate) fn forms(&self) -> impl Iterator<Item = (&'static str, Vec<&'static str>)> + use<> {
+        self.variants.iter().map(|(form, _)| {
+            let mut words = form
+                .split(['(', ',', ')', ' '])
+                .filter(|word| !word.is_empty());
+            (words.next().unwrap_or_default(), words.collect())
+        })
     }
 
     pub(crate) const fn choice(
@@ -193,6 +216,7 @@ impl FieldType {
             kind: FieldKind::Choice,
             name,
             variants,
+            takes_value: false,
         }
     }
 
@@ -217,6 +241,8 @@ pub enum FieldKind {
     NamedInputs,
     /// A whole number.
     Integer,
+    /// A whole number, or a list of a width and a height.
+    Sides,
     /// Any number.
     Number,
     /// A list of numbers.
@@ -229,4 +255,11 @@ pub enum FieldKind {
     Text,
     /// One of [`FieldType::variants`], with no quotes.
     Choice,
+}
+
+impl FieldKind {
+    /// Whether every text in such a field is the name of an input or a node.
+    pub(crate) fn names_nodes(self) -> bool {
+        matches!(self, Self::Input | Self::Inputs | Self::NamedInputs)
+    }
 }

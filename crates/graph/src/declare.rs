@@ -99,6 +99,8 @@ macro_rules! argument {
     (Image) => { impl Into<String> };
     (Items) => { impl Into<String> };
     (Levels) => { impl Into<String> };
+    (Anything) => { impl Into<String> };
+    (Later) => { impl Into<String> };
     (Formula) => { impl Into<String> };
     (Images) => { impl IntoIterator<Item = impl Into<String>> };
     (NamedImages) => { impl IntoIterator<Item = (impl Into<String>, impl Into<String>)> };
@@ -107,6 +109,10 @@ macro_rules! argument {
     (Natural) => { impl Into<$crate::Numeric> };
     (Count) => { impl Into<$crate::Numeric> };
     (Window) => { impl Into<$crate::Numeric> };
+    (Rectangle) => { impl Into<$crate::Numeric> };
+    (NumberOrValue) => { impl Into<$crate::Numeric> };
+    (FloatOrValue) => { impl Into<$crate::Numeric> };
+    (FloatsOrValue) => { argument!(Floats) };
     (Floats) => { impl IntoIterator<Item = impl Into<$crate::Numeric>> };
     (Matrix) => { impl IntoIterator<Item = impl IntoIterator<Item = impl Into<$crate::Numeric>>> };
     (Kernel) => { argument!(Matrix) };
@@ -123,6 +129,15 @@ macro_rules! written {
     };
     (Floats, $numbers:ident) => {
         $crate::field::Floats::tree($numbers)
+    };
+    (FloatsOrValue, $numbers:ident) => {
+        written!(Floats, $numbers)
+    };
+    (Anything, $name:ident) => {
+        written!(Image, $name)
+    };
+    (Later, $name:ident) => {
+        written!(Image, $name)
     };
     (Matrix, $rows:ident) => {
         $crate::field::Matrix::tree($rows)

@@ -183,6 +183,10 @@ impl Faults {
         self.0.extend(other.0.iter().take(room).cloned());
     }
 
+    pub fn take_from(&mut self, error: GraphError) {
+        self.extend(&Self(error.faults));
+    }
+
     pub fn is_full(&self) -> bool {
         self.0.len() == MOST_FAULTS
     }

@@ -3,8 +3,6 @@
 use std::{
     collections::HashSet,
     fmt,
-    fs::File,
-    io::Read,
     path::Path,
     sync::{Arc, OnceLock},
 };
@@ -51,31 +49,26 @@ impl Graph {
 
     /// [`Graph::parse`], under other limits. The graph keeps them.
     pub fn parse_with_limits(text: &str, limits: Limits) -> Result<Self, GraphError> {
-        file::read(text.as_bytes(), None, limits)
+        file::parse(text, None, limits)
     }
 
-    /// Reads and checks a pipeline file, in UTF-8 or UTF-16.
+    /// [`Graph::parse_with_limits`], for text that may `Use` the files of a folder. Other text can use none.
+    pub fn parse_in_folder(
+        text: &str,
+        folder: impl AsRef<Path>,
+        limits: Limits,
+    ) -> Result<Self, GraphError> {
+        file::parse(text, Some(folder.as_ref()), limits)
+    }
+
+    /// Reads and checks a pipeline file, in UTF-8 or UTF-16. The nodes of the files that it uses become its own.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, GraphError> {
         Self::load_with_limits(path, Limits::default())
     }
 
     /// [`Graph::load`], under other limits. The graph keeps them.
     pub fn load_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self, GraphError> {
-        let name = Some(path.as_ref().display().to_string());
-        let mut bytes = Vec::new();
-        let most = (limits.graph_bytes as u64).saturating_add(1);
-        match File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)) {
-            Ok(_) => file::read(&bytes, name, limits),
-            Err(error) => {
-                let problem = Problem::Unreadable {
-                    cause: error.to_string(),
-                };
-                Err(Mistake::from(problem).alone(&Source {
-                    path: name,
-                    text: String::new(),
-                }))
-            }
-        }
+        file::load(path.as_ref(), limits)
     }
 
     /// The text of a pipeline file that reads back as an equal graph.

@@ -2,6 +2,12 @@
 
 use pixgraph_ir::Element;
 
+use crate::{
+    catalogue::FieldType,
+    field::{Field, Written},
+    syntax::{Tree, same_word},
+};
+
 choice! {
     /// The channels that an input has.
     ColorMode {
@@ -82,6 +88,21 @@ impl Input {
     /// The element type, if it is declared.
     pub fn declared_dtype(&self) -> Option<Element> {
         self.dtype
+    }
+
+    /// What it declares, as the fields of an `Image(..)`.
+    pub(crate) fn fields(self) -> impl Iterator<Item = (&'static str, Tree)> {
+        let color = self.color.map(|color| ("color", ColorMode::tree(color)));
+        let dtype = self.dtype.map(|dtype| ("dtype", Element::tree(dtype)));
+        let bits = self.bits.map(|bits| ("bits", Tree::number(bits)));
+        [color, dtype, bits].into_iter().flatten()
+    }
+
+    /// The type of such a field, if it is a choice.
+    pub(crate) fn type_of(field: &str) -> Option<FieldType> {
+        let choices = [("color", ColorMode::TYPE), ("dtype", Element::TYPE)];
+        let found = choices.into_iter().find(|(name, _)| same_word(name, field));
+        found.map(|(_, ty)| ty)
     }
 
     /// The bits in use, if they are declared.

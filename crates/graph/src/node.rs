@@ -6,12 +6,12 @@ use crate::{
     GraphError,
     catalogue::{FieldKind, Operator},
     field::{Field, Size},
-    file,
+    file::{self, Form},
     syntax::{Kind, Offset, Tree},
 };
 
 /// One use of an operator. It prints, and parses, as it stands in a pipeline file.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Node {
     pub(crate) operator: &'static Operator,
     /// What was given for each field of the operator.
@@ -41,9 +41,37 @@ impl Node {
         self.operator.name
     }
 
-    /// The inputs, nodes and ports that it reads, also those that only give it a size.
+    /// The inputs, nodes and ports that it reads, also those that only give it a size or a value.
     pub fn inputs(&self) -> impl Iterator<Item = &str> {
-        self.references().map(|(name, _)| name)
+        self.references()
+            .chain(self.value_references())
+            .map(|(name, _)| name)
+    }
+
+    /// The names in its numeric fields. One that stands for nothing is more likely a parameter with no `$`.
+    pub(crate) fn value_references(&self) -> impl Iterator<Item = (&str, Offset)> {
+        let given = self.operator.fields.iter().zip(&self.fields);
+        let trees =
+            given.filter_map(|(field, tree)| tree.as_ref().filter(|_| field.ty.takes_value));
+        trees.filter_map(|tree| {
+            let tree = tree.alone();
+            Some((tree.as_value_name()?, tree.at))
+        })
+    }
+
+    /// What it reads only in the next run, and which may thus depend on it: the `input` of a node with a `first`.
+    pub(crate) fn feedback(&self) -> Option<(&str, Offset)> {
+        let mut given = self.operator.fields.iter().zip(&self.fields);
+        let has_first = given.any(|(field, tree)| field.name == "first" && tree.is_some());
+        reference(self.fields[0].as_ref().filter(|_| has_first)?)
+    }
+
+    /// The references that must be lowered before it. `first` may be the very node that it feeds back.
+    pub(crate) fn prerequisites(&self) -> impl Iterator<Item = (&str, Offset)> {
+        let references = self
+            .references()
+            .skip(usize::from(self.feedback().is_some()));
+        references.chain(self.value_references())
     }
 
     pub(crate) fn references(&self) -> impl Iterator<Item = (&str, Offset)> {
@@ -76,6 +104,13 @@ fn reference(tree: &Tree) -> Option<(&str, Offset)> {
     match &tree.kind {
         Kind::Text(name) => Some((name, tree.at)),
         _ => None,
+    }
+}
+
+/// Nodes are equal however their values are spelled.
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        Form::of_node(self, Form::Number) == Form::of_node(other, Form::Number)
     }
 }
 

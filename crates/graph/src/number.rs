@@ -36,6 +36,18 @@ impl Number {
         }
     }
 
+    pub(crate) fn write<S: serde::Serializer>(self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Repr::Int(value) if i64::try_from(value).is_ok() => {
+                serializer.serialize_i64(value as i64)
+            }
+            Repr::Int(value) if u64::try_from(value).is_ok() => {
+                serializer.serialize_u64(value as u64)
+            }
+            _ => serializer.serialize_f64(self.to_f64()),
+        }
+    }
+
     /// The largest integer that is not above it.
     pub(crate) fn floor(self) -> i128 {
         self.to_i128().unwrap_or(self.to_f64().floor() as i128)
@@ -123,6 +135,13 @@ impl From<&str> for Numeric {
 impl From<String> for Numeric {
     fn from(param: String) -> Self {
         Self::new(Tree::text(param))
+    }
+}
+
+/// The width and the height of a window.
+impl<T: Into<Self>> From<[T; 2]> for Numeric {
+    fn from(sides: [T; 2]) -> Self {
+        Self::new(Tree::list(sides.map(|side| side.into().tree)))
     }
 }
 

@@ -71,7 +71,10 @@ impl Order {
         let ids: Vec<_> = graph.nodes.iter().map(|_| reads.add_node(())).collect();
         for (node, &reader) in graph.nodes.iter().zip(&ids) {
             for (name, at) in node.item.iter().flat_map(Node::references) {
-                let entry = self.require(graph, name, at, node, "node");
+                self.require(graph, name, at, node, "node");
+            }
+            for (name, _) in node.item.iter().flat_map(Node::prerequisites) {
+                let entry = self.resolve(name).map(|(entry, _)| entry);
                 if let Some(read) = entry.and_then(|entry| entry.checked_sub(graph.inputs.len())) {
                     reads.add_edge(reader, ids[read], ());
                 }
@@ -90,16 +93,14 @@ impl Order {
         at: Offset,
         user: &Named<T>,
         what: &'static str,
-    ) -> Option<usize> {
-        let found = self.resolve(name);
-        if found.is_none() && !self.faults.is_full() {
+    ) {
+        if self.resolve(name).is_none() && !self.faults.is_full() {
             let nodes = graph.nodes.iter().map(|node| node.name.as_str());
             let known = graph.inputs().map(|(name, _)| name).chain(nodes);
             let problem =
                 Problem::unknown("input or node", name, known.filter(|&n| n != user.name));
             user.blame(what, problem.at(at), &mut self.faults);
         }
-        found.map(|(entry, _)| entry)
     }
 
     fn sort(&mut self, graph: &Graph, reads: &DiGraph<(), ()>) {

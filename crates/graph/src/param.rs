@@ -54,6 +54,13 @@ impl ParamValue {
         }
     }
 
+    pub(crate) fn tree(&self) -> Tree {
+        match &self.0 {
+            Form::Number(number) => Tree::number(*number),
+            Form::List(entries) => Tree::list(entries.iter().map(Self::tree)),
+        }
+    }
+
     /// The numbers, if it is a list of at least one.
     pub(crate) fn numbers(&self) -> Option<impl ExactSizeIterator<Item = Number>> {
         let entries = self.as_list()?;

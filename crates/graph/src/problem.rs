@@ -54,7 +54,7 @@ pub enum Problem {
     Conflict { message: String },
     /// Nodes read each other.
     #[error(
-        "these nodes read each other in a cycle: {nodes}; a node cannot depend on its own result"
+        "these nodes read each other in a cycle: {nodes}; only `Previous` with a `first` can close one"
     )]
     Cycle { nodes: String },
     /// An operator does not take this element type.

@@ -82,6 +82,10 @@ pub enum Unary {
     ToFloat,
     /// The integer of this type nearest to a float: ties go to even, it saturates, and NaN gives 0.
     ToInt(Element),
+    /// The bits of a float, as a U32. Those of a NaN differ between devices, so no result may depend on them.
+    Bits,
+    /// The float that has the bits of a U32.
+    FloatOfBits,
     /// An integer times 2^n.
     ShiftLeft(u32),
     /// An integer over 2^n, rounded down.

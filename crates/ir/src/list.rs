@@ -96,6 +96,11 @@ impl List {
 /// For the back ends, and no part of the public API.
 #[doc(hidden)]
 impl List {
+    /// See [`Collective::Field`](crate::Collective::Field).
+    pub fn field(&self, picture: usize, item: usize, column: usize) -> f32 {
+        self.values_of(picture)[item * self.columns.len() + column] as f32
+    }
+
     /// Empties the list and keeps its memory.
     pub fn reset(&mut self, columns: &'static [Column]) {
         self.columns = columns;

@@ -357,6 +357,13 @@ impl Program {
         self.states.push(State { next })
     }
 
+    /// Makes a state keep another plane, of the same size and type.
+    pub fn replace_state(&mut self, state: StateId, plane: PlaneId) {
+        let (node, next) = (self.planes[self.states[state].next].node, self.copy(plane));
+        self.planes[next].node = node;
+        self.states[state].next = next;
+    }
+
     /// Checks the rules that back ends rely on, and names the first that is broken.
     pub fn verify(&self) -> Result<(), String> {
         for (id, plane) in self.planes.iter() {

@@ -77,6 +77,14 @@ fn unary(op: Unary, a: Type) -> Type {
             a.union(Type::Float);
             Type::Int(Range::of(element))
         }
+        Unary::Bits => {
+            a.union(Type::Float);
+            Type::of(Element::U32)
+        }
+        Unary::FloatOfBits => {
+            assert!(int(a).fits(Element::U32), "a float has 32 bits");
+            Type::Float
+        }
         Unary::ShiftLeft(n) => Type::Int(Range::new(int(a).min << n, int(a).max << n)),
         Unary::ShiftRight(n) => Type::Int(Range::new(int(a).min >> n, int(a).max >> n)),
     }

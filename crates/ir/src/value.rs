@@ -169,6 +169,16 @@ impl<'e> Value<'e> {
         self.unary(Unary::Floor)
     }
 
+    /// See [`Unary::Bits`].
+    pub fn bits(self) -> Self {
+        self.unary(Unary::Bits)
+    }
+
+    /// The float with these bits.
+    pub fn float_of_bits(self) -> Self {
+        self.unary(Unary::FloatOfBits)
+    }
+
     /// `self * factor + addend` on floats, rounded once.
     pub fn fma(self, factor: impl Operand<'e>, addend: impl Operand<'e>) -> Self {
         let (b, c) = (factor.into_value(self.emit), addend.into_value(self.emit));

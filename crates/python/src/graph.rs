@@ -70,9 +70,17 @@ impl Graph {
     }
 
     #[staticmethod]
-    fn parse(py: Python<'_>, text: &str, given: LimitMap<'_>) -> PyResult<Self> {
+    fn parse(
+        py: Python<'_>,
+        text: &str,
+        given: LimitMap<'_>,
+        folder: Option<PathBuf>,
+    ) -> PyResult<Self> {
         let limits = limits(given)?;
-        let parsed = py.detach(|| pixgraph::Graph::parse_with_limits(text, limits));
+        let parsed = py.detach(|| match folder {
+            Some(folder) => pixgraph::Graph::parse_in_folder(text, folder, limits),
+            None => pixgraph::Graph::parse_with_limits(text, limits),
+        });
         parsed.map(Self).map_err(errors::of_graph)
     }
 
@@ -111,6 +119,11 @@ impl Graph {
         self.0
             .node(name, text.parse::<Node>().map_err(errors::of_graph)?);
         Ok(())
+    }
+
+    fn node_text(&self, name: &str) -> Option<String> {
+        let found = self.0.nodes().find(|&(known, _)| known == name);
+        found.map(|(_, node)| node.to_string())
     }
 
     fn output(&mut self, name: &str) {
@@ -167,8 +180,9 @@ impl Graph {
     }
 }
 
-/// Refuses text that is not one node.
+/// Refuses text that is not one node, and gives it as a node prints.
 #[pyfunction]
-pub fn check_node(text: &str) -> PyResult<()> {
-    text.parse::<Node>().map(drop).map_err(errors::of_graph)
+pub fn check_node(text: &str) -> PyResult<String> {
+    let node = text.parse::<Node>().map_err(errors::of_graph)?;
+    Ok(node.to_string())
 }

@@ -7,8 +7,8 @@ const WHOLE: &str =
     "1 3 2 5 0 4 7 8 1 3 9 15 16 17 31 33 64 255 256 65535 65536 16777216 2147483647 4294967296";
 const REAL: &str = "1 0.5 0 2 -1 1.5 0.1 3 100 -0.0 -2.5 0.999999 1.000001 254.5 255 256 -129 65504 70000 1e-6 1e-40 1e-300 \
                     2147483648 -2147483649 1e10 1e19 -1e19 3e38 -3e38 1e300";
-const FORMULAS: &str =
-    "p p[1,0]-p[-2,3] x*p/y sqrt(p)+floor(p[0,-9]) select(p>x,p[16,0],1e30) clamp(p,y,3) !p||-p";
+const FORMULAS: &str = "p p[1,0]-p[-2,3] x*p/y sqrt(p)+floor(p[0,-9]) select(p>x,p[16,0],1e30) clamp(p,y,3) !p||-p \
+     d=exp(p)%width;d*log(d) pow(p,x)+tanh(p) atan2(sin(p),round(y))";
 
 /// Bytes, read as a series of choices. Past their end, each choice is the first.
 struct Choices<'a> {
@@ -69,7 +69,11 @@ impl Choices<'_> {
                 self.list(len, Self::name)
             }
             FieldKind::NamedInputs => format!("{{\"p\": {}}}", self.name()),
-            FieldKind::Integer => self.word(WHOLE),
+            FieldKind::Sides if self.below(3) == 1 => {
+                format!("[{}, {}]", self.word(WHOLE), self.word(WHOLE))
+            }
+            FieldKind::Number if ty.takes_value && self.below(3) == 1 => self.name(),
+            FieldKind::Integer | FieldKind::Sides => self.word(WHOLE),
             FieldKind::Number => real(self),
             FieldKind::Numbers => {
                 let len = [1, 1, 3, 4, 2, 0, 256][self.below(7)];

@@ -12,8 +12,8 @@ mod vectors;
 use std::mem;
 
 use pixgraph_ir::{
-    Budget, Collective, Id, List, ListDef, PlaneId, Reused, Stop,
-    collective::{equalize_table, join_levels},
+    Budget, Collective, Id, List, ListDef, PlaneId, Reused, Scalar, Stop,
+    collective::{bin_of_rank, equalize_table, join_levels},
 };
 use pixgraph_scheduler::Step;
 
@@ -137,6 +137,17 @@ impl Workspace {
                     Ok(())
                 },
             );
+        }
+        if let Collective::Field { list, item, column } = *collective {
+            let value = source.lists[list.index()].field(source.picture, item, column);
+            Scalar::Float(value).store(canvas.element, canvas.bytes);
+            return Ok(());
+        }
+        if let Collective::Rank([counts, wanted]) = *collective {
+            let rank = source.rows(wanted, &mut self.packed)?.row::<u32>(0)[1];
+            let found = bin_of_rank(source.rows(counts, &mut self.packed)?.row(0), rank);
+            canvas.bytes[..8].copy_from_slice(bytemuck::cast_slice(&found));
+            return Ok(());
         }
         let rows = source.rows(collective.planes()[0], &mut self.packed)?;
         match collective {

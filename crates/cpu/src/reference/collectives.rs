@@ -4,7 +4,9 @@ use std::{cmp::Ordering, sync::Arc};
 
 use pixgraph_ir::{
     Budget, Collective, Element, Extent, List, ListDef, Plane, Scalar, Stop, Temporary,
-    collective::{BlockSums, Level, Marker, SampleOrder, Selection, equalize_table, otsu_level},
+    collective::{
+        BlockSums, Level, Marker, SampleOrder, Selection, bin_of_rank, equalize_table, otsu_level,
+    },
 };
 
 use super::{Grid, PIXEL_WORK, Picture};
@@ -35,6 +37,14 @@ pub(super) fn plane(
         }
         Collective::OtsuLevel(plane) => {
             Temporary::filled(1, otsu_level(&counts(plane)).into(), budget)?
+        }
+        Collective::Rank([plane, wanted]) => Temporary::collect(
+            bin_of_rank(&counts(plane), counts(wanted)[1]).map(u64::from),
+            budget,
+        )?,
+        Collective::Field { list, item, column } => {
+            let value = picture.lists[list].field(0, item, column);
+            return Grid::from_fn(result, budget, |_, _| Scalar::Float(value));
         }
         Collective::Integral(plane) => integral(picture.plane(plane), budget)?,
         Collective::Hysteresis(plane) => hysteresis(picture.plane(plane), budget)?,

@@ -113,6 +113,8 @@ fn unary(op: Unary, a: Scalar) -> Scalar {
         Unary::RoundToHalf => Float(f16::from_f32(float(a)).to_f32()),
         Unary::ToFloat => Float(float(a)),
         Unary::ToInt(element) => Scalar::nearest(float(a).into(), element),
+        Unary::Bits => Int(float(a).to_bits().into()),
+        Unary::FloatOfBits => Float(f32::from_bits(int(a) as u32)),
         Unary::ShiftLeft(bits) => Int(int(a) << bits),
         Unary::ShiftRight(bits) => Int(int(a) >> bits),
     }

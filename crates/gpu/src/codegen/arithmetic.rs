@@ -51,6 +51,8 @@ impl Dag {
             Unary::Floor => Operation::Floor,
             Unary::ToFloat => Operation::ToFloat(sign(a.1)),
             Unary::ToInt(element) => Operation::ToInt(element),
+            Unary::Bits => Operation::BitsOfFloat,
+            Unary::FloatOfBits => Operation::FloatOfBits,
             Unary::RoundToHalf => {
                 let bits = self.apply(Operation::ToHalf, &[a.0]);
                 return self.apply(Operation::FromHalf, &[bits]);

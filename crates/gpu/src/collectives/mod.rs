@@ -145,6 +145,10 @@ impl Collector<'_> {
             Collective::Histogram(_) => self.histogram(&inputs[0], result),
             Collective::EqualizeTable(_) => self.equalize_table(&inputs[0], result),
             Collective::OtsuLevel(_) => self.otsu_level(&inputs[0], result),
+            Collective::Rank(_) => self.bin_of_rank([&inputs[0], &inputs[1], result]),
+            Collective::Field { list, item, column } => {
+                self.field(self.earlier(list), [item, column], result)
+            }
             Collective::Integral(_) => self.integral(&inputs[0], result),
             Collective::Hysteresis(_) => self.hysteresis(&inputs[0], result),
             _ => unreachable!("`{}` gives a list", collective.name()),

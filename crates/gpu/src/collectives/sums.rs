@@ -1,7 +1,7 @@
 //! Sums over many pixels, and what follows from them: histograms, statistics and integrals.
 
 use pixgraph_ir::{
-    Element, Extent,
+    ColumnType, Element, Extent,
     collective::{BlockSums, SampleOrder},
 };
 
@@ -14,7 +14,8 @@ use crate::{
 /// Enough that a work group's own counts are worth adding up at its end.
 const CHUNKS_PER_COUNTER: usize = 16;
 
-static LEVELS: Kernels = Kernels::plain(kernel_file!("levels.cl" after "doubles.cl", "wide.cl"));
+static LEVELS: Kernels =
+    Kernels::plain(kernel_file!("levels.cl" after "lists.cl", "doubles.cl", "wide.cl"));
 
 impl Collector<'_> {
     pub(super) fn histogram(&self, input: &DevicePlane, result: &DevicePlane) -> Result<()> {
@@ -45,6 +46,37 @@ impl Collector<'_> {
     pub(super) fn otsu_level(&self, counts: &DevicePlane, result: &DevicePlane) -> Result<()> {
         let work = Work::Groups(self.pictures, 1, GROUP_ITEMS);
         LEVELS.launch(self.run, "otsu", work, &[&[counts, result].map(Arg::Plane)])
+    }
+
+    pub(super) fn bin_of_rank(&self, planes: [&DevicePlane; 3]) -> Result<()> {
+        let work = Work::Groups(self.pictures, 1, GROUP_ITEMS);
+        LEVELS.launch(self.run, "bin_of_rank", work, &[&planes.map(Arg::Plane)])
+    }
+
+    pub(super) fn field(
+        &self,
+        list: &DeviceList,
+        [item, column]: [usize; 2],
+        result: &DevicePlane,
+    ) -> Result<()> {
+        let kind = list.columns[column].ty();
+        let numbers = [
+            item,
+            column,
+            (kind == ColumnType::Int).into(),
+            (kind == ColumnType::F32).into(),
+        ];
+        let args = [
+            &list.args()[..],
+            &numbers.map(|n| Arg::U32(n as u32)),
+            &[Arg::Plane(result)],
+        ];
+        LEVELS.launch(
+            self.run,
+            "read_field",
+            Work::Groups(self.pictures, 1, 1),
+            &args,
+        )
     }
 
     pub(super) fn integral(&self, input: &DevicePlane, result: &DevicePlane) -> Result<()> {

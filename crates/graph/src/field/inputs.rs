@@ -64,6 +64,34 @@ input_fields! {
     }
 }
 
+/// An image, a list or any other result.
+pub(crate) struct Anything;
+
+impl Field for Anything {
+    type Plain = Data;
+    const TYPE: FieldType = FieldType::new(FieldKind::Input, "the name of an image or a list");
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Data> {
+        scope.data(tree).cloned()
+    }
+}
+
+/// An image that may come later in the graph. The operator gets its name, and the image if it is there already.
+pub(crate) struct Later;
+
+impl Field for Later {
+    type Plain = (String, Option<Image>);
+    const TYPE: FieldType = Image::TYPE;
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Self::Plain> {
+        match (&tree.kind, Image::read(tree, scope)) {
+            (Kind::Text(name), Err(None)) if scope.closes_cycle => Ok((name.clone(), None)),
+            (Kind::Text(name), Ok(image)) => Ok((name.clone(), Some(image))),
+            (_, other) => Err(other.err().flatten()),
+        }
+    }
+}
+
 fn wrong_data(tree: &Tree, scope: &Scope, found: &Data, wanted: &str) -> Problem {
     let found = match found {
         Data::Image(_) => "is an image",

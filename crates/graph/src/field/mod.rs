@@ -5,15 +5,19 @@ mod inputs;
 mod numbers;
 mod reader;
 mod size;
+mod value;
 
 pub use border::Border;
 pub(crate) use border::Outside;
-pub(crate) use inputs::{Images, Items, Levels, NamedImages};
-pub(crate) use numbers::{Count, Float, Floats, Kernel, Matrix, Natural, Positive, Window};
+pub(crate) use inputs::{Anything, Images, Items, Later, Levels, NamedImages};
+pub(crate) use numbers::{
+    Count, Float, Floats, Kernel, Matrix, Natural, Positive, Rectangle, Window,
+};
 use pixgraph_ir::Element;
 pub(crate) use reader::{FieldReader, Scope, arrange};
 pub(crate) use size::Sides;
 pub use size::Size;
+pub(crate) use value::{Amount, FloatOrValue, FloatsOrValue, NumberOrValue, Setting};
 
 use crate::{
     catalogue::{FieldKind, FieldType},

@@ -77,6 +77,37 @@ impl Written for Window {
     }
 }
 
+/// The width and the height of a window. A lone number is both.
+pub(crate) struct Rectangle;
+
+impl Field for Rectangle {
+    type Plain = [usize; 2];
+    const TYPE: FieldType = FieldType::new(
+        FieldKind::Sides,
+        "an odd number from 1, or two as [width, height]",
+    );
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<[usize; 2]> {
+        let of_param = scope.param_in(tree)?.filter(|it| it.as_list().is_some());
+        let of_param = of_param.map(|list| list.tree().placed_at(tree.at));
+        match of_param.as_ref().unwrap_or(tree).items().as_deref() {
+            None => Window::read(tree, scope).map(|side| [side; 2]),
+            Some([width, height]) => {
+                Ok([Window::read(width, scope)?, Window::read(height, scope)?])
+            }
+            Some(_) => scope.refuse(tree, Self::TYPE.name),
+        }
+    }
+}
+
+impl Written for Rectangle {
+    type Given = Numeric;
+
+    fn tree(given: Numeric) -> Tree {
+        given.tree
+    }
+}
+
 /// A list of finite numbers. A lone number is a list of one.
 pub(crate) struct Floats;
 

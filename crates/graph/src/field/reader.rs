@@ -29,6 +29,8 @@ pub(crate) struct Scope<'a> {
     pub limits: &'a Limits,
     pub params: &'a BTreeMap<&'a str, &'a ParamValue>,
     pub order: &'a Order,
+    /// Whether the node has a [`Node::feedback`].
+    pub closes_cycle: bool,
     /// The results of each input and node that has any so far.
     pub results: &'a [Option<Results>],
 }
@@ -42,6 +44,7 @@ impl Scope<'_> {
             limits,
             params,
             order,
+            closes_cycle: false,
             results: &[],
         })
     }

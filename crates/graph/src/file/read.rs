@@ -2,9 +2,17 @@
 //!
 //! Values are moved from the file's tree to the graph. A copy would double the memory of a huge file.
 
-use std::sync::Arc;
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+    sync::Arc,
+};
 
-use super::entries::{input, node, param};
+use super::{
+    entries::{input, node, param},
+    uses::{Files, Use, is_use},
+};
 use crate::{
     Graph, GraphError, Limits, Node, Problem,
     check::check_into,
@@ -15,16 +23,49 @@ use crate::{
     syntax::{self, Entry, Kind, Offset, Source, Tree, same_word},
 };
 
-const SECTIONS: [&str; 5] = ["inputs", "nodes", "outputs", "params", "version"];
+pub(super) const SECTIONS: [&str; 5] = ["inputs", "nodes", "outputs", "params", "version"];
 
-pub(crate) fn read(
-    bytes: &[u8],
-    path: Option<String>,
+/// With no `folder`, it may use no files.
+pub(crate) fn parse(
+    text: &str,
+    folder: Option<&Path>,
     limits: Limits,
 ) -> Result<Graph, GraphError> {
-    let _span = tracing::info_span!("parse").entered();
+    read_with(text.as_bytes(), None, folder, &mut Files::new(limits, None))
+}
+
+pub(crate) fn load(path: &Path, limits: Limits) -> Result<Graph, GraphError> {
+    let bytes = contents(path, limits).map_err(|error| {
+        let (path, cause) = (Some(path.display().to_string()), error.to_string());
+        Mistake::from(Problem::Unreadable { cause }).alone(&Source {
+            path,
+            text: String::new(),
+        })
+    })?;
+    read_with(
+        &bytes,
+        Some(path),
+        path.parent(),
+        &mut Files::new(limits, Some(path)),
+    )
+}
+
+/// The bytes of a file, and at most one more than the limit.
+pub(super) fn contents(path: &Path, limits: Limits) -> io::Result<Vec<u8>> {
+    let (mut bytes, most) = (Vec::new(), (limits.graph_bytes as u64).saturating_add(1));
+    File::open(path)?.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(super) fn read_with(
+    bytes: &[u8],
+    path: Option<&Path>,
+    folder: Option<&Path>,
+    files: &mut Files,
+) -> Result<Graph, GraphError> {
+    let (_span, limits) = (tracing::info_span!("parse").entered(), files.limits());
     let mut source = Source {
-        path,
+        path: path.map(|path| path.display().to_string()),
         text: String::new(),
     };
     let text = match bytes.len() {
@@ -44,16 +85,38 @@ pub(crate) fn read(
             .unwrap_or(mistake)
             .alone(&source)
     })?;
+    checked(tree, source, folder, files)
+}
+
+/// A pipeline that came from no text.
+pub(super) fn read_tree(tree: Tree) -> Result<Graph, GraphError> {
+    checked(
+        tree,
+        Source::default(),
+        None,
+        &mut Files::new(Limits::default(), None),
+    )
+}
+
+fn checked(
+    tree: Tree,
+    source: Source,
+    folder: Option<&Path>,
+    files: &mut Files,
+) -> Result<Graph, GraphError> {
     let at = tree.at;
     let entries = pipeline(tree).map_err(|mistake| mistake.alone(&source))?;
 
     let mut reader = FileReader {
         source: Arc::new(source),
         faults: Faults::default(),
+        uses: Vec::new(),
     };
     let mut graph = Graph::new();
-    graph.limits = limits;
-    if reader.sections(entries, at, &mut graph).is_some() {
+    graph.limits = files.limits();
+    if reader.sections(entries, at, &mut graph).is_some()
+        && files.inline(&reader.uses, folder, &mut graph, &mut reader.faults)
+    {
         check_into(&graph, &mut reader.faults);
     }
     reader.faults.finish()?;
@@ -103,6 +166,7 @@ fn require_version_1(version: &Tree) -> Result<(), Problem> {
 struct FileReader {
     source: Arc<Source>,
     faults: Faults,
+    uses: Vec<Use>,
 }
 
 impl FileReader {
@@ -135,10 +199,23 @@ impl FileReader {
 
         let inputs = self.map(inputs, "input", input);
         let params = self.map(params, "parameter", param);
+        let nodes = nodes.map(|section| self.without_uses(section));
         let nodes = self.map(nodes, "node", node);
         graph.outputs = self.outputs(&outputs?)?;
         (graph.inputs, graph.params, graph.nodes) = (inputs?, params?, nodes?);
         whole.then_some(())
+    }
+
+    /// Moves each `Use` from the section of nodes to `uses`.
+    fn without_uses(&mut self, mut section: Tree) -> Tree {
+        if let Kind::Map(entries) = &mut section.kind {
+            for Entry { key, at, value } in entries.extract_if(.., |entry| is_use(&entry.value)) {
+                if let Kind::Record(_, fields) = value.kind {
+                    self.uses.push(self.named(&key, at, fields));
+                }
+            }
+        }
+        section
     }
 
     fn report(&mut self, mistake: Mistake) {

@@ -1,5 +1,6 @@
 //! The formulas of `Expr`: their terms, and the instructions for them.
 
+mod math;
 mod parser;
 
 use std::fmt::Display;
@@ -28,7 +29,7 @@ pub(crate) struct Formula {
 /// A value that comes from outside a formula.
 pub(crate) enum Leaf {
     Param(f64),
-    /// An input at an offset, or `x` or `y`. `start` is its byte in the formula.
+    /// An input at an offset, or `x`, `y`, `width` or `height`. `start` is its byte in the formula.
     Name {
         name: String,
         offset: Option<[i32; 2]>,
@@ -40,6 +41,8 @@ pub(crate) enum Leaf {
 enum Term {
     Constant(f32),
     Leaf(usize),
+    /// The result of the named step at this position.
+    Step(usize),
     Apply(Operation),
 }
 
@@ -66,18 +69,35 @@ enum Operation {
     Floor,
     Clamp,
     Select,
+    Remainder,
+    Round,
+    Pow,
+    Exp,
+    Log,
+    Log2,
+    Sin,
+    Cos,
+    Atan2,
+    Tanh,
 }
 
 impl Operation {
     fn arity(self) -> usize {
         match self {
             Self::Negate | Self::Not | Self::Abs | Self::Sqrt | Self::Floor => 1,
+            Self::Round
+            | Self::Exp
+            | Self::Log
+            | Self::Log2
+            | Self::Sin
+            | Self::Cos
+            | Self::Tanh => 1,
             Self::Clamp | Self::Select => 3,
             _ => 2,
         }
     }
 
-    fn apply<'e>(self, operands: &[Value<'e>]) -> Value<'e> {
+    fn apply<'e>(self, e: &'e Emit, operands: &[Value<'e>]) -> Value<'e> {
         let (n, t) = (
             |i: usize| number(operands[i]),
             |i: usize| truth(operands[i]),
@@ -104,6 +124,16 @@ impl Operation {
             Self::Floor => n(0).floor(),
             Self::Clamp => n(0).max(n(1)).min(n(2)),
             Self::Select => t(0).select(n(1), n(2)),
+            Self::Remainder => math::remainder(n(0), n(1)),
+            Self::Round => math::round(n(0)),
+            Self::Pow => math::pow(e, n(0), n(1)),
+            Self::Exp => math::exp(e, n(0)),
+            Self::Log => math::log(e, n(0)),
+            Self::Log2 => math::log2(e, n(0)),
+            Self::Sin => math::sine(e, n(0), 0.0),
+            Self::Cos => math::sine(e, n(0), 1.0),
+            Self::Atan2 => math::atan2(e, n(0), n(1)),
+            Self::Tanh => math::tanh(e, n(0)),
         }
     }
 }
@@ -132,13 +162,15 @@ impl Formula {
             let value = match term {
                 Term::Constant(value) => e.constant(value),
                 Term::Leaf(position) => leaf(position),
+                // Each step leaves its result at the bottom of the stack.
+                Term::Step(position) => stack[position],
                 Term::Apply(operation) => {
-                    operation.apply(&stack.split_off(stack.len() - operation.arity()))
+                    operation.apply(e, &stack.split_off(stack.len() - operation.arity()))
                 }
             };
             stack.push(value);
         }
-        number(stack[0])
+        number(stack[stack.len() - 1])
     }
 
     /// A mistake at byte `start` of the formula.

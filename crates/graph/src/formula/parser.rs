@@ -22,12 +22,12 @@ const LEVELS: [&[(&str, Operation)]; 5] = {
             (">", Greater),
         ],
         &[("+", Add), ("-", Subtract)],
-        &[("*", Multiply), ("/", Divide)],
+        &[("*", Multiply), ("/", Divide), ("%", Remainder)],
     ]
 };
 const COMPARISONS: usize = 2;
 
-const FUNCTIONS: [(&str, Operation); 7] = [
+const FUNCTIONS: [(&str, Operation); 16] = [
     ("min", Operation::Min),
     ("max", Operation::Max),
     ("abs", Operation::Abs),
@@ -35,6 +35,15 @@ const FUNCTIONS: [(&str, Operation); 7] = [
     ("floor", Operation::Floor),
     ("clamp", Operation::Clamp),
     ("select", Operation::Select),
+    ("round", Operation::Round),
+    ("pow", Operation::Pow),
+    ("exp", Operation::Exp),
+    ("log", Operation::Log),
+    ("log2", Operation::Log2),
+    ("sin", Operation::Sin),
+    ("cos", Operation::Cos),
+    ("atan2", Operation::Atan2),
+    ("tanh", Operation::Tanh),
 ];
 
 pub(super) fn parse(text: &str, scope: &Scope, formula: &mut Formula) -> Parse {
@@ -43,8 +52,11 @@ pub(super) fn parse(text: &str, scope: &Scope, formula: &mut Formula) -> Parse {
         scope,
         formula,
         depth: 0,
+        steps: Vec::new(),
     };
+    while parser.step()? {}
     parser.infix(0)?;
+    parser.eat(";");
     if parser.rest.is_empty() {
         Ok(())
     } else {
@@ -58,6 +70,8 @@ struct Parser<'a> {
     scope: &'a Scope<'a>,
     formula: &'a mut Formula,
     depth: usize,
+    /// The names of the steps so far.
+    steps: Vec<&'a str>,
 }
 
 impl<'a> Parser<'a> {
@@ -71,7 +85,7 @@ impl<'a> Parser<'a> {
 
     fn unexpected(&self, wanted: &str) -> Mistake {
         match self.rest.as_bytes() {
-            [b'^' | b'*', ..] => self.fail("there is no power; write `a * a` or `sqrt(a)`"),
+            [b'^' | b'*', ..] => self.fail("a power is `pow(a, b)`"),
             [b'=', ..] => self.fail("a test for equality is `==`"),
             [b'&' | b'|', ..] => self.fail("conditions are joined by `&&` or `||`"),
             [b'?', ..] => self.fail("write `select(condition, yes, no)`"),
@@ -119,6 +133,20 @@ impl<'a> Parser<'a> {
             .terms
             .push(Term::Leaf(self.formula.leaves.len()));
         self.formula.leaves.push(leaf);
+    }
+
+    /// Reads `name = formula;`, if that comes next.
+    fn step(&mut self) -> Parse<bool> {
+        let (before, name) = (self.rest, self.word());
+        let is_name = name.starts_with(|letter: char| !letter.is_ascii_digit());
+        // With no `;`, it is more likely a test for equality.
+        if !is_name || self.rest.starts_with("==") || !self.rest.contains(';') || !self.eat("=") {
+            self.rest = before;
+            return Ok(false);
+        }
+        self.infix(0)?;
+        self.steps.push(name);
+        self.expect(";").map(|()| true)
     }
 
     fn infix(&mut self, level: usize) -> Parse {
@@ -190,6 +218,14 @@ impl<'a> Parser<'a> {
             if self.eat("(") {
                 return self.call(name, start);
             }
+            if let Some(step) = self.steps.iter().rposition(|&step| step == name) {
+                if self.rest.starts_with('[') {
+                    return Err(self
+                        .fail("only an input takes an offset; make this step a node of its own"));
+                }
+                self.formula.terms.push(Term::Step(step));
+                return Ok(());
+            }
             let offset = self.eat("[").then(|| self.offsets()).transpose()?;
             self.leaf(Leaf::Name {
                 name: name.to_owned(),
@@ -259,11 +295,12 @@ impl<'a> Parser<'a> {
 
     fn offset(&mut self) -> Parse<i32> {
         let start = self.here();
-        let sign = if !self.eat("+") && self.eat("-") {
-            -1.0
-        } else {
-            1.0
-        };
+        self.eat("+");
+        // A used file's `-$reach` may become `--2`.
+        let mut sign = 1.0;
+        while self.eat("-") {
+            sign = -sign;
+        }
         let value = if self.rest.starts_with('$') {
             Ok(self.param()?)
         } else {

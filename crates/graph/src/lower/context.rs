@@ -3,11 +3,11 @@
 use std::ops::{Deref, DerefMut};
 
 use pixgraph_ir::{
-    Element, Emit, Extent, Id, MAX_SIDE, Plane, PlaneId, Program, Range, Scalar, Source, Table,
-    TableId, UniformId, Value,
+    Element, Emit, Extent, Id, MAX_SIDE, Plane, PlaneId, Program, Range, Scalar, Source, StateId,
+    Table, TableId, UniformId, Value,
 };
 
-use super::{Data, Image, Results, budget::Budget, valid::Masks};
+use super::{Data, Image, Results, budget::Budget, read_value, valid::Masks};
 use crate::{Limits, Problem, limits::within};
 
 /// The program so far, which it dereferences to, and the rules of this lowering.
@@ -21,6 +21,16 @@ pub(crate) struct Context {
     /// The number of planes that there were when the current node began.
     first_plane: usize,
     budget: Budget,
+    /// What the current node has asked for.
+    pub(super) feedback: Vec<Feedback>,
+}
+
+/// States that keep a result which may come later in the graph.
+pub(super) struct Feedback {
+    pub name: String,
+    /// What that must be like.
+    pub like: Image,
+    pub states: Vec<StateId>,
 }
 
 impl Deref for Context {
@@ -51,6 +61,7 @@ impl Context {
             has_undefined,
             first_plane: 0,
             budget,
+            feedback: Vec::new(),
         }
     }
 
@@ -165,23 +176,63 @@ impl Context {
         }
     }
 
-    /// Combines the pixels of the fields `a` and `b`, which must have one type and shape.
+    /// Combines the pixels of the fields `a` and `b`, which must have one type and shape, unless one is a value.
     pub fn zip(
         &mut self,
-        [a, b]: [&Image; 2],
+        both: [&Image; 2],
         element: Element,
         define: impl for<'e> Fn(&'e Emit, Value<'e>, Value<'e>) -> Value<'e>,
     ) -> Result<Image, Problem> {
-        a.require_like(b, ["a", "b"])?;
-        let stage = |(&p, &q): (&PlaneId, &PlaneId)| {
-            self.stage_as(a.extent, element, |e| define(e, e.read(p), e.read(q)))
+        self.zip_by_channel(both, element, |e, _, a, b| define(e, a, b))
+    }
+
+    /// [`Context::zip`], where `define` is also given the channel.
+    pub fn zip_by_channel(
+        &mut self,
+        [a, b]: [&Image; 2],
+        element: Element,
+        define: impl for<'e> Fn(&'e Emit, usize, Value<'e>, Value<'e>) -> Value<'e>,
+    ) -> Result<Image, Problem> {
+        let spread = |image: &Image, other: &Image| match image.is_value() {
+            true => Image {
+                extent: other.extent,
+                ..image.with_planes(
+                    image
+                        .repeated_for(other.planes.len(), "")
+                        .unwrap_or(image.planes.clone()),
+                )
+            },
+            false => image.clone(),
         };
-        let planes = a.planes.iter().zip(&b.planes).map(stage).collect();
+        let (first, second) = (spread(a, b), spread(b, a));
+        first.require_like(&second, ["a", "b"])?;
+        let extent = first.extent;
+        let stage = |(channel, (&p, &q)): (usize, (&PlaneId, &PlaneId))| {
+            self.stage_as(extent, element, |e| {
+                let [p, q] = [(p, a), (q, b)].map(|(plane, image)| match image.extent == extent {
+                    true => e.read(plane),
+                    false => read_value(e, plane),
+                });
+                define(e, channel, p, q)
+            })
+        };
+        let planes = first
+            .planes
+            .iter()
+            .zip(&second.planes)
+            .enumerate()
+            .map(stage)
+            .collect();
         Ok(Image {
             planes,
-            extent: a.extent,
+            extent,
             element,
         })
+    }
+
+    /// Has the states that were just added keep the image of this name, once the whole graph is lowered.
+    pub fn feed_back(&mut self, name: String, like: Image, states: Vec<StateId>) {
+        self.feedback.push(Feedback { name, like, states });
     }
 
     /// A run-time F32.

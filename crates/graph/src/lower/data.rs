@@ -1,6 +1,6 @@
 //! What flows along the edges of a graph while it is lowered.
 
-use pixgraph_ir::{Element, Extent, ListId, PlaneId};
+use pixgraph_ir::{Border, Element, Emit, Extent, Index, ListId, PlaneId, Value};
 
 use crate::Problem;
 
@@ -80,6 +80,11 @@ impl Image {
     ];
 
     pub const INTEGERS: &[Element] = Element::ALL.split_at(8).0;
+
+    /// Whether it is one pixel, which can serve every pixel of another image.
+    pub fn is_value(&self) -> bool {
+        self.extent.area() == 1
+    }
 
     /// An image of this size and type, with other channels.
     pub fn with_planes(&self, planes: impl Into<Vec<PlaneId>>) -> Self {
@@ -173,6 +178,12 @@ impl Image {
         }
         self.require_size_of(other, names)
     }
+}
+
+/// The one sample of a plane, at any pixel of a stage.
+pub(crate) fn read_value(e: &Emit, plane: PlaneId) -> Value<'_> {
+    let first = Index::scaled(0, 1, 0);
+    e.read_at(plane, first, first, Border::Inside)
 }
 
 fn repeated<T: Copy>(items: &[T], count: usize) -> Option<Vec<T>> {

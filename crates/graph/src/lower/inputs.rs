@@ -29,7 +29,7 @@ pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Ima
     require_meaningful(input, spec)?;
     require_supported(shape, cx.batch)?;
     let extent = cx.extent(shape.width(), shape.height())?;
-    let mut image = match spec {
+    let image = match spec {
         InputSpec::Array(element, _) | InputSpec::Picture(element, _) => Image {
             planes: cx.add_input(extent, element, shape.channels()),
             extent,
@@ -55,6 +55,22 @@ pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Ima
     if let InputSpec::Array(..) = spec {
         require_declared(input, &image)?;
     }
+    Ok(converted(input, image, cx))
+}
+
+/// An image of the graph, converted as a picture that is given to `input` would be.
+pub(crate) fn convert_picture(
+    input: Input,
+    image: Image,
+    cx: &mut Context,
+) -> Result<Image, Problem> {
+    let shape = Shape::new(image.extent.width, image.extent.height, image.planes.len());
+    require_meaningful(input, InputSpec::Picture(image.element, shape))?;
+    Ok(converted(input, image, cx))
+}
+
+fn converted(input: Input, mut image: Image, cx: &mut Context) -> Image {
+    let declared = input.declared_color();
     if declared == Some(ColorMode::Gray) {
         image = color::gray(cx, &image);
     }
@@ -64,11 +80,11 @@ pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Ima
         (_, Some(bits)) => scale_bits(cx, &image, bits, element),
         (_, None) => convert_depth(cx, image, element),
     };
-    Ok(match declared {
+    match declared {
         Some(ColorMode::Rgb) => color::rgb(&image),
         Some(ColorMode::Rgba) => color::rgba(cx, &image),
         _ => image,
-    })
+    }
 }
 
 fn require_meaningful(input: Input, spec: InputSpec) -> Result<(), Problem> {

@@ -13,8 +13,9 @@ mod walk;
 use std::collections::HashSet;
 
 pub(crate) use context::Context;
-pub(crate) use data::{Data, Image, Results};
+pub(crate) use data::{Data, Image, Results, read_value};
 pub use inputs::InputSpec;
+pub(crate) use inputs::convert_picture;
 pub(crate) use knowledge::Knowledge;
 pub use report::{Lowered, LoweredOutput, NodeReport, OutputSlot, ResultType, ValidRegion};
 

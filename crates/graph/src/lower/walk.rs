@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, ops::ControlFlow};
 
-use super::{Context, Data, InputSpec, Knowledge, Lowering, Request, budget::Budget, inputs};
+use super::{
+    Context, Data, InputSpec, Knowledge, Lowering, Request, budget::Budget, context::Feedback,
+    inputs,
+};
 use crate::{
     Graph, Node, ParamValue, Problem,
     error::{Faults, Mistake},
@@ -55,10 +58,15 @@ impl<'g> Lowering<'g> {
             *params.get_mut(name.as_str()).ok_or_else(unknown)? = value;
         }
         self.add_inputs(request.inputs);
+        let mut feedback = Vec::new();
         for &position in &graph.order().sequence {
             if self.add_node(position, &params).is_break() || self.faults.is_full() {
                 break;
             }
+            feedback.extend(self.cx.feedback.drain(..).map(|it| (position, it)));
+        }
+        for (position, wanted) in feedback {
+            self.close_cycle(position, wanted);
         }
         self.check_outputs()
     }
@@ -92,6 +100,8 @@ impl<'g> Lowering<'g> {
         // A `Like` passes on only a size, and sizes are real for all inputs or for none.
         let read = node
             .data_references()
+            .skip(usize::from(node.feedback().is_some()))
+            .chain(node.value_references())
             .filter_map(|(name, _)| order.resolve(name));
         let known = read
             .map(|(entry, _)| self.knowledge[entry])
@@ -110,6 +120,7 @@ impl<'g> Lowering<'g> {
                 limits,
                 params,
                 order,
+                closes_cycle: node.feedback().is_some(),
                 results,
             },
         );
@@ -134,6 +145,32 @@ impl<'g> Lowering<'g> {
             }
         }
         flow
+    }
+
+    /// Gives the states of the node at this position what they are to keep.
+    fn close_cycle(&mut self, position: usize, Feedback { name, like, states }: Feedback) {
+        // A name that stands for nothing, or for a node that failed, has been reported.
+        let (Some(found), Some((entry, _))) = (self.data(&name), self.graph.order().resolve(&name))
+        else {
+            return;
+        };
+        let planes = found.and_then(|data| match data {
+            Data::Image(image) => image
+                .require_like(&like, ["input", "first"])
+                .map(|()| image.planes.clone()),
+            _ => Err(Problem::conflict(
+                "`input` must be an image that is not planar, as `first` is",
+            )),
+        });
+        let known = self.knowledge[entry].and(self.knowledge[self.graph.inputs.len() + position]);
+        match planes {
+            Ok(planes) => (states.into_iter().zip(planes))
+                .for_each(|(state, plane)| self.cx.replace_state(state, plane)),
+            Err(problem) if known.proves(&problem) => {
+                self.graph.nodes[position].blame("node", problem, &mut self.faults)
+            }
+            Err(_) => {}
+        }
     }
 
     fn check_outputs(&mut self) -> Result<(), Problem> {

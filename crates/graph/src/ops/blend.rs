@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::stages::weight::Weight;
+use crate::stages::weight::{Weight, complement};
 
 operator! {
     /// `a * alpha + b * beta + gamma`, as OpenCV's `addWeighted`.
@@ -12,23 +12,34 @@ operator! {
         b: Image,
     } with {
         /// The weight of `a`.
-        alpha: Float = "0.5",
+        alpha: FloatOrValue = "0.5",
         /// The weight of `b`. It is `1 - alpha` if left out.
-        beta: Float,
+        beta: FloatOrValue,
         /// What is added.
-        gamma: Float = "0",
+        gamma: FloatOrValue = "0",
     }
 }
 
 fn lower(Fields { a, b, alpha, beta, gamma }: Fields, cx: &mut Context) -> Lower {
-    let [alpha, beta] = [alpha, beta.unwrap_or(1.0 - alpha)].map(|weight| Weight::new(cx, weight as f32));
-    let gamma = cx.float(gamma);
-    Ok(cx.zip([&a, &b], a.element, |e, a, b| alpha.fma(a, beta.fma(b, e.uniform(gamma))))?)
+    let beta = beta.unwrap_or_else(|| match &alpha {
+        Amount::Known(alpha) => Amount::Known(1.0 - alpha),
+        Amount::Computed(alpha) => complement(cx, alpha),
+    });
+    let widest = if a.planes.len() < b.planes.len() { &b } else { &a };
+    let (alpha, beta) = (Weight::each(cx, &alpha, widest, "alpha")?, Weight::each(cx, &beta, widest, "beta")?);
+    let gamma = gamma.settings(cx, widest, "gamma")?;
+    Ok(cx.zip_by_channel([&a, &b], a.element, |_, c, a, b| alpha[c].fma(a, beta[c].fma(b, gamma[c])))?)
 }
 
 const SAMPLES: &[&str] =
     &[r#"Blend(a: "a", b: "b", alpha: 0.3)"#, r#"Blend(a: "a", b: "b", alpha: 1.5, beta: -0.7, gamma: 4)"#];
 const CASES: &[Case] = &[
+    Case::new(
+        "a_computed_weight_of_zero_hides_nan",
+        r#"Blend(a: "a", b: "b", alpha: "c")"#,
+        &["F32: NaN,8 1,NaN", "F32: 2,4 3,4", "F32: 0,0.25"],
+        "F32: 2,5 3,NaN",
+    ),
     Case::new("halves_round_to_even", r#"Blend(a: "a", b: "b")"#, &["U8: 1 3", "U8: 0 0"], "U8: 0 2"),
     Case::new(
         "saturates",

@@ -7,12 +7,12 @@ use crate::stages::{
 };
 
 operator! {
-    /// The mean of a square window, as OpenCV's `blur`. Integers are summed exactly and rounded once.
+    /// The mean of a window, as OpenCV's `blur`. Integers are summed exactly and rounded once.
     Box in Filters {
         /// The image.
         input: Image,
-        /// The side of the window.
-        size: Window,
+        /// The sides of the window.
+        size: Rectangle,
     } with {
         /// What lies outside.
         border: Border = "Reflect101",
@@ -23,15 +23,15 @@ operator! {
 
 fn lower(Fields { input, size, border, premultiply }: Fields, cx: &mut Context) -> Lower {
     input.require_element(Image::EXACT_IN_F32)?;
-    Ok(premultiplied_if(premultiply && size > 1, cx, &input, border.of(input.element), |cx, image, border| {
+    Ok(premultiplied_if(premultiply && size != [1, 1], cx, &input, border.of(input.element), |cx, image, border| {
         Ok(mean(cx, image, size, border))
     })?)
 }
 
-fn mean(cx: &mut Context, input: &Image, size: usize, border: ir::Border) -> Image {
-    let (element, count) = (input.element, (size * size) as i128);
+fn mean(cx: &mut Context, input: &Image, size: [usize; 2], border: ir::Border) -> Image {
+    let (element, count) = (input.element, (size[0] * size[1]) as i128);
     let planes = input.planes.iter().map(|&plane| {
-        let sum = Reduce::Sum.rectangle(cx, plane, [centred(size), centred(size)], border);
+        let sum = Reduce::Sum.rectangle(cx, plane, size.map(centred), border);
         cx.stage_as(input.extent, element, |e| match sum.value(e) {
             sum if element.is_float() => sum / count as f32,
             sum => rounded_quotient(sum, count, element),
@@ -66,8 +66,10 @@ const SAMPLES: &[&str] = &[
     r#"Box(input: "a", size: 5, border: Constant(99))"#,
     r#"Box(input: "a", size: 11, border: Reflect)"#,
     r#"Box(input: "a", size: 17, border: Undefined)"#,
+    r#"Box(input: "a", size: [1, 13], border: Constant(7))"#,
 ];
 const CASES: &[Case] = &[
+    Case::new("one_column", r#"Box(input: "a", size: [1, 3], border: Replicate)"#, &["U8: 9 0; 0 3"], "U8: 6 1; 3 2"),
     Case::new(
         "each_filter_has_its_own_border",
         r#""once": Box(input: "a", size: 3, border: Replicate),

@@ -1,7 +1,11 @@
-use pixgraph_ir::{self as ir, Collective, Emit, PlaneId, Range, Scalar, Source, Value};
+use pixgraph_ir::{self as ir, Collective, Emit, Extent, PlaneId, Range, Scalar, Source, Value};
 
 use super::prelude::*;
-use crate::stages::{linear::gradients, whole};
+use crate::{
+    field::Setting,
+    lower::read_value,
+    stages::{linear::gradients, whole},
+};
 
 operator! {
     /// Canny's edges of a U8 image, as a mask with the bytes of OpenCV's `Canny`.
@@ -12,9 +16,9 @@ operator! {
         /// The image.
         input: Image,
         /// A gradient must be above this to continue an edge.
-        low: Float,
+        low: FloatOrValue,
         /// A gradient must be above this to start an edge. If it is under `low`, the two are swapped.
-        high: Float,
+        high: FloatOrValue,
     } with {
         /// Measures a gradient by its length, and not as `|dx| + |dy|`.
         l2: bool = "false",
@@ -31,17 +35,42 @@ fn lower(Fields { input, low, high, l2 }: Fields, cx: &mut Context) -> Lower {
     let [dx, dy] = steepest_gradient(cx, &input, l2);
     let strength = cx.stage(extent, |e| magnitude(e, [dx, dy], l2));
     let range = Range::new(0, cx.planes[strength].ty.range().map_or(0, |range| range.max));
-    let [low, high] = [low.min(high), low.max(high)].map(|level| {
-        let level = if l2 { level.max(0.0).powi(2) } else { level };
-        cx.int_uniform(range.clamp(level.floor() as i128), range)
-    });
+    let levels = levels(cx, [low, high], l2, range, &input.with_planes([strength]))?;
     let classes = cx.stage_as(extent, Element::U8, |e| {
         let own = e.read(strength);
+        let [low, high] = levels.map(|level| match level {
+            Setting::Uniform(uniform) => e.uniform(uniform),
+            Setting::Plane(plane) => read_value(e, plane),
+        });
         let is_ridge = own.greater(rival(e, strength, [dx, dy]).max(low));
         is_ridge.select(own.greater(high).select(2, 1), 0)
     });
     let edges = cx.add_plane(extent, Element::U8, Source::Collective(Collective::Hysteresis(classes)));
     Ok(input.with_planes([edges]))
+}
+
+/// The lower and the higher level, as whole numbers in the range of the strength. A computed NaN counts as 0.
+fn levels(
+    cx: &mut Context,
+    [low, high]: [Amount<f64>; 2],
+    l2: bool,
+    range: Range,
+    strength: &Image,
+) -> Result<[Setting; 2], Problem> {
+    if let Some((low, high)) = low.known().zip(high.known()) {
+        return Ok([low.min(high), low.max(high)].map(|level| {
+            let level = if l2 { level.max(0.0).powi(2) } else { level };
+            Setting::Uniform(cx.int_uniform(range.clamp(level.floor() as i128), range))
+        }));
+    }
+    let both = [low.settings(cx, strength, "low")?[0], high.settings(cx, strength, "high")?[0]];
+    Ok([false, true].map(|is_high| {
+        Setting::Plane(cx.stage(Extent::new(1, 1), |e| {
+            let [a, b] = both.map(|level| e.constant(level).max(0.0));
+            let level = if is_high { a.max(b) } else { a.min(b) };
+            (if l2 { level * level } else { level }).floor().convert(Element::U32).min(range.max)
+        }))
+    }))
 }
 
 fn magnitude(e: &Emit, gradient: [PlaneId; 2], l2: bool) -> Value<'_> {
@@ -82,7 +111,14 @@ const SAMPLES: &[&str] =
     &[r#"Canny(input: "a", low: 100, high: 700)"#, r#"Canny(input: "a", low: 500.5, high: 60, l2: true)"#];
 /// Along its edge, the step shrinks from 60 to 30.
 const FADING: &[&str] = &["U8: 0 0 60 60; 0 0 60 60; 0 0 45 45; 0 0 30 30; 0 0 30 30"];
+const LEVEL_AS_VALUE: &[&str] = &[FADING[0], "F32: 260.5"];
 const CASES: &[Case] = &[
+    Case::new(
+        "a_level_may_be_a_value",
+        r#"Canny(input: "a", low: "b", high: 100)"#,
+        LEVEL_AS_VALUE,
+        "U8: 0 255 0 0; 0 0 255 0; 0 0 255 255; 0 0 255 0; 0 255 0 0",
+    ),
     Case::new("a_step_gives_one_line", r#"Canny(input: "a", low: 10, high: 39)"#, &["U8: 0 0 10 10"], "U8: 0 255 0 0"),
     Case::new(
         "the_level_itself_fails",

@@ -12,16 +12,23 @@ operator! {
         dtype: Element,
     } with {
         /// The factor.
-        scale: Float = "1",
+        scale: FloatOrValue = "1",
         /// What is added.
-        offset: Float = "0",
+        offset: FloatOrValue = "0",
     }
 }
 
 fn lower(Fields { input, dtype, scale, offset }: Fields, cx: &mut Context) -> Lower {
-    if (scale, offset) != (1.0, 0.0) {
-        let (scale, offset) = (cx.float(scale), cx.float(offset));
-        return Ok(cx.map(&input, dtype, |e, plane| e.read(plane).to_float().fma(scale, offset)));
+    if (scale.known(), offset.known()) != (Some(1.0), Some(0.0)) {
+        let (scales, offsets) = (scale.settings(cx, &input, "scale")?, offset.settings(cx, &input, "offset")?);
+        // Channels that are treated alike share the work of building a body.
+        if scale.known().and(offset.known()).is_some() {
+            return Ok(cx.map(&input, dtype, |e, plane| e.read(plane).to_float().fma(scales[0], offsets[0])));
+        }
+        let planes = input.planes.iter().enumerate().map(|(channel, &plane)| {
+            cx.stage_as(input.extent, dtype, |e| e.read(plane).to_float().fma(scales[channel], offsets[channel]))
+        });
+        return Ok(Image { planes: planes.collect(), extent: input.extent, element: dtype });
     }
     Ok(if dtype == input.element { input } else { cx.map(&input, dtype, |e, plane| e.read(plane)) })
 }
@@ -39,6 +46,12 @@ const SAMPLES: &[&str] = &[
     r#"Convert(input: "a", dtype: F32)"#,
 ];
 const CASES: &[Case] = &[
+    Case::new(
+        "a_value_scales_each_channel",
+        r#"Convert(input: "a", dtype: U8, scale: "b", offset: 1)"#,
+        &["U8: 10,10 20,200", "F32: 0.5,2"],
+        "U8: 6,21 11,255",
+    ),
     Case::new(
         "rounds_half_to_even_and_saturates",
         r#"Convert(input: "a", dtype: U8)"#,

@@ -6,8 +6,8 @@ operator! {
     Dilate in Filters {
         /// The image.
         input: Image,
-        /// The side of the window.
-        size: Window,
+        /// The sides of the window.
+        size: Rectangle,
     } with {
         /// The pixels of the window that count.
         shape: WindowShape = "Square",
@@ -26,6 +26,7 @@ const SAMPLES: &[&str] = &[
     r#"Dilate(input: "a", size: 11)"#,
 ];
 const CASES: &[Case] = &[
+    Case::new("one_row", r#"Dilate(input: "a", size: [3, 1])"#, &["U8: 0 7 0 0; 0 0 0 0"], "U8: 7 7 7 0; 0 0 0 0"),
     Case::new("the_edge_is_ignored", SAMPLES[0], &["I8: -9 -9 -9 -2"], "I8: -9 -9 -2 -2"),
     Case::new(
         "a_cross",

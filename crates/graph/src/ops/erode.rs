@@ -6,8 +6,8 @@ operator! {
     Erode in Filters {
         /// The image.
         input: Image,
-        /// The side of the window.
-        size: Window,
+        /// The sides of the window.
+        size: Rectangle,
     } with {
         /// The pixels of the window that count.
         shape: WindowShape = "Square",
@@ -36,6 +36,7 @@ const SAMPLES: &[&str] = &[
     r#"Erode(input: "a", size: 3)"#,
     r#"Erode(input: "a", size: 5, shape: Disc, border: Constant(60))"#,
     r#"Erode(input: "a", size: 13, border: Reflect101)"#,
+    r#"Erode(input: "a", size: [11, 3], shape: Disc)"#,
 ];
 const CASES: &[Case] = &[
     Case::new("the_edge_is_ignored", SAMPLES[0], &["U8: 255 255 255 4"], "U8: 255 255 4 4"),

@@ -11,8 +11,8 @@ operator! {
         /// The image.
         input: Image,
     } with {
-        /// The side of the window. If left out, it is about `6 sigma` on U8 and `8 sigma` on other types.
-        size: Window,
+        /// The sides of the window. If left out, each is about `6 sigma` on U8 and `8 sigma` on other types.
+        size: Rectangle,
         /// The standard deviation in pixels. If left out or 0, it is about `0.15 size + 0.35`.
         sigma: Float,
         /// What lies outside.
@@ -28,15 +28,15 @@ fn lower(Fields { input, size, sigma, border, premultiply }: Fields, cx: &mut Co
     let size = match (size, sigma) {
         (_, Some(sigma)) if sigma < 0.0 => Err(Problem::wrong("`sigma`", sigma, "above 0"))?,
         (Some(size), _) => size,
-        (None, Some(sigma)) => (span * sigma + 1.0).round_ties_even() as usize | 1,
+        (None, Some(sigma)) => [(span * sigma + 1.0).round_ties_even() as usize | 1; 2],
         (None, None) => Err(Problem::conflict("`Gaussian` needs `size`, or a `sigma` above 0, or both"))?,
     };
-    cx.limits.require_window(size)?;
+    cx.limits.require_window(size[0])?;
     input.require_element(Image::EXACT_IN_F32)?;
-    if size == 1 {
+    if size == [1, 1] {
         return Ok(input);
     }
-    let weights = weights(size, sigma);
+    let weights = along_each(&size, |&side| weights(side, sigma));
     let blur = match (input.element, sigma) {
         (Element::U8, None) => with_fixed_weights,
         (Element::U8, Some(_)) => with_run_time_weights,
@@ -45,6 +45,16 @@ fn lower(Fields { input, size, sigma, border, premultiply }: Fields, cx: &mut Co
     Ok(premultiplied_if(premultiply, cx, &input, border.of(input.element), |cx, image, border| {
         Ok(blur(cx, image, &weights, border))
     })?)
+}
+
+/// The weights along x, and those along y.
+type Both = [Vec<f64>; 2];
+
+/// What `make` gives for each axis. A square window needs it only once.
+fn along_each<T: PartialEq, U: Clone>([x, y]: &[T; 2], mut make: impl FnMut(&T) -> U) -> [U; 2] {
+    let first = make(x);
+    let second = if x == y { first.clone() } else { make(y) };
+    [first, second]
 }
 
 /// Weights that sum to 1.
@@ -79,15 +89,17 @@ fn in_256ths(exact: &[f64]) -> Vec<i32> {
 }
 
 /// The weights are uniforms, so that one kernel serves every sigma. They sum to 256, which bounds each sum.
-fn with_run_time_weights(cx: &mut Context, input: &Image, exact: &[f64], mut border: ir::Border) -> Image {
-    let half = in_256ths(exact);
-    let half = &half[half.iter().take_while(|&&weight| weight == 0).count()..];
-    let taps = (half.iter().zip((0..half.len() as i32).rev())).map(|(&weight, distance)| {
-        (distance, cx.int_uniform(weight.into(), Range::new(0, if distance == 0 { 256 } else { 128 })))
+fn with_run_time_weights(cx: &mut Context, input: &Image, exact: &Both, mut border: ir::Border) -> Image {
+    let [x, y] = along_each(exact, |exact| {
+        let half = in_256ths(exact);
+        let half = &half[half.iter().take_while(|&&weight| weight == 0).count()..];
+        let taps = (half.iter().zip((0..half.len() as i32).rev())).map(|(&weight, distance)| {
+            (distance, cx.int_uniform(weight.into(), Range::new(0, if distance == 0 { 256 } else { 128 })))
+        });
+        taps.collect::<Vec<_>>()
     });
-    let taps: Vec<_> = taps.collect();
     let mut image = input.clone();
-    for ([dx, dy], most, element) in [([0, 1], 255 << 8, Element::U16), ([1, 0], 255 << 16, Element::U8)] {
+    for (taps, [dx, dy], most, element) in [(y, [0, 1], 255 << 8, Element::U16), (x, [1, 0], 255 << 16, Element::U8)] {
         image = cx.map(&image, element, |e, plane| {
             let at = |distance: i32| e.read_near(plane, distance * dx, distance * dy, border);
             let terms = taps.iter().map(|&(d, weight)| if d == 0 { at(0) } else { at(-d) + at(d) } * weight);
@@ -103,15 +115,17 @@ fn with_run_time_weights(cx: &mut Context, input: &Image, exact: &[f64], mut bor
 }
 
 /// The weights follow from the size alone, so they are part of the kernel.
-fn with_fixed_weights(cx: &mut Context, input: &Image, exact: &[f64], border: ir::Border) -> Image {
-    let half = in_256ths(exact);
-    let all = half.iter().chain(half.iter().rev().skip(1));
-    // Without their common power of two, the sums of small windows fit 16 bits.
-    let common = all.clone().fold(256, |bits, weight| bits | weight).trailing_zeros();
-    let weights: Vec<i32> = all.map(|weight| weight >> common).collect();
-    let bits = 2 * (8 - common);
+fn with_fixed_weights(cx: &mut Context, input: &Image, exact: &Both, border: ir::Border) -> Image {
+    let [(x, x_bits), (y, y_bits)] = along_each(exact, |exact| {
+        let half = in_256ths(exact);
+        let all = half.iter().chain(half.iter().rev().skip(1));
+        // Without their common power of two, the sums of small windows fit 16 bits.
+        let common = all.clone().fold(256, |bits, weight| bits | weight).trailing_zeros();
+        (all.map(|weight| weight >> common).collect::<Vec<i32>>(), 8 - common)
+    });
+    let bits = x_bits + y_bits;
     let planes = input.planes.iter().map(|&plane| {
-        let sum = Separable { x: &weights, y: &weights, step: 1 }.apply(cx, plane, border);
+        let sum = Separable { x: &x, y: &y, step: 1 }.apply(cx, plane, border);
         cx.stage_as(input.extent, Element::U8, |e| (sum.value(e) + (1 << bits >> 1)) >> bits)
     });
     input.with_planes(planes.collect::<Vec<_>>())
@@ -121,13 +135,15 @@ fn with_fixed_weights(cx: &mut Context, input: &Image, exact: &[f64], border: ir
 /// with about the square of its length.
 const TAPS_IN_A_STAGE: usize = 256;
 
-fn in_floats(cx: &mut Context, input: &Image, exact: &[f64], mut border: ir::Border) -> Image {
-    let radius = exact.len() as i32 / 2;
-    let weights: Vec<_> = exact[radius as usize..].iter().map(|&weight| cx.float(weight)).collect();
-    let needed: Vec<i32> =
-        (-radius..=radius).filter(|offset| exact[(radius + offset) as usize] as f32 != 0.0).collect();
+fn in_floats(cx: &mut Context, input: &Image, exact: &Both, mut border: ir::Border) -> Image {
+    let [x, y] = along_each(exact, |exact| {
+        let radius = exact.len() as i32 / 2;
+        let weights: Vec<_> = exact[radius as usize..].iter().map(|&weight| cx.float(weight)).collect();
+        let needed = (-radius..=radius).filter(|offset| exact[(radius + offset) as usize] as f32 != 0.0);
+        (weights, needed.collect::<Vec<i32>>())
+    });
     let mut image = input.clone();
-    for ([dx, dy], element) in [([1, 0], Element::F32), ([0, 1], input.element)] {
+    for ((weights, needed), [dx, dy], element) in [(x, [1, 0], Element::F32), (y, [0, 1], input.element)] {
         let planes = image.planes.iter().map(|&plane| {
             let parts = needed.chunks(TAPS_IN_A_STAGE);
             let last = parts.len() - 1;
@@ -157,6 +173,8 @@ const SAMPLES: &[&str] = &[
     r#"Gaussian(input: "a", sigma: 1.3, border: Replicate)"#,
     r#"Gaussian(input: "a", size: 5, sigma: 0.3, border: Undefined)"#,
     r#"Gaussian(input: "a", size: 3, border: Undefined, premultiply: true)"#,
+    r#"Gaussian(input: "a", size: [7, 1])"#,
+    r#"Gaussian(input: "a", size: [3, 5], sigma: 1.1, border: Constant(9))"#,
 ];
 const CASES: &[Case] = &[
     Case::new("an_impulse", SAMPLES[0], &["U8: 0 0 0; 0 160 0; 0 0 0"], "U8: 40 40 40; 40 40 40; 40 40 40"),

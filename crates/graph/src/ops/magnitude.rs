@@ -11,7 +11,10 @@ operator! {
 }
 
 fn lower(Fields { x, y }: Fields, cx: &mut Context) -> Lower {
-    x.require_like(&y, ["x", "y"])?;
+    if !x.is_value() && !y.is_value() {
+        x.require_like(&y, ["x", "y"])?;
+    }
+    x.require_element_of(&y, ["x", "y"])?;
     Ok(cx.zip([&x, &y], Element::F32, |_, x, y| {
         let (x, y) = (x.to_float(), y.to_float());
         x.fma(x, y * y).sqrt()

@@ -2,7 +2,7 @@
 //!
 //! Each operator is a builder: `new` takes the required fields, and a method sets each other one. A
 //! field that reads an image takes the name of an input or a node. A numeric field takes a number, or
-//! `"$name"` for a parameter.
+//! `"$name"` for a parameter. Some also take the name of a value, which is an image of one pixel.
 //!
 //! Write `ops::Box` in full: `use ops::*` would hide the standard `Box`.
 
@@ -47,6 +47,7 @@ operators! {
     channel,
     merge,
     planar,
+    as_input,
     // Geometry
     scale,
     crop,
@@ -73,6 +74,7 @@ operators! {
     equalize,
     otsu,
     stats,
+    percentile,
     integral,
     // Features
     nms,
@@ -94,10 +96,11 @@ mod prelude {
     pub(super) use pixgraph_ir::Element;
 
     pub(super) use super::Border;
-    pub(super) use crate::field::{Count, Float, Floats, Matrix, Natural, Window};
+    pub(super) use crate::field::{Amount, FloatOrValue, FloatsOrValue, NumberOrValue};
+    pub(super) use crate::field::{Count, Float, Floats, Matrix, Natural, Rectangle, Window};
     pub(super) use crate::field::{Images, Items, Levels, NamedImages};
     pub(super) use crate::lower::{Context, Data, Image, Results};
-    pub(super) use crate::{Number, Problem, cases::Case};
+    pub(super) use crate::{Problem, cases::Case};
 
     /// The result of `lower`. `?` turns a [`Problem`] into its error.
     pub(super) type Lower<T = Image> = Result<T, crate::error::Mistake>;

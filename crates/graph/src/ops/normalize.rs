@@ -6,24 +6,25 @@ operator! {
         /// The image.
         input: Image,
         /// One number for each channel, or one for all.
-        mean: Floats,
-        /// One number for each channel, or one for all. None may be 0.
-        std: Floats,
+        mean: FloatsOrValue,
+        /// One number for each channel, or one for all. None may be 0; a computed 0 gives infinity or NaN.
+        std: FloatsOrValue,
     } with {
         /// The factor that comes first: 0.00392156862745098 takes U8 to 0..1.
-        scale: Float = "1",
+        scale: FloatOrValue = "1",
     }
 }
 
 fn lower(Fields { input, mean, std, scale }: Fields, cx: &mut Context) -> Lower {
-    if std.iter().any(|&deviation| deviation as f32 == 0.0) {
+    if let Amount::Known(std) = &std
+        && std.iter().any(|&deviation| deviation as f32 == 0.0)
+    {
         Err(Problem::wrong("`std`", format_args!("{std:?}"), "free of zeros"))?;
     }
-    let (mean, std) = (input.per_channel(&mean, "mean")?, input.per_channel(&std, "std")?);
-    let scale = cx.float(scale);
+    let (mean, std) = (mean.settings(cx, &input, "mean")?, std.settings(cx, &input, "std")?);
+    let scale = scale.settings(cx, &input, "scale")?;
     let planes = input.planes.iter().enumerate().map(|(channel, &plane)| {
-        let (mean, std) = (cx.float(mean[channel]), cx.float(std[channel]));
-        cx.stage(input.extent, |e| (e.read(plane).to_float() * scale - mean) / std)
+        cx.stage(input.extent, |e| (e.read(plane).to_float() * scale[channel] - mean[channel]) / std[channel])
     });
     Ok(Image { planes: planes.collect(), extent: input.extent, element: Element::F32 })
 }
@@ -32,9 +33,17 @@ const SAMPLES: &[&str] = &[
     r#"Normalize(input: "a", mean: [0.45], std: [0.225], scale: 0.004)"#,
     r#"Normalize(input: "a", mean: [120, 110, 100], std: [58, 57, 56])"#,
 ];
-const CASES: &[Case] = &[Case::new(
-    "each_channel_has_its_own",
-    r#"Normalize(input: "a", mean: [1, 3], std: [2, 4], scale: 0.5)"#,
-    &["U8: 2,2 10,30"],
-    "F32: 0,-0.5 2,3",
-)];
+const CASES: &[Case] = &[
+    Case::new(
+        "each_channel_has_its_own",
+        r#"Normalize(input: "a", mean: [1, 3], std: [2, 4], scale: 0.5)"#,
+        &["U8: 2,2 10,30"],
+        "F32: 0,-0.5 2,3",
+    ),
+    Case::new(
+        "by_its_own_statistics",
+        r#""stats": Stats(input: "a"), "out": Normalize(input: "a", mean: "stats.mean", std: "stats.deviation")"#,
+        &["U8: 2,7 10,7"],
+        "F32: -1,NaN 1,NaN",
+    ),
+];

@@ -1,7 +1,7 @@
-use pixgraph_ir::{self as ir, Collective, Index};
+use pixgraph_ir::Collective;
 
 use super::prelude::*;
-use crate::stages::whole;
+use crate::{lower::read_value, stages::whole};
 
 operator! {
     /// A U8 mask of the pixels above Otsu's level, which best parts each channel of a U8 or U16 image in two.
@@ -18,11 +18,8 @@ operator! {
 fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower<Results> {
     input.require_element(&[Element::U8, Element::U16])?;
     let levels = whole::from_histograms(cx, &input, 1, Collective::OtsuLevel)?;
-    let first = Index::scaled(0, 1, 0);
     let planes = input.planes.iter().zip(&levels.planes).map(|(&plane, &level)| {
-        cx.stage_as(input.extent, Element::U8, |e| {
-            e.read(plane).greater(e.read_at(level, first, first, ir::Border::Inside)).select(255, 0)
-        })
+        cx.stage_as(input.extent, Element::U8, |e| e.read(plane).greater(read_value(e, level)).select(255, 0))
     });
     let mask = Data::Image(Image { planes: planes.collect(), extent: input.extent, element: Element::U8 });
     Ok(Results { main: mask.clone(), ports: vec![("image".into(), mask), ("level".into(), Data::Image(levels))] })

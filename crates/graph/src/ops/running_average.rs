@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::stages::weight::Weight;
+use crate::stages::weight::{Weight, complement};
 
 operator! {
     /// An average over runs, as F32: `average * (1 - alpha) + input * alpha`.
@@ -9,16 +9,18 @@ operator! {
         /// The image.
         input: Image,
         /// The weight of the newest frame, from 0 to 1.
-        alpha: Float,
+        alpha: FloatOrValue,
     }
 }
 
 fn lower(Fields { input, alpha }: Fields, cx: &mut Context) -> Lower {
-    if !(0.0..=1.0).contains(&alpha) {
-        Err(Problem::wrong("`alpha`", alpha, "from 0 to 1"))?;
-    }
-    let (new, old) = (Weight::new(cx, alpha as f32), Weight::new(cx, 1.0 - alpha as f32));
-    let planes = input.planes.iter().map(|&plane| {
+    let rest = match &alpha {
+        Amount::Known(alpha @ 0.0..=1.0) => Amount::Known((1.0 - *alpha as f32).into()),
+        Amount::Known(alpha) => Err(Problem::wrong("`alpha`", alpha, "from 0 to 1"))?,
+        Amount::Computed(alpha) => complement(cx, alpha),
+    };
+    let (new, old) = (Weight::each(cx, &alpha, &input, "alpha")?, Weight::each(cx, &rest, &input, "alpha")?);
+    let planes = input.planes.iter().zip(new.into_iter().zip(old)).map(|(&plane, (new, old))| {
         let before = cx.state(input.extent, Element::F32);
         let average = cx.stage(input.extent, |e| {
             let frame = e.read(plane);

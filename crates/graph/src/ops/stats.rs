@@ -1,5 +1,3 @@
-use pixgraph_ir::{Collective, ListId, collective::BlockSums};
-
 use super::prelude::*;
 use crate::stages::whole;
 
@@ -9,20 +7,29 @@ operator! {
     /// `deviation` is the population's, and `count` is the number of pixels. Sums of integers are exact.
     /// Floats are summed to 31 bits below the largest nearby, and one NaN makes all four measures NaN. It
     /// takes the types of up to 32 bits.
+    ///
+    /// The ports `mean`, `deviation`, `min` and `max` are values: F32 images of 1x1, with the input's channels.
     Stats in Statistics {
         /// The image.
         input: Image,
     }
+    ports ["mean", "deviation", "min", "max"]
 }
 
-fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower<ListId> {
-    let Image { planes, element, .. } = whole::listable(cx, &input)?;
-    Ok(cx.add_list(BlockSums::columns(element), Collective::Stats(planes)))
+fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower<Results> {
+    let input = whole::listable(cx, &input)?;
+    let measures = whole::measures(cx, &input);
+    let ports = INFO.ports.iter().map(|&name| (name.to_owned(), Data::Image(measures.port(name, cx))));
+    Ok(Results { main: Data::List(measures.list), ports: ports.collect() })
 }
 
 const NODE: &str = r#"Stats(input: "a")"#;
 const SAMPLES: &[&str] = &[NODE];
 const CASES: &[Case] = &[
+    Case::new("the_mean_is_a_value", NODE, &["I16: -6,1 2,2"], "F32: -2,1.5").of_output("out.mean"),
+    Case::new("the_least_is_a_value", NODE, &["I32: -16777219 7"], "F32: -16777220").of_output("out.min"),
+    Case::new("a_value_may_be_denormal", NODE, &["F32: 1e-44 -1e-44"], "F32: 1e-44").of_output("out.deviation"),
+    Case::new("a_value_may_be_infinite", NODE, &["F32: 1 -inf"], "F32: -inf").of_output("out.mean"),
     Case::new("the_deviation_is_the_populations", NODE, &["U8: 2 4 4 4; 5 5 7 9"], "list: 0 2 9 5 2 8 8"),
     Case::new("each_channel_alone", NODE, &["I16: -6,0 2,0"], "list: 0 -6 2 -2 4 2 2; 1 0 0 0 0 2 0"),
     Case::new(

@@ -17,6 +17,7 @@ fn lower(Fields { a, b }: Fields, cx: &mut Context) -> Lower {
 const NODE: &str = r#"Sub(a: "a", b: "b")"#;
 const SAMPLES: &[&str] = &[NODE];
 const CASES: &[Case] = &[
+    Case::new("a_value_serves_every_pixel_and_channel", NODE, &["U8: 5", "U8: 1,2 3,9"], "U8: 4,3 2,0"),
     Case::new("stops_at_zero", NODE, &["U8: 9 2", "U8: 2 9"], "U8: 7 0"),
     Case::new("floats_go_below", NODE, &["F32: 0.5", "F32: 2"], "F32: -1.5"),
 ];

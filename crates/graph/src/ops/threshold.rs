@@ -1,16 +1,18 @@
 use pixgraph_ir::{Range, Scalar};
 
 use super::prelude::*;
+use crate::lower::read_value;
 
 operator! {
     /// Tests `input > value` at each pixel.
     ///
-    /// Integers are compared exactly. Floats are compared in F32, and NaN fails the test.
+    /// Integers are compared exactly. Floats are compared in F32, and NaN fails the test. So is a value that
+    /// a node computes, unless it and the image are both integers of up to 32 bits.
     Threshold in Arithmetic {
         /// The image.
         input: Image,
         /// The highest value that fails the test.
-        value: Number,
+        value: NumberOrValue,
     } with {
         /// What is written.
         mode: ThresholdMode = "Binary",
@@ -33,6 +35,10 @@ choice! {
 
 fn lower(Fields { input, value, mode }: Fields, cx: &mut Context) -> Lower {
     use ThresholdMode::*;
+    let value = match value {
+        Amount::Known(number) => number,
+        Amount::Computed(levels) => return by_value(&input, &levels, mode, cx),
+    };
     // The level has the pixels' own type, so that lanes stay narrow. One below that type's lowest
     // value is a variant of its own.
     let (level, always) = if input.element.is_float() {
@@ -54,6 +60,29 @@ fn lower(Fields { input, value, mode }: Fields, cx: &mut Context) -> Lower {
     }))
 }
 
+fn by_value(input: &Image, levels: &Image, mode: ThresholdMode, cx: &mut Context) -> Lower {
+    use ThresholdMode::*;
+    let is_exact = [input, levels].iter().all(|it| !it.element.is_float() && it.element.size() <= 4);
+    let element = if let Binary | BinaryInverted = mode { Element::U8 } else { input.element };
+    let pairs = input.planes.iter().zip(levels.repeated_for(input.planes.len(), "value")?);
+    let planes = pairs.map(|(&plane, level)| {
+        cx.stage_as(input.extent, element, |e| {
+            let (pixel, level) = (e.read(plane), read_value(e, level));
+            let passes = if is_exact { pixel.greater(level) } else { pixel.to_float().greater(level.to_float()) };
+            match mode {
+                Binary => passes.select(255, 0),
+                BinaryInverted => passes.select(0, 255),
+                ToZero => passes.select(pixel, Scalar::nearest(0.0, element)),
+                Truncate if levels.element.is_float() && !element.is_float() => {
+                    passes.select(level.floor().convert(element), pixel)
+                }
+                Truncate => passes.select(level.convert(element), pixel),
+            }
+        })
+    });
+    Ok(Image { planes: planes.collect(), extent: input.extent, element })
+}
+
 const SAMPLES: &[&str] = &[
     r#"Threshold(input: "a", value: 100)"#,
     r#"Threshold(input: "a", value: 30.5, mode: BinaryInverted)"#,
@@ -62,6 +91,18 @@ const SAMPLES: &[&str] = &[
     r#"Threshold(input: "a", value: 90.3, mode: Truncate)"#,
 ];
 const CASES: &[Case] = &[
+    Case::new(
+        "each_channel_has_its_own_mean",
+        r#""stats": Stats(input: "a"), "out": Threshold(input: "a", value: "stats.mean", mode: Truncate)"#,
+        &["U8: 1,10 4,90"],
+        "U8: 1,10 2,50",
+    ),
+    Case::new(
+        "a_whole_value_is_exact",
+        r#"Threshold(input: "a", value: "b")"#,
+        &["U32: 16777217", "I32: 16777216"],
+        "U8: 255",
+    ),
     Case::new("the_value_fails", r#"Threshold(input: "a", value: 9)"#, &["U8: 8 9 10"], "U8: 0 0 255"),
     Case::new("all_pass_a_negative", r#"Threshold(input: "a", value: -0.5)"#, &["U8: 0 1"], "U8: 255 255"),
     Case::new("none_pass_a_huge", r#"Threshold(input: "a", value: 1e30)"#, &["U8: 0 255"], "U8: 0 0"),

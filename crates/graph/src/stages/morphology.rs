@@ -14,7 +14,7 @@ pub(crate) fn apply(
     cx: &mut Context,
     image: &Image,
     reduce: Reduce,
-    (shape, size): (WindowShape, usize),
+    (shape, size): (WindowShape, [usize; 2]),
     border: Option<Outside>,
 ) -> Image {
     let loser = if reduce == Reduce::Min {
@@ -25,7 +25,7 @@ pub(crate) fn apply(
     let ignored = pixgraph_ir::Border::Constant(Scalar::nearest(loser, image.element));
     let border = border.map_or(ignored, |border| border.of(image.element));
     let planes = image.planes.iter().map(|&plane| {
-        let parts = rectangles(shape, size as i32 / 2).into_iter();
+        let parts = rectangles(shape, size.map(|side| side as i32 / 2)).into_iter();
         let parts: Vec<Window> = parts
             .map(|radii| reduce.rectangle(cx, plane, radii.map(|r| -r..r + 1), border))
             .collect();
@@ -40,14 +40,15 @@ pub(crate) fn apply(
 }
 
 /// The half-widths and half-heights of centred rectangles that together cover the shape.
-fn rectangles(shape: WindowShape, radius: i32) -> Vec<[i32; 2]> {
+fn rectangles(shape: WindowShape, [across, down]: [i32; 2]) -> Vec<[i32; 2]> {
     let half_width = |dy: i32| match shape {
-        WindowShape::Square => radius,
-        WindowShape::Cross => radius * i32::from(dy == 0),
-        WindowShape::Disc => f64::from(radius * radius - dy * dy)
-            .sqrt()
-            .round_ties_even() as i32,
+        WindowShape::Square => across,
+        WindowShape::Cross => across * i32::from(dy == 0),
+        WindowShape::Disc => {
+            let stretch = f64::from(across) / f64::from(down.max(1));
+            (f64::from(down * down - dy * dy).sqrt() * stretch).round_ties_even() as i32
+        }
     };
-    let corners = (0..=radius).filter(|&dy| dy == radius || half_width(dy) > half_width(dy + 1));
+    let corners = (0..=down).filter(|&dy| dy == down || half_width(dy) > half_width(dy + 1));
     corners.map(|dy| [half_width(dy), dy]).collect()
 }

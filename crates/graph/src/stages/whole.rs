@@ -1,6 +1,9 @@
 //! Hands planes to collectives.
 
-use pixgraph_ir::{Collective, Element, Extent, PlaneId, Source, collective::MAX_AREA};
+use pixgraph_ir::{
+    Collective, Element, Extent, ListId, PlaneId, Source,
+    collective::{BlockSums, MAX_AREA},
+};
 
 use crate::{
     Problem,
@@ -55,4 +58,43 @@ pub(crate) fn from_histograms(
         extent,
         element,
     })
+}
+
+/// The statistics of each channel of an image.
+pub(crate) struct Measures {
+    pub list: ListId,
+    channels: usize,
+}
+
+/// The image is [`listable`].
+pub(crate) fn measures(cx: &mut Context, image: &Image) -> Measures {
+    let source = Collective::Stats(image.planes.clone());
+    Measures {
+        list: cx.add_list(BlockSums::columns(image.element), source),
+        channels: image.planes.len(),
+    }
+}
+
+impl Measures {
+    /// The column of this name, as a value.
+    pub fn port(&self, name: &str, cx: &mut Context) -> Image {
+        let (list, extent, element) = (self.list, Extent::new(1, 1), Element::F32);
+        let column = cx.lists[list]
+            .columns
+            .iter()
+            .position(|it| it.name() == name);
+        let column = column.expect("each port is a column");
+        let plane = |item| {
+            cx.add_plane(
+                extent,
+                element,
+                Source::Collective(Collective::Field { list, item, column }),
+            )
+        };
+        Image {
+            planes: (0..self.channels).map(plane).collect(),
+            extent,
+            element,
+        }
+    }
 }

@@ -128,6 +128,39 @@ impl Tree {
         }
     }
 
+    /// Its text, unless that names a parameter.
+    pub fn as_value_name(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Text(text) if !text.starts_with('$') => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The item of a list of one, as a builder writes a lone name, or else itself.
+    pub fn alone(&self) -> &Self {
+        match &self.kind {
+            Kind::List(items) if items.len() == 1 => &items[0],
+            _ => self,
+        }
+    }
+
+    /// A copy for another text, in which all of it stands at `at`.
+    pub fn placed_at(&self, at: Offset) -> Self {
+        let entry = |entry: &Entry| Entry {
+            at,
+            ..Entry::new(&entry.key, entry.value.placed_at(at))
+        };
+        let kind = match &self.kind {
+            Kind::List(items) => Kind::List(items.iter().map(|item| item.placed_at(at)).collect()),
+            Kind::Map(entries) => Kind::Map(entries.iter().map(entry).collect()),
+            Kind::Record(name, entries) => {
+                Kind::Record(name.clone(), entries.iter().map(entry).collect())
+            }
+            Kind::Number(_) | Kind::Text(_) => self.kind.clone(),
+        };
+        Self { kind, at }
+    }
+
     /// The items of `[a, b]` or `(a, b)`.
     pub fn items(&self) -> Option<Vec<&Self>> {
         match &self.kind {

@@ -507,7 +507,7 @@ fn a_cycle() {
     says(
         node(r#"Add(a: "a", b: "old"), "old": Previous(input: "out")"#),
         expect![[r#"
-            line 4, column 1: node `out`: these nodes read each other in a cycle: `out`, `old`; a node cannot depend on its own result
+            line 4, column 1: node `out`: these nodes read each other in a cycle: `out`, `old`; only `Previous` with a `first` can close one
                 "out": Add(a: "a", b: "old"), "old": Previous(input: "out")
                 ^"#]],
     );
@@ -684,7 +684,7 @@ fn a_power_in_a_formula() {
     says(
         node(r#"Expr(inputs: {"p": "a"}, formula: "p ^ 2")"#),
         expect![[r#"
-            line 4, column 45: node `out`: at character 3 of the formula, `^ 2`: there is no power; write `a * a` or `sqrt(a)`
+            line 4, column 45: node `out`: at character 3 of the formula, `^ 2`: a power is `pow(a, b)`
                 "out": Expr(inputs: {"p": "a"}, formula: "p ^ 2")
                                                             ^"#]],
     );
@@ -1071,7 +1071,7 @@ fn a_size_that_closes_a_cycle() {
     says(
         node(r#"Scale(input: "a", size: Like("next")), "next": Not(input: "out")"#),
         expect![[r#"
-            line 4, column 1: node `out`: these nodes read each other in a cycle: `out`, `next`; a node cannot depend on its own result
+            line 4, column 1: node `out`: these nodes read each other in a cycle: `out`, `next`; only `Previous` with a `first` can close one
                 "out": Scale(input: "a", size: Like("next")), "next": Not(input: "out")
                 ^"#]],
     );

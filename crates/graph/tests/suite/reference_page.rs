@@ -88,5 +88,5 @@ fn the_page_is_up_to_date() {
 #[test]
 fn the_guide_shows_an_operator_as_it_is() {
     let guide = include_str!("../../../../docs/adding-an-operator.md");
-    assert!(guide.contains(include_str!("../../src/ops/blend.rs")));
+    assert!(guide.contains(include_str!("../../src/ops/center_crop.rs")));
 }

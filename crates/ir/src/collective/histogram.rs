@@ -15,6 +15,17 @@ pub fn equalize_table(counts: &[u32]) -> [u8; 256] {
     table
 }
 
+/// The bin of the sample that has `rank` others before it, and how many of those are in that bin.
+pub fn bin_of_rank(counts: &[u32], mut rank: u32) -> [u32; 2] {
+    for (bin, &count) in (0..).zip(counts) {
+        if rank < count {
+            return [bin, rank];
+        }
+        rank -= count;
+    }
+    unreachable!("a rank is below the number of samples")
+}
+
 /// The first level that parts the pixels with the most variance between the parts. It is 0 if all are equal.
 ///
 /// There are at most 65,536 bins.

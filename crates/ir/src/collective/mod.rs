@@ -13,7 +13,7 @@ mod spacing;
 mod stats;
 
 pub use blob::Blob;
-pub use histogram::{equalize_table, otsu_level};
+pub use histogram::{bin_of_rank, equalize_table, otsu_level};
 pub use join::{Level, MAX_LEVELS, join_levels};
 pub use marker::Marker;
 pub use points::{PointKeys, SampleOrder};
@@ -37,6 +37,18 @@ pub enum Collective {
     EqualizeTable(PlaneId),
     /// From a histogram of 256 or 65,536 bins, Otsu's level as one U8 or U16.
     OtsuLevel(PlaneId),
+    /// From a histogram and a rank, counted from 0, two U32: the bin that holds the sample of that rank, and
+    /// its rank within the bin. The rank is the second sample of the second plane, so one result can ask for the next.
+    Rank([PlaneId; 2]),
+    /// One number of a list, as one F32. Every picture has the item.
+    Field {
+        /// The list.
+        list: ListId,
+        /// The item's position among those of a picture.
+        item: usize,
+        /// The position of the column.
+        column: usize,
+    },
     /// For a U8 or U16 plane, the sums of all pixels above and to the left, after a row and a column of
     /// zeros. They are U32 or U64, and do not overflow.
     Integral(PlaneId),
@@ -87,7 +99,9 @@ impl Hash for Collective {
             }
             Self::Components { min_area, .. } => min_area.hash(state),
             Self::JoinLevels { limit, .. } => limit.hash(state),
+            Self::Field { item, column, .. } => (item, column).hash(state),
             Self::Histogram(_)
+            | Self::Rank(_)
             | Self::EqualizeTable(_)
             | Self::OtsuLevel(_)
             | Self::Integral(_)
@@ -112,7 +126,11 @@ macro_rules! planes_of {
             | Collective::Points(plane, _)
             | Collective::Components { plane, .. } => $one(plane),
             Collective::Stats(planes) => planes,
-            Collective::Mark(..) | Collective::JoinLevels { .. } | Collective::Literal(_) => $none,
+            Collective::Rank(planes) => planes,
+            Collective::Mark(..)
+            | Collective::Field { .. }
+            | Collective::JoinLevels { .. }
+            | Collective::Literal(_) => $none,
         }
     };
 }
@@ -131,7 +149,7 @@ impl Collective {
     /// The lists that it reads.
     pub fn lists(&self) -> Vec<ListId> {
         match self {
-            Self::Mark(list, _) => vec![*list],
+            Self::Mark(list, _) | Self::Field { list, .. } => vec![*list],
             Self::JoinLevels { levels, .. } => levels.iter().map(|level| level.points).collect(),
             _ => Vec::new(),
         }
@@ -140,7 +158,7 @@ impl Collective {
     /// The lists that it reads.
     pub fn lists_mut(&mut self) -> Vec<&mut ListId> {
         match self {
-            Self::Mark(list, _) => vec![list],
+            Self::Mark(list, _) | Self::Field { list, .. } => vec![list],
             Self::JoinLevels { levels, .. } => levels.iter_mut().map(|l| &mut l.points).collect(),
             _ => Vec::new(),
         }
@@ -152,6 +170,8 @@ impl Collective {
             Self::Histogram(_) => "histogram",
             Self::EqualizeTable(_) => "equalize_table",
             Self::OtsuLevel(_) => "otsu_level",
+            Self::Rank(_) => "rank",
+            Self::Field { .. } => "field",
             Self::Integral(_) => "integral",
             Self::Hysteresis(_) => "hysteresis",
             Self::Mark(..) => "mark",

@@ -15,6 +15,7 @@ _ANNOTATIONS = {
     "Inputs": "Iterable[str]",
     "NamedInputs": "Mapping[str, str]",
     "Integer": "int | str",
+    "Sides": "int | str | Iterable[int | str]",
     "Number": "float | str",
     "Numbers": "float | str | Iterable[float | str]",
     "Matrix": "str | Iterable[Iterable[float | str]]",

@@ -22,7 +22,8 @@ def _rows(entries: Sequence[Entry]) -> list[list[str]]:
     depths: dict[str, int] = {}
     rows: dict[int, list[tuple[str, list[str]]]] = defaultdict(list)
     for name, _, _, reads in entries:
-        sources = [_source(read, depths) for read in reads]
+        # What a `Previous` feeds back comes later.
+        sources = [source for read in reads if (source := _source(read, depths)) in depths]
         depths[name] = max((depths[source] + 1 for source in sources), default=0)
         rows[depths[name]].append((name, sources))
     columns: dict[str, int] = {}

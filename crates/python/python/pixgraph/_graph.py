@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _drawing, _native
 from ._errors import GraphError
-from ._nodes import Node, spelled_choice
+from ._names import Name
+from ._nodes import Node, spelled, spelled_choice
 
 Limits: TypeAlias = Mapping[str, int]
 
@@ -17,7 +18,8 @@ Limits: TypeAlias = Mapping[str, int]
 class Graph:
     """Named inputs, parameters, nodes and outputs. Sizes come later, with the data.
 
-    The methods that add something return the name by which nodes refer to it. `limits` replaces
+    The methods that add something return the name by which nodes refer to it. That is a `str`
+    with arithmetic: `(a - b) * 2` adds nodes, and gives the name of the last. `limits` replaces
     bounds by name: `pixels`, `nodes`, `nesting`, `formula_bytes`, `window`, `graph_bytes` and
     `program_bytes`.
     """
@@ -37,9 +39,11 @@ class Graph:
         return cls._of(_native.Graph.load(path, dict(limits or {})))
 
     @classmethod
-    def loads(cls, text: str, *, limits: Limits | None = None) -> "Graph":
-        """Read and check the text of a pipeline file."""
-        return cls._of(_native.Graph.parse(text, dict(limits or {})))
+    def loads(
+        cls, text: str, *, limits: Limits | None = None, folder: str | PathLike[str] | None = None
+    ) -> "Graph":
+        """Read and check the text of a pipeline file. It may `Use` files only if `folder` is given."""
+        return cls._of(_native.Graph.parse(text, dict(limits or {}), folder))
 
     def input(
         self,
@@ -48,7 +52,7 @@ class Graph:
         color: Literal["Gray", "Rgb", "Rgba", "Labels"] | None = None,
         dtype: DTypeLike | None = None,
         bits: int | None = None,
-    ) -> str:
+    ) -> Name:
         """Add an input. Pictures are converted to `color` and `dtype`, and arrays must match them.
 
         With `bits`, the samples use only so many low bits, and their range is scaled to the type's.
@@ -57,19 +61,21 @@ class Graph:
             raise GraphError(f"input `{name}`: `bits` is {bits!r}, but must be from 1 to 32")
         element = None if dtype is None else spelled_choice(dtype, "dtype")
         self._native.input(name, color, element, bits)
-        return name
+        return Name(name, self._native)
 
-    def param(self, name: str, default: ArrayLike) -> str:
+    def param(self, name: str, default: ArrayLike) -> Name:
         """Add a parameter, and return `"$name"`. It is a number, a list of numbers or a matrix."""
         self._native.param(name, default)
-        return f"${name}"
+        return Name(f"${name}", self._native, is_param=True)
 
-    def node(self, name: str, node: Node) -> str:
-        """Add a node. One with several results names the others `"name.port"`."""
+    def node(self, name: str, node: Node | Name) -> Name:
+        """Add a node, or name the result of arithmetic. A node's other results are `"name.port"`."""
+        if isinstance(node, Name):
+            node = Node(f"As(input: {spelled(node, 'node')})")
         if not isinstance(node, Node):
             raise GraphError(f"node `{name}` is {node!r}, but must come from `pixgraph.ops`")
         self._native.node(name, node.text)
-        return name
+        return Name(name, self._native)
 
     def output(self, *names: str) -> None:
         """Make inputs, nodes or ports outputs."""

@@ -263,7 +263,12 @@ def load(
 
 
 def loads(
-    text: str, device: str = "auto", *, limits: Limits | None = None, **options: Unpack[Options]
+    text: str,
+    device: str = "auto",
+    *,
+    limits: Limits | None = None,
+    folder: str | PathLike[str] | None = None,
+    **options: Unpack[Options],
 ) -> Pipeline:
-    """The pipeline of the text of a file."""
-    return Pipeline(Graph.loads(text, limits=limits), device, **options)
+    """The pipeline of the text of a file. It may `Use` files only if `folder` is given."""
+    return Pipeline(Graph.loads(text, limits=limits, folder=folder), device, **options)

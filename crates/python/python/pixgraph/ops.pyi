@@ -32,6 +32,18 @@ def And(a: str, b: str) -> Node:
         b: Another, of the same type and shape.
     """
 
+def As(input: str, *, color: str | None = None, dtype: DTypeLike | None = None, bits: int | str | None = None) -> Node:
+    r"""Another name for any result. With the fields of an input's `Image(..)`, it converts an image as that would
+    a picture.
+
+    Args:
+        input: An image or a list.
+        color: The channels. One of Gray, Rgb, Rgba, Labels.
+        dtype: The element type. Between U8 and U16 the brightness is kept, and else the value.
+            One of U8, I8, U16, I16, U32, I32, U64, I64, F16, F32.
+        bits: How many low bits the samples use. Their range is scaled to that of the type.
+    """
+
 def Blend(a: str, b: str, *, alpha: float | str | None = None, beta: float | str | None = None, gamma: float | str | None = None) -> Node:
     r"""`a * alpha + b * beta + gamma`, as OpenCV's `addWeighted`.
 
@@ -45,12 +57,12 @@ def Blend(a: str, b: str, *, alpha: float | str | None = None, beta: float | str
         gamma: What is added. The default is 0.
     """
 
-def Box(input: str, size: int | str, *, border: str | None = None, premultiply: bool | None = None) -> Node:
-    r"""The mean of a square window, as OpenCV's `blur`. Integers are summed exactly and rounded once.
+def Box(input: str, size: int | str | Iterable[int | str], *, border: str | None = None, premultiply: bool | None = None) -> Node:
+    r"""The mean of a window, as OpenCV's `blur`. Integers are summed exactly and rounded once.
 
     Args:
         input: The image.
-        size: The side of the window.
+        size: The sides of the window.
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Reflect101.
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
@@ -70,13 +82,15 @@ def Canny(input: str, low: float | str, high: float | str, *, l2: bool | None = 
         l2: Measures a gradient by its length, and not as `|dx| + |dy|`. The default is false.
     """
 
-def CenterCrop(input: str, width: int | str, height: int | str) -> Node:
-    r"""The middle of an image. It starts at half the spare length, rounded half to even, as in torchvision.
+def CenterCrop(input: str, width: int | str, height: int | str, *, rounding: str | None = None) -> Node:
+    r"""The middle of an image. It starts at half the spare length.
 
     Args:
         input: The image.
         width: The number of columns.
         height: The number of rows.
+        rounding: Where it starts if the spare length is odd. One of HalfToEven, Down. The
+            default is HalfToEven.
     """
 
 def Channel(input: str, index: int | str) -> Node:
@@ -159,12 +173,12 @@ def Crop(input: str, x: int | str, y: int | str, width: int | str, height: int |
         height: The number of rows.
     """
 
-def Dilate(input: str, size: int | str, *, shape: str | None = None, border: str | None = None) -> Node:
+def Dilate(input: str, size: int | str | Iterable[int | str], *, shape: str | None = None, border: str | None = None) -> Node:
     r"""The greatest value of a window, which grows what is bright. A NaN in the window gives NaN.
 
     Args:
         input: The image.
-        size: The side of the window.
+        size: The sides of the window.
         shape: The pixels of the window that count. One of Square, Cross, Disc. The default is
             Square.
         border: Without one, pixels outside are ignored. One of Constant(value), Replicate,
@@ -192,12 +206,12 @@ def Equalize(input: str) -> Node:
         input: The image.
     """
 
-def Erode(input: str, size: int | str, *, shape: str | None = None, border: str | None = None) -> Node:
+def Erode(input: str, size: int | str | Iterable[int | str], *, shape: str | None = None, border: str | None = None) -> Node:
     r"""The least value of a window, which shrinks what is bright. A NaN in the window gives NaN.
 
     Args:
         input: The image.
-        size: The side of the window.
+        size: The sides of the window.
         shape: The pixels of the window that count. One of Square, Cross, Disc. The default is
             Square.
         border: Without one, pixels outside are ignored. One of Constant(value), Replicate,
@@ -212,14 +226,21 @@ def Expr(inputs: Mapping[str, str], formula: str, *, dtype: DTypeLike | None = N
     r"""A formula of your own, computed in F32 at each pixel. It fuses like any other node.
 
     `a` is the pixel of the input of that name, and `a[dx, dy]` the one at an offset. `x` and `y` are
-    the pixel's column and row, and `$name` is a parameter. From the loosest to the tightest, the
-    operators are `||`, `&&`, `< <= > >= == !=`, `+ -`, `* /` and the prefixes `- !`. A comparison
-    gives 1 or 0, and any number but 0 is true. The functions are `min`, `max`, `abs`, `sqrt`,
-    `floor`, `clamp(value, low, high)` and `select(condition, yes, no)`. Each step rounds once.
+    the pixel's column and row, `width` and `height` are the image's, and `$name` is a parameter. An input of
+    one of those names keeps it. Named steps may come first: `d = a - b; d * d`.
+
+    From the loosest to the tightest, the operators are `||`, `&&`, `< <= > >= == !=`, `+ -`, `* / %` and the
+    prefixes `- !`. A comparison gives 1 or 0, and any number but 0 is true. `%` has the sign of its divisor, as
+    NumPy's has, and equals that while the quotient is under 2^24.
+
+    Those round once, and so do `min`, `max`, `abs`, `sqrt`, `floor`, `round` (half to even),
+    `clamp(value, low, high)` and `select(condition, yes, no)`. The other functions are fixed formulas, with the
+    same result on every device. The relative error of `exp`, `log`, `log2`, `tanh` and `atan2(y, x)` is under
+    3e-7, and that of `pow(a, b)` under `3e-7 + 1e-7 |b|`. `sin` and `cos` are within 2e-7 up to 10^6 radians.
 
     Args:
         inputs: The images, of one size and any types. One with a single channel serves every
-            channel.
+            channel, and one of 1x1 every pixel.
         formula: Such as `"abs(a[1,0] - a[-1,0]) * $gain"`.
         dtype: The type of the result, to which it is rounded and saturated. One of U8, I8, U16,
             I16, U32, I32, U64, I64, F16, F32. The default is F32.
@@ -267,15 +288,15 @@ def Flip(input: str, *, axis: str | None = None) -> Node:
             X.
     """
 
-def Gaussian(input: str, *, size: int | str | None = None, sigma: float | str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
+def Gaussian(input: str, *, size: int | str | Iterable[int | str] | None = None, sigma: float | str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""A Gaussian blur. On U8 it gives the bytes of OpenCV's `GaussianBlur`.
 
     Other types are summed in F32, along x and then y, and rounded once.
 
     Args:
         input: The image.
-        size: The side of the window. If left out, it is about `6 sigma` on U8 and `8 sigma` on
-            other types.
+        size: The sides of the window. If left out, each is about `6 sigma` on U8 and `8 sigma`
+            on other types.
         sigma: The standard deviation in pixels. If left out or 0, it is about `0.15 size +
             0.35`.
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
@@ -458,7 +479,8 @@ def Normalize(input: str, mean: float | str | Iterable[float | str], std: float 
     Args:
         input: The image.
         mean: One number for each channel, or one for all.
-        std: One number for each channel, or one for all. None may be 0.
+        std: One number for each channel, or one for all. None may be 0; a computed 0 gives
+            infinity or NaN.
         scale: The factor that comes first: 0.00392156862745098 takes U8 to 0..1. The default is
             1.
     """
@@ -501,6 +523,17 @@ def Pad(input: str, *, left: int | str | None = None, top: int | str | None = No
             Undefined. The default is Constant(0).
     """
 
+def Percentile(input: str, percent: float | str) -> Node:
+    r"""For each channel, the sample that so many percent of the others lie below, as an F32 value.
+
+    It is NumPy's `percentile` with `method="lower"`, so one NaN makes it NaN. It takes the types of up to
+    32 bits.
+
+    Args:
+        input: The image.
+        percent: From 0, for the least sample, to 100.
+    """
+
 def Phase(x: str, y: str, *, degrees: bool | None = None) -> Node:
     r"""The angle of the vector `(x, y)`, as F32 from 0 to a full turn. A vector of zeros gives 0.
 
@@ -538,13 +571,15 @@ def Points(input: str, *, limit: int | str | None = None, per_cell: int | str | 
             default is 0.
     """
 
-def Previous(input: str) -> Node:
-    r"""The image of the run before. The first frame sees itself.
+def Previous(input: str, *, first: str | None = None) -> Node:
+    r"""The image of the run before. Each batch item has its own state.
 
-    Each batch item has its own state. It cannot close a cycle.
+    With `first`, it may close a cycle: `input` may be computed from this node.
 
     Args:
         input: The image.
+        first: What the first frame sees, of the same type and shape. Without it, that frame
+            sees itself.
     """
 
 def PyrDown(input: str, *, border: str | None = None, premultiply: bool | None = None) -> Node:
@@ -665,6 +700,8 @@ def Stats(input: str) -> Node:
     Floats are summed to 31 bits below the largest nearby, and one NaN makes all four measures NaN. It
     takes the types of up to 32 bits.
 
+    The ports `mean`, `deviation`, `min` and `max` are values: F32 images of 1x1, with the input's channels.
+
     Args:
         input: The image.
     """
@@ -680,7 +717,8 @@ def Sub(a: str, b: str) -> Node:
 def Threshold(input: str, value: float | str, *, mode: str | None = None) -> Node:
     r"""Tests `input > value` at each pixel.
 
-    Integers are compared exactly. Floats are compared in F32, and NaN fails the test.
+    Integers are compared exactly. Floats are compared in F32, and NaN fails the test. So is a value that
+    a node computes, unless it and the image are both integers of up to 32 bits.
 
     Args:
         input: The image.

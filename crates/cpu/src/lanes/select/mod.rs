@@ -208,6 +208,11 @@ impl Selector<'_> {
                 self.un(Un::ToInt(Kind::Signed), a)
             }
             Unary::ToInt(element) => self.round_to(element, a),
+            // In a wider lane, a float has any bits above its own.
+            Unary::Bits if self.code.lane_bytes > 4 => {
+                self.with(Bin::And, a, Scalar::Int(u32::MAX.into()))
+            }
+            Unary::Bits | Unary::FloatOfBits => a,
             Unary::ShiftLeft(1) => self.bin(Bin::Add, a, a),
             Unary::ShiftLeft(bits) => self.un(Un::ShiftLeft(bits), a),
             Unary::ShiftRight(bits) => (self.rounding_shift(a, value, bits))

@@ -18,7 +18,7 @@ pub(crate) fn read(text: &str, limits: &Limits) -> Read<Tree> {
         most_depth: limits.depth(),
     };
     // `#![enable(..)]` turns on extensions of RON that are always on here.
-    while reader.eat("#!")? {
+    while reader.starts_attribute()? {
         reader.value()?;
     }
     let tree = reader.value()?;
@@ -102,9 +102,33 @@ impl<'a> Reader<'a> {
         Ok(self.take(token))
     }
 
+    /// Takes a `#` and a `!`. A `#` alone is more likely meant as a comment.
+    fn starts_attribute(&mut self) -> Read<bool> {
+        self.skip_blank()?;
+        let start = self.rest;
+        let found = self.take("#") && self.eat("!").unwrap_or(false);
+        self.rest = if found { self.rest } else { start };
+        Ok(found)
+    }
+
+    /// A name, without the `r#` of a raw one.
+    fn word(&mut self) -> &'a str {
+        match self.take("r#") {
+            true => self.take_while(|letter| is_word_letter(letter) || ".+-".contains(letter)),
+            false => self.take_while(is_word_letter),
+        }
+    }
+
+    fn starts_raw_string(&self) -> bool {
+        (self.rest.strip_prefix('r'))
+            .is_some_and(|rest| rest.trim_start_matches('#').starts_with('"'))
+    }
+
     fn skip_blank(&mut self) -> Read<()> {
         loop {
-            self.take_while(|c| c.is_whitespace() || matches!(c, '\u{FEFF}' | '\u{200B}'));
+            self.take_while(|c| {
+                c.is_whitespace() || matches!(c, '\u{FEFF}' | '\u{200B}' | '\u{200E}' | '\u{200F}')
+            });
             if self.take("//") {
                 self.take_while(|letter| !matches!(letter, '\n' | '\r'));
             } else if self.rest.starts_with("/*") {
@@ -136,7 +160,8 @@ impl<'a> Reader<'a> {
         let at = self.here();
         let kind = match self.rest.as_bytes() {
             [b'"', ..] => Kind::Text(self.string()?),
-            [b'r', b'"' | b'#', ..] => return self.raw_string(),
+            _ if self.starts_raw_string() => return self.raw_string(),
+            [b'b', b'\'', ..] => Kind::Number(self.byte()?),
             [b'[', ..] => Kind::List(self.list()?),
             [b'{', ..] => Kind::Map(self.sequence("}", Self::map_entry)?),
             [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => Kind::Number(self.number()?),
@@ -189,6 +214,7 @@ impl<'a> Reader<'a> {
         let at = self.here();
         let key = match self.rest.as_bytes() {
             [b'"', ..] => self.string()?,
+            _ if self.starts_raw_string() => self.raw_text()?.1.to_owned(),
             _ => return Err(self.unexpected("a name in double quotes")),
         };
         if !self.eat(":")? {
@@ -203,7 +229,7 @@ impl<'a> Reader<'a> {
 
     fn record_entry(&mut self) -> Read<Entry> {
         let (at, start) = (self.here(), self.rest);
-        let key = self.take_while(is_word_letter);
+        let key = self.word();
         if !key.is_empty() && self.eat(":")? {
             return Ok(Entry {
                 key: key.to_owned(),
@@ -235,16 +261,12 @@ impl<'a> Reader<'a> {
 
     fn record(&mut self) -> Read<Tree> {
         let at = self.here();
-        let name = self.take_while(is_word_letter);
-        if let "inf" | "NaN" = name {
-            let number = if name == "inf" {
-                f64::INFINITY
-            } else {
-                f64::NAN
-            };
+        let (start, name) = (self.rest, self.word());
+        if let "inf" | "inff32" | "inff64" | "NaN" | "NaNf32" | "NaNf64" = name {
+            self.rest = start;
             return Ok(Tree {
                 at,
-                ..Tree::number(number)
+                ..Tree::number(self.number()?)
             });
         }
         self.skip_blank()?;

@@ -1,0 +1,413 @@
+//! `Use`: the nodes of another pipeline file, copied into this one under a prefix.
+//!
+//! That happens while a file is read, so a graph never depends on other files afterwards.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::read::{contents, read_with};
+use crate::{
+    Graph, GraphError, Limits, Node, ParamValue, Problem,
+    catalogue::FieldKind,
+    error::{Faults, Mistake},
+    field::arrange,
+    graph::Named,
+    limits::within,
+    ops,
+    syntax::{Entry, Kind, Tree, same_word},
+    wording::shortened,
+};
+
+/// The files that are being read.
+pub(crate) struct Files {
+    limits: Limits,
+    /// Each as messages name it, and as the system does. The outermost is first.
+    chain: Vec<(PathBuf, PathBuf)>,
+    /// Of all that has been read and copied for a `Use`.
+    bytes: usize,
+}
+
+/// A node of a file that is a `Use`.
+pub(super) type Use = Named<Vec<Entry>>;
+
+/// A mistake in a `Use`, or the errors of its file.
+enum Failure {
+    Here(Mistake),
+    There(GraphError),
+}
+
+impl<T: Into<Mistake>> From<T> for Failure {
+    fn from(mistake: T) -> Self {
+        Self::Here(mistake.into())
+    }
+}
+
+pub(super) fn is_use(tree: &Tree) -> bool {
+    tree.as_record()
+        .is_some_and(|(name, _)| same_word(name, "Use"))
+}
+
+impl Files {
+    /// `outermost` is the file that is read first, if the text is that of one.
+    pub fn new(limits: Limits, outermost: Option<&Path>) -> Self {
+        let both = |path: &Path| (path.into(), fs::canonicalize(path).unwrap_or(path.into()));
+        Self {
+            limits,
+            chain: Vec::from_iter(outermost.map(both)),
+            bytes: 0,
+        }
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// Adds the nodes of each use to a graph, whose files lie in `folder`. It says whether all went well.
+    pub(super) fn inline(
+        &mut self,
+        uses: &[Use],
+        folder: Option<&Path>,
+        graph: &mut Graph,
+        faults: &mut Faults,
+    ) -> bool {
+        let (own_nodes, mut ports) = (graph.nodes.len(), HashMap::new());
+        for named in uses {
+            match self.add(named, folder, graph) {
+                Ok(outputs) => _ = ports.insert(&*named.name, outputs),
+                Err(Failure::Here(mistake)) => named.blame("node", mistake, faults),
+                Err(Failure::There(error)) => faults.take_from(error),
+            }
+            if !ports.contains_key(&*named.name) {
+                return false;
+            }
+        }
+        if !uses.is_empty() {
+            refuse_inner_names(graph, own_nodes, uses, &ports, faults);
+        }
+        true
+    }
+
+    fn charge(&mut self, bytes: usize) -> Result<(), Problem> {
+        self.bytes += bytes;
+        let what = "the size in bytes of the used files and their copies";
+        within(what, self.bytes, ("graph_bytes", self.limits.graph_bytes))
+    }
+
+    fn load(&mut self, file: &Tree, folder: Option<&Path>) -> Result<Graph, Failure> {
+        let Kind::Text(name) = &file.kind else {
+            return Err(Problem::wrong(
+                "`file`",
+                file,
+                "the path of a pipeline file, in double quotes",
+            )
+            .at(file.at)
+            .into());
+        };
+        let refusal = |cause: &dyn std::fmt::Display| Problem::conflict(cause).at(file.at);
+        let path = folder.map(|folder| folder.join(name)).ok_or_else(|| {
+            refusal(&"text that came from no file can use none; load it from a file, or name a folder when you parse it")
+        })?;
+        let names = self.chain.iter().map(|(shown, _)| shown).chain([&path]);
+        let chain = Vec::from_iter(names.map(|name| name.display().to_string())).join(" -> ");
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            refusal(&format_args!("cannot read the last of {chain}: {cause}"))
+        };
+        let real = fs::canonicalize(&path).map_err(|cause| unreadable(&cause))?;
+        if self.chain.iter().any(|(_, known)| *known == real) {
+            return Err(refusal(&format_args!(
+                "these files use each other in a cycle: {chain}"
+            ))
+            .into());
+        }
+        // A pipe could keep us waiting for ever.
+        if !real.is_file() {
+            return Err(unreadable(&"it is not a file").into());
+        }
+        within(
+            "the depth of files in files",
+            self.chain.len(),
+            ("nesting", self.limits.depth()),
+        )?;
+        let bytes = contents(&real, self.limits).map_err(|cause| unreadable(&cause))?;
+        self.charge(bytes.len())?;
+        self.chain.push((path.clone(), real));
+        let graph = read_with(&bytes, Some(&path), path.parent(), self);
+        self.chain.pop();
+        graph.map_err(Failure::There)
+    }
+
+    /// Adds the nodes of one use, and gives the outputs of its file.
+    fn add(
+        &mut self,
+        named: &Use,
+        folder: Option<&Path>,
+        graph: &mut Graph,
+    ) -> Result<Vec<String>, Failure> {
+        let mut mistakes = Vec::new();
+        let fields = arrange(&named.item, &["file", "inputs", "params"], &mut mistakes);
+        mistakes.into_iter().next().map_or(Ok(()), Err)?;
+        let [file, inputs, params] = [0, 1, 2].map(|n| fields[n].map(|entry| &entry.value));
+        let missing = |field, wanted: String| Problem::MissingField {
+            owner: "Use",
+            field,
+            wanted,
+        };
+        let used = self.load(
+            file.ok_or_else(|| missing("file", "the path of a pipeline file".into()))?,
+            folder,
+        )?;
+        let inputs = given(inputs, "input", used.inputs().map(|(name, _)| name))?;
+        let params = given(
+            params,
+            "parameter",
+            used.param_values().map(|(name, _)| name),
+        )?;
+        let defaults = used
+            .param_values()
+            .map(|(name, value)| (name, value.tree()));
+        let values = defaults.chain(
+            params
+                .into_iter()
+                .map(|(name, value)| (name, value.clone())),
+        );
+        let copier = Copier {
+            prefix: format!("{}.", named.name),
+            params: values.collect(),
+        };
+
+        let own = |name: String, node: Node| Named {
+            name,
+            item: Some(node),
+            at: named.at,
+            source: named.source.clone(),
+        };
+        for (name, input) in used.inputs() {
+            let wanted = || {
+                missing(
+                    "inputs",
+                    format!("one for each of the file's, such as `{}`", shortened(name)),
+                )
+            };
+            let source = *inputs.get(name).ok_or_else(wanted)?;
+            let mut node = Node::from(ops::As::new("")).with("input", source.clone());
+            for (field, value) in input.fields() {
+                node = node.with(field, value);
+            }
+            graph.nodes.push(own(copier.name(name), node));
+        }
+        let outputs = Vec::from_iter(used.outputs().map(str::to_owned));
+        graph.nodes.push(own(
+            named.name.clone(),
+            ops::As::new(copier.name(&outputs[0])).into(),
+        ));
+        for inner in &used.nodes {
+            let mut node = inner.item.clone().expect("the file has no mistake");
+            copier.adapt(&mut node, &mut |bytes| self.charge(bytes))?;
+            let name = copier.name(&inner.name);
+            self.charge(name.len() + node.to_string().len())?;
+            graph.nodes.push(Named {
+                name,
+                item: Some(node),
+                at: inner.at,
+                source: inner.source.clone(),
+            });
+        }
+        Ok(outputs)
+    }
+}
+
+/// The entries of a map, whose keys must be among those that the used file declares.
+fn given<'t, 'k>(
+    map: Option<&'t Tree>,
+    what: &'static str,
+    known: impl Iterator<Item = &'k str> + Clone,
+) -> Result<HashMap<&'t str, &'t Tree>, Mistake> {
+    let entries = match map {
+        None => &[][..],
+        Some(Tree {
+            kind: Kind::Map(entries),
+            ..
+        }) => entries,
+        Some(other) => {
+            let wanted = "a map, as in {\"name\": ..}";
+            return Err(
+                Problem::wrong(format_args!("the field of {what}s"), other, wanted).at(other.at),
+            );
+        }
+    };
+    let (declared, mut found) = (HashSet::<&str>::from_iter(known.clone()), HashMap::new());
+    for Entry { key, at, value } in entries {
+        if !declared.contains(&**key) {
+            return Err(Problem::unknown(what, key, known).at(*at));
+        }
+        if found.insert(&**key, value).is_some() {
+            return Err(Problem::repeated(what, key).at(*at));
+        }
+    }
+    Ok(found)
+}
+
+/// A used file shows only its outputs.
+fn refuse_inner_names(
+    graph: &Graph,
+    own_nodes: usize,
+    uses: &[Use],
+    ports: &HashMap<&str, Vec<String>>,
+    faults: &mut Faults,
+) {
+    let own_nodes = &graph.nodes[..own_nodes];
+    let own_names = own_nodes
+        .iter()
+        .map(|node| &*node.name)
+        .chain(graph.inputs().map(|(name, _)| name));
+    let own_names: HashSet<&str> = own_names.chain(ports.keys().copied()).collect();
+    let refusal = |name: &str| {
+        let cuts = name
+            .match_indices('.')
+            .rev()
+            .map(|(at, _)| (&name[..at], &name[at + 1..]));
+        let (node, port) = cuts.clone().find(|(node, _)| own_names.contains(node))?;
+        let outputs = ports
+            .get(node)
+            .filter(|outputs| !own_names.contains(name) && !outputs.iter().any(|it| it == port))?;
+        Some(Problem::unknown(
+            "port",
+            port,
+            outputs.iter().map(String::as_str),
+        ))
+    };
+    for named in own_nodes {
+        for (name, at) in named
+            .item
+            .iter()
+            .flat_map(|node| node.references().chain(node.value_references()))
+        {
+            refusal(name)
+                .into_iter()
+                .for_each(|problem| named.blame("node", problem.at(at), faults));
+        }
+    }
+    for named in uses {
+        let maps = named
+            .item
+            .iter()
+            .filter_map(|field| match &field.value.kind {
+                Kind::Map(entries) => Some(entries),
+                _ => None,
+            });
+        for Entry { value, .. } in maps.flatten() {
+            let problem = value.as_value_name().and_then(refusal);
+            problem
+                .into_iter()
+                .for_each(|problem| named.blame("node", problem.at(value.at), faults));
+        }
+    }
+    for output in &graph.outputs {
+        refusal(&output.name)
+            .into_iter()
+            .for_each(|problem| output.blame("output", problem, faults));
+    }
+}
+
+/// Makes the nodes of a used file fit for the file that uses it.
+struct Copier<'a> {
+    prefix: String,
+    /// What stands for each of its parameters.
+    params: HashMap<&'a str, Tree>,
+}
+
+type Charge<'a> = dyn FnMut(usize) -> Result<(), Problem> + 'a;
+
+impl Copier<'_> {
+    fn name(&self, inner: &str) -> String {
+        format!("{}{inner}", self.prefix)
+    }
+
+    fn adapt(&self, node: &mut Node, charge: &mut Charge<'_>) -> Result<(), Problem> {
+        for (field, tree) in node.operator.fields.iter().zip(&mut node.fields) {
+            match (field.ty.kind, tree) {
+                (
+                    FieldKind::Text,
+                    Some(Tree {
+                        kind: Kind::Text(formula),
+                        ..
+                    }),
+                ) => *formula = self.formula(formula, charge)?,
+                (kind, Some(tree)) => self.rewrite(tree, kind.names_nodes(), charge)?,
+                (_, None) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Any text in a field is a parameter, or else a name.
+    fn rewrite(
+        &self,
+        tree: &mut Tree,
+        only_names: bool,
+        charge: &mut Charge<'_>,
+    ) -> Result<(), Problem> {
+        match &mut tree.kind {
+            Kind::Text(text) => {
+                let param = text.strip_prefix('$').filter(|_| !only_names);
+                tree.kind = match param.and_then(|name| self.params.get(name)) {
+                    Some(value) => {
+                        charge(value.to_string().len()).map(|()| value.placed_at(tree.at).kind)?
+                    }
+                    None => charge(self.prefix.len()).map(|()| Kind::Text(self.name(text)))?,
+                };
+                Ok(())
+            }
+            Kind::List(items) => items
+                .iter_mut()
+                .try_for_each(|item| self.rewrite(item, only_names, charge)),
+            Kind::Map(entries) | Kind::Record(_, entries) => entries
+                .iter_mut()
+                .try_for_each(|entry| self.rewrite(&mut entry.value, only_names, charge)),
+            Kind::Number(_) => Ok(()),
+        }
+    }
+
+    fn formula(&self, text: &str, charge: &mut Charge<'_>) -> Result<String, Problem> {
+        let mut parts = text.split('$');
+        let mut rewritten = parts.next().unwrap_or_default().to_owned();
+        for part in parts.map(str::trim_start) {
+            let end = part.find(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            let (name, rest) = part.split_at(end.unwrap_or(part.len()));
+            // The check of the used file has found each parameter.
+            let value = &self.params[name];
+            let spelled = match (
+                &value.kind,
+                ParamValue::of(value).and_then(|it| it.as_number()),
+            ) {
+                (Kind::Text(outer), _) if outer.starts_with('$') => outer.clone(),
+                (_, Some(number)) if number.to_f64().is_finite() => number.to_string(),
+                (_, Some(number)) => format!(
+                    "({} / 0)",
+                    if number.to_f64().is_nan() {
+                        0.0
+                    } else {
+                        number.to_f64().signum()
+                    }
+                ),
+                _ => {
+                    let place = format_args!(
+                        "the parameter `{}`, which a formula reads,",
+                        shortened(name)
+                    );
+                    return Err(Problem::wrong(
+                        place,
+                        value,
+                        "a number, or a parameter as \"$name\"",
+                    ));
+                }
+            };
+            charge(spelled.len())?;
+            rewritten.extend([&spelled, rest]);
+        }
+        Ok(rewritten)
+    }
+}

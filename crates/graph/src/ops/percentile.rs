@@ -1,0 +1,98 @@
+use pixgraph_ir::{Collective, Emit, Extent, PlaneId, Range, Source, Value};
+
+use super::prelude::*;
+use crate::{lower::read_value, stages::whole};
+
+operator! {
+    /// For each channel, the sample that so many percent of the others lie below, as an F32 value.
+    ///
+    /// It is NumPy's `percentile` with `method="lower"`, so one NaN makes it NaN. It takes the types of up to
+    /// 32 bits.
+    Percentile in Statistics {
+        /// The image.
+        input: Image,
+        /// From 0, for the least sample, to 100.
+        percent: Float,
+    }
+}
+
+fn lower(Fields { input, percent }: Fields, cx: &mut Context) -> Lower {
+    if !(0.0..=100.0).contains(&percent) {
+        Err(Problem::wrong("`percent`", percent, "from 0 to 100"))?;
+    }
+    let input = whole::listable(cx, &input)?;
+    let rank = ((input.extent.area() - 1) as f64 * (percent / 100.0)) as i128;
+    let rank = cx.int_uniform(rank, Range::of(Element::U32));
+    let start = cx.stage_as(Extent::new(2, 1), Element::U32, |e| e.uniform(rank));
+    let greatest = input.element.is_float().then(|| whole::measures(cx, &input).port("max", cx));
+    let planes = input.planes.iter().enumerate().map(|(channel, &plane)| {
+        let digits = digits_at_rank(cx, plane, start);
+        cx.stage_as(Extent::new(1, 1), Element::F32, |e| {
+            let key = digits.iter().map(|&found| digit(e, found)).reduce(|high, low| (high << 16) + low);
+            let sample = sample_of(key.expect("a key has a digit"), input.element);
+            greatest.as_ref().map_or(sample, |greatest| {
+                let greatest = read_value(e, greatest.planes[channel]);
+                greatest.equal(greatest).select(sample, f32::NAN)
+            })
+        })
+    });
+    Ok(Image { planes: planes.collect(), extent: Extent::new(1, 1), element: Element::F32 })
+}
+
+const SIGN: i64 = 1 << 31;
+
+/// An unsigned integer that has the order of the samples.
+fn key_of(sample: Value<'_>, element: Element) -> Value<'_> {
+    match element.is_float() {
+        true => sample.bits() ^ sample.bits().at_least(SIGN).select(2 * SIGN - 1, SIGN),
+        false => sample - Range::of(element).min,
+    }
+}
+
+fn sample_of(key: Value<'_>, element: Element) -> Value<'_> {
+    match element.is_float() {
+        true => (key ^ key.at_least(SIGN).select(SIGN, 2 * SIGN - 1)).float_of_bits(),
+        false => key + Range::of(element).min,
+    }
+}
+
+/// The bin, which is the first sample of a [`Collective::Rank`].
+fn digit(e: &Emit, found: PlaneId) -> Value<'_> {
+    read_value(e, found).min(0xffff)
+}
+
+/// A radix selection: one histogram finds the high 16 bits of the key, and another any low ones.
+fn digits_at_rank(cx: &mut Context, plane: PlaneId, start: PlaneId) -> Vec<PlaneId> {
+    let (extent, element) = (cx.planes[plane].extent, cx.planes[plane].element);
+    let search = |cx: &mut Context, digits: PlaneId, wanted: PlaneId| {
+        let counts = whole::histogram(cx, digits, 1 << (8 * cx.planes[digits].element.size()));
+        cx.add_plane(Extent::new(2, 1), Element::U32, Source::Collective(Collective::Rank([counts, wanted])))
+    };
+    let high = match element {
+        Element::U8 | Element::U16 => plane,
+        Element::I8 => cx.stage_as(extent, Element::U8, |e| key_of(e.read(plane), element)),
+        Element::I16 => cx.stage_as(extent, Element::U16, |e| key_of(e.read(plane), element)),
+        _ => cx.stage_as(extent, Element::U16, |e| key_of(e.read(plane), element) >> 16),
+    };
+    let first = search(cx, high, start);
+    if element.size() < 4 {
+        return vec![first];
+    }
+    // Samples of other bins go to the top, where they change no rank among those of this one.
+    let low = cx.stage_as(extent, Element::U16, |e| {
+        let key = key_of(e.read(plane), element);
+        (key >> 16).equal(digit(e, first)).select(key & 0xffff, 0xffff)
+    });
+    vec![first, search(cx, low, first)]
+}
+
+const MEDIAN: &str = r#"Percentile(input: "a", percent: 50)"#;
+const SAMPLES: &[&str] = &[MEDIAN, r#"Percentile(input: "a", percent: 99.5)"#];
+const CASES: &[Case] = &[
+    Case::new("of_two_in_the_middle_the_lower", MEDIAN, &["U8: 9 1; 200 4"], "F32: 4"),
+    Case::new("each_channel_alone", MEDIAN, &["I16: -300,5 2,5 -7,-9"], "F32: -7,5"),
+    Case::new("the_greatest", r#"Percentile(input: "a", percent: 100)"#, &["I8: -128 127 3"], "F32: 127"),
+    Case::new("low_bits_decide", MEDIAN, &["I32: 70003 -5 70001 70002 900000"], "F32: 70002"),
+    Case::new("floats_below_zero", MEDIAN, &["F32: -1.001 inf -1.002 -inf -1.003"], "F32: -1.002"),
+    Case::new("nan_spreads", MEDIAN, &["F16: 1 NaN 2"], "F32: NaN"),
+];
