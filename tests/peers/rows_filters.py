@@ -144,6 +144,16 @@ def oblong_windows():
             yield run(f"Erode({fields}, shape: {shape})", a), cv2.erode(a, kernel)
 
 
+@row("`Median`, with `[width, height]`", "NumPy's `median` of each window")
+def oblong_medians():
+    for width, height in [(3, 1), (1, 3), (3, 5), (5, 3), (31, 1), (7, 31), (17, 9)]:
+        a = GREY[1][:60, :80]
+        padded = np.pad(a, [(height // 2,) * 2, (width // 2,) * 2], mode="edge")
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (height, width))
+        wanted = np.uint8(np.median(windows, axis=(2, 3)))
+        yield run(f'Median(input: "a", size: [{width}, {height}])', a), wanted
+
+
 @row("`Nms`, `ties: Keep`", "`dilate`, then a comparison")
 def nms():
     for a in ALL:

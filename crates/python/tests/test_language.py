@@ -37,6 +37,7 @@ def test_a_name_is_still_a_string_and_a_port_has_arithmetic_too():
     photo = graph.input("photo")
     stats = graph.node("stats", ops.Stats(photo))
     assert (stats + ".mean", "the " + stats, "%s!" % stats) == ("stats.mean", "the stats", "stats!")  # noqa: UP031
+    assert (photo + "_" + stats, photo + "." + stats) == ("photo_stats", "photo.stats")
     assert sorted([stats, photo]) == ["photo", "stats"] and json.dumps(photo) == '"photo"'
     assert type(pickle.loads(pickle.dumps(photo))) is str
     graph.output(balanced := photo / (stats + ".mean"))
@@ -51,6 +52,8 @@ def test_arithmetic_that_cannot_be_done_says_why():
         photo + pixgraph.Graph().input("photo")
     with pytest.raises(pixgraph.GraphError, match="reads no image"):
         gain * 2
+    with pytest.raises(pixgraph.GraphError, match="only letters, digits"):
+        photo * graph.param("gain-1", 5)
     with pytest.raises(TypeError):
         photo - [1]
 
@@ -95,3 +98,18 @@ def test_the_background_keeps_an_object_that_stops_and_ignores_the_exposure():
         wanted = [(352, 32, 96, 96)] if number >= 10 else []
         assert boxes[["x", "y", "width", "height"]].tolist() == wanted, number
     assert "learnt" in pipeline.graph.to_svg()
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "int16", "int32", "float32"])
+@pytest.mark.parametrize("limit", [1, 7, 900])
+def test_the_best_points_are_those_of_a_stable_sort(dtype, limit):
+    speckle = np.random.default_rng(5).integers(-100, 100, (400, 411))
+    ramp = np.arange(speckle.size).reshape(speckle.shape) // 1400
+    node = f'Points("a", limit: {limit})'
+    text = f'(inputs: {{"a": Image()}}, nodes: {{"best": {node}}}, outputs: ["best"])'
+    pipeline = pixgraph.loads(text, device="cpu")
+    for array in (it.astype(dtype) for it in [speckle, -abs(speckle), ramp, -ramp]):
+        places = np.flatnonzero(array)
+        wanted = places[np.argsort(-np.float64(array.flat[places]), kind="stable")[:limit]]
+        found = pipeline.run(array)["best"]
+        np.testing.assert_array_equal(found["y"] * 411 + found["x"], wanted)

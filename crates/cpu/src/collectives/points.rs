@@ -1,10 +1,11 @@
-//! Finds the non-zero pixels, skipping 64 empty bytes at a time.
+//! Finds the non-zero pixels, skipping 64 bytes at a time where they are empty or too weak.
 
-use std::ops::Range;
+use std::{cell::Cell, ops::Range};
 
+use bytemuck::Pod;
 use pixgraph_ir::{
     Budget, List, Reused, Stop,
-    collective::{Grid, PointKeys, Selection, Selector},
+    collective::{Grid, PointKeys, SampleOrder, Selection, Selector},
 };
 
 use super::{
@@ -37,13 +38,18 @@ impl Finder {
             .bands(rows.extent, 4)
             .aligned(grid.map_or(1, |grid| grid.cell));
         let states = bands.states(&mut self.bands);
-        workers.try_each(bands.iter().zip(&mut *states), |(band, found)| {
-            found.clear();
-            match grid {
-                Some(grid) => best_of_cells(rows, band, &keys, grid, found, budget),
-                None => all_points(rows, band, &keys, found, budget),
-            }
-        })?;
+        workers.try_each(
+            bands.iter().zip(&mut *states),
+            #[inline(always)]
+            |(band, found)| {
+                found.clear();
+                match (grid, selection.lone_limit()) {
+                    (Some(grid), _) => best_of_cells(rows, band, &keys, grid, found, budget),
+                    (_, Some(limit)) => best_few(rows, band, &keys, limit, found, budget),
+                    _ => all_points(rows, band, &keys, found, budget),
+                }
+            },
+        )?;
         let points = &mut self.selector.points;
         points.clear();
         points.reserve(states.iter().map(|found| found.len()).sum(), budget)?;
@@ -66,9 +72,48 @@ fn all_points(
 ) -> Result<(), Stop> {
     for y in band {
         let mut outcome = budget.check_at(y, rows.extent.width);
-        each_point(rows, y, keys, |_, key| {
+        each_point(
+            rows,
+            y,
+            keys,
+            || None,
+            |_, key| {
+                if let Err(stop) = found.push(key, budget) {
+                    outcome = Err(stop);
+                }
+            },
+        );
+        outcome?;
+    }
+    Ok(())
+}
+
+/// Finds the best `limit` points, and some others. Whenever twice as many are found, the worse ones go, and
+/// later points must beat the rest. Soon few do, and the search runs at the speed of memory.
+#[inline(always)]
+fn best_few(
+    rows: Picture<'_>,
+    band: Range<usize>,
+    keys: &PointKeys,
+    limit: usize,
+    found: &mut Reused<u64>,
+    budget: &Budget,
+) -> Result<(), Stop> {
+    let worst = Cell::new(PointKeys::NONE);
+    // Of equal scores the earlier wins, so only a higher score can beat a point that is found already.
+    let bar = || (worst.get() != PointKeys::NONE).then(|| PointKeys::score_number(worst.get()));
+    for y in band {
+        let mut outcome = budget.check_at(y, rows.extent.width);
+        each_point(rows, y, keys, bar, |_, key| {
+            if key > worst.get() {
+                return;
+            }
             if let Err(stop) = found.push(key, budget) {
                 outcome = Err(stop);
+            }
+            if found.len() >= limit.saturating_mul(2).max(16) {
+                worst.set(*found.select_nth_unstable(limit - 1).1);
+                found.truncate(limit);
             }
         });
         outcome?;
@@ -96,48 +141,80 @@ fn best_of_cells(
     for y in band.clone() {
         budget.check_at(y, rows.extent.width)?;
         let slots = &mut found[(y - band.start) / grid.cell * row_slots..][..row_slots];
-        each_point(rows, y, keys, |x, mut key| {
-            let cell = ((x as u128 * u128::from(reciprocal)) >> 48) as usize;
-            for slot in &mut slots[cell * grid.per_cell..][..grid.per_cell] {
-                (*slot, key) = (key.min(*slot), key.max(*slot));
-            }
-        });
+        each_point(
+            rows,
+            y,
+            keys,
+            || None,
+            |x, mut key| {
+                let cell = ((x as u128 * u128::from(reciprocal)) >> 48) as usize;
+                for slot in &mut slots[cell * grid.per_cell..][..grid.per_cell] {
+                    (*slot, key) = (key.min(*slot), key.max(*slot));
+                }
+            },
+        );
     }
     found.retain(|&key| key != PointKeys::NONE);
     Ok(())
 }
 
-/// Calls `visit` with the column and the key of each point of a row.
+/// Calls `visit` with the column and the key of each point of a row. It may skip those whose scores have a
+/// [number](SampleOrder::number) that is not above `bar`.
 #[inline(always)]
-fn each_point(rows: Picture<'_>, y: usize, keys: &PointKeys, mut visit: impl FnMut(usize, u64)) {
+fn each_point(
+    rows: Picture<'_>,
+    y: usize,
+    keys: &PointKeys,
+    bar: impl Fn() -> Option<u32>,
+    mut visit: impl FnMut(usize, u64),
+) {
     let visit = |x, bits| {
         if keys.is_point(bits) {
             visit(x, keys.key(bits, x, y));
         }
     };
     match rows.element.size() {
-        1 => each_nonzero::<1>(rows.bytes(y), visit),
-        2 => each_nonzero::<2>(rows.bytes(y), visit),
-        _ => each_nonzero::<4>(rows.bytes(y), visit),
+        1 => each_nonzero::<u8>(rows.bytes(y), keys.order, bar, visit),
+        2 => each_nonzero::<u16>(rows.bytes(y), keys.order, bar, visit),
+        _ => each_nonzero::<u32>(rows.bytes(y), keys.order, bar, visit),
     }
 }
 
+/// `Bits` is the unsigned type of a sample's size.
 #[inline(always)]
-fn each_nonzero<const SIZE: usize>(row: &[u8], mut visit: impl FnMut(usize, u32)) {
+fn each_nonzero<Bits: Pod + Into<u32>>(
+    row: &[u8],
+    order: SampleOrder,
+    bar: impl Fn() -> Option<u32>,
+    mut visit: impl FnMut(usize, u32),
+) {
+    let size = size_of::<Bits>();
+    let sample = |bytes: &[u8]| bytemuck::pod_read_unaligned::<Bits>(bytes).into();
     each_chunk(
         row,
         #[inline(always)]
         |position, chunk| {
+            if let Some(bar) = bar() {
+                let beats = |bytes| order.number(sample(bytes)) > bar;
+                // Unlike `any`, a fold has no branch, and so becomes a few vector instructions.
+                if !chunk
+                    .chunks_exact(size)
+                    .fold(false, |any, bytes| any | beats(bytes))
+                {
+                    return;
+                }
+            }
             let mut nonzero = !bits_equal(chunk, 0);
             while nonzero != 0 {
-                let start = nonzero.trailing_zeros() as usize / SIZE * SIZE;
-                let mut bits = [0; 4];
-                bits[..SIZE].copy_from_slice(&chunk[start..start + SIZE]);
-                visit((64 * position + start) / SIZE, u32::from_le_bytes(bits));
-                nonzero &= if SIZE == 1 {
+                let start = nonzero.trailing_zeros() as usize / size * size;
+                visit(
+                    (64 * position + start) / size,
+                    sample(&chunk[start..start + size]),
+                );
+                nonzero &= if size == 1 {
                     nonzero - 1
                 } else {
-                    !(((1 << SIZE) - 1) << start)
+                    !(((1 << size) - 1) << start)
                 };
             }
         },

@@ -3,7 +3,7 @@
 //! That happens while a file is read, so a graph never depends on other files afterwards.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     fs,
     path::{Path, PathBuf},
 };
@@ -17,7 +17,7 @@ use crate::{
     graph::Named,
     limits::within,
     ops,
-    syntax::{Entry, Kind, Tree, same_word},
+    syntax::{Entry, Kind, Offset, Tree, same_word},
     wording::shortened,
 };
 
@@ -74,15 +74,20 @@ impl Files {
         faults: &mut Faults,
     ) -> bool {
         let (own_nodes, mut ports) = (graph.nodes.len(), HashMap::new());
+        let params = BTreeSet::from_iter(graph.params.iter().map(|param| param.name.clone()));
         for named in uses {
-            match self.add(named, folder, graph) {
+            match self.add(named, folder, &params, graph) {
                 Ok(outputs) => _ = ports.insert(&*named.name, outputs),
                 Err(Failure::Here(mistake)) => named.blame("node", mistake, faults),
                 Err(Failure::There(error)) => faults.take_from(error),
             }
-            if !ports.contains_key(&*named.name) {
+            // Past the limit, each further use would only repeat the message.
+            if self.bytes > self.limits.graph_bytes {
                 return false;
             }
+        }
+        if uses.iter().any(|named| !ports.contains_key(&*named.name)) {
+            return false;
         }
         if !uses.is_empty() {
             refuse_inner_names(graph, own_nodes, uses, &ports, faults);
@@ -133,10 +138,17 @@ impl Files {
         )?;
         let bytes = contents(&real, self.limits).map_err(|cause| unreadable(&cause))?;
         self.charge(bytes.len())?;
+        let is_ron = real
+            .extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("ron"));
         self.chain.push((path.clone(), real));
         let graph = read_with(&bytes, Some(&path), path.parent(), self);
         self.chain.pop();
-        graph.map_err(Failure::There)
+        // An error quotes its line, which in any other kind of file could be a secret.
+        graph.map_err(|error| match is_ron {
+            true => Failure::There(error),
+            false => unreadable(&"it is no valid pipeline; check it by itself to see why").into(),
+        })
     }
 
     /// Adds the nodes of one use, and gives the outputs of its file.
@@ -144,6 +156,7 @@ impl Files {
         &mut self,
         named: &Use,
         folder: Option<&Path>,
+        own_params: &BTreeSet<String>,
         graph: &mut Graph,
     ) -> Result<Vec<String>, Failure> {
         let mut mistakes = Vec::new();
@@ -165,17 +178,17 @@ impl Files {
             "parameter",
             used.param_values().map(|(name, _)| name),
         )?;
+        params
+            .values()
+            .try_for_each(|value| require_value(value, own_params))?;
         let defaults = used
             .param_values()
             .map(|(name, value)| (name, value.tree()));
-        let values = defaults.chain(
-            params
-                .into_iter()
-                .map(|(name, value)| (name, value.clone())),
-        );
-        let copier = Copier {
+        let mut copier = Copier {
             prefix: format!("{}.", named.name),
-            params: values.collect(),
+            defaults: defaults.collect(),
+            given: params,
+            given_at: None,
         };
 
         let own = |name: String, node: Node| Named {
@@ -196,27 +209,65 @@ impl Files {
             for (field, value) in input.fields() {
                 node = node.with(field, value);
             }
-            graph.nodes.push(own(copier.name(name), node));
+            self.push(own(copier.name(name), node), graph)?;
         }
         let outputs = Vec::from_iter(used.outputs().map(str::to_owned));
-        graph.nodes.push(own(
-            named.name.clone(),
-            ops::As::new(copier.name(&outputs[0])).into(),
-        ));
+        let first = ops::As::new(copier.name(&outputs[0]));
+        self.push(own(named.name.clone(), first.into()), graph)?;
         for inner in &used.nodes {
             let mut node = inner.item.clone().expect("the file has no mistake");
             copier.adapt(&mut node, &mut |bytes| self.charge(bytes))?;
-            let name = copier.name(&inner.name);
-            self.charge(name.len() + node.to_string().len())?;
-            graph.nodes.push(Named {
-                name,
+            // The used file is right with its defaults, so a value that was given is to blame for any error.
+            let (at, source) = match copier.given_at.take() {
+                Some(at) => {
+                    for field in node.fields.iter_mut().flatten() {
+                        *field = field.placed_at(at);
+                    }
+                    (at, &named.source)
+                }
+                None => (inner.at, &inner.source),
+            };
+            let copy = Named {
+                name: copier.name(&inner.name),
                 item: Some(node),
-                at: inner.at,
-                source: inner.source.clone(),
-            });
+                at,
+                source: source.clone(),
+            };
+            self.push(copy, graph)?;
         }
         Ok(outputs)
     }
+
+    fn push(&mut self, node: Named<Option<Node>>, graph: &mut Graph) -> Result<(), Problem> {
+        let text = node.item.as_ref().map(Node::to_string);
+        self.charge(node.name.len() + text.map_or(0, |text| text.len()))?;
+        graph.nodes.push(node);
+        Ok(())
+    }
+}
+
+/// Requires numbers, or one of these parameters, or the name of a value, which the check of the graph looks up.
+fn require_value(value: &Tree, params: &BTreeSet<String>) -> Result<(), Mistake> {
+    if let Some(items) = value.items() {
+        return items
+            .into_iter()
+            .try_for_each(|item| require_value(item, params));
+    }
+    let problem = match &value.kind {
+        Kind::Text(text) => match text.strip_prefix('$') {
+            Some(name) if !params.contains(name) => {
+                Problem::unknown("parameter", name, params.iter().map(String::as_str))
+            }
+            _ => return Ok(()),
+        },
+        Kind::Number(_) => return Ok(()),
+        _ => Problem::wrong(
+            "a parameter",
+            value,
+            "a number, a list of them, or \"$name\"",
+        ),
+    };
+    Err(problem.at(value.at))
 }
 
 /// The entries of a map, whose keys must be among those that the used file declares.
@@ -224,7 +275,7 @@ fn given<'t, 'k>(
     map: Option<&'t Tree>,
     what: &'static str,
     known: impl Iterator<Item = &'k str> + Clone,
-) -> Result<HashMap<&'t str, &'t Tree>, Mistake> {
+) -> Result<BTreeMap<&'t str, &'t Tree>, Mistake> {
     let entries = match map {
         None => &[][..],
         Some(Tree {
@@ -238,7 +289,7 @@ fn given<'t, 'k>(
             );
         }
     };
-    let (declared, mut found) = (HashSet::<&str>::from_iter(known.clone()), HashMap::new());
+    let (declared, mut found) = (HashSet::<&str>::from_iter(known.clone()), BTreeMap::new());
     for Entry { key, at, value } in entries {
         if !declared.contains(&**key) {
             return Err(Problem::unknown(what, key, known).at(*at));
@@ -315,8 +366,11 @@ fn refuse_inner_names(
 /// Makes the nodes of a used file fit for the file that uses it.
 struct Copier<'a> {
     prefix: String,
-    /// What stands for each of its parameters.
-    params: HashMap<&'a str, Tree>,
+    /// What its parameters are, unless the `Use` gives them.
+    defaults: HashMap<&'a str, Tree>,
+    given: BTreeMap<&'a str, &'a Tree>,
+    /// Where the given value stands that was last put into a node.
+    given_at: Option<Offset>,
 }
 
 type Charge<'a> = dyn FnMut(usize) -> Result<(), Problem> + 'a;
@@ -326,7 +380,13 @@ impl Copier<'_> {
         format!("{}{inner}", self.prefix)
     }
 
-    fn adapt(&self, node: &mut Node, charge: &mut Charge<'_>) -> Result<(), Problem> {
+    fn value(&mut self, param: &str) -> Option<&Tree> {
+        let given = self.given.get(param).copied();
+        self.given_at = given.map(|value| value.at).or(self.given_at);
+        given.or(self.defaults.get(param))
+    }
+
+    fn adapt(&mut self, node: &mut Node, charge: &mut Charge<'_>) -> Result<(), Problem> {
         for (field, tree) in node.operator.fields.iter().zip(&mut node.fields) {
             match (field.ty.kind, tree) {
                 (
@@ -345,7 +405,7 @@ impl Copier<'_> {
 
     /// Any text in a field is a parameter, or else a name.
     fn rewrite(
-        &self,
+        &mut self,
         tree: &mut Tree,
         only_names: bool,
         charge: &mut Charge<'_>,
@@ -353,7 +413,7 @@ impl Copier<'_> {
         match &mut tree.kind {
             Kind::Text(text) => {
                 let param = text.strip_prefix('$').filter(|_| !only_names);
-                tree.kind = match param.and_then(|name| self.params.get(name)) {
+                tree.kind = match param.and_then(|name| self.value(name)) {
                     Some(value) => {
                         charge(value.to_string().len()).map(|()| value.placed_at(tree.at).kind)?
                     }
@@ -371,19 +431,24 @@ impl Copier<'_> {
         }
     }
 
-    fn formula(&self, text: &str, charge: &mut Charge<'_>) -> Result<String, Problem> {
+    fn formula(&mut self, text: &str, charge: &mut Charge<'_>) -> Result<String, Problem> {
+        let is_of_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let is_word = |name: &str| name.chars().all(is_of_word);
         let mut parts = text.split('$');
         let mut rewritten = parts.next().unwrap_or_default().to_owned();
         for part in parts.map(str::trim_start) {
-            let end = part.find(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            let end = part.find(|letter| !is_of_word(letter));
             let (name, rest) = part.split_at(end.unwrap_or(part.len()));
-            // The check of the used file has found each parameter.
-            let value = &self.params[name];
+            let value = self
+                .value(name)
+                .expect("the check of the used file has found it");
             let spelled = match (
                 &value.kind,
                 ParamValue::of(value).and_then(|it| it.as_number()),
             ) {
-                (Kind::Text(outer), _) if outer.starts_with('$') => outer.clone(),
+                (Kind::Text(outer), _) if outer.strip_prefix('$').is_some_and(is_word) => {
+                    outer.clone()
+                }
                 (_, Some(number)) if number.to_f64().is_finite() => number.to_string(),
                 (_, Some(number)) => format!(
                     "({} / 0)",
@@ -401,7 +466,7 @@ impl Copier<'_> {
                     return Err(Problem::wrong(
                         place,
                         value,
-                        "a number, or a parameter as \"$name\"",
+                        "a number, or a parameter as \"$name\" with only letters, digits and `_` in its name",
                     ));
                 }
             };

@@ -7,7 +7,7 @@ use pixgraph_ir::{
     Table, TableId, UniformId, Value,
 };
 
-use super::{Data, Image, Results, budget::Budget, read_value, valid::Masks};
+use super::{Data, Image, Results, budget::Budget, valid::Masks};
 use crate::{Limits, Problem, limits::within};
 
 /// The program so far, which it dereferences to, and the rules of this lowering.
@@ -193,26 +193,13 @@ impl Context {
         element: Element,
         define: impl for<'e> Fn(&'e Emit, usize, Value<'e>, Value<'e>) -> Value<'e>,
     ) -> Result<Image, Problem> {
-        let spread = |image: &Image, other: &Image| match image.is_value() {
-            true => Image {
-                extent: other.extent,
-                ..image.with_planes(
-                    image
-                        .repeated_for(other.planes.len(), "")
-                        .unwrap_or(image.planes.clone()),
-                )
-            },
-            false => image.clone(),
-        };
-        let (first, second) = (spread(a, b), spread(b, a));
+        let first = a.spread(b.extent, b.planes.len());
+        let second = b.spread(a.extent, a.planes.len());
         first.require_like(&second, ["a", "b"])?;
         let extent = first.extent;
         let stage = |(channel, (&p, &q)): (usize, (&PlaneId, &PlaneId))| {
             self.stage_as(extent, element, |e| {
-                let [p, q] = [(p, a), (q, b)].map(|(plane, image)| match image.extent == extent {
-                    true => e.read(plane),
-                    false => read_value(e, plane),
-                });
+                let (p, q) = (a.read_over(extent, e, p), b.read_over(extent, e, q));
                 define(e, channel, p, q)
             })
         };

@@ -86,6 +86,26 @@ impl Image {
         self.extent.area() == 1
     }
 
+    /// What a value stands for beside an image of this size and so many channels. Other images stay as they are.
+    pub fn spread(&self, extent: Extent, channels: usize) -> Self {
+        match self.is_value() {
+            true => Self {
+                extent,
+                planes: repeated(&self.planes, channels).unwrap_or(self.planes.clone()),
+                element: self.element,
+            },
+            false => self.clone(),
+        }
+    }
+
+    /// Reads one of its planes in a stage of this size, over which a value is [spread](Self::spread).
+    pub fn read_over<'e>(&self, extent: Extent, e: &'e Emit, plane: PlaneId) -> Value<'e> {
+        match self.extent == extent {
+            true => e.read(plane),
+            false => read_value(e, plane),
+        }
+    }
+
     /// An image of this size and type, with other channels.
     pub fn with_planes(&self, planes: impl Into<Vec<PlaneId>>) -> Self {
         Self {

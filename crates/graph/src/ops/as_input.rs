@@ -3,7 +3,7 @@ use crate::{ColorMode, Input, field::Anything, lower::convert_picture};
 
 operator! {
     /// Another name for any result. With the fields of an input's `Image(..)`, it converts an image as that would
-    /// a picture.
+    /// a picture, but gives no warnings, and refuses labels whose type has values that `dtype` lacks.
     As in Color {
         /// An image or a list.
         input: Anything,
@@ -27,9 +27,22 @@ fn lower(Fields { input, color, dtype, bits }: Fields, cx: &mut Context) -> Lowe
         Data::Image(image) if color == Some(ColorMode::Labels) && image.planes.len() > 1 => {
             Err(Problem::wrong_channels("labels have one channel; put `Channel` before it"))?
         }
+        Data::Image(Image { element, .. })
+            if color == Some(ColorMode::Labels) && dtype.is_some_and(|dtype| !holds_all(dtype, element)) =>
+        {
+            Err(Problem::wrong_type(format_args!(
+                "`dtype` cannot hold every label of {element}; put `Convert` before it, if yours are small enough"
+            )))?
+        }
         Data::Image(image) => Ok(Data::Image(convert_picture(declared, image, cx)?)),
         _ => Err(Problem::conflict("only an image that is not planar can be converted"))?,
     }
+}
+
+fn holds_all(wide: Element, narrow: Element) -> bool {
+    let keeps_signs = wide.is_signed() || !narrow.is_signed();
+    let keeps_fractions = wide.is_float() || !narrow.is_float();
+    wide == narrow || (wide.size() > narrow.size() && keeps_signs && keeps_fractions)
 }
 
 const SAMPLES: &[&str] = &[r#"As(input: "a")"#, r#"As(input: "a", color: Rgb, dtype: U16)"#];

@@ -4,28 +4,31 @@ use super::prelude::*;
 use crate::stages::window::{Reduce, centred};
 
 operator! {
-    /// The median of a square window. Where a window holds NaN, the result is one of its values.
+    /// The median of a window. Where a window holds NaN, the result is one of its values.
     Median in Filters {
         /// The image.
         input: Image,
-        /// The side of the window. Only U8 goes above 15.
-        size: Window,
+        /// The sides of the window. Only U8 goes above 15 x 15, or 31 x 7 either way round.
+        size: Rectangle,
     } with {
         /// What lies outside.
         border: Border = "Replicate",
     }
 }
 
-/// A network for this side has about 4,000 steps, and they grow faster than the window's area.
-const WIDEST_NETWORK: usize = 15;
+/// A network for 15 x 15 has about 4,000 steps, and they grow faster than the window's area.
+fn fits_a_network([width, height]: [usize; 2]) -> bool {
+    matches!((width.max(height), width.min(height)), (..=15, _) | (..=31, ..=7))
+}
 
 fn lower(Fields { input, size, border }: Fields, cx: &mut Context) -> Lower {
     let method = match input.element {
-        _ if size <= WIDEST_NETWORK => by_sorting,
+        _ if fits_a_network(size) => by_sorting,
         Element::U8 => by_counting,
         other => Err(Problem::wrong_type(format_args!(
-            "`size` is {size}, but on {other} it goes up to {WIDEST_NETWORK}; `Scale` the image down, or \
-             `Convert` it to U8 with a `scale` that fits its values to 0..255"
+            "`size` is {} x {}, but on {other} it goes up to 15 x 15, or 31 x 7; `Scale` the image down, or \
+             `Convert` it to U8 with a `scale` that fits its values to 0..255",
+            size[0], size[1]
         )))?,
     };
     let planes = input.planes.iter().map(|&plane| method(cx, plane, size, border.of(input.element)));
@@ -34,8 +37,8 @@ fn lower(Fields { input, size, border }: Fields, cx: &mut Context) -> Lower {
 
 /// The median is the number of levels that most of the window is above. The cost of that hardly
 /// grows with the window.
-fn by_counting(cx: &mut Context, plane: PlaneId, size: usize, border: ir::Border) -> PlaneId {
-    let (extent, half) = (cx.planes[plane].extent, (size * size / 2) as i64);
+fn by_counting(cx: &mut Context, plane: PlaneId, size: [usize; 2], border: ir::Border) -> PlaneId {
+    let (extent, half) = (cx.planes[plane].extent, (size[0] * size[1] / 2) as i64);
     let mut median = None;
     for level in 0..255 {
         let limit = cx.sample(f64::from(level), Element::U8);
@@ -44,7 +47,7 @@ fn by_counting(cx: &mut Context, plane: PlaneId, size: usize, border: ir::Border
             ir::Border::Constant(value) => ir::Border::Constant(Scalar::Int((value.to_f64() > level.into()).into())),
             other => other,
         };
-        let count = Reduce::Sum.rectangle(cx, above, [centred(size), centred(size)], border);
+        let count = Reduce::Sum.rectangle(cx, above, size.map(centred), border);
         median = Some(cx.stage(extent, |e| {
             let so_far = median.map_or(e.constant(0), |median| e.read(median));
             count.value(e).greater(half).select(e.uniform(limit).add_saturated(1, Element::U8), so_far)
@@ -53,32 +56,34 @@ fn by_counting(cx: &mut Context, plane: PlaneId, size: usize, border: ir::Border
     median.expect("there are levels")
 }
 
-fn by_sorting(cx: &mut Context, plane: PlaneId, size: usize, border: ir::Border) -> PlaneId {
+fn by_sorting(cx: &mut Context, plane: PlaneId, [width, height]: [usize; 2], border: ir::Border) -> PlaneId {
     let (extent, element) = (cx.planes[plane].extent, cx.planes[plane].element);
     // Each column is sorted once, and serves every window that holds it.
-    let ranks = (0..size).map(|rank| {
+    let ranks = (0..height).map(|rank| {
         cx.stage_as(extent, element, |e| {
-            let column = centred(size).map(|dy| vec![e.read_near(plane, 0, dy, border)]);
+            let column = centred(height).map(|dy| vec![e.read_near(plane, 0, dy, border)]);
             merged(&column.collect::<Vec<_>>())[rank]
         })
     });
     let ranks: Vec<_> = ranks.collect();
     cx.stage_as(extent, element, |e| {
         let column = |dx| ranks.iter().map(|&rank| e.read_near(rank, dx, 0, border)).collect();
-        median(&centred(size).map(column).collect::<Vec<_>>())
+        median(&centred(width).map(column).collect::<Vec<_>>())
     })
 }
 
-/// The median of a square of values, whose columns are sorted.
+/// The median of a rectangle of values, whose columns are sorted.
 fn median<'e>(columns: &[Vec<Value<'e>>]) -> Value<'e> {
     let middle = |a: Value<'e>, b: Value<'e>, c: Value<'e>| a.min(b).max(a.max(b).min(c));
     match columns {
-        [only] => only[0],
-        [a, b, c] => middle(a[0].max(b[0]).max(c[0]), middle(a[1], b[1], c[1]), a[2].min(b[2]).min(c[2])),
+        [only] => only[only.len() / 2],
+        [a, b, c] if a.len() == 3 => {
+            middle(a[0].max(b[0]).max(c[0]), middle(a[1], b[1], c[1]), a[2].min(b[2]).min(c[2]))
+        }
         [rest @ .., last] => {
             // Of the lowest half, some number come from the last column. Steps that this never looks
             // at are dropped from the stage.
-            let (rest, rank) = (merged(rest), columns.len().pow(2) / 2);
+            let (rest, rank) = (merged(rest), columns.len() * last.len() / 2);
             let splits = last.iter().enumerate().map(|(n, &value)| value.max(rest[rank - n - 1]));
             splits.fold(rest[rank], Value::min)
         }
@@ -111,7 +116,11 @@ fn merge<'e>(a: &[Value<'e>], b: &[Value<'e>]) -> Vec<Value<'e>> {
     [even[0]].into_iter().chain(sorted).chain(rest).collect()
 }
 
-const SAMPLES: &[&str] = &[r#"Median(input: "a", size: 3)"#, r#"Median(input: "a", size: 5, border: Constant(128))"#];
+const SAMPLES: &[&str] = &[
+    r#"Median(input: "a", size: 3)"#,
+    r#"Median(input: "a", size: 5, border: Constant(128))"#,
+    r#"Median(input: "a", size: [3, 7])"#,
+];
 const CASES: &[Case] = &[
     Case::new("a_speck_goes", SAMPLES[0], &["U8: 1 1 1; 1 200 1; 1 1 1"], "U8: 1 1 1; 1 1 1; 1 1 1"),
     Case::new("a_step_stays", r#"Median(input: "a", size: 5)"#, &["I16: -4 9 -4 -4 7 7 7"], "I16: -4 -4 -4 7 7 7 7"),

@@ -31,7 +31,10 @@ const ARCTANGENT: [f64; 9] = [
 ];
 
 fn lower(Fields { x, y, degrees }: Fields, cx: &mut Context) -> Lower {
-    x.require_like(&y, ["x", "y"])?;
+    if !x.is_value() && !y.is_value() {
+        x.require_like(&y, ["x", "y"])?;
+    }
+    x.require_element_of(&y, ["x", "y"])?;
     Ok(cx.zip([&x, &y], Element::F32, |e, x, y| {
         let (x, y) = (x.to_float(), y.to_float());
         let steep = y.abs().greater(x.abs());

@@ -140,7 +140,19 @@ fn each_mistake_in_a_use_is_named() {
         ),
         (
             format!(r#"{used}, {{"sides": 4}}), "out": Not("c")"#),
-            "clean.ron:5:43: node `c.soft`: `size` is 4",
+            "a.ron:1:108: node `c.soft`: `size` is 4",
+        ),
+        (
+            format!(r#"{used}, {{"gain": "$low + 1"}}), "out": Not("c")"#),
+            "node `c`: unknown parameter `low + 1`",
+        ),
+        (
+            format!(r#"{used}, {{"gain": Foo(3)}}), "out": Not("c")"#),
+            "node `c`: a parameter is",
+        ),
+        (
+            r#""c": Use("lost.ron"), "out": Use("gone.ron")"#.to_owned(),
+            "gone.ron: ",
         ),
         (
             format!(r#"{used}), "out": Not("c.soft")"#),
@@ -153,6 +165,69 @@ fn each_mistake_in_a_use_is_named() {
     ] {
         let error = refusal(&[("a.ron", &nodes)]);
         assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn a_name_is_never_read_as_a_part_of_a_formula() {
+    let text = text_of(r#""out": Use("parts/clean.ron", {"photo": "a"}, {"gain": "$low-1"})"#);
+    let text = text.replace(r#""low": 4"#, r#""low": 4, "low-1": 9"#);
+    let error = Graph::parse_in_folder(&text, folder_with(&[]).path(), Limits::default());
+    assert!(
+        error
+            .unwrap_err()
+            .to_string()
+            .contains("only letters, digits and `_`")
+    );
+}
+
+#[test]
+fn no_line_is_shown_of_a_file_that_is_no_pipeline() {
+    let error = refusal(&[
+        ("a.ron", r#""out": Use("notes.txt")"#),
+        ("notes.txt", "private"),
+    ]);
+    assert!(
+        error.contains("it is no valid pipeline") && !error.contains("private"),
+        "{error}"
+    );
+}
+
+#[test]
+fn the_copies_of_a_long_name_meet_the_limit() {
+    let folder = folder_with(&[]);
+    let entries = |value: &str| String::from_iter((0..500).map(|n| format!(r#""i{n}": {value},"#)));
+    let wide = format!(r#"(inputs: {{{}}}, outputs: ["i0"])"#, entries("Image()"));
+    fs::write(folder.path().join("wide.ron"), wide).unwrap();
+    let (name, inputs) = ("n".repeat(100_000), entries(r#""a""#));
+    let text = text_of(&format!(
+        r#""out": Not("a"), "{name}": Use("wide.ron", {{{inputs}}})"#
+    ));
+    let error = Graph::parse_in_folder(&text, folder.path(), Limits::default());
+    assert!(
+        error
+            .unwrap_err()
+            .to_string()
+            .contains("the limit `graph_bytes`")
+    );
+}
+
+#[test]
+fn labels_that_might_not_fit_are_refused() {
+    let labels = |dtype: &str| {
+        let node = format!(r#""out": As("a", color: Labels, dtype: {dtype})"#);
+        Graph::parse(&text_of(&node).replace("Image()", "Image(color: Gray, dtype: U16)"))
+    };
+    for dtype in ["U16", "I32", "F32"] {
+        labels(dtype).unwrap();
+    }
+    for dtype in ["U8", "I16", "F16"] {
+        assert!(
+            labels(dtype)
+                .unwrap_err()
+                .to_string()
+                .contains("cannot hold every label of U16")
+        );
     }
 }
 

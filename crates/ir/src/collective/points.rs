@@ -25,8 +25,9 @@ impl SampleOrder {
     /// The number for a sample. A NaN lies beyond the infinity of its sign.
     #[inline]
     pub fn number(self, bits: u32) -> u32 {
-        let negative = self.element == Element::F32 && bits & self.sign != 0;
-        if negative { !bits } else { bits ^ self.sign }
+        // All bits of a negative float are turned, with no branch.
+        let of_floats = u32::from(self.element == Element::F32).wrapping_neg();
+        bits ^ (self.sign | ((bits.cast_signed() >> 31).cast_unsigned() & of_floats))
     }
 
     /// The sample for a number.
@@ -103,6 +104,12 @@ impl PointKeys {
         (u64::from(!self.order.number(bits)) << 32) | ((y << self.column_bits) | x) as u64
     }
 
+    /// The [number](SampleOrder::number) of a key's score.
+    #[inline]
+    pub fn score_number(key: u64) -> u32 {
+        !(key >> 32) as u32
+    }
+
     /// The column and the row of a key.
     #[inline]
     pub fn place(&self, key: u64) -> [u32; 2] {
@@ -116,6 +123,6 @@ impl PointKeys {
     #[inline]
     pub fn item(&self, key: u64) -> [f64; 3] {
         let [x, y] = self.place(key).map(f64::from);
-        [x, y, self.order.value(!(key >> 32) as u32)]
+        [x, y, self.order.value(Self::score_number(key))]
     }
 }

@@ -48,6 +48,12 @@ impl Selection {
         self.grid.filter(|grid| !self.spaces_out() && few(grid))
     }
 
+    /// The limit, if it is the only rule. Then a point that so many others beat can be dropped at once.
+    pub fn lone_limit(&self) -> Option<usize> {
+        self.limit
+            .filter(|_| !self.spaces_out() && self.grid.is_none())
+    }
+
     /// The rules that are left after the grid.
     pub fn without_grid(&self) -> Self {
         Self {
@@ -78,7 +84,7 @@ impl Selector {
         budget: &Budget,
     ) -> Result<(), Stop> {
         let limit = selection.limit.unwrap_or(usize::MAX);
-        if limit < self.points.len() && !selection.spaces_out() && selection.grid.is_none() {
+        if limit < self.points.len() && selection.lone_limit().is_some() {
             self.points.select_nth_unstable(limit);
             self.points.truncate(limit);
         }

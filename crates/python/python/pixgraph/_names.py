@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from numbers import Real
 from typing import Any, Self
 
@@ -56,7 +57,10 @@ class Name(str):
 
     def __add__(self, other: "str | float") -> "Name":
         if isinstance(other, str) and not isinstance(other, Name):
-            return Name(str(self) + other, self._graph, self._is_param)
+            # Only a port stays a name, so that `left + "_" + right` is text throughout.
+            if other.startswith(".") and other != ".":
+                return Name(str(self) + other, self._graph, self._is_param)
+            return str(self) + other  # type: ignore[return-value]
         return self._apply("{} + {}", self, other)
 
     def __radd__(self, other: float) -> "Name":
@@ -108,6 +112,10 @@ class Name(str):
 def _term(operand: Any) -> str:
     """A parameter or a number, as a formula spells it."""
     if isinstance(operand, Name):
+        if not re.fullmatch(r"\$\w+", operand):
+            raise GraphError(
+                f"arithmetic needs a parameter of only letters, digits and `_`, but got {operand}"
+            )
         return operand
     number = float(operand)
     if math.isfinite(number):

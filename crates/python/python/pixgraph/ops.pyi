@@ -34,7 +34,7 @@ def And(a: str, b: str) -> Node:
 
 def As(input: str, *, color: str | None = None, dtype: DTypeLike | None = None, bits: int | str | None = None) -> Node:
     r"""Another name for any result. With the fields of an input's `Image(..)`, it converts an image as that would
-    a picture.
+    a picture, but gives no warnings, and refuses labels whose type has values that `dtype` lacks.
 
     Args:
         input: An image or a list.
@@ -427,12 +427,12 @@ def Max(a: str, b: str) -> Node:
         b: Another, of the same type and shape.
     """
 
-def Median(input: str, size: int | str, *, border: str | None = None) -> Node:
-    r"""The median of a square window. Where a window holds NaN, the result is one of its values.
+def Median(input: str, size: int | str | Iterable[int | str], *, border: str | None = None) -> Node:
+    r"""The median of a window. Where a window holds NaN, the result is one of its values.
 
     Args:
         input: The image.
-        size: The side of the window. Only U8 goes above 15.
+        size: The sides of the window. Only U8 goes above 15 x 15, or 31 x 7 either way round.
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Replicate.
     """
