@@ -17,6 +17,13 @@ const GRAPHS: &[&str] = &[
         "out": Blend(a: "mean", b: "f", alpha: "share", gamma: "p")"#,
     r#""gray": As(input: "a", color: Gray, dtype: U8), "s": Stats(input: "gray"),
         "out": Canny(input: "gray", low: "s.mean", high: "s.max", l2: true)"#,
+    r#""gray": As(input: "a", color: Gray, dtype: U8), "s": Stats(input: "gray"),
+        "tilt": Expr(inputs: {"m": "s.mean"}, formula: "sin(m) / 100"),
+        "out": WarpPerspective(input: "a", matrix: [[1, "tilt", "s.min"], [0, 1, 2], ["tilt", 0, 1]], border: Reflect)"#,
+    r#""gray": As(input: "a", color: Gray, dtype: U8), "s": Stats(input: "gray"), "all": Stats(input: "a"),
+        "corners": FastCorners(input: "gray", threshold: "s.deviation"),
+        "soft": Convolve(input: "a", kernel: [[1, 2], [3, 4]], divisor: "all.max", offset: "s.min"),
+        "out": Draw(input: "soft", items: "corners", color: "all.mean")"#,
     r#""old": Previous(input: "out", first: "a"), "soft": Erode(input: "old", size: 3),
         "out": AbsDiff(a: "soft", b: "a")"#,
 ];

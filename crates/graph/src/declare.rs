@@ -111,11 +111,13 @@ macro_rules! argument {
     (Window) => { impl Into<$crate::Numeric> };
     (Rectangle) => { impl Into<$crate::Numeric> };
     (NumberOrValue) => { impl Into<$crate::Numeric> };
+    (NaturalOrValue) => { impl Into<$crate::Numeric> };
     (FloatOrValue) => { impl Into<$crate::Numeric> };
     (FloatsOrValue) => { argument!(Floats) };
     (Floats) => { impl IntoIterator<Item = impl Into<$crate::Numeric>> };
     (Matrix) => { impl IntoIterator<Item = impl IntoIterator<Item = impl Into<$crate::Numeric>>> };
     (Kernel) => { argument!(Matrix) };
+    (MatrixOfValues) => { argument!(Matrix) };
     ($choice:ident) => { $choice };
 }
 
@@ -138,6 +140,9 @@ macro_rules! written {
     };
     (Later, $name:ident) => {
         written!(Image, $name)
+    };
+    (MatrixOfValues, $rows:ident) => {
+        written!(Matrix, $rows)
     };
     (Matrix, $rows:ident) => {
         $crate::field::Matrix::tree($rows)

@@ -53,10 +53,14 @@ impl Node {
         let given = self.operator.fields.iter().zip(&self.fields);
         let trees =
             given.filter_map(|(field, tree)| tree.as_ref().filter(|_| field.ty.takes_value));
-        trees.filter_map(|tree| {
-            let tree = tree.alone();
-            Some((tree.as_value_name()?, tree.at))
-        })
+        // A matrix has its names two lists deep.
+        let entries = |tree| {
+            let items = Tree::items(tree);
+            let itself = items.is_none().then_some(tree);
+            items.into_iter().flatten().chain(itself)
+        };
+        let trees = trees.flat_map(entries).flat_map(entries);
+        trees.filter_map(|tree| Some((tree.as_value_name()?, tree.at)))
     }
 
     /// What it reads only in the next run, and which may thus depend on it: the `input` of a node with a `first`.

@@ -72,7 +72,11 @@ impl Choices<'_> {
             FieldKind::Sides if self.below(3) == 1 => {
                 format!("[{}, {}]", self.word(WHOLE), self.word(WHOLE))
             }
-            FieldKind::Number if ty.takes_value && self.below(3) == 1 => self.name(),
+            FieldKind::Number | FieldKind::Integer | FieldKind::Numbers
+                if ty.takes_value && self.below(3) == 1 =>
+            {
+                self.name()
+            }
             FieldKind::Integer | FieldKind::Sides => self.word(WHOLE),
             FieldKind::Number => real(self),
             FieldKind::Numbers => {
@@ -81,7 +85,12 @@ impl Choices<'_> {
             }
             FieldKind::Matrix => {
                 let (rows, columns) = [(2, 3), (3, 3), (1, 1), (1, 6), (4, 1)][self.below(5)];
-                self.list(rows, |this| this.list(columns, real))
+                let named = usize::from(ty.takes_value && self.below(3) == 1);
+                let entry = |this: &mut Self| match this.below(1 + 4 * named) {
+                    1 => this.name(),
+                    _ => real(this),
+                };
+                self.list(rows, |this| this.list(columns, entry))
             }
             FieldKind::Bool => (self.below(2) == 1).to_string(),
             FieldKind::Text => format!("{:?}", self.word(FORMULAS)),

@@ -17,7 +17,9 @@ use pixgraph_ir::Element;
 pub(crate) use reader::{FieldReader, Scope, arrange};
 pub(crate) use size::Sides;
 pub use size::Size;
-pub(crate) use value::{Amount, FloatOrValue, FloatsOrValue, NumberOrValue, Setting};
+pub(crate) use value::{
+    Amount, FloatOrValue, FloatsOrValue, MatrixOfValues, NaturalOrValue, NumberOrValue, Setting,
+};
 
 use crate::{
     catalogue::{FieldKind, FieldType},

@@ -1,8 +1,8 @@
 //! Numeric fields that may name a value: an image of one pixel, which an earlier node computes.
 
-use pixgraph_ir::{Emit, Operand, PlaneId, UniformId, Value};
+use pixgraph_ir::{Emit, Extent, Operand, PlaneId, UniformId, Value};
 
-use super::{Field, Float, Floats, Read, Scope, Written};
+use super::{Field, Float, Floats, Matrix, Natural, Read, Scope, Written};
 use crate::{
     Number, Numeric, Problem,
     catalogue::FieldType,
@@ -22,16 +22,18 @@ pub(crate) enum Amount<T> {
 #[derive(Clone, Copy)]
 pub(crate) enum Setting {
     Uniform(UniformId),
-    /// A plane of 1 x 1.
+    /// A plane of 1 x 1, which is read as F32.
     Plane(PlaneId),
+    /// A plane of 1 x 1, which is read in its own type.
+    Sample(PlaneId),
 }
 
-/// As F32.
 impl<'e> Operand<'e> for Setting {
     fn into_value(self, e: &'e Emit) -> Value<'e> {
         match self {
             Self::Uniform(uniform) => e.uniform(uniform),
             Self::Plane(plane) => read_value(e, plane).to_float(),
+            Self::Sample(plane) => read_value(e, plane),
         }
     }
 }
@@ -49,6 +51,14 @@ impl Amount<f64> {
         }
     }
 
+    /// One for all channels.
+    pub fn setting(&self, cx: &mut Context, field: &str) -> Result<Setting, Problem> {
+        Ok(match self {
+            Self::Known(number) => Setting::Uniform(cx.float(*number)),
+            Self::Computed(value) => Setting::Plane(value.repeated_for(1, field)?[0]),
+        })
+    }
+
     /// One for each channel of `image`.
     pub fn settings(
         &self,
@@ -63,6 +73,21 @@ impl Amount<f64> {
             ]),
             Self::Computed(value) => settings_of(value, image, field),
         }
+    }
+}
+
+impl Amount<usize> {
+    /// It as a sample of an image of one channel. A value is rounded down and saturated, and NaN gives 0.
+    pub fn sample(&self, cx: &mut Context, image: &Image, field: &str) -> Result<Setting, Problem> {
+        Ok(match self {
+            Self::Known(number) => Setting::Uniform(cx.sample(*number as f64, image.element)),
+            Self::Computed(value) => {
+                let value = settings_of(value, image, field)?[0];
+                Setting::Sample(cx.stage_as(Extent::new(1, 1), image.element, |e| {
+                    e.constant(value).floor()
+                }))
+            }
+        })
     }
 }
 
@@ -135,6 +160,40 @@ macro_rules! fields_or_values {
 
 fields_or_values! {
     NumberOrValue: Number, "a number, or the name of a value";
+    NaturalOrValue: Natural, "a whole number from 0, or the name of a value";
     FloatOrValue: Float, "a finite number, or the name of a value";
     FloatsOrValue: Floats, "a list of numbers, or the name of a value";
+}
+
+/// A [`Matrix`], each of whose entries may name a value.
+pub(crate) struct MatrixOfValues;
+
+impl Field for MatrixOfValues {
+    type Plain = Vec<Vec<Amount<f64>>>;
+    const TYPE: FieldType = FieldType::new(
+        Matrix::TYPE.kind,
+        "a list of rows of equal length, whose entries may name values",
+    )
+    .or_value();
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Self::Plain> {
+        let rows = tree.items().unwrap_or_default().into_iter();
+        let rows: Option<Vec<_>> = rows.map(Tree::items).collect();
+        let names_values = |rows: &Vec<Vec<&Tree>>| {
+            rows.iter()
+                .flatten()
+                .any(|entry| entry.as_value_name().is_some())
+                && rows.iter().all(|row| row.len() == rows[0].len())
+        };
+        let Some(rows) = rows.filter(names_values) else {
+            let known = |row: Vec<f64>| row.into_iter().map(Amount::Known).collect();
+            return Ok(Matrix::read(tree, scope)?.into_iter().map(known).collect());
+        };
+        let row = |row: Vec<&Tree>| {
+            row.into_iter()
+                .map(|entry| FloatOrValue::read(entry, scope))
+                .collect()
+        };
+        rows.into_iter().map(row).collect()
+    }
 }

@@ -151,7 +151,7 @@ impl Image {
     }
 
     /// A number for each channel, from a field that has as many, or one for all.
-    pub fn per_channel(&self, numbers: &[f64], field: &str) -> Result<Vec<f64>, Problem> {
+    pub fn per_channel<T: Copy>(&self, numbers: &[T], field: &str) -> Result<Vec<T>, Problem> {
         repeated(numbers, self.planes.len()).ok_or_else(|| {
             Problem::wrong_channels(format_args!(
                 "`{field}` has {} numbers, but must have one, or one for each channel, of which the \

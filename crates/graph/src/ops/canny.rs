@@ -3,7 +3,6 @@ use pixgraph_ir::{self as ir, Collective, Emit, Extent, PlaneId, Range, Scalar, 
 use super::prelude::*;
 use crate::{
     field::Setting,
-    lower::read_value,
     stages::{linear::gradients, whole},
 };
 
@@ -35,13 +34,10 @@ fn lower(Fields { input, low, high, l2 }: Fields, cx: &mut Context) -> Lower {
     let [dx, dy] = steepest_gradient(cx, &input, l2);
     let strength = cx.stage(extent, |e| magnitude(e, [dx, dy], l2));
     let range = Range::new(0, cx.planes[strength].ty.range().map_or(0, |range| range.max));
-    let levels = levels(cx, [low, high], l2, range, &input.with_planes([strength]))?;
+    let levels = levels(cx, [low, high], l2, range)?;
     let classes = cx.stage_as(extent, Element::U8, |e| {
         let own = e.read(strength);
-        let [low, high] = levels.map(|level| match level {
-            Setting::Uniform(uniform) => e.uniform(uniform),
-            Setting::Plane(plane) => read_value(e, plane),
-        });
+        let [low, high] = levels.map(|level| e.constant(level));
         let is_ridge = own.greater(rival(e, strength, [dx, dy]).max(low));
         is_ridge.select(own.greater(high).select(2, 1), 0)
     });
@@ -50,22 +46,16 @@ fn lower(Fields { input, low, high, l2 }: Fields, cx: &mut Context) -> Lower {
 }
 
 /// The lower and the higher level, as whole numbers in the range of the strength. A computed NaN counts as 0.
-fn levels(
-    cx: &mut Context,
-    [low, high]: [Amount<f64>; 2],
-    l2: bool,
-    range: Range,
-    strength: &Image,
-) -> Result<[Setting; 2], Problem> {
+fn levels(cx: &mut Context, [low, high]: [Amount<f64>; 2], l2: bool, range: Range) -> Result<[Setting; 2], Problem> {
     if let Some((low, high)) = low.known().zip(high.known()) {
         return Ok([low.min(high), low.max(high)].map(|level| {
             let level = if l2 { level.max(0.0).powi(2) } else { level };
             Setting::Uniform(cx.int_uniform(range.clamp(level.floor() as i128), range))
         }));
     }
-    let both = [low.settings(cx, strength, "low")?[0], high.settings(cx, strength, "high")?[0]];
+    let both = [low.setting(cx, "low")?, high.setting(cx, "high")?];
     Ok([false, true].map(|is_high| {
-        Setting::Plane(cx.stage(Extent::new(1, 1), |e| {
+        Setting::Sample(cx.stage(Extent::new(1, 1), |e| {
             let [a, b] = both.map(|level| e.constant(level).max(0.0));
             let level = if is_high { a.max(b) } else { a.min(b) };
             (if l2 { level * level } else { level }).floor().convert(Element::U32).min(range.max)

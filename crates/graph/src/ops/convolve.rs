@@ -9,7 +9,8 @@ use crate::{
 operator! {
     /// A weighted sum of a window, as OpenCV's `filter2D`: the kernel is not mirrored.
     ///
-    /// It starts from `offset`, adds each tap by a fused multiply-add in F32, and rounds once.
+    /// It starts from `offset`, adds each tap by a fused multiply-add in F32, and rounds once. If `divisor`
+    /// or `offset` names a value, the sum is taken first, and then divided and added to.
     Convolve in Filters {
         /// The image.
         input: Image,
@@ -17,9 +18,9 @@ operator! {
         kernel: Kernel,
     } with {
         /// Each weight is divided by this.
-        divisor: Float = "1",
+        divisor: FloatOrValue = "1",
         /// What is added.
-        offset: Float = "0",
+        offset: FloatOrValue = "0",
         /// The type of the result. It is the input's if left out.
         dtype: Element,
         /// What lies outside.
@@ -30,24 +31,43 @@ operator! {
 const MOST_TAPS: usize = 4096;
 
 fn lower(Fields { input, kernel, divisor, offset, dtype, border }: Fields, cx: &mut Context) -> Lower {
-    let Kernel { rows: kernel, has_params } = kernel;
-    cx.limits.require_window(kernel.len().max(kernel[0].len()))?;
-    if divisor == 0.0 {
+    let (element, border) = (dtype.unwrap_or(input.element), border.of(input.element));
+    if divisor.known() == Some(0.0) {
         Err(Problem::wrong("`divisor`", 0, "another number"))?;
     }
+    if let Some(known) = divisor.known().zip(offset.known()) {
+        return weighted_sums(cx, &input, kernel, known, element, border);
+    }
+    let sums = weighted_sums(cx, &input, kernel, (1.0, 0.0), Element::F32, border)?;
+    let (divisors, offsets) = (divisor.settings(cx, &input, "divisor")?, offset.settings(cx, &input, "offset")?);
+    let planes = sums.planes.iter().enumerate().map(|(channel, &sum)| {
+        cx.stage_as(input.extent, element, |e| e.read(sum) / divisors[channel] + offsets[channel])
+    });
+    Ok(Image { planes: planes.collect(), extent: input.extent, element })
+}
+
+fn weighted_sums(
+    cx: &mut Context,
+    input: &Image,
+    kernel: Kernel,
+    (divisor, offset): (f64, f64),
+    element: Element,
+    border: pixgraph_ir::Border,
+) -> Lower {
+    let Kernel { rows: kernel, has_params } = kernel;
+    cx.limits.require_window(kernel.len().max(kernel[0].len()))?;
     let rows = centred(kernel.len()).zip(&kernel);
     let taps = rows.flat_map(|(dy, row)| centred(row.len()).zip(row).map(move |(dx, w)| (dx, dy, w / divisor)));
     let taps: Vec<(i32, i32, f64)> = taps.filter(|&(.., weight)| weight != 0.0).collect();
     if taps.len() > MOST_TAPS {
         Err(Problem::wrong("the number of weights", taps.len(), format_args!("at most {MOST_TAPS}")))?;
     }
-    let (element, border) = (dtype.unwrap_or(input.element), border.of(input.element));
     let is_exact = is_exact_in_f32(&taps, offset, input.element);
     if is_exact && !has_params {
         // Integers give the same result, in narrower lanes. But their weights are part of the code.
         let reach = Range::new(-(1 << 14), 1 << 14);
         let offset = cx.int_uniform(offset as i128, reach);
-        return Ok(cx.map(&input, element, |e, plane| {
+        return Ok(cx.map(input, element, |e, plane| {
             taps.iter().fold(e.uniform(offset), |sum, &(dx, dy, weight)| {
                 let term = e.read_near(plane, dx, dy, border) * weight.abs() as i32;
                 if weight < 0.0 { sum - term } else { sum + term }
@@ -57,7 +77,7 @@ fn lower(Fields { input, kernel, divisor, offset, dtype, border }: Fields, cx: &
     // Integers have no -0, and both ways must agree.
     let offset = cx.float(if is_exact { offset + 0.0 } else { offset });
     let taps: Vec<_> = taps.into_iter().map(|(dx, dy, weight)| (dx, dy, Weight::new(cx, weight as f32))).collect();
-    Ok(cx.map(&input, element, |e, plane| {
+    Ok(cx.map(input, element, |e, plane| {
         taps.iter()
             .fold(e.uniform(offset), |sum, &(dx, dy, weight)| weight.fma(e.read_near(plane, dx, dy, border), sum))
     }))
@@ -90,6 +110,12 @@ const CASES: &[Case] = &[
            "out": Convolve(input: "once", kernel: [[1, 1, 1]], divisor: 3, border: Replicate)"#,
         &["U8: 90 0 0 0"],
         "U8: 50 30 10 0",
+    ),
+    Case::new(
+        "a_value_divides_the_sum",
+        r#"Convolve(input: "a", kernel: [[1, 1, 1]], divisor: "b", offset: 1, border: Replicate)"#,
+        &["U8: 90,8 0,0", "F32: 3,0"],
+        "U8: 61,255 31,255",
     ),
     Case::new("a_tap_of_weight_zero_is_not_needed", SAMPLES[2], &["U8: 3 6 9 30"], "U8: 0 0 6 15"),
     Case::new(

@@ -1,6 +1,7 @@
 use pixgraph_ir::{Collective, MAX_SIDE, Range, Source, collective::Marker};
 
 use super::prelude::*;
+use crate::field::Setting;
 
 operator! {
     /// Draws a list on an image: boxes as their outermost pixels, and points as rings.
@@ -12,7 +13,7 @@ operator! {
     } with {
         /// One value, or one for each channel. Three make a grey image RGB, and are opaque on RGBA. If left
         /// out, it is white on grey, and else green.
-        color: Floats,
+        color: FloatsOrValue,
         /// The width of a line in pixels. It grows inwards.
         thickness: Count = "1",
         /// The radius of a ring. With 0, a point is one pixel.
@@ -30,19 +31,26 @@ fn lower(Fields { mut input, items, color, thickness, radius }: Fields, cx: &mut
     cx.limits.require_window(2 * radius + 1)?;
     let Image { extent, element, .. } = input;
     let full = if element.is_float() { 1.0 } else { Range::of(element).max as f64 };
-    let mut color = color.unwrap_or_else(|| if input.planes.len() < 3 { vec![full] } else { vec![0.0, full, 0.0] });
-    match (&input.planes[..], color.len()) {
+    let usual = || Amount::Known(if input.planes.len() < 3 { vec![full] } else { vec![0.0, full, 0.0] });
+    let mut inks: Vec<_> = match color.unwrap_or_else(usual) {
+        Amount::Known(color) => color.into_iter().map(|ink| Setting::Uniform(cx.sample(ink, element))).collect(),
+        Amount::Computed(color) => {
+            cx.map(&color, element, |e, plane| e.read(plane)).planes.into_iter().map(Setting::Sample).collect()
+        }
+    };
+    match (&input.planes[..], inks.len()) {
         (&[gray], 3) => input.planes = vec![gray; 3],
-        ([_, _, _, _], 3) => color.push(full),
+        ([_, _, _, _], 3) => inks.push(Setting::Uniform(cx.sample(full, element))),
         _ => {}
     }
-    let color = input.per_channel(&color, "color")?;
+    let inks = input.per_channel(&inks, "color")?;
     let marker = Marker { thickness: thickness.min(MAX_SIDE) as u32, radius: radius as u32 };
     let marks = cx.add_plane(extent, Element::U8, Source::Collective(Collective::Mark(items, marker)));
-    let planes = input.planes.iter().zip(color).map(|(&plane, value)| {
-        let ink = cx.sample(value, element);
-        cx.stage_as(extent, element, |e| e.read(marks).greater(0).select(ink, e.read(plane)))
-    });
+    let planes = input
+        .planes
+        .iter()
+        .zip(inks)
+        .map(|(&plane, ink)| cx.stage_as(extent, element, |e| e.read(marks).greater(0).select(ink, e.read(plane))));
     Ok(input.with_planes(planes.collect::<Vec<_>>()))
 }
 
@@ -66,6 +74,12 @@ const CASES: &[Case] = &[
         r#""points": Points(input: "a"), "out": Draw(input: "a", items: "points", radius: 2)"#,
         &["F32: 0 0 0 0; 0 0 7 0; 0 0 0 0; 0 0 0 0"],
         "F32: 1 0 0 0; 1 0 7 0; 1 0 0 0; 0 1 1 1",
+    ),
+    Case::new(
+        "a_computed_colour_is_rounded",
+        r#""points": Points(input: "a"), "out": Draw(input: "a", items: "points", radius: 0, color: "b")"#,
+        &["U8: 0 6", "F32: 1.5,300,NaN"],
+        "U8: 0,0,0 2,255,0",
     ),
     Case::new(
         "three_values_make_grey_rgb",

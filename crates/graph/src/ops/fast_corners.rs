@@ -11,8 +11,8 @@ operator! {
         /// A grey U8 or U16 image, or a pyramid of one.
         input: Levels,
     } with {
-        /// The greatest difference that does not count.
-        threshold: Natural = "10",
+        /// The greatest difference that does not count. A value is rounded down.
+        threshold: NaturalOrValue = "10",
         /// Keeps only the best so many.
         limit: Count,
         /// Keeps only the best so many in each cell.
@@ -27,7 +27,7 @@ operator! {
 fn lower(Fields { input, threshold, limit, per_cell, cell, min_distance }: Fields, cx: &mut Context) -> Lower<ListId> {
     let selection = points::selection(min_distance, cell, per_cell, limit)?;
     Ok(points::search(cx, &input, selection, |cx, image| {
-        let scores = fast::score(cx, image, threshold)?;
+        let scores = fast::score(cx, image, &threshold)?;
         Ok(peaks::suppress(cx, scores, 3, Ties::Drop, None))
     })?)
 }

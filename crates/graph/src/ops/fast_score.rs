@@ -11,29 +11,36 @@ operator! {
         /// The image.
         input: Image,
     } with {
-        /// The greatest difference that does not count.
-        threshold: Natural = "10",
+        /// The greatest difference that does not count. A value is rounded down.
+        threshold: NaturalOrValue = "10",
     }
 }
 
 fn lower(Fields { input, threshold }: Fields, cx: &mut Context) -> Lower {
-    Ok(input.with_planes([fast::score(cx, &input, threshold)?]))
+    Ok(input.with_planes([fast::score(cx, &input, &threshold)?]))
 }
 
 const SAMPLES: &[&str] = &[r#"FastScore(input: "a")"#, r#"FastScore(input: "a", threshold: 60)"#];
 const NONE: &str =
     "U8: 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0";
 /// The arc from the top, round the right, to the bottom.
-const NINE: &[&str] =
-    &["U8: 0 0 0 9 9 0 0; 0 0 0 0 0 9 0; 0 0 0 0 0 0 7; 0 0 0 1 0 0 9; 0 0 0 0 0 0 9; 0 0 0 0 0 9 0; 0 0 0 9 9 0 0"];
+const NINE: &str =
+    "U8: 0 0 0 9 9 0 0; 0 0 0 0 0 9 0; 0 0 0 0 0 0 7; 0 0 0 1 0 0 9; 0 0 0 0 0 0 9; 0 0 0 0 0 9 0; 0 0 0 9 9 0 0";
 const CASES: &[Case] = &[
     Case::new(
         "the_weakest_of_the_arc_counts",
         r#"FastScore(input: "a", threshold: 5)"#,
-        NINE,
+        &[NINE],
         "U8: 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 5 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0",
     ),
-    Case::new("the_threshold_fails", r#"FastScore(input: "a", threshold: 6)"#, NINE, NONE),
+    Case::new(
+        "a_value_is_rounded_down",
+        r#"FastScore(input: "a", threshold: "b")"#,
+        &[NINE, "F32: 5.9"],
+        "U8: 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 5 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0; 0 0 0 0 0 0 0",
+    ),
+    Case::new("a_value_fails", r#"FastScore(input: "a", threshold: "b")"#, &[NINE, "U16: 6"], NONE),
+    Case::new("the_threshold_fails", r#"FastScore(input: "a", threshold: 6)"#, &[NINE], NONE),
     Case::new(
         "eight_are_too_few",
         r#"FastScore(input: "a", threshold: 2)"#,

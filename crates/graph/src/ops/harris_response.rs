@@ -15,14 +15,14 @@ operator! {
         /// The side of the Sobel filter: 3, 5 or 7.
         gradient: Count = "3",
         /// How much an edge counts against a corner.
-        k: Float = "0.04",
+        k: FloatOrValue = "0.04",
         /// The border of the image, and then of the products. A constant one is 0 for the products.
         border: Border = "Reflect101",
     }
 }
 
 fn lower(Fields { input, block, gradient, k, border }: Fields, cx: &mut Context) -> Lower {
-    let harris = Harris { block, gradient, k }.check(cx)?;
+    let harris = Harris { block, gradient, k: k.setting(cx, "k")? }.check(cx)?;
     let border = border.of(input.element);
     let planes = input.planes.iter().map(|&plane| harris.response(cx, plane, border)).collect();
     Ok(Image { planes, extent: input.extent, element: Element::F32 })

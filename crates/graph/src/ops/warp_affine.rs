@@ -6,8 +6,9 @@ operator! {
     WarpAffine in Geometry {
         /// The image.
         input: Image,
-        /// Two rows of three, which take `(x, y, 1)` of the input to the result.
-        matrix: Matrix,
+        /// Two rows of three, which take `(x, y, 1)` of the input to the result. If it names
+        /// values and has no inverse, every pixel comes from outside the input.
+        matrix: MatrixOfValues,
     } with {
         /// The size of the result. It is the input's if left out.
         size: Size,
@@ -42,6 +43,18 @@ const CASES: &[Case] = &[
         r#"WarpAffine(input: "a", matrix: [[1, 0, 0.5], [0, 1, 0]])"#,
         &["U8: 20 40 80"],
         "U8: 10 30 60",
+    ),
+    Case::new(
+        "values_move_the_picture",
+        r#"WarpAffine(input: "a", matrix: [["b", 0, "b"], [0, 1, 0]])"#,
+        &["U8: 20 40 80 160 0 0", "I8: 2"],
+        "U8: 0 10 20 30 40 60",
+    ),
+    Case::new(
+        "values_with_no_inverse_give_the_border",
+        r#"WarpAffine(input: "a", matrix: [[1, 2, 0], [2, "b", 0]], border: Constant(7))"#,
+        &["U8: 20 40; 80 160", "F32: 4"],
+        "U8: 7 7; 7 7",
     ),
     Case::new(
         "undefined_needs_no_tap_of_weight_zero",

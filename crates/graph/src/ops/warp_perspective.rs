@@ -6,8 +6,9 @@ operator! {
     WarpPerspective in Geometry {
         /// The image.
         input: Image,
-        /// Three rows of three, which take `(x, y, 1)` of the input to the result.
-        matrix: Matrix,
+        /// Three rows of three, which take `(x, y, 1)` of the input to the result. If it names
+        /// values and has no inverse, every pixel comes from outside the input.
+        matrix: MatrixOfValues,
     } with {
         /// The size of the result. It is the input's if left out.
         size: Size,
@@ -40,6 +41,18 @@ const CASES: &[Case] = &[
         r#"WarpPerspective(input: "a", matrix: [[1, 0, 0], [0, 1, 0], [1, 0, 1]], inverse: true)"#,
         &["U8: 0 120 9 9"],
         "U8: 0 60 80 90",
+    ),
+    Case::new(
+        "a_value_is_inverted_with_the_rest",
+        r#"WarpPerspective(input: "a", matrix: [[1, 0, 0], [0, 1, 0], ["b", 0, 1]])"#,
+        &["U8: 0 120 9 9", "F32: -1"],
+        "U8: 0 60 80 90",
+    ),
+    Case::new(
+        "a_nan_value_gives_the_border",
+        r#"WarpPerspective(input: "a", matrix: [[1, 0, "b"], [0, 1, 0], [0, 0, 1]], border: Constant(7))"#,
+        &["U8: 20 40", "F32: NaN"],
+        "U8: 7 7",
     ),
     Case::new(
         "the_identity_spreads_no_nan",

@@ -7,6 +7,7 @@ use pixgraph_ir::{Border, Element, PlaneId, Value};
 use super::points::Interior;
 use crate::{
     Problem,
+    field::Amount,
     lower::{Context, Image},
 };
 
@@ -17,10 +18,14 @@ const RING: [(i32, i32); 16] = [
 ];
 
 /// The score of each corner, and 0 elsewhere.
-pub(crate) fn score(cx: &mut Context, image: &Image, threshold: usize) -> Result<PlaneId, Problem> {
+pub(crate) fn score(
+    cx: &mut Context,
+    image: &Image,
+    threshold: &Amount<usize>,
+) -> Result<PlaneId, Problem> {
     image.require_element(&[Element::U8, Element::U16])?;
     let (plane, element) = (image.only_plane()?, image.element);
-    let threshold = cx.sample(threshold as f64, element);
+    let threshold = threshold.sample(cx, image, "threshold")?;
     let interior = Interior::new(cx, image.extent, 3);
     Ok(cx.stage_as(image.extent, element, |e| {
         let ring = |n: usize| e.read_near(plane, RING[n % 16].0, RING[n % 16].1, Border::Replicate);

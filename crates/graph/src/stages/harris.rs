@@ -6,14 +6,14 @@ use super::{
     linear::{gradients, zeroed},
     window::{Reduce, centred},
 };
-use crate::{Problem, lower::Context};
+use crate::{Problem, field::Setting, lower::Context};
 
 /// The fields that Harris's operators share.
 #[derive(Clone, Copy)]
 pub(crate) struct Harris {
     pub block: usize,
     pub gradient: usize,
-    pub k: f64,
+    pub k: Setting,
 }
 
 impl Harris {
@@ -56,12 +56,11 @@ impl Harris {
             )
         });
 
-        let minus_k = cx.float(-self.k);
         cx.stage(extent, |e| {
             let [a, b, c] = [xx, xy, yy].map(|sum| sum.value(e).to_float());
             let trace = a + c;
             // Both products are rounded alike, so that a straight edge has a determinant of exactly 0.
-            let response = (trace * trace).fma(minus_k, a * c - b * b);
+            let response = (trace * trace).fma(-e.constant(self.k), a * c - b * b);
             if exact { response * scale } else { response }
         })
     }

@@ -148,7 +148,8 @@ def Convert(input: str, dtype: DTypeLike, *, scale: float | str | None = None, o
 def Convolve(input: str, kernel: str | Iterable[Iterable[float | str]], *, divisor: float | str | None = None, offset: float | str | None = None, dtype: DTypeLike | None = None, border: str | None = None) -> Node:
     r"""A weighted sum of a window, as OpenCV's `filter2D`: the kernel is not mirrored.
 
-    It starts from `offset`, adds each tap by a fused multiply-add in F32, and rounds once.
+    It starts from `offset`, adds each tap by a fused multiply-add in F32, and rounds once. If `divisor`
+    or `offset` names a value, the sum is taken first, and then divided and added to.
 
     Args:
         input: The image.
@@ -259,7 +260,8 @@ def FastCorners(input: str, *, threshold: int | str | None = None, limit: int | 
 
     Args:
         input: A grey U8 or U16 image, or a pyramid of one.
-        threshold: The greatest difference that does not count. The default is 10.
+        threshold: The greatest difference that does not count. A value is rounded down. The
+            default is 10.
         limit: Keeps only the best so many.
         per_cell: Keeps only the best so many in each cell.
         cell: The side of a cell in pixels. The default is 32.
@@ -276,7 +278,8 @@ def FastScore(input: str, *, threshold: int | str | None = None) -> Node:
 
     Args:
         input: The image.
-        threshold: The greatest difference that does not count. The default is 10.
+        threshold: The greatest difference that does not count. A value is rounded down. The
+            default is 10.
     """
 
 def Flip(input: str, *, axis: str | None = None) -> Node:
@@ -732,7 +735,8 @@ def WarpAffine(input: str, matrix: str | Iterable[Iterable[float | str]], *, siz
 
     Args:
         input: The image.
-        matrix: Two rows of three, which take `(x, y, 1)` of the input to the result.
+        matrix: Two rows of three, which take `(x, y, 1)` of the input to the result. If it
+            names values and has no inverse, every pixel comes from outside the input.
         size: The size of the result. It is the input's if left out. One of Exact(width,
             height), Factor(factor), ShorterSide(length), LongerSide(length), Like(node).
         inverse: The matrix takes the result to the input. The default is false.
@@ -748,7 +752,8 @@ def WarpPerspective(input: str, matrix: str | Iterable[Iterable[float | str]], *
 
     Args:
         input: The image.
-        matrix: Three rows of three, which take `(x, y, 1)` of the input to the result.
+        matrix: Three rows of three, which take `(x, y, 1)` of the input to the result. If it
+            names values and has no inverse, every pixel comes from outside the input.
         size: The size of the result. It is the input's if left out. One of Exact(width,
             height), Factor(factor), ShorterSide(length), LongerSide(length), Like(node).
         inverse: The matrix takes the result to the input. The default is false.
