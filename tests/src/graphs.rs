@@ -142,9 +142,13 @@ impl Draft {
         let alike: Vec<_> = (0..count)
             .filter(|&i| self.results[i].1 == self.results[first].1)
             .collect();
-        let mut other = || match rng.bool() {
-            true => alike[rng.usize(..alike.len())],
-            false => any(rng),
+        // Lists are few, so a node that reads one would seldom find it by chance.
+        let is_list = |(_, result): &(String, ResultType)| matches!(result, ResultType::List(_));
+        let list = self.results.iter().rposition(is_list);
+        let mut other = || match (rng.bool(), list) {
+            (true, _) => alike[rng.usize(..alike.len())],
+            (false, Some(list)) if rng.bool() => list,
+            (false, _) => any(rng),
         };
         [first, other(), other()].map(|position| self.results[position].0.as_str())
     }

@@ -96,9 +96,10 @@ mod prelude {
     pub(super) use pixgraph_ir::Element;
 
     pub(super) use super::Border;
-    pub(super) use crate::field::{Amount, FloatOrValue, FloatsOrValue, MatrixOfValues, NaturalOrValue, NumberOrValue};
+    pub(super) use crate::field::{Amount, FloatOrValue, FloatsOrValue, NumberOrValue};
     pub(super) use crate::field::{Count, Float, Floats, Natural, Rectangle, Window};
     pub(super) use crate::field::{Images, Items, Levels, NamedImages};
+    pub(super) use crate::field::{MatrixOfValues, NaturalOrValue};
     pub(super) use crate::lower::{Context, Data, Image, Results};
     pub(super) use crate::{Problem, cases::Case};
 
