@@ -37,16 +37,16 @@ impl Finder {
         let bands = workers
             .bands(rows.extent, 4)
             .aligned(grid.map_or(1, |grid| grid.cell));
+        let limit = selection.lone_limit().unwrap_or(usize::MAX);
         let states = bands.states(&mut self.bands);
         workers.try_each(
             bands.iter().zip(&mut *states),
             #[inline(always)]
             |(band, found)| {
                 found.clear();
-                match (grid, selection.lone_limit()) {
-                    (Some(grid), _) => best_of_cells(rows, band, &keys, grid, found, budget),
-                    (_, Some(limit)) => best_few(rows, band, &keys, limit, found, budget),
-                    _ => all_points(rows, band, &keys, found, budget),
+                match grid {
+                    Some(grid) => best_of_cells(rows, band, &keys, grid, found, budget),
+                    None => best_points(rows, band, &keys, limit, found, budget),
                 }
             },
         )?;
@@ -62,36 +62,10 @@ impl Finder {
     }
 }
 
-#[inline(always)]
-fn all_points(
-    rows: Picture<'_>,
-    band: Range<usize>,
-    keys: &PointKeys,
-    found: &mut Reused<u64>,
-    budget: &Budget,
-) -> Result<(), Stop> {
-    for y in band {
-        let mut outcome = budget.check_at(y, rows.extent.width);
-        each_point(
-            rows,
-            y,
-            keys,
-            || None,
-            |_, key| {
-                if let Err(stop) = found.push(key, budget) {
-                    outcome = Err(stop);
-                }
-            },
-        );
-        outcome?;
-    }
-    Ok(())
-}
-
 /// Finds the best `limit` points, and some others. Whenever twice as many are found, the worse ones go, and
 /// later points must beat the rest. Soon few do, and the search runs at the speed of memory.
 #[inline(always)]
-fn best_few(
+fn best_points(
     rows: Picture<'_>,
     band: Range<usize>,
     keys: &PointKeys,

@@ -52,9 +52,8 @@ impl Collector<'_> {
             None => self.all_points(&search, target)?,
         };
         self.sort(&mut keys)?;
-        let has_rules = selection.spaces_out() || selection.grid.is_some();
         let starts = match (early_grid, selection.limit) {
-            (None, _) if has_rules => self.choose(&search, &keys, selection)?,
+            (None, _) if selection.goes_by_place() => self.choose(&search, &keys, selection)?,
             (None, None) => keys.starts.clone(),
             (_, limit) => self.starts_of_kept(&keys, limit)?,
         };

@@ -73,6 +73,9 @@ impl Files {
         graph: &mut Graph,
         faults: &mut Faults,
     ) -> bool {
+        if uses.is_empty() {
+            return true;
+        }
         let (own_nodes, mut ports) = (graph.nodes.len(), HashMap::new());
         let params = BTreeSet::from_iter(graph.params.iter().map(|param| param.name.clone()));
         for named in uses {
@@ -89,9 +92,7 @@ impl Files {
         if uses.iter().any(|named| !ports.contains_key(&*named.name)) {
             return false;
         }
-        if !uses.is_empty() {
-            refuse_inner_names(graph, own_nodes, uses, &ports, faults);
-        }
+        refuse_inner_names(graph, own_nodes, uses, &ports, faults);
         true
     }
 

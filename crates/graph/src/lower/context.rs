@@ -161,6 +161,23 @@ impl Context {
         self.map_to(image, image.extent, element, define)
     }
 
+    /// [`Context::map`], where `define` is also given the channel.
+    pub fn map_by_channel(
+        &mut self,
+        image: &Image,
+        element: Element,
+        define: impl for<'e> Fn(&'e Emit, usize, PlaneId) -> Value<'e>,
+    ) -> Image {
+        let extent = image.extent;
+        let stage =
+            |(channel, &plane)| self.stage_as(extent, element, |e| define(e, channel, plane));
+        Image {
+            planes: image.planes.iter().enumerate().map(stage).collect(),
+            extent,
+            element,
+        }
+    }
+
     /// An image of another size, from one stage for each channel.
     pub fn map_to(
         &mut self,
@@ -183,38 +200,25 @@ impl Context {
         element: Element,
         define: impl for<'e> Fn(&'e Emit, Value<'e>, Value<'e>) -> Value<'e>,
     ) -> Result<Image, Problem> {
-        self.zip_by_channel(both, element, |e, _, a, b| define(e, a, b))
+        self.zip_by_channel(both, ["a", "b"], element, |e, _, a, b| define(e, a, b))
     }
 
-    /// [`Context::zip`], where `define` is also given the channel.
+    /// [`Context::zip`] for the fields of these `names`, where `define` is also given the channel.
     pub fn zip_by_channel(
         &mut self,
         [a, b]: [&Image; 2],
+        names: [&str; 2],
         element: Element,
         define: impl for<'e> Fn(&'e Emit, usize, Value<'e>, Value<'e>) -> Value<'e>,
     ) -> Result<Image, Problem> {
         let first = a.spread(b.extent, b.planes.len());
         let second = b.spread(a.extent, a.planes.len());
-        first.require_like(&second, ["a", "b"])?;
-        let extent = first.extent;
-        let stage = |(channel, (&p, &q)): (usize, (&PlaneId, &PlaneId))| {
-            self.stage_as(extent, element, |e| {
-                let (p, q) = (a.read_over(extent, e, p), b.read_over(extent, e, q));
-                define(e, channel, p, q)
-            })
-        };
-        let planes = first
-            .planes
-            .iter()
-            .zip(&second.planes)
-            .enumerate()
-            .map(stage)
-            .collect();
-        Ok(Image {
-            planes,
-            extent,
-            element,
-        })
+        first.require_like(&second, names)?;
+        Ok(self.map_by_channel(&first, element, |e, channel, plane| {
+            let p = a.read_over(first.extent, e, plane);
+            let q = b.read_over(first.extent, e, second.planes[channel]);
+            define(e, channel, p, q)
+        }))
     }
 
     /// Has the states that were just added keep the image of this name, once the whole graph is lowered.

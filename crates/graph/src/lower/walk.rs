@@ -97,10 +97,11 @@ impl<'g> Lowering<'g> {
             return ControlFlow::Continue(());
         };
         let entry = self.graph.inputs.len() + position;
+        let closes_cycle = node.feedback().is_some();
         // A `Like` passes on only a size, and sizes are real for all inputs or for none.
         let read = node
             .data_references()
-            .skip(usize::from(node.feedback().is_some()))
+            .skip(usize::from(closes_cycle))
             .chain(node.value_references())
             .filter_map(|(name, _)| order.resolve(name));
         let known = read
@@ -120,7 +121,7 @@ impl<'g> Lowering<'g> {
                 limits,
                 params,
                 order,
-                closes_cycle: node.feedback().is_some(),
+                closes_cycle,
                 results,
             },
         );

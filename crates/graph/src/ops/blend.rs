@@ -28,7 +28,7 @@ fn lower(Fields { a, b, alpha, beta, gamma }: Fields, cx: &mut Context) -> Lower
     let widest = if a.planes.len() < b.planes.len() { &b } else { &a };
     let (alpha, beta) = (Weight::each(cx, &alpha, widest, "alpha")?, Weight::each(cx, &beta, widest, "beta")?);
     let gamma = gamma.settings(cx, widest, "gamma")?;
-    Ok(cx.zip_by_channel([&a, &b], a.element, |_, c, a, b| alpha[c].fma(a, beta[c].fma(b, gamma[c])))?)
+    Ok(cx.zip_by_channel([&a, &b], ["a", "b"], a.element, |_, c, a, b| alpha[c].fma(a, beta[c].fma(b, gamma[c])))?)
 }
 
 const SAMPLES: &[&str] =

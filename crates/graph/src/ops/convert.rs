@@ -25,10 +25,7 @@ fn lower(Fields { input, dtype, scale, offset }: Fields, cx: &mut Context) -> Lo
         if scale.known().and(offset.known()).is_some() {
             return Ok(cx.map(&input, dtype, |e, plane| e.read(plane).to_float().fma(scales[0], offsets[0])));
         }
-        let planes = input.planes.iter().enumerate().map(|(channel, &plane)| {
-            cx.stage_as(input.extent, dtype, |e| e.read(plane).to_float().fma(scales[channel], offsets[channel]))
-        });
-        return Ok(Image { planes: planes.collect(), extent: input.extent, element: dtype });
+        return Ok(cx.map_by_channel(&input, dtype, |e, c, plane| e.read(plane).to_float().fma(scales[c], offsets[c])));
     }
     Ok(if dtype == input.element { input } else { cx.map(&input, dtype, |e, plane| e.read(plane)) })
 }

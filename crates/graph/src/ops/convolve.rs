@@ -40,10 +40,7 @@ fn lower(Fields { input, kernel, divisor, offset, dtype, border }: Fields, cx: &
     }
     let sums = weighted_sums(cx, &input, kernel, (1.0, 0.0), Element::F32, border)?;
     let (divisors, offsets) = (divisor.settings(cx, &input, "divisor")?, offset.settings(cx, &input, "offset")?);
-    let planes = sums.planes.iter().enumerate().map(|(channel, &sum)| {
-        cx.stage_as(input.extent, element, |e| e.read(sum) / divisors[channel] + offsets[channel])
-    });
-    Ok(Image { planes: planes.collect(), extent: input.extent, element })
+    Ok(cx.map_by_channel(&sums, element, |e, c, sum| e.read(sum) / divisors[c] + offsets[c]))
 }
 
 fn weighted_sums(

@@ -46,12 +46,7 @@ fn lower(Fields { mut input, items, color, thickness, radius }: Fields, cx: &mut
     let inks = input.per_channel(&inks, "color")?;
     let marker = Marker { thickness: thickness.min(MAX_SIDE) as u32, radius: radius as u32 };
     let marks = cx.add_plane(extent, Element::U8, Source::Collective(Collective::Mark(items, marker)));
-    let planes = input
-        .planes
-        .iter()
-        .zip(inks)
-        .map(|(&plane, ink)| cx.stage_as(extent, element, |e| e.read(marks).greater(0).select(ink, e.read(plane))));
-    Ok(input.with_planes(planes.collect::<Vec<_>>()))
+    Ok(cx.map_by_channel(&input, element, |e, c, plane| e.read(marks).greater(0).select(inks[c], e.read(plane))))
 }
 
 const SAMPLES: &[&str] =

@@ -11,11 +11,7 @@ operator! {
 }
 
 fn lower(Fields { x, y }: Fields, cx: &mut Context) -> Lower {
-    if !x.is_value() && !y.is_value() {
-        x.require_like(&y, ["x", "y"])?;
-    }
-    x.require_element_of(&y, ["x", "y"])?;
-    Ok(cx.zip([&x, &y], Element::F32, |_, x, y| {
+    Ok(cx.zip_by_channel([&x, &y], ["x", "y"], Element::F32, |_, _, x, y| {
         let (x, y) = (x.to_float(), y.to_float());
         x.fma(x, y * y).sqrt()
     })?)

@@ -23,10 +23,7 @@ fn lower(Fields { input, mean, std, scale }: Fields, cx: &mut Context) -> Lower 
     }
     let (mean, std) = (mean.settings(cx, &input, "mean")?, std.settings(cx, &input, "std")?);
     let scale = scale.settings(cx, &input, "scale")?;
-    let planes = input.planes.iter().enumerate().map(|(channel, &plane)| {
-        cx.stage(input.extent, |e| (e.read(plane).to_float() * scale[channel] - mean[channel]) / std[channel])
-    });
-    Ok(Image { planes: planes.collect(), extent: input.extent, element: Element::F32 })
+    Ok(cx.map_by_channel(&input, Element::F32, |e, c, plane| (e.read(plane).to_float() * scale[c] - mean[c]) / std[c]))
 }
 
 const SAMPLES: &[&str] = &[

@@ -18,10 +18,9 @@ operator! {
 fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower<Results> {
     input.require_element(&[Element::U8, Element::U16])?;
     let levels = whole::from_histograms(cx, &input, 1, Collective::OtsuLevel)?;
-    let planes = input.planes.iter().zip(&levels.planes).map(|(&plane, &level)| {
-        cx.stage_as(input.extent, Element::U8, |e| e.read(plane).greater(read_value(e, level)).select(255, 0))
-    });
-    let mask = Data::Image(Image { planes: planes.collect(), extent: input.extent, element: Element::U8 });
+    let mask = Data::Image(cx.map_by_channel(&input, Element::U8, |e, channel, plane| {
+        e.read(plane).greater(read_value(e, levels.planes[channel])).select(255, 0)
+    }));
     Ok(Results { main: mask.clone(), ports: vec![("image".into(), mask), ("level".into(), Data::Image(levels))] })
 }
 

@@ -31,11 +31,7 @@ const ARCTANGENT: [f64; 9] = [
 ];
 
 fn lower(Fields { x, y, degrees }: Fields, cx: &mut Context) -> Lower {
-    if !x.is_value() && !y.is_value() {
-        x.require_like(&y, ["x", "y"])?;
-    }
-    x.require_element_of(&y, ["x", "y"])?;
-    Ok(cx.zip([&x, &y], Element::F32, |e, x, y| {
+    Ok(cx.zip_by_channel([&x, &y], ["x", "y"], Element::F32, |e, _, x, y| {
         let (x, y) = (x.to_float(), y.to_float());
         let steep = y.abs().greater(x.abs());
         let (short, long) = (steep.select(x.abs(), y.abs()), steep.select(y.abs(), x.abs()));

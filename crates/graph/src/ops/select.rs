@@ -22,14 +22,11 @@ fn lower(Fields { mask, a, b }: Fields, cx: &mut Context) -> Lower {
     let masks = mask.repeated_for(wide_a.planes.len(), "mask")?;
     mask.spread(extent, 1).require_size_of(&wide_a, ["mask", "a"])?;
     let zero = Scalar::nearest(0.0, mask.element);
-    let planes = (0..masks.len()).map(|c| {
-        cx.stage_as(extent, a.element, |e| {
-            let sources = [(&mask, masks[c]), (&a, wide_a.planes[c]), (&b, wide_b.planes[c])];
-            let [mask, a, b] = sources.map(|(image, plane)| image.read_over(extent, e, plane));
-            mask.equal(zero).select(b, a)
-        })
-    });
-    Ok(wide_a.with_planes(planes.collect::<Vec<_>>()))
+    Ok(cx.map_by_channel(&wide_a, a.element, |e, c, plane| {
+        let sources = [(&mask, masks[c]), (&a, plane), (&b, wide_b.planes[c])];
+        let [mask, a, b] = sources.map(|(image, plane)| image.read_over(extent, e, plane));
+        mask.equal(zero).select(b, a)
+    }))
 }
 
 const SAMPLES: &[&str] = &[r#"Select(mask: "a", a: "a", b: "b")"#, r#"Select(mask: "c", a: "a", b: "b")"#];

@@ -64,23 +64,20 @@ fn by_value(input: &Image, levels: &Image, mode: ThresholdMode, cx: &mut Context
     use ThresholdMode::*;
     let is_exact = [input, levels].iter().all(|it| !it.element.is_float() && it.element.size() <= 4);
     let element = if let Binary | BinaryInverted = mode { Element::U8 } else { input.element };
-    let pairs = input.planes.iter().zip(levels.repeated_for(input.planes.len(), "value")?);
-    let planes = pairs.map(|(&plane, level)| {
-        cx.stage_as(input.extent, element, |e| {
-            let (pixel, level) = (e.read(plane), read_value(e, level));
-            let passes = if is_exact { pixel.greater(level) } else { pixel.to_float().greater(level.to_float()) };
-            match mode {
-                Binary => passes.select(255, 0),
-                BinaryInverted => passes.select(0, 255),
-                ToZero => passes.select(pixel, Scalar::nearest(0.0, element)),
-                Truncate if levels.element.is_float() && !element.is_float() => {
-                    passes.select(level.floor().convert(element), pixel)
-                }
-                Truncate => passes.select(level.convert(element), pixel),
+    let planes = levels.repeated_for(input.planes.len(), "value")?;
+    Ok(cx.map_by_channel(input, element, |e, channel, plane| {
+        let (pixel, level) = (e.read(plane), read_value(e, planes[channel]));
+        let passes = if is_exact { pixel.greater(level) } else { pixel.to_float().greater(level.to_float()) };
+        match mode {
+            Binary => passes.select(255, 0),
+            BinaryInverted => passes.select(0, 255),
+            ToZero => passes.select(pixel, Scalar::nearest(0.0, element)),
+            Truncate if levels.element.is_float() && !element.is_float() => {
+                passes.select(level.floor().convert(element), pixel)
             }
-        })
-    });
-    Ok(Image { planes: planes.collect(), extent: input.extent, element })
+            Truncate => passes.select(level.convert(element), pixel),
+        }
+    }))
 }
 
 const SAMPLES: &[&str] = &[

@@ -48,10 +48,14 @@ impl Selection {
         self.grid.filter(|grid| !self.spaces_out() && few(grid))
     }
 
+    /// Whether a point can be dropped for where it lies: by the distance, or by the grid.
+    pub fn goes_by_place(&self) -> bool {
+        self.spaces_out() || self.grid.is_some()
+    }
+
     /// The limit, if it is the only rule. Then a point that so many others beat can be dropped at once.
     pub fn lone_limit(&self) -> Option<usize> {
-        self.limit
-            .filter(|_| !self.spaces_out() && self.grid.is_none())
+        self.limit.filter(|_| !self.goes_by_place())
     }
 
     /// The rules that are left after the grid.
