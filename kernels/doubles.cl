@@ -41,14 +41,32 @@ int power_of(Double a) {
     return (int)(a << 1 >> 53) - 1075;
 }
 
-// The bits of the nearest F32. The number may be infinite or NaN, but none that is finite may overflow.
+// These three take any number.
+
+Double double_of_float(uint bits) {
+    const ulong sign = (ulong)(bits >> 31) << 63;
+    const uint exponent = bits << 1 >> 24, fraction = bits << 9 >> 9;
+    if (exponent == 255) return sign | (fraction == 0 ? DOUBLE_INFINITY : DOUBLE_NAN);
+    return nearest_double(sign, fraction | (uint)(exponent != 0) << 23, (int)max(exponent, 1u) - 150);
+}
+
+// As `ColumnType::hold`.
+long nearest_whole(Double a) {
+    if (a << 1 > DOUBLE_INFINITY << 1) return 0;
+    const int cut = min(-power_of(a), 60);
+    const ulong digits = digits_of(a);
+    const long size = cut < 0 ? 1ul << 53 : cut == 0 ? digits : (digits + (1ul << (cut - 1)) - 1 + (digits >> cut & 1)) >> cut;
+    return a >> 63 ? -size : size;
+}
+
+// The bits of the nearest F32.
 uint nearest_float_bits(Double a) {
     const uint sign = (uint)(a >> 63) << 31;
     if (a << 1 >> 53 == 2047) return sign | (a << 12 == 0 ? 0x7f800000u : 0x7fc00000u);
     // Below an exponent of 0, the float is denormal and keeps fewer digits.
     const int exponent = power_of(a) + 52 + 126, cut = min(29 + max(-exponent, 0), 60);
     const ulong digits = digits_of(a), kept = (digits + (1ul << (cut - 1)) - 1 + (digits >> cut & 1)) >> cut;
-    return sign | (((uint)max(exponent, 0) << 23) + (uint)kept);
+    return sign | (exponent > 253 ? 0x7f800000u : ((uint)max(exponent, 0) << 23) + (uint)kept);
 }
 
 // The nearest number that an F32 holds.

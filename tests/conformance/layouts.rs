@@ -273,9 +273,16 @@ pub fn padded_outputs_keep_their_padding(subject: &Subject) {
         in_each(subject.forms(*number), workload, |form| {
             let (pipeline, mut buffers) = (form.pipeline(&workload.graph), Vec::new());
             let mut call = workload.call(&pipeline);
+            // The size of crops is not known before the run, so no memory can be lent for them.
+            let has_crops = workload
+                .graph
+                .nodes()
+                .any(|(_, node)| node.operator().ends_with("Items"));
             for (name, output) in expected.iter() {
                 match output {
-                    Output::Tensor(tensor) => buffers.push((name, tensor, Padded::like(tensor))),
+                    Output::Tensor(tensor) if !has_crops => {
+                        buffers.push((name, tensor, Padded::like(tensor)))
+                    }
                     _ => _ = call.output(name),
                 }
             }

@@ -22,6 +22,7 @@ mod fusion;
 mod jobs;
 mod kernel_counts;
 mod layouts;
+mod lists;
 mod nvrtc;
 mod oclgrind;
 mod on_device;
@@ -86,6 +87,11 @@ checks! {
     collectives::a_list_that_outgrows_the_one_before_is_whole_and_advances_the_state_once,
     windows::chains_of_windows_agree,
     values::values_and_cycles_agree,
+    lists::lists_and_their_crops_agree,
+    lists::the_crops_of_a_batch_are_those_of_its_frames,
+    lists::a_hundred_thousand_boxes_are_all_seen,
+    lists::a_batch_is_projected_alike,
+    lists::many_channels_agree,
     jobs::jobs_agree_and_find_nothing_in_a_blank,
     far::sides_of_70_000_agree,
     far::windows_of_hundreds_of_pixels_agree,

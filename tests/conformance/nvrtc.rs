@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use pixgraph::{Device, Element, Graph, Options, Pipeline, Shape, Tensor};
+use pixgraph::{Device, Element, Frame, Graph, Options, Pipeline, Shape, Tensor};
 use pixgraph_cuda::Nvrtc;
 use pixgraph_gpu::{
     Api, Capabilities, DeviceInfo, DeviceKind, Dialect, Gpu,
@@ -33,6 +33,8 @@ struct StandIn {
     nvrtc: Arc<Nvrtc>,
     /// The hand-written kernels that any source has held, and those that were asked for.
     written: Arc<Mutex<[BTreeSet<String>; 2]>>,
+    /// What the host reads as the length of any list.
+    counts: u32,
 }
 
 impl Driver for StandIn {
@@ -82,11 +84,11 @@ impl Context for StandIn {
     }
 
     fn new_queue(&self, _: bool) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(Idle))
+        Ok(Box::new(Idle(self.counts)))
     }
 
     fn borrow_queue(&self, _: usize) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(Idle))
+        Ok(Box::new(Idle(self.counts)))
     }
 
     fn finish_borrowed_queues(&self) -> Result<()> {
@@ -110,8 +112,9 @@ impl Program for StandIn {
     }
 }
 
-/// A queue with no work, and any event in it.
-struct Idle;
+/// A queue with no work, and any event in it. Every word that is read back has this value.
+#[derive(Clone, Copy)]
+struct Idle(u32);
 
 impl Queue for Idle {
     fn finish(&self) -> Result<()> {
@@ -136,7 +139,10 @@ impl Queue for Idle {
     }
 
     fn read(&self, _: &Allocation, _: Rows, host: &mut [u8]) -> Result<()> {
-        host.fill(0);
+        (host
+            .iter_mut()
+            .zip(self.0.to_le_bytes().into_iter().cycle()))
+        .for_each(|(byte, value)| *byte = value);
         Ok(())
     }
 
@@ -150,7 +156,7 @@ impl Queue for Idle {
     }
 
     fn mark(&self) -> Result<Box<dyn Event>> {
-        Ok(Box::new(Self))
+        Ok(Box::new(*self))
     }
 
     fn follow(&self, _: &dyn Event) -> Result<()> {
@@ -211,6 +217,7 @@ fn stand_in() -> Option<StandIn> {
     Some(StandIn {
         nvrtc,
         written: Arc::default(),
+        counts: 0,
     })
 }
 
@@ -276,6 +283,25 @@ fn every_hand_written_kernel_compiles() {
             .run()
             .unwrap();
     }
+    let nodes = r#""local": Nms(input: "a"), "each": Points(input: "local", per_channel: 2), "moved": Compute(items: "b", formula: "x = x + 1"),
+        "large": Filter(items: "moved", formula: "width > 2"), "best": BoxNms(items: "large"), "flat": Project(input: "a"),
+        "crops": CropItems(input: "a", items: "best", size: Exact(4, 4))"#;
+    let inputs =
+        r#""a": Image(channels: 5), "b": List(columns: ["x", "y", "width", "height", "score"])"#;
+    let text = format!(
+        r#"(inputs: {{{inputs}}}, nodes: {{{nodes}}}, outputs: ["each", "flat", "crops", "crops.frame"])"#
+    );
+    let lists = self::pipeline(
+        &Graph::parse(&text).unwrap(),
+        open(&StandIn {
+            counts: 1,
+            ..stand_in.clone()
+        }),
+    );
+    let a = Tensor::zeros(Element::F32, Shape::new(9, 7, 5)).unwrap();
+    let b = Frame::list(&["x", "y", "width", "height", "score"], &[0.0; 5]).unwrap();
+    lists.call().input("a", &a).input("b", &b).run().unwrap();
+
     let [compiled, asked_for] = &*stand_in.written.lock().unwrap();
     assert_eq!(compiled, asked_for);
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../kernels"));

@@ -4,8 +4,9 @@ use pixgraph::{Element, Graph, Output, Shape, Tensor};
 use pixgraph_graph::{
     cases::{Case, Expected},
     catalogue,
+    samples::with_operands,
 };
-use pixgraph_tests::{Recipe, Workload, sample_graph, with_operands};
+use pixgraph_tests::{Recipe, Workload, sample_graph};
 
 use crate::{
     compare::{agree, in_each, is_same, samples},
@@ -56,7 +57,12 @@ fn is_expected(found: &Output, case: &Case) -> bool {
 
 fn interleaved(tensor: &Tensor) -> Tensor {
     let shape = tensor.shape();
-    let shape = Shape::new(shape.width(), shape.height(), shape.channels());
+    let picture = Shape::new(shape.width(), shape.height(), shape.channels());
+    let shape = if shape.is_batched() {
+        picture.with_batch(shape.batch())
+    } else {
+        picture
+    };
     let mut copy = Tensor::zeros(tensor.element(), shape).unwrap();
     copy.view_mut().copy_from(&tensor.view());
     copy

@@ -47,6 +47,8 @@ pub fn run_items(
         .map(|((executable, _), (inputs, outputs, lists, rows))| Item {
             residence: Default::default(),
             executable: &**executable,
+            stacks: &mut [],
+            first_picture: 0,
             inputs,
             outputs,
             lists,

@@ -28,9 +28,9 @@ def _copy(source, target, declared):
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def write(samples, path):
+def write(samples, path, declared=""):
     np.save(path.with_suffix(".npy"), samples)
-    _copy(path.with_suffix(".npy"), path, "").check_returncode()
+    _copy(path.with_suffix(".npy"), path, declared).check_returncode()
 
 
 def attempt(path, declared=""):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
-from files import PHOTO, expect, noise, refused
+from files import PHOTO, attempt, expect, noise, refused, write
 from PIL import Image, ImageOps
 
 RAMP = np.array([[0, 50, 100, 200]], np.uint8)
@@ -249,7 +249,7 @@ def test_what_is_beyond_us_is_refused_by_name(path):
         (noise((4, 4)), {"compression": "lzma"}, "Lzma"),
         (noise((4, 4, 3)), {"compression": "webp"}, "compression"),
         (noise((4, 4, 3)), {"photometric": "cielab"}, "Lab"),
-        (noise((4, 4, 6)), {"photometric": "minisblack", "planarconfig": "contig"}, "6 channels"),
+        (noise((2, 2, 1025)), {"photometric": "minisblack", "planarconfig": "contig"}, "1025"),
         (noise((4, 4, 4)), {"photometric": "separated", "extratags": [(332, "H", 1, 2)]}, "inks"),
         (np.zeros((4, 4), "c8"), {}, "SampleFormat"),
         (noise((5, 40, 40)), {"imagej": True, "truncate": True}, "a stack"),
@@ -374,3 +374,15 @@ def test_a_huge_tile_on_a_small_page_is_past_the_limit(path):
     for tag in ["TileWidth", "TileLength"]:
         retag(path, tag, 49152)
     refused(path, "max-pixels")
+
+
+@pytest.mark.parametrize("planes", ["contig", "separate"])
+@pytest.mark.parametrize(("bands", "dtype"), [(5, "u1"), (13, "u2"), (224, "f4")])
+def test_bands_are_read_with_no_declaration_and_written(path, planes, bands, dtype):
+    samples = noise((21, 19, bands), dtype)
+    stored = samples if planes == "contig" else samples.transpose(2, 0, 1)
+    tifffile.imwrite(path, stored, photometric="minisblack", planarconfig=planes, compression="lzw")
+    expect(path, samples)
+    assert "`Channel`" in attempt(path, "color: Rgb").message
+    write(samples, path, f"channels: {bands}")
+    np.testing.assert_array_equal(tifffile.imread(path), samples, strict=True)

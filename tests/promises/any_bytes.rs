@@ -60,6 +60,11 @@ fn pictures_are_refused_or_read() {
 }
 
 #[test]
+fn list_files_are_refused_or_read() {
+    holds_near_its_seeds("list_file", fuzz::list_file, 5000);
+}
+
+#[test]
 fn y4m_streams_are_refused_or_read() {
     holds_near_its_seeds("y4m", fuzz::y4m, 5000);
 }

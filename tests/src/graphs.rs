@@ -8,11 +8,10 @@ use pixgraph_graph::{
     InputSpec, Lowered, Request, ResultType,
     catalogue::{self, Family, Operator},
     lower,
+    samples::{OPERANDS, after_sources, with_operands},
 };
 use pixgraph_ir::{Instr, Plane, Program};
 
-/// The names that samples read.
-const OPERANDS: [&str; 3] = ["a", "b", "c"];
 const BORDERS: [&str; 7] = [
     "Constant(0)",
     "Constant(77)",
@@ -154,11 +153,29 @@ impl Draft {
     }
 
     /// Tries some nodes of one operator, so that one that takes few types is drawn as often as others.
+    /// One that finds no list to suit it gets the nodes that make one.
     fn grown(&self, rng: &mut Rng, operator: &Operator, recipe: &Recipe) -> Option<Self> {
-        (0..8).find_map(|_| {
+        let alone = (0..8).find_map(|_| {
             let sample = rng.choice(operator.samples)?;
             let text = with_operands(sample, self.operands(rng));
             self.with(parsed(&with_border(rng, operator, &text)), recipe)
+        });
+        if alone.is_some() || operator.family != Family::Lists {
+            return alone;
+        }
+        let (sample, operands, first) = (
+            rng.choice(operator.samples)?,
+            self.operands(rng),
+            self.nodes.len(),
+        );
+        after_sources(sample).find_map(|nodes| {
+            nodes.iter().try_fold(self.clone(), |draft, node| {
+                let renumber = |node: String, n| {
+                    node.replace(&format!("\"n{n}\""), &format!("\"n{}\"", first + n))
+                };
+                let node = [1, 0].into_iter().fold(node.clone(), renumber);
+                draft.with(parsed(&with_operands(&node, operands)), recipe)
+            })
         })
     }
 }
@@ -176,21 +193,6 @@ fn outputs_of(name: &str, node: &Node) -> Vec<String> {
 fn parsed(text: &str) -> Node {
     text.parse()
         .unwrap_or_else(|error| panic!("the sample {text} is no node: {error}"))
-}
-
-/// The text of a sample, with these names in place of `a`, `b` and `c`.
-pub fn with_operands(sample: &str, operands: [&str; 3]) -> String {
-    // Split at quotes, every second piece is a string. Keys and formulas name no node.
-    let mut pieces: Vec<&str> = sample.split('"').collect();
-    for at in (1..pieces.len() - 1).step_by(2) {
-        let names_a_node =
-            !pieces[at + 1].starts_with(':') && !pieces[at - 1].ends_with("formula: ");
-        match OPERANDS.iter().position(|&name| name == pieces[at]) {
-            Some(operand) if names_a_node => pieces[at] = operands[operand],
-            _ => {}
-        }
-    }
-    pieces.join("\"")
 }
 
 fn with_border(rng: &mut Rng, operator: &Operator, text: &str) -> String {
@@ -211,7 +213,7 @@ pub(crate) fn random_graph(rng: &mut Rng, recipe: &Recipe) -> Graph {
         rng.usize(recipe.nodes.clone()),
     );
     for _ in 0..50 * nodes {
-        if draft.nodes.len() == nodes {
+        if draft.nodes.len() >= nodes {
             break;
         }
         let operator = operators[rng.usize(..operators.len())];
@@ -227,27 +229,15 @@ pub(crate) fn random_graph(rng: &mut Rng, recipe: &Recipe) -> Graph {
 
 /// A graph of one of the catalogue's samples, if it takes the recipe's inputs.
 ///
-/// A sample that reads a list as `"b"` gets the first node in the catalogue that gives it one.
+/// A sample that reads a list, or the geometry of a node, comes after nodes that give it one.
 pub fn sample_graph(sample: &str, recipe: &Recipe) -> Option<Graph> {
     let node = parsed(sample);
-    let inputs = OPERANDS
-        .iter()
-        .rposition(|&name| node.inputs().any(|input| input == name))?
-        + 1;
-    let draft = Draft::new(inputs, recipe);
-    let after_a_source = || {
-        let features = catalogue::operators()
-            .iter()
-            .filter(|op| op.family == Family::Features);
-        let sources = features.filter_map(|op| draft.with(parsed(op.samples.first()?), recipe));
-        let mut lists =
-            sources.filter(|draft| matches!(draft.results.last(), Some((_, ResultType::List(_)))));
-        lists.find_map(|draft| draft.with(parsed(&with_operands(sample, ["a", "n0", "c"])), recipe))
+    let is_read = |&name: &&str| node.inputs().any(|input| input == name);
+    let inputs = OPERANDS.iter().rposition(is_read)? + 1;
+    let draft = |nodes: Vec<String>| {
+        (nodes.iter()).try_fold(Draft::new(inputs, recipe), |draft, node| {
+            draft.with(parsed(node), recipe)
+        })
     };
-    Some(
-        draft
-            .with(node, recipe)
-            .or_else(after_a_source)?
-            .graph(|| false),
-    )
+    Some(after_sources(sample).find_map(draft)?.graph(|| false))
 }

@@ -11,20 +11,19 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pixgraph
 import torch
+from network_results import GRAPHS, MEAN, STD, frame_of, raw_tensor
 from torch.nn import functional
+from torchvision.ops import batched_nms, box_convert, roi_align
 from torchvision.transforms.v2 import functional as transforms
 
 Tensor = Any
 Call = Callable[[], Tensor]
 
-GRAPHS = Path(__file__).parents[3] / "graphs"
-MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 ROUNDS = 9
 RAGGED = f"""Pipeline(inputs: {{"a": Image()}}, params: {{"x": 0, "y": 0, "width": 1, "height": 1}},
     nodes: {{
@@ -35,7 +34,6 @@ RAGGED = f"""Pipeline(inputs: {{"a": Image()}}, params: {{"x": 0, "y": 0, "width
     }}, outputs: ["out"])"""
 
 generator = np.random.default_rng(0)
-photo = pixgraph.read_image(GRAPHS / "samples/coffee.jpg")
 
 
 @dataclass
@@ -48,8 +46,7 @@ class Race:
 
 
 def tiled(height: int, width: int) -> Tensor:
-    rows = photo.take(range(height), axis=0, mode="wrap")
-    return torch.from_numpy(rows.take(range(width), axis=1, mode="wrap"))
+    return torch.from_numpy(frame_of(width, height))
 
 
 def letterboxed(frames: Tensor) -> Tensor:
@@ -131,9 +128,41 @@ def ragged() -> Race:
     return Race(ours, peers, leeway=1.001 / (255 * min(STD)), calls=3)
 
 
+def detections(batch: int) -> Race:
+    frames = torch.stack([tiled(1080, 1920).cuda()] * batch)
+    raws = [np.stack([raw_tensor(objects) for _ in range(batch)]) for objects in range(16, 26)]
+    own, other = (itertools.cycle([torch.from_numpy(it).cuda() for it in raws]) for _ in range(2))
+    pipeline = pixgraph.load(GRAPHS / "detections.ron")
+    mean, std = (255 * torch.tensor(it, device="cuda")[:, None, None] for it in (MEAN, STD))
+    bars = torch.tensor([0, 140, 0, 140], device="cuda")
+
+    def ours() -> Tensor:
+        results = pipeline.run(frame=frames, raw=next(own), outputs="crops")
+        return torch.from_dlpack(results["crops"])
+
+    def with_torchvision() -> Tensor:
+        """One suppression serves the whole batch."""
+        raw = next(other)[:, 0]
+        scores, classes = raw[:, 4:].max(dim=1)
+        found = frame, place = (scores > 0.25).nonzero(as_tuple=True)
+        boxes = box_convert(raw[frame, :4, place], "cxcywh", "xyxy")
+        kept = batched_nms(boxes, scores[found], frame * 80 + classes[found], 0.45)
+        if batch > 1:
+            kept = kept[frame[kept].argsort(stable=True)]
+        regions = torch.cat([frame[kept, None], (boxes[kept] - bars) * 3], dim=1)
+        pixels = frames.permute(0, 3, 1, 2).to(torch.float32, memory_format=torch.contiguous_format)
+        crops = roi_align(pixels, regions, 224, sampling_ratio=1, aligned=True)
+        return crops.sub_(mean).div_(std)
+
+    peers = {"`batched_nms` and `roi_align`": with_torchvision}
+    return Race(ours, peers, leeway=1.001 / (255 * min(STD)))
+
+
 WORKLOADS: dict[str, Callable[[], Race]] = {
     "detector-input": detector_input,
     "ragged": ragged,
+    "detections": lambda: detections(1),
+    "detections-16": lambda: detections(16),
     "small-call": lambda: small_call(into_out=False),
     "small-call-into-out": lambda: small_call(into_out=True),
     "from-host": from_host,

@@ -83,12 +83,9 @@ impl JobFlags {
     pub fn source(&self, graph: &Graph, input: &Binding) -> Result<Source, Error> {
         let _span = tracing::info_span!("read", name = input.name).entered();
         let declared = graph.inputs().find(|(name, _)| *name == input.name);
-        let wanted = declared.and_then(|(_, declared)| declared.declared_dtype());
-        Ok(Source::open(
-            &input.path,
-            &self.video.options(wanted),
-            &self.reader(),
-        )?)
+        let declared = declared.expect("each binding names an input").1;
+        let options = pixgraph::internal::source_options(graph, declared, self.video.options());
+        Ok(Source::open(&input.path, &options, &self.reader())?)
     }
 
     /// Opens the device, and reads the first frame of each input.

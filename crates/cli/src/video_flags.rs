@@ -1,7 +1,7 @@
 //! The flags that say what a stream cannot say for itself.
 
 use clap::ValueEnum;
-use pixgraph::{Element, YuvMatrix, YuvRange};
+use pixgraph::{YuvMatrix, YuvRange};
 use pixgraph_io::{Rate, RawFormat, SourceOptions};
 
 #[derive(clap::Args, Debug)]
@@ -38,7 +38,7 @@ fn rate(text: &str) -> Result<Rate, &'static str> {
 }
 
 impl VideoFlags {
-    pub fn options(&self, wanted: Option<Element>) -> SourceOptions {
+    pub fn options(&self) -> SourceOptions {
         SourceOptions {
             raw: self.raw,
             rate: self.fps,
@@ -50,7 +50,7 @@ impl VideoFlags {
                 Range::Limited => YuvRange::Limited,
                 Range::Full => YuvRange::Full,
             }),
-            wanted,
+            ..SourceOptions::default()
         }
     }
 }

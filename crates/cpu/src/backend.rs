@@ -4,8 +4,8 @@ use std::{mem, sync::Arc, time::Instant};
 
 use once_cell::race::OnceBox;
 use pixgraph_ir::{
-    AlignedBytes, Budget, ForkSafeMutex, Id, IdVec, List, PlaneId, Source, Stop, TableId,
-    TensorError, View,
+    AlignedBytes, Budget, ForkSafeMutex, Id, IdVec, Input, List, ListId, PlaneId, Source, Stop,
+    TableId, TensorError, View,
 };
 use pixgraph_scheduler::{
     Activity, Assumptions, Backend, Carried, Compiled, CostModel, DeviceError, Executable, Guards,
@@ -14,12 +14,12 @@ use pixgraph_scheduler::{
 
 use crate::{
     Isa,
-    collectives::{self, Workers},
+    collectives::{self, Setting, Workers},
     direct,
     elements::table_bytes,
     group::{Binding, Compiler, Group, RowStreaming},
     lanes::Kernels,
-    memory::{Addresses, Memory, RunData, no_memory},
+    memory::{Buffers, Memory, RunData, no_memory},
     pool::Pool,
 };
 
@@ -38,17 +38,17 @@ struct Shared {
 /// The memory that a run borrows, so that a warm one allocates nothing.
 #[derive(Default)]
 struct Workspace {
-    scratch: Vec<AlignedBytes>,
-    addresses: Addresses,
+    buffers: Buffers,
     lists: Vec<List>,
     collectives: collectives::Workspace,
 }
 
-/// The planes that the last run left, and the buffers that the next will fill.
+/// What the last run left, and the buffers that the next will fill.
 #[derive(Default)]
 struct States {
     current: Vec<AlignedBytes>,
     next: Vec<AlignedBytes>,
+    lists: Vec<List>,
 }
 
 impl Cpu {
@@ -247,9 +247,9 @@ impl Executable for Bound {
             let done = self.run_steps(&mut job, &mut workspace, states);
             done.map_err(|cause| DeviceError::stopped(self.code.cpu.name(), cause))
         };
-        let done = match self.plan.program().states.is_empty() {
-            true => steps(&mut States::default()),
-            false => turn.take(&mut |carried| {
+        let done = match self.plan.program().has_state() {
+            false => steps(&mut States::default()),
+            true => turn.take(&mut |carried| {
                 let kept = carried.0.get_or_insert_with(|| Box::<States>::default());
                 let states: &mut States = kept.downcast_mut().expect("state stays on one device");
                 steps(states).map(|()| mem::swap(&mut states.current, &mut states.next))
@@ -273,7 +273,11 @@ impl Bound {
         states: &mut States,
     ) -> Result<(), Stop> {
         let (plan, shared) = (&*self.plan, &*self.code.cpu.0);
-        let steps = match job.inputs.iter().all(View::has_packed_rows) {
+        let is_packed = |(view, input): (&View<'_>, &Input)| match input.is_apart {
+            true => view.has_packed_channels(),
+            false => view.has_packed_rows(),
+        };
+        let steps = match job.inputs.iter().zip(&plan.program().inputs).all(is_packed) {
             true => &self.for_packed_inputs,
             false => self.for_strided_inputs.get_or_try_init(|| {
                 let steps = self.code.bind_steps(plan, self.code.strided_actions(plan));
@@ -284,12 +288,12 @@ impl Bound {
         let data = RunData {
             inputs: job.inputs,
             outputs: job.outputs,
+            stacks: job.stacks,
             tables: &self.tables,
-            scratch: &mut workspace.scratch,
             states: &states.current,
             next_states: &mut states.next,
         };
-        let mut memory = Memory::new(plan, data, &mut workspace.addresses)?;
+        let mut memory = Memory::new(plan, data, &mut workspace.buffers)?;
         let (pool, budget) = ((job.most_threads > 1).then_some(&shared.pool), &job.budget);
         let lists = &mut workspace.lists;
         lists.resize_with(lists.len().max(plan.program().lists.len()), List::default);
@@ -310,6 +314,7 @@ impl Bound {
             let _span =
                 tracing::info_span!("group", nodes = plan.node_names(step).join(" + ")).entered();
             let start = job.profile.is_some().then(Instant::now);
+            memory.enter(plan.batch_axis(step), lists, budget)?;
             match action {
                 Action::WrittenByCollective => {}
                 Action::Groups(groups) => {
@@ -325,6 +330,10 @@ impl Bound {
                     output,
                     &mut memory,
                     lists,
+                    Setting {
+                        earlier_lists: &states.lists,
+                        first_picture: job.first_picture,
+                    },
                     Workers {
                         isa: shared.isa,
                         pool,
@@ -342,6 +351,18 @@ impl Bound {
                 });
             }
         }
+        workspace.buffers.interleave(plan, job.outputs, job.stacks);
+        let copy = |id: &ListId| {
+            let mut kept = List::default();
+            kept.reset_like(&lists[id.index()]);
+            kept.append(&lists[id.index()], budget).map(|()| kept)
+        };
+        let kept = plan
+            .program()
+            .list_states
+            .iter()
+            .map(copy)
+            .collect::<Result<_, _>>()?;
         exchange(lists, job.lists);
         for (position, &id) in ids.iter().enumerate() {
             if let Some(first) = earlier_use(position) {
@@ -350,6 +371,7 @@ impl Bound {
                 later[0].append(&earlier[first], budget)?;
             }
         }
+        states.lists = kept;
         Ok(())
     }
 }

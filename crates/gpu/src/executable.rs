@@ -51,9 +51,9 @@ impl Executable for DeviceExecutable {
         self.binding.template.device.work(|session| {
             let start = Instant::now();
             let prepared = self.prepared(session, job.residence.queue)?;
-            let timings = match prepared.states.is_empty() {
-                true => run_stateless(&prepared, &mut job)?,
-                false => run_in_turn(&prepared, &mut job)?,
+            let timings = match self.plan().program().has_state() {
+                false => run_stateless(&prepared, &mut job)?,
+                true => run_in_turn(&prepared, &mut job)?,
             };
             if let Some(rows) = job.profile {
                 rows.extend(
@@ -81,7 +81,7 @@ impl Executable for DeviceExecutable {
                     ..Terms::default()
                 },
             )?;
-            let mut single = SingleRun::new(run, self.prepared(session, None)?, batch)?;
+            let mut single = SingleRun::new(run, self.prepared(session, None)?, batch, 0)?;
             single.upload(inputs, &[], 0..batch)?;
             Ok(single)
         })?;
@@ -106,7 +106,7 @@ fn begin(prepared: &Arc<Prepared>, job: &Job<'_, '_, '_>, at_once: usize) -> Res
         queue: job.residence.queue,
     };
     let run = Run::new(&prepared.session, terms)?;
-    SingleRun::new(run, prepared.clone(), at_once)
+    SingleRun::new(run, prepared.clone(), at_once, job.first_picture)
 }
 
 fn parts(batch: usize, at_once: usize) -> impl Iterator<Item = Range<usize>> {
@@ -148,13 +148,14 @@ fn run_stateless(
             job.lists,
             job.residence.keeps_lists,
         )?;
+        single.download_stacks(job.stacks, job.residence.keeps_tensors)?;
         single.run.timings()
     };
     let (company, mut at_once) = (&prepared.session.company, prepared.pictures_at_once());
     let shared = company.read().unwrap_or_else(PoisonError::into_inner);
     match attempt(at_once) {
         Err(Fault::Memory(_)) => drop(shared),
-        Err(Fault::Stopped(Stop::OverLimit { .. })) if at_once > 1 => {
+        Err(Fault::Stopped(Stop::OverLimit { .. })) if at_once > 1 && prepared.can_be_cut() => {
             at_once = at_once.div_ceil(2);
             drop(shared);
         }
@@ -163,7 +164,9 @@ fn run_stateless(
     let _alone = company.write().unwrap_or_else(PoisonError::into_inner);
     loop {
         match attempt(at_once) {
-            Err(Fault::Memory(_) | Fault::Stopped(Stop::OverLimit { .. })) if at_once > 1 => {
+            Err(Fault::Memory(_) | Fault::Stopped(Stop::OverLimit { .. }))
+                if at_once > 1 && prepared.can_be_cut() =>
+            {
                 at_once = at_once.div_ceil(2)
             }
             other => return other,
@@ -198,6 +201,7 @@ fn run_in_turn(
         // The next frame need not wait for the tensors. But the state has advanced, so nothing may stop the run now.
         single.run.budget = Arc::default();
         single.download(outputs, &mut [], keeps_lists)?;
+        single.download_stacks(job.stacks, job.residence.keeps_tensors)?;
     }
     single.run.timings()
 }

@@ -47,3 +47,9 @@ impl Fault {
         }
     }
 }
+
+impl From<pixgraph_ir::TensorError> for Fault {
+    fn from(error: pixgraph_ir::TensorError) -> Self {
+        Self::Memory(error.to_string())
+    }
+}

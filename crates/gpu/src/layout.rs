@@ -18,7 +18,7 @@ pub(crate) struct Layout {
     pub row_bytes: usize,
     /// The bytes from one row to the next.
     pub pitch: usize,
-    /// The rows of one picture: those of all channels, if they are planar.
+    /// The rows of one picture: those of all channels, if they lie apart.
     pub rows: usize,
     /// The rows of the planar channels before this one.
     pub first_row: usize,
@@ -29,9 +29,12 @@ impl Layout {
         let (program, home) = (plan.program(), plan.home(id));
         // Each is a count of channels, and this plane's position among them.
         let (interleaved, planar) = match home {
-            Home::Input { input, channel } => ((program.inputs[input].channels, channel), (1, 0)),
+            Home::Input { input, channel } => match &program.inputs[input] {
+                input if input.is_apart => ((1, 0), (input.channels, channel)),
+                input => ((input.channels, channel), (1, 0)),
+            },
             Home::Output { output, channel } => match &program.outputs[output] {
-                output if output.planar => ((1, 0), (output.planes.len(), channel)),
+                output if output.is_apart() => ((1, 0), (output.planes.len(), channel)),
                 output => ((output.planes.len(), channel), (1, 0)),
             },
             _ => ((1, 0), (1, 0)),
@@ -56,7 +59,12 @@ impl Layout {
     /// That of the first channel of an input with this view.
     pub fn of_input(view: &View<'_>) -> Self {
         let (element, shape) = (view.element(), view.shape());
-        let pixel_bytes = shape.channels() * element.size();
+        let planes = if shape.has_channels_apart() {
+            shape.channels()
+        } else {
+            1
+        };
+        let pixel_bytes = shape.channels() / planes * element.size();
         let row_bytes = shape.width() * pixel_bytes;
         Self {
             element,
@@ -64,7 +72,7 @@ impl Layout {
             channel_bytes: 0,
             row_bytes,
             pitch: row_bytes.next_multiple_of(ALIGNMENT),
-            rows: shape.height(),
+            rows: planes * shape.height(),
             first_row: 0,
         }
     }

@@ -31,6 +31,8 @@ pub(crate) struct DeviceTemplate {
     pub stored: Vec<(PlaneId, Home)>,
     /// For each of those planes, its position in `stored`.
     pub slots: IdVec<PlaneId, usize>,
+    /// For each list that formulas compute, the text that makes `formulas.cl` its kernel.
+    pub formulas: IdVec<ListId, String>,
     /// For each list, how long it will be.
     pub guesses: IdVec<ListId, Guess>,
     /// The kernels of each [`Form`] that has been asked for.
@@ -67,6 +69,10 @@ impl DeviceTemplate {
             groups,
             stored,
             slots,
+            formulas: plan
+                .program()
+                .lists
+                .map(|list| codegen::formula_definitions(list, plan.program())),
             guesses: plan.program().lists.map(|_| Guess::default()),
             built: Default::default(),
         })
@@ -100,7 +106,7 @@ impl DeviceTemplate {
 /// Refuses a kernel with more buffers than the device takes arguments for.
 fn fitting(group: Generated, dialect: &Dialect) -> Result<Generated> {
     let (most, buffers) = (
-        codegen::most_buffers(dialect.argument_bytes),
+        codegen::most_buffers(dialect.argument_bytes - 8 * usize::from(group.recipe.takes_owners)),
         group.recipe.planes.len(),
     );
     if buffers <= most {

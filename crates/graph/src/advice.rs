@@ -148,8 +148,8 @@ mod tests {
 
     #[test]
     fn another_word_is_no_near_miss() {
-        let others = "Orb Label Clip Mean Stack Open Close Match Filter Measure Abs Dot MaxPool MinAreaRect \
-                      AddNoise ColorJitter CropItems BoxNms PyrUp Distance Project Shear Sort Erase Invert";
+        let others = "Orb Label Clip Mean Stack Open Close Match Measure Abs Dot MaxPool MinAreaRect \
+                      AddNoise ColorJitter PyrUp Distance Shear Sort Erase Invert";
         for typed in others.split_whitespace() {
             assert_eq!(nearest_operator(typed), None, "{typed}");
         }

@@ -1,6 +1,6 @@
 //! The small cases that each operator's file holds, for the conformance suite to run.
 
-use pixgraph_ir::{Element, Scalar, Shape, Tensor};
+use pixgraph_ir::{Element, Scalar, Shape, Tensor, View};
 
 use crate::{
     Graph,
@@ -11,7 +11,8 @@ use crate::{
 /// One node, its inputs, and a result that was worked out by hand.
 ///
 /// An image is written as `"U8: 1 2 3; 4 5 6"`, with `;` between rows and `,` between the channels
-/// of a pixel. A list is written as `"list: 3 4 9; 1 1 7"`, with `;` between items.
+/// of a pixel. A list is written as `"list: 3 4 9; 1 1 7"`, with `;` between items. As an input it
+/// starts with its columns in place of `list`, and is given as an array.
 #[derive(Clone, Copy, Debug)]
 pub struct Case {
     /// What it shows.
@@ -24,6 +25,8 @@ pub struct Case {
     expected: &'static str,
     /// How far a number may be from the expected one.
     pub tolerance: f64,
+    /// If the result has a picture for each item of a list, how many. They are written one below another.
+    pictures: Option<usize>,
 }
 
 /// What a case gives.
@@ -49,11 +52,19 @@ impl Case {
             inputs,
             expected,
             tolerance: 0.0,
+            pictures: None,
         }
     }
 
     pub(crate) const fn within(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
+    }
+
+    pub(crate) const fn of_items(self, pictures: usize) -> Self {
+        Self {
+            pictures: Some(pictures),
+            ..self
+        }
     }
 
     pub(crate) const fn of_output(self, output: &'static str) -> Self {
@@ -62,8 +73,21 @@ impl Case {
 
     /// A graph whose inputs are those of [`Case::inputs`], in order.
     pub fn graph(&self) -> Graph {
-        let names = ["a", "b", "c", "d"][..self.inputs.len()].iter();
-        let inputs: String = names.map(|name| format!("{name:?}: Image(),")).collect();
+        let declare = |(name, text): (&str, &&str)| match columns_of(text) {
+            Some((columns, _)) => format!(
+                "{name:?}: List(columns: {:?}),",
+                Vec::from_iter(columns.split(' '))
+            ),
+            None => match image(text).shape().channels() {
+                ..=4 => format!("{name:?}: Image(),"),
+                channels => format!("{name:?}: Image(channels: {channels}),"),
+            },
+        };
+        let inputs: String = ["a", "b", "c", "d"]
+            .into_iter()
+            .zip(self.inputs)
+            .map(declare)
+            .collect();
         let key = if self.node.starts_with('"') {
             ""
         } else {
@@ -76,13 +100,31 @@ impl Case {
 
     /// The inputs `a`, `b` and so on.
     pub fn inputs(&self) -> Vec<Tensor> {
-        self.inputs.iter().map(|text| image(text)).collect()
+        let tensor = |text: &&str| match columns_of(text) {
+            Some((_, items)) => image(&format!("F32:{items}")),
+            None => image(text),
+        };
+        self.inputs.iter().map(tensor).collect()
     }
 
     /// The right result.
     pub fn expected(&self) -> Expected {
         let Some(items) = self.expected.strip_prefix("list:") else {
-            return Expected::Image(image(self.expected));
+            let all = image(self.expected);
+            let Some(pictures) = self.pictures else {
+                return Expected::Image(all);
+            };
+            let shape = Shape::new(
+                all.shape().width(),
+                all.shape().height() / pictures,
+                all.shape().channels(),
+            );
+            let batch = View::from_bytes(all.bytes(), all.element(), shape.with_batch(pictures));
+            return Expected::Image(
+                batch
+                    .and_then(|it| it.to_tensor())
+                    .expect("the pictures are equally high"),
+            );
         };
         let item = |item: &str| item.split_whitespace().map(float).collect::<Vec<_>>();
         Expected::List(
@@ -93,6 +135,13 @@ impl Case {
                 .collect(),
         )
     }
+}
+
+/// The columns and the items of an input that is a list.
+fn columns_of(input: &str) -> Option<(&str, &str)> {
+    input
+        .split_once(':')
+        .filter(|_| input.starts_with(char::is_lowercase))
 }
 
 fn float(text: &str) -> f64 {

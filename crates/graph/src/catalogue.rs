@@ -18,6 +18,7 @@ pub fn operators() -> &'static [&'static Operator] {
 const ELSEWHERE: &[(&str, &str)] = &[
     ("AddWeighted", "Blend"),
     ("Blur", "Gaussian"),
+    ("BatchedNms", "BoxNms"),
     ("BoxFilter", "Box"),
     ("CvtColor", "Color"),
     ("EqualizeHist", "Equalize"),
@@ -27,6 +28,7 @@ const ELSEWHERE: &[(&str, &str)] = &[
     ("Invert", "Not"),
     ("MedianBlur", "Median"),
     ("Resize", "Scale"),
+    ("RoiAlign", "CropItems"),
 ];
 
 /// The first node of a graph that remembers earlier frames.
@@ -34,6 +36,13 @@ pub fn stateful_node(graph: &crate::Graph) -> Option<&str> {
     let remembers = |name| find(name).is_ok_and(|operator| operator.family == Family::Time);
     let mut nodes = graph.nodes();
     nodes.find_map(|(name, node)| remembers(node.operator()).then_some(name))
+}
+
+/// The first node of a graph that joins the pictures of a batch.
+pub fn joining_node(graph: &crate::Graph) -> Option<&str> {
+    graph
+        .nodes()
+        .find_map(|(name, node)| (node.operator() == "Project").then_some(name))
 }
 
 /// The operator of this name, in any letter case.
@@ -128,6 +137,8 @@ pub enum Family {
     Statistics,
     /// Points, edges and boxes.
     Features,
+    /// Lists that are made of others, and crops.
+    Lists,
     /// State from run to run.
     Time,
 }
@@ -142,6 +153,7 @@ impl Family {
             Self::Filters => "Filters",
             Self::Statistics => "Statistics",
             Self::Features => "Features",
+            Self::Lists => "Lists",
             Self::Time => "Across frames",
         }
     }

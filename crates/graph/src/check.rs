@@ -3,7 +3,7 @@
 //! An operator has one function that both checks and lowers. So this lowers the graph for made-up
 //! inputs, and keeps only the findings that do not rest on what was made up.
 
-use pixgraph_ir::{Element, Shape};
+use pixgraph_ir::{Element, MAX_CHANNELS, Shape};
 
 use crate::{
     ColorMode, Graph, GraphError, InputSpec, Request, ResultType,
@@ -16,7 +16,7 @@ use crate::{
 pub struct NodeType {
     /// Its name.
     pub name: String,
-    /// Its operator, or `Image` for an input.
+    /// Its operator, or `Image` or `List` for an input.
     pub operator: &'static str,
     /// Such as `U8, 3 channels`, if the declared inputs settle it.
     pub result: Option<String>,
@@ -32,11 +32,25 @@ pub fn check(graph: &Graph) -> Result<Vec<NodeType>, GraphError> {
 pub(crate) fn check_into(graph: &Graph, faults: &mut Faults) -> Vec<NodeType> {
     let (specs, knowledge): (Vec<_>, Vec<_>) = (graph.inputs())
         .map(|(_, input)| {
-            let (color, dtype) = (input.declared_color(), input.declared_dtype());
-            let shape = Shape::new(768, 768, color.map_or(1, ColorMode::channels));
+            if let Some(columns) = input.declared_columns() {
+                let spec = InputSpec::List(columns, Shape::new(columns.len().max(1), 2, 1));
+                return (
+                    spec,
+                    Knowledge {
+                        size: false,
+                        ..Knowledge::EVERYTHING
+                    },
+                );
+            }
+            let channels = input
+                .declared_color()
+                .map(ColorMode::channels)
+                .or(input.declared_channels());
+            let dtype = input.declared_dtype();
+            let shape = Shape::new(768, 768, channels.unwrap_or(1).clamp(1, MAX_CHANNELS));
             let known = Knowledge {
                 element: dtype.is_some(),
-                channels: color.is_some(),
+                channels: channels.is_some(),
                 size: false,
             };
             (InputSpec::Array(dtype.unwrap_or(Element::U8), shape), known)

@@ -101,6 +101,8 @@ macro_rules! argument {
     (Levels) => { impl Into<String> };
     (Anything) => { impl Into<String> };
     (Later) => { impl Into<String> };
+    (Mover) => { impl Into<String> };
+    (Assignments) => { impl Into<String> };
     (Formula) => { impl Into<String> };
     (Images) => { impl IntoIterator<Item = impl Into<String>> };
     (NamedImages) => { impl IntoIterator<Item = (impl Into<String>, impl Into<String>)> };
@@ -140,6 +142,12 @@ macro_rules! written {
     };
     (Later, $name:ident) => {
         written!(Image, $name)
+    };
+    (Mover, $name:ident) => {
+        written!(Image, $name)
+    };
+    (Assignments, $text:ident) => {
+        $crate::syntax::Tree::text($text)
     };
     (MatrixOfValues, $rows:ident) => {
         written!(Matrix, $rows)

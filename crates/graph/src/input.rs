@@ -1,6 +1,6 @@
 //! What a graph declares of an input.
 
-use pixgraph_ir::Element;
+use pixgraph_ir::{Column, ColumnType, Element};
 
 use crate::{
     catalogue::FieldType,
@@ -42,6 +42,9 @@ pub struct Input {
     color: Option<ColorMode>,
     dtype: Option<Element>,
     bits: Option<u32>,
+    channels: Option<usize>,
+    planar: bool,
+    columns: Option<&'static [Column]>,
 }
 
 impl Input {
@@ -51,7 +54,70 @@ impl Input {
             color: None,
             dtype: None,
             bits: None,
+            channels: None,
+            planar: false,
+            columns: None,
         }
+    }
+
+    /// A list with these columns, which are F32 unless [`Input::column`] says otherwise.
+    ///
+    /// A name has letters, digits and `_`, and does not start with a digit.
+    pub fn list(columns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let columns = columns
+            .into_iter()
+            .map(|name| Column::named(name.as_ref(), ColumnType::F32));
+        Self {
+            columns: Some(Column::interned(&Vec::from_iter(columns))),
+            ..Self::image()
+        }
+    }
+
+    /// Declares the type of a list's column, which is added if it is not there yet.
+    pub fn column(self, name: &str, ty: ColumnType) -> Self {
+        let mut columns = self.columns.unwrap_or_default().to_vec();
+        match columns.iter_mut().find(|column| column.name() == name) {
+            Some(known) => *known = Column::named(name, ty),
+            None => columns.push(Column::named(name, ty)),
+        }
+        self.with_columns(&columns)
+    }
+
+    pub(crate) fn with_columns(self, columns: &[Column]) -> Self {
+        Self {
+            columns: Some(Column::interned(columns)),
+            ..self
+        }
+    }
+
+    /// Declares how many channels it has, up to 1,024. An array may have more than 4 only if they are declared.
+    pub fn channels(self, channels: usize) -> Self {
+        Self {
+            channels: Some(channels),
+            ..self
+        }
+    }
+
+    /// Declares that an array is (C,H,W) or (N,C,H,W), with any number of channels.
+    ///
+    /// That matters for `.npy` files and in Python. A [`Shape`](pixgraph_ir::Shape) knows the order of its own axes.
+    pub fn planar(self, planar: bool) -> Self {
+        Self { planar, ..self }
+    }
+
+    /// The number of channels, if it is declared as a number.
+    pub fn declared_channels(&self) -> Option<usize> {
+        self.channels
+    }
+
+    /// Whether its arrays are declared to be planar.
+    pub fn is_planar(&self) -> bool {
+        self.planar
+    }
+
+    /// The columns, if it is a list.
+    pub fn declared_columns(&self) -> Option<&'static [Column]> {
+        self.columns
     }
 
     /// Declares its channels.
@@ -90,8 +156,38 @@ impl Input {
         self.dtype
     }
 
-    /// What it declares, as the fields of an `Image(..)`.
+    /// The word that a file declares it with.
+    pub(crate) fn kind(self) -> &'static str {
+        if self.columns.is_some() {
+            "List"
+        } else {
+            "Image"
+        }
+    }
+
+    /// What it declares, as the fields of an `Image(..)` or a `List(..)`.
     pub(crate) fn fields(self) -> impl Iterator<Item = (&'static str, Tree)> {
+        let names = |field, ty: Option<ColumnType>| {
+            let columns = self
+                .columns?
+                .iter()
+                .filter(|column| ty.is_none_or(|ty| column.ty() == ty));
+            let names = Vec::from_iter(columns.map(|column| Tree::text(column.name())));
+            (ty.is_none() || !names.is_empty()).then(|| (field, Tree::list(names)))
+        };
+        let layout = [
+            self.channels
+                .map(|channels| ("channels", Tree::number(channels))),
+            self.planar.then(|| ("planar", bool::tree(true))),
+            names("columns", None),
+            names("ints", Some(ColumnType::Int)),
+            names("doubles", Some(ColumnType::F64)),
+        ];
+        self.conversions().chain(layout.into_iter().flatten())
+    }
+
+    /// Those of its fields that say what a picture is converted to.
+    pub(crate) fn conversions(self) -> impl Iterator<Item = (&'static str, Tree)> {
         let color = self.color.map(|color| ("color", ColorMode::tree(color)));
         let dtype = self.dtype.map(|dtype| ("dtype", Element::tree(dtype)));
         let bits = self.bits.map(|bits| ("bits", Tree::number(bits)));

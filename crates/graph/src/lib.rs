@@ -49,6 +49,7 @@ pub mod ops;
 mod order;
 mod param;
 mod problem;
+pub mod samples;
 mod stages;
 mod syntax;
 mod wording;

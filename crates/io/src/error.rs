@@ -50,6 +50,10 @@ pub enum Problem {
         format: &'static str,
         detail: String,
     },
+    #[error("it holds no .csv or .jsonl files")]
+    NoLists,
+    #[error("line {line}: {detail}")]
+    ListLine { line: u64, detail: String },
     #[error("this {format} file needs a feature that pixgraph lacks: {feature}")]
     Unsupported {
         format: &'static str,

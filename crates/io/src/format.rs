@@ -112,6 +112,7 @@ impl Format {
             _ if shape.is_planar() => "write planar results to .npy",
             (Self::Tiff, _) => return Ok(()),
             _ if shape.batch() > 1 => "write a batch to .npy or .tif",
+            (_, 5..) => "it takes at most 4 channels; write bands to .tif or .npy",
             (Self::Jpeg, 2 | 4) => "it has no alpha; write .png",
             (Self::Bmp, 2) => "it takes 1, 3 or 4 channels; write .png",
             (Self::Jpeg, _) if side > 65_500 => "its sides end at 65,500; write .png",

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pixgraph_ir::Tensor;
+use pixgraph_ir::{Column, Tensor};
 
 use crate::Problem;
 
@@ -17,6 +17,8 @@ pub enum Kind {
     Bands,
     /// An array, which must match as it is.
     Array,
+    /// A list with these columns, [packed](pixgraph_ir::collective::Rows::pack).
+    List(&'static [Column]),
 }
 
 /// A second reading of a file's pixels, which some declarations of an input ask for.

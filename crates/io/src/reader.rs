@@ -23,6 +23,10 @@ pub struct Reader {
     pub limits: Limits,
     /// Where the samples go.
     pub pool: Pool,
+    /// Whether an array has its channels first.
+    pub planar: bool,
+    /// How many channels are expected. It settles whether the pages of some TIFF files are bands or frames.
+    pub channels: Option<usize>,
 }
 
 impl Reader {
@@ -30,7 +34,7 @@ impl Reader {
     pub fn new(limits: Limits) -> Self {
         Self {
             limits,
-            pool: Pool::default(),
+            ..Self::default()
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Border, Index, Instr, Map, Plane, Program, Read, Source, Type};
+use crate::{BatchAxis, Border, Index, Instr, Map, Plane, Program, Read, Source, Type};
 
 impl<Fill: Display + fmt::Debug> Display for Border<Fill> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -73,6 +73,11 @@ impl Display for Instr {
 impl Display for Plane {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} ", self.extent, self.element)?;
+        match self.batch_axis {
+            BatchAxis::Items(list) => write!(f, "for each item of {list}: ")?,
+            BatchAxis::Joined if self.body().is_some() => f.write_str("for the whole batch: ")?,
+            BatchAxis::Joined | BatchAxis::Given => {}
+        }
         match &self.source {
             Source::Input { input, channel } => write!(f, "input {input}, channel {channel}"),
             Source::Table(table) => write!(f, "table {table}"),

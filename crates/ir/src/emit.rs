@@ -64,8 +64,8 @@ impl Emit {
         *ty = Type::Int(Range::new(range.clamp(own.min), range.clamp(own.max)));
     }
 
-    /// The instructions that `result` needs, and the program that was lent.
-    pub(crate) fn finish(self, result: ValueId) -> (Program, Body) {
+    /// The instructions that `results` need, and the program that was lent. They get their ids in that body.
+    pub(crate) fn finish(self, results: &mut [ValueId]) -> (Program, Body) {
         let mut scratch = self.scratch.into_inner();
         let Scratch {
             body: all,
@@ -73,7 +73,9 @@ impl Emit {
             names,
         } = &mut *scratch;
         names.resize(all.instrs.len(), None);
-        names[result.index()] = Some(result);
+        results
+            .iter()
+            .for_each(|&result| names[result.index()] = Some(result));
         for (id, instr) in all.instrs.iter().rev() {
             if names[id.index()].is_some() {
                 (instr.operands().iter()).for_each(|&v| names[v.index()] = Some(v));
@@ -92,6 +94,9 @@ impl Emit {
                 names[id.index()] = Some(body.instrs.push(instr));
                 body.types.push(all.types[id]);
             }
+        }
+        for result in results {
+            *result = names[result.index()].expect("a result is needed");
         }
         if names.len() <= MOST_KEPT_INSTRS {
             all.instrs.clear();

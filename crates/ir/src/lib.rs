@@ -25,16 +25,20 @@
 #![forbid(unsafe_code)]
 
 mod access;
+mod batch_axis;
 mod budget;
 pub mod collective;
+mod column;
 mod display;
 mod element;
 mod emit;
+mod evaluate;
 mod fork;
 mod geometry;
 mod id;
 mod instr;
 mod list;
+mod pool;
 mod program;
 mod range;
 mod structure;
@@ -45,8 +49,10 @@ mod value;
 mod yuv;
 
 pub use access::{Border, Gather, Index, Map, Read, ReadBorder, Taps};
+pub use batch_axis::{BatchAxis, Owners};
 pub use budget::{Budget, Interrupt, Reused, Stop, Temporary};
 pub use collective::Collective;
+pub use column::{Column, ColumnType};
 pub use element::{Element, Sample, Scalar};
 pub use emit::Emit;
 pub use fork::{ForkSafeMutex, ProcessBound};
@@ -54,13 +60,15 @@ pub use geometry::{Axis, Extent, MAX_SIDE, Rect, Span};
 pub use half::f16;
 pub use id::{Id, IdVec, ListId, NodeId, PlaneId, StateId, TableId, TapsId, UniformId, ValueId};
 pub use instr::{Binary, Body, Compare, Instr, Type, Unary};
-pub use list::{Column, ColumnType, List};
+pub use list::List;
+pub use pool::Pool;
 pub use program::{Input, ListDef, Output, Plane, Program, Source, State, Uniform};
 pub use range::Range;
 pub use structure::{EqualLengths, Structure};
 pub use table::{Numbers, Table, TapTable};
 pub use tensor::{
-    AlignedBytes, DeviceBytes, DeviceItems, Memory, Shape, Tensor, TensorError, View, ViewMut,
+    AlignedBytes, DeviceBytes, DeviceItems, MAX_CHANNELS, MAX_INTERLEAVED, Memory, Shape, Tensor,
+    TensorError, View, ViewMut,
 };
 pub use value::{Operand, Value};
 pub use yuv::{Chroma, YuvFormat, YuvMatrix, YuvRange};

@@ -1,42 +1,6 @@
 //! Results of varying length: points, boxes and statistics.
 
-use crate::{Budget, DeviceItems, Reused, Stop};
-
-/// The kind of number in a column of a [`List`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ColumnType {
-    /// A whole number.
-    Int,
-    /// A number that is exact in F32.
-    F32,
-    /// Any number.
-    F64,
-}
-
-/// The name and type of one field of the items of a [`List`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Column {
-    name: &'static str,
-    ty: ColumnType,
-}
-
-impl Column {
-    #[doc(hidden)]
-    pub const fn new(name: &'static str, ty: ColumnType) -> Self {
-        Self { name, ty }
-    }
-
-    /// The field's name, such as `x` or `score`.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
-    /// The kind of number in it.
-    pub fn ty(&self) -> ColumnType {
-        self.ty
-    }
-}
+use crate::{BatchAxis, Budget, Column, DeviceItems, Reused, Stop};
 
 /// Items, such as points or boxes, for each picture of a batch.
 ///
@@ -50,6 +14,8 @@ pub struct List {
     starts: Reused<usize>,
     /// The items of each picture, if they were left on a GPU. No public function gives such a list.
     on_device: Vec<DeviceItems>,
+    /// In a result, what its pictures are. It is no part of its value.
+    batch_axis: BatchAxis,
 }
 
 #[expect(
@@ -64,7 +30,7 @@ impl List {
 
     /// Where the field of this name lies in an item.
     pub fn column_index(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|column| column.name == name)
+        self.columns.iter().position(|column| column.name() == name)
     }
 
     /// The number of pictures in the batch.
@@ -87,7 +53,8 @@ impl List {
     }
 
     /// The numbers of one picture, item after item.
-    pub(crate) fn values_of(&self, picture: usize) -> &[f64] {
+    #[doc(hidden)]
+    pub fn values_of(&self, picture: usize) -> &[f64] {
         let start = |n: usize| self.starts.get(n).copied().unwrap_or(self.values.len());
         &self.values[start(picture)..start(picture.saturating_add(1))]
     }
@@ -98,7 +65,7 @@ impl List {
 impl List {
     /// See [`Collective::Field`](crate::Collective::Field).
     pub fn field(&self, picture: usize, item: usize, column: usize) -> f32 {
-        self.values_of(picture)[item * self.columns.len() + column] as f32
+        self.item_of(picture, item)[column] as f32
     }
 
     /// Empties the list and keeps its memory.
@@ -112,6 +79,27 @@ impl List {
     /// Empties the list, and gives it the columns of another.
     pub fn reset_like(&mut self, other: &Self) {
         self.reset(other.columns);
+        self.batch_axis = other.batch_axis;
+    }
+
+    /// In a result, what its pictures are.
+    pub fn batch_axis(&self) -> BatchAxis {
+        self.batch_axis
+    }
+
+    /// See [`List::batch_axis`].
+    pub fn set_batch_axis(&mut self, axis: BatchAxis) {
+        self.batch_axis = axis;
+    }
+
+    /// An item, by its position among those of all pictures.
+    pub fn item(&self, position: usize) -> &[f64] {
+        &self.values[position * self.columns.len()..][..self.columns.len()]
+    }
+
+    /// An item, by its position among those of one picture.
+    pub fn item_of(&self, picture: usize, position: usize) -> &[f64] {
+        &self.values_of(picture)[position * self.columns.len()..][..self.columns.len()]
     }
 
     /// Makes room for so many more pictures and items.
@@ -197,6 +185,7 @@ impl List {
             columns,
             values,
             starts,
+            batch_axis: self.batch_axis,
             on_device: Vec::from_iter(self.on_device.get(picture).cloned()),
         })
     }

@@ -3,9 +3,9 @@
 use std::mem;
 
 use crate::{
-    Body, Border, Collective, Column, Element, Emit, Extent, Id, IdVec, Instr, ListId, NodeId,
-    Numbers, PlaneId, Range, Scalar, StateId, Table, TableId, TapTable, TapsId, Type, UniformId,
-    Value,
+    BatchAxis, Body, Border, Collective, Column, Element, Emit, Extent, Id, IdVec, Instr, ListId,
+    MAX_INTERLEAVED, NodeId, Numbers, PlaneId, Range, Scalar, StateId, Table, TableId, TapTable,
+    TapsId, Type, UniformId, Value, ValueId,
 };
 
 /// A graph at one set of input sizes and parameters.
@@ -13,8 +13,10 @@ use crate::{
 /// Extents, uniforms and tables are run-time data. The rest is its [`Structure`](crate::Structure).
 #[derive(Clone, Debug, Default)]
 pub struct Program {
-    /// The number of pictures in every input, plane and output.
+    /// The number of pictures in every input.
     pub batch: usize,
+    /// That of the stages that are added next.
+    pub batch_axis: BatchAxis,
     /// The names of the nodes. They are a user's text, and never go into generated code.
     pub nodes: IdVec<NodeId, String>,
     /// The tensors that a run is given.
@@ -33,7 +35,9 @@ pub struct Program {
     pub taps: IdVec<TapsId, TapTable>,
     /// Planes that are carried from one run to the next.
     pub states: IdVec<StateId, State>,
-    /// The tensors that a run writes.
+    /// Lists that are carried from one run to the next.
+    pub list_states: Vec<ListId>,
+    /// The tensors that a run writes. Those with a picture for each item of a list come last.
     pub outputs: Vec<Output>,
     /// The lists that a run returns.
     pub list_outputs: Vec<ListId>,
@@ -46,8 +50,17 @@ pub struct Input {
     pub extent: Extent,
     /// Its element type.
     pub element: Element,
-    /// From 1 to 4.
+    /// The number of its planes.
     pub channels: usize,
+    /// Whether kernels read each channel by itself. See [`Shape::has_channels_apart`](crate::Shape::has_channels_apart).
+    pub is_apart: bool,
+}
+
+impl Input {
+    /// The number of channels that kernels see in one pixel.
+    pub fn interleaved(&self) -> usize {
+        if self.is_apart { 1 } else { self.channels }
+    }
 }
 
 /// A tensor that a run writes.
@@ -57,6 +70,13 @@ pub struct Output {
     pub planes: Vec<PlaneId>,
     /// Whether channels are stored one after another, and not interleaved.
     pub planar: bool,
+}
+
+impl Output {
+    /// Whether kernels write each channel by itself. If it is not planar, a copy then interleaves them.
+    pub fn is_apart(&self) -> bool {
+        self.planar || self.planes.len() > MAX_INTERLEAVED
+    }
 }
 
 /// A plane that the next run reads as [`Source::State`].
@@ -75,7 +95,7 @@ pub struct Uniform {
     pub ty: Type,
 }
 
-/// One channel of an image, for each picture of the batch.
+/// One channel of an image, for each picture of its batch axis.
 #[derive(Clone, Debug)]
 pub struct Plane {
     /// Its size.
@@ -86,6 +106,8 @@ pub struct Plane {
     pub ty: Type,
     /// Where its values come from.
     pub source: Source,
+    /// What its pictures are.
+    pub batch_axis: BatchAxis,
     /// The node that it is part of.
     pub node: NodeId,
 }
@@ -127,6 +149,8 @@ pub struct ListDef {
     pub columns: &'static [Column],
     /// What makes it.
     pub source: Collective,
+    /// What its pictures are.
+    pub batch_axis: BatchAxis,
     /// The node that it is part of.
     pub node: NodeId,
     /// The number of planes that were defined before it: its place among them.
@@ -156,7 +180,13 @@ impl Program {
     }
 
     /// Adds a plane that can hold any value of `element`.
-    pub fn add_plane(&mut self, extent: Extent, element: Element, source: Source) -> PlaneId {
+    pub fn add_plane(&mut self, extent: Extent, element: Element, mut source: Source) -> PlaneId {
+        let batch_axis = match &mut source {
+            Source::Input { .. } => BatchAxis::Given,
+            Source::Table(_) => BatchAxis::Joined,
+            Source::State(_) | Source::Stage(_) => self.batch_axis,
+            Source::Collective(collective) => self.align(collective),
+        };
         let ty = match &source {
             Source::Stage(body) => body.types[body.result()],
             _ => Type::of(element),
@@ -167,29 +197,89 @@ impl Program {
             element,
             ty,
             source,
+            batch_axis,
             node,
         })
     }
 
-    /// Adds an input, and returns its channels.
+    /// The axis of a collective's result. It copies to that axis each plane that lies on another, since a collective
+    /// cannot look for a picture's owner.
+    fn align(&mut self, collective: &mut Collective) -> BatchAxis {
+        match *collective {
+            Collective::Project(..) => return BatchAxis::Joined,
+            Collective::Fields(list) | Collective::FrameNumber(list) => {
+                return self.axis_of_items(list);
+            }
+            _ => {}
+        }
+        let of_planes = collective
+            .planes()
+            .iter()
+            .map(|&plane| self.planes[plane].batch_axis);
+        let of_lists = collective
+            .lists()
+            .into_iter()
+            .map(|list| self.lists[list].batch_axis);
+        let finer = |a, b| {
+            self.finer_axis(a, b)
+                .expect("a node's sources lie on related axes")
+        };
+        let axis = of_planes
+            .chain(of_lists)
+            .reduce(finer)
+            .unwrap_or(self.batch_axis);
+        for plane in collective.planes_mut() {
+            *plane = self.on_axis(*plane, axis);
+        }
+        axis
+    }
+
+    /// A plane as the pictures of an axis at or below its own see it.
+    pub fn on_axis(&mut self, plane: PlaneId, axis: BatchAxis) -> PlaneId {
+        if self.planes[plane].batch_axis == axis {
+            return plane;
+        }
+        let (copy, node) = (self.copy(plane), self.current_node());
+        (self.planes[copy].batch_axis, self.planes[copy].node) = (axis, node);
+        copy
+    }
+
+    /// Adds an input that is not planar, and returns its channels.
     pub fn add_input(&mut self, extent: Extent, element: Element, channels: usize) -> Vec<PlaneId> {
-        let input = self.inputs.len();
-        self.inputs.push(Input {
+        let is_apart = channels > MAX_INTERLEAVED;
+        self.add_input_like(Input {
             extent,
             element,
             channels,
-        });
+            is_apart,
+        })
+    }
+
+    /// Adds any input, and returns its channels.
+    pub fn add_input_like(&mut self, definition: Input) -> Vec<PlaneId> {
+        let (
+            input,
+            Input {
+                extent,
+                element,
+                channels,
+                ..
+            },
+        ) = (self.inputs.len(), definition);
+        self.inputs.push(definition);
         (0..channels)
             .map(|channel| self.add_plane(extent, element, Source::Input { input, channel }))
             .collect()
     }
 
     /// Adds a list.
-    pub fn add_list(&mut self, columns: &'static [Column], source: Collective) -> ListId {
+    pub fn add_list(&mut self, columns: &'static [Column], mut source: Collective) -> ListId {
+        let batch_axis = self.align(&mut source);
         let (node, planes_before) = (self.current_node(), self.planes.len());
         self.lists.push(ListDef {
             columns,
             source,
+            batch_axis,
             node,
             planes_before,
         })
@@ -242,6 +332,8 @@ impl Program {
                 ..*taps
             }),
             batch: self.batch,
+            batch_axis: self.batch_axis,
+            list_states: self.list_states.clone(),
             nodes: self.nodes.clone(),
             inputs: self.inputs.clone(),
             planes: self.planes.clone(),
@@ -257,9 +349,21 @@ impl Program {
     fn build(&mut self, define: impl for<'e> FnOnce(&'e Emit) -> Value<'e>) -> Body {
         let emit = Emit::new(mem::take(self));
         let result = define(&emit).id;
-        let (program, body) = emit.finish(result);
+        let (program, body) = emit.finish(&mut [result]);
         *self = program;
         body
+    }
+
+    /// One body for several values, and where each lies in it.
+    pub fn build_several(
+        &mut self,
+        define: impl for<'e> FnOnce(&'e Emit) -> Vec<Value<'e>>,
+    ) -> (Body, Vec<ValueId>) {
+        let emit = Emit::new(mem::take(self));
+        let mut results = Vec::from_iter(define(&emit).iter().map(|value| value.id));
+        let (program, body) = emit.finish(&mut results);
+        *self = program;
+        (body, results)
     }
 
     /// Adds a stage that is stored in the narrowest type that holds its values.
@@ -328,10 +432,11 @@ impl Program {
             extent,
             element,
             node,
+            batch_axis,
             ..
         } = self.planes[plane];
         let copy = self.add_plane(extent, element, Source::Stage(body));
-        self.planes[copy].node = node;
+        (self.planes[copy].batch_axis, self.planes[copy].node) = (batch_axis, node);
         copy
     }
 
@@ -341,6 +446,22 @@ impl Program {
         let planar = false;
         self.outputs.push(Output { planes, planar });
         self.outputs.last_mut().expect("just pushed")
+    }
+
+    /// What the pictures of an output are.
+    pub fn axis_of_output(&self, output: usize) -> BatchAxis {
+        self.planes[self.outputs[output].planes[0]].batch_axis
+    }
+
+    /// How many outputs have a size that is known before the run.
+    pub fn sized_outputs(&self) -> usize {
+        (self.outputs)
+            .partition_point(|output| !self.planes[output.planes[0]].batch_axis.is_of_items())
+    }
+
+    /// Whether a run leaves something for the next.
+    pub fn has_state(&self) -> bool {
+        !(self.states.is_empty() && self.list_states.is_empty())
     }
 
     /// The id that the next call of [`Program::add_state`] makes.
@@ -385,6 +506,12 @@ impl Program {
         };
         if source >= stage {
             return Err(format!("{stage} reads the later plane {source}"));
+        }
+        let [own, read] = [stage, source].map(|plane| self.planes[plane].batch_axis);
+        if self.finer_axis(own, read) != Some(own) {
+            return Err(format!(
+                "the pictures of {stage} have no owners in {source}"
+            ));
         }
         let whole = self.planes[source].extent.rect();
         match instr.footprint(self.planes[stage].extent.rect(), self) {

@@ -57,16 +57,18 @@ impl Structure {
                 weights(a) == weights(b)
             })
             && all_alike(&a.inputs, &b.inputs, |a, b| {
-                (a.element, a.channels) == (b.element, b.channels)
+                (a.element, a.channels, a.is_apart) == (b.element, b.channels, b.is_apart)
             })
             && all_alike(a.planes.values(), b.planes.values(), |a, b| {
-                (a.element, a.node, a.ty) == (b.element, b.node, b.ty)
+                (a.element, a.node, a.ty, a.batch_axis) == (b.element, b.node, b.ty, b.batch_axis)
                     && same_source(&a.source, &b.source)
             })
             && all_alike(a.lists.values(), b.lists.values(), |a, b| {
                 (a.columns, a.node, a.planes_before) == (b.columns, b.node, b.planes_before)
+                    && a.batch_axis == b.batch_axis
                     && same_collective(&a.source, &b.source)
             })
+            && a.list_states == b.list_states
             && (&a.outputs, &a.list_outputs, &a.states) == (&b.outputs, &b.list_outputs, &b.states)
     }
 }
@@ -83,5 +85,9 @@ fn same_source(a: &Source, b: &Source) -> bool {
 }
 
 fn same_collective(a: &Collective, b: &Collective) -> bool {
-    discriminant(a) == discriminant(b) && a.planes() == b.planes() && a.lists() == b.lists()
+    let is_alike = match (a, b) {
+        (Collective::Compute(a), Collective::Compute(b)) => a.has_structure_of(b),
+        _ => discriminant(a) == discriminant(b),
+    };
+    is_alike && a.planes() == b.planes() && a.lists() == b.lists()
 }

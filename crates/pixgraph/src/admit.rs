@@ -4,7 +4,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use pixgraph_ir::{Range, Scalar};
+use pixgraph_ir::{MAX_INTERLEAVED, Range, Scalar};
 
 use crate::{
     ColorMode, Element, Error, FrameView, Input, View, device_tensor::to_host, frame::Kind,
@@ -38,6 +38,12 @@ impl Admission {
     pub fn check(&self, frame: &FrameView<'_>) -> Result<(), Error> {
         let (samples, color) = (frame.first(), self.input.declared_color());
         let refusal = match (frame.kind(), color) {
+            // Lowering says what is wrong with a list for an image, or the reverse.
+            (Kind::List(_), _) => return Ok(()),
+            (Kind::Picture, _) if samples.shape().channels() > MAX_INTERLEAVED => Some(format!(
+                "a picture has at most 4 channels, but this has {}; if its channels come first, move them last",
+                samples.shape().channels()
+            )),
             (Kind::Array, _) if self.input.declared_bits().is_none() => return Ok(()),
             (Kind::Bands, Some(color)) => Some(format!(
                 "its {} channels are bands, and cannot become {color:?}; leave out `color`, and pick \

@@ -271,6 +271,7 @@ impl<'a> Call<'a> {
             OutputSlot::Tensor { element, shape, .. } => {
                 Ok((element, items.map_or(shape, |it| shape.with_batch(it))))
             }
+            OutputSlot::Stack { .. } => Err(Error::unsized_output(name)),
             OutputSlot::List { .. } => Err(Error::output_kind(name, true)),
         }
     }
@@ -336,7 +337,7 @@ impl<'a> Call<'a> {
         }
         self.check_names()?;
         let mut site = Site::new(self.pipeline, [&inputs, &outputs], self.queue)?;
-        site.residence.keeps_lists = self.keeps_lists && site.keeps_tensors;
+        site.residence.keeps_lists = self.keeps_lists && site.residence.keeps_tensors;
         Ok(site)
     }
 
@@ -474,8 +475,10 @@ impl<'a> Call<'a> {
             destination.check(slot, None)?;
             let output = match (destination, slot.slot) {
                 (Destination::Tensor(_) | Destination::List(_), _) => continue,
+                // The run allocates it.
+                (_, OutputSlot::Stack { .. }) => Output::Tensors(Vec::new()),
                 (_, OutputSlot::List { .. }) => Output::List(List::default()),
-                (_, OutputSlot::Tensor { element, shape, .. }) if site.keeps_tensors => {
+                (_, OutputSlot::Tensor { element, shape, .. }) if site.residence.keeps_tensors => {
                     Output::DeviceTensor(site.new_tensor(element, shape)?)
                 }
                 (_, OutputSlot::Tensor { element, shape, .. }) => {
@@ -523,6 +526,7 @@ impl<'a> Call<'a> {
         outputs: &mut Outputs,
     ) -> Result<(), Error> {
         let (mut tensors, mut homes) = (Few::<ViewMut<'_>>::new(), Few::<&mut List>::new());
+        let mut stacked = Few::<&mut Output>::new();
         let mut new = outputs.named.iter_mut().map(|(_, output)| output);
         let destinations = self.outputs.iter_mut().zip(&prepared.signature.wanted);
         for (destination, _) in destinations.filter(|&(_, &wanted)| wanted) {
@@ -535,7 +539,8 @@ impl<'a> Call<'a> {
                     Some(Output::DeviceTensor(tensor)) => {
                         tensors.push(ViewMut::of_device(tensor.view()))
                     }
-                    Some(Output::Tensors(_) | Output::DeviceTensors(_)) | None => {
+                    Some(unmade @ Output::Tensors(_)) => stacked.push(unmade),
+                    Some(Output::DeviceTensors(_)) | None => {
                         unreachable!("each output that is not lent was allocated")
                     }
                 },
@@ -544,7 +549,9 @@ impl<'a> Call<'a> {
         // A job takes its lists side by side.
         let mut lists: Few<List> = homes.iter_mut().map(|list| mem::take(*list)).collect();
         let inputs = prepared.input_views(self.inputs.iter().flatten());
+        let mut stacks = prepared.plan().no_stacks();
         let job = Job {
+            stacks: &mut stacks,
             residence: site.residence,
             ..Job::new(&inputs, &mut tensors, &mut lists, carried)
         };
@@ -552,7 +559,10 @@ impl<'a> Call<'a> {
         for (home, list) in homes.into_iter().zip(lists) {
             *home = list;
         }
-        ran
+        ran?;
+        (stacked.into_iter().zip(stacks))
+            .for_each(|(output, stack)| *output = Output::of_stack(stack));
+        Ok(())
     }
 }
 

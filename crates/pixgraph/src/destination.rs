@@ -23,8 +23,9 @@ impl Destination<'_> {
                 element,
                 items.map_or(shape, |it| shape.with_batch(it)),
             ),
+            (Self::Tensor(_), OutputSlot::Stack { .. }) => Err(Error::unsized_output(&slot.name)),
             (Self::Tensor(_), _) => Err(Error::output_kind(&slot.name, true)),
-            (Self::List(_), OutputSlot::Tensor { .. }) => {
+            (Self::List(_), OutputSlot::Tensor { .. } | OutputSlot::Stack { .. }) => {
                 Err(Error::output_kind(&slot.name, false))
             }
             _ => Ok(()),

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use pixgraph_graph::{InputSpec, OutputSlot};
 use pixgraph_ir::Budget;
-use pixgraph_scheduler::{Carried, Executable, Job, Plan, Rerun};
+use pixgraph_scheduler::{Carried, Executable, Job, Plan, Rerun, Stack};
 
-use crate::{DeviceError, Shape, View};
+use crate::{DeviceError, Tensor, View};
 
 /// Whether these inputs make an empty batch. As beside any batch, some may be single pictures.
 pub(crate) fn is_empty_batch(inputs: &[InputSpec]) -> bool {
@@ -16,9 +16,7 @@ pub(crate) fn is_empty_batch(inputs: &[InputSpec]) -> bool {
 
 /// The input with one picture.
 pub(crate) fn stand_in(mut input: InputSpec) -> InputSpec {
-    let (InputSpec::Array(_, shape) | InputSpec::Picture(_, shape) | InputSpec::Yuv(_, shape)) =
-        &mut input;
-    *shape = Shape::with_batch(*shape, 1);
+    *input.shape_mut() = input.shape().with_batch(1);
     input
 }
 
@@ -42,6 +40,13 @@ impl Executable for EmptyBatch {
         let program = self.0.program();
         for (list, &id) in job.lists.iter_mut().zip(&program.list_outputs) {
             list.reset(program.lists[id].columns);
+        }
+        for (output, stack) in (program.sized_outputs()..).zip(job.stacks) {
+            let (element, shape) = self.0.output_type(output);
+            let none = Tensor::zeros(element, shape.with_batch(0));
+            *stack = Some(Stack::Host(
+                none.map_err(|cause| DeviceError::out_of_memory("cpu", cause))?,
+            ));
         }
         Ok(())
     }

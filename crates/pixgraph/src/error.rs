@@ -132,6 +132,13 @@ impl Error {
         Self::Graph(Problem::unknown(what, name, known).into())
     }
 
+    pub(crate) fn unsized_output(name: &str) -> Self {
+        Self::batch(format!(
+            "the output `{name}` has a picture for each item of a list, so its size is not known before the run, and no \
+             memory can be lent for it"
+        ))
+    }
+
     pub(crate) fn output_kind(name: &str, is_list: bool) -> Self {
         let name = name.to_owned();
         Self::OutputKind { name, is_list }

@@ -9,7 +9,7 @@ use std::{
 use pixgraph_io::{Reader, Source, SourceOptions, Stopper};
 use pixgraph_ir::ProcessBound;
 
-use crate::{Element, Error, Frame, Limits, Options, View};
+use crate::{Error, Frame, Graph, Input, Limits, Options, View};
 
 /// Reads a PNG, JPEG, TIFF, WebP, BMP, netpbm or `.npy` file, upright and at its own depth.
 ///
@@ -58,7 +58,7 @@ pub(crate) fn decode(file: &[u8], reader: &Reader) -> Result<Frame, Error> {
 pub fn read_frames(path: impl AsRef<Path>) -> Result<Frames, Error> {
     Frames::open(
         path.as_ref(),
-        None,
+        &SourceOptions::default(),
         reader(Limits::default(), &Options::default()),
     )
 }
@@ -68,6 +68,7 @@ pub struct Frames {
     /// A forked child must neither take frames from its parent's decoder, nor end it.
     source: ProcessBound<Source>,
     reader: Reader,
+    taken: u64,
     /// Whether a forked child has had its error, after which the frames end.
     has_refused: bool,
     /// For a pipeline with state, whether it has warned of a file that is a batch.
@@ -77,17 +78,14 @@ pub struct Frames {
 impl Frames {
     pub(crate) fn open(
         path: &Path,
-        wanted: Option<Element>,
+        options: &SourceOptions,
         reader: Reader,
     ) -> Result<Self, Error> {
-        let options = SourceOptions {
-            wanted,
-            ..SourceOptions::default()
-        };
-        let source = ProcessBound::new(Source::open(path, &options, &reader)?);
+        let source = ProcessBound::new(Source::open(path, options, &reader)?);
         Ok(Self {
             source,
             reader,
+            taken: 0,
             has_refused: false,
             has_warned: None,
         })
@@ -115,6 +113,10 @@ impl Iterator for Frames {
             let error = pixgraph_io::Problem::from(forked).at("these frames");
             return (!std::mem::replace(&mut self.has_refused, true)).then(|| Err(error.into()));
         };
+        if source.has_lists_by_frame() && source.frames() == Some(self.taken) {
+            return None;
+        }
+        self.taken += 1;
         let frame = source.next(&self.reader)?;
         let load = |frame: pixgraph_io::Frame| {
             let name = frame.name.clone();
@@ -152,6 +154,18 @@ pub fn warn_of_batch(name: &Path, frame: &Frame, has_warned: &AtomicBool) {
 /// A type or shape that the format cannot hold is an error.
 pub fn write_image<'a>(path: impl AsRef<Path>, image: impl Into<View<'a>>) -> Result<(), Error> {
     Ok(pixgraph_io::write(path.as_ref(), image.into())?)
+}
+
+/// `options`, with what a graph says of how to read the files of an input.
+pub fn source_options(graph: &Graph, input: Input, options: SourceOptions) -> SourceOptions {
+    SourceOptions {
+        wanted: input.declared_dtype(),
+        planar: input.is_planar(),
+        channels: input.declared_channels(),
+        columns: input.declared_columns(),
+        pages_are_batch: pixgraph_graph::catalogue::joining_node(graph).is_some(),
+        ..options
+    }
 }
 
 pub(crate) fn reader(limits: Limits, options: &Options) -> Reader {

@@ -1,12 +1,12 @@
-//! What an input is given: an array, a picture or a YUV frame.
+//! What an input is given: an array, a picture, a YUV frame or a list.
 
 use pixgraph_graph::InputSpec;
 use pixgraph_io::Reading;
-use pixgraph_ir::Extent;
+use pixgraph_ir::{Extent, collective::Rows};
 
 use crate::{
-    ColorMode, DeviceTensor, Element, Error, Input, Shape, Tensor, View, YuvFormat,
-    device_tensor::to_host,
+    ColorMode, Column, ColumnType, DeviceTensor, Element, Error, Input, List, Shape, Tensor, View,
+    YuvFormat, device_tensor::to_host,
 };
 
 /// How samples are to be understood.
@@ -21,6 +21,8 @@ pub(crate) enum Kind {
     /// Channels that are no colours, such as a microscope's.
     Bands,
     Yuv(YuvFormat),
+    /// A list with these columns, in one [packed](Rows::pack) plane.
+    List(&'static [Column]),
 }
 
 impl Kind {
@@ -178,6 +180,7 @@ impl<'a> FrameView<'a> {
                 InputSpec::Picture(element, shape)
             }
             Kind::Yuv(format) => InputSpec::Yuv(format, shape),
+            Kind::List(columns) => InputSpec::List(columns, shape),
         }
     }
 }
@@ -233,10 +236,36 @@ impl Frame {
         Ok(Self { kind, planes })
     }
 
+    /// A list, from a number for each column of each item in turn. It may be empty.
+    ///
+    /// An input takes the columns that it declares, by name. An array of (n, columns) can stand for a list too.
+    pub fn list(columns: &[&str], numbers: &[f64]) -> Result<Self, Error> {
+        let columns = list_columns(columns, &[numbers])?;
+        Ok(Self::packed_list(
+            columns,
+            Rows::pack_one(columns.len(), numbers)?,
+        ))
+    }
+
+    /// A batch with a [list](Frame::list) for each picture. Their lengths may differ.
+    pub fn lists(columns: &[&str], pictures: &[&[f64]]) -> Result<Self, Error> {
+        let columns = list_columns(columns, pictures)?;
+        Ok(Self::packed_list(
+            columns,
+            Rows::pack(columns.len(), pictures)?,
+        ))
+    }
+
+    fn packed_list(columns: &'static [Column], packed: Tensor) -> Self {
+        let (kind, planes) = (Kind::List(columns), vec![packed]);
+        Self { kind, planes }
+    }
+
     pub(crate) fn decoded(image: pixgraph_io::Image) -> Self {
         let (kind, other) = match (image.kind, image.other) {
             (pixgraph_io::Kind::Array, _) => (Kind::Array, None),
             (pixgraph_io::Kind::PaletteColors, _) => (Kind::PaletteColors, None),
+            (pixgraph_io::Kind::List(columns), _) => (Kind::List(columns), None),
             (pixgraph_io::Kind::Bands, _) => (Kind::Bands, None),
             (pixgraph_io::Kind::Picture, None) => (Kind::Picture, None),
             (_, Some((reading, other))) => (Kind::PictureAnd(reading), Some(other)),
@@ -265,7 +294,8 @@ impl Frame {
         }
     }
 
-    /// Its samples before any conversion: for a YUV frame, the luma plane.
+    /// Its samples before any conversion: for a YUV frame, the luma plane. Those of a list may change
+    /// their layout in any release.
     pub fn tensor(&self) -> &Tensor {
         &self.planes[0]
     }
@@ -285,5 +315,36 @@ impl From<Tensor> for Frame {
     fn from(array: Tensor) -> Self {
         let (kind, planes) = (Kind::Array, vec![array]);
         Self { kind, planes }
+    }
+}
+
+/// The result of one pipeline, as an input of another. It is a batch unless it has just one picture.
+impl TryFrom<&List> for Frame {
+    type Error = Error;
+
+    fn try_from(list: &List) -> Result<Self, Error> {
+        let names = Vec::from_iter(list.columns().iter().map(Column::name));
+        match &Vec::from_iter((0..list.batch()).map(|picture| list.values_of(picture)))[..] {
+            [only] => Self::list(&names, only),
+            pictures => Self::lists(&names, pictures),
+        }
+    }
+}
+
+fn list_columns(names: &[&str], pictures: &[&[f64]]) -> Result<&'static [Column], Error> {
+    match pictures
+        .iter()
+        .find(|numbers| !numbers.len().is_multiple_of(names.len()))
+    {
+        None => Ok(Column::interned(&Vec::from_iter(
+            names
+                .iter()
+                .map(|name| Column::named(name, ColumnType::F64)),
+        ))),
+        Some(numbers) => Err(Error::batch(format!(
+            "{} numbers are no whole items of {} columns",
+            numbers.len(),
+            names.len()
+        ))),
     }
 }

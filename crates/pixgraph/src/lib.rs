@@ -161,7 +161,7 @@ pub mod internal {
     pub use pixgraph_gpu::cache_folder;
     pub use pixgraph_io::{Reading, Stopper};
 
-    pub use crate::files::warn_of_batch;
+    pub use crate::files::{source_options, warn_of_batch};
     pub use crate::stream::{Engine, Task, Workload};
 
     /// The back end that pipelines share for the CUDA device of this number.

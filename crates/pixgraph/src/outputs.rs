@@ -3,6 +3,7 @@
 use std::{sync::Arc, vec};
 
 use once_cell::race::OnceBox;
+use pixgraph_scheduler::Stack;
 
 use crate::{DeviceTensor, Error, List, Tensor, View};
 
@@ -22,6 +23,18 @@ pub enum Output {
     DeviceTensor(DeviceTensor),
     /// [`Output::Tensors`], for such a call.
     DeviceTensors(Vec<DeviceTensor>),
+}
+
+impl Output {
+    /// The tensor that a run has allocated.
+    pub(crate) fn of_stack(stack: Option<Stack>) -> Self {
+        match stack.expect("a run that succeeds makes each stack") {
+            Stack::Host(tensor) => Self::Tensor(tensor),
+            Stack::Device(bytes, element, shape) => {
+                Self::DeviceTensor(DeviceTensor::packed(Arc::new(bytes), 0, element, shape))
+            }
+        }
+    }
 }
 
 /// The results of one run, by name, in the graph's order. Those written to lent memory are not here.

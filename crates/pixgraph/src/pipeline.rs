@@ -12,7 +12,7 @@ use std::{
 
 use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{GraphError, Lowered, Request, catalogue, lower, lower_to_run};
-use pixgraph_io::Pool;
+use pixgraph_io::{Format, ListFile, Pool, Reader, SourceOptions};
 use pixgraph_ir::{Budget, Interrupt, Program};
 use pixgraph_scheduler::{Backend, Draft, Executable, Plan, Target, schedule};
 
@@ -138,16 +138,49 @@ impl Pipeline {
         files::decode(file, &self.reader())
     }
 
+    /// Reads a file for one of its inputs, under its limits: a picture, an array in the declared order of axes, or a
+    /// list in a `.csv` or `.jsonl` file.
+    pub fn read_input(&self, input: &str, path: impl AsRef<Path>) -> Result<Frame, Error> {
+        let (options, path) = (self.source_options(input)?, path.as_ref());
+        let reader = options.reader(&self.reader());
+        Ok(Frame::decoded(
+            match options
+                .columns
+                .filter(|_| Format::of_name(path) != Some(Format::Npy))
+            {
+                Some(columns) => (ListFile::read(path, columns, &reader)
+                    .and_then(|file| file.whole(&reader)))
+                .map_err(|problem| problem.at(path))?,
+                None => reader.read(path)?,
+            },
+        ))
+    }
+
+    /// For pixgraph's own Python package: [`Pipeline::decode_image`] for one of its inputs.
+    #[doc(hidden)]
+    pub fn decode_input(&self, input: &str, file: &[u8]) -> Result<Frame, Error> {
+        files::decode(file, &self.source_options(input)?.reader(&self.reader()))
+    }
+
+    fn source_options(&self, name: &str) -> Result<SourceOptions, Error> {
+        let inputs = self.graph().inputs();
+        let found = inputs.clone().find(|(known, _)| *known == name);
+        let (_, input) =
+            found.ok_or_else(|| Error::unknown("input", name, inputs.map(|(name, _)| name)))?;
+        Ok(files::source_options(
+            self.graph(),
+            input,
+            SourceOptions::default(),
+        ))
+    }
+
     /// [`read_frames`](crate::read_frames), as the program reads them for one of this pipeline's inputs.
     ///
     /// Its limits on pixels and on files apply. Video of more than 8 bits is decoded to 8 if the input
     /// declares `U8`.
     pub fn read_frames(&self, input: &str, path: impl AsRef<Path>) -> Result<Frames, Error> {
-        let inputs = self.graph().inputs();
-        let Some((_, declared)) = inputs.clone().find(|(name, _)| *name == input) else {
-            return Err(Error::unknown("input", input, inputs.map(|(name, _)| name)));
-        };
-        let frames = Frames::open(path.as_ref(), declared.declared_dtype(), self.reader())?;
+        let options = self.source_options(input)?;
+        let frames = Frames::open(path.as_ref(), &options, self.reader())?;
         Ok(match catalogue::stateful_node(self.graph()) {
             Some(_) => frames.for_state(),
             None => frames,
@@ -185,7 +218,7 @@ impl Pipeline {
         });
     }
 
-    fn reader(&self) -> pixgraph_io::Reader {
+    fn reader(&self) -> Reader {
         files::reader(self.graph().limits(), &self.0.options)
     }
 
@@ -407,7 +440,8 @@ impl Pipeline {
         first_run: bool,
         compiling: Option<&Mutex<()>>,
     ) -> Result<Prepared, Error> {
-        let state_layout = Layout::new(self.0.id, &signature.inputs, &lowered.program);
+        let state_layout =
+            Layout::new(self.0.id, self.graph(), &signature.inputs, &lowered.program);
         let is_empty = empty::is_empty_batch(&signature.inputs);
         let (executable, plan_time) = match is_empty {
             true => (
@@ -449,7 +483,12 @@ fn memory_bytes(plan: &Plan) -> u64 {
     let program = plan.program();
     let outputs = (program.outputs.iter()).flat_map(|output| output.planes.iter().copied());
     let states = (program.states.values().iter()).flat_map(|state| [state.next; 2]);
-    let stored = outputs.chain(states).map(|plane| plan.stored_bytes(plane));
+    // Many channels are written apart, and then interleaved.
+    let bands = (program.outputs.iter()).filter(|output| output.is_apart() && !output.planar);
+    let stored = (outputs
+        .chain(states)
+        .chain(bands.flat_map(|output| output.planes.iter().copied())))
+    .map(|plane| plan.stored_bytes(plane));
     stored.fold(plan.scratch_bytes(), usize::saturating_add) as u64
 }
 

@@ -9,8 +9,8 @@ use pixgraph_scheduler::{Executable, Job, Plan};
 use smallvec::SmallVec;
 
 use crate::{
-    DeviceError, Error, FrameView, Number, ParamValue, Profile, View, backends::Opened, profile,
-    state::Layout,
+    DeviceError, Error, FrameView, List, Number, ParamValue, Profile, View, backends::Opened,
+    profile, state::Layout,
 };
 
 /// A vector with an item for each input, output or parameter. For most graphs it needs no allocation.
@@ -83,7 +83,7 @@ impl Prepared {
     }
 
     pub fn has_state(&self) -> bool {
-        !self.is_empty && !self.plan().program().states.is_empty()
+        !self.is_empty && self.plan().program().has_state()
     }
 
     /// The budget of one run.
@@ -105,6 +105,14 @@ impl Prepared {
         planes.map(whole).collect()
     }
 
+    /// Tells the lists of a run what their pictures are.
+    pub fn note_axes(&self, lists: &mut [List]) {
+        let program = self.plan().program();
+        for (list, &id) in lists.iter_mut().zip(&program.list_outputs) {
+            list.set_batch_axis(program.lists[id].batch_axis);
+        }
+    }
+
     /// Runs a job, and gives its timings to the profile and to any trace.
     pub fn run(
         &self,
@@ -115,7 +123,9 @@ impl Prepared {
         let _span = tracing::info_span!("run").entered();
         let _floats = FloatMode::standard();
         let (traced, mut timings) = (profile::is_traced(), Vec::new());
+        let lists = job.lists;
         let job = Job {
+            lists: &mut *lists,
             profile: (traced || profile.is_some()).then_some(&mut timings),
             turn: &mut *job.turn,
             most_threads: job.most_threads.min(self.most_threads),
@@ -127,6 +137,7 @@ impl Prepared {
                 self.opened.stop_sharing();
             }
         })?;
+        self.note_axes(lists);
         profile::report(self.plan(), &timings, profile);
         Ok(())
     }

@@ -19,8 +19,6 @@ const TENSOR_ALIGNMENT: usize = 256;
 pub(crate) struct Site {
     /// The back end that the call must run on.
     pub gpu: Option<Opened>,
-    /// Whether new tensors stay on that GPU.
-    pub keeps_tensors: bool,
     pub residence: Residence,
 }
 
@@ -66,9 +64,9 @@ impl Site {
         let queue = queue.map(|queue| queue_handle(queue, gpu)).transpose()?;
         Ok(Self {
             gpu: Some(opened),
-            keeps_tensors: !inputs.is_empty(),
             residence: Residence {
                 queue,
+                keeps_tensors: !inputs.is_empty(),
                 keeps_lists: false,
             },
         })

@@ -3,10 +3,10 @@
 use std::{fmt, sync::Arc};
 
 use pixgraph_graph::InputSpec;
-use pixgraph_ir::{Element, Extent, Program, Shape};
+use pixgraph_ir::{Column, Element, Extent, Program};
 use pixgraph_scheduler::Carried;
 
-use crate::prepared::Prepared;
+use crate::{Graph, Input, prepared::Prepared};
 
 /// What `Previous` and `RunningAverage` remember of one sequence of frames. It stays on the device.
 ///
@@ -77,15 +77,28 @@ pub(crate) struct Layout {
     pipeline: u64,
     inputs: Vec<(Extent, usize)>,
     planes: Vec<(Extent, Element)>,
+    lists: Vec<&'static [Column]>,
 }
 
 impl Layout {
-    pub fn new(pipeline: u64, inputs: &[InputSpec], program: &Program) -> Self {
-        let size = |shape: Shape| (Extent::new(shape.width(), shape.height()), shape.batch());
+    pub fn new(pipeline: u64, graph: &Graph, inputs: &[InputSpec], program: &Program) -> Self {
+        // Each frame's list has a length of its own.
+        let size = |(spec, (_, input)): (&InputSpec, (_, Input))| match (
+            input.declared_columns(),
+            spec.shape(),
+        ) {
+            (Some(_), shape) => (Extent::new(1, 1), shape.batch()),
+            (None, shape) => (Extent::new(shape.width(), shape.height()), shape.batch()),
+        };
         let planes = (program.states.values().iter()).map(|state| &program.planes[state.next]);
         Self {
             pipeline,
-            inputs: inputs.iter().map(|input| size(input.shape())).collect(),
+            inputs: inputs.iter().zip(graph.inputs()).map(size).collect(),
+            lists: program
+                .list_states
+                .iter()
+                .map(|&list| program.lists[list].columns)
+                .collect(),
             planes: planes.map(|plane| (plane.extent, plane.element)).collect(),
         }
     }
@@ -95,7 +108,7 @@ impl Layout {
             _ if self.pipeline != next.pipeline => "the pipeline has changed".to_owned(),
             Some((a, b)) if a.0 != b.0 => format!("the size has changed from {} to {}", a.0, b.0),
             Some((a, b)) => format!("the batch has changed from {} to {}", a.1, b.1),
-            None => "the size or type of a remembered image has changed".to_owned(),
+            None => "the size or type of a remembered image or list has changed".to_owned(),
         }
     }
 }

@@ -4,10 +4,15 @@ use pixgraph::{Call, Graph, Pipeline};
 use pixgraph_gpu::Gpu;
 use pyo3::{
     prelude::*,
-    types::{PyDict, PyList, PyString},
+    types::{PyDict, PyString},
 };
 
-use crate::{buffers::Lent, device::Lender, inputs::Data, params};
+use crate::{
+    buffers::Lent,
+    device::Lender,
+    inputs::{Data, is_batch},
+    params,
+};
 
 pub type Named<'py> = Vec<(String, Bound<'py, PyAny>)>;
 /// Inputs and parameters by name, as the user gave them, and the names of the outputs that are wanted.
@@ -32,7 +37,7 @@ impl<'py> Arguments<'py> {
         let mut lender = Lender::default();
         let named = |(name, value): (Bound<'py, PyAny>, Bound<'py, PyAny>)| {
             let name = name.cast_into::<PyString>()?;
-            let input = match value.is_instance_of::<PyList>() {
+            let input = match is_batch(pipeline, name.to_str()?, &value)? {
                 true => Input::Each(Data::of_items(
                     pipeline,
                     name.to_str()?,

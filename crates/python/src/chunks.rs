@@ -73,6 +73,7 @@ fn output(chunked: &ChunkedOutput, slot: OutputSlot, whole: &Lowered) -> Value {
                 &[],
             )
         }
+        OutputSlot::Stack { .. } => unreachable!("a graph with crops of items cannot be cut"),
     };
     let fields: Vec<_> = columns.iter().map(field).collect();
     let [x, y] = chunked.scale;

@@ -23,7 +23,7 @@ pub fn read_image<'py>(py: Python<'py>, file: Bound<'py, PyAny>) -> PyResult<Bou
 
 #[pyfunction]
 pub fn write_image(py: Python<'_>, path: PathBuf, image: Bound<'_, PyAny>) -> PyResult<()> {
-    let image = Lent::new(&image, &|| "the image".to_owned())?;
+    let image = Lent::new(&image, false, &|| "the image".to_owned())?;
     py.detach(|| pixgraph::write_image(path, image.view()))
         .map_err(errors::of_call)
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use pixgraph::{ColorMode, Element, Input, Limits, Node};
+use pixgraph::{ColorMode, ColumnType, Element, Input, Limits, Node};
 use pixgraph_graph::catalogue;
 use pyo3::prelude::*;
 
@@ -90,8 +90,13 @@ impl Graph {
         color: Option<&str>,
         dtype: Option<&str>,
         bits: Option<u32>,
+        channels: Option<usize>,
+        planar: bool,
     ) -> PyResult<()> {
         let mut input = bits.map_or(Input::image(), |bits| Input::image().bits(bits));
+        input = channels
+            .map_or(input, |channels| input.channels(channels))
+            .planar(planar);
         if let Some(color) = color {
             input = input.color(choice(
                 color,
@@ -142,6 +147,31 @@ impl Graph {
         fields(&mut self.0.limits())
             .map(|(name, field)| (name, *field))
             .into()
+    }
+
+    /// Each column has the name of its numpy type.
+    fn list_input(&mut self, name: &str, columns: Vec<(String, String)>) {
+        let add = |input: Input, (name, dtype): &(String, String)| match &**dtype {
+            "int64" => input.column(name, ColumnType::Int),
+            "float64" => input.column(name, ColumnType::F64),
+            _ => input,
+        };
+        self.0.input(
+            name,
+            columns
+                .iter()
+                .fold(Input::list(columns.iter().map(|(name, _)| name)), add),
+        );
+    }
+
+    /// The first input that is a list or is planar, and which of the two.
+    fn unusual_input(&self) -> Option<(&str, &str)> {
+        self.0
+            .inputs()
+            .find_map(|(name, input)| match input.declared_columns() {
+                Some(_) => Some((name, "a list")),
+                None => input.is_planar().then_some((name, "planar")),
+            })
     }
 
     fn inputs(&self) -> Vec<&str> {

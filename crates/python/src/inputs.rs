@@ -1,4 +1,4 @@
-//! The data of an input: an array, a picture, a YUV frame or a file.
+//! The data of an input: an array, a picture, a YUV frame, a list or a file.
 
 use std::{
     path::PathBuf,
@@ -6,11 +6,17 @@ use std::{
 };
 
 use pixgraph::{
-    Chroma, DeviceTensor, Error, Frame, FrameView, Pipeline, View, YuvFormat, YuvMatrix, YuvRange,
-    internal::Reading,
+    Chroma, Column, DeviceTensor, Error, Frame, FrameView, Input, Pipeline, View, YuvFormat,
+    YuvMatrix, YuvRange, internal::Reading,
 };
 use pixgraph_gpu::Gpu;
-use pyo3::{prelude::*, pybacked::PyBackedBytes, sync::PyOnceLock, types::PyTuple};
+use pyo3::{
+    buffer::PyBuffer,
+    prelude::*,
+    pybacked::PyBackedBytes,
+    sync::PyOnceLock,
+    types::{PyList, PyTuple},
+};
 
 use crate::{
     buffers::Lent,
@@ -41,7 +47,8 @@ pub enum Data {
     /// A picture, and another reading of it.
     PictureAnd(Reading, Box<[Samples; 2]>),
     Yuv(YuvFormat, Vec<Samples>),
-    File(Frame),
+    /// A file that has been read, or a list.
+    Owned(Frame),
 }
 
 /// What Python gave, before any file is read.
@@ -56,10 +63,10 @@ enum File {
 }
 
 impl File {
-    fn read(&self, pipeline: &Pipeline) -> Result<Frame, Error> {
+    fn read(&self, pipeline: &Pipeline, input: &str) -> Result<Frame, Error> {
         match self {
-            Self::Path(path) => pipeline.read_image(path),
-            Self::Content(bytes) => pipeline.decode_image(bytes),
+            Self::Path(path) => pipeline.read_input(input, path),
+            Self::Content(bytes) => pipeline.decode_input(input, bytes),
         }
     }
 }
@@ -67,40 +74,49 @@ impl File {
 impl Source {
     /// A good numpy array or a tensor on a GPU is lent at once. Anything else goes to `pixgraph._inputs`, which refuses it or
     /// gives an array, or a tuple that starts with `"picture"`, `"readings"`, `"yuv"`, `"bytes"` or `"file"`.
-    fn new<'py>(name: &str, value: &Bound<'py, PyAny>, lender: &mut Lender<'py>) -> PyResult<Self> {
+    fn new<'py>(
+        pipeline: &Pipeline,
+        name: &str,
+        value: &Bound<'py, PyAny>,
+        lender: &mut Lender<'py>,
+    ) -> PyResult<Self> {
         static SORT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let py = value.py();
-        let what = || format!("the input `{name}`");
+
+        let (py, declared) = (value.py(), declared(pipeline, name));
+        let (what, planar) = (|| format!("the input `{name}`"), declared.is_planar());
+        if let Some(columns) = declared.declared_columns() {
+            return Self::list(name, columns, value, lender);
+        }
         if value.get_type().is(results::ndarray(py)?) {
-            if let Ok(array) = Lent::new(value, &what) {
+            if let Ok(array) = Lent::new(value, planar, &what) {
                 return Ok(Self::Data(Data::Array(Samples::Host(array))));
             }
         } else if let Some(array) = lender.array(value, &what)? {
             return Ok(Self::Data(Data::Array(Samples::Device(
-                array.as_input(&what)?,
+                array.as_input(planar, &what)?,
             ))));
         }
-        let mut lend = |array: &Bound<'py, PyAny>| match lender.array(array, &what)? {
-            Some(array) => array.as_input(&what).map(Samples::Device),
-            None => Lent::new(array, &what).map(Samples::Host),
+        let mut lend = |array: &Bound<'py, PyAny>, planar| match lender.array(array, &what)? {
+            Some(array) => array.as_input(planar, &what).map(Samples::Device),
+            None => Lent::new(array, planar, &what).map(Samples::Host),
         };
         let sorted = SORT
             .import(py, "pixgraph._inputs", "native_input")?
             .call1((name, value))?;
         let Ok(tagged) = sorted.cast::<PyTuple>() else {
-            return lend(&sorted).map(Data::Array).map(Self::Data);
+            return lend(&sorted, planar).map(Data::Array).map(Self::Data);
         };
         let content = tagged.get_item(1)?;
         let data = match &*tagged.get_item(0)?.extract::<String>()? {
-            "picture" => Data::Picture(lend(&content)?),
+            "picture" => Data::Picture(lend(&content, false)?),
             "readings" => {
                 let all = [Reading::Indices, Reading::Unscaled, Reading::Display];
                 let reading = choice(&tagged.get_item(2)?.extract::<String>()?, &all)?;
-                let both = [lend(&content)?, lend(&tagged.get_item(3)?)?];
+                let both = [lend(&content, false)?, lend(&tagged.get_item(3)?, false)?];
                 Data::PictureAnd(reading, both.into())
             }
             "yuv" => {
-                let planes = content.try_iter()?.map(|plane| lend(&plane?));
+                let planes = content.try_iter()?.map(|plane| lend(&plane?, false));
                 let planes = planes.collect::<PyResult<Vec<_>>>()?;
                 let format = yuv_format(tagged.get_item(2)?.extract()?)?;
                 yuv_view(format, &planes).map_err(errors::of_call)?;
@@ -111,6 +127,69 @@ impl Source {
         };
         Ok(Self::Data(data))
     }
+
+    /// `pixgraph._lists` gives a tag, and a path, a tensor on a GPU, or the float64 numbers of each picture.
+    fn list<'py>(
+        name: &str,
+        columns: &[Column],
+        value: &Bound<'py, PyAny>,
+        lender: &mut Lender<'py>,
+    ) -> PyResult<Self> {
+        static SORT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+
+        let (py, names) = (value.py(), Vec::from_iter(columns.iter().map(Column::name)));
+        let sorted = SORT
+            .import(py, "pixgraph._lists", "native_list")?
+            .call1((name, &names, value))?;
+        let (tag, content): (String, Bound<'py, PyAny>) = sorted.extract()?;
+        let numbers = |array: Bound<'py, PyAny>| PyBuffer::<f64>::get(&array)?.to_vec(py);
+        let frame = match &*tag {
+            "file" => return Ok(Self::File(File::Path(content.extract()?))),
+            "device" => {
+                let what = || format!("the input `{name}`");
+                let array = lender.array(&content, &what)?.expect("it is on a GPU");
+                return Ok(Self::Data(Data::Array(Samples::Device(
+                    array.as_input(false, &what)?,
+                ))));
+            }
+            "list" => Frame::list(&names, &numbers(content)?),
+            _ => {
+                let pictures = content
+                    .try_iter()?
+                    .map(|array| numbers(array?))
+                    .collect::<PyResult<Vec<_>>>()?;
+                Frame::lists(&names, &Vec::from_iter(pictures.iter().map(Vec::as_slice)))
+            }
+        };
+        frame
+            .map(Data::Owned)
+            .map(Self::Data)
+            .map_err(errors::of_call)
+    }
+}
+
+/// What the graph declares. The call reports a name that it lacks.
+fn declared(pipeline: &Pipeline, name: &str) -> Input {
+    let mut inputs = pipeline.graph().inputs();
+    inputs
+        .find(|(known, _)| *known == name)
+        .map_or(Input::image(), |(_, input)| input)
+}
+
+/// Whether a value holds the items of a batch, each to be taken by itself.
+pub fn is_batch(pipeline: &Pipeline, name: &str, value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    static ASK: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+
+    match (
+        value.is_instance_of::<PyList>(),
+        declared(pipeline, name).declared_columns(),
+    ) {
+        (true, Some(_)) => ASK
+            .import(value.py(), "pixgraph._lists", "has_items_apart")?
+            .call1((value,))?
+            .extract(),
+        (is_list, _) => Ok(is_list),
+    }
 }
 
 impl Data {
@@ -120,11 +199,11 @@ impl Data {
         value: &Bound<'py, PyAny>,
         lender: &mut Lender<'py>,
     ) -> PyResult<Self> {
-        match Source::new(name, value, lender)? {
+        match Source::new(pipeline, name, value, lender)? {
             Source::Data(data) => Ok(data),
             Source::File(file) => {
-                let read = value.py().detach(|| file.read(pipeline));
-                read.map(Self::File).map_err(errors::of_call)
+                let read = value.py().detach(|| file.read(pipeline, name));
+                read.map(Self::Owned).map_err(errors::of_call)
             }
         }
     }
@@ -139,7 +218,7 @@ impl Data {
         let (py, mut sources) = (items.py(), Vec::with_capacity(items.len()?));
         for (position, item) in items.try_iter()?.enumerate() {
             py.check_signals()?;
-            let source = Source::new(name, &item?, lender);
+            let source = Source::new(pipeline, name, &item?, lender);
             sources.push(source.map_err(|error| errors::of_item(py, error, position))?);
         }
         let files = sources.iter().filter_map(|source| match source {
@@ -148,7 +227,12 @@ impl Data {
         });
         let files: Vec<_> = files.collect();
         if !files.is_empty() {
-            let read = |n: usize| files[n].1.get_or_init(|| files[n].0.read(pipeline)).is_ok();
+            let read = |n: usize| {
+                files[n]
+                    .1
+                    .get_or_init(|| files[n].0.read(pipeline, name))
+                    .is_ok()
+            };
             let interrupt = Arc::new(signals::is_raised);
             signals::detach(py, || pipeline.share_out(files.len(), interrupt, &read))?;
         }
@@ -157,7 +241,7 @@ impl Data {
             Source::Data(data) => Ok(data),
             Source::File(_) => (frames.next().and_then(OnceLock::into_inner))
                 .expect("all up to the first failure were read")
-                .map(Self::File)
+                .map(Self::Owned)
                 .map_err(|error| errors::of_call(error.of_item(position))),
         };
         sources.into_iter().enumerate().map(data).collect()
@@ -170,7 +254,7 @@ impl Data {
             Self::PictureAnd(reading, both) => {
                 FrameView::picture_and(both[0].view(), *reading, both[1].view())
             }
-            Self::File(frame) => frame.view(),
+            Self::Owned(frame) => frame.view(),
             Self::Yuv(format, planes) => {
                 yuv_view(*format, planes).expect("checked when it was made")
             }
@@ -180,7 +264,7 @@ impl Data {
     /// A frame that no later change in Python can reach.
     pub fn into_frame(self) -> PyResult<Frame> {
         match self {
-            Self::File(frame) => Ok(frame),
+            Self::Owned(frame) => Ok(frame),
             lent if lent.gpu().is_some() => Err(on_gpu_in_map()),
             lent => lent.view().to_frame().map_err(errors::of_call),
         }
@@ -207,7 +291,7 @@ impl Data {
             Self::Array(array) | Self::Picture(array) => std::slice::from_ref(array),
             Self::PictureAnd(_, both) => &both[..],
             Self::Yuv(_, planes) => planes,
-            Self::File(_) => &[],
+            Self::Owned(_) => &[],
         }
     }
 }

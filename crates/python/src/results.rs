@@ -2,6 +2,7 @@
 
 use pixgraph::{Column, ColumnType, Element, List, Output, Outputs, Tensor};
 use pixgraph_gpu::Gpu;
+use pixgraph_ir::BatchAxis;
 use pyo3::{
     prelude::*,
     sync::PyOnceLock,
@@ -101,6 +102,15 @@ fn records_by_picture(py: Python<'_>, list: List) -> PyResult<Bound<'_, PyList>>
     Ok(pictures)
 }
 
+/// Whether a list comes as one for each picture.
+fn has_many(list: &List, is_batched: bool) -> bool {
+    match list.batch_axis() {
+        BatchAxis::Given => is_batched || list.batch() != 1,
+        BatchAxis::Joined => list.batch() != 1,
+        BatchAxis::Items(_) => true,
+    }
+}
+
 /// Each result by name. The list of a batch is a Python list, with an array for each picture.
 ///
 /// With a `gpu`, the call has kept its lists there.
@@ -124,7 +134,7 @@ pub fn dict<'py>(
                 name,
                 PyList::new(py, each.iter().map(DeviceArray::of_result))?,
             ),
-            Output::List(list) => match (&gpu, is_batched || list.batch() != 1) {
+            Output::List(list) => match (&gpu, has_many(&list, is_batched)) {
                 (Some(gpu), true) => {
                     dict.set_item(name, PyList::new(py, DeviceList::each(list, gpu))?)
                 }

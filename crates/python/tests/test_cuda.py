@@ -423,3 +423,22 @@ def test_a_missing_nvrtc_is_named(torch):
         text=True,
     )
     assert "DeviceError" in ran.stderr and "is no NVRTC" in ran.stderr
+
+
+def test_boxes_and_their_crops_stay_on_the_device(torch):
+    raw, frames = noise((2, 1, 9, 300), np.float32), noise((2, 90, 160, 3))
+    pipeline, params = pixgraph.load(GRAPHS / "detections.ron"), {"threshold": 250, "crop": 12}
+    wanted = pipeline.run(frame=frames, raw=raw, params=params)
+    on_gpu = {"frame": torch.from_numpy(frames).cuda(), "raw": torch.from_numpy(raw).cuda()}
+    found = pipeline.run(on_gpu, params=params)
+    crops = torch.from_dlpack(found["crops"])
+    assert crops.is_cuda and len(crops) > 10
+    np.testing.assert_array_equal(crops.cpu().numpy(), wanted["crops"], strict=True)
+
+    inputs = '{"a": Image(), "b": List(columns: ["x", "y", "width", "height"])}'
+    nodes = '{"out": CropItems(input: "a", items: "b", size: Exact(4, 3))}'
+    pipeline = pixgraph.loads(f'(inputs: {inputs}, nodes: {nodes}, outputs: ["out"])')
+    boxes = torch.tensor([[5, 7, 4, 3]], device="cuda")
+    for given, count in [(boxes, 1), (boxes.float(), 1), (boxes[:0], 0), ([[5, 7, 4, 3]], 1)]:
+        crops = torch.from_dlpack(pipeline.run(a=on_gpu["frame"][0], b=given)["out"])
+        assert torch.equal(crops, on_gpu["frame"][:count, 7:10, 5:9])

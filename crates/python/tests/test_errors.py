@@ -30,7 +30,7 @@ WRONG_CALLS = [
     ({"a": np.array(1, np.uint8)}, "has 0 axes"),
     ({"a": GRAY[:0]}, r"shape \[0, 6\]"),
     ({"a": Image.new("RGB", (0, 3))}, r"shape \[3, 0, 3\]"),
-    ({"a": noise((3, 8, 8))}, "1 to 4 channels.*move them last"),
+    ({"a": noise((3, 8, 8))}, "8 channels.*move them last.*planar"),
     ({"a": np.ndarray((2, 2), "u2", bytes(9), 1)}, "aligned"),
     ({"a": np.broadcast_to(GRAY[:1, :1], (10**6, 10**6))}, "limit"),
     ({"a": pixgraph.Yuv([GRAY], "I420")}, "planes of this YUV frame"),

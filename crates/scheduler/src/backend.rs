@@ -6,7 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pixgraph_ir::{AlignedBytes, Budget, List, Memory, Tensor, View, ViewMut};
+use pixgraph_ir::{
+    AlignedBytes, Budget, DeviceBytes, Element, List, Memory, Shape, Tensor, View, ViewMut,
+};
 
 use crate::{CostModel, DeviceError, Guards, Plan};
 
@@ -86,6 +88,10 @@ pub struct Item<'a, 'i, 'o> {
     pub inputs: &'a [View<'i>],
     /// See [`Job::outputs`].
     pub outputs: &'a mut [ViewMut<'o>],
+    /// See [`Job::stacks`].
+    pub stacks: &'a mut [Option<Stack>],
+    /// See [`Job::first_picture`].
+    pub first_picture: usize,
     /// See [`Job::lists`].
     pub lists: &'a mut [List],
     /// See [`Job::most_threads`].
@@ -104,6 +110,8 @@ impl Item<'_, '_, '_> {
         self.executable.run(Job {
             inputs: self.inputs,
             outputs: self.outputs,
+            stacks: self.stacks,
+            first_picture: self.first_picture,
             lists: self.lists,
             turn: &mut Carried::default(),
             most_threads: self.most_threads,
@@ -160,6 +168,7 @@ pub trait Executable: Any + Send + Sync {
         Ok(Box::new(move || {
             let mut outputs: Vec<_> = tensors.iter_mut().map(Tensor::view_mut).collect();
             self.run(Job {
+                stacks: &mut self.plan().no_stacks(),
                 budget: budget.renewed(),
                 ..Job::new(inputs, &mut outputs, &mut lists, &mut carried)
             })
@@ -171,8 +180,12 @@ pub trait Executable: Any + Send + Sync {
 pub struct Job<'a, 'i, 'o> {
     /// A view for each input, each with the program's batch. It may have any strides.
     pub inputs: &'a [View<'i>],
-    /// A view for each output. Rows may be padded, and the padding must be left alone.
+    /// A view for each output whose size is known. Rows may be padded, and the padding must be left alone.
     pub outputs: &'a mut [ViewMut<'o>],
+    /// A place for each later output, which has a picture for each item of a list. The run allocates those.
+    pub stacks: &'a mut [Option<Stack>],
+    /// The position of its first picture in the caller's batch.
+    pub first_picture: usize,
     /// A list for each list output, to be overwritten.
     pub lists: &'a mut [List],
     /// The way to the state of earlier runs. It is taken exactly once if the program has state.
@@ -196,6 +209,16 @@ pub struct Residence {
     pub queue: Option<usize>,
     /// Whether lists that are found on the device stay there.
     pub keeps_lists: bool,
+    /// Whether the tensors that a run allocates stay there.
+    pub keeps_tensors: bool,
+}
+
+/// A packed tensor with a picture for each item of a list.
+pub enum Stack {
+    /// On the host.
+    Host(Tensor),
+    /// From the start of these bytes on.
+    Device(DeviceBytes, Element, Shape),
 }
 
 impl<'a, 'i, 'o> Job<'a, 'i, 'o> {
@@ -209,6 +232,8 @@ impl<'a, 'i, 'o> Job<'a, 'i, 'o> {
         Self {
             inputs,
             outputs,
+            stacks: &mut [],
+            first_picture: 0,
             lists,
             turn,
             most_threads: usize::MAX,

@@ -14,7 +14,7 @@ mod verify;
 
 pub use backend::{
     Activity, Backend, Carried, Compiled, Executable, Item, ItemError, Job, Rerun, RerunItems,
-    Residence, Timing, Turn,
+    Residence, Stack, Timing, Turn,
 };
 pub use error::DeviceError;
 pub use guards::{Assumptions, Fact, Guards};

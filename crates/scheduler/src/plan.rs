@@ -3,11 +3,11 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use pixgraph_ir::{
-    Border, Collective, Element, IdVec, ListId, NodeId, PlaneId, Program, Rect, Shape, Source,
-    StateId, TableId, Tensor, TensorError,
+    BatchAxis, Border, Budget, Collective, Element, IdVec, ListId, NodeId, PlaneId, Program, Rect,
+    Shape, Source, StateId, Stop, TableId, Tensor, TensorError,
 };
 
-use crate::{Job, passes::Merged};
+use crate::{Job, Stack, passes::Merged};
 
 pixgraph_ir::id!(/** Scratch memory that planes take turns in. */ pub BufferId, "b");
 
@@ -43,7 +43,7 @@ pub enum Home {
     State(StateId),
     /// At the start of a buffer: the pictures one after another, with rows [`Plan::pitch`] apart.
     Scratch(BufferId),
-    /// In a channel of an output. All channels of one output are in one group.
+    /// In a channel of an output. All channels of one output are in one group, unless it has them apart.
     Output {
         /// The position in [`Program::outputs`].
         output: usize,
@@ -85,6 +85,7 @@ pub(crate) struct Schedule {
     pub fills: Vec<BorderFill>,
     pub steps: Vec<Step>,
     pub homes: IdVec<PlaneId, Home>,
+    pub buffer_axes: IdVec<BufferId, BatchAxis>,
 }
 
 impl Plan {
@@ -122,7 +123,27 @@ impl Plan {
         self.stored[plane]
     }
 
-    /// The size of each scratch buffer in bytes.
+    /// What the pictures of a step are.
+    pub fn batch_axis(&self, step: &Step) -> BatchAxis {
+        match *step {
+            Step::List(list) => self.program.lists[list].batch_axis,
+            _ => self.program.planes[self.computes(step)[0]].batch_axis,
+        }
+    }
+
+    /// Whether every step works on the pictures of the inputs, so that a batch can be cut or joined freely.
+    pub fn has_one_axis(&self) -> bool {
+        self.steps()
+            .iter()
+            .all(|step| self.batch_axis(step) == BatchAxis::Given)
+    }
+
+    /// The axis of the planes that take turns in a scratch buffer.
+    pub fn buffer_axis(&self, buffer: BufferId) -> BatchAxis {
+        self.schedule.buffer_axes[buffer]
+    }
+
+    /// The size of each scratch buffer in bytes, for [the planned pictures](Program::planned_pictures).
     pub fn buffers(&self) -> &IdVec<BufferId, usize> {
         &self.buffers
     }
@@ -135,10 +156,17 @@ impl Plan {
         row_bytes.next_multiple_of(if row_bytes < 256 { 16 } else { 64 })
     }
 
-    /// The bytes that a plane takes in scratch, for the whole batch.
+    /// The bytes that one picture of a plane takes in scratch.
+    pub fn picture_bytes(&self, plane: PlaneId) -> usize {
+        self.pitch(plane) * self.program.planes[plane].extent.height
+    }
+
+    /// The bytes that a plane takes in scratch, for [the planned pictures](Program::planned_pictures).
     pub fn stored_bytes(&self, plane: PlaneId) -> usize {
-        let picture = self.pitch(plane) * self.program.planes[plane].extent.height;
-        picture.saturating_mul(self.program.batch)
+        let pictures = self
+            .program
+            .planned_pictures(self.program.planes[plane].batch_axis);
+        self.picture_bytes(plane).saturating_mul(pictures)
     }
 
     /// The bytes of all intermediates, after reuse.
@@ -202,23 +230,55 @@ impl Plan {
         let stored = written.filter(|&plane| self.schedule.homes[plane] != Home::Fused);
         let bytes = |plane: PlaneId| {
             let Rect { x, y } = self.needed[plane];
-            x.len() * y.len() * self.program.planes[plane].element.size() * self.program.batch
+            let plane = &self.program.planes[plane];
+            x.len()
+                * y.len()
+                * plane.element.size()
+                * self.program.planned_pictures(plane.batch_axis)
         };
         stored.chain(self.reads(step)).map(bytes).sum()
     }
 
-    /// The element type and shape of an output, with a batch axis.
+    /// The element type and shape of an output, with a batch axis of the planned pictures.
     pub fn output_type(&self, output: usize) -> (Element, Shape) {
         let output = &self.program.outputs[output];
         let first = &self.program.planes[output.planes[0]];
         let shape = Shape::new(first.extent.width, first.extent.height, output.planes.len());
         let shape = if output.planar { shape.planar() } else { shape };
-        (first.element, shape.with_batch(self.program.batch))
+        (
+            first.element,
+            shape.with_batch(self.program.planned_pictures(first.batch_axis)),
+        )
     }
 
-    /// A tensor for each output, with a batch axis.
+    /// The type of an output with a picture for each of so many items. It charges its bytes to the budget.
+    pub fn stack_type(
+        &self,
+        output: usize,
+        items: usize,
+        budget: &Budget,
+    ) -> Result<(Element, Shape), Stop> {
+        let (element, one) = self.output_type(output);
+        let bytes = one
+            .packed_bytes(element)
+            .map_or(usize::MAX, |each| each.saturating_mul(items));
+        budget.take(bytes)?;
+        match one.with_batch(items).packed_bytes(element) {
+            Ok(_) => Ok((element, one.with_batch(items))),
+            Err(_) => Err(Stop::NoMemory(bytes as u64)),
+        }
+    }
+
+    /// What [`Job::stacks`] starts as.
+    pub fn no_stacks(&self) -> Vec<Option<Stack>> {
+        (self.program.sized_outputs()..self.program.outputs.len())
+            .map(|_| None)
+            .collect()
+    }
+
+    /// A tensor for each output whose size is known, with a batch axis.
     pub fn new_outputs(&self) -> Result<Vec<Tensor>, TensorError> {
-        let types = (0..self.program.outputs.len()).map(|output| self.output_type(output));
+        let types = (0..self.program.sized_outputs()).map(|output| self.output_type(output));
         types.map(|(e, shape)| Tensor::zeros(e, shape)).collect()
     }
 
@@ -227,7 +287,8 @@ impl Plan {
     pub fn assert_matches(&self, job: &Job<'_, '_, '_>) {
         let program = &self.program;
         assert_eq!(job.inputs.len(), program.inputs.len());
-        assert_eq!(job.outputs.len(), program.outputs.len());
+        assert_eq!(job.outputs.len(), program.sized_outputs());
+        assert_eq!(job.outputs.len() + job.stacks.len(), program.outputs.len());
         assert_eq!(job.lists.len(), program.list_outputs.len());
         for (view, input) in job.inputs.iter().zip(&program.inputs) {
             let (shape, extent) = (view.shape(), input.extent);

@@ -7,7 +7,9 @@ mod walk;
 
 use std::fmt;
 
-use pixgraph::{Element, Error, Graph, Output, Outputs, ParamValue, Pipeline, Shape, Tensor, View};
+use pixgraph::{
+    Element, Error, Graph, Node, Output, Outputs, ParamValue, Pipeline, Shape, Tensor, View,
+};
 use pixgraph_graph::catalogue;
 use pixgraph_tests::{Workload, random_image, with_params};
 
@@ -121,7 +123,11 @@ fn agree_throughout(
                     .map_err(|fault| format!("{order}, step {n}: {fault}"))?;
             }
         }
-        if catalogue::stateful_node(graph).is_some() {
+        // The results of these have no picture for each item. `lists` checks batches of them.
+        let regroups = |(_, node): (&str, &Node)| {
+            ["Project", "CropItems", "WarpItems"].contains(&node.operator())
+        };
+        if catalogue::stateful_node(graph).is_some() || graph.nodes().any(regroups) {
             return Ok(());
         }
         let batch =

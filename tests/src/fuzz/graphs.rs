@@ -8,7 +8,11 @@ const WHOLE: &str =
 const REAL: &str = "1 0.5 0 2 -1 1.5 0.1 3 100 -0.0 -2.5 0.999999 1.000001 254.5 255 256 -129 65504 70000 1e-6 1e-40 1e-300 \
                     2147483648 -2147483649 1e10 1e19 -1e19 3e38 -3e38 1e300";
 const FORMULAS: &str = "p p[1,0]-p[-2,3] x*p/y sqrt(p)+floor(p[0,-9]) select(p>x,p[16,0],1e30) clamp(p,y,3) !p||-p \
-     d=exp(p)%width;d*log(d) pow(p,x)+tanh(p) atan2(sin(p),round(y))";
+     d=exp(p)%width;d*log(d) pow(p,x)+tanh(p) atan2(sin(p),round(y)) \
+     x=x*score;width=1/y n=int(index-x0) height>width _t=class;y2=_t/0";
+/// `c` is a list that every operator takes, and `d` has many channels.
+const INPUTS: &str = r#""a": Image(), "b": Image(), "d": Image(channels: 7, planar: true),
+    "c": List(columns: ["x", "y", "width", "height", "score", "class", "x0", "y0", "x1", "y1", "x2", "y2", "x3", "y3"])"#;
 
 /// Bytes, read as a series of choices. Past their end, each choice is the first.
 struct Choices<'a> {
@@ -36,9 +40,9 @@ impl Choices<'_> {
     }
 
     fn name(&mut self) -> String {
-        match self.below(self.nodes + 2) {
+        match self.below(self.nodes + 5) {
             back if back < self.nodes => format!("\"n{}\"", self.nodes - 1 - back),
-            back => format!("\"{}\"", ["a", "b"][back - self.nodes]),
+            back => format!("\"{}\"", ["a", "b", "a", "b", "d"][back - self.nodes]),
         }
     }
 
@@ -102,7 +106,11 @@ impl Choices<'_> {
         let operator = catalogue::operators()[self.below(catalogue::operators().len())];
         let field = |field: &Field| {
             let is_given = field.required || self.below(2) == 1;
-            is_given.then(|| format!("{}: {}", field.name, self.value(&field.ty)))
+            let value = match field.name {
+                "items" if self.below(2) == 0 => "\"c\"".to_owned(),
+                _ => is_given.then(|| self.value(&field.ty))?,
+            };
+            Some(format!("{}: {value}", field.name))
         };
         let fields: Vec<_> = operator.fields.iter().filter_map(field).collect();
         self.nodes += 1;
@@ -126,7 +134,5 @@ pub fn text_of(bytes: &[u8]) -> String {
         .filter(|&n| n + 1 == count || choices.below(2) == 1)
         .map(|n| format!("\"n{n}\", "))
         .collect();
-    format!(
-        "(inputs: {{\"a\": Image(), \"b\": Image()}}, nodes: {{\n{nodes}}}, outputs: [{outputs}])"
-    )
+    format!("(inputs: {{{INPUTS}}}, nodes: {{\n{nodes}}}, outputs: [{outputs}])")
 }

@@ -9,10 +9,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use fastrand::Rng;
 use pixgraph::{
-    ColorMode, Device, Element, FrameView, Graph, Input, Limits, Options, Outputs, Pipeline, Shape,
-    State, Tensor, ops,
+    ColorMode, ColumnType, Device, Element, FrameView, Graph, Input, Limits, Options, Outputs,
+    Pipeline, Shape, State, Tensor, ops,
 };
-use pixgraph_io::{Format, Reader, Source};
+use pixgraph_io::{Format, ListFile, ListFormat, Reader, Source};
 
 use crate::random_image;
 
@@ -71,6 +71,25 @@ pub fn picture(bytes: &[u8]) -> bool {
             .is_ok()
 }
 
+/// A list's file is read or refused with a message, as JSON lines if it starts as those do, and else as CSV.
+pub fn list_file(bytes: &[u8]) -> bool {
+    let format = if bytes.starts_with(b"{") {
+        ListFormat::JsonLines
+    } else {
+        ListFormat::Csv
+    };
+    let input = Input::list(["x", "y"]).column("class", ColumnType::Int);
+    let list = ListFile::decode(
+        bytes,
+        format,
+        input.declared_columns().expect("it is a list"),
+    );
+    let whole = list.and_then(|list| list.whole(&small_reader()));
+    whole
+        .inspect_err(|problem| assert!(!problem.to_string().is_empty()))
+        .is_ok()
+}
+
 /// A Y4M stream is refused, or else it ends, with no more frames than it has room for.
 pub fn y4m(bytes: &[u8]) -> bool {
     let reader = small_reader();
@@ -91,16 +110,34 @@ fn runs_as_the_reference(graph: &Graph, seed: u64) -> bool {
     let element = [Element::U8, Element::ALL[rng.usize(..10)]][rng.usize(..2)];
     let channels = [1, 1, 1, 2, 3, 4][rng.usize(..6)];
     let mut image = |(_, input): (_, Input)| {
+        if let Some(columns) = input.declared_columns() {
+            let shape = Shape::new(columns.len(), rng.usize(1..9), 1);
+            return random_image(
+                rng.u64(..),
+                [Element::I8, Element::F32][rng.usize(..2)],
+                shape,
+                true,
+            );
+        }
         let channels = match input.declared_color() {
             Some(ColorMode::Gray) => 1,
             Some(_) => 3,
-            None => channels,
+            None => input.declared_channels().unwrap_or(channels),
         };
         let (element, shape) = (
             input.declared_dtype().unwrap_or(element),
             Shape::new(width, height, channels),
         );
-        random_image(rng.u64(..), element, shape, true)
+        random_image(
+            rng.u64(..),
+            element,
+            if input.is_planar() {
+                shape.planar()
+            } else {
+                shape
+            },
+            true,
+        )
     };
     let frames = [(); 2].map(|()| graph.inputs().map(&mut image).collect());
     let expected = run(graph, Options::new().device(Device::Reference), &frames);
@@ -127,8 +164,18 @@ fn run(graph: &Graph, options: Options, frames: &[Vec<Tensor>]) -> Result<Vec<Ou
     let mut state = State::new();
     let each = |inputs: &Vec<Tensor>| {
         let mut call = pipeline.call();
-        for ((name, _), input) in graph.inputs().zip(inputs) {
-            call.input(name, FrameView::picture(input));
+        for ((name, declared), input) in graph.inputs().zip(inputs) {
+            let is_array = declared.is_planar()
+                || declared.declared_columns().is_some()
+                || input.shape().channels() > 4;
+            call.input(
+                name,
+                if is_array {
+                    input.into()
+                } else {
+                    FrameView::picture(input)
+                },
+            );
         }
         call.state(&mut state)
             .run()

@@ -1,18 +1,21 @@
 //! The fast versions of the collectives. Threads take bands of rows, and one joins what they find.
 
 mod bands;
+mod boxes;
 mod components;
 mod histogram;
 mod hysteresis;
 mod integral;
 mod points;
+mod project;
 mod stats;
 mod vectors;
 
 use std::mem;
 
 use pixgraph_ir::{
-    Budget, Collective, Id, List, ListDef, PlaneId, Reused, Scalar, Stop,
+    BatchAxis, Budget, Collective, Id, IdVec, List, ListDef, PlaneId, Reused, Scalar, Stop,
+    ValueId,
     collective::{bin_of_rank, equalize_table, join_levels},
 };
 use pixgraph_scheduler::Step;
@@ -25,12 +28,23 @@ pub(crate) use bands::Workers;
 #[derive(Default)]
 pub(crate) struct Workspace {
     packed: Reused<u64>,
+    values: IdVec<ValueId, Scalar>,
+    boxes: boxes::Suppressor,
     components: components::Labeller,
     histogram: histogram::Counter,
     hysteresis: hysteresis::Tracer,
     integral: integral::Summer,
     points: points::Finder,
     stats: stats::Measurer,
+}
+
+/// What a run knows beside its inputs.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    /// Those that the run before left.
+    pub earlier_lists: &'a [List],
+    /// See [`Job::first_picture`](pixgraph_scheduler::Job::first_picture).
+    pub first_picture: usize,
 }
 
 /// Runs a step that is not a group. `lists` has an entry for each list of the program. A plane
@@ -40,6 +54,7 @@ pub(crate) fn run(
     output: Option<PlaneId>,
     memory: &mut Memory<'_>,
     lists: &mut [List],
+    setting: Setting<'_>,
     workers: Workers<'_>,
     workspace: &mut Workspace,
 ) -> Result<(), Stop> {
@@ -48,13 +63,14 @@ pub(crate) fn run(
     if let Step::List(id) = *step {
         let (definition, mut list) = (&program.lists[id], mem::take(&mut lists[id.index()]));
         list.reset(definition.columns);
-        for picture in 0..program.batch {
+        for picture in 0..memory.pictures() {
             budget.check()?;
             workspace.list(
                 definition,
                 Source {
                     memory,
                     lists,
+                    setting,
                     picture,
                     budget,
                 },
@@ -70,7 +86,7 @@ pub(crate) fn run(
     let pixgraph_ir::Plane {
         extent, element, ..
     } = program.planes[result];
-    (0..program.batch).try_for_each(|picture| {
+    (0..memory.pictures()).try_for_each(|picture| {
         budget.check()?;
         memory.fill(result, picture, |memory, bytes, pitch| {
             let canvas = Canvas {
@@ -84,6 +100,7 @@ pub(crate) fn run(
                 Source {
                     memory,
                     lists,
+                    setting,
                     picture,
                     budget,
                 },
@@ -99,6 +116,7 @@ pub(crate) fn run(
 struct Source<'a> {
     memory: &'a Memory<'a>,
     lists: &'a [List],
+    setting: Setting<'a>,
     picture: usize,
     budget: &'a Budget,
 }
@@ -143,6 +161,29 @@ impl Workspace {
             Scalar::Float(value).store(canvas.element, canvas.bytes);
             return Ok(());
         }
+        if let Collective::Fields(list) = *collective {
+            let item = source.lists[list.index()].item(source.picture);
+            for (bytes, &field) in canvas.bytes.as_chunks_mut().0.iter_mut().zip(item) {
+                *bytes = (field as f32).to_le_bytes();
+            }
+            return Ok(());
+        }
+        if let Collective::FrameNumber(_) = *collective {
+            let number = source.setting.first_picture
+                + source.memory.owner(source.picture, BatchAxis::Given);
+            Scalar::Int(number as i128).store(canvas.element, canvas.bytes);
+            return Ok(());
+        }
+        if let Collective::Project(plane, projection) = *collective {
+            return project::join(
+                source.memory,
+                plane,
+                projection,
+                &mut self.packed,
+                workers,
+                canvas,
+            );
+        }
         if let Collective::Rank([counts, wanted]) = *collective {
             let rank = source.rows(wanted, &mut self.packed)?.row::<u32>(0)[1];
             let found = bin_of_rank(source.rows(counts, &mut self.packed)?.row(0), rank);
@@ -171,13 +212,65 @@ impl Workspace {
         workers: Workers<'_>,
         list: &mut List,
     ) -> Result<(), Stop> {
-        let budget = workers.budget;
+        let (
+            budget,
+            Source {
+                memory, picture, ..
+            },
+        ) = (workers.budget, source);
+        let mut copy = |from: &List, picture| {
+            list.try_start_picture(from.items_of(picture).len(), budget)?;
+            from.items_of(picture)
+                .try_for_each(|item| list.try_push(item, budget))
+        };
         match &definition.source {
-            Collective::Literal(items) => {
-                list.try_start_picture(items.items_of(0).len(), budget)?;
-                items
-                    .items_of(0)
-                    .try_for_each(|item| list.try_push(item, budget))
+            Collective::Literal(items) => copy(items, 0),
+            &Collective::Previous(state) => copy(&source.setting.earlier_lists[state], picture),
+            Collective::Rows(rows) => {
+                let element = |x, y| memory.sample(rows.plane, picture, [x as i64, y as i64]);
+                rows.read(
+                    element,
+                    memory.plan().program().planes[rows.plane].extent.height,
+                    list,
+                    budget,
+                )
+            }
+            Collective::Compute(formulas) => {
+                let items = source.lists[formulas.list.index()].items_of(picture);
+                formulas.apply(
+                    items,
+                    |plane, at| memory.sample(plane, picture, at),
+                    &mut self.values,
+                    list,
+                    budget,
+                )
+            }
+            &Collective::Keep(from, limit) => {
+                let items = source.lists[from.index()]
+                    .items_of(picture)
+                    .filter_map(<[f64]>::split_last);
+                let mut kept = items
+                    .filter(|&(&flag, _)| flag != 0.0)
+                    .take(limit.unwrap_or(usize::MAX));
+                list.try_start_picture(0, budget)?;
+                kept.try_for_each(|(_, item)| list.try_push(item, budget))
+            }
+            &Collective::Suppress(from, limit) => {
+                self.boxes
+                    .suppress(&source.lists[from.index()], picture, limit, workers, list)
+            }
+            Collective::ChannelPoints {
+                planes,
+                each,
+                limit,
+            } => {
+                self.points.begin_channels();
+                for (channel, &plane) in planes.iter().enumerate() {
+                    let rows = source.rows(plane, &mut self.packed)?;
+                    self.points
+                        .add_channel(rows, channel, (each, *limit), workers)?;
+                }
+                self.points.finish_channels(*limit, list, budget)
             }
             Collective::Stats(planes) => {
                 list.try_start_picture(planes.len(), budget)?;
@@ -188,7 +281,7 @@ impl Workspace {
             }
             Collective::Points(plane, selection) => {
                 let rows = source.rows(*plane, &mut self.packed)?;
-                self.points.find(rows, selection, workers, list)
+                self.points.find(rows, selection, None, workers, list)
             }
             &Collective::Components {
                 plane,

@@ -1,10 +1,10 @@
 //! Finds the non-zero pixels, skipping 64 bytes at a time where they are empty or too weak.
 
-use std::{cell::Cell, ops::Range};
+use std::{cell::Cell, cmp::Ordering, mem, ops::Range};
 
 use bytemuck::Pod;
 use pixgraph_ir::{
-    Budget, List, Reused, Stop,
+    Budget, List, Reused, Sample, Scalar, Stop,
     collective::{Grid, PointKeys, SampleOrder, Selection, Selector},
 };
 
@@ -14,18 +14,82 @@ use super::{
 };
 use crate::memory::Picture;
 
+/// The rows that share a peak.
+const PEAK_ROWS: usize = 8;
+
 #[derive(Default)]
 pub(super) struct Finder {
-    bands: PerBand<Reused<u64>>,
+    bands: PerBand<Band>,
     selector: Selector,
+    /// Those of one channel.
+    channel: List,
+    /// The best points of the channels so far, each with its channel.
+    joined: Reused<[f64; 4]>,
+    /// The score that a point of a later channel must beat.
+    bar: Option<f64>,
+}
+
+#[derive(Default)]
+struct Band {
+    found: Reused<u64>,
+    /// For each run of rows, the highest [number](SampleOrder::number) of its samples.
+    peaks: Reused<u32>,
 }
 
 impl Finder {
-    /// Adds one picture to `list`.
+    /// Begins the points of all channels of one picture.
+    pub fn begin_channels(&mut self) {
+        self.joined.clear();
+        self.bar = None;
+    }
+
+    /// Finds those of the next channel, by the rules for each and the limit for all.
+    pub fn add_channel(
+        &mut self,
+        rows: Picture<'_>,
+        channel: usize,
+        (each, limit): (&Selection, Option<usize>),
+        workers: Workers<'_>,
+    ) -> Result<(), Stop> {
+        let mut own = mem::take(&mut self.channel);
+        own.reset(PointKeys::columns(rows.element));
+        let number =
+            |score| SampleOrder::of(rows.element).number_of(Scalar::nearest(score, rows.element));
+        self.find(rows, each, self.bar.map(number), workers, &mut own)?;
+        let points = own
+            .items()
+            .map(|point| [point[0], point[1], point[2], channel as f64]);
+        self.joined.extend(points, workers.budget)?;
+        self.channel = own;
+        if let Some(limit) = limit.filter(|&limit| self.joined.len() / 2 >= limit) {
+            self.bar = Some(self.joined.select_nth_unstable_by(limit - 1, order).1[2]);
+            self.joined.truncate(limit);
+        }
+        Ok(())
+    }
+
+    /// Adds the picture to `list`.
+    pub fn finish_channels(
+        &mut self,
+        limit: Option<usize>,
+        list: &mut List,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        self.joined.sort_unstable_by(order);
+        self.joined.truncate(limit.unwrap_or(usize::MAX));
+        list.try_start_picture(self.joined.len(), budget)?;
+        self.joined
+            .iter()
+            .try_for_each(|point| list.try_push(point, budget))
+    }
+
+    /// Adds one picture to `list`. It may leave out points whose scores have a [number](SampleOrder::number) that is
+    /// not above `bar`.
     pub fn find(
         &mut self,
         rows: Picture<'_>,
         selection: &Selection,
+        bar: Option<u32>,
         workers: Workers<'_>,
         list: &mut List,
     ) -> Result<(), Stop> {
@@ -42,24 +106,81 @@ impl Finder {
         workers.try_each(
             bands.iter().zip(&mut *states),
             #[inline(always)]
-            |(band, found)| {
-                found.clear();
+            |(band, state)| {
+                state.found.clear();
                 match grid {
-                    Some(grid) => best_of_cells(rows, band, &keys, grid, found, budget),
-                    None => best_points(rows, band, &keys, limit, found, budget),
+                    Some(grid) => best_of_cells(rows, band, &keys, grid, &mut state.found, budget),
+                    None => best_points(rows, band, &keys, (limit, bar), state, budget),
                 }
             },
         )?;
         let points = &mut self.selector.points;
         points.clear();
-        points.reserve(states.iter().map(|found| found.len()).sum(), budget)?;
-        for found in states.iter().flat_map(|found| found.chunks(1 << 18)) {
+        points.reserve(states.iter().map(|state| state.found.len()).sum(), budget)?;
+        for found in states.iter().flat_map(|state| state.found.chunks(1 << 18)) {
             budget.check()?;
             points.extend_from_slice(found, budget)?;
         }
         let rest = grid.map_or(*selection, |_| selection.without_grid());
         self.selector.finish(&keys, &rest, list, budget)
     }
+}
+
+/// By score, highest first, and then by channel, row and column.
+fn order(a: &[f64; 4], b: &[f64; 4]) -> Ordering {
+    let place = |point: &[f64; 4]| [point[3], point[1], point[0]].map(f64::to_bits);
+    b[2].total_cmp(&a[2]).then_with(|| place(a).cmp(&place(b)))
+}
+
+/// For each run of [`PEAK_ROWS`], the highest number of its samples. This has no branch on them, and so runs at the
+/// speed of memory.
+#[inline(always)]
+fn find_peaks<Bits: Sample + Into<u32>>(
+    rows: Picture<'_>,
+    band: Range<usize>,
+    order: SampleOrder,
+    peaks: &mut [u32],
+) {
+    for (top, peak) in band.clone().step_by(PEAK_ROWS).zip(peaks) {
+        let mut highest = 0;
+        for samples in rows.stretches::<Bits>(top..band.end.min(top + PEAK_ROWS)) {
+            for &bits in samples {
+                highest = order.number(bits.into()).max(highest);
+            }
+        }
+        *peak = highest;
+    }
+}
+
+/// Fills `peaks`, and gives a number that at least `limit` points are above, if so many runs of rows peak in a point.
+#[inline(always)]
+fn bar_of_rows(
+    rows: Picture<'_>,
+    band: Range<usize>,
+    order: SampleOrder,
+    limit: usize,
+    Band { found, peaks }: &mut Band,
+    budget: &Budget,
+) -> Result<Option<u32>, Stop> {
+    peaks.resize(band.len().div_ceil(PEAK_ROWS), 0, budget)?;
+    match rows.element.size() {
+        1 => find_peaks::<u8>(rows, band, order, peaks),
+        2 => find_peaks::<u16>(rows, band, order, peaks),
+        _ => find_peaks::<u32>(rows, band, order, peaks),
+    }
+    let is_point = |&&peak: &&u32| order.value(peak).abs() > 0.0;
+    let number = match limit {
+        1 => peaks.iter().max().filter(is_point).copied(),
+        _ => {
+            peaks
+                .iter()
+                .filter(is_point)
+                .try_for_each(|&peak| found.push((!peak).into(), budget))?;
+            (found.len() >= limit).then(|| !(*found.select_nth_unstable(limit - 1).1 as u32))
+        }
+    };
+    found.clear();
+    Ok(number.and_then(|number| number.checked_sub(1)))
 }
 
 /// Finds the best `limit` points, and some others. Whenever twice as many are found, the worse ones go, and
@@ -69,14 +190,33 @@ fn best_points(
     rows: Picture<'_>,
     band: Range<usize>,
     keys: &PointKeys,
-    limit: usize,
-    found: &mut Reused<u64>,
+    (limit, mut bar): (usize, Option<u32>),
+    state: &mut Band,
     budget: &Budget,
 ) -> Result<(), Stop> {
-    let worst = Cell::new(PointKeys::NONE);
+    state.peaks.clear();
+    // On a smooth hill each pixel beats those before it. So for a few points, the peaks of the rows set the bar first.
+    if limit <= band.len() / PEAK_ROWS {
+        bar = bar.max(bar_of_rows(
+            rows,
+            band.clone(),
+            keys.order,
+            limit,
+            state,
+            budget,
+        )?);
+    }
+    let Band { found, peaks } = state;
+    let worst = Cell::new(bar.map_or(PointKeys::NONE, |bar| u64::from(!bar) << 32));
     // Of equal scores the earlier wins, so only a higher score can beat a point that is found already.
     let bar = || (worst.get() != PointKeys::NONE).then(|| PointKeys::score_number(worst.get()));
-    for y in band {
+    for (row, y) in band.enumerate() {
+        if peaks
+            .get(row / PEAK_ROWS)
+            .is_some_and(|&peak| Some(peak) <= bar())
+        {
+            continue;
+        }
         let mut outcome = budget.check_at(y, rows.extent.width);
         each_point(rows, y, keys, bar, |_, key| {
             if key > worst.get() {

@@ -21,7 +21,7 @@ pub(crate) use bind::Binding;
 pub(crate) use compile::Compiler;
 use flow::{Flow, TaskId, Window};
 pub(crate) use fusion::RowStreaming;
-use pixgraph_ir::IdVec;
+use pixgraph_ir::{BatchAxis, IdVec};
 
 use crate::{Isa, lanes::Kernel};
 
@@ -29,6 +29,7 @@ use crate::{Isa, lanes::Kernel};
 pub(crate) struct Group {
     flow: Flow,
     isa: Isa,
+    batch_axis: BatchAxis,
     /// For each task that is a loop, its machine code.
     kernels: IdVec<TaskId, Option<Arc<Kernel>>>,
     /// For each task, the rows that it reads from ring buffers.

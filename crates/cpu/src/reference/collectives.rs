@@ -3,9 +3,11 @@
 use std::{cmp::Ordering, sync::Arc};
 
 use pixgraph_ir::{
-    Budget, Collective, Element, Extent, List, ListDef, Plane, Scalar, Stop, Temporary,
+    Border, Budget, Collective, Element, Extent, IdVec, List, ListDef, Plane, Scalar, Stop,
+    Temporary,
     collective::{
-        BlockSums, Level, Marker, SampleOrder, Selection, bin_of_rank, equalize_table, otsu_level,
+        BlockSums, Candidate, Level, Marker, Projection, SampleOrder, Selection, bin_of_rank,
+        equalize_table, otsu_level,
     },
 };
 
@@ -43,14 +45,27 @@ pub(super) fn plane(
             budget,
         )?,
         Collective::Field { list, item, column } => {
-            let value = picture.lists[list].field(0, item, column);
+            let value = picture.list(list).field(0, item, column);
             return Grid::from_fn(result, budget, |_, _| Scalar::Float(value));
+        }
+        Collective::Fields(list) => {
+            let item = picture.item(list);
+            return Grid::from_fn(result, budget, |x, _| Scalar::Float(item[x] as f32));
+        }
+        Collective::FrameNumber(_) => Temporary::filled(1, picture.frame_number() as u64, budget)?,
+        Collective::Project(plane, projection) => {
+            return Grid::from_fn(result, budget, |x, y| {
+                let samples = picture.round.planes[plane]
+                    .iter()
+                    .map(|grid| grid.get(x, y));
+                samples
+                    .reduce(|a, b| project(projection, a, b))
+                    .expect("a batch has a picture")
+            });
         }
         Collective::Integral(plane) => integral(picture.plane(plane), budget)?,
         Collective::Hysteresis(plane) => hysteresis(picture.plane(plane), budget)?,
-        Collective::Mark(list, marker) => {
-            mark(&picture.lists[list], marker, result.extent, budget)?
-        }
+        Collective::Mark(list, marker) => mark(picture.list(list), marker, result.extent, budget)?,
         _ => unreachable!("`{}` gives a list", collective.name()),
     };
     Grid::from_fn(result, budget, |x, y| {
@@ -61,10 +76,66 @@ pub(super) fn plane(
 pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> Result<List, Stop> {
     let (budget, mut list) = (picture.budget, List::default());
     list.reset(definition.columns);
-    list.try_start_picture(0, budget)?;
+    match &definition.source {
+        Collective::Rows(rows) => {
+            let grid = picture.plane(rows.plane);
+            return rows
+                .read(|x, y| grid.get(x, y), grid.extent.height, &mut list, budget)
+                .map(|()| list);
+        }
+        Collective::Compute(formulas) => {
+            let sample =
+                |plane, [x, y]: [i64; 2]| picture.plane(plane).get_or(x, y, Border::Replicate);
+            return formulas
+                .apply(
+                    picture.list(formulas.list).items(),
+                    sample,
+                    &mut IdVec::default(),
+                    &mut list,
+                    budget,
+                )
+                .map(|()| list);
+        }
+        _ => list.try_start_picture(0, budget)?,
+    }
     let mut push = |item: &[f64]| list.try_push(item, budget);
     match &definition.source {
         Collective::Literal(items) => items.items_of(0).try_for_each(push),
+        &Collective::Previous(state) => {
+            let round = picture.round;
+            round.earlier.lists[state][round.first + picture.number]
+                .items()
+                .try_for_each(push)
+        }
+        &Collective::Keep(from, limit) => {
+            let kept = picture
+                .list(from)
+                .items()
+                .filter(|item| item[item.len() - 1] != 0.0);
+            kept.take(limit.unwrap_or(usize::MAX))
+                .try_for_each(|item| push(&item[..item.len() - 1]))
+        }
+        &Collective::Suppress(from, limit) => {
+            let kept = suppress(picture.list(from), limit.unwrap_or(usize::MAX), budget)?;
+            kept.iter()
+                .try_for_each(|item| push(&item[..item.len() - Candidate::COLUMNS]))
+        }
+        Collective::ChannelPoints {
+            planes,
+            each,
+            limit,
+        } => {
+            let mut all = Temporary::new(budget);
+            for (channel, &plane) in planes.iter().enumerate() {
+                let points = points(picture.plane(plane), each, budget)?;
+                let mut best = points.iter().take(each.limit.unwrap_or(usize::MAX));
+                best.try_for_each(|&[x, y, score]| all.push([x, y, score, channel as f64]))?;
+            }
+            all.sort_by(|a, b| b[2].total_cmp(&a[2]));
+            all.iter()
+                .take(limit.unwrap_or(usize::MAX))
+                .try_for_each(|point| push(point))
+        }
         Collective::Stats(planes) => (planes.iter().enumerate())
             .try_for_each(|(channel, &plane)| push(&stats(channel, picture.plane(plane), budget)?)),
         Collective::Points(plane, selection) => {
@@ -90,6 +161,44 @@ pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> Result<List, 
         other => unreachable!("`{}` gives a plane", other.name()),
     }?;
     Ok(list)
+}
+
+fn project(projection: Projection, so_far: Scalar, next: Scalar) -> Scalar {
+    match (projection, so_far, next) {
+        (Projection::Sum, Scalar::Int(a), Scalar::Int(b)) => Scalar::Int(a + b),
+        (Projection::Sum, ..) => Scalar::Float(so_far.float() + next.float()),
+        _ if next.to_f64().is_nan() => next,
+        (Projection::Max, ..) if next.to_f64() > so_far.to_f64() => next,
+        (Projection::Min, ..) if next.to_f64() < so_far.to_f64() => next,
+        _ => so_far,
+    }
+}
+
+fn suppress<'a>(
+    boxes: &'a List,
+    limit: usize,
+    budget: &Arc<Budget>,
+) -> Result<Temporary<&'a [f64]>, Stop> {
+    let (mut all, mut kept) = (
+        Temporary::collect(boxes.items(), budget)?,
+        Temporary::<&[f64]>::new(budget),
+    );
+    all.sort_by(|a, b| {
+        let [a, b] = [a, b].map(|item| Candidate::of(item).score);
+        b.partial_cmp(&a).unwrap_or(a.is_nan().cmp(&b.is_nan()))
+    });
+    for (turn, &item) in all.iter().enumerate() {
+        budget.check_at(turn, PIXEL_WORK)?;
+        let own = Candidate::of(item);
+        if kept.len() < limit
+            && !kept
+                .iter()
+                .any(|better| own.yields_to(Candidate::of(better).edges_and_class()))
+        {
+            kept.push(item)?;
+        }
+    }
+    Ok(kept)
 }
 
 fn places(extent: Extent) -> impl Iterator<Item = [usize; 2]> {
@@ -197,8 +306,11 @@ fn mark(
         let [x, y, width, height] =
             [0, 1, 2, 3].map(|n| item.get(n).map_or(0, |v| v.round_ties_even() as i64));
         if list.column_index("width").is_some() {
+            let inside =
+                |start: i64, len: i64, whole: usize| (-start).max(0)..len.min(whole as i64 - start);
+            let rows = inside(y, height, extent.height);
             for [dx, dy] in
-                places(Extent::new(width as usize, height as usize)).map(|at| at.map(|n| n as i64))
+                rows.flat_map(|dy| inside(x, width, extent.width).map(move |dx| [dx, dy]))
             {
                 if dx.min(dy).min(width - 1 - dx).min(height - 1 - dy) < line {
                     paint(x + dx, y + dy);
@@ -315,7 +427,7 @@ fn points(
 fn join(levels: &[Level], picture: &Picture<'_>) -> Result<Temporary<[f64; 6]>, Stop> {
     let mut points = Temporary::new(picture.budget);
     for (number, level) in levels.iter().enumerate() {
-        for point in picture.lists[level.points].items() {
+        for point in picture.list(level.points).items() {
             let [x, y] = level.full_size([point[0], point[1]]).map(f64::from);
             points.push([x, y, point[2], number as f64, point[0], point[1]])?;
         }

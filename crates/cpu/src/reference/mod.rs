@@ -2,17 +2,22 @@
 
 mod collectives;
 mod instrs;
+mod round;
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use pixgraph_ir::{
-    Border, Budget, Extent, Id, IdVec, List, ListId, PlaneId, Program, Scalar, Source, Stop,
-    Temporary, View, ViewMut,
+    BatchAxis, Border, Budget, Extent, List, PlaneId, Program, Scalar, Stop, Temporary, Tensor,
+    ViewMut,
 };
 use pixgraph_scheduler::{
     Activity, Backend, Carried, Compiled, CostModel, DeviceError, Executable, Guards, Job, Plan,
-    Step, Timing,
+    Stack, Timing,
 };
+use round::{Picture, Round};
 
 /// The back end that defines the right bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -87,151 +92,150 @@ impl Grid {
     }
 }
 
-/// All that is known of one picture of the batch.
-struct Picture<'a> {
-    program: &'a Program,
-    planes: IdVec<PlaneId, Option<Arc<Grid>>>,
-    budget: &'a Arc<Budget>,
-    lists: IdVec<ListId, List>,
+/// What a run leaves for the next, for each state and each of its pictures.
+#[derive(Default)]
+struct States {
+    planes: Vec<Vec<Arc<Grid>>>,
+    lists: Vec<Vec<List>>,
 }
 
-impl Picture<'_> {
-    fn plane(&self, plane: PlaneId) -> &Grid {
-        let grid = self.planes[plane].as_ref();
-        grid.expect("planes are computed before they are read")
-    }
+/// The results of a run, as far as its rounds have given them.
+struct Results<'a, 'o> {
+    outputs: &'a mut [ViewMut<'o>],
+    lists: &'a mut [List],
+    /// For each output with a picture for each item of a list, the pictures of each channel.
+    stacked: Vec<Vec<Vec<Arc<Grid>>>>,
+    states: States,
+}
 
-    fn compute(
-        &mut self,
-        id: PlaneId,
-        inputs: &[View<'_>],
-        n: usize,
-        state: Option<&[Arc<Grid>]>,
-    ) -> Result<(), Stop> {
-        let (plane, budget) = (&self.program.planes[id], self.budget);
-        let grid = match &plane.source {
-            &Source::Input { input, channel } => Grid::from_fn(plane, budget, |x, y| {
-                let view = &inputs[input];
-                Scalar::load(
-                    plane.element,
-                    &view.bytes()[view.offset([n, y, x, channel])..],
-                )
-            }),
-            &Source::Table(t) => {
-                Grid::from_fn(plane, budget, |x, _| self.program.tables[t].values.get(x))
+impl Results<'_, '_> {
+    fn add(&mut self, round: &Round<'_>) -> Result<(), Stop> {
+        let (program, budget) = (round.program, round.budget);
+        for (position, output) in program.outputs.iter().enumerate() {
+            for (channel, &plane) in output.planes.iter().enumerate() {
+                let grids = &round.planes[plane];
+                match self.outputs.get_mut(position) {
+                    Some(view) => write(grids, view, [round.first, channel], budget)?,
+                    None => self.stacked[position - self.outputs.len()][channel]
+                        .extend_from_slice(grids),
+                }
             }
-            &Source::State(s) => {
-                self.planes[id] =
-                    Some(state.expect("only a later run reads state")[s.index()].clone());
-                return Ok(());
-            }
-            Source::Collective(collective) => collectives::plane(collective, plane, self),
-            Source::Stage(body) => {
-                let mut values = body.instrs.map(|_| Scalar::Int(0));
-                Grid::from_fn(plane, budget, |x, y| {
-                    instrs::evaluate(body, [x, y], self, &mut values)
-                })
-            }
-        };
-        self.planes[id] = Some(Arc::new(grid?));
+        }
+        for (list, &id) in self.lists.iter_mut().zip(&program.list_outputs) {
+            round.lists[id]
+                .iter()
+                .try_for_each(|picture| list.append(picture, budget))?;
+        }
+        for (kept, state) in self.states.planes.iter_mut().zip(program.states.values()) {
+            let grids = &round.planes[state.next];
+            kept.try_reserve(grids.len())
+                .map_err(|_| Stop::NoMemory(size_of_val(&kept[..]) as u64))?;
+            kept.extend_from_slice(grids);
+        }
+        for (kept, &id) in self.states.lists.iter_mut().zip(&program.list_states) {
+            kept.extend_from_slice(&round.lists[id]);
+        }
+        (round.lists.values().iter().flatten()).for_each(|list| budget.release(list.paid_bytes()));
         Ok(())
     }
 }
 
-/// The planes that a run leaves: those of the first picture, then those of the next.
-type States = Vec<Arc<Grid>>;
+/// Writes one channel of some pictures, from the picture `first` on.
+fn write(
+    grids: &[Arc<Grid>],
+    view: &mut ViewMut<'_>,
+    [first, channel]: [usize; 2],
+    budget: &Budget,
+) -> Result<(), Stop> {
+    for (n, grid) in (first..).zip(grids) {
+        for i in 0..grid.extent.area() {
+            budget.check_at(i, 64)?;
+            let (x, y) = (i % grid.extent.width, i / grid.extent.width);
+            let start = view.offset([n, y, x, channel]);
+            grid.get(x, y)
+                .store(grid.element, &mut view.bytes_mut()[start..]);
+        }
+    }
+    Ok(())
+}
 
 struct Interpreter(Arc<Plan>);
 
 impl Interpreter {
-    /// Adds the time of each step to its entry of `timings`.
-    fn picture<'a>(
-        &'a self,
-        inputs: &[View<'_>],
-        n: usize,
-        state: Option<&[Arc<Grid>]>,
-        timings: &mut Vec<Timing>,
-        budget: &'a Arc<Budget>,
-    ) -> Result<Picture<'a>, Stop> {
-        let (plan, program) = (&*self.0, self.0.program());
-        let mut picture = Picture {
-            program,
-            planes: program.planes.map(|_| None),
-            budget,
-            lists: program.lists.map(|_| List::default()),
-        };
-        for (position, step) in plan.steps().iter().enumerate() {
-            budget.check()?;
-            let start = Instant::now();
-            for &plane in plan.reads(step).iter().chain(plan.computes(step)) {
-                if picture.planes[plane].is_none() {
-                    picture.compute(plane, inputs, n, state)?;
-                }
-            }
-            if let Step::List(id) = *step {
-                picture.lists[id] = collectives::list(&program.lists[id], &picture)?;
-            }
-            match timings.get_mut(position) {
-                Some(timing) => timing.duration += start.elapsed(),
-                None => timings.push(Timing {
-                    activity: Activity::Step(position),
-                    start,
-                    duration: start.elapsed(),
-                    bytes: plan.traffic_bytes(step),
-                }),
-            }
-        }
-        Ok(picture)
-    }
-
     fn batch(
         &self,
-        inputs: &[View<'_>],
-        (outputs, lists): (&mut [ViewMut<'_>], &mut [List]),
+        job: &mut Job<'_, '_, '_>,
         carried: &mut Carried,
-        timings: &mut Vec<Timing>,
         budget: &Arc<Budget>,
     ) -> Result<(), Stop> {
-        let program = self.0.program();
-        let before = (carried.0.as_ref()).and_then(|any| any.downcast_ref::<States>());
-        let (mut after, each) = (States::new(), program.states.len());
-        let count = each * program.batch;
-        (after.try_reserve_exact(count))
-            .map_err(|_| Stop::NoMemory((count * size_of::<Arc<Grid>>()) as u64))?;
-        for (list, &id) in lists.iter_mut().zip(&program.list_outputs) {
+        let (plan, program, none) = (&*self.0, self.0.program(), States::default());
+        let before = carried
+            .0
+            .as_ref()
+            .and_then(|any| any.downcast_ref())
+            .unwrap_or(&none);
+        for (list, &id) in job.lists.iter_mut().zip(&program.list_outputs) {
             list.reset(program.lists[id].columns);
         }
-        for n in 0..program.batch {
-            let state = before.and_then(|states| states.get(n * each..(n + 1) * each));
-            let picture = self.picture(inputs, n, state, timings, budget)?;
-            for (view, output) in outputs.iter_mut().zip(&program.outputs) {
-                for (channel, &plane) in output.planes.iter().enumerate() {
-                    let grid = picture.plane(plane);
-                    for i in 0..grid.extent.area() {
-                        budget.check_at(i, 64)?;
-                        let (x, y) = (i % grid.extent.width, i / grid.extent.width);
-                        let start = view.offset([n, y, x, channel]);
-                        grid.get(x, y)
-                            .store(grid.element, &mut view.bytes_mut()[start..]);
-                    }
+        let stacked = program.outputs[job.outputs.len()..].iter();
+        let mut results = Results {
+            outputs: job.outputs,
+            lists: job.lists,
+            stacked: stacked
+                .map(|output| vec![Vec::new(); output.planes.len()])
+                .collect(),
+            states: States {
+                planes: vec![Vec::new(); program.states.len()],
+                lists: vec![Vec::new(); program.list_states.len()],
+            },
+        };
+        // It holds one picture at a time, unless a step needs them all.
+        let is_joined = plan
+            .steps()
+            .iter()
+            .any(|step| plan.batch_axis(step) == BatchAxis::Joined);
+        let (at_once, mut timings) = (if is_joined { program.batch } else { 1 }, Vec::new());
+        for first in (0..program.batch).step_by(at_once) {
+            let mut round = Round::new(
+                program,
+                job.inputs,
+                before,
+                budget,
+                first..first + at_once,
+                job.first_picture,
+            );
+            for (position, step) in plan.steps().iter().enumerate() {
+                budget.check()?;
+                let start = Instant::now();
+                round.run(plan, step)?;
+                if first == 0 {
+                    let (activity, bytes) = (Activity::Step(position), plan.traffic_bytes(step));
+                    timings.push(Timing {
+                        activity,
+                        start,
+                        duration: Duration::ZERO,
+                        bytes,
+                    });
                 }
+                timings[position].duration += start.elapsed();
             }
-            for (list, &id) in lists.iter_mut().zip(&program.list_outputs) {
-                list.append(&picture.lists[id], budget)?;
-            }
-            let states = program.states.values().iter();
-            after.extend(states.map(|state| {
-                picture.planes[state.next]
-                    .clone()
-                    .expect("state is computed")
-            }));
-            picture
-                .lists
-                .values()
-                .iter()
-                .for_each(|list| budget.release(list.paid_bytes()));
+            results.add(&round)?;
         }
-        carried.0 = Some(Box::new(after));
+        for ((output, stack), channels) in (results.outputs.len()..)
+            .zip(&mut *job.stacks)
+            .zip(results.stacked)
+        {
+            let (element, shape) = plan.stack_type(output, channels[0].len(), budget)?;
+            let mut tensor = Tensor::zeros(element, shape).map_err(crate::memory::no_memory)?;
+            for (channel, grids) in channels.iter().enumerate() {
+                write(grids, &mut tensor.view_mut(), [0, channel], budget)?;
+            }
+            *stack = Some(Stack::Host(tensor));
+        }
+        job.profile
+            .iter_mut()
+            .for_each(|profile| profile.append(&mut timings));
+        carried.0 = Some(Box::new(results.states));
         Ok(())
     }
 }
@@ -243,24 +247,21 @@ impl Executable for Interpreter {
 
     fn run(&self, job: Job<'_, '_, '_>) -> Result<(), DeviceError> {
         self.0.assert_matches(&job);
-        let (budget, mut timings) = (Arc::new(job.budget), Vec::new());
+        let (budget, turn, mut unused) = (Arc::new(job.budget), job.turn, Carried::default());
+        let mut job = Job {
+            turn: &mut unused,
+            budget: Budget::default(),
+            ..job
+        };
         // It has none of the plan's scratch buffers, and pays for each plane as it makes it.
         budget.release(self.0.scratch_bytes());
         let mut compute = |carried: &mut Carried| {
-            let done = self.batch(
-                job.inputs,
-                (job.outputs, job.lists),
-                carried,
-                &mut timings,
-                &budget,
-            );
+            let done = self.batch(&mut job, carried, &budget);
             done.map_err(|stop| DeviceError::stopped(Reference.name(), stop))
         };
-        match self.0.program().states.is_empty() {
-            true => compute(&mut Carried::default())?,
-            false => job.turn.take(&mut compute)?,
+        match self.0.program().has_state() {
+            true => turn.take(&mut compute),
+            false => compute(&mut Carried::default()),
         }
-        job.profile.into_iter().for_each(|p| p.append(&mut timings));
-        Ok(())
     }
 }

@@ -39,6 +39,10 @@ pub(super) enum Op {
     Vector,
     /// Stores its third operand, if there is no fourth or that is true.
     Store(Access),
+    /// In the formulas of a list, an F32 from the plane of this number, at a column and a row.
+    Sample(usize),
+    /// There too, stores its operand in the column of this number.
+    Field(usize),
     /// Counts up to its first operand, in a loop. Its second only tells loops apart.
     Counter,
     /// Adds up its second operand over the loop of its first.

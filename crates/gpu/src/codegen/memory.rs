@@ -202,7 +202,7 @@ impl Builder<'_, '_> {
         let group = self.group;
         for plane in &group.stored {
             match group.plan.home(*plane) {
-                Home::Output { output, channel } if !group.program.outputs[output].planar => {
+                Home::Output { output, channel } if !group.program.outputs[output].is_apart() => {
                     if channel == 0 {
                         self.store(&group.program.outputs[output].planes, at);
                     }

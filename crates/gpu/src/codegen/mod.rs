@@ -12,6 +12,7 @@ mod borders;
 mod coords;
 mod dag;
 mod dialect;
+mod formulas;
 mod grid;
 mod group;
 mod interior;
@@ -32,6 +33,7 @@ use crate::cost;
 pub(crate) use borders::MAX_REACH;
 pub(crate) use coords::scaled_step;
 pub use dialect::{Dialect, Style};
+pub(crate) use formulas::{formula_definitions, sample_type};
 use grid::Tiling;
 use group::Group;
 pub(crate) use packed::suits_pairs;
@@ -105,6 +107,7 @@ pub(crate) fn generate(plan: &Plan, step: &Step, dialect: &Dialect, guards: &Gua
         }),
         recipe: Recipe {
             planes: parameters.planes(),
+            takes_owners: parameters.takes_owners(),
             most_arguments,
             words: parameters.words,
             tiling,

@@ -46,7 +46,8 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn new(dag: &'a Dag, depth: usize) -> Self {
         let (mut live, mut lanes) = (
-            dag.nodes.map(|expr| matches!(expr.op, Op::Store(_))),
+            dag.nodes
+                .map(|expr| matches!(expr.op, Op::Store(_) | Op::Field(_))),
             dag.nodes.map(|_| 0),
         );
         for (node, expr) in dag.nodes.iter().rev() {
@@ -112,11 +113,13 @@ impl<'a> Printer<'a> {
         expr.operands().for_each(|operand| self.emit(operand));
         let text = self.expression(node);
         self.names[node] = Some(match expr.op {
-            Op::Pure(_) | Op::Byte(_) | Op::Half(_) => self.variable(type_name(expr.ty), &text),
+            Op::Pure(_) | Op::Byte(_) | Op::Half(_) | Op::Sample(_) => {
+                self.variable(type_name(expr.ty), &text)
+            }
             Op::Load(access) => {
                 self.variable(memory_type(self.narrowed(node, access).bytes.max(4)), &text)
             }
-            Op::Store(_) => {
+            Op::Store(_) | Op::Field(_) => {
                 self.line(format_args!("{text};"));
                 text
             }
@@ -148,6 +151,11 @@ impl<'a> Printer<'a> {
                     .map_or(String::new(), |guard| format!("if ({guard}) "));
                 format!("{guard}{} = {}", place(access, "", &operands), operands[2])
             }
+            Op::Sample(plane) => format!("SAMPLE{plane}({})", operands.join(", ")),
+            Op::Field(column) if expr.ty == Ty::F32 => {
+                format!("FIELD(float, to, {column}, item) = {}", operands[0])
+            }
+            Op::Field(column) => format!("FIELD(long, to, {column}, item) = (int){}", operands[0]),
             Op::Counter | Op::Sum => unreachable!("a loop prints its own counter and sums"),
         }
     }

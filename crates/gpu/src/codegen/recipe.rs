@@ -10,6 +10,8 @@ use crate::{constants::Constants, driver::Kernel, layout::Layout};
 pub(crate) struct Recipe {
     /// A plane of each buffer that the kernel takes.
     pub planes: Vec<PlaneId>,
+    /// Whether it reads planes of a coarser batch axis, and so needs the owners of its pictures.
+    pub takes_owners: bool,
     /// How many of the words are arguments of the kernel for one plan. It finds the rest in the constants.
     pub(super) most_arguments: usize,
     pub(super) words: Vec<Quantity>,

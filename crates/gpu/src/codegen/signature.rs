@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap as HashMap;
 use std::fmt;
 
-use pixgraph_ir::{Axis, PlaneId, TableId, TapsId, UniformId};
+use pixgraph_ir::{Axis, BatchAxis, PlaneId, TableId, TapsId, UniformId};
 use pixgraph_scheduler::Home;
 
 use super::{Group, grid::Measure, print::LANES};
@@ -54,7 +54,7 @@ impl Quantity {
 
 /// The name of a `uint` parameter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Word(&'static str, usize);
+pub(super) struct Word(pub &'static str, pub usize);
 
 impl fmt::Display for Word {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -67,6 +67,10 @@ impl fmt::Display for Word {
 pub(super) struct Parameters {
     /// The first plane of each buffer, and whether it is written.
     buffers: Vec<(PlaneId, bool)>,
+    /// For each buffer on a coarser batch axis than the group's, which of a picture's owners it is read for.
+    owners: Vec<Option<usize>>,
+    /// How many owners each picture has.
+    depth: usize,
     pub words: Vec<Quantity>,
 }
 
@@ -90,9 +94,13 @@ impl<'a> Signature<'a> {
     pub fn buffer(&mut self, plane: PlaneId) -> usize {
         let (plan, buffers) = (self.group.plan, &mut self.parameters.buffers);
         let shares = |other: PlaneId| match (plan.home(plane), plan.home(other)) {
-            (Home::Input { input: a, .. }, Home::Input { input: b, .. }) => a == b,
+            (Home::Input { input: a, .. }, Home::Input { input: b, .. })
+                if !plan.program().inputs[a].is_apart =>
+            {
+                a == b
+            }
             (Home::Output { output: a, .. }, Home::Output { output: b, .. })
-                if !plan.program().outputs[a].planar =>
+                if !plan.program().outputs[a].is_apart() =>
             {
                 a == b
             }
@@ -116,7 +124,20 @@ impl<'a> Signature<'a> {
     }
 
     pub fn finish(self) -> Parameters {
-        self.parameters
+        let program = self.group.plan.program();
+        let axis_of = |plane: PlaneId| program.planes[plane].batch_axis;
+        // A joined plane needs no owner, since all its pictures lie in one place.
+        let above = program
+            .axes_from(axis_of(self.group.stages[0]))
+            .skip(1)
+            .filter(|&axis| axis != BatchAxis::Joined);
+        let owner =
+            |&(plane, _): &(PlaneId, _)| above.clone().position(|axis| axis == axis_of(plane));
+        Parameters {
+            owners: self.parameters.buffers.iter().map(owner).collect(),
+            depth: above.clone().count(),
+            ..self.parameters
+        }
     }
 }
 
@@ -126,9 +147,16 @@ impl Parameters {
         self.buffers.iter().map(|&(plane, _)| plane).collect()
     }
 
+    /// Whether the table of owners follows the constants among the arguments.
+    pub fn takes_owners(&self) -> bool {
+        self.owners.iter().any(Option::is_some)
+    }
+
     /// How many words can be arguments, if all the arguments may take so many bytes.
     pub fn most_arguments(&self, argument_bytes: usize) -> usize {
-        let taken_bytes = FIXED_BYTES + BYTES_PER_BUFFER * self.buffers.len();
+        let taken_bytes = FIXED_BYTES
+            + 8 * usize::from(self.takes_owners())
+            + BYTES_PER_BUFFER * self.buffers.len();
         MAX_WORDS.min(argument_bytes.saturating_sub(taken_bytes) / 4)
     }
 
@@ -149,12 +177,19 @@ impl Parameters {
     /// The text up to the first statement of a kernel for one plan, whose words are arguments.
     pub fn header_for_plan(&self, most_arguments: usize) -> String {
         let mut list = "(\n    global const uchar *restrict constants".to_owned();
+        if self.takes_owners() {
+            list += ", global const uint *restrict owners";
+        }
         let mut locals = String::new();
         for (n, pointer) in self.pointers() {
+            let picture = match self.owners[n] {
+                Some(level) => format!("owners[SLICED_ID(2) * {} + {level}]", self.depth),
+                None => "SLICED_ID(2)".to_owned(),
+            };
             list +=
                 &format!(",\n    {pointer}restrict buffer{n}, ulong start{n}, ulong picture{n}");
             locals += &format!(
-                "    {pointer}const b{n} = buffer{n} + start{n} + SLICED_ID(2) * picture{n};\n"
+                "    {pointer}const b{n} = buffer{n} + start{n} + {picture} * picture{n};\n"
             );
         }
         let surplus = Word("surplus", most_arguments);

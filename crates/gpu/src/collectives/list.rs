@@ -34,6 +34,10 @@ impl DeviceList {
     }
 }
 
+pub(super) fn column_bytes(capacity: usize) -> usize {
+    (8 * capacity).next_multiple_of(ALIGNMENT)
+}
+
 impl Collector<'_> {
     /// Room for the items of a list.
     pub(super) fn new_list(
@@ -41,7 +45,7 @@ impl Collector<'_> {
         Target { columns, .. }: Target,
         starts: Starts,
     ) -> Result<DeviceList> {
-        let column_bytes = (8 * starts.capacity).next_multiple_of(ALIGNMENT);
+        let column_bytes = column_bytes(starts.capacity);
         let values = self.run.temporary(column_bytes * columns.len())?;
         Ok(DeviceList {
             values,

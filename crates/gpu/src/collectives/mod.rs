@@ -3,13 +3,17 @@
 //! A whole batch is one launch. Lists are found, sorted and finished on the device, and the host reads only how
 //! long they are.
 
+mod axes;
+mod channels;
 mod download;
+mod items;
 mod labels;
 mod list;
 mod paint;
 mod points;
 mod sort;
 mod starts;
+mod state;
 mod sums;
 
 use pixgraph_ir::{Collective, Column, IdVec, List, ListId, PlaneId};
@@ -18,18 +22,26 @@ use pixgraph_scheduler::{Plan, Step};
 use crate::{
     codegen::node_list,
     fault::{Fault, Result},
-    run::{Began, DevicePlane, Run},
+    run::{Began, DevicePlane, MAX_PICTURES, Run},
     template::DeviceTemplate,
 };
+use axes::ItemAxis;
 use list::DeviceList;
 use starts::Bet;
 pub(crate) use starts::Guess;
+pub(crate) use state::KeptList;
 
 /// The lists of some pictures, as far as the steps have made them.
 pub(crate) struct Lists {
     pub pictures: usize,
-    /// A literal has none, since the host knows it.
+    /// The position of the first in the caller's batch.
+    pub first_picture: usize,
+    /// Those that the run before left.
+    pub earlier: Vec<KeptList>,
+    /// A list of no pictures has none. Nor has a literal until a step reads it, since the host knows it.
     found: IdVec<ListId, Option<DeviceList>>,
+    /// The lists whose items have become a batch axis.
+    axes: Vec<ItemAxis>,
     /// The guesses at their lengths that are still to be checked. With none, each length is waited for.
     bets: Option<Vec<Bet>>,
 }
@@ -54,9 +66,21 @@ impl Lists {
     pub fn new(plan: &Plan, pictures: usize, may_guess: bool) -> Self {
         Self {
             pictures,
+            first_picture: 0,
+            earlier: Vec::new(),
             found: plan.program().lists.map(|_| None),
+            axes: Vec::new(),
             bets: may_guess.then(Vec::new),
         }
+    }
+
+    /// Forgets what steps have made, so that they can run on so many pictures.
+    pub fn restart(&mut self, plan: &Plan, pictures: usize, may_guess: bool) {
+        *self = Self {
+            first_picture: self.first_picture,
+            earlier: std::mem::take(&mut self.earlier),
+            ..Self::new(plan, pictures, may_guess)
+        };
     }
 
     /// Runs a step that is not a group.
@@ -69,13 +93,29 @@ impl Lists {
     ) -> Result<Began> {
         let collective = (plan.collective(step)).expect("a step with no kernel is a collective");
         let inputs: Vec<_> = collective.planes().iter().map(|&id| planes(id)).collect();
+        for id in collective.lists() {
+            self.upload_literal(run, template, plan, id)?;
+        }
+        let (axis, program) = (plan.batch_axis(step), plan.program());
         let mut collector = Collector {
             run,
             template,
-            pictures: self.pictures,
+            pictures: self.count(axis),
             lists: self,
         };
         let done = run.apart(|| match *step {
+            Step::Plane(id)
+                if matches!(
+                    collective,
+                    Collective::Fields(_) | Collective::FrameNumber(_)
+                ) =>
+            {
+                collector.of_each_item(collective, program, axis, &planes(id))
+            }
+            _ if collector.pictures > MAX_PICTURES => Err(Fault::Refused(format!(
+                "{} pictures in one launch, where the most is {MAX_PICTURES}",
+                collector.pictures
+            ))),
             Step::List(id) => {
                 let columns = plan.program().lists[id].columns;
                 collector.lists.found[id] =
@@ -95,7 +135,7 @@ impl Lists {
 
     /// Whether every list had room. If any length was guessed, this waits for the device.
     pub fn are_whole(&mut self, run: &Run, template: &DeviceTemplate) -> Result<bool> {
-        let mut bets = self.bets.take().into_iter().flatten();
+        let mut bets = self.bets.iter_mut().flat_map(|bets| bets.drain(..));
         bets.try_fold(true, |so_far, bet| Ok(bet.settle(run, template)? && so_far))
     }
 
@@ -108,16 +148,14 @@ impl Lists {
         keeps: bool,
         to: &mut List,
     ) -> Result<()> {
+        let pictures = self.count(plan.program().lists[id].batch_axis);
         match (&self.found[id], &plan.program().lists[id].source) {
+            _ if pictures == 0 => Ok(()),
             (Some(list), _) if keeps => list.hand_over(run, &template.device, to),
             (Some(list), _) => list.download(run, to),
             (None, Collective::Literal(known)) => {
-                to.reserve(
-                    self.pictures,
-                    self.pictures * known.items_of(0).len(),
-                    &run.budget,
-                )?;
-                for _ in 0..self.pictures {
+                to.reserve(pictures, pictures * known.items_of(0).len(), &run.budget)?;
+                for _ in 0..pictures {
                     to.start_picture();
                     known.items_of(0).for_each(|item| to.push(item));
                 }
@@ -131,7 +169,7 @@ impl Lists {
 impl Collector<'_> {
     /// The list of an earlier step.
     fn earlier(&self, id: ListId) -> &DeviceList {
-        (self.lists.found[id].as_ref()).expect("no collective reads a literal")
+        (self.lists.found[id].as_ref()).expect("a list is on the device before a step reads it")
     }
 
     fn plane(
@@ -149,6 +187,7 @@ impl Collector<'_> {
             Collective::Field { list, item, column } => {
                 self.field(self.earlier(list), [item, column], result)
             }
+            Collective::Project(_, projection) => self.project(&inputs[0], projection, result),
             Collective::Integral(_) => self.integral(&inputs[0], result),
             Collective::Hysteresis(_) => self.hysteresis(&inputs[0], result),
             _ => unreachable!("`{}` gives a list", collective.name()),
@@ -163,6 +202,14 @@ impl Collector<'_> {
     ) -> Result<Option<DeviceList>> {
         let list = match *collective {
             Collective::Literal(_) => return Ok(None),
+            Collective::Previous(state) => Ok(self.lists.earlier[state].lent()),
+            Collective::Rows(ref rows) => self.rows(&inputs[0], rows, target),
+            Collective::Compute(ref formulas) => self.compute(formulas, inputs, target),
+            Collective::Keep(list, limit) => self.keep(self.earlier(list), limit, target),
+            Collective::Suppress(list, limit) => self.suppress(self.earlier(list), limit, target),
+            Collective::ChannelPoints { each, limit, .. } => {
+                self.channel_points(inputs, &each, limit, target)
+            }
             Collective::Stats(_) => self.stats(inputs, target),
             Collective::Points(_, selection) => self.points(&inputs[0], &selection, target),
             Collective::Components {

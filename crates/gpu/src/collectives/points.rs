@@ -13,6 +13,10 @@ use crate::{
 
 /// The `SPAN` of `points.cl`.
 const SPAN: usize = 256;
+/// Its `MOST_PER_CELL`.
+const MOST_PER_CELL: usize = 32;
+/// A work item of `best_of_cells` then has some tens of samples.
+const CELL_FOR_LIMIT: usize = 64;
 /// The size of the `Point` of `join.cl`.
 const POINT_BYTES: usize = 32;
 
@@ -46,7 +50,14 @@ impl Collector<'_> {
             ),
             order: [order.order.sign, order.column_bits].map(Arg::U32),
         };
-        let early_grid = selection.early_grid();
+        // The best few of a picture are among the best few of each cell, which are far fewer to sort.
+        let for_limit = selection
+            .lone_limit()
+            .filter(|&limit| limit <= MOST_PER_CELL);
+        let early_grid = selection.early_grid().or(for_limit.map(|per_cell| Grid {
+            cell: CELL_FOR_LIMIT,
+            per_cell,
+        }));
         let mut keys = match early_grid {
             Some(grid) => self.best_of_cells(&search, grid)?,
             None => self.all_points(&search, target)?,

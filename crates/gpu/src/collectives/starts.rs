@@ -52,7 +52,7 @@ impl Starts {
     }
 
     /// Waits for the number of all items and the most of one picture, whether or not they had room.
-    fn needs(&self, run: &Run) -> Result<[usize; 2]> {
+    pub fn needs(&self, run: &Run) -> Result<[usize; 2]> {
         let mut words = [0u32; 2];
         run.read(&self.buffer, 4 * (self.pictures + 1), &mut words)?;
         Ok(words.map(|word| word as usize))

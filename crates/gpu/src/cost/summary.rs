@@ -114,7 +114,7 @@ impl Summary {
     /// The channels of an input share their loads, and one of them alone pays for all.
     fn share_inputs(&mut self, program: &Program) {
         let input = |member: &Member| match program.planes[member.plane].source {
-            Source::Input { input, .. } => Some(input),
+            Source::Input { input, .. } if !program.inputs[input].is_apart => Some(input),
             _ => None,
         };
         let inputs: Vec<_> = self.members.iter().map(input).collect();
@@ -220,9 +220,9 @@ impl Member {
         let interleaved = program
             .outputs
             .iter()
-            .find(|output| !output.planar && output.planes.contains(&plane));
+            .find(|output| !output.is_apart() && output.planes.contains(&plane));
         let channels = match program.planes[plane].source {
-            Source::Input { input, .. } => program.inputs[input].channels,
+            Source::Input { input, .. } => program.inputs[input].interleaved(),
             _ => interleaved.map_or(1, |output| output.planes.len()),
         };
         Self {

@@ -47,10 +47,14 @@ pub(crate) fn run(
     items: &mut [Item<'_, '_, '_>],
     first: usize,
 ) -> Result<(), ItemError> {
-    if items.len() <= 1 {
-        let position = Some(first);
-        let done = items.iter_mut().try_for_each(Item::run);
-        return done.map_err(|error| ItemError { position, error });
+    // A record has no room for a second batch axis.
+    if items.len() <= 1 || !items[0].executable.plan().has_one_axis() {
+        return (first..)
+            .map(Some)
+            .zip(items)
+            .try_for_each(|(position, item)| {
+                item.run().map_err(|error| ItemError { position, error })
+            });
     }
     let are_done = device.work(|session| match run_together(session, items) {
         Ok(()) => Ok(true),
@@ -103,8 +107,11 @@ pub(crate) fn resident(device: Arc<Gpu>, views: &[View<'_>]) -> Result<RerunItem
         Ok((session.clone(), buffer))
     })?;
     Ok(Box::new(move |items| {
-        if items.is_empty() {
-            return Ok(());
+        if items
+            .first()
+            .is_none_or(|item| !item.executable.plan().has_one_axis())
+        {
+            return items.iter_mut().try_for_each(Item::run);
         }
         let (start, bindings) = (Instant::now(), bindings_of(items));
         device.work(|_| {

@@ -134,7 +134,9 @@ impl<'a> Bucket<'a> {
             let planes = self.template.stored.iter().zip(&binding.layouts);
             for ((&(plane, home), layout), next) in planes.zip(&mut next) {
                 self.starts.push(match home {
-                    Home::Input { input, .. } => input_start(item, input),
+                    Home::Input { input, .. } => {
+                        input_start(item, input) + layout.first_row * layout.pitch
+                    }
                     Home::Table(_) => {
                         4 * (constants.place_of(binding) + binding.constants.planes[&plane])
                     }

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use pixgraph_ir::DeviceBytes;
+use pixgraph_ir::{DeviceBytes, Element, Shape, View, ViewMut};
 use pixgraph_scheduler::DeviceError;
 
 use super::{Buffer, User};
@@ -10,8 +10,10 @@ use crate::{
     Api, Gpu,
     driver::{Allocation, Rows},
     fault::{Fault, Result},
+    layout::Layout,
     run::{Run, Terms},
     session::Session,
+    transfer::{self, Paired},
 };
 
 /// What a [`DeviceBytes`] holds. It keeps its back end alive, and so may outlive any pipeline.
@@ -114,6 +116,74 @@ impl Gpu {
             let (user, queue) = (User::of_caller(queue), session.context.borrow_queue(queue)?);
             buffer_of(bytes, session)?.admit(&*queue, &user)
         })
+    }
+
+    /// The pictures of some batches of one size and type, as one packed batch of this shape.
+    pub fn concatenate(
+        &self,
+        parts: &[View<'_>],
+        shape: Shape,
+        queue: Option<usize>,
+    ) -> Result<DeviceBytes, DeviceError> {
+        let (element, layout) = (parts[0].element(), Layout::of_input(&parts[0]));
+        self.work(|session| {
+            let run = Run::new(
+                session,
+                Terms {
+                    queue,
+                    ..Terms::default()
+                },
+            )?;
+            let (padded, mut start) = (
+                run.buffer(layout.picture_bytes().saturating_mul(shape.batch()))?,
+                0,
+            );
+            let mut placed = Vec::new();
+            for &view in parts.iter().filter(|view| view.shape().batch() > 0) {
+                placed.push(Paired {
+                    view,
+                    start,
+                    layout,
+                });
+                start += layout.picture_bytes() * view.shape().batch();
+            }
+            transfer::upload(&run, &padded, placed)?;
+            self.packed(&run, &padded, layout, (element, shape))
+        })
+    }
+
+    /// The padded rows of a buffer of a run, as a packed tensor for its caller to keep.
+    pub(crate) fn packed(
+        &self,
+        run: &Run,
+        padded: &Buffer,
+        layout: Layout,
+        (element, shape): (Element, Shape),
+    ) -> Result<DeviceBytes> {
+        let is_packed = layout.pitch == layout.row_bytes
+            && (shape.is_planar() || layout.rows == shape.height());
+        if is_packed || shape.batch() == 0 {
+            run.publish(padded);
+            return Ok(resident(self, padded.clone()));
+        }
+        let bytes = resident(self, run.buffer(shape.packed_bytes(element)?)?);
+        let view = ViewMut::of_device(View::on_device(
+            &bytes,
+            element,
+            shape,
+            0,
+            shape.packed_strides(element),
+        )?);
+        transfer::download(
+            run,
+            padded,
+            vec![Paired {
+                view,
+                start: 0,
+                layout,
+            }],
+        )?;
+        Ok(bytes)
     }
 
     /// The driver's handle of some bytes.

@@ -42,7 +42,17 @@ pub(crate) enum Arg<'a> {
 /// A buffer that a run's budget is charged for, until it is dropped.
 pub(crate) struct Temporary {
     buffer: Buffer,
-    budget: Arc<Budget>,
+    budget: Option<Arc<Budget>>,
+}
+
+impl Temporary {
+    /// One that an earlier run has paid for.
+    pub fn free_of_charge(buffer: Buffer) -> Self {
+        Self {
+            buffer,
+            budget: None,
+        }
+    }
 }
 
 impl Deref for Temporary {
@@ -55,7 +65,9 @@ impl Deref for Temporary {
 
 impl Drop for Temporary {
     fn drop(&mut self) {
-        self.budget.release(self.buffer.len);
+        self.budget
+            .iter()
+            .for_each(|budget| budget.release(self.buffer.len));
     }
 }
 
@@ -121,7 +133,10 @@ impl Run {
         );
         budget.take(cost)?;
         let buffer = self.buffer(bytes).inspect_err(|_| budget.release(cost))?;
-        Ok(Temporary { buffer, budget })
+        Ok(Temporary {
+            buffer,
+            budget: Some(budget),
+        })
     }
 
     /// [`Run::temporary`], filled with zeros.

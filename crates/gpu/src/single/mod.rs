@@ -6,15 +6,15 @@ mod state;
 
 use std::{ops::Range, sync::Arc, time::Instant};
 
-use pixgraph_ir::{List, View, ViewMut};
-use pixgraph_scheduler::{Activity, Plan};
+use pixgraph_ir::{BatchAxis, List, View, ViewMut};
+use pixgraph_scheduler::{Activity, Plan, Stack};
 
 use crate::{
     codegen::node_list,
     collectives::Lists,
     driver::{Grid, KernelArg},
     fault::Result,
-    run::{Began, Run},
+    run::{Began, MAX_PICTURES, Run},
 };
 use places::Places;
 pub(crate) use prepared::Prepared;
@@ -27,11 +27,18 @@ pub(crate) struct SingleRun {
 }
 
 impl SingleRun {
-    /// With room for so many pictures.
-    pub fn new(run: Run, prepared: Arc<Prepared>, capacity: usize) -> Result<Self> {
+    /// With room for so many pictures, of a job that starts at this position in the caller's batch.
+    pub fn new(
+        run: Run,
+        prepared: Arc<Prepared>,
+        capacity: usize,
+        first_picture: usize,
+    ) -> Result<Self> {
         run.admit(&prepared.constants)?;
+        let mut lists = Lists::new(&prepared.binding.plan, 0, false);
+        lists.first_picture = first_picture;
         Ok(Self {
-            lists: Lists::new(&prepared.binding.plan, 0, false),
+            lists,
             places: Places::new(&run, prepared, capacity)?,
             run,
         })
@@ -64,36 +71,51 @@ impl SingleRun {
     /// Runs every step, and again if a list had too little room. That is safe, since no step writes to an input or
     /// to the state that it reads.
     pub fn compute(&mut self) -> Result<()> {
-        self.run_steps(true)?;
-        if !(self.lists).are_whole(&self.run, &self.places.prepared.binding.template)? {
+        if !self.run_steps(true)? {
             self.run_steps(false)?;
         }
         self.run.finish()
     }
 
-    fn run_steps(&mut self, may_guess: bool) -> Result<()> {
-        let (places, binding) = (&self.places, &self.places.prepared.binding);
-        let (plan, pictures) = (&*binding.plan, places.pictures.len());
-        self.lists = Lists::new(plan, pictures, may_guess);
+    /// Says whether every list had room. If not, it may have ended early.
+    fn run_steps(&mut self, may_guess: bool) -> Result<bool> {
+        let binding = self.places.prepared.binding.clone();
+        let (plan, template) = (&*binding.plan, &*binding.template);
+        self.lists
+            .restart(plan, self.places.pictures.len(), may_guess);
+        self.places.close_axes();
         for (position, step) in plan.steps().iter().enumerate() {
             let _span =
                 tracing::info_span!("launch", step = position, nodes = node_list(plan, step))
                     .entered();
-            let began = match self.launch_group(position) {
+            let axis = plan.batch_axis(step);
+            if let (BatchAxis::Items(list), false) = (axis, self.lists.is_open(axis)) {
+                if !self.lists.are_whole(&self.run, template)? {
+                    return Ok(false);
+                }
+                self.lists.open(&self.run, template, plan, list)?;
+                self.places
+                    .open_axis(&self.run, axis, self.lists.count(axis))?;
+            }
+            let pictures = self.lists.count(axis);
+            if pictures == 0 {
+                continue;
+            }
+            let began = match self.launch_group(position, axis) {
                 Some(launched) => launched?,
-                None => (self.lists).run(&self.run, &binding.template, (plan, step), &|id| {
-                    places.plane(id)
+                None => (self.lists).run(&self.run, template, (plan, step), &|id| {
+                    self.places.plane(id)
                 })?,
             };
             self.run.note(0, Activity::Step(position), began, || {
-                plan.traffic_bytes(step) / plan.program().batch * pictures
+                plan.traffic_bytes(step) / plan.program().planned_pictures(axis) * pictures
             });
         }
-        Ok(())
+        self.lists.are_whole(&self.run, template)
     }
 
     /// Starts the kernel of the step at this position, if that is a group.
-    fn launch_group(&self, position: usize) -> Option<Result<Began>> {
+    fn launch_group(&self, position: usize, axis: BatchAxis) -> Option<Result<Began>> {
         let (prepared, binding) = (&self.places.prepared, &self.places.prepared.binding);
         let kernel = prepared.kernels[position].as_ref()?;
         let recipe = &binding.template.groups[position].as_ref()?.recipe;
@@ -107,18 +129,27 @@ impl SingleRun {
         let words = launch.arguments().map(KernelArg::Bits32);
         let args = [KernelArg::Memory(&prepared.constants)]
             .into_iter()
+            .chain(
+                recipe
+                    .takes_owners
+                    .then(|| KernelArg::Memory(self.lists.owners(axis))),
+            )
             .chain(planes)
             .chain(words);
         let [width, height] = launch.group_shape(kernel, binding.template.device.dialect());
         let [columns, rows] = launch.groups([width, height]);
-        let grid = Grid::new(
-            [columns, rows, self.places.pictures.len()],
-            [width, height, 1],
-        );
-        Some(
-            (self.run)
-                .launch_in_slices(grid, |slice| self.run.enqueue(kernel, slice, args.clone())),
-        )
+        let grid = Grid::new([columns, rows, self.lists.count(axis)], [width, height, 1]);
+        let launch = |mut slice: Grid| {
+            while slice.groups[2] > MAX_PICTURES {
+                let groups = [slice.groups[0], slice.groups[1], MAX_PICTURES];
+                self.run
+                    .enqueue(kernel, Grid { groups, ..slice }, args.clone())?;
+                slice.first_group[2] += MAX_PICTURES;
+                slice.groups[2] -= MAX_PICTURES;
+            }
+            self.run.enqueue(kernel, slice, args.clone())
+        };
+        Some(self.run.launch_in_slices(grid, launch))
     }
 
     /// Empties the caller's lists, which [`SingleRun::download`] then adds to.
@@ -127,6 +158,19 @@ impl SingleRun {
         for (list, &id) in lists.iter_mut().zip(&program.list_outputs) {
             list.reset(program.lists[id].columns);
         }
+    }
+
+    /// Gives the caller the tensors that have a picture for each item of a list, on the device if it `keeps` them.
+    pub fn download_stacks(&mut self, stacks: &mut [Option<Stack>], keeps: bool) -> Result<()> {
+        if stacks.is_empty() {
+            return Ok(());
+        }
+        let start = Instant::now();
+        let bytes = self.places.empty_stacks(&self.run, stacks, keeps)?;
+        self.run.finish()?;
+        self.run
+            .note(0, Activity::Download, (start, None), || bytes);
+        Ok(())
     }
 
     /// Gives the caller the results that are not in their places yet. With `keeps_lists`, lists stay on the device.

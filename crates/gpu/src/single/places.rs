@@ -2,15 +2,15 @@
 
 use std::{ops::Range, sync::Arc};
 
-use pixgraph_ir::{Id, IdVec, PlaneId, View, ViewMut};
-use pixgraph_scheduler::{BufferId, Home};
+use pixgraph_ir::{BatchAxis, Budget, Id, IdVec, PlaneId, Tensor, View, ViewMut};
+use pixgraph_scheduler::{BufferId, Home, Stack};
 
 use super::Prepared;
 use crate::{
     fault::Result,
     layout::Layout,
     memory::Buffer,
-    run::{DevicePlane, Run},
+    run::{DevicePlane, Run, Temporary},
     transfer::{self, Paired},
 };
 
@@ -23,7 +23,10 @@ pub(super) struct Places {
     /// An input that no step reads has none.
     inputs: Vec<Option<Place>>,
     outputs: Vec<Place>,
-    scratch: IdVec<BufferId, Buffer>,
+    /// The later outputs, each with the number of its pictures. They and the scratch buffers on an axis of items get
+    /// their memory once the length of that list is known.
+    stacks: Vec<Option<(Temporary, usize)>>,
+    scratch: IdVec<BufferId, Option<Temporary>>,
     /// What the run before left, and what this one leaves. Both hold the whole batch.
     pub states: [Vec<Buffer>; 2],
 }
@@ -39,17 +42,73 @@ struct Place {
 
 impl Places {
     pub fn new(run: &Run, prepared: Arc<Prepared>, capacity: usize) -> Result<Self> {
-        let scratch = (prepared.scratch.values().iter())
-            .map(|each| run.buffer(each.saturating_mul(capacity)));
+        let plan = &prepared.binding.plan;
+        let scratch = prepared.scratch.iter().map(|(buffer, each)| {
+            let pictures = match plan.buffer_axis(buffer) {
+                BatchAxis::Given => capacity,
+                BatchAxis::Joined => 1,
+                BatchAxis::Items(_) => return Ok(None),
+            };
+            // The plan has been charged for it.
+            Ok(Some(Temporary::free_of_charge(
+                run.buffer(each.saturating_mul(pictures))?,
+            )))
+        });
         Ok(Self {
             capacity,
             pictures: 0..0,
             inputs: Vec::new(),
             outputs: Vec::new(),
+            stacks: Vec::from_iter(plan.no_stacks().into_iter().map(|_| None)),
             scratch: scratch.collect::<Result<_>>()?,
             states: Default::default(),
             prepared,
         })
+    }
+
+    /// Frees all that has a picture for each item of a list.
+    pub fn close_axes(&mut self) {
+        self.stacks.fill_with(|| None);
+        let plan = &self.prepared.binding.plan;
+        (plan
+            .buffers()
+            .ids()
+            .filter(|&buffer| plan.buffer_axis(buffer).is_of_items()))
+        .for_each(|buffer| self.scratch[buffer] = None);
+    }
+
+    /// Allocates the planes of an axis of so many items.
+    pub fn open_axis(&mut self, run: &Run, axis: BatchAxis, count: usize) -> Result<()> {
+        let (prepared, plan) = (&self.prepared, &self.prepared.binding.plan);
+        for (buffer, each) in prepared
+            .scratch
+            .iter()
+            .filter(|&(buffer, _)| plan.buffer_axis(buffer) == axis)
+        {
+            self.scratch[buffer] = Some(run.temporary(each.saturating_mul(count))?);
+        }
+        let stacks = (plan.program().sized_outputs()..).zip(&mut self.stacks);
+        for (output, stack) in
+            stacks.filter(|&(output, _)| plan.program().axis_of_output(output) == axis)
+        {
+            *stack = Some((
+                run.temporary(
+                    prepared.outputs[output]
+                        .picture_bytes()
+                        .saturating_mul(count),
+                )?,
+                count,
+            ));
+        }
+        Ok(())
+    }
+
+    /// The pictures of an output that are being computed.
+    fn pictures_of(&self, output: usize, given: &Range<usize>) -> Range<usize> {
+        match self.prepared.binding.plan.program().axis_of_output(output) {
+            BatchAxis::Joined => 0..1,
+            _ => given.clone(),
+        }
     }
 
     /// The caller's tensor if kernels can use it as it is, and else a buffer of the run's own.
@@ -94,9 +153,10 @@ impl Places {
     ) -> Result<usize> {
         self.inputs.clear();
         self.outputs.clear();
-        for (position, layout) in self.prepared.outputs.iter().enumerate() {
+        let sized = self.prepared.outputs.len() - self.stacks.len();
+        for (position, layout) in self.prepared.outputs[..sized].iter().enumerate() {
             let view = outputs.get(position).and_then(ViewMut::on_device);
-            let view = view.map(|view| view.pictures(pictures.clone()));
+            let view = view.map(|view| view.pictures(self.pictures_of(position, &pictures)));
             self.outputs.push(self.place(run, view, layout, true)?);
         }
         let mut bytes = 0;
@@ -127,13 +187,13 @@ impl Places {
     /// Copies the outputs that need it, and says how many bytes that was.
     pub fn empty(&self, run: &Run, outputs: &mut [ViewMut<'_>]) -> Result<usize> {
         let mut bytes = 0;
-        for ((view, place), &layout) in outputs
-            .iter_mut()
-            .zip(&self.outputs)
-            .zip(&self.prepared.outputs)
-        {
+        for (output, (view, place)) in outputs.iter_mut().zip(&self.outputs).enumerate() {
             if !place.is_callers {
-                let view = view.pictures(self.pictures.clone());
+                let (layout, pictures) = (
+                    self.prepared.outputs[output],
+                    self.pictures_of(output, &self.pictures),
+                );
+                let view = view.pictures(pictures.clone());
                 transfer::download(
                     run,
                     &place.buffer,
@@ -143,8 +203,54 @@ impl Places {
                         layout,
                     }],
                 )?;
-                bytes += layout.row_bytes * layout.rows * self.pictures.len();
+                bytes += layout.row_bytes * layout.rows * pictures.len();
             }
+        }
+        Ok(bytes)
+    }
+
+    /// Makes a tensor of each stack, and says how many bytes went to the host.
+    pub fn empty_stacks(
+        &self,
+        run: &Run,
+        stacks: &mut [Option<Stack>],
+        keeps: bool,
+    ) -> Result<usize> {
+        let (binding, mut bytes) = (&self.prepared.binding, 0);
+        for ((output, own), stack) in (self.outputs.len()..).zip(&self.stacks).zip(stacks) {
+            let ((buffer, count), layout) = (
+                own.as_ref().expect("each axis was opened"),
+                self.prepared.outputs[output],
+            );
+            // The buffer has been charged for it.
+            let (element, shape) = binding
+                .plan
+                .stack_type(output, *count, &Budget::default())?;
+            *stack = Some(if keeps {
+                Stack::Device(
+                    binding
+                        .template
+                        .device
+                        .packed(run, buffer, layout, (element, shape))?,
+                    element,
+                    shape,
+                )
+            } else {
+                let mut tensor = Tensor::zeros(element, shape)?;
+                if *count > 0 {
+                    transfer::download(
+                        run,
+                        buffer,
+                        vec![Paired {
+                            view: tensor.view_mut(),
+                            start: 0,
+                            layout,
+                        }],
+                    )?;
+                }
+                bytes += tensor.bytes().len();
+                Stack::Host(tensor)
+            });
         }
         Ok(bytes)
     }
@@ -158,7 +264,21 @@ impl Places {
                 let place = self.inputs[input]
                     .as_ref()
                     .expect("a step reads this input");
-                (&place.buffer, place.start, place.picture_bytes)
+                (
+                    &place.buffer,
+                    place.start + layout.first_row * layout.pitch,
+                    place.picture_bytes,
+                )
+            }
+            Home::Output { output, .. } if output >= self.outputs.len() => {
+                let (buffer, _) = self.stacks[output - self.outputs.len()]
+                    .as_ref()
+                    .expect("its axis is open");
+                (
+                    &**buffer,
+                    layout.first_row * layout.pitch,
+                    layout.picture_bytes(),
+                )
             }
             Home::Output { output, .. } => {
                 let place = &self.outputs[output];
@@ -168,7 +288,11 @@ impl Places {
                     place.picture_bytes,
                 )
             }
-            Home::Scratch(buffer) => (&self.scratch[buffer], 0, layout.picture_bytes()),
+            Home::Scratch(buffer) => (
+                self.scratch[buffer].as_deref().expect("its axis is open"),
+                0,
+                layout.picture_bytes(),
+            ),
             Home::Table(_) => (
                 &self.prepared.constants,
                 binding.constants.planes[&id] * 4,
@@ -181,13 +305,17 @@ impl Places {
             ),
             Home::Fused | Home::Unused => panic!("{id} is not stored"),
         };
-        let (buffer, extent) = (buffer.clone(), binding.plan.program().planes[id].extent);
+        let plane = &binding.plan.program().planes[id];
         DevicePlane {
-            buffer,
+            buffer: buffer.clone(),
             start,
-            picture_bytes,
+            picture_bytes: if plane.batch_axis == BatchAxis::Joined {
+                0
+            } else {
+                picture_bytes
+            },
             layout,
-            extent,
+            extent: plane.extent,
         }
     }
 }

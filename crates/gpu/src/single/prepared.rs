@@ -64,9 +64,17 @@ impl Prepared {
         })
     }
 
+    /// Whether its batch can run in parts.
+    pub fn can_be_cut(&self) -> bool {
+        self.binding.plan.has_one_axis() && self.binding.plan.program().list_states.is_empty()
+    }
+
     /// How many pictures to give the device at once: the whole batch, if it fits.
     pub fn pictures_at_once(&self) -> usize {
         let (pool, batch) = (&self.session.pool, self.binding.pictures);
+        if batch == 1 || !self.can_be_cut() {
+            return batch;
+        }
         let bytes_for = |each: usize, pictures| pool.cost_of(each.saturating_mul(pictures));
         let fits = |pictures: usize| {
             let ends = self

@@ -1,15 +1,16 @@
-//! The planes that stay on the device from one run to the next.
+//! The planes and lists that stay on the device from one run to the next.
 
 use std::{
     mem,
     sync::{Arc, Weak},
 };
 
-use pixgraph_ir::Id;
+use pixgraph_ir::{Collective, Id, ListDef, ListId};
 use pixgraph_scheduler::{Carried, Home};
 
 use super::SingleRun;
 use crate::{
+    collectives::KeptList,
     fault::{Fault, Result},
     layout::Layout,
     memory::Buffer,
@@ -21,6 +22,7 @@ struct Kept {
     batch: usize,
     layouts: Vec<Layout>,
     buffers: Vec<Buffer>,
+    lists: Vec<KeptList>,
 }
 
 impl SingleRun {
@@ -31,7 +33,8 @@ impl SingleRun {
         work: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let prepared = self.places.prepared.clone();
-        if prepared.states.is_empty() {
+        let plan = &*prepared.binding.plan;
+        if !plan.program().has_state() {
             return work(self);
         }
         let (session, batch) = (&prepared.session, prepared.binding.pictures);
@@ -39,14 +42,28 @@ impl SingleRun {
             let bytes = layout.picture_bytes().saturating_mul(batch);
             self.run.buffer(bytes)
         });
-        self.places.states = [self.earlier_state(carried)?, next.collect::<Result<_>>()?];
-        self.places.states[0]
+        let (planes, lists) = self.earlier_state(carried)?;
+        (planes
             .iter()
-            .try_for_each(|buffer| self.run.admit(buffer))?;
+            .chain(lists.iter().flat_map(|list| &list.buffers)))
+        .try_for_each(|buffer| self.run.admit(buffer))?;
+        self.places.states = [planes, next.collect::<Result<_>>()?];
+        self.lists.earlier = lists;
         work(self)?;
-        self.places.states[1]
+        let keep = |&id: &ListId| {
+            self.lists
+                .keep(&self.run, &prepared.binding.template, plan, id)
+        };
+        let lists = plan
+            .program()
+            .list_states
             .iter()
-            .for_each(|buffer| self.run.publish(buffer));
+            .map(keep)
+            .collect::<Result<Vec<_>>>()?;
+        (self.places.states[1]
+            .iter()
+            .chain(lists.iter().flat_map(|list| &list.buffers)))
+        .for_each(|buffer| self.run.publish(buffer));
         self.run.finish()?;
         let [_, buffers] = mem::take(&mut self.places.states);
         let (session, layouts) = (Arc::downgrade(session), prepared.states.clone());
@@ -55,12 +72,13 @@ impl SingleRun {
             batch,
             layouts,
             buffers,
+            lists,
         }));
         Ok(())
     }
 
     /// The buffers of `carried`, once it is sure that the plan's reads of them stay inside.
-    fn earlier_state(&self, carried: &Carried) -> Result<Vec<Buffer>> {
+    fn earlier_state(&self, carried: &Carried) -> Result<(Vec<Buffer>, Vec<KeptList>)> {
         let (plan, session) = (self.plan(), Arc::as_ptr(&self.places.prepared.session));
         let kept = carried
             .0
@@ -75,8 +93,18 @@ impl SingleRun {
             }
             _ => true,
         };
-        match plan.program().planes.ids().all(is_there) {
-            true => Ok(kept.map(|kept| kept.buffers.clone()).unwrap_or_default()),
+        let is_listed = |list: &ListDef| match list.source {
+            Collective::Previous(state) => kept
+                .and_then(|kept| kept.lists.get(state))
+                .is_some_and(|it| it.columns == list.columns),
+            _ => true,
+        };
+        match plan.program().planes.ids().all(is_there)
+            && plan.program().lists.values().iter().all(is_listed)
+        {
+            true => Ok(kept
+                .map(|kept| (kept.buffers.clone(), kept.lists.clone()))
+                .unwrap_or_default()),
             false => Err(Fault::Refused(
                 "the state of earlier frames is no longer on the device; start the stream again"
                     .to_owned(),

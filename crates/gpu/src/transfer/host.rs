@@ -1,6 +1,6 @@
 //! Transfers of views that are on the host.
 
-use pixgraph_ir::{View, ViewMut};
+use pixgraph_ir::{Tensor, View, ViewMut};
 
 use super::{
     Paired,
@@ -36,14 +36,18 @@ fn rows(layout: &Layout, count: usize, host_pitch: usize, start: usize) -> Rows 
 
 /// The bytes from one row to the next, if the rows of all pictures are packed and evenly spaced.
 fn even_pitch(view: &View<'_>, layout: &Layout) -> Option<usize> {
-    let ([picture, row, ..], batch) = (view.strides(), view.shape().batch());
+    let ([picture, row, _, channel], batch) = (view.strides(), view.shape().batch());
     let pitch = match (layout.rows, batch) {
         (1, 1) => layout.row_bytes,
         (1, _) => picture.try_into().ok()?,
         _ => row.try_into().ok()?,
     };
     let are_even = batch == 1 || picture == (pitch * layout.rows) as isize;
-    (are_even && pitch >= layout.row_bytes && view.has_packed_rows()).then_some(pitch)
+    let is_packed = match layout.rows > view.shape().height() {
+        true => view.has_packed_channels() && channel == (pitch * view.shape().height()) as isize,
+        false => view.has_packed_rows(),
+    };
+    (are_even && pitch >= layout.row_bytes && is_packed).then_some(pitch)
 }
 
 pub(super) fn upload(run: &Run, buffer: &Buffer, all: &[Paired<View<'_>>]) -> Result<()> {
@@ -71,13 +75,19 @@ pub(super) fn upload(run: &Run, buffer: &Buffer, all: &[Paired<View<'_>>]) -> Re
         layout,
     } in all
     {
-        let (height, pitch) = (layout.rows, layout.pitch);
-        let at_once = BAND_BYTES.div_ceil(pitch);
-        for picture in 0..view.shape().batch() {
+        let (height, pitch) = (view.shape().height(), layout.pitch);
+        let (at_once, planes) = (BAND_BYTES.div_ceil(pitch), layout.rows / height);
+        for plane in 0..view.shape().batch() * planes {
+            let picture = view.picture(plane / planes);
+            let whole = if planes > 1 {
+                picture.channel(plane % planes)
+            } else {
+                picture
+            };
             bands.extend((0..height).step_by(at_once).map(|top| {
-                let band = view.picture(picture).rows(top..height.min(top + at_once));
+                let band = whole.rows(top..height.min(top + at_once));
                 let (start, bytes) = (
-                    start + (picture * height + top) * pitch,
+                    start + (plane * height + top) * pitch,
                     band.shape().height() * pitch,
                 );
                 Piece {
@@ -95,8 +105,34 @@ pub(super) fn upload(run: &Run, buffer: &Buffer, all: &[Paired<View<'_>>]) -> Re
     })
 }
 
+pub(super) fn download(run: &Run, buffer: &Buffer, all: Vec<Paired<ViewMut<'_>>>) -> Result<()> {
+    let needs_interleaving = |it: &Paired<ViewMut<'_>>| {
+        it.layout.rows > it.view.shape().height() && !it.view.shape().is_planar()
+    };
+    let (bands, mut alike): (Vec<_>, Vec<_>) = all.into_iter().partition(needs_interleaving);
+    for Paired {
+        mut view,
+        start,
+        layout,
+    } in bands
+    {
+        let mut planar = Tensor::zeros(view.element(), view.shape().planar())?;
+        download_rows(
+            run,
+            buffer,
+            &mut [Paired {
+                view: planar.view_mut(),
+                start,
+                layout,
+            }],
+        )?;
+        view.copy_from(&planar.view());
+    }
+    download_rows(run, buffer, &mut alike)
+}
+
 /// An output's rows are evenly spaced, across its planar channels and its pictures too.
-pub(super) fn download(run: &Run, buffer: &Buffer, all: &mut [Paired<ViewMut<'_>>]) -> Result<()> {
+fn download_rows(run: &Run, buffer: &Buffer, all: &mut [Paired<ViewMut<'_>>]) -> Result<()> {
     let (is_alone, mut bands) = (all.len() == 1, Vec::new());
     for Paired {
         view,

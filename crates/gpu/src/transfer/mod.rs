@@ -52,7 +52,7 @@ pub(crate) fn download(run: &Run, buffer: &Buffer, all: Vec<Paired<ViewMut<'_>>>
         }
     }
     strided::copy(run, buffer, &on_device, strided::Direction::Outward)?;
-    host::download(run, buffer, &mut on_host)
+    host::download(run, buffer, on_host)
 }
 
 /// Whether kernels can use a view on the device as it is. They may read the padding of any row, and write that of

@@ -84,6 +84,9 @@ pub(super) fn footprints(
             "it keeps state from run to run",
         ));
     }
+    if let Some(&list) = program.list_states.first() {
+        return Err((program.lists[list].node, "its list is kept from run to run"));
+    }
     let needed = needed(program);
     let (mut all, mut scales) = (Footprints::default(), scales.iter());
     for (id, plane) in program.planes.iter() {

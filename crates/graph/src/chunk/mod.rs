@@ -64,6 +64,15 @@ pub fn chunking(graph: &Graph, request: &Request) -> Result<Chunking, GraphError
         None => graph.outputs().map(str::to_owned).collect(),
     };
     graph.keep_only(&wanted.iter().map(String::as_str).collect::<Vec<_>>());
+    for (name, input) in graph.inputs() {
+        if input.declared_columns().is_some() {
+            return Err(refusal(
+                &graph,
+                name,
+                "it is a list, whose items lie in the whole image",
+            ));
+        }
+    }
     // Only chunks will ever be in memory.
     graph.limits.pixels = usize::MAX;
     let whole = lower(&graph, request)?;
@@ -133,6 +142,13 @@ fn channels_and_limit(
 ) -> Result<(&[PlaneId], Option<usize>), Obstacle> {
     let list = match slot {
         OutputSlot::Tensor { index, .. } => return Ok((&program.outputs[index].planes, None)),
+        OutputSlot::Stack { index, .. } => {
+            let plane = program.outputs[program.sized_outputs() + index].planes[0];
+            return Err((
+                program.planes[plane].node,
+                "it has a picture for each item of a list",
+            ));
+        }
         OutputSlot::List { index } => &program.lists[program.list_outputs[index]],
     };
     match &list.source {
@@ -140,6 +156,9 @@ fn channels_and_limit(
             Ok((std::slice::from_ref(plane), keep.limit))
         }
         Collective::Points(..) => Err((list.node, "its points compete with those of other chunks")),
+        Collective::ChannelPoints { .. } => {
+            Err((list.node, "it lists the points of several channels"))
+        }
         _ => Err((list.node, "its list is made from the whole image")),
     }
 }

@@ -85,10 +85,13 @@ impl<'a> Trials<'a> {
 
     fn program_for(&self, [width, height]: [usize; 2]) -> Result<Program, GraphError> {
         let mut inputs = self.request.inputs.to_vec();
-        for InputSpec::Array(_, shape) | InputSpec::Picture(_, shape) | InputSpec::Yuv(_, shape) in
-            &mut inputs
-        {
-            *shape = Shape::new(width, height, shape.channels());
+        for shape in inputs.iter_mut().map(InputSpec::shape_mut) {
+            let part = Shape::new(width, height, shape.channels());
+            *shape = if shape.is_planar() {
+                part.planar()
+            } else {
+                part
+            };
         }
         let request = Request {
             inputs: &inputs,

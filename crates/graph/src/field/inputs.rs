@@ -7,6 +7,7 @@ use crate::{
     Problem,
     catalogue::{FieldKind, FieldType},
     lower::{Data, Image},
+    stages::motion::Motion,
     syntax::{Entry, Kind, Tree},
     wording::shortened,
 };
@@ -76,18 +77,37 @@ impl Field for Anything {
     }
 }
 
-/// An image that may come later in the graph. The operator gets its name, and the image if it is there already.
+/// A result that may come later in the graph. The operator gets its name, and the result if it is there already.
 pub(crate) struct Later;
 
 impl Field for Later {
-    type Plain = (String, Option<Image>);
-    const TYPE: FieldType = Image::TYPE;
+    type Plain = (String, Option<Data>);
+    const TYPE: FieldType = Anything::TYPE;
 
     fn read(tree: &Tree, scope: &Scope) -> Read<Self::Plain> {
-        match (&tree.kind, Image::read(tree, scope)) {
+        match (&tree.kind, Anything::read(tree, scope)) {
             (Kind::Text(name), Err(None)) if scope.closes_cycle => Ok((name.clone(), None)),
-            (Kind::Text(name), Ok(image)) => Ok((name.clone(), Some(image))),
+            (Kind::Text(name), Ok(data)) => Ok((name.clone(), Some(data))),
             (_, other) => Err(other.err().flatten()),
+        }
+    }
+}
+
+/// A geometric node. The operator gets how it moves pixels.
+pub(crate) struct Mover;
+
+impl Field for Mover {
+    type Plain = Vec<Motion>;
+    const TYPE: FieldType =
+        FieldType::new(FieldKind::Input, "the name of a node that moves pixels");
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Vec<Motion>> {
+        match &scope.results_of(tree)?.0.motions[..] {
+            [] => scope.refuse(
+                tree,
+                "a node that crops, pads, scales, flips, turns or warps an image",
+            ),
+            motions => Ok(motions.to_vec()),
         }
     }
 }

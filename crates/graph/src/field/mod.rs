@@ -9,7 +9,7 @@ mod value;
 
 pub use border::Border;
 pub(crate) use border::Outside;
-pub(crate) use inputs::{Anything, Images, Items, Later, Levels, NamedImages};
+pub(crate) use inputs::{Anything, Images, Items, Later, Levels, Mover, NamedImages};
 pub(crate) use numbers::{
     Count, Float, Floats, Kernel, Matrix, Natural, Positive, Rectangle, Window,
 };

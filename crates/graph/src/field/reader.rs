@@ -106,15 +106,20 @@ impl Scope<'_> {
 
     /// The result that `tree` names.
     pub fn data(&self, tree: &Tree) -> Read<&Data> {
+        let (results, port) = self.results_of(tree)?;
+        results
+            .port(port)
+            .map_err(|problem| Some(problem.at(tree.at)))
+    }
+
+    /// All results of the input or node that `tree` names, and the port that it names.
+    pub fn results_of<'t>(&self, tree: &'t Tree) -> Read<(&Results, Option<&'t str>)> {
         let Kind::Text(name) = &tree.kind else {
             return self.refuse(tree, "the name of an input or a node, in double quotes");
         };
         // `Order` has reported an unknown name.
         let (entry, port) = self.order.resolve(name).ok_or(None)?;
-        let results = self.results[entry].as_ref().ok_or(None)?;
-        results
-            .port(port)
-            .map_err(|problem| Some(problem.at(tree.at)))
+        Ok((self.results[entry].as_ref().ok_or(None)?, port))
     }
 
     /// Which variant of a choice `tree` is, and the values in its brackets.

@@ -1,6 +1,6 @@
 //! Numeric fields that may name a value: an image of one pixel, which an earlier node computes.
 
-use pixgraph_ir::{Emit, Extent, Operand, PlaneId, UniformId, Value};
+use pixgraph_ir::{Border, Emit, Extent, Index, Operand, PlaneId, UniformId, Value};
 
 use super::{Field, Float, Floats, Matrix, Natural, Read, Scope, Written};
 use crate::{
@@ -19,13 +19,15 @@ pub(crate) enum Amount<T> {
 }
 
 /// A number as a stage gets it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Setting {
     Uniform(UniformId),
     /// A plane of 1 x 1, which is read as F32.
     Plane(PlaneId),
     /// A plane of 1 x 1, which is read in its own type.
     Sample(PlaneId),
+    /// This column of an F32 plane of one row.
+    Field(PlaneId, i32),
 }
 
 impl<'e> Operand<'e> for Setting {
@@ -34,6 +36,12 @@ impl<'e> Operand<'e> for Setting {
             Self::Uniform(uniform) => e.uniform(uniform),
             Self::Plane(plane) => read_value(e, plane).to_float(),
             Self::Sample(plane) => read_value(e, plane),
+            Self::Field(plane, column) => e.read_at(
+                plane,
+                Index::scaled(0, 1, column),
+                Index::scaled(0, 1, 0),
+                Border::Inside,
+            ),
         }
     }
 }

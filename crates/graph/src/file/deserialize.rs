@@ -29,6 +29,7 @@ enum Wanted {
     Inputs,
     Input,
     InputFields,
+    ListFields,
     Nodes,
     Node,
     Fields(&'static Operator),
@@ -59,6 +60,7 @@ impl Wanted {
             Self::Pipeline if same_word(key, "outputs") => TEXT,
             Self::Inputs => Self::Input,
             Self::InputFields => Self::of(Input::type_of(key)),
+            Self::ListFields => TEXT,
             Self::Nodes => Self::Node,
             Self::Fields(operator) => Self::of(
                 operator
@@ -98,9 +100,9 @@ impl<'de> Visitor<'de> for Wanted {
         f.write_str(match self {
             Self::Pipeline => "a pipeline, with `inputs`, `nodes` and `outputs`",
             Self::Inputs | Self::Nodes => "a map from names",
-            Self::Input => "an `Image`",
+            Self::Input => "an `Image` or a `List`",
             Self::Node => "an operator",
-            Self::InputFields | Self::Fields(_) => "fields by name",
+            Self::InputFields | Self::ListFields | Self::Fields(_) => "fields by name",
             Self::Choice(ty) => ty.name,
             Self::Plain { .. } => "a number, a name, a list or a map",
         })
@@ -153,7 +155,10 @@ impl<'de> Visitor<'de> for Wanted {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Tree, A::Error> {
         let (has_fields, mut entries) = (
-            matches!(self, Self::Pipeline | Self::InputFields | Self::Fields(_)),
+            matches!(
+                self,
+                Self::Pipeline | Self::InputFields | Self::ListFields | Self::Fields(_)
+            ),
             Vec::new(),
         );
         while let Some(key) = match has_fields {
@@ -166,6 +171,7 @@ impl<'de> Visitor<'de> for Wanted {
         Ok(match self {
             Self::Pipeline => record("Pipeline", entries),
             Self::InputFields => record("Image", entries),
+            Self::ListFields => record("List", entries),
             Self::Fields(operator) => record(operator.name, entries),
             _ => Kind::Map(entries).into(),
         })
@@ -176,6 +182,9 @@ impl<'de> Visitor<'de> for Wanted {
         let ty = match self {
             Self::Input if same_word(&name, "Image") => {
                 return variant.struct_variant(&[], Self::InputFields);
+            }
+            Self::Input if same_word(&name, "List") => {
+                return variant.struct_variant(&[], Self::ListFields);
             }
             Self::Node => {
                 let operator = catalogue::find(&name).map_err(de::Error::custom)?;

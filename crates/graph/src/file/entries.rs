@@ -2,32 +2,99 @@
 //!
 //! Each function gives something even after a mistake, so that the rest of the file is checked too.
 
-use pixgraph_ir::Element;
+use pixgraph_ir::{Column, ColumnType, Element};
 
 use crate::{
     ColorMode, Input, Node, ParamValue, Problem, catalogue,
     error::Mistake,
     field::{Count, Field, Scope, arrange},
-    syntax::{Entry, Kind, Tree, same_word},
+    stages::columns::require_columns,
+    syntax::{Entry, Kind, Offset, Tree, same_word},
 };
 
 pub(super) fn input(tree: Tree, mistakes: &mut Vec<Mistake>) -> Input {
-    let input = Input::image();
-    let Some((_, entries)) = tree
-        .as_record()
-        .filter(|(name, _)| same_word(name, "Image"))
-    else {
-        let wanted = "`Image()`, or such as `Image(color: Gray, dtype: U8)`";
-        mistakes.push(Problem::wrong("it", &tree, wanted).at(tree.at));
-        return input;
-    };
-    let given = arrange(entries, &["color", "dtype", "bits"], mistakes);
+    match tree.as_record() {
+        Some((name, entries)) if same_word(name, "Image") => image(entries, mistakes),
+        Some((name, entries)) if same_word(name, "List") => {
+            list(entries, mistakes).unwrap_or_else(|mistake| {
+                mistakes.push(Mistake {
+                    at: mistake.at.or(tree.at),
+                    ..mistake
+                });
+                Input::list(["x", "y", "width", "height"])
+            })
+        }
+        _ => {
+            let wanted = "`Image()`, or such as `Image(color: Gray, dtype: U8)` or `List(columns: [\"x\", \"y\"])`";
+            mistakes.push(Problem::wrong("it", &tree, wanted).at(tree.at));
+            Input::image()
+        }
+    }
+}
+
+fn image(entries: &[Entry], mistakes: &mut Vec<Mistake>) -> Input {
+    let (input, given) = (
+        Input::image(),
+        arrange(
+            entries,
+            &["color", "dtype", "bits", "channels", "planar"],
+            mistakes,
+        ),
+    );
     let input = field::<ColorMode>("color", given[0], mistakes).map_or(input, |c| input.color(c));
     let input = field::<Element>("dtype", given[1], mistakes).map_or(input, |e| input.dtype(e));
     let bits = field::<Count>("bits", given[2], mistakes);
-    bits.map_or(input, |bits| {
+    let input = bits.map_or(input, |bits| {
         input.bits(bits.try_into().unwrap_or(u32::MAX))
-    })
+    });
+    let input = field::<Count>("channels", given[3], mistakes).map_or(input, |n| input.channels(n));
+    input.planar(field::<bool>("planar", given[4], mistakes).unwrap_or_default())
+}
+
+fn list(entries: &[Entry], mistakes: &mut Vec<Mistake>) -> Result<Input, Mistake> {
+    let given = arrange(entries, &["columns", "ints", "doubles"], mistakes);
+    let wanted = "names in double quotes, as in [\"x\", \"y\"]";
+    let names = |entry: Option<&Entry>| -> Result<Vec<(String, Offset)>, Mistake> {
+        let Some(Entry { key, value, .. }) = entry else {
+            return Ok(Vec::new());
+        };
+        let name = |tree: &Tree| match &tree.kind {
+            Kind::Text(name) => Some((name.clone(), tree.at)),
+            _ => None,
+        };
+        let names = value
+            .items()
+            .and_then(|items| items.into_iter().map(name).collect());
+        let place = if key.is_empty() { "columns" } else { key };
+        names.ok_or_else(|| Problem::wrong(format_args!("`{place}`"), value, wanted).at(value.at))
+    };
+    let missing = || Problem::MissingField {
+        owner: "List",
+        field: "columns",
+        wanted: wanted.to_owned(),
+    };
+    let declared = names(Some(given[0].ok_or_else(missing)?))?;
+    let declared = Vec::from_iter(declared.iter().map(|(name, _)| name.as_str()));
+    require_columns(&declared)?;
+    let mut columns = Vec::from_iter(
+        declared
+            .iter()
+            .map(|name| Column::named(name, ColumnType::F32)),
+    );
+    for (entry, ty) in [(given[1], ColumnType::Int), (given[2], ColumnType::F64)] {
+        for (name, at) in names(entry)? {
+            let unknown = || Problem::unknown("column", &name, declared.iter().copied()).at(at);
+            let column = columns
+                .iter_mut()
+                .find(|column| column.name() == name)
+                .ok_or_else(unknown)?;
+            if column.ty() != ColumnType::F32 {
+                return Err(Problem::repeated("column", &name).at(at));
+            }
+            *column = Column::new(column.name(), ty);
+        }
+    }
+    Ok(Input::image().with_columns(&columns))
 }
 
 fn field<F: Field>(

@@ -207,7 +207,7 @@ impl Files {
             };
             let source = *inputs.get(name).ok_or_else(wanted)?;
             let mut node = Node::from(ops::As::new("")).with("input", source.clone());
-            for (field, value) in input.fields() {
+            for (field, value) in input.conversions() {
                 node = node.with(field, value);
             }
             self.push(own(copier.name(name), node), graph)?;

@@ -68,7 +68,11 @@ fn form_of(graph: &Graph, number: Numbers) -> Form {
     }
     let input = |input: Input| {
         let field = |(name, tree)| (name, Form::of(&tree, Input::type_of(name), number));
-        Form::Record(0, "Image", input.fields().map(field).collect())
+        Form::Record(
+            input.declared_columns().is_some().into(),
+            input.kind(),
+            input.fields().map(field).collect(),
+        )
     };
     let params = graph
         .param_values()

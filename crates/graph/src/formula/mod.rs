@@ -1,11 +1,11 @@
-//! The formulas of `Expr`: their terms, and the instructions for them.
+//! The formulas of `Expr`, `Filter` and `Compute`: their terms, and the instructions for them.
 
 mod math;
 mod parser;
 
 use std::fmt::Display;
 
-use pixgraph_ir::{Emit, Type, Value};
+use pixgraph_ir::{Element, Emit, Type, Value};
 
 use crate::{
     Problem,
@@ -24,7 +24,12 @@ pub(crate) struct Formula {
     terms: Vec<Term>,
     /// What it reads, in the order of its [`Term::Leaf`]s.
     pub leaves: Vec<Leaf>,
+    /// The names of its steps.
+    pub steps: Vec<String>,
 }
+
+/// A formula that is all named steps.
+pub(crate) struct Assignments;
 
 /// A value that comes from outside a formula.
 pub(crate) enum Leaf {
@@ -71,6 +76,7 @@ enum Operation {
     Select,
     Remainder,
     Round,
+    Int,
     Pow,
     Exp,
     Log,
@@ -86,6 +92,7 @@ impl Operation {
         match self {
             Self::Negate | Self::Not | Self::Abs | Self::Sqrt | Self::Floor => 1,
             Self::Round
+            | Self::Int
             | Self::Exp
             | Self::Log
             | Self::Log2
@@ -126,6 +133,10 @@ impl Operation {
             Self::Select => t(0).select(n(1), n(2)),
             Self::Remainder => math::remainder(n(0), n(1)),
             Self::Round => math::round(n(0)),
+            Self::Int => n(0)
+                .less(0.0)
+                .select(-(-n(0)).floor(), n(0).floor())
+                .convert(Element::I32),
             Self::Pow => math::pow(e, n(0), n(1)),
             Self::Exp => math::exp(e, n(0)),
             Self::Log => math::log(e, n(0)),
@@ -138,7 +149,7 @@ impl Operation {
     }
 }
 
-fn number(value: Value<'_>) -> Value<'_> {
+pub(crate) fn number(value: Value<'_>) -> Value<'_> {
     if value.ty() == Type::Bool {
         value.select(1.0, 0.0)
     } else {
@@ -157,6 +168,12 @@ fn truth(value: Value<'_>) -> Value<'_> {
 impl Formula {
     /// Its value as F32. `leaf` gives the value of the leaf at a position.
     pub fn value<'e>(&self, e: &'e Emit, leaf: impl Fn(usize) -> Value<'e>) -> Value<'e> {
+        number(self.values(e, leaf).pop().expect("a formula has a value"))
+    }
+
+    /// The value of each step, and then any of the whole. One that comes straight from `int` is an integer, and one
+    /// from a comparison a truth value.
+    pub fn values<'e>(&self, e: &'e Emit, leaf: impl Fn(usize) -> Value<'e>) -> Vec<Value<'e>> {
         let mut stack = Vec::new();
         for &term in &self.terms {
             let value = match term {
@@ -170,7 +187,7 @@ impl Formula {
             };
             stack.push(value);
         }
-        number(stack[stack.len() - 1])
+        stack
     }
 
     /// A mistake at byte `start` of the formula.
@@ -199,6 +216,21 @@ impl Field for Formula {
     const TYPE: FieldType = FieldType::new(FieldKind::Text, "a formula in double quotes");
 
     fn read(tree: &Tree, scope: &Scope) -> Read<Self> {
+        Self::parse(tree, scope, false)
+    }
+}
+
+impl Field for Assignments {
+    type Plain = Formula;
+    const TYPE: FieldType = Formula::TYPE;
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Formula> {
+        Formula::parse(tree, scope, true)
+    }
+}
+
+impl Formula {
+    fn parse(tree: &Tree, scope: &Scope, only_steps: bool) -> Read<Self> {
         let Kind::Text(text) = &tree.kind else {
             return scope.refuse(tree, Self::TYPE.name);
         };
@@ -213,8 +245,9 @@ impl Field for Formula {
             at: tree.at,
             terms: Vec::new(),
             leaves: Vec::new(),
+            steps: Vec::new(),
         };
-        parser::parse(text, scope, &mut formula)?;
+        parser::parse(text, scope, only_steps, &mut formula)?;
         Ok(formula)
     }
 }

@@ -27,7 +27,7 @@ const LEVELS: [&[(&str, Operation)]; 5] = {
 };
 const COMPARISONS: usize = 2;
 
-const FUNCTIONS: [(&str, Operation); 16] = [
+const FUNCTIONS: [(&str, Operation); 17] = [
     ("min", Operation::Min),
     ("max", Operation::Max),
     ("abs", Operation::Abs),
@@ -36,6 +36,7 @@ const FUNCTIONS: [(&str, Operation); 16] = [
     ("clamp", Operation::Clamp),
     ("select", Operation::Select),
     ("round", Operation::Round),
+    ("int", Operation::Int),
     ("pow", Operation::Pow),
     ("exp", Operation::Exp),
     ("log", Operation::Log),
@@ -46,15 +47,23 @@ const FUNCTIONS: [(&str, Operation); 16] = [
     ("tanh", Operation::Tanh),
 ];
 
-pub(super) fn parse(text: &str, scope: &Scope, formula: &mut Formula) -> Parse {
+pub(super) fn parse(text: &str, scope: &Scope, only_steps: bool, formula: &mut Formula) -> Parse {
     let mut parser = Parser {
         rest: text.trim_start(),
         scope,
         formula,
         depth: 0,
-        steps: Vec::new(),
+        only_steps,
     };
     while parser.step()? {}
+    if only_steps {
+        return match parser.rest.is_empty() && !parser.formula.steps.is_empty() {
+            true => Ok(()),
+            false => {
+                Err(parser.fail("expected a column and its formula, as in `area = width * height`"))
+            }
+        };
+    }
     parser.infix(0)?;
     parser.eat(";");
     if parser.rest.is_empty() {
@@ -70,8 +79,8 @@ struct Parser<'a> {
     scope: &'a Scope<'a>,
     formula: &'a mut Formula,
     depth: usize,
-    /// The names of the steps so far.
-    steps: Vec<&'a str>,
+    /// Whether the formula ends with a step, and not with a value of its own.
+    only_steps: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -140,13 +149,20 @@ impl<'a> Parser<'a> {
         let (before, name) = (self.rest, self.word());
         let is_name = name.starts_with(|letter: char| !letter.is_ascii_digit());
         // With no `;`, it is more likely a test for equality.
-        if !is_name || self.rest.starts_with("==") || !self.rest.contains(';') || !self.eat("=") {
+        if !is_name
+            || self.rest.starts_with("==")
+            || !(self.only_steps || self.rest.contains(';'))
+            || !self.eat("=")
+        {
             self.rest = before;
             return Ok(false);
         }
         self.infix(0)?;
-        self.steps.push(name);
-        self.expect(";").map(|()| true)
+        self.formula.steps.push(name.to_owned());
+        if !(self.only_steps && self.rest.is_empty()) {
+            self.expect(";")?;
+        }
+        Ok(true)
     }
 
     fn infix(&mut self, level: usize) -> Parse {
@@ -218,7 +234,7 @@ impl<'a> Parser<'a> {
             if self.eat("(") {
                 return self.call(name, start);
             }
-            if let Some(step) = self.steps.iter().rposition(|&step| step == name) {
+            if let Some(step) = self.formula.steps.iter().rposition(|step| step == name) {
                 if self.rest.starts_with('[') {
                     return Err(self
                         .fail("only an input takes an offset; make this step a node of its own"));

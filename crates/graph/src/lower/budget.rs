@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use pixgraph_ir::{Body, Instr, Plane, Program, Type};
+use pixgraph_ir::{Body, Collective, Instr, Plane, Program, Type};
 
 use crate::{Problem, limits::within};
 
@@ -11,8 +11,8 @@ pub(super) struct Budget {
     most_bytes: usize,
     /// The bytes of what has been counted.
     bytes: usize,
-    /// How many planes, tables and filters that is.
-    counted: [usize; 3],
+    /// How many planes, tables, filters and lists that is.
+    counted: [usize; 4],
     /// How many more costly weights are worked out. It is `None` once a stand-in has been used.
     costly_weights: Cell<Option<usize>>,
 }
@@ -22,7 +22,7 @@ impl Budget {
         Self {
             most_bytes,
             bytes: 0,
-            counted: [0; 3],
+            counted: [0; 4],
             costly_weights: Cell::new(Some(costly_weights)),
         }
     }
@@ -34,15 +34,25 @@ impl Budget {
             program.planes.len(),
             program.tables.len(),
             program.taps.len(),
+            program.lists.len(),
         ];
     }
 
     fn uncounted_bytes(&self, program: &Program) -> usize {
-        let [planes, tables, taps] = self.counted;
+        let [planes, tables, taps, lists] = self.counted;
         let bodies = program.planes.values()[planes..]
             .iter()
             .filter_map(Plane::body);
-        let instrs: usize = bodies.map(|body| body.instrs.len() + 1).sum();
+        let of_lists = program.lists.values()[lists..]
+            .iter()
+            .map(|list| match &list.source {
+                Collective::Compute(formulas) => formulas.body.instrs.len() + list.columns.len(),
+                _ => 0,
+            });
+        let instrs: usize = bodies
+            .map(|body| body.instrs.len() + 1)
+            .chain(of_lists)
+            .sum();
         let tables = program.tables.values()[tables..]
             .iter()
             .map(|table| table.values.len());

@@ -3,12 +3,16 @@
 use std::ops::{Deref, DerefMut};
 
 use pixgraph_ir::{
-    Element, Emit, Extent, Id, MAX_SIDE, Plane, PlaneId, Program, Range, Scalar, Source, StateId,
-    Table, TableId, UniformId, Value,
+    BatchAxis, Collective, Element, Emit, Extent, Id, ListId, MAX_SIDE, Plane, PlaneId, Program,
+    Range, Scalar, Source, Table, TableId, UniformId, Value,
 };
 
 use super::{Data, Image, Results, budget::Budget, valid::Masks};
-use crate::{Limits, Problem, limits::within};
+use crate::{
+    Limits, Problem,
+    limits::within,
+    stages::motion::{Motion, Way},
+};
 
 /// The program so far, which it dereferences to, and the rules of this lowering.
 pub(crate) struct Context {
@@ -21,6 +25,10 @@ pub(crate) struct Context {
     /// The number of planes that there were when the current node began.
     first_plane: usize,
     budget: Budget,
+    /// Whether any node has left the batch axis of the inputs.
+    pub(super) has_other_axes: bool,
+    /// Those of the current node.
+    motions: Vec<Motion>,
     /// What the current node has asked for.
     pub(super) feedback: Vec<Feedback>,
 }
@@ -29,8 +37,9 @@ pub(crate) struct Context {
 pub(super) struct Feedback {
     pub name: String,
     /// What that must be like.
-    pub like: Image,
-    pub states: Vec<StateId>,
+    pub like: Data,
+    /// The position of its first state among those of planes, or of lists.
+    pub first_state: usize,
 }
 
 impl Deref for Context {
@@ -61,11 +70,15 @@ impl Context {
             has_undefined,
             first_plane: 0,
             budget,
+            has_other_axes: false,
+            motions: Vec::new(),
             feedback: Vec::new(),
         }
     }
 
-    pub(super) fn begin(&mut self, name: &str) {
+    pub(super) fn begin(&mut self, name: &str, axis: BatchAxis) {
+        self.batch_axis = axis;
+        self.motions.clear();
         self.budget.count(&self.program);
         self.first_plane = self.planes.len();
         self.begin_node(name);
@@ -80,13 +93,37 @@ impl Context {
                 image.planes.iter().all(|&plane| fits(&self.planes[plane])),
                 "an image is as its planes"
             );
+            if self.has_other_axes {
+                let axes = image
+                    .planes
+                    .iter()
+                    .map(|&plane| self.planes[plane].batch_axis);
+                let axis = axes
+                    .reduce(|a, b| self.finer_axis(a, b).unwrap_or(a))
+                    .unwrap_or_default();
+                image
+                    .planes
+                    .iter_mut()
+                    .for_each(|plane| *plane = self.on_axis(*plane, axis));
+            }
             image.planes = self.zero_undefined(self.first_plane, &image.planes)?;
             for (_, port) in results.ports.iter_mut().filter(|(name, _)| name == "image") {
                 *port = Data::Image(image.clone());
             }
         }
+        results.motions = std::mem::take(&mut self.motions);
         self.budget.count(&self.program);
         self.reserve(0).map(|()| results)
+    }
+
+    /// Puts the stages that follow on another batch axis than that of the node's inputs.
+    pub fn move_to_axis(&mut self, axis: BatchAxis) {
+        (self.batch_axis, self.has_other_axes) = (axis, true);
+    }
+
+    /// Tells `Follow` how the current node moves the pixels of an image of one size to another.
+    pub fn note_motion(&mut self, from: Extent, to: Extent, way: Way) {
+        self.motions.push(Motion { from, to, way });
     }
 
     pub(super) fn finish(self) -> Program {
@@ -125,10 +162,34 @@ impl Context {
         Ok(Extent::new(width, height))
     }
 
+    /// Refuses a state for pictures that the next run does not have again.
+    pub fn require_lasting_pictures(&self) -> Result<(), Problem> {
+        match self.batch_axis.is_of_items() {
+            true => Err(Problem::conflict(
+                "crops cannot be remembered, since each frame has other items; remember the frame, or the list",
+            )),
+            false => Ok(()),
+        }
+    }
+
     /// What the run before left in the state that is added next. A first run has none.
     pub fn state(&mut self, extent: Extent, element: Element) -> Option<PlaneId> {
         let source = Source::State(self.next_state());
         (!self.first_run).then(|| self.add_plane(extent, element, source))
+    }
+
+    /// Keeps a list for the next run, and gives the one that the run before kept. A first run gets the list itself.
+    pub fn list_state(&mut self, list: ListId) -> ListId {
+        let (columns, source) = (
+            self.lists[list].columns,
+            Collective::Previous(self.list_states.len()),
+        );
+        self.list_states.push(list);
+        if self.first_run {
+            list
+        } else {
+            self.add_list(columns, source)
+        }
     }
 
     /// These planes, with 0 wherever the planes from `first` on needed a value past an `Undefined` border.
@@ -221,9 +282,17 @@ impl Context {
         }))
     }
 
-    /// Has the states that were just added keep the image of this name, once the whole graph is lowered.
-    pub fn feed_back(&mut self, name: String, like: Image, states: Vec<StateId>) {
-        self.feedback.push(Feedback { name, like, states });
+    /// Has the states that were just added keep the result of this name, once the whole graph is lowered.
+    pub fn feed_back(&mut self, name: String, like: Data) {
+        let first_state = match &like {
+            Data::Image(image) => self.states.len() - image.planes.len(),
+            _ => self.list_states.len() - 1,
+        };
+        self.feedback.push(Feedback {
+            name,
+            like,
+            first_state,
+        });
     }
 
     /// A run-time F32.

@@ -1,8 +1,10 @@
 //! What flows along the edges of a graph while it is lowered.
 
-use pixgraph_ir::{Border, Element, Emit, Extent, Index, ListId, PlaneId, Value};
+use pixgraph_ir::{
+    BatchAxis, Border, Element, Emit, Extent, Index, ListId, PlaneId, Program, Value,
+};
 
-use crate::Problem;
+use crate::{Problem, stages::motion::Motion};
 
 /// A result of a node.
 #[derive(Clone, Debug)]
@@ -15,15 +17,35 @@ pub(crate) enum Data {
     Pyramid(Vec<Image>),
 }
 
+impl Data {
+    pub fn batch_axis(&self, program: &Program) -> BatchAxis {
+        match self {
+            Self::Image(image) | Self::Planar(image) => image.batch_axis(program),
+            Self::List(list) => program.lists[*list].batch_axis,
+            Self::Pyramid(levels) => levels[0].batch_axis(program),
+        }
+    }
+}
+
 /// All the results of a node. `lower` returns this, or an image, a list or other [`Data`].
 #[derive(Clone, Debug)]
 pub(crate) struct Results {
     /// What the node's bare name stands for.
     pub main: Data,
     pub ports: Vec<(String, Data)>,
+    /// For a geometric node, how it moves pixels. [`Context::note_motion`](super::Context::note_motion) sets it.
+    pub motions: Vec<Motion>,
 }
 
 impl Results {
+    pub fn new(main: Data, ports: Vec<(String, Data)>) -> Self {
+        Self {
+            main,
+            ports,
+            motions: Vec::new(),
+        }
+    }
+
     pub fn port(&self, port: Option<&str>) -> Result<&Data, Problem> {
         let Some(port) = port else {
             return Ok(&self.main);
@@ -41,10 +63,7 @@ impl Results {
 
 impl From<Data> for Results {
     fn from(main: Data) -> Self {
-        Self {
-            main,
-            ports: Vec::new(),
-        }
+        Self::new(main, Vec::new())
     }
 }
 
@@ -60,7 +79,7 @@ impl From<ListId> for Results {
     }
 }
 
-/// One plane for each of 1 to 4 channels. Each has this extent and is stored as this element.
+/// One plane for each channel. Each has this extent, is stored as this element, and lies on the same batch axis.
 #[derive(Clone, Debug)]
 pub(crate) struct Image {
     pub planes: Vec<PlaneId>,
@@ -80,6 +99,10 @@ impl Image {
     ];
 
     pub const INTEGERS: &[Element] = Element::ALL.split_at(8).0;
+
+    pub fn batch_axis(&self, program: &Program) -> BatchAxis {
+        program.planes[self.planes[0]].batch_axis
+    }
 
     /// Whether it is one pixel, which can serve every pixel of another image.
     pub fn is_value(&self) -> bool {

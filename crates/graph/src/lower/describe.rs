@@ -1,6 +1,6 @@
 //! What a finished walk says of each node and output.
 
-use pixgraph_ir::{Program, Shape};
+use pixgraph_ir::{BatchAxis, Program, Shape};
 
 use super::{
     Data, Image, LoweredOutput, Lowering, NodeReport, OutputSlot, ResultType, ValidRegion, valid,
@@ -8,39 +8,55 @@ use super::{
 use crate::Problem;
 
 impl<'g> Lowering<'g> {
-    pub(super) fn add_output(&mut self, name: &str) -> Result<LoweredOutput, Problem> {
-        let data = self.data(name).expect("outputs were checked")?.clone();
-        let slot = match &data {
-            Data::Image(image) | Data::Planar(image) => {
-                let planar = matches!(data, Data::Planar(_));
-                let (index, shape) = (self.cx.outputs.len(), self.shape(image, planar));
-                self.cx.add_output(&image.planes).planar = planar;
-                OutputSlot::Tensor {
-                    index,
-                    element: image.element,
-                    shape,
+    pub(super) fn add_outputs(&mut self, names: &[&str]) -> Result<Vec<LoweredOutput>, Problem> {
+        let (mut outputs, mut stacks) = (Vec::with_capacity(names.len()), Vec::new());
+        for &name in names {
+            let data = self.data(name).expect("outputs were checked")?.clone();
+            let planar = matches!(data, Data::Planar(_));
+            let slot = match (data.batch_axis(&self.cx), data) {
+                (axis, Data::Image(image) | Data::Planar(image)) => {
+                    let (element, shape) = (image.element, self.shape(&image, planar));
+                    if axis.is_of_items() {
+                        stacks.push((image.planes, planar));
+                        OutputSlot::Stack {
+                            index: stacks.len() - 1,
+                            element,
+                            shape,
+                        }
+                    } else {
+                        self.cx.add_output(&image.planes).planar = planar;
+                        OutputSlot::Tensor {
+                            index: self.cx.outputs.len() - 1,
+                            element,
+                            shape,
+                        }
+                    }
                 }
-            }
-            Data::List(list) => {
-                self.cx.list_outputs.push(*list);
-                OutputSlot::List {
-                    index: self.cx.list_outputs.len() - 1,
+                (_, Data::List(list)) => {
+                    self.cx.list_outputs.push(list);
+                    OutputSlot::List {
+                        index: self.cx.list_outputs.len() - 1,
+                    }
                 }
-            }
-            Data::Pyramid(_) => unreachable!("outputs were checked"),
-        };
-        Ok(LoweredOutput {
-            name: name.to_owned(),
-            slot,
-        })
+                (_, Data::Pyramid(_)) => unreachable!("outputs were checked"),
+            };
+            outputs.push(LoweredOutput {
+                name: name.to_owned(),
+                slot,
+            });
+        }
+        for (planes, planar) in stacks {
+            self.cx.add_output(&planes).planar = planar;
+        }
+        Ok(outputs)
     }
 
     fn shape(&self, image: &Image, planar: bool) -> Shape {
         let shape = Shape::new(image.extent.width, image.extent.height, image.planes.len());
-        let shape = if self.batched {
-            shape.with_batch(self.cx.batch)
-        } else {
-            shape
+        let shape = match image.batch_axis(&self.cx) {
+            BatchAxis::Given if self.batched => shape.with_batch(self.cx.batch),
+            BatchAxis::Given | BatchAxis::Joined => shape,
+            BatchAxis::Items(_) => shape.with_batch(0),
         };
         if planar { shape.planar() } else { shape }
     }
@@ -63,7 +79,7 @@ impl<'g> Lowering<'g> {
         let inputs = graph
             .inputs()
             .enumerate()
-            .map(|(entry, (name, _))| (entry, name, "Image"));
+            .map(|(entry, (name, input))| (entry, name, input.kind()));
         inputs.chain(graph.order().sequence.iter().filter_map(move |&position| {
             let node = &graph.nodes[position];
             Some((

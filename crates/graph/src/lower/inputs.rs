@@ -1,8 +1,10 @@
 //! The data that an input is given, converted to what the graph declares.
 
-use pixgraph_ir::{Chroma, Element, Range, Shape, YuvFormat};
+use pixgraph_ir::{
+    self as ir, Chroma, Column, Element, MAX_CHANNELS, MAX_INTERLEAVED, Range, Shape, YuvFormat,
+};
 
-use super::{Context, Image};
+use super::{Context, Data, Image, list_inputs};
 use crate::{ColorMode, Input, Problem, stages::color};
 
 /// What one input is given.
@@ -14,27 +16,55 @@ pub enum InputSpec {
     Picture(Element, Shape),
     /// A frame in U8 planes, with the shape of its luma. It is RGB unless the input declares otherwise.
     Yuv(YuvFormat, Shape),
+    /// A list with these columns, in a U64 tensor that is [packed](pixgraph_ir::collective::Rows::is_packed).
+    List(&'static [Column], Shape),
 }
 
 impl InputSpec {
     /// Its size.
     pub fn shape(&self) -> Shape {
-        let (Self::Array(_, shape) | Self::Picture(_, shape) | Self::Yuv(_, shape)) = *self;
+        *{ *self }.shape_mut()
+    }
+
+    /// Its size.
+    pub fn shape_mut(&mut self) -> &mut Shape {
+        let (Self::Array(_, shape)
+        | Self::Picture(_, shape)
+        | Self::Yuv(_, shape)
+        | Self::List(_, shape)) = self;
         shape
     }
 }
 
-pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Image, Problem> {
+pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Data, Problem> {
+    require_supported(spec.shape(), cx.batch)?;
+    match input.declared_columns() {
+        Some(_) => list_inputs::add(input, spec, cx).map(Data::List),
+        None => add_image(input, spec, cx).map(Data::Image),
+    }
+}
+
+fn add_image(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Image, Problem> {
     let (shape, declared) = (spec.shape(), input.declared_color());
     require_meaningful(input, spec)?;
-    require_supported(shape, cx.batch)?;
+    require_channels(input, spec)?;
     let extent = cx.extent(shape.width(), shape.height())?;
     let image = match spec {
         InputSpec::Array(element, _) | InputSpec::Picture(element, _) => Image {
-            planes: cx.add_input(extent, element, shape.channels()),
+            planes: cx.add_input_like(ir::Input {
+                extent,
+                element,
+                channels: shape.channels(),
+                is_apart: shape.has_channels_apart(),
+            }),
             extent,
             element,
         },
+        InputSpec::List(..) => {
+            return Err(Problem::wrong_type(
+                "the data is a list, but the graph declares an image",
+            ));
+        }
         InputSpec::Yuv(format, _) => {
             let parts = format.chroma.planes(extent).into_iter();
             let planes = parts.flat_map(|(size, count)| cx.add_input(size, Element::U8, count));
@@ -55,7 +85,44 @@ pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Ima
     if let InputSpec::Array(..) = spec {
         require_declared(input, &image)?;
     }
-    Ok(converted(input, image, cx))
+    let image = converted(input, image, cx);
+    match input.declared_channels() {
+        Some(declared) if declared != image.planes.len() => {
+            Err(wrong_count(declared, image.planes.len(), shape, input))
+        }
+        _ => Ok(image),
+    }
+}
+
+fn wrong_count(declared: usize, found: usize, shape: Shape, input: Input) -> Problem {
+    let cure = match shape.height() == declared && !input.is_planar() {
+        true => "; if its axes are (C,H,W), declare `planar: true`",
+        false => "",
+    };
+    let plural = if found == 1 { "" } else { "s" };
+    Problem::wrong_channels(format_args!(
+        "the data has {found} channel{plural}, but the graph declares {declared}{cure}"
+    ))
+}
+
+/// An array with its channels first would pass for one of many channels, so those must be declared.
+fn require_channels(input: Input, spec: InputSpec) -> Result<(), Problem> {
+    let (shape, is_declared) = (
+        spec.shape(),
+        input.declared_channels().is_some() || input.is_planar(),
+    );
+    match spec {
+        InputSpec::Array(..)
+            if shape.channels() > MAX_INTERLEAVED && !is_declared && !shape.is_planar() =>
+        {
+            Err(Problem::wrong_type(format_args!(
+                "the array has {0} channels; if its channels come first, move them last or declare `planar: true`, and \
+                 if it has so many bands, declare `channels: {0}`",
+                shape.channels()
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// An image of the graph, converted as a picture that is given to `input` would be.
@@ -89,6 +156,28 @@ fn converted(input: Input, mut image: Image, cx: &mut Context) -> Image {
 
 fn require_meaningful(input: Input, spec: InputSpec) -> Result<(), Problem> {
     let is_labels = input.declared_color() == Some(ColorMode::Labels);
+    match (input.declared_channels(), input.declared_color()) {
+        (Some(channels), _) if !(1..=MAX_CHANNELS).contains(&channels) => {
+            return Err(Problem::wrong(
+                "`channels`",
+                channels,
+                format_args!("from 1 to {MAX_CHANNELS}"),
+            ));
+        }
+        (Some(channels), Some(color)) if channels != color.channels() => {
+            return Err(Problem::conflict(format_args!(
+                "`channels` is {channels}, but {color:?} has {}; leave out `color`, and pick from bands with a `Channel` node",
+                color.channels()
+            )));
+        }
+        (_, Some(_))
+            if spec.shape().channels() > MAX_INTERLEAVED
+                && matches!(spec, InputSpec::Picture(..)) =>
+        {
+            return Err(color::are_bands(spec.shape().channels()));
+        }
+        _ => {}
+    }
     match (input.declared_bits(), spec) {
         (Some(bits @ (0 | 33..)), _) => Err(Problem::wrong("`bits`", bits, "from 1 to 32")),
         (Some(_), _) if is_labels => Err(Problem::conflict(
@@ -107,10 +196,10 @@ fn require_supported(shape: Shape, batch: usize) -> Result<(), Problem> {
     if shape.width().min(shape.height()).min(shape.batch()) == 0 {
         return Err(Problem::wrong_size("the data is empty"));
     }
-    if !(1..=4).contains(&shape.channels()) {
+    if !(1..=MAX_CHANNELS).contains(&shape.channels()) {
         let found = shape.channels();
         return Err(Problem::wrong_type(format_args!(
-            "the data has {found} channels, not 1 to 4"
+            "the data has {found} channels, not 1 to {MAX_CHANNELS}"
         )));
     }
     if ![1, batch].contains(&shape.batch()) {

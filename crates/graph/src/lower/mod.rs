@@ -6,6 +6,7 @@ mod data;
 mod describe;
 mod inputs;
 mod knowledge;
+mod list_inputs;
 mod report;
 mod valid;
 mod walk;
@@ -92,8 +93,7 @@ fn lower_reporting<'g>(
     if let Some(name) = wanted.iter().find(|&name| !declared.contains(name)) {
         return Err(Problem::unknown("output", name, graph.outputs()).into());
     }
-    let outputs = wanted.into_iter().map(|name| lowering.add_output(name));
-    let outputs = outputs.collect::<Result<_, _>>()?;
+    let outputs = lowering.add_outputs(&wanted)?;
     let program = lowering.cx.finish();
     debug_assert_eq!(program.verify(), Ok(()), "an operator broke the program");
     Ok(Lowered {

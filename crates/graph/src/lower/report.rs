@@ -19,7 +19,7 @@ pub struct Lowered {
 impl Lowered {
     /// Whether a run leaves something for the next, which then needs the program for later runs.
     pub fn has_state(&self) -> bool {
-        !self.program.states.is_empty()
+        self.program.has_state()
     }
 }
 
@@ -44,6 +44,15 @@ pub enum OutputSlot {
         /// Its size. It has a batch axis if any input had one.
         shape: Shape,
     },
+    /// A tensor with a picture for each item of a list.
+    Stack {
+        /// The position among such outputs.
+        index: usize,
+        /// Its element type.
+        element: Element,
+        /// Its size for an empty list.
+        shape: Shape,
+    },
     /// A list.
     List {
         /// The position in [`Program::list_outputs`].
@@ -56,7 +65,7 @@ pub enum OutputSlot {
 pub struct NodeReport {
     /// Its name.
     pub name: String,
-    /// Its operator, or `Image` for an input.
+    /// Its operator, or `Image` or `List` for an input.
     pub operator: &'static str,
     /// Its main result.
     pub result: ResultType,
@@ -67,7 +76,7 @@ pub struct NodeReport {
 /// The type and size of a result.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ResultType {
-    /// An image.
+    /// An image. If it has a picture for each item of a list, its batch is 0.
     Image(Element, Shape),
     /// A list of items with these fields.
     List(&'static [Column]),
@@ -93,8 +102,10 @@ impl fmt::Display for ResultType {
         match self {
             Self::Image(element, shape) => {
                 write!(f, "{element} {}", size(shape))?;
-                if shape.is_batched() {
-                    write!(f, ", batch of {}", shape.batch())?;
+                match shape.batch() {
+                    0 => f.write_str(", one for each item")?,
+                    batch if shape.is_batched() => write!(f, ", batch of {batch}")?,
+                    _ => {}
                 }
                 f.write_str(if shape.is_planar() { ", planar" } else { "" })
             }

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, ops::ControlFlow};
 
+use pixgraph_ir::{BatchAxis, Id, StateId};
+
 use super::{
     Context, Data, InputSpec, Knowledge, Lowering, Request, budget::Budget, context::Feedback,
     inputs,
@@ -11,6 +13,7 @@ use crate::{
     error::{Faults, Mistake},
     field::{FieldReader, Scope},
     limits::within,
+    stages::columns,
     syntax::{Kind, Source, Tree},
 };
 
@@ -75,9 +78,9 @@ impl<'g> Lowering<'g> {
         let batch = specs.iter().map(|spec| spec.shape().batch()).max();
         self.cx.batch = batch.unwrap_or(1);
         for (entry, (input, spec)) in self.graph.inputs.iter().zip(specs).enumerate() {
-            self.cx.begin(&input.name);
+            self.cx.begin(&input.name, BatchAxis::Given);
             match inputs::add(input.item, *spec, &mut self.cx) {
-                Ok(image) => self.results[entry] = Some(image.into()),
+                Ok(data) => self.results[entry] = Some(data.into()),
                 Err(problem) if self.knowledge[entry].proves(&problem) => {
                     input.blame("input", problem, &mut self.faults);
                 }
@@ -99,12 +102,14 @@ impl<'g> Lowering<'g> {
         let entry = self.graph.inputs.len() + position;
         let closes_cycle = node.feedback().is_some();
         // A `Like` passes on only a size, and sizes are real for all inputs or for none.
-        let read = node
-            .data_references()
-            .skip(usize::from(closes_cycle))
-            .chain(node.value_references())
-            .filter_map(|(name, _)| order.resolve(name));
-        let known = read
+        let names = || {
+            node.data_references()
+                .skip(usize::from(closes_cycle))
+                .chain(node.value_references())
+                .map(|(name, _)| name)
+        };
+        let known = names()
+            .filter_map(|name| order.resolve(name))
             .map(|(entry, _)| self.knowledge[entry])
             .reduce(Knowledge::and);
         self.knowledge[entry] = known.unwrap_or_default();
@@ -113,6 +118,14 @@ impl<'g> Lowering<'g> {
             return ControlFlow::Continue(());
         }
 
+        let axis = match self.cx.has_other_axes.then(|| self.finest_axis(names())) {
+            None => BatchAxis::Given,
+            Some(Ok(axis)) => axis,
+            Some(Err(problem)) => {
+                named.blame("node", problem, &mut self.faults);
+                return ControlFlow::Continue(());
+            }
+        };
         let (limits, results) = (&self.graph.limits, &self.results[..]);
         let mut reader = FieldReader::new(
             node,
@@ -125,7 +138,7 @@ impl<'g> Lowering<'g> {
                 results,
             },
         );
-        self.cx.begin(&named.name);
+        self.cx.begin(&named.name, axis);
         let lowered = (node.operator.lower)(&mut reader, &mut self.cx);
         let mut mistakes = reader.mistakes;
         match lowered.map(|results| self.cx.end(results)).transpose() {
@@ -148,29 +161,63 @@ impl<'g> Lowering<'g> {
         flow
     }
 
+    /// The batch axis whose pictures can read all these results.
+    fn finest_axis<'n>(&self, names: impl Iterator<Item = &'n str>) -> Result<BatchAxis, Problem> {
+        let mut axes =
+            names.filter_map(|name| Some((name, self.data(name)?.ok()?.batch_axis(&self.cx))));
+        let finest = axes.try_fold(("", BatchAxis::Joined), |finest, next| match self.cx.finer_axis(finest.1, next.1) {
+            Some(axis) => Ok(if axis == finest.1 { finest } else { next }),
+            None => Err(Problem::conflict(format_args!(
+                "`{}` and `{}` are batches whose pictures do not belong together; crops go with those of the same \
+                 list, and with the images that the list was found in",
+                crate::wording::shortened(finest.0),
+                crate::wording::shortened(next.0)
+            ))),
+        });
+        finest.map(|(_, axis)| axis)
+    }
+
     /// Gives the states of the node at this position what they are to keep.
-    fn close_cycle(&mut self, position: usize, Feedback { name, like, states }: Feedback) {
+    fn close_cycle(
+        &mut self,
+        position: usize,
+        Feedback {
+            name,
+            like,
+            first_state,
+        }: Feedback,
+    ) {
         // A name that stands for nothing, or for a node that failed, has been reported.
         let (Some(found), Some((entry, _))) = (self.data(&name), self.graph.order().resolve(&name))
         else {
             return;
         };
-        let planes = found.and_then(|data| match data {
-            Data::Image(image) => image
-                .require_like(&like, ["input", "first"])
-                .map(|()| image.planes.clone()),
+        let (found, named, cx) = (found.cloned(), &self.graph.nodes[position], &mut self.cx);
+        let closed = found.and_then(|data| match (&data, &like) {
+            _ if data.batch_axis(cx) != like.batch_axis(cx) => Err(Problem::conflict(
+                "`input` and `first` must be batches of the same pictures",
+            )),
+            (Data::Image(image), Data::Image(like)) => {
+                image.require_like(like, ["input", "first"])?;
+                let states = (first_state..).map(StateId::from_index);
+                states
+                    .zip(&image.planes)
+                    .for_each(|(state, &plane)| cx.replace_state(state, plane));
+                Ok(())
+            }
+            (&Data::List(list), &Data::List(like)) => {
+                cx.begin(&named.name, data.batch_axis(cx));
+                cx.list_states[first_state] = columns::with_columns_of(cx, list, like)?;
+                Ok(())
+            }
+            (_, Data::List(_)) => Err(Problem::conflict("`input` must be a list, as `first` is")),
             _ => Err(Problem::conflict(
                 "`input` must be an image that is not planar, as `first` is",
             )),
         });
         let known = self.knowledge[entry].and(self.knowledge[self.graph.inputs.len() + position]);
-        match planes {
-            Ok(planes) => (states.into_iter().zip(planes))
-                .for_each(|(state, plane)| self.cx.replace_state(state, plane)),
-            Err(problem) if known.proves(&problem) => {
-                self.graph.nodes[position].blame("node", problem, &mut self.faults)
-            }
-            Err(_) => {}
+        if let Some(problem) = closed.err().filter(|problem| known.proves(problem)) {
+            named.blame("node", problem, &mut self.faults);
         }
     }
 

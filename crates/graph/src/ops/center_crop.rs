@@ -40,7 +40,7 @@ fn lower(Fields { input, width, height, rounding }: Fields, cx: &mut Context) ->
         Rounding::HalfToEven => (spare as f64 / 2.0).round_ties_even() as i64,
         Rounding::Down => spare as i64 / 2,
     });
-    Ok(shift::view(cx, &input, origin, Extent::new(width, height), ir::Border::Inside))
+    Ok(shift::followed_view(cx, &input, origin, Extent::new(width, height), ir::Border::Inside))
 }
 
 const NODE: &str = r#"CenterCrop(input: "a", width: 1, height: 1)"#;

@@ -1,7 +1,10 @@
 use pixgraph_ir::{Collective, ListId, collective::Blob};
 
 use super::prelude::*;
-use crate::stages::whole;
+use crate::{
+    field::Setting,
+    stages::{columns::Columns, whole},
+};
 
 operator! {
     /// Lists the connected sets of non-zero pixels of a U8 mask, in the raster order of their first pixels.
@@ -14,7 +17,7 @@ operator! {
         /// 8 joins pixels that touch at a corner, and 4 does not.
         connectivity: Count = "8",
         /// The fewest pixels of a set that is listed.
-        min_area: Natural = "1",
+        min_area: NaturalOrValue = "1",
     }
 }
 
@@ -29,8 +32,15 @@ fn lower(Fields { input, connectivity, min_area }: Fields, cx: &mut Context) -> 
         Err(Problem::wrong("`connectivity`", connectivity, "4 or 8"))?;
     }
     whole::require_countable(input.extent)?;
-    let (plane, diagonal, min_area) = (input.only_plane()?, connectivity == 8, min_area as u64);
-    Ok(cx.add_list(Blob::COLUMNS, Collective::Components { plane, diagonal, min_area }))
+    let (plane, diagonal) = (input.only_plane()?, connectivity == 8);
+    let mut at_least = |min_area| cx.add_list(Blob::COLUMNS, Collective::Components { plane, diagonal, min_area });
+    let (all, least) = match min_area {
+        Amount::Known(min_area) => return Ok(at_least(min_area as u64)),
+        Amount::Computed(value) => (at_least(1), Setting::Plane(value.repeated_for(1, "min_area")?[0])),
+    };
+    let mut columns = Columns::of(cx, all);
+    let ([area], least) = (columns.named(["area"])?, columns.setting(cx, least));
+    Ok(columns.finish_filter(cx, None, |e| e.uniform(area).at_least(least))?)
 }
 
 const NODE: &str = r#"Components(input: "a")"#;
@@ -50,6 +60,12 @@ const CASES: &[Case] = &[
         "small_ones_are_left_out",
         r#"Components(input: "a", min_area: 2)"#,
         &["U8: 1 0 1 1"],
+        "list: 2 0 2 1 2 2.5 0",
+    ),
+    Case::new(
+        "a_value_says_how_small",
+        r#"Components(input: "a", min_area: "b")"#,
+        &["U8: 1 0 1 1", "F32: 1.5"],
         "list: 2 0 2 1 2 2.5 0",
     ),
     Case::new("blank_is_empty", NODE, &["U8: 0 0"], "list:"),

@@ -19,7 +19,7 @@ operator! {
     /// prefixes `- !`. A comparison gives 1 or 0, and any number but 0 is true. `%` has the sign of its divisor, as
     /// NumPy's has, and equals that while the quotient is under 2^24.
     ///
-    /// Those round once, and so do `min`, `max`, `abs`, `sqrt`, `floor`, `round` (half to even),
+    /// Those round once, and so do `min`, `max`, `abs`, `sqrt`, `floor`, `round` (half to even), `int` (towards zero, within 32 bits),
     /// `clamp(value, low, high)` and `select(condition, yes, no)`. The other functions are fixed formulas, with the
     /// same result on every device. The relative error of `exp`, `log`, `log2`, `tanh` and `atan2(y, x)` is under
     /// 3e-7, and that of `pow(a, b)` under `3e-7 + 1e-7 |b|`. `sin` and `cos` are within 2e-7 up to 10^6 radians.

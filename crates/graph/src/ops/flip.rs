@@ -23,7 +23,9 @@ choice! {
 }
 
 fn lower(Fields { input, axis }: Fields, cx: &mut Context) -> Lower {
-    Ok(shift::mirrored(cx, &input, [axis == Axis::X, axis == Axis::Y]))
+    let is_reversed = [axis == Axis::X, axis == Axis::Y];
+    cx.note_motion(input.extent, input.extent, Way::Mirror(is_reversed));
+    Ok(shift::mirrored(cx, &input, is_reversed))
 }
 
 const SAMPLES: &[&str] = &[r#"Flip(input: "a")"#, r#"Flip(input: "a", axis: Y)"#];

@@ -1,3 +1,5 @@
+use pixgraph_ir::MAX_INTERLEAVED;
+
 use super::prelude::*;
 use crate::stages::color;
 
@@ -13,6 +15,9 @@ operator! {
 }
 
 fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower {
+    if input.planes.len() > MAX_INTERLEAVED {
+        Err(color::are_bands(input.planes.len()))?;
+    }
     Ok(color::gray(cx, &input))
 }
 

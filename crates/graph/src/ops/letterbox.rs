@@ -1,9 +1,12 @@
-use pixgraph_ir::{Collective, Column, ColumnType, Extent, List};
+use pixgraph_ir::{Axis, Collective, Column, ColumnType, Extent, List};
 
 use super::{Interpolation, prelude::*};
 use crate::{
     field::Outside,
-    stages::{resample::Resample, shift},
+    stages::{
+        resample::{Mapping, Resample},
+        shift,
+    },
 };
 
 operator! {
@@ -21,7 +24,7 @@ operator! {
         height: Count,
     } with {
         /// The value around the picture.
-        fill: Float = "114",
+        fill: FloatOrValue = "114",
         /// Whether a picture that is smaller than the box grows.
         enlarge: bool = "true",
         /// The filter, as in `Scale`.
@@ -52,8 +55,19 @@ fn lower(fields: Fields, cx: &mut Context) -> Lower<Results> {
     let pad = [width - inner.width, height - inner.height].map(|spare| spare as i64 / 2);
 
     let picture = Resample::standard(interpolation, antialias, premultiply).apply(cx, &input, inner)?;
-    let around = Outside::Constant(fill).of(input.element);
-    let image = Data::Image(shift::view(cx, &picture, pad.map(|pad| -pad), outer, around));
+    cx.note_motion(from, inner, Way::Scale(Mapping::Center));
+    let around = Outside::Constant(fill.known().unwrap_or_default()).of(input.element);
+    let mut image = shift::followed_view(cx, &picture, pad.map(|pad| -pad), outer, around);
+    if fill.known().is_none() {
+        let fills = fill.settings(cx, &image, "fill")?;
+        let [x, y] = [(width, pad[0], inner.width), (height, pad[1], inner.height)]
+            .map(|(len, pad, inner)| cx.mask(len, |at| (pad as usize..pad as usize + inner).contains(&at)));
+        image = cx.map_by_channel(&image, image.element, |e, channel, plane| {
+            let is_inside = (e.along(Axis::X, x) & e.along(Axis::Y, y)).greater(0);
+            is_inside.select(e.read(plane), e.constant(fills[channel]).convert(image.element))
+        });
+    }
+    let image = Data::Image(image);
 
     let mut list = List::default();
     list.reset(TRANSFORM);
@@ -61,7 +75,7 @@ fn lower(fields: Fields, cx: &mut Context) -> Lower<Results> {
     list.push(&[scale, pad[0] as f64, pad[1] as f64, inner.width as f64, inner.height as f64]);
     let transform = Data::List(cx.add_list(TRANSFORM, Collective::Literal(list)));
     let ports = vec![("image".into(), image.clone()), ("transform".into(), transform)];
-    Ok(Results { main: image, ports })
+    Ok(Results::new(image, ports))
 }
 
 const SAMPLES: &[&str] = &[r#"Letterbox(input: "a", width: 24, height: 20)"#];
@@ -71,6 +85,12 @@ const CASES: &[Case] = &[
         r#"Letterbox(input: "a", width: 2, height: 4)"#,
         &["U8: 2 4 6 8; 2 4 6 8"],
         "U8: 114 114; 3 7; 114 114; 114 114",
+    ),
+    Case::new(
+        "a_value_fills_each_channel",
+        r#"Letterbox(input: "a", width: 2, height: 1, fill: "b")"#,
+        &["U8: 2,4", "F32: 6.6,300"],
+        "U8: 2,4 7,255",
     ),
     Case::new(
         "the_transform_says_where",

@@ -75,6 +75,8 @@ operators! {
     otsu,
     stats,
     percentile,
+    arg_max,
+    project,
     integral,
     // Features
     nms,
@@ -86,6 +88,14 @@ operators! {
     harris_corners,
     components,
     draw,
+    // Lists
+    detections,
+    box_nms,
+    filter,
+    compute,
+    follow,
+    crop_items,
+    warp_items,
     // Across frames
     previous,
     running_average,
@@ -101,6 +111,7 @@ mod prelude {
     pub(super) use crate::field::{Images, Items, Levels, NamedImages};
     pub(super) use crate::field::{MatrixOfValues, NaturalOrValue};
     pub(super) use crate::lower::{Context, Data, Image, Results};
+    pub(super) use crate::stages::motion::Way;
     pub(super) use crate::{Problem, cases::Case};
 
     /// The result of `lower`. `?` turns a [`Problem`] into its error.

@@ -21,7 +21,7 @@ fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower<Results> {
     let mask = Data::Image(cx.map_by_channel(&input, Element::U8, |e, channel, plane| {
         e.read(plane).greater(read_value(e, levels.planes[channel])).select(255, 0)
     }));
-    Ok(Results { main: mask.clone(), ports: vec![("image".into(), mask), ("level".into(), Data::Image(levels))] })
+    Ok(Results::new(mask.clone(), vec![("image".into(), mask), ("level".into(), Data::Image(levels))]))
 }
 
 const NODE: &str = r#"Otsu(input: "a")"#;

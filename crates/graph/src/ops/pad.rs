@@ -22,7 +22,7 @@ operator! {
 
 fn lower(Fields { input, left, top, right, bottom, border }: Fields, cx: &mut Context) -> Lower {
     let extent = cx.extent(left + input.extent.width + right, top + input.extent.height + bottom)?;
-    Ok(shift::view(cx, &input, [-(left as i64), -(top as i64)], extent, border.of(input.element)))
+    Ok(shift::followed_view(cx, &input, [-(left as i64), -(top as i64)], extent, border.of(input.element)))
 }
 
 const SAMPLES: &[&str] = &[

@@ -11,19 +11,24 @@ operator! {
     Percentile in Statistics {
         /// The image.
         input: Image,
-        /// From 0, for the least sample, to 100.
-        percent: Float,
+        /// From 0, for the least sample, to 100. A value is clamped to that, with 0 for NaN, and its rank is computed in F32.
+        percent: FloatOrValue,
     }
 }
 
 fn lower(Fields { input, percent }: Fields, cx: &mut Context) -> Lower {
-    if !(0.0..=100.0).contains(&percent) {
+    if let Some(percent) = percent.known().filter(|percent| !(0.0..=100.0).contains(percent)) {
         Err(Problem::wrong("`percent`", percent, "from 0 to 100"))?;
     }
     let input = whole::listable(cx, &input)?;
-    let rank = ((input.extent.area() - 1) as f64 * (percent / 100.0)) as i128;
-    let rank = cx.int_uniform(rank, Range::of(Element::U32));
-    let start = cx.stage_as(Extent::new(2, 1), Element::U32, |e| e.uniform(rank));
+    let last = input.extent.area() - 1;
+    let most = last as f64 * (percent.known().unwrap_or(100.0) / 100.0);
+    let most = cx.int_uniform(most as i128, Range::of(Element::U32));
+    let computed = percent.known().is_none().then(|| percent.setting(cx, "percent")).transpose()?;
+    let start = cx.stage_as(Extent::new(2, 1), Element::U32, |e| match computed {
+        Some(percent) => (e.uniform(most).to_float() * percent / 100.0).floor().convert(Element::U32).min(most),
+        None => e.uniform(most),
+    });
     let greatest = input.element.is_float().then(|| whole::measures(cx, &input).port("max", cx));
     let planes = input.planes.iter().enumerate().map(|(channel, &plane)| {
         let digits = digits_at_rank(cx, plane, start);
@@ -89,6 +94,12 @@ fn digits_at_rank(cx: &mut Context, plane: PlaneId, start: PlaneId) -> Vec<Plane
 const MEDIAN: &str = r#"Percentile(input: "a", percent: 50)"#;
 const SAMPLES: &[&str] = &[MEDIAN, r#"Percentile(input: "a", percent: 99.5)"#];
 const CASES: &[Case] = &[
+    Case::new(
+        "a_value_says_which",
+        r#"Percentile(input: "a", percent: "b")"#,
+        &["U8: 50 10 40 20 30", "F32: 74"],
+        "F32: 30",
+    ),
     Case::new("of_two_in_the_middle_the_lower", MEDIAN, &["U8: 9 1; 200 4"], "F32: 4"),
     Case::new("each_channel_alone", MEDIAN, &["I16: -300,5 2,5 -7,-9"], "F32: -7,5"),
     Case::new("the_greatest", r#"Percentile(input: "a", percent: 100)"#, &["I8: -128 127 3"], "F32: 127"),

@@ -1,30 +1,40 @@
 use super::prelude::*;
-use crate::field::Later;
+use crate::field::{Anything, Later};
 
 operator! {
-    /// The image of the run before. Each batch item has its own state.
+    /// The image or the list of the run before. Each batch item has its own state.
     ///
-    /// With `first`, it may close a cycle: `input` may be computed from this node.
+    /// With `first`, it may close a cycle: `input` may be computed from this node. A list then has
+    /// the columns of `first`, which `input` must have too.
     Previous in Time {
-        /// The image.
+        /// The image or the list.
         input: Later,
     } with {
         /// What the first frame sees, of the same type and shape. Without it, that frame sees itself.
-        first: Image,
+        first: Anything,
     }
 }
 
-fn lower(Fields { input: (name, input), first }: Fields, cx: &mut Context) -> Lower {
-    let (closes_cycle, mut states) = (first.is_some(), Vec::new());
+fn lower(Fields { input: (name, input), first }: Fields, cx: &mut Context) -> Lower<Data> {
+    cx.require_lasting_pictures()?;
+    let closes_cycle = first.is_some();
     let first = first.or(input).expect("with no `first`, `input` comes before");
-    let planes = first.planes.iter().map(|&plane| {
-        let before = cx.state(first.extent, first.element);
-        states.push(cx.add_state(plane));
-        before.unwrap_or(plane)
-    });
-    let before = first.with_planes(planes.collect::<Vec<_>>());
+    let before = match &first {
+        Data::Image(image) => {
+            let planes = image.planes.iter().map(|&plane| {
+                let before = cx.state(image.extent, image.element);
+                cx.add_state(plane);
+                before.unwrap_or(plane)
+            });
+            Data::Image(image.with_planes(planes.collect::<Vec<_>>()))
+        }
+        Data::List(list) => Data::List(cx.list_state(*list)),
+        Data::Planar(_) | Data::Pyramid(_) => {
+            Err(Problem::conflict("it takes a list, or one image that is not planar"))?
+        }
+    };
     if closes_cycle {
-        cx.feed_back(name, first, states);
+        cx.feed_back(name, first);
     }
     Ok(before)
 }

@@ -1,7 +1,7 @@
 use pixgraph_ir::{self as ir, Extent};
 
 use super::prelude::*;
-use crate::stages::{alpha::premultiplied_if, linear::Separable};
+use crate::stages::{alpha::premultiplied_if, linear::Separable, transform::Transform};
 
 operator! {
     /// Blurs by `1 4 6 4 1` and keeps every second pixel, as OpenCV's `pyrDown` does. Halves round up.
@@ -18,9 +18,11 @@ operator! {
 
 fn lower(Fields { input, border, premultiply }: Fields, cx: &mut Context) -> Lower {
     input.require_element(Image::EXACT_IN_F32)?;
-    Ok(premultiplied_if(premultiply, cx, &input, border.of(input.element), |cx, image, border| {
-        Ok(halved(cx, image, border))
-    })?)
+    let halve = |cx: &mut Context, image: &Image, border| Ok(halved(cx, image, border));
+    let result = premultiplied_if(premultiply, cx, &input, border.of(input.element), halve)?;
+    let transform = Transform::affine([[0.5, 0.0, 0.0], [0.0, 0.5, 0.0]]);
+    cx.note_motion(input.extent, result.extent, Way::Warp(transform, ir::Border::Replicate));
+    Ok(result)
 }
 
 fn halved(cx: &mut Context, input: &Image, border: ir::Border) -> Image {

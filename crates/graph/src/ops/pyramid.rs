@@ -41,7 +41,8 @@ fn lower(
         levels.push(Resample::standard(interpolation, antialias, premultiply).apply(cx, &levels[above], extent)?);
     }
     let port = |(n, level): (usize, &Image)| (format!("level{n}"), Data::Image(level.clone()));
-    Ok(Results { ports: levels.iter().enumerate().map(port).collect(), main: Data::Pyramid(levels) })
+    let ports = levels.iter().enumerate().map(port).collect();
+    Ok(Results::new(Data::Pyramid(levels), ports))
 }
 
 const SAMPLES: &[&str] = &[r#"Pyramid(input: "a", levels: 3, factor: 1.2)"#];

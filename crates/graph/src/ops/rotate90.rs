@@ -1,7 +1,7 @@
 use pixgraph_ir::{self as ir, Axis, Extent, MAX_SIDE, Range};
 
 use super::prelude::*;
-use crate::stages::shift;
+use crate::stages::{shift, transform::Transform};
 
 operator! {
     /// Turns an image clockwise by quarter turns.
@@ -17,13 +17,20 @@ operator! {
 fn lower(Fields { input, turns }: Fields, cx: &mut Context) -> Lower {
     let Extent { width, height } = input.extent;
     let last = match turns {
-        0 => return Ok(input),
-        2 => return Ok(shift::mirrored(cx, &input, [true, true])),
+        0 | 2 => {
+            cx.note_motion(input.extent, input.extent, Way::Mirror([turns == 2; 2]));
+            return Ok(if turns == 0 { input } else { shift::mirrored(cx, &input, [true, true]) });
+        }
         1 => height - 1,
         3 => width - 1,
         // Taken round and round, an angle in degrees would give a wrong picture in silence.
         _ => Err(Problem::wrong("`turns`", turns, "0 to 3 quarter turns"))?,
     };
+    let rows = match turns {
+        1 => [[0.0, -1.0, last as f64], [1.0, 0.0, 0.0]],
+        _ => [[0.0, 1.0, 0.0], [-1.0, 0.0, last as f64]],
+    };
+    cx.note_motion(input.extent, Extent::new(height, width), Way::Warp(Transform::affine(rows), ir::Border::Replicate));
     let last = cx.int_uniform(last as i128, Range::new(0, MAX_SIDE as i128));
     Ok(cx.map_to(&input, Extent::new(height, width), input.element, |e, plane| {
         let ([x, y], last) = (Axis::BOTH.map(|axis| e.position(axis)), e.uniform(last));

@@ -14,6 +14,7 @@ operator! {
 }
 
 fn lower(Fields { input, alpha }: Fields, cx: &mut Context) -> Lower {
+    cx.require_lasting_pictures()?;
     let rest = match &alpha {
         Amount::Known(alpha @ 0.0..=1.0) => Amount::Known((1.0 - *alpha as f32).into()),
         Amount::Known(alpha) => Err(Problem::wrong("`alpha`", alpha, "from 0 to 1"))?,

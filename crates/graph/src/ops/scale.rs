@@ -72,6 +72,7 @@ fn lower(fields: Fields, cx: &mut Context) -> Lower {
     }
     let border = border.map_or(pixgraph_ir::Border::Replicate, |border| border.of(input.element));
     let to = size.of(input.extent, cx)?;
+    cx.note_motion(input.extent, to, Way::Scale(mapping));
     Ok(Resample { interpolation, mapping, antialias, border, premultiply }.apply(cx, &input, to)?)
 }
 

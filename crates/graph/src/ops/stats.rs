@@ -20,7 +20,7 @@ fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower<Results> {
     let input = whole::listable(cx, &input)?;
     let measures = whole::measures(cx, &input);
     let ports = INFO.ports.iter().map(|&name| (name.to_owned(), Data::Image(measures.port(name, cx))));
-    Ok(Results { main: Data::List(measures.list), ports: ports.collect() })
+    Ok(Results::new(Data::List(measures.list), ports.collect()))
 }
 
 const NODE: &str = r#"Stats(input: "a")"#;

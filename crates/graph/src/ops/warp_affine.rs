@@ -1,5 +1,5 @@
 use super::{Interpolation, Size, prelude::*};
-use crate::stages::warp;
+use crate::stages::{transform::Transform, warp};
 
 operator! {
     /// Turns, scales, shears and moves an image, as OpenCV's `warpAffine` does.
@@ -27,8 +27,9 @@ fn lower(
     Fields { input, matrix, size, inverse, interpolation, border, premultiply }: Fields,
     cx: &mut Context,
 ) -> Lower {
-    let places = warp::places::<2>(cx, &matrix, inverse, size, input.extent)?;
-    Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element), premultiply)?)
+    let transform = Transform::of_field(cx, &matrix, 2, inverse)?;
+    let to = size.map_or(Ok(input.extent), |size| size.of(input.extent, cx))?;
+    Ok(warp::by_matrix(cx, &input, (transform, to), interpolation, border.of(input.element), premultiply)?)
 }
 
 const SAMPLES: &[&str] = &[

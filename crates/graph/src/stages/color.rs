@@ -2,7 +2,17 @@
 
 use pixgraph_ir::{Border, Element, Extent, Index, Range, YuvFormat, YuvMatrix, YuvRange};
 
-use crate::lower::{Context, Image};
+use crate::{
+    Problem,
+    lower::{Context, Image},
+};
+
+/// The refusal to take so many channels for colours.
+pub(crate) fn are_bands(channels: usize) -> Problem {
+    Problem::wrong_channels(format_args!(
+        "its {channels} channels are bands, and no colours; pick from them with a `Channel` node"
+    ))
+}
 
 /// OpenCV's grey of an RGB or RGBA image. With fewer channels, the first is grey already.
 pub(crate) fn gray(cx: &mut Context, image: &Image) -> Image {

@@ -4,17 +4,22 @@
 //! public result type.
 
 pub(crate) mod alpha;
+pub(crate) mod arg_max;
 pub(crate) mod color;
+pub(crate) mod columns;
+pub(crate) mod crops;
 pub(crate) mod fast;
 pub(crate) mod harris;
 pub(crate) mod hsv;
 pub(crate) mod linear;
 pub(crate) mod morphology;
+pub(crate) mod motion;
 pub(crate) mod packed_yuv;
 pub(crate) mod peaks;
 pub(crate) mod points;
 pub(crate) mod resample;
 pub(crate) mod shift;
+pub(crate) mod transform;
 pub(crate) mod warp;
 pub(crate) mod weight;
 pub(crate) mod whole;

@@ -2,6 +2,7 @@
 
 use pixgraph_ir::{Axis, Border, Extent, Index, MAX_SIDE, Map, PlaneId, Range, Table};
 
+use super::motion::Way;
 use crate::lower::{Context, Image};
 
 /// The index `origin + p`, or `origin - p`.
@@ -25,6 +26,18 @@ pub(crate) fn view(
     cx.map_to(image, extent, image.element, |e, plane| {
         e.read_at(plane, x, y, border)
     })
+}
+
+/// [`view`], for a node that does nothing else. It tells `Follow` of that.
+pub(crate) fn followed_view(
+    cx: &mut Context,
+    image: &Image,
+    origin: [i64; 2],
+    extent: Extent,
+    border: Border,
+) -> Image {
+    cx.note_motion(image.extent, extent, Way::Shift(origin, border));
+    view(cx, image, origin, extent, border)
 }
 
 /// `image` with its columns, its rows, or both in reverse order.

@@ -5,7 +5,7 @@ use pixgraph_graph::{
 };
 use pixgraph_ir::{Element, Shape};
 
-use crate::interpret::{graph_of, noise, numbers, picture, run};
+use crate::interpret::{graph_of, noise, numbers, picture, run, sample_graph};
 
 fn plan(
     graph: &Graph,
@@ -85,7 +85,7 @@ fn every_sample_that_can_be_cut_has_no_seam() {
         .iter()
         .filter(|op| op.name != "Pyramid")
         .flat_map(|op| op.samples);
-    let graphs = samples.map(|sample| graph_of(3, sample));
+    let graphs = samples.copied().map(sample_graph);
     let cut =
         graphs.map(|graph| [Element::U8, Element::F32].map(|element| has_no_seam(&graph, element)));
     assert!(cut.flatten().filter(|&cut| cut).count() > 120);

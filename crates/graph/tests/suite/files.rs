@@ -3,7 +3,7 @@
 use pixgraph_graph::{ColorMode, Graph, Input, Node, catalogue::operators, ops};
 use pixgraph_ir::Element;
 
-use crate::interpret::{graph_of, lower_for, noise};
+use crate::interpret::{lower_for, noise, sample_graph};
 
 const MOTION: &str = r#"// Différence, 差分
 Pipeline(
@@ -148,11 +148,8 @@ fn what_is_written_is_valid_ron_and_reads_back() {
     odd.node("c", ops::Convolve::new("e", [[1, 2], [3, 4]]));
     odd.node("m", ops::Merge::new(["e", "c"]));
     odd.node("n", ops::Normalize::new("m", [0.5], ["$floor"]));
-    let samples = operators()
-        .iter()
-        .filter(|op| op.name != "Pyramid")
-        .flat_map(|op| op.samples);
-    for graph in samples.map(|sample| graph_of(3, sample)).chain([odd]) {
+    let samples = operators().iter().flat_map(|op| op.samples);
+    for graph in samples.copied().map(sample_graph).chain([odd]) {
         let text = graph.to_ron();
         ron::from_str::<ron::Value>(&text).unwrap_or_else(|error| panic!("{error} in {text}"));
         assert_eq!(Graph::parse(&text).unwrap(), graph);

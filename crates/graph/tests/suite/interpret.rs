@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use pixgraph_cpu::Reference;
-use pixgraph_graph::{Graph, GraphError, InputSpec, Lowered, Request, lower};
+use pixgraph_graph::{
+    Graph, GraphError, InputSpec, Lowered, Request, lower, samples::after_sources,
+};
 use pixgraph_ir::{Element, List, Scalar, Shape, Tensor};
-use pixgraph_scheduler::{Backend, Carried, Fusion, Job, Target, schedule};
+use pixgraph_scheduler::{Backend, Carried, Fusion, Job, Stack, Target, schedule};
 
 /// A graph of inputs `a`, `b` and `c`, and these entries of a map of nodes. Its output is `out`.
 pub fn graph_of(inputs: usize, nodes: &str) -> Graph {
@@ -16,14 +18,48 @@ pub fn graph_of(inputs: usize, nodes: &str) -> Graph {
     } else {
         "\"out\": "
     };
-    // A sample that takes a list reads it as `b`.
-    let nodes = match nodes.replace(r#"items: "b""#, r#"items: "list""#) {
-        same if same == nodes => same,
-        changed => changed + r#", "gray": Gray(input: "b"), "list": Points(input: "gray")"#,
-    };
     let text =
         format!("Pipeline(inputs: {{{inputs}}}, nodes: {{{key}{nodes}}}, outputs: [\"out\"])");
     Graph::parse(&text).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// A graph of the inputs `a`, `b` and `c` that ends with one of the catalogue's samples.
+pub fn sample_graph(sample: &str) -> Graph {
+    let graph = |nodes: Vec<String>| {
+        let port = if sample.starts_with("Pyramid") {
+            ".level1"
+        } else {
+            ""
+        };
+        let output = format!("n{}{port}", nodes.len() - 1);
+        let nodes: String = (nodes.iter().enumerate())
+            .map(|(n, node)| format!(r#""n{n}": {node},"#))
+            .collect();
+        let inputs = r#"inputs: {"a": Image(), "b": Image(), "c": Image()}"#;
+        let graph = Graph::parse(&format!(
+            "({inputs}, nodes: {{{nodes}}}, outputs: [{output:?}])"
+        ))
+        .ok()?;
+        let takes = |input| lower_for(&graph, &[input; 3]).is_ok();
+        inputs_of_every_kind().any(takes).then_some(graph)
+    };
+    after_sources(sample)
+        .find_map(graph)
+        .unwrap_or_else(|| panic!("{sample} takes nothing"))
+}
+
+pub fn inputs_of_every_kind() -> impl Iterator<Item = (Element, Shape)> {
+    let sizes = [
+        (1, 1, 1),
+        (2, 3, 1),
+        (7, 1, 2),
+        (36, 24, 1),
+        (36, 24, 3),
+        (1, 9, 4),
+        (256, 1, 1),
+    ];
+    let shapes = sizes.map(|(width, height, channels)| Shape::new(width, height, channels));
+    (Element::ALL.iter()).flat_map(move |&element| shapes.map(|shape| (element, shape)))
 }
 
 pub fn lower_for(graph: &Graph, inputs: &[(Element, Shape)]) -> Result<Lowered, GraphError> {
@@ -48,8 +84,16 @@ pub fn execute(
     let mut lists = vec![List::default(); plan.program().list_outputs.len()];
     let views: Vec<_> = inputs.iter().map(Tensor::view).collect();
     let mut outputs: Vec<_> = tensors.iter_mut().map(Tensor::view_mut).collect();
-    let job = Job::new(&views, &mut outputs, &mut lists, state);
+    let mut stacks = plan.no_stacks();
+    let job = Job {
+        stacks: &mut stacks,
+        ..Job::new(&views, &mut outputs, &mut lists, state)
+    };
     Reference.prepare(plan).unwrap().run(job).unwrap();
+    tensors.extend(stacks.into_iter().map(|stack| match stack {
+        Some(Stack::Host(tensor)) => tensor,
+        _ => panic!("the reference runs on the host"),
+    }));
     (tensors, lists)
 }
 
@@ -67,7 +111,7 @@ pub fn run_node(node: &str, input: Tensor) -> Vec<f64> {
     numbers(&run(&graph_of(1, node), &[input]).0[0])
 }
 
-/// The samples of one picture, interleaved.
+/// The samples of a batch, or of one planar picture, interleaved.
 pub fn scalars(tensor: &Tensor) -> Vec<Scalar> {
     let (shape, element) = (tensor.shape(), tensor.element());
     let (channels, area) = (shape.channels(), shape.width() * shape.height());
@@ -79,7 +123,9 @@ pub fn scalars(tensor: &Tensor) -> Vec<Scalar> {
         }
     };
     let load = |n| Scalar::load(element, &tensor.bytes()[stored(n) * element.size()..]);
-    (0..channels * area).map(load).collect()
+    (0..tensor.bytes().len() / element.size())
+        .map(load)
+        .collect()
 }
 
 pub fn numbers(tensor: &Tensor) -> Vec<f64> {

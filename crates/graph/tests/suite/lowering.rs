@@ -71,7 +71,7 @@ fn a_result_has_a_batch_axis_exactly_when_an_input_has() {
         .slot
     {
         OutputSlot::Tensor { shape, .. } => shape.dims(),
-        OutputSlot::List { .. } => panic!("an image is a tensor"),
+        _ => panic!("an image is a tensor"),
     };
     assert_eq!(dims(GREY.1), [1, 10, 20]);
     assert_eq!(dims(GREY.1.with_batch(1)), [1, 1, 10, 20]);

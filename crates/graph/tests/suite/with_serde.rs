@@ -3,7 +3,7 @@
 use pixgraph_graph::{Graph, catalogue::operators};
 use serde::{Deserialize, Serialize};
 
-use crate::interpret::graph_of;
+use crate::interpret::sample_graph;
 
 #[derive(Debug, Deserialize, PartialEq, Serialize)]
 struct Settings {
@@ -51,11 +51,8 @@ fn a_pipeline_lies_in_ron_and_in_json() {
 
 #[test]
 fn every_sample_comes_back_from_both() {
-    let samples = operators()
-        .iter()
-        .filter(|op| op.name != "Pyramid")
-        .flat_map(|op| op.samples);
-    for graph in samples.map(|sample| graph_of(3, sample)) {
+    let samples = operators().iter().flat_map(|op| op.samples);
+    for graph in samples.copied().map(sample_graph) {
         assert_eq!(
             ron::from_str::<Graph>(&ron::to_string(&graph).unwrap()).unwrap(),
             graph

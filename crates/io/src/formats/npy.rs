@@ -50,7 +50,7 @@ fn dims(text: &str) -> Option<Vec<usize>> {
         .collect()
 }
 
-fn parse(text: &str) -> Result<Header, Problem> {
+fn parse(text: &str, planar: bool) -> Result<Header, Problem> {
     let lacks = |key| Problem::damaged(NAME, format!("its header has no readable `{key}`"));
     let descr = value(text, "descr").ok_or_else(|| lacks("descr"))?;
     if descr.starts_with('[') {
@@ -65,11 +65,16 @@ fn parse(text: &str) -> Result<Header, Problem> {
         Some(order) if order.starts_with("False") => false,
         _ => return Err(lacks("fortran_order")),
     };
+    let shape_of = if planar {
+        Shape::from_planar_dims
+    } else {
+        Shape::from_dims
+    };
     Ok(Header {
         code: descr.trim_start_matches(['<', '>', '|', '=']).into(),
         big_endian: descr.starts_with('>'),
         fortran_order,
-        shape: Shape::from_dims(&dims(text).ok_or_else(|| lacks("shape"))?)?,
+        shape: shape_of(&dims(text).ok_or_else(|| lacks("shape"))?)?,
     })
 }
 
@@ -79,7 +84,7 @@ fn fill(content: &mut dyn Content, bytes: &mut [u8]) -> Result<(), Problem> {
         .map_err(|error| Problem::reading(NAME, error))
 }
 
-fn read_header(content: &mut dyn Content) -> Result<Header, Problem> {
+fn read_header(content: &mut dyn Content, planar: bool) -> Result<Header, Problem> {
     let (mut magic, mut len) = ([0; 8], [0; 4]);
     fill(content, &mut magic)?;
     match magic[6] {
@@ -96,11 +101,11 @@ fn read_header(content: &mut dyn Content) -> Result<Header, Problem> {
     }
     let mut text = vec![0; len];
     fill(content, &mut text)?;
-    parse(&String::from_utf8_lossy(&text))
+    parse(&String::from_utf8_lossy(&text), planar)
 }
 
 pub fn decode(content: &mut dyn Content, reader: &Reader) -> Result<Image, Problem> {
-    let header = read_header(content)?;
+    let header = read_header(content, reader.planar)?;
     let (element, stored_size) = match header.code.as_str() {
         "b1" => (Element::U8, 1),
         "f8" => (Element::F32, 8),
@@ -141,9 +146,20 @@ pub fn decode(content: &mut dyn Content, reader: &Reader) -> Result<Image, Probl
 
 fn from_fortran_order(stored: &Tensor) -> Result<Tensor, Problem> {
     let (element, shape) = (stored.element(), stored.shape());
-    let row = element.size() * shape.batch();
+    let (size, second) = (element.size(), element.size() * shape.batch());
+    let row = second
+        * if shape.is_planar() {
+            shape.channels()
+        } else {
+            1
+        };
     let column = row * shape.height();
-    let strides = [element.size(), row, column, column * shape.width()].map(|bytes| bytes as isize);
+    let channel = if shape.is_planar() {
+        second
+    } else {
+        column * shape.width()
+    };
+    let strides = [size, row, column, channel].map(|bytes| bytes as isize);
     Ok(View::from_strided_bytes(stored.bytes(), element, shape, 0, strides)?.to_tensor()?)
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use pixgraph_ir::{ColumnType, List};
+use pixgraph_ir::{Column, ColumnType, List};
 
 use crate::format::extension;
 
@@ -39,6 +39,9 @@ impl ListFormat {
 
     /// The text of one list, after a header if it is the first.
     pub(super) fn text(self, label: Label<'_>, list: &List, first: bool) -> String {
+        if list.batch_axis().is_of_items() {
+            return self.text(label, &of_all_crops(list), first);
+        }
         let mut text = String::new();
         if first && self == Self::Csv {
             text += if label.time.is_some() {
@@ -49,7 +52,7 @@ impl ListFormat {
             text.extend(
                 list.columns()
                     .iter()
-                    .flat_map(|column| [",", column.name()]),
+                    .flat_map(|column| [",".to_owned(), csv_name(column.name())]),
             );
             text.push('\n');
         }
@@ -116,6 +119,36 @@ impl ListFormat {
         }
         .expect("a string takes any text");
     }
+}
+
+/// The lists of a frame's crops as one, with a first column that says which crop an item is of.
+fn of_all_crops(lists: &List) -> List {
+    let name = if lists.column_index("crop").is_some() {
+        "crop_number"
+    } else {
+        "crop"
+    };
+    let mut all = List::default();
+    all.reset(Column::interned(
+        &[&[Column::new(name, ColumnType::Int)], lists.columns()].concat(),
+    ));
+    all.start_picture();
+    for crop in 0..lists.batch() {
+        lists
+            .items_of(crop)
+            .for_each(|item| all.push(&[&[crop as f64], item].concat()));
+    }
+    all
+}
+
+/// A column's name in a header, where the first few are taken.
+pub(super) fn csv_name(name: &str) -> String {
+    let prefix = if matches!(name, "frame" | "source" | "time") {
+        "item_"
+    } else {
+        ""
+    };
+    format!("{prefix}{name}")
 }
 
 /// A CSV field that a spreadsheet shows as text, and never runs as a formula.

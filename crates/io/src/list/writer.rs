@@ -93,7 +93,9 @@ impl ListWriter {
     /// Adds the list of one frame.
     pub fn write(&mut self, mut label: Label<'_>, list: &List) -> Result<(), Error> {
         label.frame += self.batched;
-        self.batched += list.batch().saturating_sub(1) as u64;
+        if !list.batch_axis().is_of_items() {
+            self.batched += list.batch().saturating_sub(1) as u64;
+        }
         let text = self.format.text(label, list, self.len == 0);
         let written = match &mut self.file {
             Some(file) => file.write_all(text.as_bytes()).inspect_err(|_| {

@@ -8,9 +8,16 @@ use pixgraph_ir::{Element, Shape, Tensor, YuvFormat};
 use super::{Source, SourceOptions, open};
 use crate::error::with_path;
 use crate::reader::head;
-use crate::{Error, Format, Pixels, Problem, Reader, Reading};
+use crate::{Error, Format, ListFile, Pixels, Problem, Reader, Reading};
 
 pub(super) fn read(path: &Path, options: &SourceOptions, reader: &Reader) -> Result<Pixels, Error> {
+    if let Some(columns) = options.columns {
+        return with_path(path, || {
+            ListFile::read(path, columns, reader)?
+                .whole(reader)
+                .map(Pixels::Image)
+        });
+    }
     // `--raw` speaks of a file or a pipe beside the folder.
     let options = SourceOptions {
         raw: None,
@@ -24,7 +31,7 @@ pub(super) fn read(path: &Path, options: &SourceOptions, reader: &Reader) -> Res
         ))
     })?;
     if format == Some(Format::Tiff) {
-        return reader.read(path).map(Pixels::Image);
+        return options.reader(reader).read(path).map(Pixels::Image);
     }
     let origin = with_path(path, || open::file(path, Some(len), &options, reader))?;
     let mut source = Source::new(path, &options, origin, false);

@@ -1,4 +1,4 @@
-//! The pictures in a folder, or those that match a pattern.
+//! The pictures or the lists in a folder, or those that match a pattern.
 
 use std::fs::{self, DirEntry, File};
 use std::io;
@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use glob::Pattern;
 
 use super::open::is_motion_jpeg;
-use super::{natural_order, other_pictures};
+use super::{SourceOptions, natural_order, other_pictures};
 use crate::reader::head;
-use crate::{Format, Problem};
+use crate::{Format, ListFormat, Problem};
 
 pub(super) struct Listing {
     pub base: PathBuf,
     /// From `base` on, in natural order.
     pub names: Vec<Box<Path>>,
+    is_wanted: fn(&DirEntry) -> bool,
 }
 
 /// One part of a pattern, between slashes.
@@ -25,11 +26,11 @@ enum Part {
 }
 
 impl Listing {
-    pub fn folder(path: &Path) -> Result<Self, Problem> {
-        Self::matching(path.into(), &[Part::parse("*")?])
+    pub fn folder(path: &Path, options: &SourceOptions) -> Result<Self, Problem> {
+        Self::matching(path.into(), &[Part::parse("*")?], options)
     }
 
-    pub fn glob(pattern: &Path) -> Result<Self, Problem> {
+    pub fn glob(pattern: &Path, options: &SourceOptions) -> Result<Self, Problem> {
         let (mut base, mut parts) = (PathBuf::new(), Vec::new());
         for part in pattern {
             let text = part.to_string_lossy();
@@ -43,13 +44,18 @@ impl Listing {
         if let Some(Part::Folders) = parts.last() {
             parts.push(Part::parse("*")?);
         }
-        Self::matching(base, &parts)
+        Self::matching(base, &parts, options)
     }
 
-    fn matching(base: PathBuf, parts: &[Part]) -> Result<Self, Problem> {
+    fn matching(base: PathBuf, parts: &[Part], options: &SourceOptions) -> Result<Self, Problem> {
         let mut listing = Self {
             base,
             names: Vec::new(),
+            is_wanted: if options.columns.is_some() {
+                is_list
+            } else {
+                is_picture
+            },
         };
         listing.walk(Path::new(""), parts)?;
         listing
@@ -58,6 +64,7 @@ impl Listing {
         listing.names.dedup();
         listing.names.shrink_to_fit();
         match listing.names.is_empty() {
+            true if options.columns.is_some() => Err(Problem::NoLists),
             true => Err(Problem::NoPictures),
             false => Ok(listing),
         }
@@ -82,7 +89,7 @@ impl Listing {
                 _ if !part.admits(&name.to_string_lossy()) => {}
                 // Links are not followed here, since one may lead back up.
                 Part::Folders if entry.file_type()?.is_dir() => self.walk(&path, parts)?,
-                Part::Name(_) if rest.is_empty() && is_picture(&entry) => {
+                Part::Name(_) if rest.is_empty() && (self.is_wanted)(&entry) => {
                     self.names.push(path.into())
                 }
                 Part::Name(_) if !rest.is_empty() && entry.path().is_dir() => {
@@ -115,6 +122,10 @@ impl Part {
             }
         }
     }
+}
+
+fn is_list(entry: &DirEntry) -> bool {
+    ListFormat::of_name(&entry.path()).is_some() && entry.path().is_file()
 }
 
 /// Whether a file is a picture by its name or else by its content.

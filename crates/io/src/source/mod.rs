@@ -12,7 +12,7 @@ use std::fs::File;
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use pixgraph_ir::{Element, YuvMatrix, YuvRange};
+use pixgraph_ir::{Column, Element, YuvMatrix, YuvRange};
 
 use self::concatenated::Concatenated;
 use self::listing::Listing;
@@ -21,7 +21,9 @@ use crate::formats::tiff::Pages;
 use crate::reader::contained;
 use crate::video::decoder::Decoder;
 pub use crate::video::ffmpeg::Stopper;
-use crate::{Error, Format, Image, PixelAspect, Pixels, Problem, Rate, RawFormat, Reader};
+use crate::{
+    Error, Format, Image, ListFile, PixelAspect, Pixels, Problem, Rate, RawFormat, Reader,
+};
 
 /// What a source cannot say for itself.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,9 +38,26 @@ pub struct SourceOptions {
     pub rate: Option<Rate>,
     /// The type that the frames will be converted to.
     pub wanted: Option<Element>,
+    /// Whether arrays have their channels first.
+    pub planar: bool,
+    /// See [`Reader::channels`].
+    pub channels: Option<usize>,
+    /// The columns to read, if the frames are lists.
+    pub columns: Option<&'static [Column]>,
+    /// Whether the pages of a TIFF file are one batch, and not a stream.
+    pub pages_are_batch: bool,
 }
 
 impl SourceOptions {
+    /// A reader like `other` that knows what these say of an input.
+    pub fn reader(&self, other: &Reader) -> Reader {
+        Reader {
+            planar: self.planar,
+            channels: self.channels,
+            ..other.clone()
+        }
+    }
+
     /// Whether colour video of more than 8 bits must keep them. Cut to 8, it can stay YUV.
     fn keeps_depth(&self) -> bool {
         self.wanted != Some(Element::U8)
@@ -87,6 +106,8 @@ enum Origin {
     /// One picture or array, until it is taken.
     Single(Option<Image>),
     Files(Listing),
+    /// A file with a list for each frame. Frames that it does not name have empty ones, so it never ends.
+    Lists(ListFile),
     Pages(Box<Pages>),
     Concatenated(Box<Concatenated<File>>),
     Uncompressed(Uncompressed),
@@ -138,6 +159,25 @@ impl Source {
         !matches!(self.origin, Origin::Single(_))
     }
 
+    /// Whether it is a file with a list for each frame of another source. It gives empty lists after its last.
+    pub fn has_lists_by_frame(&self) -> bool {
+        matches!(self.origin, Origin::Lists(_))
+    }
+
+    /// Makes such a file one list, if it names at most one frame.
+    pub fn take_as_one_list(&mut self, reader: &Reader) -> Result<(), Error> {
+        if let Origin::Lists(lists) = &self.origin
+            && !lists.has_several_frames()
+        {
+            self.origin = Origin::Single(Some(
+                lists
+                    .whole(reader)
+                    .map_err(|problem| problem.at(&self.path))?,
+            ));
+        }
+        Ok(())
+    }
+
     /// Whether it is a GIF or the like that has one frame. That is a stream, but can stand for a picture.
     pub fn is_lone_frame(&self) -> bool {
         matches!(&self.origin, Origin::Ffmpeg(decoder) if decoder.is_lone)
@@ -171,6 +211,7 @@ impl Source {
             Origin::Single(_) => Some(1),
             Origin::Files(listing) => Some(listing.names.len() as u64),
             Origin::Pages(pages) => Some(pages.count() as u64),
+            Origin::Lists(lists) => Some(lists.frame_count()),
             Origin::Concatenated(_) => None,
             Origin::Uncompressed(frames) => frames.count,
             Origin::Ffmpeg(decoder) => decoder.estimate(),
@@ -249,6 +290,7 @@ impl Source {
                 return Ok(Some((file, None)));
             }
             Origin::Single(image) => image.take().map(Pixels::Image).map(untimed),
+            Origin::Lists(lists) => Some(untimed(Pixels::Image(lists.frame(Some(self.taken))?))),
             Origin::Pages(pages) if self.taken == pages.count() as u64 => None,
             Origin::Pages(pages) => {
                 let frames = self.taken;

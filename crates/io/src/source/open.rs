@@ -14,7 +14,7 @@ use crate::formats::tiff::Pages;
 use crate::reader::{contained, head};
 use crate::video::decoder::{Decoder, Input};
 use crate::video::{ffmpeg, y4m};
-use crate::{Format, Problem, Reader};
+use crate::{Format, ListFile, Problem, Reader};
 
 /// Where the frames of a path come from, and whether that is live.
 pub(super) fn origin(
@@ -29,7 +29,7 @@ pub(super) fn origin(
     }
     let text = path.to_string_lossy();
     match fs::metadata(path) {
-        Ok(found) if found.is_dir() => Ok((Origin::Files(Listing::folder(path)?), false)),
+        Ok(found) if found.is_dir() => Ok((Origin::Files(Listing::folder(path, options)?), false)),
         Ok(found) if is_camera(&found) && options.raw.is_none() => {
             Ok((live(path, &ffmpeg::file_argument(path), options)?, true))
         }
@@ -44,7 +44,7 @@ pub(super) fn origin(
         )),
         Err(_) if is_url(&text) => Ok((live(path, path, options)?, true)),
         Err(_) if text.contains(['*', '?', '[']) => {
-            Ok((Origin::Files(Listing::glob(path)?), false))
+            Ok((Origin::Files(Listing::glob(path, options)?), false))
         }
         Err(error) => Err(error.into()),
     }
@@ -125,14 +125,28 @@ pub(super) fn file(
     options: &SourceOptions,
     reader: &Reader,
 ) -> Result<Origin, Problem> {
+    if let Some(columns) = options
+        .columns
+        .filter(|_| Format::of_name(path) != Some(Format::Npy))
+    {
+        let lists = ListFile::read(path, columns, reader)?;
+        return Ok(if lists.has_frames {
+            Origin::Lists(lists)
+        } else {
+            Origin::Single(Some(lists.whole(reader)?))
+        });
+    }
+    let reader = &options.reader(reader);
     let mut file = File::open(path)?;
     let mut head = head(&mut file)?;
     // Bare samples can start with anything, so then it takes the name too to make a picture.
     let format = Format::of_content(&head)
         .filter(|_| options.raw.is_none() || Format::of_name(path).is_some());
-    if format == Some(Format::Tiff) && len.is_some() {
+    if format == Some(Format::Tiff) && len.is_some() && !options.pages_are_batch {
         file.rewind()?;
-        let mut pages = contained(Format::Tiff, || Pages::open(BufReader::new(file)))?;
+        let mut pages = contained(Format::Tiff, || {
+            Pages::open(BufReader::new(file), reader.channels)
+        })?;
         return Ok(match pages.count() {
             1 => Origin::Single(Some(contained(Format::Tiff, || pages.read(0, reader))?)),
             _ => Origin::Pages(Box::new(pages)),

@@ -116,8 +116,8 @@ fn a_refusal_names_its_cause() {
         ),
         (&npy("'|u1'", "False", "(3,)", &[0; 3]), "has 1 axes"),
         (
-            &npy("'|u1'", "False", "(1, 1, 5)", &[0; 5]),
-            "1 to 4 channels",
+            &npy("'|u1'", "False", "(1, 1, 1025)", &[0; 1025]),
+            "1 to 1024 channels",
         ),
     ];
     for (bytes, cause) in cases {

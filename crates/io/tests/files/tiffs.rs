@@ -67,12 +67,8 @@ fn a_fourth_band_is_kept_and_a_fifth_is_refused() {
     };
     let samples = bands(4, &[10, 20, 30, 40, 1, 2, 3, 4]).unwrap();
     assert_eq!(samples, [10, 20, 30, 40, 11, 22, 33, 44]);
-    assert!(
-        bands(5, &[0; 10])
-            .unwrap_err()
-            .to_string()
-            .ends_with("5 channels")
-    );
+    let samples = bands(5, &[1, 2, 3, 4, 5, 10, 20, 30, 40, 50]).unwrap();
+    assert_eq!(samples, [1, 2, 3, 4, 5, 11, 22, 33, 44, 55]);
 }
 
 #[test]

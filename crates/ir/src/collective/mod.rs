@@ -4,19 +4,25 @@
 //! of items. The CPU calls them, and the GPU's kernels in `kernels/` follow them step by step.
 
 mod blob;
+mod boxes;
+mod formulas;
 mod histogram;
 mod join;
 mod marker;
 mod points;
+mod rows;
 mod selection;
 mod spacing;
 mod stats;
 
 pub use blob::Blob;
+pub use boxes::Candidate;
+pub use formulas::{Formulas, Leaf, Origin};
 pub use histogram::{bin_of_rank, equalize_table, otsu_level};
 pub use join::{Level, MAX_LEVELS, join_levels};
 pub use marker::Marker;
 pub use points::{PointKeys, SampleOrder};
+pub use rows::Rows;
 pub use selection::{Grid, Selection, Selector};
 pub use stats::BlockSums;
 
@@ -27,7 +33,7 @@ use crate::{List, ListId, PlaneId};
 /// The most pixels of a plane that a collective reads. Counts, labels and places then fit 32 bits.
 pub const MAX_AREA: usize = 1 << 31;
 
-/// A computation over whole planes or lists. It treats each batch item alone, and gives either one
+/// A computation over whole planes or lists. All but `Project` treat each picture alone. It gives either one
 /// plane or one list. The planes that it reads are stored.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Collective {
@@ -56,11 +62,27 @@ pub enum Collective {
     Hysteresis(PlaneId),
     /// A U8 mask with 255 where the items of a list are drawn.
     Mark(ListId, Marker),
+    /// One picture from all those of a plane, in their order. It holds integers of up to 32 bits, or F32.
+    Project(PlaneId, Projection),
+    /// For each item of a list whose columns are F32, a picture of one row that holds its fields.
+    Fields(ListId),
+    /// For each item of a list, one I32: the position of its frame in the caller's batch.
+    FrameNumber(ListId),
     /// A list of one item for each plane, of F32 or of integers of up to 32 bits. See [`BlockSums`].
     Stats(Vec<PlaneId>),
     /// A list of the pixels above or below zero, by score, then row, then column. The plane holds F32,
     /// or integers of up to 32 bits.
     Points(PlaneId, Selection),
+    /// The [points](Collective::Points) of several planes, with a last column for their position among those. They
+    /// go by score, and then by that position.
+    ChannelPoints {
+        /// They have one size and type.
+        planes: Vec<PlaneId>,
+        /// The rules for each plane.
+        each: Selection,
+        /// Keep only the best so many of all.
+        limit: Option<usize>,
+    },
     /// A list of the connected sets of non-zero pixels of a U8 plane, by their first pixel.
     Components {
         /// The mask.
@@ -79,6 +101,28 @@ pub enum Collective {
     },
     /// A list that is known before the run. Every batch item gets the items of its first.
     Literal(List),
+    /// A list that the run is given.
+    Rows(Rows),
+    /// The list that the run before left, by its position in [`Program::list_states`](crate::Program::list_states).
+    Previous(usize),
+    /// The same items with other columns.
+    Compute(Box<Formulas>),
+    /// The items whose last column, an F32, is not 0, without that column. At most so many of each picture are kept.
+    Keep(ListId, Option<usize>),
+    /// The items that no better one suppresses, best first, without the columns of their [`Candidate`]. Of equal
+    /// scores the earlier is the better. At most so many of each picture are kept.
+    Suppress(ListId, Option<usize>),
+}
+
+/// How [`Collective::Project`] joins the elements at one place. A NaN among them gives NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Projection {
+    /// The first of the greatest.
+    Max,
+    /// The first of the least.
+    Min,
+    /// Their sum, as I64 or F32.
+    Sum,
 }
 
 /// Of the parameters, it takes those in which many collectives on the same sources can differ.
@@ -98,7 +142,12 @@ impl Hash for Collective {
                     .hash(state);
             }
             Self::Components { min_area, .. } => min_area.hash(state),
-            Self::JoinLevels { limit, .. } => limit.hash(state),
+            Self::JoinLevels { limit, .. }
+            | Self::ChannelPoints { limit, .. }
+            | Self::Keep(_, limit)
+            | Self::Suppress(_, limit) => limit.hash(state),
+            Self::Compute(formulas) => (&formulas.body, &formulas.leaves).hash(state),
+            Self::Previous(position) => position.hash(state),
             Self::Field { item, column, .. } => (item, column).hash(state),
             Self::Histogram(_)
             | Self::Rank(_)
@@ -107,6 +156,10 @@ impl Hash for Collective {
             | Self::Integral(_)
             | Self::Hysteresis(_)
             | Self::Stats(_)
+            | Self::Project(..)
+            | Self::Fields(_)
+            | Self::FrameNumber(_)
+            | Self::Rows(_)
             | Self::Literal(_) => {}
         }
     }
@@ -116,21 +169,45 @@ impl Hash for Collective {
 impl Eq for Collective {}
 
 macro_rules! planes_of {
-    ($collective:expr, $one:path, $none:expr) => {
+    ($collective:expr, $one:path, $($borrow:tt)+) => {
         match $collective {
             Collective::Histogram(plane)
             | Collective::EqualizeTable(plane)
             | Collective::OtsuLevel(plane)
             | Collective::Integral(plane)
             | Collective::Hysteresis(plane)
+            | Collective::Project(plane, _)
             | Collective::Points(plane, _)
+            | Collective::Rows(Rows { plane, .. })
             | Collective::Components { plane, .. } => $one(plane),
-            Collective::Stats(planes) => planes,
+            Collective::Stats(planes) | Collective::ChannelPoints { planes, .. } => planes,
             Collective::Rank(planes) => planes,
+            Collective::Compute(formulas) => $($borrow)+ formulas.planes,
             Collective::Mark(..)
             | Collective::Field { .. }
+            | Collective::Fields(_)
+            | Collective::FrameNumber(_)
             | Collective::JoinLevels { .. }
-            | Collective::Literal(_) => $none,
+            | Collective::Literal(_)
+            | Collective::Previous(_)
+            | Collective::Keep(..)
+            | Collective::Suppress(..) => $($borrow)+ [],
+        }
+    };
+}
+
+macro_rules! lists_of {
+    ($collective:expr, $iter:ident, $($borrow:tt)+) => {
+        match $collective {
+            Collective::Mark(list, _)
+            | Collective::Field { list, .. }
+            | Collective::Fields(list)
+            | Collective::FrameNumber(list)
+            | Collective::Keep(list, _)
+            | Collective::Suppress(list, _) => vec![list],
+            Collective::Compute(formulas) => vec![$($borrow)+ formulas.list],
+            Collective::JoinLevels { levels, .. } => levels.$iter().map(|level| $($borrow)+ level.points).collect(),
+            _ => Vec::new(),
         }
     };
 }
@@ -138,30 +215,22 @@ macro_rules! planes_of {
 impl Collective {
     /// The planes that it reads.
     pub fn planes(&self) -> &[PlaneId] {
-        planes_of!(self, std::slice::from_ref, &[])
+        planes_of!(self, std::slice::from_ref, &)
     }
 
     /// The planes that it reads.
     pub fn planes_mut(&mut self) -> &mut [PlaneId] {
-        planes_of!(self, std::slice::from_mut, &mut [])
+        planes_of!(self, std::slice::from_mut, &mut)
     }
 
     /// The lists that it reads.
     pub fn lists(&self) -> Vec<ListId> {
-        match self {
-            Self::Mark(list, _) | Self::Field { list, .. } => vec![*list],
-            Self::JoinLevels { levels, .. } => levels.iter().map(|level| level.points).collect(),
-            _ => Vec::new(),
-        }
+        lists_of!(self, iter, &).into_iter().copied().collect()
     }
 
     /// The lists that it reads.
     pub fn lists_mut(&mut self) -> Vec<&mut ListId> {
-        match self {
-            Self::Mark(list, _) | Self::Field { list, .. } => vec![list],
-            Self::JoinLevels { levels, .. } => levels.iter_mut().map(|l| &mut l.points).collect(),
-            _ => Vec::new(),
-        }
+        lists_of!(self, iter_mut, &mut)
     }
 
     /// A word for plans and profiles.
@@ -176,10 +245,18 @@ impl Collective {
             Self::Hysteresis(_) => "hysteresis",
             Self::Mark(..) => "mark",
             Self::Stats(_) => "stats",
-            Self::Points(..) => "points",
+            Self::Points(..) | Self::ChannelPoints { .. } => "points",
             Self::Components { .. } => "components",
             Self::JoinLevels { .. } => "join_levels",
             Self::Literal(_) => "literal",
+            Self::Project(..) => "project",
+            Self::Fields(_) => "fields",
+            Self::FrameNumber(_) => "frame_number",
+            Self::Rows(_) => "rows",
+            Self::Previous(_) => "previous",
+            Self::Compute(_) => "compute",
+            Self::Keep(..) => "keep",
+            Self::Suppress(..) => "suppress",
         }
     }
 }

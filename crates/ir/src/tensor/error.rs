@@ -1,6 +1,6 @@
 //! What can be wrong with a shape, or with the memory under it.
 
-use super::Shape;
+use super::{MAX_CHANNELS, Shape};
 use crate::MAX_SIDE;
 
 /// Why some memory cannot serve as a tensor.
@@ -9,8 +9,8 @@ use crate::MAX_SIDE;
 pub enum TensorError {
     /// The shape is outside what pixgraph handles.
     #[error(
-        "a tensor of batch {}, width {}, height {} and {} channels is not supported: it needs 1 to 4 \
-         channels, sides from 1 to {MAX_SIDE}, and a batch of at most as many pictures",
+        "a tensor of batch {}, width {}, height {} and {} channels is not supported: it needs 1 to \
+         {MAX_CHANNELS} channels, sides from 1 to {MAX_SIDE}, and a batch of at most as many pictures",
         .0.batch(), .0.width(), .0.height(), .0.channels()
     )]
     Shape(Shape),

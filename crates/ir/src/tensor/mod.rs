@@ -13,6 +13,6 @@ pub use device::{DeviceBytes, DeviceItems};
 pub use error::TensorError;
 pub use memory::{AlignedBytes, Memory};
 pub use owned::Tensor;
-pub use shape::Shape;
+pub use shape::{MAX_CHANNELS, MAX_INTERLEAVED, Shape};
 pub use view::View;
 pub use view_mut::ViewMut;

@@ -39,6 +39,14 @@ impl Tensor {
         })
     }
 
+    pub(crate) fn without_batch_axis(self) -> Self {
+        assert_eq!(self.shape.batch(), 1);
+        Self {
+            shape: self.shape.without_batch(),
+            ..self
+        }
+    }
+
     /// The type of its samples.
     pub fn element(&self) -> Element {
         self.element

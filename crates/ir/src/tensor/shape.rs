@@ -5,6 +5,11 @@ use std::fmt;
 use super::TensorError;
 use crate::{Element, MAX_SIDE};
 
+/// The most channels of a tensor.
+pub const MAX_CHANNELS: usize = 1024;
+/// The most channels that kernels load or store as one pixel. Any more are bands, and never colours.
+pub const MAX_INTERLEAVED: usize = 4;
+
 /// The size of a tensor: batch, height, width and channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
@@ -38,6 +43,15 @@ impl Shape {
             _ => return Err(TensorError::Rank(dims.len())),
         }
         .checked()
+    }
+
+    /// The shape of an array with the axes (H,W), (C,H,W) or (N,C,H,W).
+    pub fn from_planar_dims(dims: &[usize]) -> Result<Self, TensorError> {
+        match *dims {
+            [c, h, w] => Self::new(w, h, c).planar().checked(),
+            [n, c, h, w] => Self::new(w, h, c).planar().with_batch(n).checked(),
+            _ => Self::from_dims(dims),
+        }
     }
 
     /// So many such pictures, along a batch axis. There may be none.
@@ -100,12 +114,18 @@ impl Shape {
         }
     }
 
+    /// Whether kernels take each channel of such an input by itself, and not whole pixels.
+    #[doc(hidden)]
+    pub const fn has_channels_apart(&self) -> bool {
+        self.channels > if self.planar { 1 } else { MAX_INTERLEAVED }
+    }
+
     pub(super) fn checked(self) -> Result<Self, TensorError> {
         let sides = 1..=MAX_SIDE;
         let supported = sides.contains(&self.width)
             && sides.contains(&self.height)
             && self.batch <= MAX_SIDE
-            && (1..=4).contains(&self.channels);
+            && (1..=MAX_CHANNELS).contains(&self.channels);
         supported.then_some(self).ok_or(TensorError::Shape(self))
     }
 

@@ -158,6 +158,19 @@ impl<'a> View<'a> {
         self
     }
 
+    /// One channel of its first picture.
+    pub fn channel(mut self, channel: usize) -> Self {
+        assert!(channel < self.shape.channels());
+        self.start = self.offset([0, 0, 0, channel]);
+        self.shape = Shape::new(self.shape.width(), self.shape.height(), 1);
+        self
+    }
+
+    /// Whether each row of each channel is a run of samples with no gaps.
+    pub fn has_packed_channels(&self) -> bool {
+        self.shape.width() == 1 || self.strides[2] == self.element.size() as isize
+    }
+
     /// All of the lent memory, if that is on the host.
     pub fn bytes(&self) -> &'a [u8] {
         self.bytes

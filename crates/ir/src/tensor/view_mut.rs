@@ -153,19 +153,48 @@ impl<'a> ViewMut<'a> {
         assert!(self.shape.axes() == source.shape().axes() && self.element == source.element());
         let ([batch, height, width, channels], size) = (self.shape.axes(), self.element.size());
         let whole_rows = source.has_packed_rows() && (channels == 1 || !self.shape.is_planar());
-        let (columns, channels, run) = match whole_rows {
-            true => (1, 1, width * channels * size),
-            false if self.shape.is_planar() && source.strides()[2] == size as isize => {
-                (1, channels, width * size)
-            }
-            false => (width, channels, size),
+        let (passes, len) = if whole_rows {
+            (1, width * channels)
+        } else {
+            (channels, width)
+        };
+        let steps = if whole_rows {
+            [size as isize; 2]
+        } else {
+            [self.strides[2], source.strides()[2]]
+        };
+        let copy = match size {
+            1 => copy_samples::<1>,
+            2 => copy_samples::<2>,
+            4 => copy_samples::<4>,
+            _ => copy_samples::<8>,
         };
         for (n, y) in (0..batch).flat_map(|n| (0..height).map(move |y| (n, y))) {
-            for (x, c) in (0..columns).flat_map(|x| (0..channels).map(move |c| (x, c))) {
-                let (to, from) = (self.offset([n, y, x, c]), source.offset([n, y, x, c]));
-                self.bytes[to..to + run].copy_from_slice(&source.bytes()[from..from + run]);
+            for at in (0..passes).map(|channel| [n, y, 0, channel]) {
+                let starts = [self.offset(at), source.offset(at)];
+                copy(self.bytes, source.bytes(), starts, steps, len);
             }
         }
+    }
+}
+
+/// Copies `len` samples of `SIZE` bytes. Each pair is for the target, and then for the source.
+fn copy_samples<const SIZE: usize>(
+    target: &mut [u8],
+    source: &[u8],
+    [mut to, mut from]: [usize; 2],
+    steps: [isize; 2],
+    len: usize,
+) {
+    if steps == [SIZE as isize; 2] {
+        return target[to..][..len * SIZE].copy_from_slice(&source[from..][..len * SIZE]);
+    }
+    for _ in 0..len {
+        target[to..to + SIZE].copy_from_slice(&source[from..from + SIZE]);
+        (to, from) = (
+            to.wrapping_add_signed(steps[0]),
+            from.wrapping_add_signed(steps[1]),
+        );
     }
 }
 

@@ -6,6 +6,7 @@ mod items;
 mod results;
 mod round;
 mod sizes;
+mod stacks;
 
 use std::{
     ops::Range,
@@ -15,8 +16,8 @@ use std::{
 use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{OutputSlot, catalogue};
 use pixgraph_io::Pool;
-use pixgraph_ir::{Budget, Interrupt, Stop};
-use pixgraph_scheduler::{Item, ItemError, RerunItems};
+use pixgraph_ir::{BatchAxis, Budget, Interrupt, Stop};
+use pixgraph_scheduler::{Item, ItemError, RerunItems, Stack};
 
 pub(crate) use items::{Given, Items};
 use results::Home;
@@ -96,9 +97,11 @@ impl<'c> Batch<'c> {
             round = self.bind(next)?;
         }
         let named = names.into_iter().zip(homes);
-        let named = named.filter_map(|(name, home)| Some((name, home.finish()?)));
+        let named = named.filter_map(|(name, home)| {
+            Some(home.finish(&self.items.site)?.map(|output| (name, output)))
+        });
         Ok(Outputs {
-            named: named.collect(),
+            named: named.collect::<Result<_, _>>()?,
         })
     }
 
@@ -114,6 +117,19 @@ impl<'c> Batch<'c> {
                 "the node `{}` remembers earlier frames, but the items of a batch have no order in \
                  time; give them to a stream, or to `map` in Python",
                 node.expect("only such a node makes a state")
+            )));
+        }
+        let plan = round.bindings()[0].plan();
+        if plan
+            .steps()
+            .iter()
+            .any(|step| plan.batch_axis(step) == BatchAxis::Joined)
+        {
+            let node = catalogue::joining_node(self.items.pipeline.graph());
+            return Err(Error::batch(format!(
+                "the node `{}` joins the pictures of a batch, but these items run one by one; give them as one \
+                 array, with one value for each parameter",
+                node.expect("only such a node joins them")
             )));
         }
         Ok(round)
@@ -144,7 +160,10 @@ impl<'c> Batch<'c> {
     ) -> Result<(), Error> {
         self.budget.check().map_err(stopped)?;
         let ItemError { position, error } = match self.run_together(round, range.clone(), homes) {
-            Ok(lists) => return self.append_lists(range, lists, homes),
+            Ok((lists, stacks)) => {
+                self.append_stacks(stacks, homes)?;
+                return self.append_lists(range, lists, homes);
+            }
             Err(failure) => failure,
         };
         match error {
@@ -165,19 +184,24 @@ impl<'c> Batch<'c> {
         }
     }
 
-    /// Writes the items' tensors, and gives their lists, item after item.
+    /// Writes the items' tensors, and gives their lists and their stacks, item after item.
     fn run_together(
         &mut self,
         round: &Round<'_>,
         range: Range<usize>,
         homes: &mut [Home<'_>],
-    ) -> Result<Vec<List>, ItemError> {
+    ) -> Result<(Vec<List>, Vec<Option<Stack>>), ItemError> {
         let budget = self.budget_of_each(round, range.clone());
         let budget = budget.map_err(|stop| of_no_item(DeviceError::stopped("cpu", stop)))?;
-        let output_count = homes.len();
         let by_output = homes.iter_mut().filter_map(|it| it.views(range.clone()));
         let mut by_output: Vec<_> = by_output.map(Vec::into_iter).collect();
-        let (tensor_count, list_count) = (by_output.len(), output_count - by_output.len());
+        let (tensor_count, first) = (
+            by_output.len(),
+            round.prepared(range.start).plan().program(),
+        );
+        let (list_count, stack_count) =
+            (first.list_outputs.len(), first.outputs.len() - tensor_count);
+        let mut stacks = Vec::from_iter((0..range.len() * stack_count).map(|_| None));
         let mut outputs: Vec<ViewMut<'_>> = Vec::with_capacity(range.len() * tensor_count);
         let mut inputs =
             Vec::with_capacity(range.len() * round.prepared(range.start).signature.inputs.len());
@@ -194,6 +218,7 @@ impl<'c> Batch<'c> {
             &mut outputs[..],
             &mut lists[..],
             timings.iter_mut(),
+            &mut stacks[..],
         );
         let jobs = range.clone().map(|item| {
             let (prepared, enough) = (round.prepared(item), "each item added its own");
@@ -203,6 +228,8 @@ impl<'c> Batch<'c> {
                 inputs: rest.0.split_off(..input_count).expect(enough),
                 outputs: rest.1.split_off_mut(..tensor_count).expect(enough),
                 lists: rest.2.split_off_mut(..list_count).expect(enough),
+                stacks: rest.4.split_off_mut(..stack_count).expect(enough),
+                first_picture: item,
                 most_threads: prepared.most_threads,
                 profile: rest.3.next(),
                 budget: budget.renewed(),
@@ -215,6 +242,9 @@ impl<'c> Batch<'c> {
             None => self.opened.backend.run_items(&mut jobs),
         }?;
 
+        for (item, own) in range.clone().zip(lists.chunks_mut(list_count.max(1))) {
+            round.prepared(item).note_axes(own);
+        }
         for (item, timings) in range.zip(&timings) {
             profile::report(
                 round.prepared(item).plan(),
@@ -222,7 +252,7 @@ impl<'c> Batch<'c> {
                 self.profile.as_deref_mut(),
             );
         }
-        Ok(lists)
+        Ok((lists, stacks))
     }
 
     /// Items that run together may all hold their intermediates at once. Each gets an equal share of the
@@ -235,6 +265,20 @@ impl<'c> Batch<'c> {
         self.budget.release(scratch);
         let limit = self.items.pipeline.max_memory_bytes();
         Ok(Budget::new(limit, limit - share, self.interrupt.cloned()))
+    }
+
+    fn append_stacks(
+        &self,
+        stacks: Vec<Option<Stack>>,
+        homes: &mut [Home<'_>],
+    ) -> Result<(), Error> {
+        let mut homes = Vec::from_iter(homes.iter_mut().filter_map(Home::stacks));
+        for (stack, home) in stacks.into_iter().zip((0..homes.len()).cycle()) {
+            homes[home]
+                .add(Output::of_stack(stack), &self.budget)
+                .map_err(stopped)?;
+        }
+        Ok(())
     }
 
     fn append_lists(
@@ -316,12 +360,18 @@ fn of_no_items(items: &Items<'_>, destinations: &mut [Destination<'_>]) -> Resul
     for (output, ((name, destination), _)) in wanted.enumerate() {
         let empty = match sized.as_ref().map(|it| (it, it.outputs[output].slot)) {
             None => Output::Tensors(Vec::new()),
-            Some((_, OutputSlot::Tensor { element, shape, .. })) if items.site.keeps_tensors => {
+            Some((
+                _,
+                OutputSlot::Tensor { element, shape, .. }
+                | OutputSlot::Stack { element, shape, .. },
+            )) if items.site.residence.keeps_tensors => {
                 Output::DeviceTensor(items.site.new_tensor(element, shape)?)
             }
-            Some((_, OutputSlot::Tensor { element, shape, .. })) => {
-                Output::Tensor(Tensor::zeros(element, shape)?)
-            }
+            Some((
+                _,
+                OutputSlot::Tensor { element, shape, .. }
+                | OutputSlot::Stack { element, shape, .. },
+            )) => Output::Tensor(Tensor::zeros(element, shape)?),
             Some((sized, OutputSlot::List { index })) => {
                 let (program, mut list) = (sized.plan().program(), List::default());
                 list.reset(program.lists[program.list_outputs[index]].columns);

@@ -9,7 +9,7 @@ use pixgraph_graph::OutputSlot;
 use pixgraph_io::Pool;
 use pixgraph_ir::Budget;
 
-use super::{Items, round::Round};
+use super::{Items, round::Round, stacks::Stacks};
 use crate::{
     DeviceError, DeviceTensor, Element, Error, List, Output, Shape, Tensor, TensorError, View,
     ViewMut, destination::Destination, prepared::Prepared, site::Site,
@@ -26,6 +26,8 @@ pub(super) enum Home<'d> {
     /// The same two, on a GPU.
     DeviceStacked(DeviceTensor),
     DeviceApart(Vec<DeviceTensor>),
+    /// A picture for each item of each item's list.
+    Stacks(Stacks),
     List(List),
     LentList(&'d mut List),
 }
@@ -34,7 +36,7 @@ pub(super) enum Home<'d> {
 pub(super) fn tensor_type(prepared: &Prepared, output: usize) -> Option<(Element, Shape)> {
     match prepared.outputs[output].slot {
         OutputSlot::Tensor { element, shape, .. } => Some((element, shape)),
-        OutputSlot::List { .. } => None,
+        OutputSlot::Stack { .. } | OutputSlot::List { .. } => None,
     }
 }
 
@@ -55,8 +57,9 @@ impl<'d> Home<'d> {
                 list.reset(&[]);
                 Self::LentList(list)
             }
+            _ if matches!(slot.slot, OutputSlot::Stack { .. }) => Self::Stacks(Stacks::default()),
             (_, None) => Self::List(List::default()),
-            (_, Some((element, shape))) => match (stack, items.site.keeps_tensors) {
+            (_, Some((element, shape))) => match (stack, items.site.residence.keeps_tensors) {
                 (true, false) => Self::Stacked(new_stack(
                     items.pipeline.stacks(),
                     element,
@@ -152,7 +155,7 @@ impl<'d> Home<'d> {
             Self::Apart(each) => {
                 return Some(each[items].iter_mut().map(Tensor::view_mut).collect());
             }
-            Self::List(_) | Self::LentList(_) => return None,
+            Self::Stacks(_) | Self::List(_) | Self::LentList(_) => return None,
         };
         let [picture_bytes, row_bytes, ..] = strides.map(isize::unsigned_abs);
         let pictures = bytes[items.start * picture_bytes..].chunks_mut(picture_bytes);
@@ -171,16 +174,24 @@ impl<'d> Home<'d> {
         }
     }
 
-    /// The result, unless the caller has it already.
-    pub fn finish(self) -> Option<Output> {
+    pub fn stacks(&mut self) -> Option<&mut Stacks> {
         match self {
-            Self::Stacked(tensor) => Some(Output::Tensor(tensor)),
-            Self::Apart(tensors) => Some(Output::Tensors(tensors)),
-            Self::DeviceStacked(tensor) => Some(Output::DeviceTensor(tensor)),
-            Self::DeviceApart(tensors) => Some(Output::DeviceTensors(tensors)),
-            Self::List(list) => Some(Output::List(list)),
-            Self::Lent(_) | Self::LentList(_) => None,
+            Self::Stacks(stacks) => Some(stacks),
+            _ => None,
         }
+    }
+
+    /// The result, unless the caller has it already.
+    pub fn finish(self, site: &Site) -> Option<Result<Output, Error>> {
+        Some(Ok(match self {
+            Self::Stacked(tensor) => Output::Tensor(tensor),
+            Self::Apart(tensors) => Output::Tensors(tensors),
+            Self::DeviceStacked(tensor) => Output::DeviceTensor(tensor),
+            Self::DeviceApart(tensors) => Output::DeviceTensors(tensors),
+            Self::Stacks(stacks) => return Some(stacks.join(site)),
+            Self::List(list) => Output::List(list),
+            Self::Lent(_) | Self::LentList(_) => return None,
+        }))
     }
 }
 

@@ -75,7 +75,7 @@ fn frame_bytes(prepared: &Prepared, inputs: &[FrameView<'_>]) -> usize {
         .iter()
         .filter_map(|output| match output.slot {
             OutputSlot::Tensor { element, shape, .. } => Some((element, shape)),
-            OutputSlot::List { .. } => None,
+            OutputSlot::List { .. } | OutputSlot::Stack { .. } => None,
         });
     let sizes = planes
         .chain(outputs)

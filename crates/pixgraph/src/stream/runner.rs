@@ -8,7 +8,7 @@ use std::sync::{
 use pixgraph_graph::OutputSlot;
 use pixgraph_io::Pool;
 use pixgraph_ir::Interrupt;
-use pixgraph_scheduler::{Carried, Job, Turn};
+use pixgraph_scheduler::{Carried, Job, Stack, Turn};
 
 use super::{
     batch,
@@ -159,7 +159,10 @@ impl Runner {
         let mut inputs = frames
             .iter()
             .flat_map(|frame| self.all_inputs(&frame.inputs));
-        if first.has_state() || inputs.any(|input| input.shape().is_batched()) {
+        if first.has_state()
+            || !first.plan().has_one_axis()
+            || inputs.any(|input| input.shape().is_batched())
+        {
             return Ok(None);
         }
         let pool = self.pool();
@@ -254,6 +257,7 @@ impl Runner {
                 OutputSlot::Tensor { element, shape, .. } => {
                     results.tensors.push(pool.tensor(element, shape)?)
                 }
+                OutputSlot::Stack { .. } => results.stacks.push(None),
                 OutputSlot::List { .. } => results.lists.push(List::default()),
             }
         }
@@ -271,6 +275,7 @@ impl Runner {
         let views = prepared.input_views(inputs);
         let mut tensors: Few<_> = results.tensors.iter_mut().map(Tensor::view_mut).collect();
         let mut job = Job::new(&views, &mut tensors, &mut results.lists, turn);
+        job.stacks = &mut results.stacks;
         // With no state, frames behind this one use the other cores. With state they cannot, and a
         // queue shows that computing is what holds the stream up.
         let crowded = self.waiting.load(Relaxed) > 1;
@@ -285,15 +290,18 @@ impl Runner {
 #[derive(Default)]
 struct Results {
     tensors: Vec<Tensor>,
+    stacks: Vec<Option<Stack>>,
     lists: Vec<List>,
 }
 
 impl Results {
     fn named(self, prepared: &Prepared) -> Outputs {
         let (mut tensors, mut lists) = (self.tensors.into_iter(), self.lists.into_iter());
+        let mut stacks = self.stacks.into_iter();
         let named = prepared.outputs.iter().filter_map(|output| {
             let result = match output.slot {
                 OutputSlot::Tensor { .. } => Output::Tensor(tensors.next()?),
+                OutputSlot::Stack { .. } => Output::of_stack(stacks.next()?),
                 OutputSlot::List { .. } => Output::List(lists.next()?),
             };
             Some((output.name.clone(), result))

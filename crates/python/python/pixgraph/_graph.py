@@ -1,6 +1,6 @@
 """A pipeline's description, apart from any device."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from typing import Any, Literal, TypeAlias
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _drawing, _native
 from ._errors import GraphError
+from ._lists import column_types
 from ._names import Name
 from ._nodes import Node, spelled, spelled_choice
 
@@ -52,15 +53,28 @@ class Graph:
         color: Literal["Gray", "Rgb", "Rgba", "Labels"] | None = None,
         dtype: DTypeLike | None = None,
         bits: int | None = None,
+        channels: int | None = None,
+        planar: bool = False,
     ) -> Name:
         """Add an input. Pictures are converted to `color` and `dtype`, and arrays must match them.
 
         With `bits`, the samples use only so many low bits, and their range is scaled to the type's.
+        An array has more than 4 channels only if `channels` says so, or if it is `planar`: (C,H,W).
         """
         if bits is not None and not (isinstance(bits, Integral) and 1 <= bits <= 32):
             raise GraphError(f"input `{name}`: `bits` is {bits!r}, but must be from 1 to 32")
+        if channels is not None and not (isinstance(channels, Integral) and 1 <= channels <= 1024):
+            raise GraphError(f"input `{name}`: `channels` is {channels!r}, but must be 1 to 1024")
         element = None if dtype is None else spelled_choice(dtype, "dtype")
-        self._native.input(name, color, element, bits)
+        self._native.input(name, color, element, bits, channels, bool(planar))
+        return Name(name, self._native)
+
+    def list_input(self, name: str, columns: Sequence[str] | Mapping[str, DTypeLike]) -> Name:
+        """Add an input that is a list. Its columns are float32, unless a mapping gives their types.
+
+        The types are float32, float64 and int64, which also stands for every other integer type.
+        """
+        self._native.list_input(name, column_types(name, columns))
         return Name(name, self._native)
 
     def param(self, name: str, default: ArrayLike) -> Name:

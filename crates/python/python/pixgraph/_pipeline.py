@@ -85,7 +85,8 @@ class Pipeline:
             inputs: A mapping of names to data, or the data of the only input. Keywords do too.
                 Data is an array of the axes (H,W), (H,W,C) or (N,H,W,C), a DLPack tensor, a
                 Pillow image, a `Picture`, a `Yuv` frame or the path of a file. It is not copied,
-                so no other thread may change it during the run.
+                so no other thread may change it during the run. A list is a structured array, an
+                array of (n, columns), rows, a mapping of columns, or a `.csv` or `.jsonl` file.
             params: Values that replace the defaults of parameters. A sequence or an array with one
                 more axis than the default has a value for each item.
             outputs: The outputs to compute. The default is all.

@@ -32,6 +32,15 @@ def And(a: str, b: str) -> Node:
         b: Another, of the same type and shape.
     """
 
+def ArgMax(input: str) -> Node:
+    r"""The first greatest channel of each pixel: U8 for up to 256 channels, and else U16.
+
+    Unlike in NumPy, a NaN is never the greatest. A pixel with nothing above minus infinity gives 0.
+
+    Args:
+        input: The image.
+    """
+
 def As(input: str, *, color: str | None = None, dtype: DTypeLike | None = None, bits: int | str | None = None) -> Node:
     r"""Another name for any result. With the fields of an input's `Image(..)`, it converts an image as that would
     a picture, but gives no warnings, and refuses labels whose type has values that `dtype` lacks.
@@ -66,6 +75,21 @@ def Box(input: str, size: int | str | Iterable[int | str], *, border: str | None
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Reflect101.
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
+    """
+
+def BoxNms(items: str, *, overlap: float | str | None = None, by_class: bool | None = None, limit: int | str | None = None) -> Node:
+    r"""Greedy suppression of boxes, best first, as torchvision's `batched_nms` does.
+
+    Of equal scores the earlier item wins, and a score that is NaN comes last. Overlaps are computed in F32. A box with
+    a NaN or with no area overlaps nothing, so it is kept. Time grows with the boxes times those that are kept.
+
+    Args:
+        items: Boxes with a `score`.
+        overlap: A box is dropped if its intersection over union with a better one that is kept
+            is above this. The default is 0.45.
+        by_class: Whether only boxes of one `class` meet. A list without that column has one
+            class. The default is true.
+        limit: Keeps only the best so many.
     """
 
 def Canny(input: str, low: float | str, high: float | str, *, l2: bool | None = None) -> Node:
@@ -128,6 +152,23 @@ def Components(input: str, *, connectivity: int | str | None = None, min_area: i
         min_area: The fewest pixels of a set that is listed. The default is 1.
     """
 
+def Compute(items: str, formula: str, *, inputs: Mapping[str, str] | None = None, keep: bool | None = None) -> Node:
+    r"""Gives the items of a list new columns, or new values in old ones.
+
+    Each step `name = formula` makes a column, unless its name starts with `_`. Formulas have the operators and
+    functions of `Expr`, and are computed in F32. They read columns, earlier steps, parameters, and `index`, which
+    counts a picture's items from 0. A step that is `int(..)` gives whole numbers, and one that only names a column
+    copies it exactly.
+
+    Args:
+        items: The list.
+        formula: Such as `"area = width * height; class = int(class + 1)"`.
+        inputs: Images of one channel. A value serves every item. Any other is read at the pixel
+            nearest to the item's `x` and `y`, or at an offset from there, with a replicated
+            border.
+        keep: Whether the other columns pass through. The default is true.
+    """
+
 def Constant(value: float | str) -> str:
     r"""One value, rounded and saturated to the input's type.
     """
@@ -166,12 +207,49 @@ def Convolve(input: str, kernel: str | Iterable[Iterable[float | str]], *, divis
 def Crop(input: str, x: int | str, y: int | str, width: int | str, height: int | str) -> Node:
     r"""A rectangle of an image. Later nodes see its own border, and never the pixels around it.
 
+    A value for `x` or `y` is rounded down, and moved as far as the crop needs to lie inside. NaN is 0.
+
     Args:
         input: The image.
         x: The first column.
         y: The first row.
         width: The number of columns.
         height: The number of rows.
+    """
+
+def CropItems(input: str, items: str, size: str, *, interpolation: str | None = None, border: str | None = None) -> Node:
+    r"""A batch with a picture for each box, which may be fractional or lie partly outside. An empty list gives an empty one.
+
+    Column `i` of `W` samples the input at `x + (i + 0.5) width / W - 0.5`, and rows go likewise. So a box with no area
+    repeats a point or a line, and a place that is NaN lies far to the left or above.
+
+    Later nodes treat the crops as any batch, and may combine each with the images and values of its frame. The crops of
+    a batch of frames are one batch, in the order of the frames and their items. The port `frame` is an I32 value: the
+    position of each crop's frame.
+
+    Args:
+        input: The image.
+        items: The boxes.
+        size: The size of each crop. One of Exact(width, height), Factor(factor),
+            ShorterSide(length), LongerSide(length), Like(node).
+        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
+            Lanczos3. The default is Bilinear.
+        border: What lies outside the input. One of Constant(value), Replicate, Reflect,
+            Reflect101, Wrap, Undefined. The default is Replicate.
+    """
+
+def Detections(input: str, threshold: float | str, *, layout: str | None = None, limit: int | str | None = None) -> Node:
+    r"""Reads a detector's raw tensor, as boxes with `x`, `y`, `width`, `height`, `score` and `class`, best first.
+
+    Each candidate takes its first best class, and is listed if that scores above the threshold. Of equal scores,
+    the earlier candidate comes first. A score that is NaN never counts, but a box may hold one.
+
+    Args:
+        input: The tensor, as one channel. Declare `planar: true` for an array of (1, rows,
+            columns).
+        threshold: The score that a box must exceed.
+        layout: How the tensor is laid out. One of YoloV8, YoloV5. The default is YoloV8.
+        limit: Keeps only the best so many.
     """
 
 def Dilate(input: str, size: int | str | Iterable[int | str], *, shape: str | None = None, border: str | None = None) -> Node:
@@ -188,6 +266,8 @@ def Dilate(input: str, size: int | str | Iterable[int | str], *, shape: str | No
 
 def Draw(input: str, items: str, *, color: float | str | Iterable[float | str] | None = None, thickness: int | str | None = None, radius: int | str | None = None) -> Node:
     r"""Draws a list on an image: boxes as their outermost pixels, and points as rings.
+
+    Places and edges are rounded. An item with a NaN, or a box with no area, is not drawn.
 
     Args:
         input: The image.
@@ -234,7 +314,7 @@ def Expr(inputs: Mapping[str, str], formula: str, *, dtype: DTypeLike | None = N
     prefixes `- !`. A comparison gives 1 or 0, and any number but 0 is true. `%` has the sign of its divisor, as
     NumPy's has, and equals that while the quotient is under 2^24.
 
-    Those round once, and so do `min`, `max`, `abs`, `sqrt`, `floor`, `round` (half to even),
+    Those round once, and so do `min`, `max`, `abs`, `sqrt`, `floor`, `round` (half to even), `int` (towards zero, within 32 bits),
     `clamp(value, low, high)` and `select(condition, yes, no)`. The other functions are fixed formulas, with the
     same result on every device. The relative error of `exp`, `log`, `log2`, `tanh` and `atan2(y, x)` is under
     3e-7, and that of `pow(a, b)` under `3e-7 + 1e-7 |b|`. `sin` and `cos` are within 2e-7 up to 10^6 radians.
@@ -282,6 +362,18 @@ def FastScore(input: str, *, threshold: int | str | None = None) -> Node:
             default is 10.
     """
 
+def Filter(items: str, formula: str, *, inputs: Mapping[str, str] | None = None, limit: int | str | None = None) -> Node:
+    r"""Keeps the items for which a formula is not 0, in their order. A comparison with NaN fails.
+
+    The formula is as in `Compute`.
+
+    Args:
+        items: The list.
+        formula: Such as `"score > $floor && width * height >= 100"`.
+        inputs: Values and images that the formula reads, as in `Compute`.
+        limit: Keeps only the first so many.
+    """
+
 def Flip(input: str, *, axis: str | None = None) -> Node:
     r"""Mirrors an image.
 
@@ -289,6 +381,21 @@ def Flip(input: str, *, axis: str | None = None) -> Node:
         input: The image.
         axis: `X` exchanges left and right, and `Y` top and bottom. One of X, Y. The default is
             X.
+    """
+
+def Follow(items: str, node: str, *, inverse: bool | None = None, fill: float | str | None = None) -> Node:
+    r"""Moves points, boxes or a mask as a geometric node moves its image, or back. That node is not computed for this.
+
+    Points and boxes come out in F32, and are not clipped. A box becomes the upright one around its moved corners. An
+    image is moved by `Nearest`, and has the size of the node's input, or with `inverse` that of its result.
+
+    Args:
+        items: A list with `x` and `y`, or an image.
+        node: A `Scale`, `Crop`, `CenterCrop`, `Pad`, `Flip`, `Rotate90`, `Letterbox`,
+            `PyrDown`, a warp by a matrix, or the crops of a list.
+        inverse: Goes from the node's result to its input. The default is false.
+        fill: What an image holds where the node has a constant border, or on the way back has
+            no pixel. The default is 0.
     """
 
 def Gaussian(input: str, *, size: int | str | Iterable[int | str] | None = None, sigma: float | str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
@@ -441,7 +548,7 @@ def Median(input: str, size: int | str | Iterable[int | str], *, border: str | N
     """
 
 def Merge(inputs: Iterable[str]) -> Node:
-    r"""The channels of several images, one after another, as one image of up to 4 channels.
+    r"""The channels of several images, one after another, as one image of up to 1,024 channels.
 
     Args:
         inputs: The images, of one type and size.
@@ -534,7 +641,8 @@ def Percentile(input: str, percent: float | str) -> Node:
 
     Args:
         input: The image.
-        percent: From 0, for the least sample, to 100.
+        percent: From 0, for the least sample, to 100. A value is clamped to that, with 0 for
+            NaN, and its rank is computed in F32.
     """
 
 def Phase(x: str, y: str, *, degrees: bool | None = None) -> Node:
@@ -555,13 +663,16 @@ def Planar(input: str) -> Node:
         input: The image.
     """
 
-def Points(input: str, *, limit: int | str | None = None, per_cell: int | str | None = None, cell: int | str | None = None, min_distance: float | str | None = None) -> Node:
+def Points(input: str, *, limit: int | str | None = None, per_cell: int | str | None = None, cell: int | str | None = None, min_distance: float | str | None = None, per_channel: int | str | None = None) -> Node:
     r"""Lists the pixels that are above or below zero: `x`, `y`, and the value as `score`.
 
     Points are ordered by score, highest first, then by `y`, then by `x`. Then `min_distance`,
-    `per_cell` and `limit` apply, in that order. It takes one channel, of a type of up to 32 bits.
+    `per_cell` and `limit` apply, in that order. It takes the types of up to 32 bits.
 
-    For a pyramid, `x` and `y` are at full size, and items go on with `level`, `level_x` and `level_y`.
+    For several channels, items go on with `channel`, which comes before `y` in their order. `limit` applies to all
+    channels together, and the other rules to each.
+
+    For a pyramid of one channel, `x` and `y` are at full size, and items go on with `level`, `level_x` and `level_y`.
     `limit` applies to all levels together, and the other rules to each level, in its own pixels.
 
     Args:
@@ -572,17 +683,30 @@ def Points(input: str, *, limit: int | str | None = None, per_cell: int | str | 
             is 32.
         min_distance: Drops a point that is nearer than this to a better one that is kept. The
             default is 0.
+        per_channel: Keeps only the best so many of each channel.
     """
 
 def Previous(input: str, *, first: str | None = None) -> Node:
-    r"""The image of the run before. Each batch item has its own state.
+    r"""The image or the list of the run before. Each batch item has its own state.
 
-    With `first`, it may close a cycle: `input` may be computed from this node.
+    With `first`, it may close a cycle: `input` may be computed from this node. A list then has
+    the columns of `first`, which `input` must have too.
 
     Args:
-        input: The image.
+        input: The image or the list.
         first: What the first frame sees, of the same type and shape. Without it, that frame
             sees itself.
+    """
+
+def Project(input: str, *, by: str | None = None) -> Node:
+    r"""Joins a batch, such as a z-stack, into one picture. Later nodes may combine that with each picture of the batch.
+
+    It takes the types of up to 32 bits. A NaN spreads, and floats are added in F32, in the batch's order.
+
+    Args:
+        input: The batch. Its pictures have one size, and are no crops.
+        by: What is taken of the samples at each place. One of Max, Min, Mean, Sum. The default
+            is Max.
     """
 
 def PyrDown(input: str, *, border: str | None = None, premultiply: bool | None = None) -> Node:
@@ -745,6 +869,25 @@ def WarpAffine(input: str, matrix: str | Iterable[Iterable[float | str]], *, siz
         border: What lies outside the input. One of Constant(value), Replicate, Reflect,
             Reflect101, Wrap, Undefined. The default is Constant(0).
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
+    """
+
+def WarpItems(input: str, items: str, size: str, *, template: str | Iterable[Iterable[float | str]] | None = None, interpolation: str | None = None, border: str | None = None) -> Node:
+    r"""As `CropItems`, from a quadrilateral or from landmarks. An item's points are its columns `x0`, `y0`, `x1`, `y1` and so on.
+
+    With no template, four points go clockwise from the top left, and a homography takes them to the centres of the
+    result's corner pixels. With one, the item is turned, scaled and moved so that its points fit those best, as for
+    aligning faces. If points coincide so that there is no such map, every place lies far outside.
+
+    Args:
+        input: The image.
+        items: The points of each item.
+        size: The size of each picture. One of Exact(width, height), Factor(factor),
+            ShorterSide(length), LongerSide(length), Like(node).
+        template: Where the landmarks should lie in the result: two or more rows of `[x, y]`.
+        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
+            Lanczos3. The default is Bilinear.
+        border: What lies outside the input. One of Constant(value), Replicate, Reflect,
+            Reflect101, Wrap, Undefined. The default is Replicate.
     """
 
 def WarpPerspective(input: str, matrix: str | Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:

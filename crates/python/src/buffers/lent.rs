@@ -56,32 +56,52 @@ pub(super) fn addresses(buffer: &PyUntypedBuffer) -> Result<Range<usize>, Tensor
     Ok(first.wrapping_add_signed(reach.start)..first.wrapping_add_signed(reach.end))
 }
 
+/// The shape of an array whose channels come last, or first if it is `planar`.
+pub fn shape_of(dims: &[usize], planar: bool) -> Result<Shape, TensorError> {
+    if planar {
+        Shape::from_planar_dims(dims)
+    } else {
+        Shape::from_dims(dims)
+    }
+}
+
 /// The error for an array of these axes that cannot be an input.
 pub fn shape_error(what: &str, dims: &[usize], cause: &dyn Display) -> PyErr {
     let hint = match *dims {
-        [.., 1..=4, _, last] if last > 4 => "; if its channels come first, move them last",
+        [.., 1..=4, _, last] if last > 4 => {
+            "; if its channels come first, move them last or declare `planar: true`"
+        }
         _ => "",
     };
     InputError::new_err(format!("{what} has the shape {dims:?}: {cause}{hint}"))
 }
 
 impl Lent {
-    /// An array with the axes (H,W), (H,W,C) or (N,H,W,C). Messages call it `what`.
-    pub fn new(array: &Bound<'_, PyAny>, what: &dyn Fn() -> String) -> PyResult<Self> {
+    /// An array with the axes (H,W), (H,W,C) or (N,H,W,C), or with its channels first if it is `planar`. Messages
+    /// call it `what`.
+    pub fn new(
+        array: &Bound<'_, PyAny>,
+        planar: bool,
+        what: &dyn Fn() -> String,
+    ) -> PyResult<Self> {
         // A numpy array lacks a buffer's shape only if it has no axes.
         let buffer = PyUntypedBuffer::get(array).map_err(|_| TensorError::Rank(0));
-        buffer.and_then(Self::checked).map_err(|cause| {
-            let dims = PyUntypedBuffer::get(array).map_or(Vec::new(), |it| it.shape().to_vec());
-            shape_error(&what(), &dims, &cause)
-        })
+        buffer
+            .and_then(|buffer| Self::checked(buffer, planar))
+            .map_err(|cause| {
+                let dims = PyUntypedBuffer::get(array).map_or(Vec::new(), |it| it.shape().to_vec());
+                shape_error(&what(), &dims, &cause)
+            })
     }
 
-    fn checked(buffer: PyUntypedBuffer) -> Result<Self, TensorError> {
+    fn checked(buffer: PyUntypedBuffer, planar: bool) -> Result<Self, TensorError> {
         let element = element_of(&buffer).filter(|_| buffer.suboffsets().is_none());
         let element = element.ok_or(TensorError::Layout("it is no array of a supported type"))?;
-        let shape = Shape::from_dims(buffer.shape())?;
+        let shape = shape_of(buffer.shape(), planar)?;
         let strides = match *buffer.strides() {
             [row, column] => [0, row, column, 0],
+            [channel, row, column] if planar => [0, row, column, channel],
+            [picture, channel, row, column] if planar => [picture, row, column, channel],
             [row, column, channel] => [0, row, column, channel],
             [picture, row, column, channel] => [picture, row, column, channel],
             _ => unreachable!("the shape has two to four axes"),

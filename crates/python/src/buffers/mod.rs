@@ -7,5 +7,5 @@ mod lent;
 mod target;
 
 pub use exported::Exported;
-pub use lent::{Lent, shape_error};
+pub use lent::{Lent, shape_error, shape_of};
 pub use target::Target;

@@ -144,6 +144,7 @@ impl Fills {
         let border = edge.border.bound(program);
         let copy = program.stage(extent, |e| e.read_near(plane, dx, dy, border));
         (program.planes[copy].node, program.planes[copy].element) = (node, element);
+        program.planes[copy].batch_axis = program.planes[plane].batch_axis;
         self.copies.insert(edge, (copy, region));
         // Reads with no border take the copy too, so that the plane's buffer is free sooner.
         let border = Border::Inside;

@@ -1,7 +1,9 @@
 //! Finds the part of each plane that the results depend on. A dead plane is left with an empty part,
 //! and a crop shrinks the parts of all that comes before it.
 
-use pixgraph_ir::{Collective, Extent, IdVec, Instr, ListId, PlaneId, Program, Rect, Source};
+use pixgraph_ir::{
+    BatchAxis, Collective, Extent, IdVec, Instr, ListId, PlaneId, Program, Rect, Source,
+};
 
 use super::{Context, Definition, last_to_first, sinks};
 use crate::Plan;
@@ -28,10 +30,12 @@ impl Needs {
             lists: program.lists.map(|_| false),
         };
         (sinks(program).flatten()).for_each(|&plane| needs.whole(program, plane));
-        (program.list_outputs.iter()).for_each(|&list| needs.lists[list] = true);
+        (program.list_outputs.iter().chain(&program.list_states))
+            .for_each(|&list| needs.lists[list] = true);
         for definition in last_to_first(program) {
             match definition {
                 Definition::List(id) if needs.lists[id] => {
+                    needs.axis(program.lists[id].batch_axis);
                     needs.collective(program, &program.lists[id].source);
                 }
                 Definition::Plane(id) if !needs.planes[id].is_empty() => needs.plane(program, id),
@@ -50,7 +54,15 @@ impl Needs {
         (collective.lists().into_iter()).for_each(|list| self.lists[list] = true);
     }
 
+    /// The length of a list is the number of pictures on its axis.
+    fn axis(&mut self, axis: BatchAxis) {
+        if let BatchAxis::Items(list) = axis {
+            self.lists[list] = true;
+        }
+    }
+
     fn plane(&mut self, program: &Program, id: PlaneId) {
+        self.axis(program.planes[id].batch_axis);
         match &program.planes[id].source {
             Source::Input { .. } | Source::Table(_) | Source::State(_) => {}
             Source::Stage(body) => {

@@ -5,10 +5,16 @@
 //! that first reader, so that its values are used while they are near; then the newest step, if it has a
 //! neighbour there, so that the channels of an image stay together.
 
-use pixgraph_ir::{Collective, IdVec, Instr, PlaneId, Program, Source};
+use foldhash::HashSet;
+use pixgraph_ir::{Collective, IdVec, Instr, MAX_INTERLEAVED, PlaneId, Program, Source};
 
 use super::{Context, Definition, Fusion, last_to_first, sinks};
 use crate::{Plan, Step};
+
+/// A group stops growing where it would read more planes than this. Else the last node of an image of many channels
+/// would fill it, and leave no room for the nodes before. This allows 16 channels, and two planes that carry a result
+/// from one group to the next.
+const MOST_SOURCES: usize = 18;
 
 pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
     let program = &plan.program;
@@ -17,7 +23,18 @@ pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
         cx,
         steps: Vec::new(),
         readers: program.planes.map(|_| None),
+        is_band: program.planes.map(|_| false),
     };
+    for output in program
+        .outputs
+        .iter()
+        .filter(|output| output.planes.len() > MAX_INTERLEAVED)
+    {
+        output
+            .planes
+            .iter()
+            .for_each(|&plane| fuser.is_band[plane] = true);
+    }
     // A result is placed beside the plane that it stores, so that one kernel can do both.
     let mut sinks_after = program.planes.map(|_| Vec::new());
     let mut is_sink = program.planes.map(|_| false);
@@ -57,6 +74,16 @@ fn sources(program: &Program, stage: PlaneId) -> impl Iterator<Item = PlaneId> {
     body.into_iter().flat_map(|body| body.sources())
 }
 
+/// Whether a stage would add to the planes that a group reads from outside, and take them past [`MOST_SOURCES`].
+fn widens_too_far(program: &Program, group: &[PlaneId], stage: PlaneId) -> bool {
+    let read = group.iter().flat_map(|&member| sources(program, member));
+    let mut outside: HashSet<_> = read.filter(|plane| !group.contains(plane)).collect();
+    let before = outside.len();
+    outside.remove(&stage);
+    outside.extend(sources(program, stage).filter(|plane| !group.contains(plane)));
+    outside.len() > before.max(MOST_SOURCES)
+}
+
 /// The steps that read a plane, as positions in [`Fuser::steps`].
 #[derive(Clone, Copy)]
 struct Readers {
@@ -74,6 +101,8 @@ struct Fuser<'a> {
     /// Last to first, as are the stages within each.
     steps: Vec<Step>,
     readers: IdVec<PlaneId, Option<Readers>>,
+    /// Whether a plane is one of the many channels of an output. Those too would fill a group.
+    is_band: IdVec<PlaneId, bool>,
 }
 
 impl Fuser<'_> {
@@ -97,7 +126,7 @@ impl Fuser<'_> {
     fn place_sink(&mut self, sink: &[PlaneId]) {
         let stored = sink.iter().flat_map(|&stage| sources(self.program, stage));
         let reader = stored.filter_map(|p| Some(self.readers[p]?.first)).max();
-        let neighbour = self.newest_beside(sink[0], |_| true);
+        let neighbour = self.newest_beside(sink[0], |_| !self.is_band[sink[0]]);
         self.place(sink, reader.into_iter().chain(neighbour).map(|s| (s, true)));
     }
 
@@ -139,7 +168,9 @@ impl Fuser<'_> {
         let before = group.len();
         for &stage in stages {
             let same_node = program.planes[stage].node == program.planes[group[0]].node;
-            let allowed = same_node || cx.fusion == Fusion::AcrossNodes;
+            let allowed = (same_node || cx.fusion == Fusion::AcrossNodes)
+                && program.planes[stage].batch_axis == program.planes[group[0]].batch_axis
+                && !widens_too_far(program, group, stage);
             if !(allowed
                 && cx
                     .cost_model

@@ -22,7 +22,8 @@ pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
             Definition::Plane(id) => {
                 let plane = planes_left.next().expect("each plane is defined once");
                 rename::in_source(&mut plane.source, &names);
-                let kind = (plane.extent, plane.element);
+                rename::axis(&mut plane.batch_axis, &list_names);
+                let kind = (plane.extent, plane.element, plane.batch_axis);
                 match &mut plane.source {
                     Source::Stage(body) if !is_sink[id] => {
                         names[id] = *stages.entry((kind, &*body)).or_insert(id);
@@ -38,10 +39,11 @@ pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
                 let list = &mut program.lists[id];
                 rename::planes_in(&mut list.source, &names);
                 rename::lists_in(&mut list.source, &list_names);
+                rename::axis(&mut list.batch_axis, &list_names);
                 // A literal takes no work, so there is none to share.
                 if !matches!(list.source, Collective::Literal(_)) {
                     list_names[id] = *lists
-                        .entry((list.columns, list.source.clone()))
+                        .entry((list.columns, list.batch_axis, list.source.clone()))
                         .or_insert(id);
                 }
             }
@@ -81,19 +83,25 @@ impl Merged {
     pub(super) fn apply(&self, program: &mut Program) {
         for plane in program.planes.values_mut() {
             rename::in_source(&mut plane.source, &self.names);
+            rename::axis(&mut plane.batch_axis, &self.list_names);
             if let Source::Collective(whole) = &mut plane.source {
                 rename::lists_in(whole, &self.list_names);
             }
         }
         for list in program.lists.values_mut() {
             rename::lists_in(&mut list.source, &self.list_names);
+            rename::axis(&mut list.batch_axis, &self.list_names);
         }
         self.rename_results(program);
     }
 
     fn rename_results(&self, program: &mut Program) {
         rename::in_results(program, &self.names);
-        for list in &mut program.list_outputs {
+        for list in program
+            .list_outputs
+            .iter_mut()
+            .chain(&mut program.list_states)
+        {
             *list = self.list_names[*list];
         }
     }

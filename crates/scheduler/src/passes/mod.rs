@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 pub use find_needed::Needs;
 pub(crate) use merge_equal::Merged;
-use pixgraph_ir::{Id, ListId, PlaneId, Program};
+use pixgraph_ir::{Id, ListId, MAX_INTERLEAVED, PlaneId, Program};
 
 use crate::{Guards, Plan, plan::Schedule};
 
@@ -113,9 +113,9 @@ pub(crate) fn replay(mut program: Program, schedule: &Arc<Schedule>) -> Plan {
     plan
 }
 
-/// The stages that are results: the channels of each output together, and each next state.
+/// The stages that are results: the channels of each output, as many together as a pixel can hold, and each next state.
 fn sinks(program: &Program) -> impl Iterator<Item = &[PlaneId]> {
-    let outputs = program.outputs.iter().map(|output| &output.planes[..]);
+    let outputs = (program.outputs.iter()).flat_map(|output| output.planes.chunks(MAX_INTERLEAVED));
     let states = program.states.values().iter();
     outputs.chain(states.map(|state| std::slice::from_ref(&state.next)))
 }

@@ -1,6 +1,6 @@
 //! Points the readers of planes and lists at others, for the passes that merge or insert some.
 
-use pixgraph_ir::{Collective, IdVec, ListId, PlaneId, Program, Source};
+use pixgraph_ir::{BatchAxis, Collective, IdVec, ListId, PlaneId, Program, Source};
 
 /// Renames the planes that one plane reads.
 pub(super) fn in_source(source: &mut Source, names: &IdVec<PlaneId, PlaneId>) {
@@ -21,6 +21,13 @@ pub(super) fn planes_in(collective: &mut Collective, names: &IdVec<PlaneId, Plan
 /// Renames the lists that a collective reads.
 pub(super) fn lists_in(collective: &mut Collective, names: &IdVec<ListId, ListId>) {
     for list in collective.lists_mut() {
+        *list = names[*list];
+    }
+}
+
+/// Renames the list whose items are an axis.
+pub(super) fn axis(axis: &mut BatchAxis, names: &IdVec<ListId, ListId>) {
+    if let BatchAxis::Items(list) = axis {
         *list = names[*list];
     }
 }

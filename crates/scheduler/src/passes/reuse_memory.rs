@@ -4,7 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use pixgraph_ir::{Id, IdVec, PlaneId, Source};
+use foldhash::HashMap;
+use pixgraph_ir::{BatchAxis, Id, IdVec, PlaneId, Source};
 
 use super::Context;
 use crate::{BufferId, Home, Plan};
@@ -25,7 +26,8 @@ pub(super) fn run(plan: &mut Plan, _: &Context<'_>) {
     for (position, step) in plan.schedule.steps.iter().enumerate() {
         for &plane in plan.computes(step) {
             if last_read[plane].is_some() {
-                homes[plane] = Home::Scratch(pool.take(plan.stored_bytes(plane)));
+                homes[plane] =
+                    Home::Scratch(pool.take(plan.stored_bytes(plane), plan.batch_axis(step)));
             } else if homes[plane] == Home::Unused {
                 homes[plane] = Home::Fused;
             }
@@ -34,11 +36,15 @@ pub(super) fn run(plan: &mut Plan, _: &Context<'_>) {
             if let (Home::Scratch(buffer), true) =
                 (homes[plane], last_read[plane] == Some(position))
             {
-                pool.free.insert((pool.sizes[buffer], buffer));
+                pool.free
+                    .entry(pool.axes[buffer])
+                    .or_default()
+                    .insert((pool.sizes[buffer], buffer));
             }
         }
     }
     plan.schedule_mut().homes = homes;
+    plan.schedule_mut().buffer_axes = pool.axes;
     plan.buffers = pool.sizes;
 }
 
@@ -77,17 +83,21 @@ fn fixed_homes(plan: &Plan) -> IdVec<PlaneId, Home> {
 #[derive(Default)]
 struct Pool {
     sizes: IdVec<BufferId, usize>,
-    free: BTreeSet<(usize, BufferId)>,
+    axes: IdVec<BufferId, BatchAxis>,
+    /// Planes of two axes share no buffer, since their sizes cannot be compared before the run.
+    free: HashMap<BatchAxis, BTreeSet<(usize, BufferId)>>,
 }
 
 impl Pool {
     /// The smallest free buffer that is large enough; else the largest, grown; else a new one.
-    fn take(&mut self, bytes: usize) -> BufferId {
-        let fitting = (self.free.range((bytes, Id::from_index(0))..)).next();
-        let Some(&(size, buffer)) = fitting.or(self.free.last()) else {
+    fn take(&mut self, bytes: usize, axis: BatchAxis) -> BufferId {
+        let free = self.free.entry(axis).or_default();
+        let fitting = free.range((bytes, Id::from_index(0))..).next();
+        let Some(&(size, buffer)) = fitting.or(free.last()) else {
+            self.axes.push(axis);
             return self.sizes.push(bytes);
         };
-        self.free.remove(&(size, buffer));
+        free.remove(&(size, buffer));
         self.sizes[buffer] = size.max(bytes);
         buffer
     }

@@ -148,8 +148,8 @@ impl<'a> Flow<'a> {
         let stateless = self.stateless;
         let load = move |pool: &Pool| {
             let reader = Reader {
-                limits,
                 pool: pool.clone(),
+                ..Reader::new(limits)
             };
             let load = |frame: pixgraph_io::Frame| {
                 let name = frame.name.clone();

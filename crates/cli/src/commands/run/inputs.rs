@@ -55,11 +55,19 @@ impl Inputs {
             let source = flags.source(graph, &input)?;
             Ok((input.name, source))
         });
-        let inputs = Self {
+        let mut inputs = Self {
             sources: sources.collect::<Result<_, Error>>()?,
             reader: flags.reader(),
             count: 0,
         };
+        if !inputs
+            .sources()
+            .any(|source| source.is_stream() && !source.has_lists_by_frame())
+        {
+            (inputs.sources.iter_mut())
+                .try_for_each(|(_, source)| source.take_as_one_list(&inputs.reader))
+                .map_err(Error::from)?;
+        }
         inputs.check_counts().map(|()| inputs)
     }
 
@@ -84,7 +92,9 @@ impl Inputs {
 
     /// The source that names the frames: the first stream, or else the first picture.
     pub fn lead(&self) -> &Source {
-        let lead = self.sources().min_by_key(|source| stillness(source));
+        let lead = self
+            .sources()
+            .min_by_key(|source| (stillness(source), source.has_lists_by_frame()));
         lead.expect("a graph has an input")
     }
 
@@ -114,15 +124,33 @@ impl Inputs {
     /// Reads the next frames into `pool`.
     pub fn next(&mut self, pool: Pool) -> anyhow::Result<Option<Step>> {
         self.reader.pool = pool;
-        let (mut frames, mut ended) = (Vec::new(), None);
+        // A file of lists has an empty one for any frame that it does not name, so it ends with the other inputs.
+        let has_items =
+            |source: &&Source| source.has_lists_by_frame() && source.frames() > Some(self.count);
+        let unfinished = self
+            .sources()
+            .find(has_items)
+            .map(|source| source.path().to_owned());
+        let only_lists = self.sources().all(Source::has_lists_by_frame);
+        let (mut frames, mut ended, mut lead) = (Vec::new(), None, None);
         for (_, source) in &mut self.sources {
             match source.next(&self.reader) {
-                Some(frame) => frames.push(frame?),
+                Some(frame) => {
+                    let leads = !source.has_lists_by_frame() || only_lists && unfinished.is_some();
+                    lead = lead.or(leads.then_some(frames.len()));
+                    frames.push(frame?);
+                }
                 None => ended = Some(source.path()),
             }
         }
-        let Some(lead) = frames.first() else {
-            return Ok(None);
+        let lead = match (lead, unfinished) {
+            (Some(lead), _) => &frames[lead],
+            (None, None) => return Ok(None),
+            (None, Some(path)) => bail!(
+                "{} has lists for more frames than the {} of the other inputs",
+                path.display(),
+                self.count
+            ),
         };
         if let Some(path) = ended {
             bail!(

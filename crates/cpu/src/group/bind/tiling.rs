@@ -38,12 +38,16 @@ const MOST_POINTWISE_TURN_ROWS: usize = 4096;
 /// A group that touches so many bytes would evict a large result before anything read it.
 const LEAST_UNCACHED_GROUP_BYTES: usize = 44 << 20;
 
+/// Pictures are cut into tiles before it is known how many items their list has.
+const USUAL_ITEMS: usize = 8;
+
 pub(in crate::group) struct Tiling {
     pub strips: usize,
     pub bands: usize,
     /// The rows of the tallest root in each turn.
     pub turn_rows: usize,
-    pub is_threaded: bool,
+    /// From so many pictures on, it is worth more than one thread.
+    pub least_shared_pictures: usize,
     /// Whether large results should be stored past the cache.
     pub overflows_cache: bool,
 }
@@ -71,7 +75,11 @@ impl Tiling {
         program: &Program,
         threads: usize,
     ) -> Self {
-        let (flow, batch) = (&group.flow, program.batch);
+        let batch = match group.batch_axis.is_of_items() {
+            true => USUAL_ITEMS,
+            false => program.planned_pictures(group.batch_axis),
+        };
+        let flow = &group.flow;
         let totals = Totals::of(group, whole, program);
         let roots = flow.tasks.iter().filter(|(_, task)| task.root.is_some());
         let (columns, rows) = roots.fold((1, 1), |(columns, rows), (id, _)| {
@@ -82,7 +90,10 @@ impl Tiling {
             .min(columns / NARROWEST_STRIP)
             .max(1);
 
-        let is_threaded = threads > 1 && totals.work.saturating_mul(batch) > LEAST_SHARED_WORK;
+        let least_shared_pictures = match threads {
+            1 => usize::MAX,
+            _ => LEAST_SHARED_WORK / totals.work.max(1) + 1,
+        };
         let one_each = threads.div_ceil(batch * strips);
         let worth_their_halo = (totals.work / (WORK_PER_HALO * totals.halo_work).max(1))
             .min(rows / LOWEST_BAND)
@@ -103,9 +114,13 @@ impl Tiling {
         };
         Self {
             strips,
-            bands: if is_threaded { bands.min(rows) } else { 1 },
+            bands: if batch >= least_shared_pictures {
+                bands.min(rows)
+            } else {
+                1
+            },
             turn_rows: turn_rows.max(1),
-            is_threaded,
+            least_shared_pictures,
             overflows_cache: totals.plane_bytes.saturating_mul(batch) >= LEAST_UNCACHED_GROUP_BYTES,
         }
     }

@@ -36,7 +36,7 @@ pub(super) fn find(group: &[PlaneId], cx: &Compiler<'_>) -> Option<Alike> {
     for &stage in group {
         match cx.plan.home(stage) {
             Home::Fused => {}
-            Home::Output { output, .. } if !program.outputs[output].planar => {
+            Home::Output { output, .. } if !program.outputs[output].is_apart() => {
                 _ = outputs.insert(output)
             }
             _ => return None,
@@ -119,7 +119,9 @@ fn order(planes: &[PlaneId], program: &Program) -> Option<Order> {
         let Source::Input { input, channel } = program.planes[plane].source else {
             return None;
         };
-        if *owner.get_or_insert(input) != input || program.inputs[input].channels != planes.len() {
+        if *owner.get_or_insert(input) != input
+            || program.inputs[input].interleaved() != planes.len()
+        {
             return None;
         }
         *slot = channel;

@@ -60,7 +60,7 @@ impl Builder<'_> {
                 let strided = self.plane_line(plane, 1);
                 self.pointwise(Work::Copy, strided)
             }
-            Source::Input { input, .. } if program.inputs[input].channels > 1 => {
+            Source::Input { input, .. } if program.inputs[input].interleaved() > 1 => {
                 self.split(plane);
                 self.planes[&plane]
             }

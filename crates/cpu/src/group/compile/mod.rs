@@ -61,6 +61,7 @@ impl<'a> Compiler<'a> {
             let flow = self.flow(&stages);
             Group {
                 isa: self.isa,
+                batch_axis: self.program.planes[stages[0]].batch_axis,
                 kernels: (flow.tasks)
                     .map(|task| Some(kernels.get(task.as_loop()?.code.clone(), self.isa))),
                 windows: flow.tasks.map(|task| flow.windows(task)),

@@ -93,7 +93,7 @@ pub(super) fn joined_output(stage: PlaneId, channels: usize, cx: &Compiler<'_>) 
         return None;
     };
     let definition = &cx.program.outputs[output];
-    (definition.planes.len() > channels && !definition.planar).then_some(output)
+    (definition.planes.len() > channels && !definition.is_apart()).then_some(output)
 }
 
 impl Builder<'_> {

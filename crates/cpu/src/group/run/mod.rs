@@ -102,8 +102,8 @@ impl Group {
             lanes::finish_stores();
             WORKSPACE.set(Some(workspace));
         };
-        let tiles = program.batch * tiling.strips * tiling.bands;
-        match pool.filter(|_| tiling.is_threaded) {
+        let tiles = memory.pictures() * tiling.strips * tiling.bands;
+        match pool.filter(|_| memory.pictures() >= tiling.least_shared_pictures) {
             Some(pool) => pool.for_each(tiles, budget, &run_tile),
             None => pool::alone(tiles, &run_tile),
         }

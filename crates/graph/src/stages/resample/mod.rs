@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Where an output pixel lies in the input.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mapping {
     Center,
     TopLeft,

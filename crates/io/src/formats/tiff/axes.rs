@@ -92,6 +92,22 @@ pub fn is_microscopy(description: &str) -> bool {
     description.starts_with("ImageJ=") || ome::describes(description)
 }
 
+/// Whether tifffile may have written this description with no word of the axes. It then calls the first axis of any
+/// stack its channels.
+pub fn may_be_guessed(description: &str) -> bool {
+    let mut channels = description
+        .split("<Channel ")
+        .skip(1)
+        .filter_map(|rest| rest.split('>').next());
+    match description.starts_with("ImageJ=") {
+        true => description.starts_with("ImageJ=1.11a") && !description.contains("mode=composite"),
+        false => {
+            description.contains("Creator=\"tifffile")
+                && !channels.any(|channel| channel.contains("Name="))
+        }
+    }
+}
+
 /// How many pictures the description counts behind one directory, as ImageJ writes them over 4 GiB.
 pub fn stacked_pictures(description: &str) -> usize {
     if description.starts_with("ImageJ=") {

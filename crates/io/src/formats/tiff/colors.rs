@@ -37,7 +37,7 @@ impl Colors {
         let refuse = |feature| Err(Problem::unsupported(NAME, feature));
         let model = match (page.photometric, channels) {
             (Photometric::Separated, 4) => Model::Cmyk,
-            (_, 5..) => return refuse(format!("{channels} channels")),
+            (_, 1025..) => return refuse(format!("{channels} channels")),
             (Photometric::BlackIsZero, 1) | (Photometric::Rgb, 1 | 3 | 4) => Model::Plain,
             (Photometric::BlackIsZero, 2) if has_alpha => Model::Plain,
             (Photometric::WhiteIsZero, 1) => Model::WhiteIsZero,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{BufReader, Read, Seek};
 
 use oxiarc_tiff::{Directory, Tag};
-use pixgraph_ir::{Shape, Tensor};
+use pixgraph_ir::{MAX_CHANNELS, Shape, Tensor};
 
 use super::axes::{self, Frames};
 use super::colors::Colors;
@@ -20,7 +20,7 @@ const ZEISS_INFO: u16 = 34412;
 
 /// The one frame of a file, or all of them as a batch.
 pub fn decode(content: impl Read + Seek, reader: &Reader) -> Result<Image, Problem> {
-    let mut pages = Pages::open(content)?;
+    let mut pages = Pages::open(content, reader.channels)?;
     let (first, count) = (pages.read(0, reader)?, pages.count());
     if count == 1 {
         return Ok(first);
@@ -65,7 +65,7 @@ pub struct Pages<R = BufReader<std::fs::File>> {
 }
 
 impl<R: Read + Seek> Pages<R> {
-    pub fn open(content: R) -> Result<Self, Problem> {
+    pub fn open(content: R, declared_channels: Option<usize>) -> Result<Self, Problem> {
         let mut file = File::open(content)?;
         let first = file.directory(file.first_directory())?;
         let description = file.text(&first, Tag::ImageDescription);
@@ -79,11 +79,21 @@ impl<R: Read + Seek> Pages<R> {
         let mut frames = Frames::of(&description, directories.len());
         let channels = frames.frames.iter().map(Vec::len).max().unwrap_or(1);
         let samples = file.number(&first, Tag::SamplesPerPixel).unwrap_or(1);
-        // tifffile calls the first axis of any stack its channels, unless it is told otherwise.
-        if channels > 4 || (channels > 1 && samples > 1) {
-            let total = (channels as u64).saturating_mul(samples);
-            let why = format!("makes {total} channels of its pages, but an image has at most 4");
-            frames = Frames::page_by_page(directories.len(), Some(&why));
+        let total = (channels as u64).saturating_mul(samples);
+        let doubt = match channels {
+            2.. if samples > 1 || channels > MAX_CHANNELS => Some("which no image can be"),
+            5.. if axes::may_be_guessed(&description) && declared_channels != Some(channels) => {
+                Some(
+                    "as tifffile calls any stack, and the input does not declare so many `channels`",
+                )
+            }
+            _ => None,
+        };
+        if let Some(doubt) = doubt {
+            frames = Frames::page_by_page(
+                directories.len(),
+                Some(&format!("makes {total} channels of its pages, {doubt}")),
+            );
         }
         let is_zeiss = first.get_raw(ZEISS_INFO).is_some();
         Ok(Self {

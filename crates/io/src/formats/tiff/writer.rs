@@ -20,11 +20,16 @@ impl<W: Write + Seek> PageWriter<W> {
     /// Adds a page for each picture of a batch.
     pub fn append(&mut self, samples: Samples<'_>) -> io::Result<()> {
         let (element, shape) = (samples.element, samples.shape);
-        let color = match shape.channels() {
-            1 => ColorType::Gray,
-            2 => ColorType::GrayA,
-            3 => ColorType::Rgb,
-            _ => ColorType::Rgba,
+        let bit_depth = 8 * element.size() as u8;
+        let color = match shape.channels() as u16 {
+            1 => ColorType::Gray(bit_depth),
+            2 => ColorType::GrayA(bit_depth),
+            3 => ColorType::Rgb(bit_depth),
+            4 => ColorType::Rgba(bit_depth),
+            num_samples => ColorType::Multiband {
+                bit_depth,
+                num_samples,
+            },
         };
         let format = match (element.is_float(), element.is_signed()) {
             (true, _) => SampleFormat::IeeeFp,
@@ -32,7 +37,7 @@ impl<W: Write + Seek> PageWriter<W> {
             (false, false) => SampleFormat::Uint,
         };
         let (width, height) = (shape.width() as u32, shape.height() as u32);
-        let page = ImageSpec::new(width, height, color(8 * element.size() as u8));
+        let page = ImageSpec::new(width, height, color);
         let row_bytes = shape.width() * shape.channels() * element.size();
         let rows_per_strip = (STRIP_BYTES / row_bytes).clamp(1, shape.height()) as u32;
         let page = (page.with_sample_format(format)).with_layout(Layout::Strips { rows_per_strip });

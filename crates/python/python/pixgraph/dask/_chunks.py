@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays import element_name
-from .._errors import InputError
+from .._errors import GraphError, InputError
 from .._graph import Graph
 from .._inputs import Params, merged, output_names, settings
 from .._pipeline import Pipeline
@@ -42,6 +42,9 @@ def map_chunks(
             The chunks of the first are kept, as nearly as the graph's scaling allows.
     """
     graph = pipeline.graph
+    if unusual := graph._native.unusual_input():
+        name, kind = unusual
+        raise GraphError(f"input `{name}`: the graph cannot be cut into chunks: it is {kind}")
     images = _images(graph.inputs, merged(graph.inputs, inputs, named))
     specs = [(element_name(a.dtype, f"the input `{name}`"), a.shape) for name, a in images.items()]
     wanted = list(dict.fromkeys(output_names(outputs) or graph.outputs))

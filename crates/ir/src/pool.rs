@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, MutexGuard, Weak};
 
-use pixgraph_ir::{AlignedBytes, Element, ForkSafeMutex, Memory, Shape, Tensor, TensorError};
+use crate::{AlignedBytes, Element, ForkSafeMutex, Memory, Shape, Tensor, TensorError};
 
 type Allocate = dyn Fn(usize) -> Result<Box<dyn Memory>, TensorError> + Send + Sync;
 

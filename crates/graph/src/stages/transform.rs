@@ -1,0 +1,168 @@
+//! The matrix of a warp, whose entries may be computed.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use pixgraph_ir::{Axis, Extent, PlaneId};
+
+use crate::{
+    Problem,
+    field::{Amount, Setting},
+    lower::Context,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Entry {
+    Known(f64),
+    Computed(Setting),
+}
+
+/// A map between the centres of an input's pixels and those of a result.
+#[derive(Clone, Debug)]
+pub(crate) struct Transform {
+    entries: Box<[[Entry; 3]; 3]>,
+    /// Whether the last row is 0, 0, 1.
+    pub is_affine: bool,
+    /// Whether the entries take the result to the input.
+    is_backward: bool,
+}
+
+impl Transform {
+    /// From two or three rows.
+    pub fn new(rows: &[[Entry; 3]], is_backward: bool) -> Self {
+        let last = [0.0, 0.0, 1.0].map(Entry::Known);
+        let entries = Box::new([rows[0], rows[1], *rows.get(2).unwrap_or(&last)]);
+        Self {
+            entries,
+            is_affine: rows.len() == 2,
+            is_backward,
+        }
+    }
+
+    /// From two rows that take the input to the result.
+    pub fn affine(rows: [[f64; 3]; 2]) -> Self {
+        Self::new(&rows.map(|row| row.map(Entry::Known)), false)
+    }
+
+    /// From a field that must have so many `rows`. It takes the input to the result, unless it is the `inverse`.
+    pub fn of_field(
+        cx: &mut Context,
+        matrix: &[Vec<Amount<f64>>],
+        rows: usize,
+        inverse: bool,
+    ) -> Result<Self, Problem> {
+        let (down, across) = (matrix.len(), matrix[0].len());
+        if (down, across) != (rows, 3) {
+            return Err(Problem::wrong(
+                "`matrix`",
+                format_args!("{down} by {across}"),
+                format_args!("{rows} rows of 3"),
+            ));
+        }
+        let mut entries = [Entry::Known(0.0); 9];
+        for (entry, amount) in entries.iter_mut().zip(matrix.iter().flatten()) {
+            *entry = match amount.known() {
+                Some(number) => Entry::Known(number),
+                None => Entry::Computed(amount.setting(cx, "matrix")?),
+            };
+        }
+        Ok(Self::new(&entries.as_chunks().0[..rows], inverse))
+    }
+
+    /// The map from the result to the input.
+    pub fn reversed(self) -> Self {
+        Self {
+            is_backward: !self.is_backward,
+            ..self
+        }
+    }
+
+    fn known(&self) -> Option<[[f64; 3]; 3]> {
+        let mut numbers = [[0.0; 3]; 3];
+        for (number, entry) in numbers
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(self.entries.as_flattened())
+        {
+            let Entry::Known(known) = *entry else {
+                return None;
+            };
+            *number = known;
+        }
+        Some(numbers)
+    }
+
+    /// This, and then `next`. Both were made by [`Transform::affine`].
+    pub fn then(self, next: Self) -> Self {
+        let [a, b] = [next, self].map(|it| it.known().expect("both are known"));
+        let [x, y, _] = square(|row, column| (0..3).map(|n| a[row][n] * b[n][column]).sum());
+        Self::affine([x, y])
+    }
+
+    /// The matrix that takes the result to the input.
+    pub fn backward(&self, cx: &mut Context) -> Result<[[Setting; 3]; 3], Problem> {
+        if let Some(known) = self.known() {
+            let known = if self.is_backward {
+                known
+            } else {
+                inverted(known)
+            };
+            if !self.is_backward
+                && known
+                    .as_flattened()
+                    .iter()
+                    .any(|&entry| !(entry as f32).is_finite())
+            {
+                return Err(Problem::conflict(
+                    "`matrix` flattens the image, so it has no inverse",
+                ));
+            }
+            return Ok(known.map(|row| row.map(|entry| Setting::Uniform(cx.float(entry)))));
+        }
+        let given = square(|row, column| match self.entries[row][column] {
+            Entry::Known(number) => Setting::Uniform(cx.float(number)),
+            Entry::Computed(setting) => setting,
+        });
+        if self.is_backward {
+            return Ok(given);
+        }
+        // With no inverse, each entry is divided by 0. Then no place is finite, and so all lie outside.
+        Ok(square(|row, column| {
+            Setting::Plane(cx.stage(Extent::new(1, 1), |e| {
+                inverted(given.map(|row| row.map(|entry| e.constant(entry))))[row][column]
+            }))
+        }))
+    }
+
+    /// The column and the row in the input, for each pixel of a result of this size.
+    pub fn places(&self, cx: &mut Context, extent: Extent) -> Result<[PlaneId; 2], Problem> {
+        let rows = self.backward(cx)?;
+        Ok([0, 1].map(|n| {
+            cx.stage(extent, |e| {
+                let [x, y] = Axis::BOTH.map(|axis| e.position(axis).to_float());
+                let product = |n: usize| x.fma(rows[n][0], y * rows[n][1] + rows[n][2]);
+                if self.is_affine {
+                    product(n)
+                } else {
+                    product(n) / product(2)
+                }
+            })
+        }))
+    }
+}
+
+fn square<T>(mut entry: impl FnMut(usize, usize) -> T) -> [[T; 3]; 3] {
+    [0, 1, 2].map(|row| [0, 1, 2].map(|column| entry(row, column)))
+}
+
+/// By Cramer's rule, for numbers and for the values of a stage.
+fn inverted<T>(m: [[T; 3]; 3]) -> [[T; 3]; 3]
+where
+    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>,
+{
+    let cofactor = |row: usize, column: usize| {
+        let at = |down: usize, right: usize| m[(row + down) % 3][(column + right) % 3];
+        at(1, 1) * at(2, 2) - at(1, 2) * at(2, 1)
+    };
+    let [a, b, c] = [0, 1, 2].map(|column| m[0][column] * cofactor(0, column));
+    square(|row, column| cofactor(column, row) / (a + b + c))
+}
