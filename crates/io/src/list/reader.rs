@@ -269,7 +269,8 @@ fn at_line(line: u64, detail: impl Into<String>) -> Problem {
 /// Where a header has a column: as pixgraph's own files spell it, else as it is declared, else in any letter case.
 fn places(header: &ByteRecord, name: &str) -> Vec<usize> {
     let own = super::format::csv_name(name);
-    let tests: [&dyn Fn(&[u8]) -> bool; 3] = [
+    type Test<'a> = &'a dyn Fn(&[u8]) -> bool;
+    let tests: [Test<'_>; 3] = [
         &|field| field == own.as_bytes(),
         &|field| field == name.as_bytes(),
         &|field| field.eq_ignore_ascii_case(name.as_bytes()),
