@@ -63,6 +63,29 @@ kernel void take_items(LIST(from), global const uint *positions, uint are_chosen
     }
 }
 
+kernel void count_both(STARTS(a), STARTS(b), global uint *counts) {
+    const uint n = get_global_id(0);
+    if (n < a_pictures) counts[n] = (a_starts[n + 1] - a_starts[n]) + (b_starts[n + 1] - b_starts[n]);
+}
+
+// Copies up to 64 columns, as `take_items` does.
+kernel void take_both(LIST(a), LIST(b), LIST(to), uint first_column, uint columns, ulong singles) {
+    const uint item = get_global_id(0);
+    if (item >= ALL_ITEMS(to)) return;
+    const uint picture = PICTURE_OF(to, item), in_a = a_starts[picture] + (item - to_starts[picture]);
+    const uint in_b = b_starts[picture] + (in_a - a_starts[picture + 1]);
+    const bool is_first = in_a < a_starts[picture + 1];
+    for (uint column = first_column; column < first_column + columns; column++, singles >>= 1) {
+        if (singles & 1) FIELD(uint, to, column, item) = is_first ? FIELD(uint, a, column, in_a) : FIELD(uint, b, column, in_b);
+        else FIELD(ulong, to, column, item) = is_first ? FIELD(ulong, a, column, in_a) : FIELD(ulong, b, column, in_b);
+    }
+}
+
+kernel void write_lengths(STARTS(all), PLANE(out)) {
+    const uint n = get_global_id(0);
+    if (n < all_pictures) AT(uint, out, n, 0, 0) = all_starts[n + 1] - all_starts[n];
+}
+
 kernel void write_fields(LIST(from), PLANE(out)) {
     const uint item = get_global_id(0);
     if (item >= ALL_ITEMS(from)) return;

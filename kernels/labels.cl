@@ -153,11 +153,6 @@ typedef struct {
     uint root, inverted_left, right, bottom, area, sum_x[2], sum_y[2];
 } Measures;
 
-void add_wide(global uint *halves, ulong term) {
-    const uint low = (uint)term, high = (uint)(term >> 32) + (atomic_add(halves, low) > ~low);
-    if (high != 0) atomic_add(halves + 1, high);
-}
-
 // How many set bits follow a word in its row with no gap.
 uint length_after(const Forest *f, uint word) {
     uint length = 0, pixels = UINT_MAX;
@@ -215,4 +210,56 @@ kernel void write_components(global const ulong *keys, STARTS(roots), LIST(blobs
     FIELD(long, blobs, 4, item) = own.area;
     FIELD(Double, blobs, 5, item) = double_quotient(double_of(upsample(own.sum_x[1], own.sum_x[0])), double_of(own.area));
     FIELD(Double, blobs, 6, item) = double_quotient(double_of(upsample(own.sum_y[1], own.sum_y[0])), double_of(own.area));
+}
+
+// The kernels from here on number the sets in raster order. This one counts the roots of each word.
+kernel void count_roots(FOREST, global uint *counts) {
+    const Forest f = OWN_FOREST;
+    uint node = 16 * (get_global_id(0) + 1), count = 0;
+    for (uint rest = own_pixels(&f); rest != 0; rest ^= first_run(rest), node++) count += *parent_slot(&f, node) == node;
+    if (get_global_id(0) < words) counts[get_global_id(2) * words + get_global_id(0)] = count;
+}
+
+// Replaces each count with the sum of those before it in its run of `len`, and gives the total of each run.
+kernel void sum_runs(global uint *counts, uint all, uint len, global uint *totals) {
+    const uint run = get_global_id(0), runs = (all + len - 1) / len;
+    if (run >= runs) return;
+    uint sum = 0;
+    for (uint n = run * len; n < min(all, (run + 1) * len); n++) {
+        const uint count = counts[get_global_id(2) * all + n];
+        counts[get_global_id(2) * all + n] = sum;
+        sum += count;
+    }
+    totals[get_global_id(2) * runs + run] = sum;
+}
+
+// Adds to each sum the one that stands for its run.
+kernel void add_runs(global uint *sums, uint all, uint len, global const uint *of_runs) {
+    const uint n = get_global_id(0), runs = (all + len - 1) / len;
+    if (n < all) sums[get_global_id(2) * all + n] += of_runs[get_global_id(2) * runs + n / len];
+}
+
+kernel void number_in_order(FOREST, global const uint *before) {
+    const Forest f = OWN_FOREST;
+    if (get_global_id(0) >= words) return;
+    uint node = 16 * (get_global_id(0) + 1), number = before[get_global_id(2) * words + get_global_id(0)];
+    for (uint rest = own_pixels(&f); rest != 0; rest ^= first_run(rest), node++) {
+        if (*parent_slot(&f, node) == node) *parent_slot(&f, node) = NUMBERED | ++number;
+    }
+}
+
+kernel void write_labels(FOREST, PLANE(out)) {
+    const Forest f = OWN_FOREST;
+    const uint word = get_global_id(0), left = word % row_words * 32;
+    if (word >= words) return;
+    const uint pixels = f.bits[word], starts = pixels & ~(pixels << 1);
+    uint node = 16 * (word + 1), label = 0;
+    for (uint x = left; x < min(left + 32, out_width); x += 4) {
+        uint four[4];
+        for (uint n = 0; n < 4; n++) {
+            if (starts >> (x - left + n) & 1) label = parent_of(&f, root_of(&f, node++)) & ~NUMBERED;
+            four[n] = pixels >> (x - left + n) & 1 ? label : 0;
+        }
+        AT(uint4, out, get_global_id(2), x, word / row_words) = make_uint4(four[0], four[1], four[2], four[3]);
+    }
 }

@@ -30,13 +30,27 @@ long reach_of(long radius, long dy) {
     return root;
 }
 
+// As `Marker::line`. The items of a work group share its steps.
+void paint_line(const Canvas *canvas, long x, long y, long to_x, long to_y, long thickness) {
+    const bool is_steep = max(to_y - y, y - to_y) > max(to_x - x, x - to_x);
+    const long a = is_steep ? y : x, b = is_steep ? to_y : to_x, at_a = is_steep ? x : y, at_b = is_steep ? to_x : to_y;
+    const long first = min(a, b), run = max(max(a, b) - first, 1l), rise = a <= b ? at_b - at_a : at_a - at_b;
+    const long end = min(max(a, b) + 1, is_steep ? canvas->height : canvas->width);
+    for (long at = max(first, 0l) + get_local_id(0); at < end; at += get_local_size(0)) {
+        const long way = (ulong)(2 * (at - first) * max(rise, -rise) + run) / (2 * run);
+        const long start = (a <= b ? at_a : at_b) + (rise < 0 ? -way : way) - thickness / 2;
+        if (is_steep) paint(canvas, start, start + thickness, at, at + 1, 0, 1);
+        else paint(canvas, at, at + 1, start, start + thickness, 0, 1);
+    }
+}
+
 // A list that was cut short may hold anything, so a number is kept far from overflowing.
 #define WHOLE(l, column, item) \
     clamp(FLOAT ? (long)convert_int_sat_rte(FIELD(float, l, column, item)) : FIELD(long, l, column, item), \
           -(1l << 40), 1l << 40)
 
 // A work group has an item at a time. FLOAT says that `x` and `y` are F32.
-kernel void paint_marks(PLANE(out), LIST(marks), uint are_boxes, uint thickness, uint radius) {
+kernel void paint_marks(PLANE(out), LIST(marks), uint are_boxes, uint are_lines, uint thickness, uint radius) {
     const uint own = get_local_id(0), all = get_local_size(0);
     const long line = thickness, outer = radius;
     for (uint item = get_group_id(0); item < ALL_ITEMS(marks); item += get_num_groups(0)) {
@@ -48,6 +62,10 @@ kernel void paint_marks(PLANE(out), LIST(marks), uint are_boxes, uint thickness,
             paint(&canvas, max(right - line, x), right, y, bottom, own, all);
             paint(&canvas, x, right, y, min(y + line, bottom), own, all);
             paint(&canvas, x, right, max(bottom - line, y), bottom, own, all);
+            continue;
+        }
+        if (are_lines) {
+            paint_line(&canvas, x, y, WHOLE(marks, 2, item), WHOLE(marks, 3, item), line);
             continue;
         }
         for (long row = max(y - outer, 0l) + own; row < min(y + outer + 1, canvas.height); row += all) {

@@ -27,7 +27,7 @@ fn graph_of(nodes: &[&str]) -> Graph {
 }
 
 /// Masks with long chains, many sets, or one huge one, as a batch.
-fn hard_masks(width: usize, height: usize) -> Tensor {
+pub fn hard_masks(width: usize, height: usize) -> Tensor {
     let mut rng = Rng::with_seed(1);
     let masks: [&mut dyn FnMut(usize, usize) -> bool; 8] = [
         &mut |_, _| false,

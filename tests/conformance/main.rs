@@ -18,12 +18,14 @@ mod changing;
 mod collectives;
 mod compare;
 mod far;
+mod features;
 mod fusion;
 mod jobs;
 mod kernel_counts;
 mod layouts;
 mod lists;
 mod nvrtc;
+mod objects;
 mod oclgrind;
 mod on_device;
 mod operators;
@@ -87,6 +89,11 @@ checks! {
     collectives::a_list_that_outgrows_the_one_before_is_whole_and_advances_the_state_once,
     windows::chains_of_windows_agree,
     values::values_and_cycles_agree,
+    objects::objects_agree,
+    objects::objects_agree_across_bands,
+    features::flow_and_matches_agree,
+    features::tracks_agree_from_frame_to_frame,
+    features::large_windows_agree,
     lists::lists_and_their_crops_agree,
     lists::the_crops_of_a_batch_are_those_of_its_frames,
     lists::a_hundred_thousand_boxes_are_all_seen,

@@ -265,13 +265,21 @@ fn every_hand_written_kernel_compiles() {
         "blobs": Components(input: "edges"), "stats": Stats(input: "a"), "points": Points(input: "a", min_distance: 3),
         "levels": Pyramid(input: "bytes", levels: 2), "corners": FastCorners(input: "levels", per_cell: 1),
         "drawn": Draw(input: "bytes", items: "corners"), "median": Percentile(input: "a", percent: 50)"#;
-    let outputs = ["sums", "blobs", "stats", "points", "drawn", "median"];
+    let nodes = nodes.to_owned()
+        + r#", "sets": Label(input: "edges"), "far": Distance(input: "sets"), "even": Clahe(input: "bytes"),
+        "cells": Watershed(input: "far", markers: "sets"), "sizes": Measure(labels: "cells"), "calm": Median(input: "even", size: 17),
+        "like": MatchTemplate(input: "calm", template: "bytes"), "lines": HoughLines(input: "edges", threshold: 1),
+        "orb": Orb(input: "bytes", levels: 2), "pairs": Match(a: "orb", b: "orb"),
+        "flow": OpticalFlow(before: "a", after: "a", items: "pairs"), "count": Length(items: "flow")"#;
+    let outputs = [
+        "sums", "blobs", "stats", "points", "drawn", "median", "sizes", "like", "lines", "count",
+    ];
     let text = format!(r#"(inputs: {{"a": Image()}}, nodes: {{{nodes}}}, outputs: {outputs:?})"#);
     let pipeline = pipeline(&Graph::parse(&text).unwrap(), open(&stand_in));
     for element in [Element::U8, Element::F32] {
         let image = |width| {
             pipeline
-                .upload(&Tensor::zeros(element, Shape::new(width, 30, 1)).unwrap())
+                .upload(&Tensor::zeros(element, Shape::new(width, 40, 1)).unwrap())
                 .unwrap()
         };
         let images = [41, 43].map(image);

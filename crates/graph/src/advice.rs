@@ -140,7 +140,7 @@ mod tests {
             ("lFip", "Flip"),
             ("centre_crop", "CenterCrop"),
             ("Hist", "Histogram"),
-            ("Rotate", "Rotate90"),
+            ("Rotat", "Rotate"),
         ] {
             assert_eq!(nearest_operator(typed), Some(meant), "{typed}");
         }
@@ -148,8 +148,8 @@ mod tests {
 
     #[test]
     fn another_word_is_no_near_miss() {
-        let others = "Orb Label Clip Mean Stack Open Close Match Measure Abs Dot MaxPool MinAreaRect \
-                      AddNoise ColorJitter PyrUp Distance Shear Sort Erase Invert";
+        let others = "Clip Mean Stack Abs Dot MaxPool MinAreaRect \
+                      AddNoise ColorJitter Shear Sort Erase Invert";
         for typed in others.split_whitespace() {
             assert_eq!(nearest_operator(typed), None, "{typed}");
         }

@@ -137,6 +137,8 @@ pub enum Family {
     Statistics,
     /// Points, edges and boxes.
     Features,
+    /// Labels, and what makes and measures them.
+    Objects,
     /// Lists that are made of others, and crops.
     Lists,
     /// State from run to run.
@@ -153,6 +155,7 @@ impl Family {
             Self::Filters => "Filters",
             Self::Statistics => "Statistics",
             Self::Features => "Features",
+            Self::Objects => "Objects",
             Self::Lists => "Lists",
             Self::Time => "Across frames",
         }

@@ -108,6 +108,7 @@ macro_rules! argument {
     (NamedImages) => { impl IntoIterator<Item = (impl Into<String>, impl Into<String>)> };
     (Number) => { impl Into<$crate::Numeric> };
     (Float) => { impl Into<$crate::Numeric> };
+    (Positive) => { impl Into<$crate::Numeric> };
     (Natural) => { impl Into<$crate::Numeric> };
     (Count) => { impl Into<$crate::Numeric> };
     (Window) => { impl Into<$crate::Numeric> };

@@ -7,8 +7,10 @@ const POINTS: &str = r#"Points(input: "a", limit: 40)"#;
 const BOXES: &str = r#"Compute(items: "n0", formula: "x = x - 1.5; width = 3 + x % 7; height = 2.5 + y; score = sin(x * y); class = int(index % 3)")"#;
 const CORNERS: &str = r#"Compute(items: "n0", formula: "x0 = x; y0 = y; x1 = x + 9; y1 = y - 1; x2 = x + 7; y2 = y + 6; x3 = x - 1; y3 = y + 4")"#;
 const LETTERBOX: &str = r#"Letterbox(input: "a", width: 20, height: 14)"#;
+const FEATURES: &str = r#"Orb(input: "a", limit: 20, levels: 1, margin: 0)"#;
+const OTHER_FEATURES: &str = r#"Orb(input: "b", limit: 30, levels: 1, margin: 0)"#;
 /// The nodes `n0`, `n1` and so on that may come before a sample, with what it then reads as `a` and `b`.
-const SOURCES: [(&[&str], [&str; 2]); 7] = [
+const SOURCES: [(&[&str], [&str; 2]); 9] = [
     (&[], ["a", "b"]),
     (&[POINTS], ["a", "n0"]),
     (&[POINTS], ["n0", "b"]),
@@ -16,6 +18,8 @@ const SOURCES: [(&[&str], [&str; 2]); 7] = [
     (&[POINTS, BOXES], ["n1", "b"]),
     (&[POINTS, CORNERS], ["a", "n1"]),
     (&[POINTS, LETTERBOX], ["n0", "n1"]),
+    (&[POINTS, BOXES], ["n1", "n0"]),
+    (&[FEATURES, OTHER_FEATURES], ["n0", "n1"]),
 ];
 
 /// Chains of nodes, named `n0`, `n1` and so on, that end with the sample. The first is the sample alone. The others

@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::OnceLock};
 
 use crossbeam_utils::CachePadded;
-use pixgraph_ir::{Budget, Element, Extent, Stop};
+use pixgraph_ir::{Budget, Element, Extent, Sample, Stop};
 
 use super::vectors::widest;
 use crate::{
@@ -20,6 +20,57 @@ pub(super) struct Canvas<'a> {
     pub pitch: usize,
     pub extent: Extent,
     pub element: Element,
+}
+
+impl<'a> Canvas<'a> {
+    /// A row, as the type of its elements.
+    #[inline(always)]
+    pub fn row<T: Sample>(&mut self, y: usize) -> &mut [T] {
+        bytemuck::cast_slice_mut(
+            &mut self.bytes[y * self.pitch..][..self.extent.width * size_of::<T>()],
+        )
+    }
+
+    /// A row, and the next.
+    #[inline(always)]
+    pub fn two_rows<T: Sample>(&mut self, y: usize) -> [&mut [T]; 2] {
+        let (len, (above, below)) = (
+            self.extent.width * size_of::<T>(),
+            self.bytes[y * self.pitch..].split_at_mut(self.pitch),
+        );
+        [
+            bytemuck::cast_slice_mut(&mut above[..len]),
+            bytemuck::cast_slice_mut(&mut below[..len]),
+        ]
+    }
+
+    /// The rows of each band, and a canvas that starts with them.
+    pub fn in_bands(
+        self,
+        bands: Bands,
+    ) -> impl ExactSizeIterator<Item = (Range<usize>, Canvas<'a>)> + Send {
+        let Self {
+            bytes,
+            pitch,
+            extent,
+            element,
+        } = self;
+        bands
+            .iter()
+            .zip(bytes.chunks_mut(bands.rows * pitch))
+            .map(move |(band, bytes)| {
+                let extent = Extent::new(extent.width, band.len());
+                (
+                    band,
+                    Canvas {
+                        bytes,
+                        pitch,
+                        extent,
+                        element,
+                    },
+                )
+            })
+    }
 }
 
 /// The threads, the instructions and the memory that a run may use.

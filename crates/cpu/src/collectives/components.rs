@@ -1,4 +1,4 @@
-//! Labels runs of pixels, row by row, and keeps only the measures of each label.
+//! Labels runs of pixels, row by row, and keeps either the runs or the measures of each label.
 //!
 //! Labels are made in raster order and joined under the lowest, so the roots are in the order of the list.
 
@@ -7,15 +7,15 @@ use std::{mem, ops::Range};
 use pixgraph_ir::{Budget, Reused, Stop, collective::Blob};
 
 use super::{
-    bands::{PerBand, Workers},
+    bands::{Bands, Canvas, PerBand, Workers},
     vectors::{bits_equal, each_chunk},
 };
 use crate::memory::Picture;
 
 #[derive(Clone, Copy)]
-struct Run {
-    start: u32,
-    end: u32,
+pub(super) struct Run {
+    pub start: u32,
+    pub end: u32,
     label: u32,
 }
 
@@ -54,6 +54,11 @@ struct Band {
     first_row: Reused<Run>,
     last_row: Reused<Run>,
     row: Reused<Run>,
+    /// If they are kept: all runs, and how many each row has.
+    runs: Reused<Run>,
+    lengths: Reused<usize>,
+    /// Its first label among those of all bands.
+    base: usize,
 }
 
 #[derive(Default)]
@@ -63,13 +68,52 @@ pub(super) struct Labeller {
 }
 
 impl Labeller {
-    /// The components, by their first pixel.
-    pub fn label(
+    /// Numbers the components from 1, by their first pixel.
+    pub fn number(
         &mut self,
         rows: Picture<'_>,
         diagonal: bool,
         workers: Workers<'_>,
-    ) -> Result<impl Iterator<Item = &Blob> + Clone + use<'_>, Stop> {
+        canvas: Canvas<'_>,
+    ) -> Result<(), Stop> {
+        let (bands, mut count) = (self.join::<false>(rows, diagonal, workers)?, 0);
+        // A parent is lower than its child, and so has its number already.
+        let numbers = &mut *self.all.parents;
+        for label in 0..numbers.len() {
+            let parent = numbers[label] as usize;
+            count += u32::from(parent == label);
+            numbers[label] = if parent == label {
+                count
+            } else {
+                numbers[parent]
+            };
+        }
+        let numbers = &*numbers;
+        workers.each(
+            canvas.in_bands(bands).zip(bands.states(&mut self.bands)),
+            #[inline(always)]
+            |((_, mut canvas), band)| {
+                let mut runs = band.runs.iter();
+                for (y, &len) in band.lengths.iter().enumerate() {
+                    let row = canvas.row::<u32>(y);
+                    row.fill(0);
+                    for run in runs.by_ref().take(len) {
+                        row[run.start as usize..run.end as usize]
+                            .fill(numbers[band.base + run.label as usize]);
+                    }
+                }
+            },
+        );
+        Ok(())
+    }
+
+    /// Labels each band, and joins the labels of all.
+    fn join<const MEASURES: bool>(
+        &mut self,
+        rows: Picture<'_>,
+        diagonal: bool,
+        workers: Workers<'_>,
+    ) -> Result<Bands, Stop> {
         let budget = workers.budget;
         let (bands, reach, all) = (
             workers.bands(rows.extent, 4),
@@ -78,15 +122,17 @@ impl Labeller {
         );
         let states = bands.states(&mut self.bands);
         workers.try_each(bands.iter().zip(&mut *states), |(band, state)| {
-            state.label(rows, band, reach, budget)
+            state.label::<MEASURES>(rows, band, reach, budget)
         })?;
         all.clear();
         let count = states.iter().map(|band| band.labels.parents.len()).sum();
         all.parents.reserve(count, budget)?;
-        all.blobs.reserve(count, budget)?;
+        all.blobs
+            .reserve(if MEASURES { count } else { 0 }, budget)?;
         let (mut above, mut above_base): (&[Run], _) = (&[], 0);
-        for band in &*states {
-            let base = all.parents.len() as u32;
+        for band in states {
+            band.base = all.parents.len();
+            let base = band.base as u32;
             all.parents.extend(
                 band.labels.parents.iter().map(|parent| base + parent),
                 budget,
@@ -102,6 +148,18 @@ impl Labeller {
             }
             (above, above_base) = (&band.last_row, base);
         }
+        Ok(bands)
+    }
+
+    /// The components, by their first pixel.
+    pub fn measure(
+        &mut self,
+        rows: Picture<'_>,
+        diagonal: bool,
+        workers: Workers<'_>,
+    ) -> Result<impl Iterator<Item = &Blob> + Clone + use<'_>, Stop> {
+        self.join::<true>(rows, diagonal, workers)?;
+        let all = &mut self.all;
         for (label, &parent) in all
             .parents
             .iter()
@@ -120,7 +178,7 @@ impl Labeller {
 }
 
 impl Band {
-    fn label(
+    fn label<const MEASURES: bool>(
         &mut self,
         rows: Picture<'_>,
         band: Range<usize>,
@@ -130,6 +188,8 @@ impl Band {
         let labels = &mut self.labels;
         labels.clear();
         self.last_row.clear();
+        self.runs.clear();
+        self.lengths.clear();
         for y in band.clone() {
             budget.check_at(y, rows.extent.width)?;
             find_runs(rows.bytes(y), &mut self.row, budget)?;
@@ -137,14 +197,24 @@ impl Band {
             for run in &mut *self.row {
                 let blob = Blob::of_run(run.start, run.end, y as u32);
                 let neighbours = touching(&mut above, run, reach).map(|other| other.label);
-                if let Some(label) = neighbours.reduce(|a, b| labels.join(a, b)) {
+                if let Some(label) =
+                    neighbours.reduce(|a, b| if a == b { a } else { labels.join(a, b) })
+                {
                     run.label = label;
-                    labels.blobs[label as usize].absorb(&blob);
+                    if MEASURES {
+                        labels.blobs[label as usize].absorb(&blob);
+                    }
                 } else {
                     run.label = labels.parents.len() as u32;
                     labels.parents.push(run.label, budget)?;
-                    labels.blobs.push(blob, budget)?;
+                    if MEASURES {
+                        labels.blobs.push(blob, budget)?;
+                    }
                 }
+            }
+            if !MEASURES {
+                self.runs.extend_from_slice(&self.row, budget)?;
+                self.lengths.push(self.row.len(), budget)?;
             }
             if y == band.start {
                 self.first_row.clear();
@@ -172,7 +242,7 @@ fn touching<'a>(
     above.iter().take_while(move |other| other.start < end)
 }
 
-fn find_runs(row: &[u8], runs: &mut Reused<Run>, budget: &Budget) -> Result<(), Stop> {
+pub(super) fn find_runs(row: &[u8], runs: &mut Reused<Run>, budget: &Budget) -> Result<(), Stop> {
     runs.clear();
     let (mut inside, mut start, mut pushed) = (false, 0, Ok(()));
     each_chunk(

@@ -1,6 +1,6 @@
 //! Counts values, in tables of each band's own.
 
-use pixgraph_ir::{Element, Scalar, collective::otsu_level};
+use pixgraph_ir::{Element, Extent, Scalar, collective::Tiles, collective::otsu_level};
 
 use super::bands::{Canvas, PerBand, Workers};
 use crate::memory::Picture;
@@ -36,6 +36,36 @@ impl Counter {
                 .for_each(|(total, count)| *total += count);
         }
     }
+}
+
+pub(super) fn write_tile_tables(
+    rows: Picture<'_>,
+    tiles: Tiles,
+    workers: Workers<'_>,
+    canvas: Canvas<'_>,
+) {
+    let Extent { width, height } = tiles.extent;
+    let (across, bands) = (
+        rows.extent.width / width,
+        workers.bands(Extent::new(width * height, canvas.extent.height), 1),
+    );
+    workers.each(canvas.in_bands(bands), |(band, mut canvas)| {
+        for (row, tile) in band.enumerate() {
+            let (counts, left, lines) = (
+                canvas.row::<u32>(row),
+                tile % across * width,
+                tile / across * height..(tile / across + 1) * height,
+            );
+            counts.fill(0);
+            match rows.element {
+                Element::U8 => count_bytes(lines.map(|y| &rows.bytes(y)[left..][..width]), counts),
+                _ => lines
+                    .flat_map(|y| &rows.row::<u16>(y)[left..][..width])
+                    .for_each(|&value| counts[usize::from(value)] += 1),
+            }
+            tiles.equalize(counts);
+        }
+    });
 }
 
 pub(super) fn write_otsu_level(counts: Picture<'_>, canvas: Canvas<'_>) {

@@ -3,20 +3,28 @@
 mod bands;
 mod boxes;
 mod components;
+mod correlate;
+mod distance;
 mod histogram;
 mod hysteresis;
 mod integral;
+mod median;
 mod points;
 mod project;
+mod radix;
+mod regions;
 mod stats;
+mod survey;
 mod vectors;
+mod votes;
+mod watershed;
 
 use std::mem;
 
 use pixgraph_ir::{
     BatchAxis, Budget, Collective, Id, IdVec, List, ListDef, PlaneId, Reused, Scalar, Stop,
     ValueId,
-    collective::{bin_of_rank, equalize_table, join_levels},
+    collective::{Flow, bin_of_rank, equalize_table, join_levels},
 };
 use pixgraph_scheduler::Step;
 
@@ -36,7 +44,18 @@ pub(crate) struct Workspace {
     integral: integral::Summer,
     points: points::Finder,
     stats: stats::Measurer,
+    /// As `packed`, for a collective that reads several planes at once.
+    several: [Reused<u64>; MOST_PLANES],
+    correlate: correlate::Correlator,
+    distance: distance::Ranger,
+    median: median::Ranker,
+    sorter: radix::Sorter,
+    votes: votes::Teller,
+    watershed: watershed::Flooder,
 }
+
+/// Optical flow reads the most at once.
+const MOST_PLANES: usize = 2 * Flow::MOST_LEVELS;
 
 /// What a run knows beside its inputs.
 #[derive(Clone, Copy)]
@@ -129,6 +148,27 @@ impl<'a> Source<'a> {
     ) -> Result<crate::memory::Picture<'a>, Stop> {
         self.memory.rows(plane, self.picture, packed, self.budget)
     }
+
+    /// Calls `work` with the rows of several planes.
+    fn with_rows(
+        self,
+        planes: &[PlaneId],
+        packed: &'a mut [Reused<u64>],
+        work: impl FnOnce(&[crate::memory::Picture<'a>]) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let mut each = planes
+            .iter()
+            .zip(packed)
+            .map(|(&plane, packed)| self.rows(plane, packed));
+        let Some(first) = each.next() else {
+            return work(&[]);
+        };
+        let mut all = [first?; MOST_PLANES];
+        for (slot, rows) in all[1..].iter_mut().zip(each) {
+            *slot = rows?;
+        }
+        work(&all[..planes.len()])
+    }
 }
 
 impl Workspace {
@@ -168,6 +208,11 @@ impl Workspace {
             }
             return Ok(());
         }
+        if let Collective::Length(list) = *collective {
+            let len = source.lists[list.index()].items_of(source.picture).len();
+            Scalar::Int(len as i128).store(canvas.element, canvas.bytes);
+            return Ok(());
+        }
         if let Collective::FrameNumber(_) = *collective {
             let number = source.setting.first_picture
                 + source.memory.owner(source.picture, BatchAxis::Given);
@@ -184,24 +229,41 @@ impl Workspace {
                 canvas,
             );
         }
-        if let Collective::Rank([counts, wanted]) = *collective {
-            let rank = source.rows(wanted, &mut self.packed)?.row::<u32>(0)[1];
-            let found = bin_of_rank(source.rows(counts, &mut self.packed)?.row(0), rank);
-            canvas.bytes[..8].copy_from_slice(bytemuck::cast_slice(&found));
-            return Ok(());
-        }
-        let rows = source.rows(collective.planes()[0], &mut self.packed)?;
-        match collective {
-            Collective::Histogram(_) => self.histogram.count(rows, workers, canvas),
-            Collective::EqualizeTable(_) => {
-                canvas.bytes[..256].copy_from_slice(&equalize_table(rows.row(0)))
+        source.with_rows(collective.planes(), &mut self.several, |planes| {
+            let (rows, both) = (planes[0], || [planes[0], planes[1]]);
+            match *collective {
+                Collective::Rank(_) => {
+                    let found = bin_of_rank(rows.row(0), planes[1].row::<u32>(0)[1]);
+                    canvas.bytes[..8].copy_from_slice(bytemuck::cast_slice(&found));
+                }
+                Collective::Histogram(_) => self.histogram.count(rows, workers, canvas),
+                Collective::EqualizeTable(_) => {
+                    canvas.bytes[..256].copy_from_slice(&equalize_table(rows.row(0)))
+                }
+                Collective::OtsuLevel(_) => histogram::write_otsu_level(rows, canvas),
+                Collective::TileTables(_, tiles) => {
+                    histogram::write_tile_tables(rows, tiles, workers, canvas)
+                }
+                Collective::Integral(_) => self.integral.sum(rows, workers, canvas)?,
+                Collective::Hysteresis(_) => self.hysteresis.trace(rows, workers, canvas)?,
+                Collective::Label { diagonal, .. } => {
+                    self.components.number(rows, diagonal, workers, canvas)?
+                }
+                Collective::Distance(_) => self.distance.measure(rows, workers, canvas)?,
+                Collective::Watershed { diagonal, .. } => self.watershed.flood(
+                    both(),
+                    diagonal,
+                    &mut self.sorter,
+                    workers.budget,
+                    canvas,
+                )?,
+                Collective::Median(_) => self.median.filter(rows, workers, canvas)?,
+                Collective::Correlate(_) => self.correlate.correlate(both(), workers, canvas)?,
+                Collective::Votes(_) => self.votes.count(both(), workers, canvas)?,
+                _ => unreachable!("`{}` gives a list", collective.name()),
             }
-            Collective::OtsuLevel(_) => histogram::write_otsu_level(rows, canvas),
-            Collective::Integral(_) => self.integral.sum(rows, workers, canvas)?,
-            Collective::Hysteresis(_) => self.hysteresis.trace(rows, workers, canvas)?,
-            _ => unreachable!("`{}` gives a list", collective.name()),
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Adds one picture to `list`.
@@ -244,6 +306,24 @@ impl Workspace {
                     list,
                     budget,
                 )
+            }
+            Collective::Regions(planes) => source.with_rows(planes, &mut self.several, |planes| {
+                regions::measure(planes, &mut self.sorter, list, budget)
+            }),
+            Collective::Survey(survey) => {
+                let lists = [survey.list, survey.other.unwrap_or(survey.list)]
+                    .map(|id| &source.lists[id.index()]);
+                source.with_rows(&survey.planes, &mut self.several, |planes| {
+                    survey::run(survey.finding, (lists, picture), planes, workers, list)
+                })
+            }
+            Collective::Concat(lists, limit) => {
+                let all = lists
+                    .iter()
+                    .flat_map(|id| source.lists[id.index()].items_of(picture));
+                list.try_start_picture(0, budget)?;
+                all.take(limit.unwrap_or(usize::MAX))
+                    .try_for_each(|item| list.try_push(item, budget))
             }
             &Collective::Keep(from, limit) => {
                 let items = source.lists[from.index()]
@@ -289,7 +369,7 @@ impl Workspace {
                 min_area,
             } => {
                 let rows = source.rows(plane, &mut self.packed)?;
-                let blobs = self.components.label(rows, diagonal, workers)?;
+                let blobs = self.components.measure(rows, diagonal, workers)?;
                 let mut large = blobs.filter(|blob| u64::from(blob.area) >= min_area);
                 list.try_start_picture(large.clone().count(), budget)?;
                 large.try_for_each(|blob| list.try_push(&blob.item(), budget))

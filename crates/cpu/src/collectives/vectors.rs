@@ -7,12 +7,12 @@ use crate::{Isa, isa::Level};
 #[inline(always)]
 pub(super) fn widest(isa: Isa, work: impl FnOnce()) {
     #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
+    #[target_feature(enable = "avx2,popcnt")]
     fn with_avx2(work: impl FnOnce()) {
         work();
     }
     #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
+    #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,popcnt")]
     fn with_avx512(work: impl FnOnce()) {
         work();
     }
@@ -20,7 +20,7 @@ pub(super) fn widest(isa: Isa, work: impl FnOnce()) {
         // SAFETY: an `Isa` of this level proves that the processor has these parts of AVX-512.
         #[cfg(target_arch = "x86_64")]
         Level::Avx512 => unsafe { with_avx512(work) },
-        // SAFETY: an `Isa` of this level proves that the processor has AVX2.
+        // SAFETY: an `Isa` of this level proves that the processor has AVX2. All such count bits too.
         #[cfg(target_arch = "x86_64")]
         Level::Avx2 => unsafe { with_avx2(work) },
         Level::Baseline => work(),

@@ -6,12 +6,12 @@ use pixgraph_ir::{
     Border, Budget, Collective, Element, Extent, IdVec, List, ListDef, Plane, Scalar, Stop,
     Temporary,
     collective::{
-        BlockSums, Candidate, Level, Marker, Projection, SampleOrder, Selection, bin_of_rank,
-        equalize_table, otsu_level,
+        BlockSums, Candidate, Level, Marker, Projection, SampleOrder, Samples, Selection,
+        bin_of_rank, equalize_table, otsu_level,
     },
 };
 
-use super::{Grid, PIXEL_WORK, Picture};
+use super::{Grid, PIXEL_WORK, Picture, objects, windows};
 
 type Place = [usize; 2];
 
@@ -63,6 +63,30 @@ pub(super) fn plane(
                     .expect("a batch has a picture")
             });
         }
+        Collective::Label { plane, diagonal } => labels(picture.plane(plane), diagonal, budget)?,
+        Collective::Distance(plane) => objects::distances(picture.plane(plane), budget)?,
+        Collective::Watershed { planes, diagonal } => {
+            objects::watershed(planes.map(|it| picture.plane(it)), diagonal, budget)?
+        }
+        Collective::TileTables(plane, tiles) => {
+            windows::tile_tables(picture.plane(plane), tiles, result.extent, budget)?
+        }
+        Collective::Median(plane) => {
+            return Grid::from_fn(result, budget, |x, y| {
+                windows::median(picture.plane(plane), result.extent, [x, y])
+            });
+        }
+        Collective::Correlate(planes) => {
+            return Grid::from_fn(result, budget, |x, y| {
+                windows::correlation(planes.map(|it| picture.plane(it)), [x, y])
+            });
+        }
+        Collective::Votes(planes) => {
+            windows::votes(planes.map(|it| picture.plane(it)), result.extent, budget)?
+        }
+        Collective::Length(list) => {
+            Temporary::filled(1, picture.list(list).items().len() as u64, budget)?
+        }
         Collective::Integral(plane) => integral(picture.plane(plane), budget)?,
         Collective::Hysteresis(plane) => hysteresis(picture.plane(plane), budget)?,
         Collective::Mark(list, marker) => mark(picture.list(list), marker, result.extent, budget)?,
@@ -106,6 +130,31 @@ pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> Result<List, 
             round.earlier.lists[state][round.first + picture.number]
                 .items()
                 .try_for_each(push)
+        }
+        Collective::Regions(planes) => {
+            let planes = Vec::from_iter(planes.iter().map(|&plane| picture.plane(plane)));
+            objects::regions(&planes, budget)?
+                .try_for_each(|item| push(&item[..definition.columns.len()]))
+        }
+        Collective::Survey(survey) => {
+            let planes = Vec::from_iter(survey.planes.iter().map(|&plane| picture.plane(plane)));
+            let other = picture.list(survey.other.unwrap_or(survey.list));
+            picture.list(survey.list).items().try_for_each(|given| {
+                budget.check()?;
+                let (mut item, width) = (given.to_vec(), definition.columns.len());
+                item.resize(width, 0.0);
+                survey.finding.fill(
+                    &mut item,
+                    [given.len(), width],
+                    &planes,
+                    (other.values_of(0), other.columns().len()),
+                );
+                push(&item)
+            })
+        }
+        Collective::Concat(lists, limit) => {
+            let all = lists.iter().flat_map(|&list| picture.list(list).items());
+            all.take(limit.unwrap_or(usize::MAX)).try_for_each(push)
         }
         &Collective::Keep(from, limit) => {
             let kept = picture
@@ -163,6 +212,18 @@ pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> Result<List, 
     Ok(list)
 }
 
+impl Samples for &Grid {
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn copy(&self, x: usize, y: usize, to: &mut [f32]) {
+        (x..)
+            .zip(to)
+            .for_each(|(x, sample)| *sample = self.get(x, y).to_f64() as f32);
+    }
+}
+
 fn project(projection: Projection, so_far: Scalar, next: Scalar) -> Scalar {
     match (projection, so_far, next) {
         (Projection::Sum, Scalar::Int(a), Scalar::Int(b)) => Scalar::Int(a + b),
@@ -201,11 +262,11 @@ fn suppress<'a>(
     Ok(kept)
 }
 
-fn places(extent: Extent) -> impl Iterator<Item = [usize; 2]> {
+pub(super) fn places(extent: Extent) -> impl Iterator<Item = [usize; 2]> {
     (0..extent.area()).map(move |i| [i % extent.width, i / extent.width])
 }
 
-fn numbers(grid: &Grid) -> impl Iterator<Item = f64> {
+pub(super) fn numbers(grid: &Grid) -> impl Iterator<Item = f64> {
     places(grid.extent).map(|[x, y]| grid.get(x, y).to_f64())
 }
 
@@ -274,6 +335,17 @@ fn hysteresis(grid: &Grid, budget: &Arc<Budget>) -> Result<Temporary<u64>, Stop>
     Ok(edges)
 }
 
+fn labels(grid: &Grid, diagonal: bool, budget: &Arc<Budget>) -> Result<Temporary<u64>, Stop> {
+    let (mut labels, mut count) = (Temporary::filled(grid.extent.area(), 0, budget)?, 0);
+    each_connected_set(grid, diagonal, budget, |set| {
+        count += 1;
+        set.iter()
+            .for_each(|&[x, y]| labels[y * grid.extent.width + x] = count);
+        Ok(())
+    })?;
+    Ok(labels)
+}
+
 fn measure(set: &[Place]) -> [f64; 7] {
     let area = set.len() as f64;
     let [(x, width, cx), (y, height, cy)] = [0, 1].map(|axis| {
@@ -296,6 +368,18 @@ fn mark(
 ) -> Result<Temporary<u64>, Stop> {
     let (radius, line) = (i64::from(marker.radius), i64::from(marker.thickness));
     let mut mask = Temporary::filled(extent.area(), 0, budget)?;
+    if list.column_index("to_x").is_some() {
+        marker.rectangles(list, 0, extent, budget, |rect| {
+            let pixels = rect.y.iter().flat_map(|y| {
+                rect.x
+                    .iter()
+                    .map(move |x| y as usize * extent.width + x as usize)
+            });
+            pixels.for_each(|pixel| mask[pixel] = 255);
+            Ok(())
+        })?;
+        return Ok(mask);
+    }
     let mut paint = |x: i64, y: i64| {
         if (0..extent.width as i64).contains(&x) && (0..extent.height as i64).contains(&y) {
             mask[y as usize * extent.width + x as usize] = 255;

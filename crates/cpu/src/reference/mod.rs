@@ -2,7 +2,9 @@
 
 mod collectives;
 mod instrs;
+mod objects;
 mod round;
+mod windows;
 
 use std::{
     sync::Arc,

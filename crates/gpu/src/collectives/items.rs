@@ -1,7 +1,7 @@
 //! Lists that are made of the items of another, or of those that the run is given.
 
 use pixgraph_ir::{
-    ColumnType, Element, Scalar,
+    Column, ColumnType, Element, Scalar,
     collective::{Formulas, Leaf, Rows},
 };
 
@@ -183,7 +183,7 @@ impl Collector<'_> {
         )
     }
 
-    /// The first columns of the items at some positions, or else of all.
+    /// The items at some positions, or else all, with the first columns that the two lists share.
     pub(super) fn take(
         &self,
         from: &DeviceList,
@@ -196,23 +196,77 @@ impl Collector<'_> {
             Arg::Buffer(positions.unwrap_or(&from.values)),
             word(positions.is_some().into()),
         ];
-        for (first, columns) in (0..).step_by(64).zip(target.columns.chunks(64)) {
-            let singles = columns.iter().rev().fold(0, |bits, column| {
-                bits << 1 | u64::from(column.ty() == ColumnType::F32)
-            });
-            let args = [
-                &from.args()[..],
-                &chosen,
-                &list.args(),
-                &[word(first), word(columns.len()), Arg::U64(singles)],
-            ];
-            ITEMS.launch(
-                self.run,
-                "take_items",
-                Work::Items(1, list.starts.capacity),
-                &args,
-            )?;
-        }
+        let columns = &target.columns[..target.columns.len().min(from.columns.len())];
+        self.copy_columns(
+            "take_items",
+            &[&from.args()[..], &chosen].concat(),
+            &list,
+            columns,
+        )?;
         Ok(list)
     }
+
+    pub(super) fn concat(
+        &self,
+        [a, b]: [&DeviceList; 2],
+        limit: Option<usize>,
+        target: Target,
+    ) -> Result<DeviceList> {
+        let counts = self.run.temporary(4 * self.pictures)?;
+        ITEMS.launch(
+            self.run,
+            "count_both",
+            Work::Items(1, self.pictures),
+            &[&a.starts.args(), &b.starts.args(), &[Arg::Buffer(&counts)]],
+        )?;
+        let most = (a.starts.longest + b.starts.longest).min(limit.unwrap_or(usize::MAX));
+        let list = self.new_list(
+            target,
+            self.bounded_starts(&counts, most, a.starts.capacity + b.starts.capacity)?,
+        )?;
+        self.copy_columns(
+            "take_both",
+            &[a.args(), b.args()].concat(),
+            &list,
+            target.columns,
+        )?;
+        Ok(list)
+    }
+
+    /// Launches a kernel that fills up to 64 of the first columns of `to`, as often as they need.
+    fn copy_columns(
+        &self,
+        name: &'static str,
+        sources: &[Arg<'_>],
+        to: &DeviceList,
+        columns: &[Column],
+    ) -> Result<()> {
+        (0..)
+            .step_by(64)
+            .zip(columns.chunks(64))
+            .try_for_each(|(first, columns)| {
+                let args = [
+                    sources,
+                    &to.args(),
+                    &[word(first), word(columns.len()), singles_among(columns)],
+                ];
+                ITEMS.launch(self.run, name, Work::Items(1, to.starts.capacity), &args)
+            })
+    }
+
+    pub(super) fn lengths(&self, list: &DeviceList, result: &DevicePlane) -> Result<()> {
+        ITEMS.launch(
+            self.run,
+            "write_lengths",
+            Work::Items(1, self.pictures),
+            &[&list.starts.args(), &[Arg::Plane(result)]],
+        )
+    }
+}
+
+/// A bit for each of up to 64 columns that is F32.
+pub(super) fn singles_among(columns: &[Column]) -> Arg<'static> {
+    Arg::U64(columns.iter().rev().fold(0, |bits, column| {
+        bits << 1 | u64::from(column.ty() == ColumnType::F32)
+    }))
 }

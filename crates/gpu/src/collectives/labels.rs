@@ -1,4 +1,4 @@
-//! Connected sets: components, and hysteresis.
+//! Connected sets: components, labels and hysteresis.
 
 use super::{Collector, Target, list::DeviceList};
 use crate::{
@@ -8,6 +8,8 @@ use crate::{
 
 /// The most runs in a word of 32 pixels.
 const NODES_PER_WORD: usize = 16;
+/// A work item sums so many counts in a row.
+const SUMMED_RUN: usize = 64;
 /// The size of the `Measures` of `labels.cl`.
 const MEASURES_BYTES: usize = 36;
 
@@ -34,6 +36,26 @@ impl Forest<'_> {
         let work = Work::Items(self.pictures, self.words);
         self.kernels.launch(self.run, name, work, &[&forest, more])
     }
+
+    /// Replaces each of a picture's `len` counts with the sum of those before it.
+    fn sum_before(&self, counts: &Temporary, len: usize) -> Result<()> {
+        let (run, runs) = (self.run, len.div_ceil(SUMMED_RUN));
+        let totals = run.temporary(4 * runs * self.pictures)?;
+        let args = [
+            Arg::Buffer(counts),
+            Arg::U32(len as u32),
+            Arg::U32(SUMMED_RUN as u32),
+            Arg::Buffer(&totals),
+        ];
+        self.kernels
+            .launch(run, "sum_runs", Work::Items(self.pictures, runs), &[&args])?;
+        if runs > 1 {
+            self.sum_before(&totals, runs)?;
+            self.kernels
+                .launch(run, "add_runs", Work::Items(self.pictures, len), &[&args])?;
+        }
+        Ok(())
+    }
 }
 
 impl<'a> Collector<'a> {
@@ -41,7 +63,7 @@ impl<'a> Collector<'a> {
     fn grow(&self, mask: &DevicePlane, diagonal: bool, strong: u8) -> Result<Forest<'a>> {
         let (run, pictures, row_words) = (self.run, self.pictures, mask.extent.width.div_ceil(32));
         let words = row_words * mask.extent.height;
-        let file = kernel_file!("labels.cl" after "chunks.cl", "lists.cl", "doubles.cl");
+        let file = kernel_file!("labels.cl" after "chunks.cl", "lists.cl", "doubles.cl", "sums.cl");
         let forest = Forest {
             run,
             kernels: Kernels::reading(file, mask.layout.element),
@@ -62,6 +84,20 @@ impl<'a> Collector<'a> {
     pub(super) fn hysteresis(&self, classes: &DevicePlane, result: &DevicePlane) -> Result<()> {
         self.grow(classes, true, 2)?
             .launch("write_strong", &[Arg::Plane(result)])
+    }
+
+    pub(super) fn labels(
+        &self,
+        mask: &DevicePlane,
+        diagonal: bool,
+        result: &DevicePlane,
+    ) -> Result<()> {
+        let forest = self.grow(mask, diagonal, 0)?;
+        let counts = self.run.temporary(4 * forest.words * self.pictures)?;
+        forest.launch("count_roots", &[Arg::Buffer(&counts)])?;
+        forest.sum_before(&counts, forest.words)?;
+        forest.launch("number_in_order", &[Arg::Buffer(&counts)])?;
+        forest.launch("write_labels", &[Arg::Plane(result)])
     }
 
     pub(super) fn components(

@@ -9,12 +9,15 @@ mod download;
 mod items;
 mod labels;
 mod list;
+mod objects;
 mod paint;
 mod points;
 mod sort;
 mod starts;
 mod state;
 mod sums;
+mod survey;
+mod windows;
 
 use pixgraph_ir::{Collective, Column, IdVec, List, ListId, PlaneId};
 use pixgraph_scheduler::{Plan, Step};
@@ -188,6 +191,14 @@ impl Collector<'_> {
                 self.field(self.earlier(list), [item, column], result)
             }
             Collective::Project(_, projection) => self.project(&inputs[0], projection, result),
+            Collective::Label { diagonal, .. } => self.labels(&inputs[0], diagonal, result),
+            Collective::Distance(_) => self.distances(&inputs[0], result),
+            Collective::Watershed { diagonal, .. } => self.watershed(inputs, diagonal, result),
+            Collective::TileTables(_, tiles) => self.tile_tables(&inputs[0], tiles, result),
+            Collective::Median(_) => self.medians(&inputs[0], result),
+            Collective::Correlate(_) => self.correlate(inputs, result),
+            Collective::Votes(_) => self.votes(inputs, result),
+            Collective::Length(list) => self.lengths(self.earlier(list), result),
             Collective::Integral(_) => self.integral(&inputs[0], result),
             Collective::Hysteresis(_) => self.hysteresis(&inputs[0], result),
             _ => unreachable!("`{}` gives a list", collective.name()),
@@ -210,6 +221,11 @@ impl Collector<'_> {
             Collective::ChannelPoints { each, limit, .. } => {
                 self.channel_points(inputs, &each, limit, target)
             }
+            Collective::Survey(ref survey) => self.survey(survey, inputs, target),
+            Collective::Concat(lists, limit) => {
+                self.concat(lists.map(|id| self.earlier(id)), limit, target)
+            }
+            Collective::Regions(_) => self.regions(inputs, target),
             Collective::Stats(_) => self.stats(inputs, target),
             Collective::Points(_, selection) => self.points(&inputs[0], &selection, target),
             Collective::Components {

@@ -26,8 +26,13 @@ impl Collector<'_> {
         result: &DevicePlane,
     ) -> Result<()> {
         self.clear(result)?;
-        let are_boxes = list.columns.iter().any(|column| column.name() == "width");
-        let shape = [are_boxes.into(), marker.thickness, marker.radius].map(Arg::U32);
+        let has = |name| {
+            list.columns
+                .iter()
+                .any(|column| column.name() == name)
+                .into()
+        };
+        let shape = [has("width"), has("to_x"), marker.thickness, marker.radius].map(Arg::U32);
         let work = Work::Groups(1, list.starts.capacity.min(MOST_GROUPS), 32);
         let args = [&[Arg::Plane(result)][..], &list.args(), &shape];
         Kernels::of_kind(FILE, list.is_float(0)).launch(self.run, "paint_marks", work, &args)

@@ -97,6 +97,8 @@ pub(super) fn footprints(
             _ if !needed[id] => Ok(None),
             Source::Input { .. } => Ok(Some([Footprint::at(Ratio::new(1, 1)); 2])),
             Source::Table(_) | Source::State(_) => Ok(None),
+            // The stage that reads it has the window's reach.
+            &Source::Collective(Collective::Median(source)) => Ok(all[source]),
             Source::Collective(_) => Err("it needs the whole image"),
             Source::Stage(body) => {
                 let scale = is_constant(body, program)
@@ -138,6 +140,10 @@ pub(super) fn needed(program: &Program) -> IdVec<PlaneId, bool> {
     for (id, plane) in program.planes.iter().rev() {
         if let (true, Some(body)) = (needed[id], plane.body()) {
             body.sources().for_each(|source| needed[source] = true);
+        } else if let (true, &Source::Collective(Collective::Median(source))) =
+            (needed[id], &plane.source)
+        {
+            needed[source] = true;
         }
     }
     needed

@@ -1,6 +1,6 @@
 //! The formulas of `Expr`, `Filter` and `Compute`: their terms, and the instructions for them.
 
-mod math;
+pub(crate) mod math;
 mod parser;
 
 use std::fmt::Display;

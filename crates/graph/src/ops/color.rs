@@ -1,7 +1,7 @@
 use pixgraph_ir::{Chroma, YuvFormat, YuvMatrix, YuvRange};
 
 use super::prelude::*;
-use crate::stages::{color, hsv, packed_yuv};
+use crate::stages::{color, hsv, lab, packed_yuv};
 
 operator! {
     /// Converts between colour spaces, as OpenCV's `cvtColor` does.
@@ -15,9 +15,9 @@ operator! {
         /// What the result holds.
         to: ColorSpace,
     } with {
-        /// The matrix of `Nv12` and `I420`.
+        /// The matrix of `Nv12`, `I420`, `Yuyv` and `Uyvy`.
         matrix: YuvMatrix = "Bt601",
-        /// The range of `Nv12` and `I420`. Grey from a limited range is stretched to 0..255.
+        /// Their range. Grey from a limited range is stretched to 0..255.
         range: YuvRange = "Limited",
         /// U and V as two channels at half size, rounded up. `input` is then the luma alone.
         chroma: Image,
@@ -43,6 +43,14 @@ choice! {
         Nv12,
         /// One U8 channel: the luma, then all of U, then all of V.
         I420,
+        /// Two U8 channels: luma, and U and V in turn. It is only read.
+        Yuyv,
+        /// The same with the chroma first.
+        Uyvy,
+        /// CIE Lab from sRGB: `2.55 L`, `a + 128` and `b + 128` in U8. In floats, RGB is from 0 to 1.
+        Lab,
+        /// Luma, Cb and Cr, in the order and the full range of JPEG. OpenCV's `YCrCb` has Cr first.
+        YCbCr,
     }
 }
 
@@ -58,6 +66,10 @@ impl ColorSpace {
         }
     }
 
+    fn is_interleaved_yuv(self) -> bool {
+        matches!(self, Self::Yuyv | Self::Uyvy)
+    }
+
     /// `image`, with red and blue exchanged if this space has blue first.
     fn reordered(self, mut image: Image) -> Image {
         if let Self::Bgr | Self::Bgra = self {
@@ -71,12 +83,24 @@ fn lower(Fields { input, from, to, matrix, range, chroma }: Fields, cx: &mut Con
     if chroma.is_some() && from.chroma().is_none() {
         Err(Problem::conflict("`chroma` goes only with `from: Nv12` or `from: I420`"))?;
     }
-    if from.chroma().or(to.chroma()).is_some() {
+    if to.is_interleaved_yuv() {
+        Err(Problem::wrong("`to`", format_args!("{to:?}"), "another space, since that one is only read"))?;
+    }
+    if from.chroma().or(to.chroma()).is_some() || from.is_interleaved_yuv() {
         input.require_element(&[Element::U8])?;
-    } else if [from, to].contains(&ColorSpace::Hsv) {
+    } else if [from, to].iter().any(|space| matches!(space, ColorSpace::Hsv | ColorSpace::Lab)) {
         input.require_element(&[Element::U8, Element::F16, Element::F32])?;
+    } else if [from, to].contains(&ColorSpace::YCbCr) {
+        input.require_element(&[Element::U8, Element::U16, Element::F16, Element::F32])?;
     }
     let rgb = match from.chroma() {
+        None if from.is_interleaved_yuv() => {
+            let yuv = packed_yuv::deinterleave(cx, &require_channels(input, from)?, from == ColorSpace::Uyvy)?;
+            match to {
+                ColorSpace::Gray => color::gray_from_luma(cx, &yuv, range),
+                _ => color::rgb_from_yuv(cx, &yuv, YuvFormat::new(Chroma::I422, matrix, range)),
+            }
+        }
         Some(layout) => {
             let yuv = match &chroma {
                 Some(chroma) => with_chroma(&input, chroma)?,
@@ -89,7 +113,9 @@ fn lower(Fields { input, from, to, matrix, range, chroma }: Fields, cx: &mut Con
             }
         }
         None => match (from, require_channels(input, from)?) {
-            (ColorSpace::Hsv, input) if to == from => return Ok(input),
+            (ColorSpace::Hsv | ColorSpace::Lab | ColorSpace::YCbCr, input) if to == from => return Ok(input),
+            (ColorSpace::Lab, input) => lab::rgb_from_lab(cx, &input),
+            (ColorSpace::YCbCr, input) => lab::rgb_from_ycbcr(cx, &input),
             (ColorSpace::Hsv, input) => hsv::to_rgb(cx, &input),
             (_, input) => from.reordered(input),
         },
@@ -98,6 +124,8 @@ fn lower(Fields { input, from, to, matrix, range, chroma }: Fields, cx: &mut Con
         (_, Some(layout)) => packed_yuv::pack(cx, &color::rgb(&rgb), YuvFormat::new(layout, matrix, range))?,
         (ColorSpace::Gray, _) => color::gray(cx, &rgb),
         (ColorSpace::Hsv, _) => hsv::from_rgb(cx, &color::rgb(&rgb)),
+        (ColorSpace::Lab, _) => lab::lab_from_rgb(cx, &color::rgb(&rgb)),
+        (ColorSpace::YCbCr, _) => lab::ycbcr_from_rgb(cx, &color::rgb(&rgb)),
         (ColorSpace::Rgba | ColorSpace::Bgra, _) => to.reordered(color::rgba(cx, &rgb)),
         _ => to.reordered(color::rgb(&rgb)),
     })
@@ -108,6 +136,7 @@ fn require_channels(image: Image, space: ColorSpace) -> Result<Image, Problem> {
         ColorSpace::Gray => 1..=2,
         ColorSpace::Rgb | ColorSpace::Bgr => 3..=4,
         ColorSpace::Rgba | ColorSpace::Bgra => 4..=4,
+        ColorSpace::Yuyv | ColorSpace::Uyvy => 2..=2,
         _ => 3..=3,
     };
     match image.planes.len() {
@@ -142,8 +171,25 @@ const SAMPLES: &[&str] = &[
     r#"Color(input: "a", from: I420, to: Bgr, range: Full)"#,
     r#"Color(input: "a", from: Nv12, to: Gray)"#,
     r#"Color(input: "a", from: Rgb, to: I420)"#,
+    r#"Color(input: "a", from: Uyvy, to: Rgb)"#,
+    r#"Color(input: "a", from: YCbCr, to: Lab)"#,
+    r#"Color(input: "a", from: Lab, to: YCbCr)"#,
 ];
 const CASES: &[Case] = &[
+    Case::new(
+        "two_pixels_share_their_chroma",
+        r#"Color(input: "a", from: Yuyv, to: Rgb, range: Full)"#,
+        &["U8: 100,138 50,128"],
+        "U8: 100,97,118 50,47,68",
+    ),
+    Case::new(
+        "white_and_red_in_lab",
+        r#"Color(input: "a", from: Rgb, to: Lab)"#,
+        &["F32: 1,1,1 1,0,0"],
+        "F32: 100,0,0 53.24,80.09,67.2",
+    )
+    .within(0.01),
+    Case::new("blue_has_the_most_cb", r#"Color(input: "a", from: Rgb, to: YCbCr)"#, &["U8: 0,0,255"], "U8: 29,255,107"),
     Case::new("alpha_is_opaque", r#"Color(input: "a", from: Rgb, to: Bgra)"#, &["U16: 1,2,3"], "U16: 3,2,1,65535"),
     Case::new(
         "hues_are_half_degrees",

@@ -3,7 +3,7 @@ use pixgraph_ir::{Collective, ListId, collective::Blob};
 use super::prelude::*;
 use crate::{
     field::Setting,
-    stages::{columns::Columns, whole},
+    stages::{columns::Columns, objects, whole},
 };
 
 operator! {
@@ -28,11 +28,8 @@ fn lower(Fields { input, connectivity, min_area }: Fields, cx: &mut Context) -> 
             input.element
         )))?;
     }
-    if ![4, 8].contains(&connectivity) {
-        Err(Problem::wrong("`connectivity`", connectivity, "4 or 8"))?;
-    }
     whole::require_countable(input.extent)?;
-    let (plane, diagonal) = (input.only_plane()?, connectivity == 8);
+    let (plane, diagonal) = (input.only_plane()?, objects::is_diagonal(connectivity)?);
     let mut at_least = |min_area| cx.add_list(Blob::COLUMNS, Collective::Components { plane, diagonal, min_area });
     let (all, least) = match min_area {
         Amount::Known(min_area) => return Ok(at_least(min_area as u64)),

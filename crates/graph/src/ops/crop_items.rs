@@ -20,7 +20,7 @@ operator! {
         /// The size of each crop.
         size: Size,
     } with {
-        /// `Nearest` or `Bilinear`.
+        /// `Nearest`, `Bilinear` or `Bicubic`.
         interpolation: Interpolation = "Bilinear",
         /// What lies outside the input.
         border: Border = "Replicate",

@@ -39,7 +39,7 @@ operator! {
 
 fn lower(fields: Fields, cx: &mut Context) -> Lower<ListId> {
     let Fields { input, block, gradient, k, threshold, min_distance, border, limit, per_cell, cell } = fields;
-    let harris = Harris { block, gradient, k: k.setting(cx, "k")? }.check(cx)?;
+    let harris = Harris { block, gradient, k: Some(k.setting(cx, "k")?) }.check(cx)?;
     let selection = points::selection(min_distance, cell, per_cell, limit)?;
     let threshold = threshold.setting(cx, "threshold")?;
     Ok(points::search(cx, &input, selection, |cx, image| {

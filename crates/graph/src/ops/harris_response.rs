@@ -22,7 +22,7 @@ operator! {
 }
 
 fn lower(Fields { input, block, gradient, k, border }: Fields, cx: &mut Context) -> Lower {
-    let harris = Harris { block, gradient, k: k.setting(cx, "k")? }.check(cx)?;
+    let harris = Harris { block, gradient, k: Some(k.setting(cx, "k")?) }.check(cx)?;
     let border = border.of(input.element);
     let planes = input.planes.iter().map(|&plane| harris.response(cx, plane, border)).collect();
     Ok(Image { planes, extent: input.extent, element: Element::F32 })

@@ -1,7 +1,7 @@
-use pixgraph_ir::{self as ir, PlaneId, Scalar, Value};
+use pixgraph_ir::{self as ir, Collective, PlaneId, Source, Value};
 
 use super::prelude::*;
-use crate::stages::window::{Reduce, centred};
+use crate::stages::{whole, window::centred};
 
 operator! {
     /// The median of a window. Where a window holds NaN, the result is one of its values.
@@ -22,38 +22,25 @@ fn fits_a_network([width, height]: [usize; 2]) -> bool {
 }
 
 fn lower(Fields { input, size, border }: Fields, cx: &mut Context) -> Lower {
-    let method = match input.element {
-        _ if fits_a_network(size) => by_sorting,
-        Element::U8 => by_counting,
-        other => Err(Problem::wrong_type(format_args!(
-            "`size` is {} x {}, but on {other} it goes up to 15 x 15, or 31 x 7; `Scale` the image down, or \
+    if !fits_a_network(size) && input.element != Element::U8 {
+        Err(Problem::wrong_type(format_args!(
+            "`size` is {} x {}, but on {} it goes up to 15 x 15, or 31 x 7; `Scale` the image down, or \
              `Convert` it to U8 with a `scale` that fits its values to 0..255",
-            size[0], size[1]
-        )))?,
-    };
-    let planes = input.planes.iter().map(|&plane| method(cx, plane, size, border.of(input.element)));
-    Ok(input.with_planes(planes.collect::<Vec<_>>()))
+            size[0], size[1], input.element
+        )))?;
+    }
+    let border = border.of(input.element);
+    let planes = input.planes.iter().map(|&plane| match fits_a_network(size) {
+        true => Ok(by_sorting(cx, plane, size, border)),
+        false => by_histograms(cx, plane, size, border),
+    });
+    Ok(input.with_planes(planes.collect::<Result<Vec<_>, _>>()?))
 }
 
-/// The median is the number of levels that most of the window is above. The cost of that hardly
-/// grows with the window.
-fn by_counting(cx: &mut Context, plane: PlaneId, size: [usize; 2], border: ir::Border) -> PlaneId {
-    let (extent, half) = (cx.planes[plane].extent, (size[0] * size[1] / 2) as i64);
-    let mut median = None;
-    for level in 0..255 {
-        let limit = cx.sample(f64::from(level), Element::U8);
-        let above = cx.stage(extent, |e| e.read(plane).greater(limit).select(1, 0));
-        let border = match border {
-            ir::Border::Constant(value) => ir::Border::Constant(Scalar::Int((value.to_f64() > level.into()).into())),
-            other => other,
-        };
-        let count = Reduce::Sum.rectangle(cx, above, size.map(centred), border);
-        median = Some(cx.stage(extent, |e| {
-            let so_far = median.map_or(e.constant(0), |median| e.read(median));
-            count.value(e).greater(half).select(e.uniform(limit).add_saturated(1, Element::U8), so_far)
-        }));
-    }
-    median.expect("there are levels")
+fn by_histograms(cx: &mut Context, plane: PlaneId, size: [usize; 2], border: ir::Border) -> Result<PlaneId, Problem> {
+    let (extent, larger) = (cx.planes[plane].extent, whole::with_margin(cx, plane, size, border)?);
+    let medians = cx.add_plane(extent, Element::U8, Source::Collective(Collective::Median(larger)));
+    Ok(cx.stage(extent, |e| whole::of_window(e, e.read(medians), plane, size, border)))
 }
 
 fn by_sorting(cx: &mut Context, plane: PlaneId, [width, height]: [usize; 2], border: ir::Border) -> PlaneId {

@@ -1,7 +1,10 @@
 use pixgraph_ir::{Collective, Emit, Extent, PlaneId, Range, Source, Value};
 
 use super::prelude::*;
-use crate::{lower::read_value, stages::whole};
+use crate::{
+    lower::read_value,
+    stages::whole::{self, key_of, sample_of},
+};
 
 operator! {
     /// For each channel, the sample that so many percent of the others lie below, as an F32 value.
@@ -42,23 +45,6 @@ fn lower(Fields { input, percent }: Fields, cx: &mut Context) -> Lower {
         })
     });
     Ok(Image { planes: planes.collect(), extent: Extent::new(1, 1), element: Element::F32 })
-}
-
-const SIGN: i64 = 1 << 31;
-
-/// An unsigned integer that has the order of the samples.
-fn key_of(sample: Value<'_>, element: Element) -> Value<'_> {
-    match element.is_float() {
-        true => sample.bits() ^ sample.bits().at_least(SIGN).select(2 * SIGN - 1, SIGN),
-        false => sample - Range::of(element).min,
-    }
-}
-
-fn sample_of(key: Value<'_>, element: Element) -> Value<'_> {
-    match element.is_float() {
-        true => (key ^ key.at_least(SIGN).select(SIGN, 2 * SIGN - 1)).float_of_bits(),
-        false => key + Range::of(element).min,
-    }
 }
 
 /// The bin, which is the first sample of a [`Collective::Rank`].

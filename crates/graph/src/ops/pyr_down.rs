@@ -1,7 +1,7 @@
-use pixgraph_ir::{self as ir, Extent};
+use pixgraph_ir as ir;
 
 use super::prelude::*;
-use crate::stages::{alpha::premultiplied_if, linear::Separable, transform::Transform};
+use crate::stages::{alpha::premultiplied_if, linear::halved, transform::Transform};
 
 operator! {
     /// Blurs by `1 4 6 4 1` and keeps every second pixel, as OpenCV's `pyrDown` does. Halves round up.
@@ -23,18 +23,6 @@ fn lower(Fields { input, border, premultiply }: Fields, cx: &mut Context) -> Low
     let transform = Transform::affine([[0.5, 0.0, 0.0], [0.0, 0.5, 0.0]]);
     cx.note_motion(input.extent, result.extent, Way::Warp(transform, ir::Border::Replicate));
     Ok(result)
-}
-
-fn halved(cx: &mut Context, input: &Image, border: ir::Border) -> Image {
-    let extent = Extent::new(input.extent.width.div_ceil(2), input.extent.height.div_ceil(2));
-    let (weights, element) = (&[1, 4, 6, 4, 1], input.element);
-    let planes = input.planes.iter().map(|&plane| {
-        let sum = Separable { x: weights, y: weights, step: 2 }.apply(cx, plane, border);
-        cx.stage_as(extent, element, |e| {
-            if element.is_float() { sum.value(e) * (1.0 / 256.0) } else { (sum.value(e) + 128) >> 8 }
-        })
-    });
-    Image { planes: planes.collect(), extent, element }
 }
 
 const SAMPLES: &[&str] = &[r#"PyrDown(input: "a")"#, r#"PyrDown(input: "a", border: Constant(50))"#];

@@ -11,7 +11,7 @@ operator! {
         /// The row, likewise.
         y: Image,
     } with {
-        /// `Nearest` or `Bilinear`.
+        /// `Nearest`, `Bilinear` or `Bicubic`.
         interpolation: Interpolation = "Bilinear",
         /// What lies outside the input.
         border: Border = "Constant(0)",

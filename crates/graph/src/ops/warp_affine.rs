@@ -14,7 +14,7 @@ operator! {
         size: Size,
         /// The matrix takes the result to the input.
         inverse: bool = "false",
-        /// `Nearest` or `Bilinear`.
+        /// `Nearest`, `Bilinear` or `Bicubic`.
         interpolation: Interpolation = "Bilinear",
         /// What lies outside the input.
         border: Border = "Constant(0)",
@@ -37,8 +37,16 @@ const SAMPLES: &[&str] = &[
     r#"WarpAffine(input: "a", matrix: [[2, 0.1, 0], [0, 0.5, -9]], interpolation: Nearest, border: Reflect)"#,
     r#"WarpAffine(input: "a", matrix: [[1, 0, 0.25], [0.2, 1, 0]], size: Factor(1.2), border: Undefined)"#,
     r#"WarpAffine(input: "a", matrix: [[0.8, 0.4, 1], [-0.4, 0.8, 3]], premultiply: true)"#,
+    r#"WarpAffine(input: "a", matrix: [[0.9, 0.2, 1], [0, 1, -2]], interpolation: Bicubic, border: Undefined)"#,
 ];
 const CASES: &[Case] = &[
+    // Half way, the weights are -3/32, 19/32, 19/32 and -3/32.
+    Case::new(
+        "a_cubic_overshoots",
+        r#"WarpAffine(input: "a", matrix: [[1, 0, 0.5], [0, 1, 0]], interpolation: Bicubic)"#,
+        &["I16: 0 32 0 0"],
+        "I16: -3 19 19 -3",
+    ),
     Case::new(
         "moves_the_picture_right",
         r#"WarpAffine(input: "a", matrix: [[1, 0, 0.5], [0, 1, 0]])"#,

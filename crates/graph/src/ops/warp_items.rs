@@ -24,7 +24,7 @@ operator! {
     } with {
         /// Where the landmarks should lie in the result: two or more rows of `[x, y]`.
         template: Matrix,
-        /// `Nearest` or `Bilinear`.
+        /// `Nearest`, `Bilinear` or `Bicubic`.
         interpolation: Interpolation = "Bilinear",
         /// What lies outside the input.
         border: Border = "Replicate",

@@ -14,7 +14,7 @@ operator! {
         size: Size,
         /// The matrix takes the result to the input.
         inverse: bool = "false",
-        /// `Nearest` or `Bilinear`.
+        /// `Nearest`, `Bilinear` or `Bicubic`.
         interpolation: Interpolation = "Bilinear",
         /// What lies outside the input.
         border: Border = "Constant(0)",

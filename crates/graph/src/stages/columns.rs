@@ -75,6 +75,8 @@ pub(crate) struct Columns {
     planes: Vec<PlaneId>,
     /// For each column of the list, its leaf if it has one.
     read: Vec<Option<UniformId>>,
+    /// Whether the columns that an operator added for its own use are left out.
+    tidies: bool,
 }
 
 impl Columns {
@@ -87,6 +89,15 @@ impl Columns {
             leaves: IdVec::default(),
             planes: Vec::new(),
             read: vec![None; given.len()],
+            tidies: false,
+        }
+    }
+
+    /// As [`Columns::of`], but columns with no name, or one that starts with two underscores, are not kept.
+    pub fn tidying(cx: &Context, list: ListId) -> Self {
+        Self {
+            tidies: true,
+            ..Self::of(cx, list)
         }
     }
 
@@ -261,6 +272,53 @@ impl Columns {
         self.finish(cx, body, columns)
     }
 
+    /// The given columns if it `keeps` them, and then the `picks` among them, with no names if they are there already. A pick
+    /// has the type of its column, or else F32.
+    pub fn finish_picked(
+        mut self,
+        cx: &mut Context,
+        keeps: bool,
+        picks: &[Column],
+    ) -> Result<ListId, Problem> {
+        let given = self.given;
+        let positions = picks.iter().map(|pick| {
+            given
+                .iter()
+                .position(|column| column.name() == pick.name())
+                .expect("a pick is a column")
+        });
+        let positions = Vec::from_iter(positions);
+        let leaves = Vec::from_iter(
+            positions
+                .iter()
+                .map(|&position| self.leaf(Leaf::Column(position))),
+        );
+        let (body, values) = self
+            .own
+            .build_several(|e| leaves.iter().map(|&leaf| e.uniform(leaf)).collect());
+        let picked = picks
+            .iter()
+            .zip(positions)
+            .zip(values)
+            .map(|((&pick, position), value)| {
+                let origin = if pick.ty() == given[position].ty() {
+                    Origin::Kept(position)
+                } else {
+                    Origin::Computed(value)
+                };
+                (
+                    if keeps {
+                        Column::new("", pick.ty())
+                    } else {
+                        pick
+                    },
+                    origin,
+                )
+            });
+        let columns = self.kept(keeps).chain(picked);
+        self.finish(cx, body, columns)
+    }
+
     /// The first items for which a value is not 0.
     pub fn finish_filter(
         self,
@@ -275,7 +333,15 @@ impl Columns {
 
     fn kept(&self, keeps: bool) -> impl Iterator<Item = (Column, Origin)> + use<> {
         let given = if keeps { self.given } else { &[] };
-        given.iter().copied().zip((0..).map(Origin::Kept))
+        let tidies = self.tidies;
+        let is_wanted = move |(column, _): &(Column, Origin)| {
+            !(tidies && (column.name().is_empty() || column.name().starts_with("__")))
+        };
+        given
+            .iter()
+            .copied()
+            .zip((0..).map(Origin::Kept))
+            .filter(is_wanted)
     }
 
     fn finish(

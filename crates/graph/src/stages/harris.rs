@@ -1,4 +1,4 @@
-//! Harris's corner response.
+//! The corner responses of Harris, and of Shi and Tomasi.
 
 use pixgraph_ir::{Border, Element, PlaneId};
 
@@ -13,7 +13,8 @@ use crate::{Problem, field::Setting, lower::Context};
 pub(crate) struct Harris {
     pub block: usize,
     pub gradient: usize,
-    pub k: Setting,
+    /// With none, the response is the lesser eigenvalue.
+    pub k: Option<Setting>,
 }
 
 impl Harris {
@@ -24,7 +25,7 @@ impl Harris {
         cx.limits.require_window(self.block).map(|()| self)
     }
 
-    /// The F32 response, on the scale of OpenCV's `cornerHarris`.
+    /// The F32 response, on the scale of OpenCV's `cornerHarris` or `cornerMinEigenVal`.
     pub fn response(self, cx: &mut Context, plane: PlaneId, border: Border) -> PlaneId {
         let (extent, element) = (cx.planes[plane].extent, cx.planes[plane].element);
         let white = if element == Element::U8 { 255.0 } else { 1.0 };
@@ -37,7 +38,11 @@ impl Harris {
             .map(|range| range.max.max(-range.min));
         let exact = steepest.is_some_and(|most| (most * self.block as i128).pow(2) < 1 << 31);
         // Exact sums are scaled last. Floats are scaled first, so that fourth powers stay finite.
-        let scale = cx.float(if exact { unit.powi(4) } else { unit });
+        let scale = cx.float(if exact {
+            unit.powi(if self.k.is_some() { 4 } else { 2 })
+        } else {
+            unit
+        });
         let [xx, xy, yy] = [[dx, dx], [dx, dy], [dy, dy]].map(|pair| {
             let product = cx.stage(extent, |e| {
                 let [a, b] = pair.map(|gradient| e.read(gradient));
@@ -60,7 +65,10 @@ impl Harris {
             let [a, b, c] = [xx, xy, yy].map(|sum| sum.value(e).to_float());
             let trace = a + c;
             // Both products are rounded alike, so that a straight edge has a determinant of exactly 0.
-            let response = (trace * trace).fma(-e.constant(self.k), a * c - b * b);
+            let response = match self.k {
+                Some(k) => (trace * trace).fma(-e.constant(k), a * c - b * b),
+                None => trace.fma(0.5, -((a - c) * (a - c)).fma(0.25, b * b).sqrt()),
+            };
             if exact { response * scale } else { response }
         })
     }

@@ -2,7 +2,7 @@
 
 use pixgraph_ir::{Axis, Border, Element, Emit, Extent, Index, PlaneId, Scalar, Type, Value};
 
-use crate::lower::Context;
+use crate::lower::{Context, Image};
 
 /// A centred filter: the product of a row and a column of odd lengths.
 #[derive(Clone, Copy)]
@@ -150,5 +150,34 @@ pub(crate) fn zeroed(border: Border, element: Element) -> Border {
     match border {
         Border::Constant(_) => Border::Constant(Scalar::nearest(0.0, element)),
         other => other,
+    }
+}
+
+/// The next level of a Gaussian pyramid, as OpenCV's `pyrDown` makes it.
+pub(crate) fn halved(cx: &mut Context, input: &Image, border: Border) -> Image {
+    let extent = Extent::new(
+        input.extent.width.div_ceil(2),
+        input.extent.height.div_ceil(2),
+    );
+    let (weights, element) = (&[1, 4, 6, 4, 1], input.element);
+    let planes = input.planes.iter().map(|&plane| {
+        let sum = Separable {
+            x: weights,
+            y: weights,
+            step: 2,
+        }
+        .apply(cx, plane, border);
+        cx.stage_as(extent, element, |e| {
+            if element.is_float() {
+                sum.value(e) * (1.0 / 256.0)
+            } else {
+                (sum.value(e) + 128) >> 8
+            }
+        })
+    });
+    Image {
+        planes: planes.collect(),
+        extent,
+        element,
     }
 }

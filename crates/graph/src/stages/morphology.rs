@@ -39,6 +39,28 @@ pub(crate) fn apply(
     image.with_planes(planes.collect::<Vec<_>>())
 }
 
+/// An opening, if it starts with the least, or else a closing.
+pub(crate) fn there_and_back(
+    cx: &mut Context,
+    image: &Image,
+    first: Reduce,
+    window: (WindowShape, [usize; 2]),
+    border: Option<Outside>,
+) -> Image {
+    let between = apply(cx, image, first, window, border);
+    apply(
+        cx,
+        &between,
+        if first == Reduce::Min {
+            Reduce::Max
+        } else {
+            Reduce::Min
+        },
+        window,
+        border,
+    )
+}
+
 /// The half-widths and half-heights of centred rectangles that together cover the shape.
 fn rectangles(shape: WindowShape, [across, down]: [i32; 2]) -> Vec<[i32; 2]> {
     let half_width = |dy: i32| match shape {

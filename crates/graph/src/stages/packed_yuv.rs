@@ -49,6 +49,29 @@ pub(crate) fn unpack(cx: &mut Context, packed: &Image, chroma: Chroma) -> Result
     })
 }
 
+/// The planes Y, U and V of a frame with two channels: luma, and U and V in turn.
+pub(crate) fn deinterleave(
+    cx: &mut Context,
+    frame: &Image,
+    is_chroma_first: bool,
+) -> Result<Image, Problem> {
+    if frame.extent.width % 2 == 1 {
+        return Err(Problem::wrong_size(format_args!(
+            "the input is {}, but two pixels share their U and V, so its width must be even",
+            frame.extent
+        )));
+    }
+    let [luma, chroma] =
+        [is_chroma_first, !is_chroma_first].map(|second| frame.planes[usize::from(second)]);
+    let half = Extent::new(frame.extent.width / 2, frame.extent.height);
+    let [u, v] = [0, 1].map(|n| {
+        cx.stage(half, |e| {
+            e.read_at(chroma, Index::scaled(2, 1, n), Index::SAME, Border::Inside)
+        })
+    });
+    Ok(frame.with_planes([luma, u, v]))
+}
+
 /// A plane whose rows are the halves of rows of `packed`, from half number `first` on.
 fn half_rows(cx: &mut Context, packed: PlaneId, extent: Extent, first: usize) -> PlaneId {
     let rows = (0..extent.height)

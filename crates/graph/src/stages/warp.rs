@@ -42,11 +42,13 @@ pub(crate) fn sample(
 ) -> Result<Image, Problem> {
     match interpolation {
         Interpolation::Nearest => {}
-        Interpolation::Bilinear => image.require_element(Image::EXACT_IN_F32)?,
+        Interpolation::Bilinear | Interpolation::Bicubic => {
+            image.require_element(Image::EXACT_IN_F32)?
+        }
         other => Err(Problem::wrong(
             "`interpolation`",
             format_args!("{other:?}"),
-            "`Nearest` or `Bilinear`",
+            "`Nearest`, `Bilinear` or `Bicubic`",
         ))?,
     }
     let premultiply = premultiply && interpolation != Interpolation::Nearest;
@@ -77,11 +79,19 @@ fn each_channel(
             if interpolation == Interpolation::Nearest {
                 return e.gather(plane, places.map(whole), [0, 0], border);
             }
-            let value = bilinear(e, plane, places, border);
+            let is_cubic = interpolation == Interpolation::Bicubic;
+            let value = if is_cubic { bicubic } else { bilinear }(e, plane, places, border);
             if border != Border::Undefined {
                 return value;
             }
-            let [x, y] = [0, 1].map(|n| places[n].at_least(0.0) & places[n].at_most(last[n]));
+            let [x, y] = [0, 1].map(|n| {
+                let margin = if is_cubic {
+                    places[n].equal(places[n].floor()).select(0.0, 1.0)
+                } else {
+                    e.constant(0.0)
+                };
+                places[n].at_least(margin) & places[n].at_most(e.uniform(last[n]) - margin)
+            });
             (x & y).select(value, Scalar::Float(0.0))
         },
     )
@@ -110,4 +120,34 @@ fn bilinear<'e>(e: &'e Emit, plane: PlaneId, places: [Value<'e>; 2], border: Bor
         weighted(first, e.constant(1.0) - fraction) + weighted(second, fraction)
     };
     is_finite(value).select(value, mix(rows.map(|row| mix(row, across)), down))
+}
+
+/// Keys's cubic with a slope of -0.75, as in OpenCV.
+fn bicubic<'e>(e: &'e Emit, plane: PlaneId, places: [Value<'e>; 2], border: Border) -> Value<'e> {
+    let corner = places.map(|place| whole(place.floor()));
+    let [across, down] = places.map(|place| {
+        let (t, s) = (
+            place - place.floor(),
+            e.constant(1.0) - (place - place.floor()),
+        );
+        let [near, far] = [t, s].map(|it| (it * it).fma(it.fma(1.25, -2.25), 1.0));
+        [t * s * s * -0.75, near, far, t * t * s * -0.75]
+    });
+    let mix = |samples: [Value<'e>; 4], weights: [Value<'e>; 4], may_be_nan: bool| match may_be_nan
+    {
+        true => (1..4).fold(weighted(samples[0], weights[0]), |sum, n| {
+            sum + weighted(samples[n], weights[n])
+        }),
+        false => (1..4).fold(samples[0] * weights[0], |sum, n| {
+            samples[n].fma(weights[n], sum)
+        }),
+    };
+    let rows =
+        [-1, 0, 1, 2].map(|dy| [-1, 0, 1, 2].map(|dx| e.gather(plane, corner, [dx, dy], border)));
+    let are_floats = rows[0][0].ty() == Type::Float;
+    mix(
+        rows.map(|row| mix(row.map(Value::to_float), across, are_floats)),
+        down,
+        are_floats,
+    )
 }

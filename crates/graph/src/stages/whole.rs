@@ -1,10 +1,11 @@
 //! Hands planes to collectives.
 
 use pixgraph_ir::{
-    Collective, Element, Extent, ListId, PlaneId, Source,
+    Border, Collective, Element, Emit, Extent, ListId, PlaneId, Range, Source, Value,
     collective::{BlockSums, MAX_AREA},
 };
 
+use super::window::centred;
 use crate::{
     Problem,
     lower::{Context, Image},
@@ -97,4 +98,58 @@ impl Measures {
             element,
         }
     }
+}
+
+const SIGN: i64 = 1 << 31;
+
+/// An unsigned integer that has the order of the samples.
+pub(crate) fn key_of(sample: Value<'_>, element: Element) -> Value<'_> {
+    match element.is_float() {
+        true => sample.bits() ^ sample.bits().at_least(SIGN).select(2 * SIGN - 1, SIGN),
+        false => sample - Range::of(element).min,
+    }
+}
+
+/// The sample that has this [key](key_of).
+pub(crate) fn sample_of(key: Value<'_>, element: Element) -> Value<'_> {
+    match element.is_float() {
+        true => (key ^ key.at_least(SIGN).select(SIGN, 2 * SIGN - 1)).float_of_bits(),
+        false => key + Range::of(element).min,
+    }
+}
+
+/// A plane whose windows of this size, for a collective, are those around each pixel of `plane`.
+pub(crate) fn with_margin(
+    cx: &mut Context,
+    plane: PlaneId,
+    [width, height]: [usize; 2],
+    border: Border,
+) -> Result<PlaneId, Problem> {
+    let (extent, element) = (cx.planes[plane].extent, cx.planes[plane].element);
+    let larger = cx.extent(extent.width + width - 1, extent.height + height - 1)?;
+    require_countable(larger)?;
+    let border = if border == Border::Undefined {
+        Border::Replicate
+    } else {
+        border
+    };
+    Ok(cx.stage_as(larger, element, |e| {
+        e.read_near(plane, centred(width).start, centred(height).start, border)
+    }))
+}
+
+/// `value`, which a collective found from such a window. It also reads the window's corners, which changes nothing, but
+/// shows `Undefined` borders and the planning of chunks how far the window reaches.
+pub(crate) fn of_window<'e>(
+    e: &'e Emit,
+    value: Value<'e>,
+    plane: PlaneId,
+    size: [usize; 2],
+    border: Border,
+) -> Value<'e> {
+    let [x, y] = size.map(centred);
+    let first = e.read_near(plane, x.start, y.start, border);
+    first
+        .equal(e.read_near(plane, x.end - 1, y.end - 1, border))
+        .select(value, value)
 }

@@ -1080,10 +1080,10 @@ fn a_size_that_closes_a_cycle() {
 #[test]
 fn an_operator_that_is_no_near_miss() {
     says(
-        node(r#"Orb(input: "a")"#),
+        node(r#"Sift(input: "a")"#),
         expect![[r#"
-        line 4, column 8: node `out`: unknown operator `Orb`; `pixgraph ops` lists them
-            "out": Orb(input: "a")
+        line 4, column 8: node `out`: unknown operator `Sift`; `pixgraph ops` lists them
+            "out": Sift(input: "a")
                    ^"#]],
     );
 }

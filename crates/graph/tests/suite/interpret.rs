@@ -53,6 +53,7 @@ pub fn inputs_of_every_kind() -> impl Iterator<Item = (Element, Shape)> {
         (1, 1, 1),
         (2, 3, 1),
         (7, 1, 2),
+        (8, 2, 2),
         (36, 24, 1),
         (36, 24, 3),
         (1, 9, 4),

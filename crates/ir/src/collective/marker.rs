@@ -2,7 +2,7 @@
 
 use crate::{Budget, Extent, List, Rect, Span, Stop};
 
-/// How the items of a list are drawn: boxes as outlines, points as rings.
+/// How the items of a list are drawn: boxes as outlines, points as rings, and pairs of points as lines.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Marker {
     /// The width of a line in pixels. It grows inwards.
@@ -14,7 +14,8 @@ pub struct Marker {
 impl Marker {
     /// Gives `paint` rectangles within `extent` that together cover the marks of one picture.
     ///
-    /// The list starts with `x` and `y`, and holds boxes if it goes on with `width` and `height`.
+    /// The list starts with `x` and `y`, and holds boxes if it goes on with `width` and `height`. With `to_x` and `to_y`
+    /// there, which lie within 2^29 of 0, it holds lines.
     pub fn rectangles(
         self,
         list: &List,
@@ -31,7 +32,10 @@ impl Marker {
             };
             if rect.is_empty() { Ok(()) } else { paint(rect) }
         };
-        let boxes = list.column_index("width").is_some();
+        let (boxes, lines) = (
+            list.column_index("width").is_some(),
+            list.column_index("to_x").is_some(),
+        );
         for (number, item) in list.items_of(picture).enumerate() {
             budget.check_at(number, extent.width + extent.height)?;
             let [x, y] = [item[0], item[1]].map(|at| at.round_ties_even() as i64);
@@ -39,6 +43,13 @@ impl Marker {
                 self.outline(
                     Span::new(x, x + item[2] as i64),
                     Span::new(y, y + item[3] as i64),
+                    &mut clipped,
+                )?;
+            } else if lines {
+                self.line(
+                    [x, y],
+                    [item[2] as i64, item[3] as i64],
+                    extent,
                     &mut clipped,
                 )?;
             } else {
@@ -64,6 +75,40 @@ impl Marker {
         };
         ends(x).into_iter().try_for_each(|side| paint(side, y))?;
         ends(y).into_iter().try_for_each(|side| paint(x, side))
+    }
+
+    /// A line takes a step for each pixel along its longer axis. There it is `thickness` across.
+    fn line(
+        self,
+        from: [i64; 2],
+        to: [i64; 2],
+        extent: Extent,
+        paint: &mut impl FnMut(Span, Span) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let long = usize::from((to[1] - from[1]).abs() > (to[0] - from[0]).abs());
+        let [from, to] = if from[long] <= to[long] {
+            [from, to]
+        } else {
+            [to, from]
+        };
+        let (run, rise, line) = (
+            (to[long] - from[long]).max(1),
+            to[1 - long] - from[1 - long],
+            i64::from(self.thickness),
+        );
+        let mut steps =
+            from[long].max(0)..(to[long] + 1).min([extent.width, extent.height][long] as i64);
+        steps.try_for_each(|at| {
+            let start = from[1 - long]
+                + rise.signum() * ((2 * (at - from[long]) * rise.abs() + run) / (2 * run))
+                - line / 2;
+            let [along, across] = [Span::new(at, at + 1), Span::new(start, start + line)];
+            if long == 0 {
+                paint(along, across)
+            } else {
+                paint(across, along)
+            }
+        })
     }
 
     fn ring(

@@ -5,26 +5,36 @@
 
 mod blob;
 mod boxes;
+mod flow;
 mod formulas;
 mod histogram;
 mod join;
 mod marker;
+mod patch;
 mod points;
+mod region;
 mod rows;
 mod selection;
 mod spacing;
 mod stats;
+mod survey;
+mod tiles;
 
 pub use blob::Blob;
 pub use boxes::Candidate;
+pub use flow::Flow;
 pub use formulas::{Formulas, Leaf, Origin};
 pub use histogram::{bin_of_rank, equalize_table, otsu_level};
 pub use join::{Level, MAX_LEVELS, join_levels};
 pub use marker::Marker;
+pub use patch::Samples;
 pub use points::{PointKeys, SampleOrder};
+pub use region::Region;
 pub use rows::Rows;
 pub use selection::{Grid, Selection, Selector};
 pub use stats::BlockSums;
+pub use survey::{Finding, Survey};
+pub use tiles::Tiles;
 
 use std::hash::{Hash, Hasher};
 
@@ -32,6 +42,24 @@ use crate::{List, ListId, PlaneId};
 
 /// The most pixels of a plane that a collective reads. Counts, labels and places then fit 32 bits.
 pub const MAX_AREA: usize = 1 << 31;
+
+/// With a longer side, a squared distance might not fit 32 bits.
+pub const MAX_DISTANCE_SIDE: usize = 46_340;
+
+/// Up to this size, a transform in F64 gives a sum of products to within far less than a half.
+pub const CORRELATION_BITS: u32 = 45;
+
+/// The offsets of a pixel's neighbours. The first four share a side with it.
+pub const NEIGHBOURS: [[i32; 2]; 8] = [
+    [0, -1],
+    [-1, 0],
+    [1, 0],
+    [0, 1],
+    [-1, -1],
+    [1, -1],
+    [-1, 1],
+    [1, 1],
+];
 
 /// A computation over whole planes or lists. All but `Project` treat each picture alone. It gives either one
 /// plane or one list. The planes that it reads are stored.
@@ -60,6 +88,39 @@ pub enum Collective {
     Integral(PlaneId),
     /// From a U8 plane of 0, 1 (weak) and 2 (strong): 255 on the 8-connected sets that hold a 2.
     Hysteresis(PlaneId),
+    /// For a U8 plane, a U32 for each pixel: 0 if it is 0, and else the number of its connected set, from 1, by their first pixels.
+    Label {
+        /// The mask.
+        plane: PlaneId,
+        /// Whether pixels that touch at a corner are connected.
+        diagonal: bool,
+    },
+    /// For a U8 plane with sides of at most [`MAX_DISTANCE_SIDE`], the squared distance to the nearest 0, as U32. With no 0,
+    /// it is the greatest U32.
+    Distance(PlaneId),
+    /// Spreads U32 markers over a U32 relief, whose greatest value is a wall that nothing enters.
+    ///
+    /// A path starts at a marker. Its cost is the highest level on it, and then the steps since it first reached that.
+    /// A marker keeps its label. Any other pixel takes that of its neighbour with the cheapest path, and of equals that of
+    /// the first in [`NEIGHBOURS`]. With no path, it is 0.
+    Watershed {
+        /// The relief, and the markers.
+        planes: [PlaneId; 2],
+        /// Whether a path may go by corners.
+        diagonal: bool,
+    },
+    /// For a U8 or U16 plane, a U32 row for each tile, in raster order, with the level that each value becomes.
+    TileTables(PlaneId, Tiles),
+    /// The median of each window that lies within a U8 plane. The sizes of that plane and of the result give the window's.
+    Median(PlaneId),
+    /// For each place at which the second I32 plane lies within the first, the F32 nearest to the exact sum of their
+    /// products. No sum of the products' magnitudes is above 2^[`CORRELATION_BITS`].
+    Correlate([PlaneId; 2]),
+    /// From a U8 mask, and a row of F32 that holds pairs `a`, `b`: a U32 row for each pair. A pixel that is not 0 counts in the
+    /// column `x a + y b`, rounded, from the middle column or the one to the left of the middle.
+    Votes([PlaneId; 2]),
+    /// The number of a list's items, as one U32.
+    Length(ListId),
     /// A U8 mask with 255 where the items of a list are drawn.
     Mark(ListId, Marker),
     /// One picture from all those of a plane, in their order. It holds integers of up to 32 bits, or F32.
@@ -92,6 +153,9 @@ pub enum Collective {
         /// The fewest pixels of a set that is listed.
         min_area: u64,
     },
+    /// A list with a [`Region`] for each value but 0 of a U32 plane, lowest first. Two more planes may follow, of up to 32
+    /// bits: the samples, whose range is found, and the terms, which are integers that are summed.
+    Regions(Vec<PlaneId>),
     /// The points of each level of a pyramid as one list, in the coordinates of level 0.
     JoinLevels {
         /// The levels, largest first.
@@ -107,6 +171,10 @@ pub enum Collective {
     Previous(usize),
     /// The same items with other columns.
     Compute(Box<Formulas>),
+    /// The same items with more columns.
+    Survey(Box<Survey>),
+    /// The items of two lists with the same columns, one after the other. At most so many of each picture are kept.
+    Concat([ListId; 2], Option<usize>),
     /// The items whose last column, an F32, is not 0, without that column. At most so many of each picture are kept.
     Keep(ListId, Option<usize>),
     /// The items that no better one suppresses, best first, without the columns of their [`Candidate`]. Of equal
@@ -145,11 +213,22 @@ impl Hash for Collective {
             Self::JoinLevels { limit, .. }
             | Self::ChannelPoints { limit, .. }
             | Self::Keep(_, limit)
+            | Self::Concat(_, limit)
             | Self::Suppress(_, limit) => limit.hash(state),
             Self::Compute(formulas) => (&formulas.body, &formulas.leaves).hash(state),
             Self::Previous(position) => position.hash(state),
             Self::Field { item, column, .. } => (item, column).hash(state),
+            Self::TileTables(_, tiles) => tiles.clip.hash(state),
             Self::Histogram(_)
+            | Self::Label { .. }
+            | Self::Distance(_)
+            | Self::Watershed { .. }
+            | Self::Median(_)
+            | Self::Correlate(_)
+            | Self::Votes(_)
+            | Self::Length(_)
+            | Self::Regions(_)
+            | Self::Survey(_)
             | Self::Rank(_)
             | Self::EqualizeTable(_)
             | Self::OtsuLevel(_)
@@ -176,12 +255,21 @@ macro_rules! planes_of {
             | Collective::OtsuLevel(plane)
             | Collective::Integral(plane)
             | Collective::Hysteresis(plane)
+            | Collective::Label { plane, .. }
+            | Collective::Distance(plane)
+            | Collective::TileTables(plane, _)
+            | Collective::Median(plane)
             | Collective::Project(plane, _)
             | Collective::Points(plane, _)
             | Collective::Rows(Rows { plane, .. })
             | Collective::Components { plane, .. } => $one(plane),
             Collective::Stats(planes) | Collective::ChannelPoints { planes, .. } => planes,
-            Collective::Rank(planes) => planes,
+            Collective::Regions(planes) => planes,
+            Collective::Rank(planes)
+            | Collective::Watershed { planes, .. }
+            | Collective::Correlate(planes)
+            | Collective::Votes(planes) => planes,
+            Collective::Survey(survey) => $($borrow)+ survey.planes,
             Collective::Compute(formulas) => $($borrow)+ formulas.planes,
             Collective::Mark(..)
             | Collective::Field { .. }
@@ -190,6 +278,8 @@ macro_rules! planes_of {
             | Collective::JoinLevels { .. }
             | Collective::Literal(_)
             | Collective::Previous(_)
+            | Collective::Length(_)
+            | Collective::Concat(..)
             | Collective::Keep(..)
             | Collective::Suppress(..) => $($borrow)+ [],
         }
@@ -203,9 +293,12 @@ macro_rules! lists_of {
             | Collective::Field { list, .. }
             | Collective::Fields(list)
             | Collective::FrameNumber(list)
+            | Collective::Length(list)
             | Collective::Keep(list, _)
             | Collective::Suppress(list, _) => vec![list],
             Collective::Compute(formulas) => vec![$($borrow)+ formulas.list],
+            Collective::Concat(lists, _) => lists.$iter().collect(),
+            Collective::Survey(survey) => [$($borrow)+ survey.list].into_iter().chain(survey.other.$iter()).collect(),
             Collective::JoinLevels { levels, .. } => levels.$iter().map(|level| $($borrow)+ level.points).collect(),
             _ => Vec::new(),
         }
@@ -243,6 +336,17 @@ impl Collective {
             Self::Field { .. } => "field",
             Self::Integral(_) => "integral",
             Self::Hysteresis(_) => "hysteresis",
+            Self::Label { .. } => "label",
+            Self::Distance(_) => "distance",
+            Self::Watershed { .. } => "watershed",
+            Self::TileTables(..) => "tile_tables",
+            Self::Median(_) => "median",
+            Self::Correlate(_) => "correlate",
+            Self::Votes(_) => "votes",
+            Self::Length(_) => "length",
+            Self::Regions(_) => "regions",
+            Self::Survey(survey) => survey.finding.name(),
+            Self::Concat(..) => "concat",
             Self::Mark(..) => "mark",
             Self::Stats(_) => "stats",
             Self::Points(..) | Self::ChannelPoints { .. } => "points",

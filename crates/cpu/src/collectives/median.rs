@@ -1,0 +1,167 @@
+//! Medians of large windows in constant time, after Perreault and Hébert.
+//!
+//! Each column has a histogram of the window's rows, and the window's is a running sum of those. A histogram has 16
+//! coarse bins of 16 fine ones. Its counts are cumulative, so that a search is one comparison of a vector.
+
+use std::ops::Range;
+
+use pixgraph_ir::{Budget, Extent, Reused, Stop};
+
+use super::bands::{Canvas, PerBand, Workers};
+use crate::memory::Picture;
+
+/// So many columns are done at a time, so that their histograms stay in the cache.
+const STRIP: usize = 512;
+
+/// What one sample in a bin adds to the cumulative counts.
+const STEPS: [[u16; 16]; 16] = {
+    let (mut steps, mut n) = ([[0; 16]; 16], 0);
+    while n < 256 {
+        steps[n / 16][n % 16] = (n % 16 >= n / 16) as u16;
+        n += 1;
+    }
+    steps
+};
+
+#[derive(Default)]
+pub(super) struct Ranker(PerBand<Columns>);
+
+/// 17 runs with an entry for each column: one for each coarse bin's fine ones, and then the coarse.
+#[derive(Default)]
+struct Columns(Reused<[u16; 16]>);
+
+impl Ranker {
+    pub fn filter(
+        &mut self,
+        rows: Picture<'_>,
+        workers: Workers<'_>,
+        canvas: Canvas<'_>,
+    ) -> Result<(), Stop> {
+        let (result, bands) = (canvas.extent, workers.bands(canvas.extent, 1));
+        let window = Extent::new(
+            rows.extent.width - result.width + 1,
+            rows.extent.height - result.height + 1,
+        );
+        workers.try_each(
+            canvas.in_bands(bands).zip(bands.states(&mut self.0)),
+            #[inline(always)]
+            |((band, mut canvas), columns)| {
+                let strip = STRIP.max(4 * window.width);
+                for left in (0..result.width).step_by(strip) {
+                    columns.filter(
+                        rows,
+                        [left..result.width.min(left + strip), band.clone()],
+                        window,
+                        &mut canvas,
+                        workers.budget,
+                    )?;
+                }
+                Ok(())
+            },
+        )
+    }
+}
+
+impl Columns {
+    #[inline(always)]
+    fn filter(
+        &mut self,
+        rows: Picture<'_>,
+        [strip, band]: [Range<usize>; 2],
+        window: Extent,
+        canvas: &mut Canvas<'_>,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let len = strip.len() + window.width - 1;
+        self.0.clear();
+        self.0.resize(17 * len, [0; 16], budget)?;
+        for y in band.start..band.end + window.height - 1 {
+            budget.check_at(y, 32 * len)?;
+            self.count(&rows.bytes(y)[strip.start..][..len], u16::wrapping_add);
+            if let Some(row) = (y + 1).checked_sub(band.start + window.height) {
+                self.medians(window, &mut canvas.row(row)[strip.clone()]);
+                self.count(
+                    &rows.bytes(band.start + row)[strip.start..][..len],
+                    u16::wrapping_sub,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn count(&mut self, samples: &[u8], change: impl Fn(u16, u16) -> u16) {
+        let (all, len) = (&mut *self.0, samples.len());
+        for (x, &sample) in samples.iter().enumerate() {
+            let (high, low) = (usize::from(sample >> 4), usize::from(sample & 15));
+            for (place, bin) in [(16 * len + x, high), (high * len + x, low)] {
+                let mut counts = all[place];
+                for n in 0..16 {
+                    counts[n] = change(counts[n], STEPS[bin][n]);
+                }
+                all[place] = counts;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn medians(&self, window: Extent, results: &mut [u8]) {
+        let (len, side, rank) = (self.0.len() / 17, window.width, window.area() as u32 / 2);
+        // Each sum, and the column at which its window started when it was last needed.
+        let (mut sums, mut starts) = ([[0u32; 16]; 17], [None; 17]);
+        for (x, result) in results.iter_mut().enumerate() {
+            let coarse = slide(&self.0[16 * len..], side, x, &mut sums[16], &mut starts[16]);
+            let high = bins_within(&coarse, rank);
+            let below = if high == 0 { 0 } else { coarse[high - 1] };
+            let fine = slide(
+                &self.0[high * len..],
+                side,
+                x,
+                &mut sums[high],
+                &mut starts[high],
+            );
+            *result = (16 * high + bins_within(&fine, rank - below)) as u8;
+        }
+    }
+}
+
+/// Moves a window's sum on to start at column `x`, or starts it anew if that is less work.
+#[inline(always)]
+fn slide(
+    columns: &[[u16; 16]],
+    side: usize,
+    x: usize,
+    kept: &mut [u32; 16],
+    start: &mut Option<usize>,
+) -> [u32; 16] {
+    let mut sum = *kept;
+    if let Some(from) = start.replace(x).filter(|from| 2 * (x - from) <= side) {
+        for (old, new) in columns[from..x].iter().zip(&columns[from + side..]) {
+            for n in 0..16 {
+                sum[n] = sum[n].wrapping_add(new[n].wrapping_sub(old[n]) as i16 as u32);
+            }
+            // Or else the compiler spreads a vector over the columns, and not over the bins.
+            std::hint::black_box(());
+        }
+    } else {
+        sum = [0; 16];
+        for new in &columns[x..x + side] {
+            for n in 0..16 {
+                sum[n] = sum[n].wrapping_add(new[n].into());
+            }
+            std::hint::black_box(());
+        }
+    }
+    *kept = sum;
+    sum
+}
+
+/// How many bins hold only samples below this rank.
+#[inline(always)]
+fn bins_within(counts: &[u32; 16], rank: u32) -> usize {
+    let mut bins = 0u32;
+    for &count in counts {
+        bins = bins.wrapping_add(u32::from(count <= rank));
+    }
+    bins as usize & 15
+}

@@ -1,0 +1,211 @@
+//! Distances, watersheds, and the measures of labels.
+
+use std::mem;
+
+use pixgraph_ir::{Element, collective::SampleOrder};
+
+use super::{Collector, Target, list::DeviceList};
+use crate::{
+    fault::Result,
+    run::{Arg, DevicePlane, GROUP_ITEMS, Kernels, Work, kernel_file},
+};
+
+static DISTANCE: Kernels = Kernels::plain(kernel_file!("distance.cl"));
+static WATERSHED: Kernels = Kernels::plain(kernel_file!("watershed.cl"));
+
+/// The `TILE` of `watershed.cl`.
+const TILE: usize = 16;
+/// The host asks whether a flood has ended after every so many passes.
+const PASSES: u32 = 6;
+/// A pass makes each pixel point so many times as far towards its marker.
+const HOPS: usize = 32;
+/// The size of the `Region` of `regions.cl`.
+const REGION_BYTES: usize = 72;
+/// Where a work item has a whole row or column, small groups spread over more of the device.
+const SWEEP_ITEMS: usize = 32;
+
+impl Collector<'_> {
+    pub(super) fn distances(&self, mask: &DevicePlane, result: &DevicePlane) -> Result<()> {
+        let (run, pictures, extent) = (self.run, self.pictures, mask.extent);
+        let (gaps, unsettled) = (
+            run.temporary(4 * extent.area() * pictures)?,
+            run.zeros(4 * extent.height * pictures)?,
+        );
+        let sweep = |name, lines: usize, last| {
+            let items = SWEEP_ITEMS.min(run.kernel(DISTANCE.file, "", name)?.max_group_items);
+            DISTANCE.launch(
+                run,
+                name,
+                Work::Groups(pictures, lines.div_ceil(items), items),
+                &[&[Arg::Plane(result), Arg::Buffer(&gaps), last]],
+            )
+        };
+        sweep("sweep_columns", extent.width, Arg::Plane(mask))?;
+        let args = [
+            Arg::Plane(result),
+            Arg::Buffer(&gaps),
+            Arg::Buffer(&unsettled),
+        ];
+        DISTANCE.launch(
+            run,
+            "search_rows",
+            Work::Items(pictures, extent.area()),
+            &[&args],
+        )?;
+        sweep("sweep_rows", extent.height, Arg::Buffer(&unsettled))
+    }
+
+    /// The number of passes follows from the longest path, so this waits for the device.
+    pub(super) fn watershed(
+        &self,
+        planes: &[DevicePlane],
+        diagonal: bool,
+        result: &DevicePlane,
+    ) -> Result<()> {
+        let (run, pictures, extent) = (self.run, self.pictures, result.extent);
+        let (planes, neighbours) = (
+            [0, 1].map(|n| Arg::Plane(&planes[n])),
+            Arg::U32(if diagonal { 8 } else { 4 }),
+        );
+        let on_pixels = |name, args: &[&[Arg<'_>]]| {
+            WATERSHED.launch(run, name, Work::Items(pictures, extent.area()), args)
+        };
+        let (bytes, tiles) = (
+            8 * extent.area() * pictures,
+            extent.width.div_ceil(TILE) * extent.height.div_ceil(TILE),
+        );
+        let (mut costs, mut spare) = (run.temporary(bytes)?, run.temporary(bytes)?);
+        let (mut rested, mut rests, last_change) = (
+            run.zeros(4 * tiles * pictures)?,
+            run.temporary(4 * tiles * pictures)?,
+            run.zeros(4)?,
+        );
+        on_pixels("start_costs", &[&planes, &[Arg::Buffer(&costs)]])?;
+        for pass in 1.. {
+            let buffers = [&costs, &spare, &rested, &rests].map(|buffer| Arg::Buffer(buffer));
+            let args = [
+                &[planes[0], neighbours][..],
+                &buffers,
+                &[Arg::U32(pass), Arg::Buffer(&last_change)],
+            ];
+            WATERSHED.launch(
+                run,
+                "lower_costs",
+                Work::Groups(pictures, tiles, GROUP_ITEMS),
+                &args,
+            )?;
+            mem::swap(&mut costs, &mut spare);
+            mem::swap(&mut rested, &mut rests);
+            if pass % PASSES == 0 {
+                let mut last = [0];
+                run.read(&last_change, 0, &mut last)?;
+                if last != [pass] {
+                    break;
+                }
+                run.budget.check()?;
+            }
+        }
+        on_pixels(
+            "find_sources",
+            &[
+                &planes,
+                &[neighbours, Arg::Buffer(&costs), Arg::Buffer(&spare)],
+            ],
+        )?;
+        let (mut sources, mut spare) = (spare, costs);
+        for _ in 0..=extent.area().ilog(HOPS) {
+            on_pixels(
+                "skip_sources",
+                &[&[
+                    planes[0],
+                    Arg::U32(HOPS as u32),
+                    Arg::Buffer(&sources),
+                    Arg::Buffer(&spare),
+                ]],
+            )?;
+            mem::swap(&mut sources, &mut spare);
+        }
+        on_pixels(
+            "write_basins",
+            &[&planes, &[Arg::Buffer(&sources), Arg::Plane(result)]],
+        )
+    }
+
+    pub(super) fn regions(&mut self, planes: &[DevicePlane], target: Target) -> Result<DeviceList> {
+        let (run, labels, has_samples) =
+            (self.run, &planes[0], Arg::U32((planes.len() > 1).into()));
+        // With no samples, the labels stand in for planes that are not read.
+        let [samples, terms] = [1, 2].map(|n| {
+            let plane = planes.get(n).unwrap_or(labels);
+            let element = plane.layout.element;
+            let kind = if element == Element::F32 {
+                0
+            } else {
+                element.size() as u32
+            };
+            [
+                Arg::Plane(plane),
+                Arg::U32(kind),
+                Arg::U32(SampleOrder::of(element).sign),
+            ]
+        });
+        let file = kernel_file!("regions.cl" after "lists.cl", "doubles.cl", "sums.cl");
+        let kernels = Kernels::of_kind(
+            file,
+            planes
+                .get(1)
+                .is_some_and(|it| it.layout.element == Element::F32),
+        );
+        let pictures = self.pictures;
+        let key_runs = |writes: u32, keys: Option<&[Arg<'_>]>| {
+            let counts = run.zeros(4 * pictures)?;
+            let unused = [Arg::Buffer(&counts), Arg::Buffer(&counts), Arg::U32(0)];
+            let args = [
+                &[Arg::Plane(labels), Arg::Buffer(&counts), Arg::U32(writes)][..],
+                keys.unwrap_or(&unused),
+            ];
+            kernels
+                .launch(
+                    run,
+                    "key_runs",
+                    Work::Items(pictures, labels.extent.area()),
+                    &args,
+                )
+                .map(|()| counts)
+        };
+        let runs = self.unbounded_starts(&*key_runs(0, None)?, target.id)?;
+        let (mut keys, mut firsts) = (self.keys(runs.clone())?, self.keys(runs.clone())?);
+        key_runs(1, Some(&keys.args()))?;
+        self.sort(&mut keys)?;
+
+        let all = run.zeros(REGION_BYTES * runs.capacity)?;
+        let middle = [
+            Arg::Buffer(&all),
+            Arg::Buffer(&firsts.buffer),
+            Arg::Plane(labels),
+            has_samples,
+        ];
+        kernels.launch(
+            run,
+            "measure_runs",
+            Work::Items(1, runs.capacity),
+            &[&keys.args(), &middle, &samples, &terms],
+        )?;
+        self.sort(&mut firsts)?;
+        let list = self.new_list(target, self.starts_of_kept(&firsts, None)?)?;
+        let last = [
+            Arg::Buffer(&keys.buffer),
+            Arg::Buffer(&all),
+            has_samples,
+            samples[2],
+            terms[2],
+        ];
+        kernels.launch(
+            run,
+            "write_regions",
+            Work::Items(1, list.starts.capacity),
+            &[&firsts.args(), &list.args(), &last],
+        )?;
+        Ok(list)
+    }
+}
