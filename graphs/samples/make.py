@@ -43,6 +43,32 @@ def micrograph(side: int = 256, count: int = 40) -> np.ndarray:
     return random.poisson(light).astype(np.uint16)
 
 
+def nuclei(side: int = 320, count: int = 70) -> np.ndarray:
+    """Grainy ellipses, of which some touch, on an uneven background, as a 12-bit camera sees them."""
+    random, centres = np.random.default_rng(3), []
+    while len(centres) < count:
+        centre = random.uniform(0, side, 2)
+        if all(np.hypot(*(centre - other)) > 19 for other in centres):
+            centres.append(centre)
+    light = np.zeros((side, side))
+    for centre in centres:
+        axes = random.uniform([21, 17], [27, 22])
+        cv2.ellipse(light, (centre, axes, random.uniform(0, 180)), random.uniform(1100, 1900), -1)
+    light *= 1 + cv2.GaussianBlur(random.normal(0, 0.5, light.shape), (0, 0), 1.5)
+    glow = 200 + np.add.outer(np.linspace(0, 500, side), np.linspace(0, 900, side))
+    return random.poisson(glow + cv2.GaussianBlur(light, (0, 0), 1.2)).astype(np.uint16)
+
+
+def page() -> np.ndarray:
+    """A label with printed lines, lit from one side."""
+    paper = np.full((200, 480), 235, np.uint8)
+    lines = ["Flange bearing, 40 mm", "Batch 2231, lot 17", "Serial 80-4417-B", "Checked and passed"]
+    for number, line in enumerate(lines):
+        cv2.putText(paper, line, (24, 44 + 42 * number), cv2.FONT_HERSHEY_SIMPLEX, 1, 70, 1, cv2.LINE_AA)
+    light = np.outer(np.linspace(1, 0.75, 200), np.linspace(0.35, 1, 480))
+    return np.random.default_rng(5).normal(paper * light, 2).astype(np.uint8)
+
+
 if __name__ == "__main__":
     camera, smallest = skimage.data.camera(), [cv2.IMWRITE_PNG_COMPRESSION, 9]
     cv2.imwrite(str(HERE / "before.png"), camera, smallest)
@@ -50,3 +76,6 @@ if __name__ == "__main__":
     coffee = cv2.cvtColor(skimage.data.coffee(), cv2.COLOR_RGB2BGR)
     cv2.imwrite(str(HERE / "coffee.jpg"), coffee, [cv2.IMWRITE_JPEG_QUALITY, 90])
     cv2.imwrite(str(HERE / "micrograph.png"), micrograph(), smallest)
+    cv2.imwrite(str(HERE / "nuclei.png"), nuclei(), smallest)
+    cv2.imwrite(str(HERE / "page.png"), page(), smallest)
+    cv2.imwrite(str(HERE / "word.png"), page()[102:134, 20:110], smallest)

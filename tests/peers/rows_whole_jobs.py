@@ -9,7 +9,7 @@ from rows import row
 from rows_features import table
 from rows_lists import as_list
 from scipy import ndimage
-from skimage import measure, segmentation
+from skimage import feature, measure, segmentation
 
 generator = np.random.default_rng(17)
 PICTURE = GREY[0]
@@ -165,7 +165,7 @@ def measures():
             yield wave(2 * np.radians(table(items, "angle").ravel()))[is_long], wave(theirs)[is_long]
 
 
-@row("`MatchTemplate`", "`matchTemplate`", most=2e-3, reason="it sums in F32, and we exactly")
+@row("`MatchTemplate`", "`matchTemplate`", most=0.01, reason="it sums in F32, and we exactly")
 def templates():
     methods = {"Coefficient": cv2.TM_CCOEFF_NORMED, "Correlation": cv2.TM_CCORR_NORMED, "Difference": cv2.TM_SQDIFF_NORMED}
     for image in (PICTURE, COLOUR[0], DEEP, UNIT):
@@ -173,6 +173,14 @@ def templates():
         for name, method in methods.items():
             ours = run(f'MatchTemplate(input: "a", template: "b", method: {name})', image, template)
             yield ours, cv2.matchTemplate(as_theirs(image), as_theirs(template), method)
+
+
+@row("`MatchTemplate`", "scikit-image's `match_template`, in F64", most=1e-5, reason="our last steps are in F32")
+def exact_templates():
+    for image in (PICTURE, DEEP):
+        template = image[60:91, 120:168]
+        theirs = feature.match_template(np.float64(image), np.float64(template))
+        yield run('MatchTemplate(input: "a", template: "b")', image, template), np.float32(theirs)
 
 
 @row("`HoughLines`, `GoodFeatures`", "`HoughLines`, `goodFeaturesToTrack`")

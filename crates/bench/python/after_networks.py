@@ -4,11 +4,8 @@ The inputs change with every call. The entrants take turns, and their results mu
 Usage: after_networks.py [WORKLOAD...]
 """
 
-import statistics
 import sys
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,23 +13,21 @@ import cv2
 import numpy as np
 import pixgraph
 from network_results import GRAPHS, MEAN, STD, Array, frame_of, heat_maps, raw_tensor
+from racing import Race, report
 
 TABLES = np.float32((np.arange(256) / 255 - np.c_[MEAN]) / np.c_[STD])
-
-
-@dataclass
-class Race:
-    target: float
-    inputs: list[dict[str, Array]]
-    ours: Callable[..., Array]
-    peer: Callable[..., Array]
-    # How many of the numbers may differ by more than 0.02.
-    share: float = 0
 
 
 def job(name: str, output: str) -> Callable[..., Any]:
     pipeline = pixgraph.load(GRAPHS / f"{name}.ron", "cpu", threads=1)
     return lambda **inputs: pipeline.run(inputs, outputs=output)[output]
+
+
+def agree(ours: Array, theirs: Array, share: float = 0) -> bool:
+    """Whether at most this share of their numbers differ by more than 0.02."""
+    if ours.dtype.names:
+        ours = np.column_stack([np.sort(ours, order="channel")[it] for it in ("x", "y", "score")])
+    return bool(np.mean(np.abs(ours.astype(np.float32) - theirs) > 0.02) <= share)
 
 
 def crops_with_opencv(frame: Array, raw: Array) -> Array:
@@ -55,7 +50,7 @@ def crops_with_opencv(frame: Array, raw: Array) -> Array:
 def detections() -> Race:
     frame = frame_of(1920, 1080)
     inputs = [{"frame": frame, "raw": raw_tensor(objects)} for objects in range(12, 29)]
-    return Race(2, inputs, job("detections", "crops"), crops_with_opencv)
+    return Race(2, inputs, job("detections", "crops"), crops_with_opencv, agree)
 
 
 def classes_with_opencv(frame: Array, logits: Array) -> Array:
@@ -74,7 +69,8 @@ def classes_with_opencv(frame: Array, logits: Array) -> Array:
 def segmentation() -> Race:
     frame = frame_of(1280, 720)
     inputs = [{"frame": frame, "logits": heat_maps(80, 90, 160)} for _ in range(3)]
-    return Race(2, inputs, job("segmentation", "classes"), classes_with_opencv, share=1e-4)
+    nearly = partial(agree, share=1e-4)
+    return Race(2, inputs, job("segmentation", "classes"), classes_with_opencv, nearly)
 
 
 def best_with_numpy(heat: Array) -> Array:
@@ -86,7 +82,7 @@ def best_with_numpy(heat: Array) -> Array:
 
 def keypoints(count: int, height: int, width: int) -> Race:
     inputs = [{"heat": heat_maps(count, height, width)} for _ in range(8)]
-    return Race(1, inputs, job("keypoints", "best"), best_with_numpy)
+    return Race(1, inputs, job("keypoints", "best"), best_with_numpy, agree)
 
 
 WORKLOADS: dict[str, Callable[[], Race]] = {
@@ -97,33 +93,6 @@ WORKLOADS: dict[str, Callable[[], Race]] = {
 }
 
 
-def as_numbers(result: Array) -> Array:
-    if not result.dtype.names:
-        return result.astype(np.float32)
-    return np.column_stack([np.sort(result, order="channel")[it] for it in ("x", "y", "score")])
-
-
-def seconds_of(call: Callable[..., Array], inputs: list[dict[str, Array]]) -> float:
-    start = time.perf_counter()
-    for each in inputs:
-        call(**each)
-    return (time.perf_counter() - start) / len(inputs)
-
-
-def main() -> None:
-    cv2.setNumThreads(1)
-    print("| workload | pixgraph, ms | the peer, ms | speed | target |\n" + "| --- " * 5 + "|")
-    for name in sys.argv[1:] or WORKLOADS:
-        race = WORKLOADS[name]()
-        for inputs in race.inputs:
-            apart = np.abs(as_numbers(race.ours(**inputs)) - race.peer(**inputs)) > 0.02
-            if apart.mean() > race.share:
-                sys.exit(f"in `{name}`, {apart.sum()} numbers differ")
-        rounds = [[seconds_of(it, race.inputs) for it in (race.ours, race.peer)] for _ in range(11)]
-        ours, theirs = (1e3 * statistics.median(column) for column in zip(*rounds, strict=True))
-        speed = statistics.median(theirs / ours for ours, theirs in rounds)
-        print(f"| `{name}` | {ours:.3g} | {theirs:.3g} | {speed:.2f} | {race.target} |", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    cv2.setNumThreads(1)
+    report(WORKLOADS, sys.argv[1:])

@@ -183,7 +183,8 @@ impl Graph {
     }
 
     /// Leaves only these outputs, and the nodes that they refer to.
-    pub(crate) fn keep_only(&mut self, outputs: &[&str]) {
+    #[doc(hidden)]
+    pub fn keep_only(&mut self, outputs: &[&str]) {
         let (order, mut is_kept) = (self.order(), vec![false; self.nodes.len()]);
         let mut names = outputs.to_vec();
         while let Some(name) = names.pop() {

@@ -45,6 +45,7 @@ pub fn chunking(
     let (mut unlimited, mut limits) = (graph.0.clone(), graph.0.limits());
     limits.pixels = usize::MAX;
     unlimited.set_limits(limits);
+    unlimited.keep_only(&Vec::from_iter(outputs.iter().map(String::as_str)));
     let whole = lower(&unlimited, &request).map_err(errors::of_call)?;
     let chunking = pixgraph_graph::chunking(&graph.0, &request).map_err(errors::of_graph)?;
 

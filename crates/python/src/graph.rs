@@ -126,6 +126,10 @@ impl Graph {
         Ok(())
     }
 
+    fn to_json(&self) -> String {
+        serde_json::to_string(&self.0).expect("a graph's keys are text")
+    }
+
     fn node_text(&self, name: &str) -> Option<String> {
         let found = self.0.nodes().find(|&(known, _)| known == name);
         found.map(|(_, node)| node.to_string())

@@ -201,7 +201,7 @@ def test_chunks_are_read_once_and_only_a_few_lines_are_held(features, source, gr
 
 @pytest.mark.parametrize(
     "node",
-    ['Equalize(input: "a")', 'Components(input: "a")', 'Previous(input: "a")'],
+    ['Equalize(input: "a")', 'FillHoles(input: "a")', 'Previous(input: "a")'],
 )
 def test_a_graph_that_needs_the_whole_image_is_refused_by_its_node(node):
     pipeline = pipeline_of(f'"whole": {node}', outputs=["whole"])

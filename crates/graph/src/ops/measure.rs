@@ -38,10 +38,11 @@ fn lower(Fields { labels, image }: Fields, cx: &mut Context) -> Lower<ListId> {
     let scale = scale.map(|scale| columns.setting(cx, scale));
     let names = &["sum", "mean", "major", "minor", "angle"][if sum.is_some() { 0 } else { 2 }..];
     Ok(columns.finish_named(cx, names, true, |e| {
+        // The Python package has these steps too, for objects that span chunks. The last factor is 90 over pi.
         let [xx, xy, yy] = [xx, xy, yy].map(|it| e.uniform(it));
-        let (middle, spread) = ((xx + yy) * 0.5, ((xx - yy) * (xx - yy)).fma(0.25, xy * xy).sqrt());
+        let (middle, spread) = ((xx + yy) * 0.5, ((xx - yy) * (xx - yy) * 0.25 + xy * xy).sqrt());
         let axes = [middle + spread, middle - spread].map(|variance| variance.max(0.0).sqrt() * 4.0);
-        let angle = math::atan2(e, e.constant(0.0) - xy * 2.0, xx - yy) * (90.0 / std::f32::consts::PI);
+        let angle = math::atan2(e, e.constant(0.0) - xy * 2.0, xx - yy) * 28.647888;
         let sum = sum.map(|sum| scale.map_or(e.uniform(sum), |scale| e.uniform(sum) / scale));
         sum.into_iter().flat_map(|sum| [sum, sum / area]).chain(axes).chain([angle]).collect()
     })?)

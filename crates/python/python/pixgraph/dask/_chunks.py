@@ -1,8 +1,9 @@
 """A pipeline over one chunked image, with no seams."""
 
+import copy
 import itertools
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from .._errors import GraphError, InputError
 from .._graph import Graph
 from .._inputs import Params, merged, output_names, settings
 from .._pipeline import Pipeline
+from ._objects import Objects
 from ._overlap import overlapped
 from ._points import gathered
 
@@ -35,7 +37,8 @@ def map_chunks(
     Compute them together, as in `dask.compute(results)`, and each chunk runs once.
 
     The overlap between chunks comes from the graph. One that needs the whole image at once raises
-    `GraphError`, which names the node.
+    `GraphError`, which names the node. But an output may be a `Label`, `Components` or `Measure` of
+    what can be cut, or a `Measure` of such a `Label`: their objects are joined across chunks.
 
     Args:
         inputs: Dask arrays of the axes (H,W) or (H,W,C), all of one size, given as to `Pipeline.run`.
@@ -46,13 +49,41 @@ def map_chunks(
         name, kind = unusual
         raise GraphError(f"input `{name}`: the graph cannot be cut into chunks: it is {kind}")
     images = _images(graph.inputs, merged(graph.inputs, inputs, named))
-    specs = [(element_name(a.dtype, f"the input `{name}`"), a.shape) for name, a in images.items()]
     wanted = list(dict.fromkeys(output_names(outputs) or graph.outputs))
+    nodes, values = json.loads(graph._native.to_json())["nodes"], {**graph.params, **(params or {})}
+    objects = {name: it for name in wanted if (it := Objects.of(name, nodes, values))}
+    operands = dict.fromkeys(name for it in objects.values() for name in it.operands())
+    graph = copy.copy(graph)
+    graph.output(*(name for name in operands if name not in graph.outputs))
+
+    def on_device(part: Graph) -> Pipeline:
+        return Pipeline(part, pipeline._device, **pipeline._options)
+
+    plain = dict.fromkeys(name for name in wanted if name not in objects)
+    arrays = _cut(graph, images, params, list(plain | operands), on_device)
+    for name in operands:
+        if arrays[name].ndim != 2:
+            raise GraphError(f"`{name}` has several channels, but objects are found in one")
+    return {
+        name: objects[name].joined(arrays, on_device) if name in objects else arrays[name]
+        for name in wanted
+    }
+
+
+def _cut(
+    graph: Graph,
+    images: Mapping[str, Any],
+    params: Params | None,
+    wanted: list[str],
+    on_device: Callable[[Graph], Pipeline],
+) -> dict[str, Any]:
+    """The outputs of which each chunk needs only its surroundings."""
+    specs = [(element_name(a.dtype, f"the input `{name}`"), a.shape) for name, a in images.items()]
     for_chunks, text = _native.chunking(graph._native, specs, settings(params), wanted)
     plan, first = json.loads(text), next(iter(images.values()))
     rows, columns = map(_Axis.cut, first.chunks, plan["alignment"], plan["overlap"])
     task = _Task(
-        Pipeline(Graph._of(for_chunks), pipeline._device, **pipeline._options),
+        on_device(Graph._of(for_chunks)),
         dict(params or {}),
         [_Output(**output) for output in plan["outputs"]],
         rows,
