@@ -1,13 +1,25 @@
 // One level of optical flow, step by step as in `flow.rs`. It is not generated, since it loops until a point rests.
 // SAMPLE is the type of the planes, and SIDE that of the window. A work group has a point, and each item a column.
 
-#define WIDE (SIDE + 2)
+#define WIDE (SIDE + 3)
 #define PIXEL(p, x, y) convert_float(AT(SAMPLE, p, picture, reflect101(x, p##_width), reflect101(y, p##_height)))
 #define ALONG_ROW(p, x, y, share) between(PIXEL(p, x, y), PIXEL(p, (x) + 1, y), share)
 #define IS_NEAR(p, x, y) (floor(x) >= -SIDE && floor(x) < convert_float(p##_width) && floor(y) >= -SIDE && floor(y) < convert_float(p##_height))
 
 float between(float first, float second, float share) {
     return first + (second - first) * share;
+}
+
+// The bilinear sample to the right of a pixel of the window and below it.
+float sample_at(IN_LOCAL const float *pixel, float across, float down) {
+    return between(between(pixel[0], pixel[1], across), between(pixel[WIDE], pixel[WIDE + 1], across), down);
+}
+
+// Scharr's gradient at a pixel of the window, along x or along y.
+float slope_at(IN_LOCAL const float *pixel, uint axis) {
+    const float falling = pixel[WIDE + 1] - pixel[-WIDE - 1], rising = pixel[1 - WIDE] - pixel[WIDE - 1];
+    return axis == 0 ? (falling + rising) * 0.09375f + (pixel[1] - pixel[-1]) * 0.3125f
+                     : (falling - rising) * 0.09375f + (pixel[WIDE] - pixel[-WIDE]) * 0.3125f;
 }
 
 float total(IN_LOCAL const float *columns) {
@@ -35,20 +47,22 @@ kernel void follow_points(LIST(to), uint column, PLANE(before), PLANE(after), ui
     }
     bool is_found = is_real && IS_NEAR(before, from[0], from[1]);
     const int left = is_found ? (int)floor(from[0]) : 0, top = is_found ? (int)floor(from[1]) : 0;
-    for (uint i = own; i < WIDE * WIDE; i += items) {
-        const int x = left - 1 + i % WIDE, y = top - 1 + i / WIDE;
-        const float across = from[0] - floor(from[0]);
-        window[i] = between(ALONG_ROW(before, x, y, across), ALONG_ROW(before, x, y + 1, across), from[1] - floor(from[1]));
-    }
+    const float across = from[0] - floor(from[0]), down = from[1] - floor(from[1]);
+    for (uint i = own; i < WIDE * WIDE; i += items) window[i] = PIXEL(before, left - 1 + i % WIDE, top - 1 + i / WIDE);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     for (uint n = own; n < SIDE; n += items) {
-        float xx = 0.0f, xy = 0.0f, yy = 0.0f;
-        for (uint y = 0; y < SIDE; y++) {
-            IN_LOCAL const float *w = window + y * WIDE + n;
-            const float falling = w[2 * WIDE + 2] - w[0], rising = w[2] - w[2 * WIDE];
-            const bool is_inside = left + n < before_width && top + y < before_height;
-            const float a = gx[y * SIDE + n] = is_inside ? (falling + rising) * 0.09375f + (w[WIDE + 2] - w[WIDE]) * 0.3125f : 0.0f;
-            const float b = gy[y * SIDE + n] = is_inside ? (falling - rising) * 0.09375f + (w[2 * WIDE + 1] - w[1]) * 0.3125f : 0.0f;
+        float xx = 0.0f, xy = 0.0f, yy = 0.0f, above[2] = {0.0f, 0.0f};
+        for (uint y = 0; y <= SIDE; y++) {
+            IN_LOCAL const float *pixel = window + (y + 1) * WIDE + n + 1;
+            float both[2];
+            for (uint axis = 0; axis < 2; axis++) {
+                const float first = top + y < before_height && left + n < before_width ? slope_at(pixel, axis) : 0.0f;
+                const float second = top + y < before_height && left + n + 1 < before_width ? slope_at(pixel + 1, axis) : 0.0f;
+                both[axis] = between(above[axis], between(first, second, across), down);
+                above[axis] = between(first, second, across);
+            }
+            if (y == 0) continue;
+            const float a = gx[(y - 1) * SIDE + n] = both[0], b = gy[(y - 1) * SIDE + n] = both[1];
             xx += a * a, xy += a * b, yy += b * b;
         }
         sums[0][n] = xx, sums[1][n] = xy, sums[2][n] = yy;
@@ -70,7 +84,7 @@ kernel void follow_points(LIST(to), uint column, PLANE(before), PLANE(after), ui
             float above = ALONG_ROW(after, first_x, first_y, x - floor(x)), along_x = 0.0f, along_y = 0.0f, size = 0.0f;
             for (uint row = 0; row < SIDE; row++) {
                 const float below = ALONG_ROW(after, first_x, first_y + row + 1, x - floor(x));
-                const float difference = between(above, below, y - floor(y)) - window[(row + 1) * WIDE + n + 1];
+                const float difference = between(above, below, y - floor(y)) - sample_at(window + (row + 1) * WIDE + n + 1, across, down);
                 along_x += difference * gx[row * SIDE + n], along_y += difference * gy[row * SIDE + n];
                 size += fabs(difference), above = below;
             }

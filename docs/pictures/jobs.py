@@ -41,7 +41,9 @@ def main(work: Path) -> None:
         "imagenet": from_unit(classifier * STD + MEAN),
         "spots": ringed_spots(work / "spots.csv"),
     }
-    for job in ["motion-boxes", "slam-features", "corners"]:
+    pictures["track"] = Image.open(work / "tracks/before.png").resize((384, 384))
+    pictures["inspect"] = Image.open(work / "inspect.png")
+    for job in ["motion-boxes", "slam-features", "corners", "orb", "nuclei"]:
         pictures[job] = Image.open(work / f"{job}.png").resize((384, 384))
     for job, picture in pictures.items():
         picture.save(HERE / f"{job}.jpg", quality=80, subsampling=0, optimize=True)

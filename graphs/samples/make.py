@@ -21,9 +21,7 @@ def moved(photo: np.ndarray) -> np.ndarray:
     cv2.fillPoly(mask, [np.array(FIGURE)], 255)
     for start, end in TRIPOD:
         cv2.line(mask, start, end, 255, 10)
-    weight = cv2.GaussianBlur(
-        cv2.dilate(mask, np.ones((9, 9))), (0, 0), 2
-    ) / np.float32(255)
+    weight = cv2.GaussianBlur(cv2.dilate(mask, np.ones((9, 9))), (0, 0), 2) / np.float32(255)
     y, x = np.indices(photo.shape, np.float32)
     x, y = x - STEP_X * weight, y - STEP_Y * weight
     return cv2.remap(photo, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -33,13 +31,9 @@ def micrograph(side: int = 256, count: int = 40) -> np.ndarray:
     """Blurred points of light on an uneven background, with the shot noise of a 16-bit camera."""
     random = np.random.default_rng(7)
     y, x = np.indices((side, side))
-    light = 400 + 900 * np.exp(
-        -((x - 0.6 * side) ** 2 + (y - 0.4 * side) ** 2) / (0.2 * side**2)
-    )
+    light = 400 + 900 * np.exp(-((x - 0.6 * side) ** 2 + (y - 0.4 * side) ** 2) / (0.2 * side**2))
     for spot_x, spot_y in random.uniform(4, side - 4, (count, 2)):
-        light += random.uniform(800, 3000) * np.exp(
-            -((x - spot_x) ** 2 + (y - spot_y) ** 2) / 4.5
-        )
+        light += random.uniform(800, 3000) * np.exp(-((x - spot_x) ** 2 + (y - spot_y) ** 2) / 4.5)
     return random.poisson(light).astype(np.uint16)
 
 
@@ -62,9 +56,16 @@ def nuclei(side: int = 320, count: int = 70) -> np.ndarray:
 def page() -> np.ndarray:
     """A label with printed lines, lit from one side."""
     paper = np.full((200, 480), 235, np.uint8)
-    lines = ["Flange bearing, 40 mm", "Batch 2231, lot 17", "Serial 80-4417-B", "Checked and passed"]
+    lines = [
+        "Flange bearing, 40 mm",
+        "Batch 2231, lot 17",
+        "Serial 80-4417-B",
+        "Checked and passed",
+    ]
     for number, line in enumerate(lines):
-        cv2.putText(paper, line, (24, 44 + 42 * number), cv2.FONT_HERSHEY_SIMPLEX, 1, 70, 1, cv2.LINE_AA)
+        cv2.putText(
+            paper, line, (24, 44 + 42 * number), cv2.FONT_HERSHEY_SIMPLEX, 1, 70, 1, cv2.LINE_AA
+        )
     light = np.outer(np.linspace(1, 0.75, 200), np.linspace(0.35, 1, 480))
     return np.random.default_rng(5).normal(paper * light, 2).astype(np.uint8)
 

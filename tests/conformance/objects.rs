@@ -90,5 +90,11 @@ pub fn objects_agree(subject: &Subject) {
 
 pub fn objects_agree_across_bands(subject: &Subject) {
     // A GPU has no bands, and a driver for the CPU would take minutes over the winding masks.
-    agree_at(subject, (subject.count(531, 133).min(531), subject.count(259, 37).min(259)));
+    agree_at(
+        subject,
+        (
+            subject.count(531, 133).min(531),
+            subject.count(259, 37).min(259),
+        ),
+    );
 }

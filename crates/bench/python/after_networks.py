@@ -15,7 +15,7 @@ import pixgraph
 from network_results import GRAPHS, MEAN, STD, Array, frame_of, heat_maps, raw_tensor
 from racing import Race, report
 
-TABLES = np.float32((np.arange(256) / 255 - np.c_[MEAN]) / np.c_[STD])
+TABLES: Any = np.float32((np.arange(256) / 255 - np.c_[MEAN]) / np.c_[STD])
 
 
 def job(name: str, output: str) -> Callable[..., Any]:
@@ -34,7 +34,7 @@ def crops_with_opencv(frame: Array, raw: Array) -> Array:
     """For a frame with sides of 16 to 9."""
     scores = raw[0, 4:].max(axis=0)
     found, scores = raw[0][:, scores > 0.25], scores[scores > 0.25]
-    boxes = np.vstack([found[:2] - found[2:4] / 2, found[2:4]]).T.astype(np.float64)
+    boxes: Any = np.vstack([found[:2] - found[2:4] / 2, found[2:4]]).T.astype(np.float64)
     kept = cv2.dnn.NMSBoxesBatched(boxes, scores, found[4:].argmax(axis=0), 0.25, 0.45)
     boxes = (boxes[kept] - [0, 140, 0, 0]) * (frame.shape[1] / 640)
     crops = np.empty((len(boxes), 3, 224, 224), np.float32)

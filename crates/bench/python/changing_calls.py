@@ -159,7 +159,10 @@ def faces() -> Item:
         return batch
 
     return Item(
-        frame, {"m": matrices}, with_opencv, lambda: [kornia_warped(frame, m, 112) for m in matrices]
+        frame,
+        {"m": matrices},
+        with_opencv,
+        lambda: [kornia_warped(frame, m, 112) for m in matrices],
     )
 
 
@@ -258,7 +261,9 @@ def workloads() -> dict[str, Workload]:
             chain({"sigma": 1}, 'Gaussian(input: "a", size: 9, sigma: "$sigma")'), random_blur
         ),
         "imagenet": Workload(classifier, imagenet, "Pillow", leeway=1e-5),
-        "clip": Workload(pixgraph.load(GRAPHS / "clip.ron", "cpu", threads=1), clip, "Pillow", leeway=1e-5),
+        "clip": Workload(
+            pixgraph.load(GRAPHS / "clip.ron", "cpu", threads=1), clip, "Pillow", leeway=1e-5
+        ),
         "small-pictures": Workload(blur, lambda: blurred_noise(next(counts), 28, 28), items=20),
         "small-pictures-listed": Workload(
             blur, lambda: blurred_noise(next(counts), 28, 28, as_list=True), items=20
@@ -320,7 +325,14 @@ def main() -> None:
             f"{statistics.median(row[column] / row[0] for row in times):.2f}"
             for column in range(2, len(times[0]))
         )
-        cells = [f"`{name}`", new, repeated, f"{workload.peer_name} {on_peer}", f"{cost:.2f}", speed]
+        cells = [
+            f"`{name}`",
+            new,
+            repeated,
+            f"{workload.peer_name} {on_peer}",
+            f"{cost:.2f}",
+            speed,
+        ]
         print(f"| {' | '.join(cells + (on_kornia + over_kornia or ['', '']))} |")
 
 

@@ -69,7 +69,11 @@ def followed(grey: Array) -> Any:
 
 def convolve(side: int) -> tuple[str, Callable[..., Any], str]:
     kernel = generator.random((side, side)) * 2 / side**2
-    return f'Convolve("a", {kernel.tolist()}, method: Transform)', lambda a: cv2.filter2D(a, -1, kernel), "grey"
+    return (
+        f'Convolve("a", {kernel.tolist()}, method: Transform)',
+        lambda a: cv2.filter2D(a, -1, kernel),
+        "grey",
+    )
 
 
 TURN = cv2.getRotationMatrix2D((959.5, 539.5), 1, 1)
@@ -81,29 +85,90 @@ OPERATORS: dict[str, tuple[str, Callable[..., Any], str]] = {
     "yuyv": ('Color("a", Yuyv, Rgb)', lambda a: cv2.cvtColor(a, cv2.COLOR_YUV2RGB_YUYV), "packed"),
     "lab": ('Color("a", Rgb, Lab)', lambda a: cv2.cvtColor(a, cv2.COLOR_RGB2Lab), "rgb"),
     "ycbcr": ('Color("a", Rgb, YCbCr)', lambda a: cv2.cvtColor(a, cv2.COLOR_RGB2YCrCb), "rgb"),
-    "undistort": (f'Undistort("a", {CAMERA.tolist()}, {LENS.tolist()})', lambda a: cv2.remap(a, *MAPS, cv2.INTER_LINEAR), "rgb"),
-    "rotate-bicubic": ('Rotate("a", 1, interpolation: Bicubic)', lambda a: cv2.warpAffine(a, TURN, SIZE, flags=cv2.INTER_CUBIC), "grey"),
+    "undistort": (
+        f'Undistort("a", {CAMERA.tolist()}, {LENS.tolist()})',
+        lambda a: cv2.remap(a, *MAPS, cv2.INTER_LINEAR),
+        "rgb",
+    ),
+    "rotate-bicubic": (
+        'Rotate("a", 1, interpolation: Bicubic)',
+        lambda a: cv2.warpAffine(a, TURN, SIZE, flags=cv2.INTER_CUBIC),
+        "grey",
+    ),
     "pyr-up": ('PyrUp("a")', cv2.pyrUp, "grey"),
     "clahe": ('Clahe("a")', cv2.createCLAHE().apply, "grey u16"),
-    "top-hat-25": ('TopHat("a", 25)', lambda a: cv2.morphologyEx(a, cv2.MORPH_TOPHAT, np.ones((25, 25))), "grey"),
-    "adaptive-31": ('AdaptiveThreshold("a", 31)', lambda a: cv2.adaptiveThreshold(a, 255, 0, 0, 31, 0), "grey"),
-    "bilateral-9": ('Bilateral("a", 9, 30, 3)', lambda a: cv2.bilateralFilter(a, 9, 30, 3), "grey rgb"),
+    "top-hat-25": (
+        'TopHat("a", 25)',
+        lambda a: cv2.morphologyEx(a, cv2.MORPH_TOPHAT, np.ones((25, 25))),
+        "grey",
+    ),
+    "adaptive-31": (
+        'AdaptiveThreshold("a", 31)',
+        lambda a: cv2.adaptiveThreshold(a, 255, 0, 0, 31, 0),
+        "grey",
+    ),
+    "bilateral-9": (
+        'Bilateral("a", 9, 30, 3)',
+        lambda a: cv2.bilateralFilter(a, 9, 30, 3),
+        "grey rgb",
+    ),
     "box-183": ('Box("a", 183)', lambda a: cv2.blur(a, (183, 183)), "u16"),
-    **{f"median-{n}": (f'Median("a", {n})', partial(lambda n, a: cv2.medianBlur(a, n), n), "grey") for n in (17, 101)},
+    **{
+        f"median-{n}": (f'Median("a", {n})', partial(lambda n, a: cv2.medianBlur(a, n), n), "grey")
+        for n in (17, 101)
+    },
     **{f"convolve-{n}": convolve(n) for n in (15, 31, 63)},
-    "template-31": ('MatchTemplate("a", "t"), "t": Crop("a", 0, 0, 31, 31)', lambda a: cv2.matchTemplate(a, a[:31, :31], cv2.TM_CCOEFF_NORMED), "grey"),
+    "template-31": (
+        'MatchTemplate("a", "t"), "t": Crop("a", 0, 0, 31, 31)',
+        lambda a: cv2.matchTemplate(a, a[:31, :31], cv2.TM_CCOEFF_NORMED),
+        "grey",
+    ),
     "hough": ('HoughLines("a", 300)', lambda a: cv2.HoughLines(a, 1, np.pi / 180, 300), "edges"),
-    "good-features": ('GoodFeatures("a", 1000, min_distance: 10)', lambda a: cv2.goodFeaturesToTrack(a, 1000, 0.01, 10), "grey"),
-    "corners-and-flow": ('OpticalFlow("a", "b", "p"), "b": Rotate("a", 1), "p": GoodFeatures("a", 1000, min_distance: 10)', followed, "grey"),
-    "orb": ('Orb("a")', partial(lambda orb, a: orb.detectAndCompute(a, None), cv2.ORB.create()), "grey"),
+    "good-features": (
+        'GoodFeatures("a", 1000, min_distance: 10)',
+        lambda a: cv2.goodFeaturesToTrack(a, 1000, 0.01, 10),
+        "grey",
+    ),
+    "corners-and-flow": (
+        'OpticalFlow("a", "b", "p"), "b": Rotate("a", 1), "p": GoodFeatures("a", 1000, min_distance: 10)',
+        followed,
+        "grey",
+    ),
+    "orb": (
+        'Orb("a")',
+        partial(lambda orb, a: orb.detectAndCompute(a, None), cv2.ORB.create()),
+        "grey",
+    ),
     "label": ('Label("a")', lambda a: cv2.connectedComponents(a), MASKS),
-    "components": ('Components("a")', lambda a: cv2.connectedComponentsWithStats(a), "noise checkerboard"),
-    "measure": ('Measure("b"), "b": Label("a")', lambda a: cv2.connectedComponentsWithStats(a), "blobs noise"),
+    "components": (
+        'Components("a")',
+        lambda a: cv2.connectedComponentsWithStats(a),
+        "noise checkerboard",
+    ),
+    "measure": (
+        'Measure("b"), "b": Label("a")',
+        lambda a: cv2.connectedComponentsWithStats(a),
+        "blobs noise",
+    ),
     "fill-holes": ('FillHoles("a")', filled, "blobs spiral"),
-    "distance": ('Distance("a")', lambda a: cv2.distanceTransform(a, cv2.DIST_L2, cv2.DIST_MASK_PRECISE), MASKS),
-    "watershed": ('Watershed("a", "m"), "m": Label("t"), "t": Threshold("a", 230)', flooded, "grey"),
+    "distance": (
+        'Distance("a")',
+        lambda a: cv2.distanceTransform(a, cv2.DIST_L2, cv2.DIST_MASK_PRECISE),
+        MASKS,
+    ),
+    "watershed": (
+        'Watershed("a", "m"), "m": Label("t"), "t": Threshold("a", 230)',
+        flooded,
+        "grey",
+    ),
 }
-GROWING = {"label": "noise", "distance": "full", "measure": "blobs", "watershed": "grey", "template-31": "grey"}
+GROWING = {
+    "label": "noise",
+    "distance": "full",
+    "measure": "blobs",
+    "watershed": "grey",
+    "template-31": "grey",
+}
 
 
 def beside_opencv(name: str, kind: str) -> Race:
@@ -113,11 +178,17 @@ def beside_opencv(name: str, kind: str) -> Race:
 
 def growth(name: str, kind: str) -> Race:
     large, small, frame = ours(OPERATORS[name][0]), ours(OPERATORS[name][0]), picture(kind)
-    return Race(0.5, [{"a": picture(kind, HUGE)}], large, lambda a: all(small(frame) for _ in range(40)))
+    return Race(
+        0.5, [{"a": picture(kind, HUGE)}], large, lambda a: all(small(frame) for _ in range(40))
+    )
 
 
 WORKLOADS: dict[str, Callable[[], Race]] = {
-    **{f"{name}/{kind}": partial(beside_opencv, name, kind) for name, (*_, kinds) in OPERATORS.items() for kind in kinds.split()},
+    **{
+        f"{name}/{kind}": partial(beside_opencv, name, kind)
+        for name, (*_, kinds) in OPERATORS.items()
+        for kind in kinds.split()
+    },
     **{f"growth/{name}/{kind}": partial(growth, name, kind) for name, kind in GROWING.items()},
 }
 

@@ -36,7 +36,9 @@ def report(workloads: Mapping[str, Callable[[], Race]], wanted: Sequence[str]) -
             results = race.ours(**inputs), race.peer(**inputs)
             if race.agree and not race.agree(*results):
                 raise SystemExit(f"in `{name}`, the results differ")
-        rounds = [[seconds_of(it, race.inputs) for it in (race.ours, race.peer)] for _ in range(ROUNDS)]
+        rounds = [
+            [seconds_of(it, race.inputs) for it in (race.ours, race.peer)] for _ in range(ROUNDS)
+        ]
         ours, theirs = (1e3 * statistics.median(column) for column in zip(*rounds, strict=True))
         speed = statistics.median(theirs / ours for ours, theirs in rounds)
         print(f"| `{name}` | {ours:.3g} | {theirs:.3g} | {speed:.2f} | {race.target} |", flush=True)

@@ -41,7 +41,8 @@ class Tracker:
         self.before: Any = None
 
     def __call__(self, frame: Array) -> None:
-        even, points, flow = self.clahe.apply(frame), self.points, cv2.calcOpticalFlowPyrLK
+        even, points = self.clahe.apply(frame), self.points
+        flow: Any = cv2.calcOpticalFlowPyrLK
         if len(points):
             moved, found, _ = flow(self.before, even, points, points.copy())
             back, is_back, _ = flow(even, self.before, moved, moved.copy())
@@ -71,11 +72,13 @@ def orb() -> Race:
 
 
 def orb_beside_kornia() -> Race:
-    import kornia_rs  # noqa: PLC0415
+    import kornia_rs
 
     def peer(before: Array, after: Array) -> Any:
         found = [kornia_rs.features.orb_detect_and_compute(it) for it in (before, after)]
-        return kornia_rs.features.match_descriptors(*(it.descriptors for it in found), cross_check=True)
+        return kornia_rs.features.match_descriptors(
+            *(it.descriptors for it in found), cross_check=True
+        )
 
     race = orb()
     return Race(1, race.inputs, race.ours, peer)
@@ -88,7 +91,15 @@ def nuclei_with_scikit_image(micrograph: Array) -> Any:
     hills = ndimage.gaussian_filter(ndimage.distance_transform_edt(mask), 1.5, radius=3)
     markers = measure.label((hills == ndimage.maximum_filter(hills, 11)) & mask)
     labels = segmentation.watershed(-hills, markers, mask=mask)
-    shapes = ["label", "bbox", "area", "centroid", "axis_major_length", "axis_minor_length", "orientation"]
+    shapes = [
+        "label",
+        "bbox",
+        "area",
+        "centroid",
+        "axis_major_length",
+        "axis_minor_length",
+        "orientation",
+    ]
     levels = ["intensity_min", "intensity_max", "intensity_mean"]
     return measure.regionprops_table(labels, micrograph, shapes + levels)
 

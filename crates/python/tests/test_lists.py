@@ -51,7 +51,10 @@ def test_a_list_comes_in_any_usual_form(crops, boxes):
     ("name", "text"),
     [
         ("a.csv", "x,y,width,height\n1,2,4,3\n5,0,4,3\n0,6,4,3"),
-        ("a.CSV", '\ufeffHeight,"Width", Y,X,note\r\n3,4,2,1,"a, b"\r\n\r\n3,4,0,5,\r\n3,4,6,0,\r\n,,,,'),
+        (
+            "a.CSV",
+            '\ufeffHeight,"Width", Y,X,note\r\n3,4,2,1,"a, b"\r\n\r\n3,4,0,5,\r\n3,4,6,0,\r\n,,,,',
+        ),
         ("a.csv", "Boxes of May\n\nx;y;width;height\n1;2;4.0;3\n5;0;4;3\n0;6;4e0;3\n"),
         ("a.jsonl", "".join(f'{{"x":{x},"Y":{y},"height":3,"width":4}}\n\n' for x, y, *_ in BOXES)),
     ],
@@ -122,7 +125,10 @@ def test_the_program_reads_a_list_for_each_frame(program, tmp_path):
 
 def test_many_channels_need_a_declaration_and_may_come_first():
     logits = noise((2, 17, 6, 9), np.float32)
-    for declared, array in [({"planar": True}, logits), ({"channels": 17}, np.moveaxis(logits, 1, 3))]:
+    for declared, array in [
+        ({"planar": True}, logits),
+        ({"channels": 17}, np.moveaxis(logits, 1, 3)),
+    ]:
         graph = pixgraph.Graph()
         graph.output(graph.node("best", ops.ArgMax(graph.input("a", **declared))))
         found = pixgraph.Pipeline(graph).run(array)["best"]
@@ -134,5 +140,7 @@ def test_many_channels_need_a_declaration_and_may_come_first():
 def test_scaled_logits_are_never_stored():
     inputs = {"frame": np.zeros((720, 1280), np.uint8), "logits": noise((80, 90, 160), np.float32)}
     for device in ("cpu", "opencl"):
-        pipeline = pixgraph.load(GRAPHS / "segmentation.ron", require(device), max_memory_bytes=30 << 20)
+        pipeline = pixgraph.load(
+            GRAPHS / "segmentation.ron", require(device), max_memory_bytes=30 << 20
+        )
         assert pipeline.run(inputs)["classes"].shape == (720, 1280)

@@ -2,7 +2,7 @@
 
 import csv
 import subprocess
-import tracemalloc
+import weakref
 
 import cv2
 import dask
@@ -94,7 +94,10 @@ def test_orb_matches_as_well_as_opencv_and_shares_its_descriptors():
         (p, p_bits), (q, q_bits) = (orb.detectAndCompute(it, None) for it in (PHOTO, after))
         theirs = [(p[it.queryIdx].pt, q[it.trainIdx].pt) for it in matcher.match(p_bits, q_bits)]
         ours = np.stack([places(results["matches"], it) for it in ("", "to_")], axis=1)
-        moved = [(cv2.perspectiveTransform(it[None, :, 0], matrix)[0], it[:, 1]) for it in (ours, np.float32(theirs))]
+        moved = [
+            (cv2.perspectiveTransform(it[None, :, 0], matrix)[0], it[:, 1])
+            for it in (ours, np.float32(theirs))
+        ]
         counts.append([np.sum(np.hypot(*(a - b).T) < 3) for a, b in moved])
     assert np.sum(counts, axis=0)[0] >= np.sum(counts, axis=0)[1], counts
 
@@ -112,12 +115,16 @@ def nuclei_with_scikit_image(image):
     flat = ndimage.white_tophat(ndimage.gaussian_filter(np.float32(image), 1, mode="mirror"), 51)
     level = np.minimum(flat / np.percentile(flat, 99.9), 1)
     mask = ndimage.binary_fill_holes(level > filters.threshold_otsu(level))
-    hills = ndimage.gaussian_filter(ndimage.distance_transform_edt(mask), 1.5, mode="mirror", radius=3)
+    hills = ndimage.gaussian_filter(
+        ndimage.distance_transform_edt(mask), 1.5, mode="mirror", radius=3
+    )
     peaks = (hills == ndimage.maximum_filter(hills, 11)) & (hills > 0)
     return segmentation.watershed(-hills, ndimage.label(peaks, np.ones((3, 3)))[0], mask=mask)
 
 
-@pytest.mark.parametrize("convert", [np.uint16, lambda it: np.uint8(it / 24), lambda it: np.float32(it * 1e-6)])
+@pytest.mark.parametrize(
+    "convert", [np.uint16, lambda it: np.uint8(it / 24), lambda it: np.float32(it * 1e-6)]
+)
 def test_nuclei_are_those_of_scikit_image_at_any_depth(convert):
     image = convert(pixgraph.read_image(NUCLEI))
     ours, theirs = pixgraph.load(GRAPHS / "nuclei.ron").run(image), nuclei_with_scikit_image(image)
@@ -130,14 +137,20 @@ def test_nuclei_are_those_of_scikit_image_at_any_depth(convert):
 
 def test_a_folder_of_micrographs_goes_to_one_table(program, tmp_path):
     image, pipeline = pixgraph.read_image(NUCLEI), pixgraph.load(GRAPHS / "nuclei.ron")
-    pictures = {"a.png": image, "b.tif": np.float32(image[:200] / 9), "c.png": np.zeros((64, 64), np.uint8)}
+    pictures = {
+        "a.png": image,
+        "b.tif": np.float32(image[:200] / 9),
+        "c.png": np.zeros((64, 64), np.uint8),
+    }
     (tmp_path / "in").mkdir()
     for name, picture in pictures.items():
         cv2.imwrite(tmp_path / "in" / name, picture)
     command = [program, "run", GRAPHS / "nuclei.ron", "--input", "in", "--output", "nuclei=all.csv"]
     subprocess.run(command, cwd=tmp_path, check=True)
     rows = list(csv.DictReader((tmp_path / "all.csv").read_text().splitlines()))
-    expected = [(name, area) for name, it in pictures.items() for area in pipeline.run(it)["nuclei"]["area"]]
+    expected = [
+        (name, area) for name, it in pictures.items() for area in pipeline.run(it)["nuclei"]["area"]
+    ]
     assert [(row["source"], int(row["area"])) for row in rows] == expected and len(rows) > 60
 
 
@@ -148,7 +161,9 @@ def test_inspection_equals_opencv():
     _, score, _, place = cv2.minMaxLoc(cv2.matchTemplate(page, template, cv2.TM_CCOEFF_NORMED))
     assert results["found"].tolist() == [(*place, pytest.approx(score, abs=1e-4))]
     soft, method = cv2.GaussianBlur(page, (3, 3), 0), cv2.ADAPTIVE_THRESH_MEAN_C
-    assert_array_equal(results["clean"], cv2.adaptiveThreshold(soft, 255, method, cv2.THRESH_BINARY, 31, 12))
+    assert_array_equal(
+        results["clean"], cv2.adaptiveThreshold(soft, 255, method, cv2.THRESH_BINARY, 31, 12)
+    )
 
 
 OBJECTS = (
@@ -162,7 +177,9 @@ OBJECTS = (
 
 
 @pytest.mark.parametrize("chunks", [(37, 50), (200, 9), 500])
-@pytest.mark.parametrize("image", [noise((131, 203)), noise((131, 203)) | 64, np.zeros((40, 60), np.uint8)])
+@pytest.mark.parametrize(
+    "image", [noise((131, 203)), noise((131, 203)) | 64, np.zeros((40, 60), np.uint8)]
+)
 def test_objects_are_joined_across_chunks(image, chunks):
     pipeline = pipeline_of(*OBJECTS, outputs=["labels", "blobs", "cells", "classes", "mask"])
     (found,) = dask.compute(map_chunks(pipeline, da.from_array(image, chunks)))
@@ -170,15 +187,24 @@ def test_objects_are_joined_across_chunks(image, chunks):
         assert_array_equal(found[name], expected, strict=True, err_msg=name)
 
 
-def test_a_slide_is_never_held_whole():
-    def stripes(block_id=None):
-        return np.tile(np.uint8(np.arange(500) % 100 < 50) * 255, (500, 1))
+@pytest.mark.parametrize("outputs", [["labels"], ["blobs"], ["labels", "cells"]])
+def test_a_slide_is_never_held_whole(monkeypatch, outputs):
+    """It watches every image that goes into a run or comes out of one."""
+    seen, held, run = [], [], pixgraph.Pipeline.run
 
-    slide = da.map_blocks(stripes, chunks=((500,) * 40, (500,) * 4), meta=np.empty((0, 0), np.uint8))
-    results = map_chunks(pipeline_of(*OBJECTS, outputs=["labels", "cells"], threads=1), slide)
-    tracemalloc.start()
-    most, cells = dask.compute(results["labels"].max(), results["cells"], scheduler="synchronous")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert most == len(cells) == 20 and set(cells["height"]) == {20_000}
-    assert peak < slide.nbytes / 2
+    def watched(pipeline, inputs, **options):
+        results = run(pipeline, inputs, **options)
+        given = inputs.values() if isinstance(inputs, dict) else [inputs]
+        seen.extend(weakref.ref(it) for it in [*given, *results.values()] if it.ndim > 1)
+        held.append(sum(it.size for it in (each() for each in seen) if it is not None))
+        return results
+
+    def stripes():
+        return np.tile(np.uint8(np.arange(40) % 20 < 10) * 255, (40, 1))
+
+    monkeypatch.setattr(pixgraph.Pipeline, "run", watched)
+    slide = da.map_blocks(stripes, chunks=((40,) * 80, (40,) * 3), meta=np.empty((0, 0), np.uint8))
+    results = map_chunks(pipeline_of(*OBJECTS, outputs=outputs), slide).values()
+    counts = [it.max() if it.ndim == 2 else dask.delayed(len)(it) for it in results]
+    assert set(dask.compute(*counts, scheduler="synchronous")) == {6}
+    assert max(held) < slide.size / 8

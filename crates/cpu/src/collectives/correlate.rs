@@ -10,10 +10,14 @@ use rustfft::{Fft, FftPlanner, num_complex::Complex64};
 use super::bands::{Canvas, PerBand, Workers};
 use crate::memory::Picture;
 
+/// So many columns are transformed at a time.
+const STRIP: usize = 4;
+
 #[derive(Default)]
 pub(super) struct Correlator {
     transforms: Option<Transforms>,
-    kernel: Block,
+    /// The kernel's spectrum, transposed.
+    weights: Reused<Complex64>,
     bands: PerBand<Block>,
 }
 
@@ -26,9 +30,10 @@ struct Transforms {
 
 #[derive(Default)]
 struct Block {
+    /// Rows, each with [`STRIP`] spare places, so that a column does not crowd one set of the cache.
     samples: Reused<Complex64>,
-    /// It is transposed.
-    spectrum: Reused<Complex64>,
+    /// A strip of columns, each in one piece.
+    columns: Reused<Complex64>,
     scratch: Reused<Complex64>,
 }
 
@@ -39,7 +44,7 @@ fn block_side(image: usize, kernel: usize) -> usize {
     } else {
         (kernel * if kernel > 128 { 2 } else { 3 }).max(32)
     };
-    wanted.min(image).next_power_of_two()
+    wanted.min(image).max(STRIP).next_power_of_two()
 }
 
 impl Correlator {
@@ -62,14 +67,23 @@ impl Correlator {
                 of_columns: planner.plan_fft_forward(extent.height),
             }
         });
-        self.kernel.transform(
+        self.bands
+            .resize_with(self.bands.len().max(1), Default::default);
+        let (block, pitch) = (&mut self.bands[0], extent.width + STRIP);
+        block.transform_rows(
             kernel,
             [0, kernel.extent.width],
             0,
             transforms,
             workers.budget,
         )?;
-        let (weights, scale) = (&*self.kernel.spectrum, 1.0 / extent.area() as f64);
+        self.weights.clear();
+        for first in (0..extent.width).step_by(STRIP) {
+            block.transform_strip(first, transforms);
+            self.weights
+                .extend_from_slice(&block.columns, workers.budget)?;
+        }
+        let (weights, scale) = (&*self.weights, 1.0 / extent.area() as f64);
 
         let step = Extent::new(
             extent.width - kernel.extent.width + 1,
@@ -86,36 +100,40 @@ impl Correlator {
                 for top in band.clone().step_by(step.height) {
                     for left in (0..width).step_by(2 * step.width) {
                         workers.budget.check()?;
-                        block.transform(
+                        block.transform_rows(
                             image,
                             [left, left + step.width],
                             top,
                             transforms,
                             workers.budget,
                         )?;
-                        let Block {
-                            samples,
-                            spectrum,
-                            scratch,
-                        } = &mut **block;
-                        for (term, weight) in spectrum.iter_mut().zip(weights) {
-                            *term = term.conj() * weight;
-                        }
-                        transforms
-                            .of_columns
-                            .process_with_scratch(spectrum, scratch);
                         let rows = step.height.min(band.end - top);
-                        transpose(
-                            spectrum,
-                            extent.height,
-                            &mut samples[..rows * extent.width],
-                            extent.width,
-                        );
-                        for (y, sums) in samples
-                            .chunks_exact_mut(extent.width)
-                            .take(rows)
-                            .enumerate()
+                        for (first, weights) in (0..)
+                            .step_by(STRIP)
+                            .zip(weights.chunks_exact(STRIP * extent.height))
                         {
+                            block.transform_strip(first, transforms);
+                            let Block {
+                                samples,
+                                columns,
+                                scratch,
+                            } = &mut **block;
+                            for (term, weight) in columns.iter_mut().zip(weights) {
+                                *term = term.conj() * weight;
+                            }
+                            transforms.of_columns.process_with_scratch(columns, scratch);
+                            let columns = &**columns;
+                            for (y, row) in
+                                samples[first..].chunks_mut(pitch).take(rows).enumerate()
+                            {
+                                (0..STRIP).for_each(|x| row[x] = columns[x * extent.height + y]);
+                            }
+                        }
+                        let Block {
+                            samples, scratch, ..
+                        } = &mut **block;
+                        for (y, sums) in samples.chunks_exact_mut(pitch).take(rows).enumerate() {
+                            let sums = &mut sums[..extent.width];
                             transforms.of_rows.process_with_scratch(sums, scratch);
                             let row = &mut canvas.row::<f32>(top - band.start + y)[left..];
                             let (first, second) = row.split_at_mut(step.width.min(row.len()));
@@ -136,9 +154,9 @@ impl Correlator {
 }
 
 impl Block {
-    /// Finds the spectrum of two blocks that start at these columns. They are 0 outside the plane.
+    /// Transforms the rows of two blocks that start at these columns. They are 0 outside the plane.
     #[inline(always)]
-    fn transform(
+    fn transform_rows(
         &mut self,
         plane: Picture<'_>,
         [first, second]: [usize; 2],
@@ -147,8 +165,9 @@ impl Block {
         budget: &Budget,
     ) -> Result<(), Stop> {
         let (Extent { width, height }, zero) = (with.extent, Complex64::ZERO);
-        self.samples.resize(width * height, zero, budget)?;
-        self.spectrum.resize(width * height, zero, budget)?;
+        self.samples
+            .resize((width + STRIP) * height, zero, budget)?;
+        self.columns.resize(STRIP * height, zero, budget)?;
         self.scratch.resize(
             with.of_rows
                 .get_inplace_scratch_len()
@@ -156,7 +175,8 @@ impl Block {
             zero,
             budget,
         )?;
-        for (y, samples) in (top..).zip(self.samples.chunks_exact_mut(width)) {
+        for (y, samples) in (top..).zip(self.samples.chunks_exact_mut(width + STRIP)) {
+            let samples = &mut samples[..width];
             let row = if y < plane.extent.height {
                 plane.row::<i32>(y)
             } else {
@@ -176,23 +196,17 @@ impl Block {
             with.of_rows
                 .process_with_scratch(samples, &mut self.scratch);
         }
-        transpose(&self.samples, width, &mut self.spectrum, height);
-        with.of_columns
-            .process_with_scratch(&mut self.spectrum, &mut self.scratch);
         Ok(())
     }
-}
 
-/// Fills the rows of `to` from the columns of `from`, four at a time, which is one cache line.
-#[inline(always)]
-fn transpose(from: &[Complex64], from_width: usize, to: &mut [Complex64], to_width: usize) {
-    for (first, rows) in (0..).step_by(4).zip(to.chunks_mut(4 * to_width)) {
-        let count = rows.len() / to_width;
-        for (x, source) in from.chunks_exact(from_width).enumerate() {
-            match source[first..].first_chunk::<4>().filter(|_| count == 4) {
-                Some(four) => (0..4).for_each(|y| rows[y * to_width + x] = four[y]),
-                None => (0..count).for_each(|y| rows[y * to_width + x] = source[first + y]),
-            }
+    /// Fills `columns` with the transforms of the strip that starts at this column.
+    #[inline(always)]
+    fn transform_strip(&mut self, first: usize, with: &Transforms) {
+        let (Extent { width, height }, columns) = (with.extent, &mut *self.columns);
+        for (y, row) in self.samples[first..].chunks(width + STRIP).enumerate() {
+            (0..STRIP).for_each(|x| columns[x * height + y] = row[x]);
         }
+        with.of_columns
+            .process_with_scratch(columns, &mut self.scratch);
     }
 }

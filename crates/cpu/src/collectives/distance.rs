@@ -75,11 +75,12 @@ impl Band {
         let parabolas = &mut *self.parabolas;
         for &Run { start, end, .. } in &*self.runs {
             let mut len = 0;
-            for x in start.saturating_sub(1) as usize..row.len().min(end as usize + 1) {
-                if row[x] >= FAR {
+            let first = start.saturating_sub(1) as usize;
+            for (x, &gap) in (first..).zip(&row[first..row.len().min(end as usize + 1)]) {
+                if gap >= FAR {
                     continue;
                 }
-                let new = [x as i64, i64::from(row[x] * row[x])];
+                let new = [x as i64, i64::from(gap * gap)];
                 while len >= 2 && is_hidden(parabolas[len - 2], parabolas[len - 1], new) {
                     len -= 1;
                 }

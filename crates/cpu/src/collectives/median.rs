@@ -77,12 +77,12 @@ impl Columns {
         self.0.resize(17 * len, [0; 16], budget)?;
         for y in band.start..band.end + window.height - 1 {
             budget.check_at(y, 32 * len)?;
-            self.count(&rows.bytes(y)[strip.start..][..len], u16::wrapping_add);
+            self.count(&rows.bytes(y)[strip.start..][..len], u64::wrapping_add);
             if let Some(row) = (y + 1).checked_sub(band.start + window.height) {
                 self.medians(window, &mut canvas.row(row)[strip.clone()]);
                 self.count(
                     &rows.bytes(band.start + row)[strip.start..][..len],
-                    u16::wrapping_sub,
+                    u64::wrapping_sub,
                 );
             }
         }
@@ -90,16 +90,20 @@ impl Columns {
     }
 
     #[inline(always)]
-    fn count(&mut self, samples: &[u8], change: impl Fn(u16, u16) -> u16) {
+    fn count(&mut self, samples: &[u8], change: impl Fn(u64, u64) -> u64) {
         let (all, len) = (&mut *self.0, samples.len());
         for (x, &sample) in samples.iter().enumerate() {
             let (high, low) = (usize::from(sample >> 4), usize::from(sample & 15));
             for (place, bin) in [(16 * len + x, high), (high * len + x, low)] {
-                let mut counts = all[place];
-                for n in 0..16 {
-                    counts[n] = change(counts[n], STEPS[bin][n]);
-                }
-                all[place] = counts;
+                // No count leaves its 16 bits, so four change as one number.
+                let ([a, b, c, d], step): ([u64; 4], [u64; 4]) =
+                    (bytemuck::cast(all[place]), bytemuck::cast(STEPS[bin]));
+                all[place] = bytemuck::cast([
+                    change(a, step[0]),
+                    change(b, step[1]),
+                    change(c, step[2]),
+                    change(d, step[3]),
+                ]);
             }
         }
     }
@@ -161,7 +165,7 @@ fn slide(
 fn bins_within(counts: &[u32; 16], rank: u32) -> usize {
     let mut bins = 0u32;
     for &count in counts {
-        bins = bins.wrapping_add(u32::from(count <= rank));
+        bins = bins.wrapping_add(count.wrapping_sub(rank + 1) >> 31);
     }
     bins as usize & 15
 }

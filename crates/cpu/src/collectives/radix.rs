@@ -12,8 +12,12 @@ pub(super) struct Sorter {
 }
 
 impl Sorter {
-    /// Entries with equal keys stay in their order.
+    /// Entries with equal keys may come in any order.
     pub fn sort(&mut self, budget: &Budget) -> Result<(), Stop> {
+        if self.entries.len() < 400 {
+            self.entries.sort_unstable();
+            return Ok(());
+        }
         let first = self.entries.first().copied().unwrap_or(0);
         let varying = self
             .entries

@@ -1,4 +1,6 @@
 //! Floods a relief level by level, and each level wave by wave, so that pixels are reached in the order of their costs.
+//!
+//! Each basin that walls enclose is done alone, and so mostly within the cache. One with a single label is only filled.
 
 use pixgraph_ir::{Budget, Reused, Stop, collective::NEIGHBOURS};
 
@@ -6,10 +8,11 @@ use super::{bands::Canvas, radix::Sorter};
 use crate::memory::Picture;
 
 /// In place of a wave: a pixel that is in the queue, one that no flood has come near, one that a flood has come near
-/// before it rose to its level, and one that none may enter.
-const QUEUED: u32 = u32::MAX - 3;
-const DRY: u32 = u32::MAX - 2;
-const ON_SHORE: u32 = u32::MAX - 1;
+/// before it rose to its level, one of a basin that has not been begun, and one that none may enter.
+const QUEUED: u32 = u32::MAX - 4;
+const DRY: u32 = u32::MAX - 3;
+const ON_SHORE: u32 = u32::MAX - 2;
+const UNSEEN: u32 = u32::MAX - 1;
 const WALL: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -24,6 +27,7 @@ struct Cell {
 pub(super) struct Flooder {
     /// The pixels, with a wall around them.
     cells: Reused<Cell>,
+    markers: Reused<u32>,
     queue: Reused<u32>,
 }
 
@@ -47,46 +51,48 @@ impl Flooder {
         self.cells
             .reserve(pitch * (extent.height + 2) + 1, budget)?;
         self.cells.resize(pitch + 1, wall, budget)?;
-        sorter.entries.clear();
+        self.markers.clear();
         for y in 0..extent.height {
             budget.check_at(y, extent.width)?;
-            let (levels, first) = (relief.row::<u32>(y), self.cells.len() as u64);
-            let cell = |(&level, &label)| match (level, label) {
-                (u32::MAX, _) => wall,
-                (_, 0) => Cell {
-                    wave: DRY,
-                    level,
-                    label,
-                },
+            let (levels, labels, first) = (
+                relief.row::<u32>(y),
+                markers.row::<u32>(y),
+                self.cells.len(),
+            );
+            let cell = |(&level, &label)| match level {
+                u32::MAX => wall,
                 _ => Cell {
-                    wave: ON_SHORE,
+                    wave: UNSEEN,
                     level,
                     label,
                 },
             };
             self.cells
-                .extend(levels.iter().zip(markers.row::<u32>(y)).map(cell), budget)?;
+                .extend(levels.iter().zip(labels).map(cell), budget)?;
             self.cells.push(wall, budget)?;
-            let mut open = (first..)
-                .zip(levels)
-                .filter(|&(_, &level)| level != u32::MAX);
-            open.try_for_each(|(place, &level)| {
-                sorter.entries.push(u64::from(level) << 32 | place, budget)
-            })?;
+            for (start, labels) in (first as u32..).step_by(16).zip(labels.chunks(16)) {
+                if labels.iter().fold(0, |any, label| any | label) != 0 {
+                    let mut marked = (start..).zip(labels).filter(|&(_, &label)| label != 0);
+                    marked.try_for_each(|(place, _)| self.markers.push(place, budget))?;
+                }
+            }
         }
         self.cells.resize(self.cells.len() + pitch, wall, budget)?;
-        sorter.sort(budget)?;
-        self.queue.resize(sorter.entries.len(), 0, budget)?;
 
         let offsets = NEIGHBOURS.map(|[dx, dy]| dy as isize * pitch as isize + dx as isize);
-        match diagonal {
-            true => self.rise(&sorter.entries, offsets, budget),
-            false => self.rise(
-                &sorter.entries,
-                [offsets[0], offsets[1], offsets[2], offsets[3]],
-                budget,
-            ),
-        }?;
+        for marker in 0..self.markers.len() {
+            let start = self.markers[marker] as usize;
+            match diagonal {
+                _ if self.cells[start].wave != UNSEEN => Ok(()),
+                true => self.fill_basin(start, offsets, sorter, budget),
+                false => self.fill_basin(
+                    start,
+                    [offsets[0], offsets[1], offsets[2], offsets[3]],
+                    sorter,
+                    budget,
+                ),
+            }?;
+        }
         for (y, cells) in self.cells[pitch + 1..]
             .chunks(pitch)
             .take(extent.height)
@@ -99,6 +105,59 @@ impl Flooder {
                 .for_each(|(label, cell)| *label = cell.label);
         }
         Ok(())
+    }
+
+    fn fill_basin<const N: usize>(
+        &mut self,
+        start: usize,
+        offsets: [isize; N],
+        sorter: &mut Sorter,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let (cells, entries) = (&mut *self.cells, &mut sorter.entries);
+        let (label, mut has_others) = (cells[start].label, false);
+        entries.clear();
+        self.queue.clear();
+        self.queue.push(start as u32, budget)?;
+        // It finds the basin a run at a time.
+        while let Some(seed) = self.queue.pop() {
+            budget.check_at(self.queue.len() + entries.len(), 64)?;
+            let is_unseen = |cell: &&Cell| cell.wave == UNSEEN;
+            let end = seed as usize + cells[seed as usize..].iter().take_while(is_unseen).count();
+            if end == seed as usize {
+                continue;
+            }
+            let first = seed as usize
+                - cells[..seed as usize]
+                    .iter()
+                    .rev()
+                    .take_while(is_unseen)
+                    .count();
+            let entry = |(place, cell): (usize, &mut Cell)| {
+                has_others |= cell.label != 0 && cell.label != label;
+                cell.wave = if cell.label == 0 { DRY } else { ON_SHORE };
+                u64::from(cell.level) << 32 | place as u64
+            };
+            entries.extend((first..end).zip(&mut cells[first..end]).map(entry), budget)?;
+            let (reach, pitch) = (usize::from(N == 8), offsets[3] as usize);
+            for beside in [first - pitch - reach, first + pitch - reach] {
+                let mut was_open = false;
+                for (place, cell) in (beside..).zip(&cells[beside..][..end - first + 2 * reach]) {
+                    if !std::mem::replace(&mut was_open, cell.wave == UNSEEN) && was_open {
+                        self.queue.push(place as u32, budget)?;
+                    }
+                }
+            }
+        }
+        if !has_others {
+            entries
+                .iter()
+                .for_each(|&entry| cells[entry as u32 as usize].label = label);
+            return Ok(());
+        }
+        sorter.sort(budget)?;
+        self.queue.resize(sorter.entries.len(), 0, budget)?;
+        self.rise(&sorter.entries, offsets, budget)
     }
 
     fn rise<const N: usize>(
@@ -116,7 +175,8 @@ impl Flooder {
                 len += usize::from(cells[entry as u32 as usize].wave == ON_SHORE);
             }
             while done < len {
-                for turn in std::mem::replace(&mut done, len)..len {
+                let this_wave = std::mem::replace(&mut done, len)..len;
+                for turn in this_wave {
                     budget.check_at(turn + wave as usize, 32)?;
                     let (own, mut first) = (queue[turn] as usize, (wave, 0));
                     for offset in offsets {

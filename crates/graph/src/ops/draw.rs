@@ -20,7 +20,7 @@ operator! {
         /// One value, or one for each channel. Three make a grey image RGB, and are opaque on RGBA. If left
         /// out, it is white on grey, and else green, but labels each get a colour of their own.
         color: FloatsOrValue,
-        /// The width of a line in pixels. It grows inwards.
+        /// The width of a line in pixels. That of a box, a ring or an outline grows inwards.
         thickness: Count = "1",
         /// The radius of a ring. With 0, a point is one pixel.
         radius: Natural = "3",
@@ -82,7 +82,7 @@ fn outlines(cx: &mut Context, labels: &Image, thickness: usize) -> Result<PlaneI
 /// Each channel steps through its brighter levels at a rate of its own, so that near labels look unlike.
 fn in_own_colors(cx: &mut Context, input: &Image, edges: PlaneId, full: f64) -> Image {
     let mut image = color::rgb(input);
-    image.planes.extend(input.planes.last().filter(|_| input.planes.len() % 2 == 0));
+    image.planes.extend(input.planes.last().filter(|_| input.planes.len().is_multiple_of(2)));
     let unit = cx.float(full / 255.0);
     cx.map_by_channel(&image, input.element, |e, channel, plane| {
         let label = e.read(edges);

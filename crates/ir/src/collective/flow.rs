@@ -2,6 +2,7 @@
 //!
 //! All arithmetic is in F32, and none is fused. A sum over the window goes down each column, and then joins the columns
 //! in a fixed tree. That order suits a vector's lanes and a work group's items alike.
+#![allow(clippy::needless_range_loop)] // a plain loop over all lanes is what the compiler turns into vectors
 
 use super::patch::{Patch, Row, SIDE, Samples};
 
@@ -22,7 +23,7 @@ pub struct Flow {
 pub(super) struct Tracker {
     /// Whole pixels of either picture.
     pixels: Patch,
-    /// The window of the first picture, with a margin of 1.
+    /// The window of the first picture.
     before: Patch,
     gradients: [Patch; 2],
 }
@@ -78,8 +79,7 @@ impl Tracker {
         let mut sums = [0.0; LANES];
         for y in 0..side {
             for n in 0..LANES {
-                sums[n] +=
-                    (between(&self.pixels, n, y, shares) - self.before.0[y + 1][n + 1]).abs();
+                sums[n] += (between(&self.pixels, n, y, shares) - self.before.0[y][n]).abs();
             }
         }
         [at[0], at[1], 1.0, total(&sums, side) / (side * side) as f32]
@@ -113,10 +113,16 @@ impl Tracker {
                 self.pixels.load::<LANES>(after, whole, side + 1);
             }
             let (mut along_x, mut along_y) = ([0.0; LANES], [0.0; LANES]);
+            // As `between`, but that each row is blended along itself only once.
+            let (mut above, [across, down]) = ([0.0; LANES], shares);
+            for n in 0..LANES {
+                above[n] = blend(self.pixels.0[0][n], self.pixels.0[0][n + 1], across);
+            }
             for y in 0..side {
                 for n in 0..LANES {
-                    let difference =
-                        between(&self.pixels, n, y, shares) - self.before.0[y + 1][n + 1];
+                    let below = blend(self.pixels.0[y + 1][n], self.pixels.0[y + 1][n + 1], across);
+                    let difference = blend(above[n], below, down) - self.before.0[y][n];
+                    above[n] = below;
                     along_x[n] += difference * self.gradients[0].0[y][n];
                     along_y[n] += difference * self.gradients[1].0[y][n];
                 }
@@ -151,18 +157,14 @@ impl Tracker {
     ) -> [f32; 3] {
         self.pixels
             .load::<LANES>(from, [left - 1, top - 1], side + 3);
-        for y in 0..side + 2 {
-            for n in 0..LANES {
-                self.before.0[y][n] = between(&self.pixels, n, y, shares);
-            }
-        }
         let (extent, [mut xx, mut xy, mut yy]) = (from.extent(), [[0.0; LANES]; 3]);
         let columns = -left as i32..(extent.width as i64 - left) as i32;
-        for y in 0..side {
+        let [of_x, of_y] = &mut self.gradients;
+        for y in 0..=side {
             let [above, own, below]: [&Row; 3] = [
-                &self.before.0[y],
-                &self.before.0[y + 1],
-                &self.before.0[y + 2],
+                &self.pixels.0[y],
+                &self.pixels.0[y + 1],
+                &self.pixels.0[y + 2],
             ];
             let has_row = (0..extent.height as i64).contains(&(top + y as i64));
             for n in 0..LANES {
@@ -170,15 +172,26 @@ impl Tracker {
                 let x_slope = (falling + rising) * 0.09375 + (own[n + 2] - own[n]) * 0.3125;
                 let y_slope = (falling - rising) * 0.09375 + (below[n + 1] - above[n + 1]) * 0.3125;
                 let is_inside = has_row & (n as i32 >= columns.start) & ((n as i32) < columns.end);
-                let (gx, gy) = if is_inside {
+                (of_x.0[y][n], of_y.0[y][n]) = if is_inside {
                     (x_slope, y_slope)
                 } else {
                     (0.0, 0.0)
                 };
-                (self.gradients[0].0[y][n], self.gradients[1].0[y][n]) = (gx, gy);
-                xx[n] += gx * gx;
-                xy[n] += gx * gy;
-                yy[n] += gy * gy;
+            }
+        }
+        for y in 0..side {
+            let (mut gx, mut gy) = ([0.0; LANES], [0.0; LANES]);
+            for n in 0..LANES {
+                (gx[n], gy[n]) = (between(of_x, n, y, shares), between(of_y, n, y, shares));
+            }
+            for n in 0..LANES {
+                self.before.0[y][n] = between(&self.pixels, n + 1, y + 1, shares);
+            }
+            for n in 0..LANES {
+                (of_x.0[y][n], of_y.0[y][n]) = (gx[n], gy[n]);
+                xx[n] += gx[n] * gx[n];
+                xy[n] += gx[n] * gy[n];
+                yy[n] += gy[n] * gy[n];
             }
         }
         [total(&xx, side), total(&xy, side), total(&yy, side)]
@@ -198,9 +211,16 @@ fn split([x, y]: [f32; 2], side: usize, picture: &impl Samples) -> Option<([i64;
 #[inline(always)]
 fn between(pixels: &Patch, x: usize, y: usize, [across, down]: [f32; 2]) -> f32 {
     let (above, below) = (&pixels.0[y], &pixels.0[y + 1]);
-    let top = above[x] + (above[x + 1] - above[x]) * across;
-    let bottom = below[x] + (below[x + 1] - below[x]) * across;
-    top + (bottom - top) * down
+    blend(
+        blend(above[x], above[x + 1], across),
+        blend(below[x], below[x + 1], across),
+        down,
+    )
+}
+
+#[inline(always)]
+fn blend(first: f32, second: f32, share: f32) -> f32 {
+    first + (second - first) * share
 }
 
 /// Adds the first `side` columns, and zeros after them, by folding 64 in half again and again.

@@ -16,6 +16,18 @@ def AbsDiff(a: str, b: str) -> Node:
         b: The other.
     """
 
+def AdaptiveThreshold(input: str, size: int | str | Iterable[int | str], *, offset: float | str | None = None) -> Node:
+    r"""A U8 mask with 255 where a pixel is above the mean of its window less `offset`.
+
+    It is OpenCV's `adaptiveThreshold` with `ADAPTIVE_THRESH_MEAN_C`: the mean is rounded to the image's type, and the
+    border is replicated.
+
+    Args:
+        input: The image.
+        size: The sides of the window.
+        offset: What is taken off the mean. The default is 0.
+    """
+
 def Add(a: str, b: str) -> Node:
     r"""`a + b`. Integers saturate.
 
@@ -51,6 +63,20 @@ def As(input: str, *, color: str | None = None, dtype: DTypeLike | None = None, 
         dtype: The element type. Between U8 and U16 the brightness is kept, and else the value.
             One of U8, I8, U16, I16, U32, I32, U64, I64, F16, F32.
         bits: How many low bits the samples use. Their range is scaled to that of the type.
+    """
+
+def Bilateral(input: str, size: int | str, sigma_color: float | str, sigma_space: float | str, *, border: str | None = None) -> Node:
+    r"""A blur that keeps edges, as OpenCV's `bilateralFilter`. A neighbour counts the less, the more its colour differs.
+
+    The window is a disc. The difference of two colours is the sum of those of their channels.
+
+    Args:
+        input: The image, with up to 4 channels.
+        size: The width of the disc, up to 21.
+        sigma_color: The standard deviation of the weights, in the image's own values.
+        sigma_space: The same in pixels.
+        border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
+            Undefined. The default is Reflect101.
     """
 
 def Blend(a: str, b: str, *, alpha: float | str | None = None, beta: float | str | None = None, gamma: float | str | None = None) -> Node:
@@ -125,6 +151,28 @@ def Channel(input: str, index: int | str) -> Node:
         index: The channel, from 0.
     """
 
+def Clahe(input: str, *, clip: float | str | None = None, tiles: int | str | None = None) -> Node:
+    r"""Equalises each tile of a grid, with a limit on its contrast, and blends neighbouring tiles, as OpenCV's `CLAHE` does.
+
+    Args:
+        input: U8, U16, or floats from 0 to 1, which are equalised as U16.
+        clip: A bin keeps at most so many times the mean count. With 0, there is no limit. The
+            default is 40.
+        tiles: How many there are along each side, up to 64. The default is 8.
+    """
+
+def Close(input: str, size: int | str | Iterable[int | str], *, shape: str | None = None, border: str | None = None) -> Node:
+    r"""`Dilate` and then `Erode`, which fills dark gaps that the window does not fit into.
+
+    Args:
+        input: The image.
+        size: The sides of the window.
+        shape: The pixels of the window that count. One of Square, Cross, Disc. The default is
+            Square.
+        border: Without one, pixels outside are ignored. One of Constant(value), Replicate,
+            Reflect, Reflect101, Wrap, Undefined.
+    """
+
 def Color(input: str, from_: str, to: str, *, matrix: str | None = None, range: str | None = None, chroma: str | None = None) -> Node:
     r"""Converts between colour spaces, as OpenCV's `cvtColor` does.
 
@@ -132,11 +180,14 @@ def Color(input: str, from_: str, to: str, *, matrix: str | None = None, range: 
 
     Args:
         input: The image.
-        from_: What it holds. One of Gray, Rgb, Bgr, Rgba, Bgra, Hsv, Nv12, I420.
-        to: What the result holds. One of Gray, Rgb, Bgr, Rgba, Bgra, Hsv, Nv12, I420.
-        matrix: The matrix of `Nv12` and `I420`. One of Bt601, Bt709. The default is Bt601.
-        range: The range of `Nv12` and `I420`. Grey from a limited range is stretched to 0..255.
-            One of Limited, Full. The default is Limited.
+        from_: What it holds. One of Gray, Rgb, Bgr, Rgba, Bgra, Hsv, Nv12, I420, Yuyv, Uyvy,
+            Lab, YCbCr.
+        to: What the result holds. One of Gray, Rgb, Bgr, Rgba, Bgra, Hsv, Nv12, I420, Yuyv,
+            Uyvy, Lab, YCbCr.
+        matrix: The matrix of `Nv12`, `I420`, `Yuyv` and `Uyvy`. One of Bt601, Bt709. The
+            default is Bt601.
+        range: Their range. Grey from a limited range is stretched to 0..255. One of Limited,
+            Full. The default is Limited.
         chroma: U and V as two channels at half size, rounded up. `input` is then the luma
             alone.
     """
@@ -169,6 +220,15 @@ def Compute(items: str, formula: str, *, inputs: Mapping[str, str] | None = None
         keep: Whether the other columns pass through. The default is true.
     """
 
+def Concat(a: str, b: str, *, limit: int | str | None = None) -> Node:
+    r"""The items of one list, and then those of another, with the columns that both have. One whose types differ becomes F32.
+
+    Args:
+        a: The first list.
+        b: The second.
+        limit: Keeps only the first so many.
+    """
+
 def Constant(value: float | str) -> str:
     r"""One value, rounded and saturated to the input's type.
     """
@@ -186,7 +246,7 @@ def Convert(input: str, dtype: DTypeLike, *, scale: float | str | None = None, o
         offset: What is added. The default is 0.
     """
 
-def Convolve(input: str, kernel: str | Iterable[Iterable[float | str]], *, divisor: float | str | None = None, offset: float | str | None = None, dtype: DTypeLike | None = None, border: str | None = None) -> Node:
+def Convolve(input: str, kernel: str | Iterable[Iterable[float | str]], *, divisor: float | str | None = None, offset: float | str | None = None, dtype: DTypeLike | None = None, border: str | None = None, method: str | None = None) -> Node:
     r"""A weighted sum of a window, as OpenCV's `filter2D`: the kernel is not mirrored.
 
     It starts from `offset`, adds each tap by a fused multiply-add in F32, and rounds once. If `divisor`
@@ -202,6 +262,7 @@ def Convolve(input: str, kernel: str | Iterable[Iterable[float | str]], *, divis
             U32, I32, U64, I64, F16, F32.
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Reflect101.
+        method: How the sums are found. One of Direct, Transform. The default is Direct.
     """
 
 def Crop(input: str, x: int | str, y: int | str, width: int | str, height: int | str) -> Node:
@@ -232,10 +293,21 @@ def CropItems(input: str, items: str, size: str, *, interpolation: str | None = 
         items: The boxes.
         size: The size of each crop. One of Exact(width, height), Factor(factor),
             ShorterSide(length), LongerSide(length), Like(node).
-        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
-            Lanczos3. The default is Bilinear.
+        interpolation: `Nearest`, `Bilinear` or `Bicubic`. One of Nearest, Bilinear, Area,
+            Bicubic, Lanczos3. The default is Bilinear.
         border: What lies outside the input. One of Constant(value), Replicate, Reflect,
             Reflect101, Wrap, Undefined. The default is Replicate.
+    """
+
+def Demosaic(input: str, *, pattern: str | None = None) -> Node:
+    r"""Makes RGB of a colour camera's raw picture. Each missing sample is the mean of the nearest of its colour.
+
+    It is OpenCV's bilinear `demosaicing`, but for the outermost pixels, which here see a mirrored border.
+
+    Args:
+        input: The raw picture, with one channel.
+        pattern: The colours of the first two pixels of its first two rows. One of Rggb, Grbg,
+            Gbrg, Bggr. The default is Rggb.
     """
 
 def Detections(input: str, threshold: float | str, *, layout: str | None = None, limit: int | str | None = None) -> Node:
@@ -264,17 +336,29 @@ def Dilate(input: str, size: int | str | Iterable[int | str], *, shape: str | No
             Reflect, Reflect101, Wrap, Undefined.
     """
 
-def Draw(input: str, items: str, *, color: float | str | Iterable[float | str] | None = None, thickness: int | str | None = None, radius: int | str | None = None) -> Node:
-    r"""Draws a list on an image: boxes as their outermost pixels, and points as rings.
+def Distance(input: str) -> Node:
+    r"""The exact distance from each pixel to the nearest one that is 0, as F32. With no 0 at all, it is infinite.
 
+    It is SciPy's `distance_transform_edt`, for sides of up to 46,340.
+
+    Args:
+        input: A mask of any type.
+    """
+
+def Draw(input: str, items: str, *, color: float | str | Iterable[float | str] | None = None, thickness: int | str | None = None, radius: int | str | None = None) -> Node:
+    r"""Draws a list on an image: boxes as their outermost pixels, and points as rings. It draws labels as their outlines.
+
+    A point with `to_x` and `to_y`, as a match has, or with `from_x` and `from_y`, as a track has, gets a line to there.
     Places and edges are rounded. An item with a NaN, or a box with no area, is not drawn.
 
     Args:
         input: The image.
-        items: Points or boxes.
+        items: Points or boxes, or an image of labels.
         color: One value, or one for each channel. Three make a grey image RGB, and are opaque
-            on RGBA. If left out, it is white on grey, and else green.
-        thickness: The width of a line in pixels. It grows inwards. The default is 1.
+            on RGBA. If left out, it is white on grey, and else green, but labels each get a
+            colour of their own.
+        thickness: The width of a line in pixels. That of a box, a ring or an outline grows
+            inwards. The default is 1.
         radius: The radius of a ring. With 0, a point is one pixel. The default is 3.
     """
 
@@ -362,6 +446,15 @@ def FastScore(input: str, *, threshold: int | str | None = None) -> Node:
             default is 10.
     """
 
+def FillHoles(input: str) -> Node:
+    r"""A U8 mask with 255 on the pixels that are not 0, and on all that they enclose, as SciPy's `binary_fill_holes` gives.
+
+    The background is connected by sides, so a gap at a corner does not open a hole.
+
+    Args:
+        input: A mask of any type.
+    """
+
 def Filter(items: str, formula: str, *, inputs: Mapping[str, str] | None = None, limit: int | str | None = None) -> Node:
     r"""Keeps the items for which a formula is not 0, in their order. A comparison with NaN fails.
 
@@ -412,6 +505,24 @@ def Gaussian(input: str, *, size: int | str | Iterable[int | str] | None = None,
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Reflect101.
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
+    """
+
+def GoodFeatures(input: str, *, limit: int | str | None = None, quality: float | str | None = None, min_distance: float | str | None = None, mask: str | None = None, block: int | str | None = None, subpixel: bool | None = None) -> Node:
+    r"""Lists the corners of Shi and Tomasi, as OpenCV's `goodFeaturesToTrack` does. The items and their order are as in `Points`.
+
+    The `score` is the lesser eigenvalue of the gradients, on the scale of `cornerMinEigenVal`.
+
+    Args:
+        input: A grey image.
+        limit: Keeps only the best so many.
+        quality: A corner's score must be above this share of the best one's. The default is
+            0.01.
+        min_distance: Drops a corner that is nearer than this to a better one that is kept. The
+            default is 0.
+        mask: Only its pixels that are not 0 count.
+        block: The side of the window of sums. The default is 3.
+        subpixel: Moves each corner to where the edges within 5 pixels meet, unless that is over
+            3 pixels away. `x` and `y` are then F32. The default is false.
     """
 
 def Gray(input: str) -> Node:
@@ -472,6 +583,20 @@ def Histogram(input: str, *, bins: int | str | None = None) -> Node:
             own.
     """
 
+def HoughLines(input: str, threshold: float | str, *, step: float | str | None = None, angles: int | str | None = None, limit: int | str | None = None) -> Node:
+    r"""Lists the straight lines through many pixels of a mask, most first, as OpenCV's `HoughLines` does.
+
+    A line is where `x cos(theta) + y sin(theta) = rho`, with `theta` in radians, and its `score` is its pixels. So that `Draw`
+    shows it, it also has two points beyond the image: `x`, `y` and `to_x`, `to_y`.
+
+    Args:
+        input: A mask of any type, such as that of `Canny`.
+        threshold: A line has more pixels than this.
+        step: The step of `rho`, in pixels. The default is 1.
+        angles: How many directions are tried in half a turn. The default is 180.
+        limit: Keeps only the best so many.
+    """
+
 def Integral(input: str, *, dtype: DTypeLike | None = None) -> Node:
     r"""The sum of all pixels above and to the left, for a U8 or U16 image.
 
@@ -481,6 +606,21 @@ def Integral(input: str, *, dtype: DTypeLike | None = None) -> Node:
         input: The image.
         dtype: `U32` or `U64`. If left out, it is `U32` for U8 and `U64` for U16. One that could
             overflow is an error. One of U8, I8, U16, I16, U32, I32, U64, I64, F16, F32.
+    """
+
+def Label(input: str, *, connectivity: int | str | None = None) -> Node:
+    r"""Numbers the connected sets of pixels that are not 0, from 1, in the raster order of their first pixels. The result is U32.
+
+    Args:
+        input: A mask of any type.
+        connectivity: 8 joins pixels that touch at a corner, and 4 does not. The default is 8.
+    """
+
+def Length(items: str) -> Node:
+    r"""The number of items in a list, as a U32 value.
+
+    Args:
+        items: The list.
     """
 
 def Letterbox(input: str, width: int | str, height: int | str, *, fill: float | str | None = None, enlarge: bool | None = None, interpolation: str | None = None, antialias: bool | None = None, premultiply: bool | None = None) -> Node:
@@ -529,12 +669,51 @@ def Magnitude(x: str, y: str) -> Node:
         y: The second, of the same type and shape.
     """
 
+def Match(a: str, b: str, *, ratio: float | str | None = None, cross_check: bool | None = None) -> Node:
+    r"""Pairs each feature of one list with the feature of another whose descriptor differs in the fewest bits, as OpenCV's `BFMatcher` does.
+
+    It gives the items of `a` that pass the tests, with that `distance`, their partner's position in `b` as `partner`, and its place as
+    `to_x` and `to_y`. Of equally near partners the first wins. Time grows with the product of the lengths.
+
+    Args:
+        a: Features with the whole numbers `d0` to `d7`, as from `Orb`.
+        b: Likewise.
+        ratio: Lowe's test: the distance must be under this share of that to the second nearest.
+        cross_check: The item must also be the nearest to its partner. The default is true.
+    """
+
+def MatchTemplate(input: str, template: str, *, method: str | None = None) -> Node:
+    r"""Compares a template with each place at which it fits within an image, as OpenCV's `matchTemplate` does.
+
+    The result is F32, and a pixel of it is the template's top left corner. Sums are exact on U8. Other types are first rounded to 16
+    bits of the greatest magnitude, or fewer for a template above 90 x 90, with 0 for NaN. Follow it with `Points(limit: 1)`.
+
+    Args:
+        input: The image, with up to 4 channels.
+        template: Of the same type and channels. A new size builds new kernels.
+        method: What is found. One of Coefficient, Correlation, Difference. The default is
+            Coefficient.
+    """
+
 def Max(a: str, b: str) -> Node:
     r"""The greater of two pixels: `a` where `a > b`, and else `b`, so also where either is NaN.
 
     Args:
         a: One image.
         b: Another, of the same type and shape.
+    """
+
+def Measure(labels: str, *, image: str | None = None) -> Node:
+    r"""Lists each label but 0, lowest first, with the measures of scikit-image's `regionprops`. Sides go up to 65,536.
+
+    An item has `label`, the columns of `Components`, and the covariance of its pixels: `var_x`, `cov_xy`, `var_y`. The
+    ellipse with that covariance has axes of the lengths `major` and `minor`, and lies `angle` degrees anticlockwise from
+    the rows. With `image`, an item also has `min`, `max`, `sum` and `mean`.
+
+    Args:
+        labels: Integers, as from `Label` or `Watershed`.
+        image: One channel of up to 32 bits. Floats are summed in steps of 2^-30 of the
+            greatest, without NaN and infinity.
     """
 
 def Median(input: str, size: int | str | Iterable[int | str], *, border: str | None = None) -> Node:
@@ -602,12 +781,60 @@ def Not(input: str) -> Node:
         input: The image.
     """
 
+def Open(input: str, size: int | str | Iterable[int | str], *, shape: str | None = None, border: str | None = None) -> Node:
+    r"""`Erode` and then `Dilate`, which removes bright things that the window does not fit into.
+
+    Args:
+        input: The image.
+        size: The sides of the window.
+        shape: The pixels of the window that count. One of Square, Cross, Disc. The default is
+            Square.
+        border: Without one, pixels outside are ignored. One of Constant(value), Replicate,
+            Reflect, Reflect101, Wrap, Undefined.
+    """
+
+def OpticalFlow(before: str, after: str, items: str, *, window: int | str | None = None, levels: int | str | None = None, iterations: int | str | None = None, epsilon: float | str | None = None, min_eigenvalue: float | str | None = None, check: float | str | None = None) -> Node:
+    r"""Follows points from one picture to the next by the method of Lucas and Kanade, as OpenCV's `calcOpticalFlowPyrLK` does.
+
+    It gives the same items at their new `x` and `y`, with the old ones as `from_x` and `from_y`. `found` is 0 for a point that
+    has left the picture or has too little texture, and else 1. `error` is the mean difference of its two windows.
+
+    Args:
+        before: The grey picture in which the points lie.
+        after: The next, of the same type and size.
+        items: The points.
+        window: The side of the window, from 3 to 45. The default is 21.
+        levels: The levels of the pyramid, up to 8. That is 1 more than OpenCV's `maxLevel`.
+            None is smaller than the window. The default is 4.
+        iterations: The most steps on each level, up to 100. The default is 30.
+        epsilon: A step of at most this length is the last. The default is 0.01.
+        min_eigenvalue: OpenCV's `minEigThreshold`, for a picture whose white is the greatest
+            integer of its type, or 1 in floats. The default is 0.0001.
+        check: Follows each point back too. It is found only if it then comes within so many
+            pixels of its start.
+    """
+
 def Or(a: str, b: str) -> Node:
     r"""The bits that are set in either of two integer images.
 
     Args:
         a: One image.
         b: Another, of the same type and shape.
+    """
+
+def Orb(input: str, *, limit: int | str | None = None, levels: int | str | None = None, factor: float | str | None = None, threshold: int | str | None = None, margin: int | str | None = None) -> Node:
+    r"""Lists ORB features, by the steps of OpenCV's `ORB` and with its 256 tests, so that vocabularies made with that work.
+
+    Each level of a pyramid gives its share of FAST corners, best first by Harris's response. An item has `x` and `y` at full size, that
+    `score`, `level`, and `angle` in degrees clockwise. Its descriptor is `d0` to `d7`: as little-endian U32, they are OpenCV's 32 bytes.
+
+    Args:
+        input: A grey image. Any type but U8 is scaled, so that its greatest value is 255.
+        limit: The most features. The default is 500.
+        levels: The levels of the pyramid, up to 16. The default is 8.
+        factor: How many times smaller each level is than the one before. The default is 1.2.
+        threshold: That of `FastCorners`. The default is 20.
+        margin: No feature is nearer than this to the edge of its level. The default is 31.
     """
 
 def Otsu(input: str) -> Node:
@@ -719,6 +946,13 @@ def PyrDown(input: str, *, border: str | None = None, premultiply: bool | None =
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
     """
 
+def PyrUp(input: str) -> Node:
+    r"""Doubles each side, and blurs by `1 4 6 4 1`, as OpenCV's `pyrUp` does. Halves round up.
+
+    Args:
+        input: The image.
+    """
+
 def Pyramid(input: str, levels: int | str, *, factor: float | str | None = None, interpolation: str | None = None, antialias: bool | None = None, premultiply: bool | None = None) -> Node:
     r"""An image at ever smaller sizes, each scaled from the one before, as in ORB-SLAM.
 
@@ -742,8 +976,23 @@ def Remap(input: str, x: str, y: str, *, interpolation: str | None = None, borde
         input: The image.
         x: For each pixel of the result, the column in `input`. It has one channel.
         y: The row, likewise.
-        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
-            Lanczos3. The default is Bilinear.
+        interpolation: `Nearest`, `Bilinear` or `Bicubic`. One of Nearest, Bilinear, Area,
+            Bicubic, Lanczos3. The default is Bilinear.
+        border: What lies outside the input. One of Constant(value), Replicate, Reflect,
+            Reflect101, Wrap, Undefined. The default is Constant(0).
+        premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
+    """
+
+def Rotate(input: str, degrees: float | str, *, expand: bool | None = None, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
+    r"""Turns an image anticlockwise about its centre, as OpenCV and Pillow do.
+
+    Args:
+        input: The image.
+        degrees: The angle.
+        expand: Makes the result large enough for the whole image, by Pillow's rule. The default
+            is false.
+        interpolation: `Nearest`, `Bilinear` or `Bicubic`. One of Nearest, Bilinear, Area,
+            Bicubic, Lanczos3. The default is Bilinear.
         border: What lies outside the input. One of Constant(value), Replicate, Reflect,
             Reflect101, Wrap, Undefined. The default is Constant(0).
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
@@ -854,6 +1103,38 @@ def Threshold(input: str, value: float | str, *, mode: str | None = None) -> Nod
             Binary.
     """
 
+def TopHat(input: str, size: int | str | Iterable[int | str], *, shape: str | None = None, border: str | None = None, dark: bool | None = None) -> Node:
+    r"""An image less its `Open`: the bright things that are smaller than the window, without their background.
+
+    Args:
+        input: The image.
+        size: The sides of the window.
+        shape: The pixels of the window that count. One of Square, Cross, Disc. The default is
+            Square.
+        border: Without one, pixels outside are ignored. One of Constant(value), Replicate,
+            Reflect, Reflect101, Wrap, Undefined.
+        dark: Takes the image from its `Close`, which finds dark things. That is OpenCV's
+            `MORPH_BLACKHAT`. The default is false.
+    """
+
+def Undistort(input: str, camera: str | Iterable[Iterable[float | str]], distortion: float | str | Iterable[float | str], *, model: str | None = None, new_camera: str | Iterable[Iterable[float | str]] | None = None, interpolation: str | None = None, border: str | None = None) -> Node:
+    r"""Undoes the distortion of a lens, in an image or in the `x` and `y` of a list.
+
+    For an image it is OpenCV's `initUndistortRectifyMap` in F32, and then `Remap`. For points it is `undistortPoints`, in
+    the pixels of that undistorted image.
+
+    Args:
+        input: The image or the points.
+        camera: The camera's matrix: `[[fx, 0, cx], [0, fy, cy], [0, 0, 1]]`.
+        distortion: The coefficients of the model. Those that are left out at the end are 0.
+        model: The kind of lens. One of Pinhole, Fisheye. The default is Pinhole.
+        new_camera: The matrix of the result. It is `camera` if left out.
+        interpolation: `Nearest`, `Bilinear` or `Bicubic`. One of Nearest, Bilinear, Area,
+            Bicubic, Lanczos3. The default is Bilinear.
+        border: What lies outside the input. One of Constant(value), Replicate, Reflect,
+            Reflect101, Wrap, Undefined. The default is Constant(0).
+    """
+
 def WarpAffine(input: str, matrix: str | Iterable[Iterable[float | str]], *, size: str | None = None, inverse: bool | None = None, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
     r"""Turns, scales, shears and moves an image, as OpenCV's `warpAffine` does.
 
@@ -864,8 +1145,8 @@ def WarpAffine(input: str, matrix: str | Iterable[Iterable[float | str]], *, siz
         size: The size of the result. It is the input's if left out. One of Exact(width,
             height), Factor(factor), ShorterSide(length), LongerSide(length), Like(node).
         inverse: The matrix takes the result to the input. The default is false.
-        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
-            Lanczos3. The default is Bilinear.
+        interpolation: `Nearest`, `Bilinear` or `Bicubic`. One of Nearest, Bilinear, Area,
+            Bicubic, Lanczos3. The default is Bilinear.
         border: What lies outside the input. One of Constant(value), Replicate, Reflect,
             Reflect101, Wrap, Undefined. The default is Constant(0).
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
@@ -884,8 +1165,8 @@ def WarpItems(input: str, items: str, size: str, *, template: str | Iterable[Ite
         size: The size of each picture. One of Exact(width, height), Factor(factor),
             ShorterSide(length), LongerSide(length), Like(node).
         template: Where the landmarks should lie in the result: two or more rows of `[x, y]`.
-        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
-            Lanczos3. The default is Bilinear.
+        interpolation: `Nearest`, `Bilinear` or `Bicubic`. One of Nearest, Bilinear, Area,
+            Bicubic, Lanczos3. The default is Bilinear.
         border: What lies outside the input. One of Constant(value), Replicate, Reflect,
             Reflect101, Wrap, Undefined. The default is Replicate.
     """
@@ -900,11 +1181,26 @@ def WarpPerspective(input: str, matrix: str | Iterable[Iterable[float | str]], *
         size: The size of the result. It is the input's if left out. One of Exact(width,
             height), Factor(factor), ShorterSide(length), LongerSide(length), Like(node).
         inverse: The matrix takes the result to the input. The default is false.
-        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
-            Lanczos3. The default is Bilinear.
+        interpolation: `Nearest`, `Bilinear` or `Bicubic`. One of Nearest, Bilinear, Area,
+            Bicubic, Lanczos3. The default is Bilinear.
         border: What lies outside the input. One of Constant(value), Replicate, Reflect,
             Reflect101, Wrap, Undefined. The default is Constant(0).
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
+    """
+
+def Watershed(input: str, markers: str, *, mask: str | None = None, connectivity: int | str | None = None) -> Node:
+    r"""Floods a relief from markers, as scikit-image's `watershed` does. Each pixel gets the U32 label of the flood that reaches it first.
+
+    Floods rise together, and cross a plateau at one speed. A pixel takes the label of its neighbour that was reached first. Of
+    several, the one above wins, then left, right, below, and the corners in raster order. So no device or thread count changes a label.
+
+    Args:
+        input: The relief, of up to 32 bits. To part objects that touch, give their `Distance`
+            with its sign turned.
+        markers: Labels, with 0 where there is no marker.
+        mask: Only its pixels that are not 0 are flooded. The others, and any that no flood
+            reaches, get 0.
+        connectivity: With 8, floods also go by corners. The default is 4.
     """
 
 def Xor(a: str, b: str) -> Node:

@@ -65,7 +65,9 @@ def map_files(
     sources = [os.path.abspath(file) for file in files]
     task = _Task(pipeline, name, fixed, params, wanted, write, os.getcwd())
     task.require_distinct_files(sources)
-    bag: dask.bag.Bag = dask.bag.from_sequence(sources, npartitions=npartitions).map_partitions(task)
+    bag: dask.bag.Bag = dask.bag.from_sequence(sources, npartitions=npartitions).map_partitions(
+        task
+    )
     return bag
 
 

@@ -1,22 +1,25 @@
 """`Label`, `Components` and `Measure` over chunks: each chunk is labelled alone, and its parts are joined.
 
-Only a table of parts and the labels along the edges are kept of a chunk. An image of labels needs a second pass
-over the chunks, once the final numbers are known.
+Only a table of parts and the labels along the edges are kept of a chunk. An image of labels
+needs a second pass, once the final numbers are known, and for that each mask is kept compressed.
 """
 
 import itertools
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import dask.array as da
 import numpy as np
-from dask import delayed
-from dask.graph_manipulation import bind
+from dask.delayed import delayed
 
 from .. import ops
 from .._graph import Graph
 from .._pipeline import Pipeline
+from ._points import swept
 from ._regions import Array, merged
 
 
@@ -56,21 +59,21 @@ class Objects:
         """Its result, from the Dask arrays of its operands."""
         source = arrays[self.source]
         operands = [arrays[name].rechunk(source.chunks) for name in self.operands()]
+        if self.operator == "Label":
+            operands = [source.map_blocks(_Mask, meta=np.empty((0, 0), object))]
         pipeline = on_device(self._graph())
-        corners = itertools.product(*(np.cumsum((0, *sizes[:-1])) for sizes in source.chunks))
-        blocks = (array.to_delayed(optimize_graph=False).ravel() for array in operands)
-        parts = [delayed(_parts)(pipeline, *each) for each in zip(corners, *blocks, strict=True)]
+        starts = [np.cumsum((0, *sizes[:-1])).tolist() for sizes in source.chunks]
+        chunks = da.map_blocks(
+            partial(_parts_of_block, pipeline, starts),
+            *operands,
+            chunks=tuple((1,) * count for count in source.numblocks),
+            meta=np.empty((0, 0), object),
+        )
+        parts = delayed(sorted)(swept(chunks), key=attrgetter("corner"))
         numbers = delayed(self._numbers)(parts, source.numblocks[1])
         if self.operator == "Label":
-            # A copy of the chunks' tasks, so that none is held while the others are labelled.
-            again = bind(source, numbers).to_delayed(optimize_graph=False)
-            sizes = itertools.product(*source.chunks)
-            labels = [
-                da.from_delayed(delayed(_labels)(pipeline, block, numbers[n]), size, np.uint32)
-                for n, (block, size) in enumerate(zip(again.ravel(), sizes, strict=True))
-            ]
-            columns = source.numblocks[1]
-            return da.block([labels[n : n + columns] for n in range(0, len(labels), columns)])
+            renumber = partial(_labels, pipeline, source.numblocks[1])
+            return da.map_blocks(renumber, operands[0], numbers, meta=np.empty((0, 0), np.uint32))
         nothing = _parts(pipeline, (0, 0), *(np.zeros((1, 1), it.dtype) for it in operands))
         dtype = self._items([nothing], [np.zeros(0, np.uint32)]).dtype
         return da.from_delayed(delayed(self._items)(parts, numbers), (np.nan,), dtype)
@@ -119,6 +122,17 @@ class Objects:
         return kept[[name for name, _ in columns]].astype(columns)
 
 
+class _Mask:
+    """Where a chunk is not 0, compressed."""
+
+    def __init__(self, block: Array) -> None:
+        self.sides, self.bits = block.shape, zlib.compress(np.packbits(block != 0).data, 1)
+
+    def pixels(self) -> Array:
+        bits = np.frombuffer(zlib.decompress(self.bits), np.uint8)
+        return np.unpackbits(bits, count=self.sides[0] * self.sides[1]).reshape(self.sides)
+
+
 @dataclass(frozen=True)
 class _Parts:
     """What is kept of one chunk. Pairs are a row and a column."""
@@ -135,15 +149,26 @@ def _parts(pipeline: Pipeline, corner: Sequence[int], *blocks: Array) -> _Parts:
     items, labels = results["items"], results.get("labels")
     if labels is None:
         return _Parts(corner, items, np.empty((0, 2), np.int64), [])
-    places = np.searchsorted(np.maximum.accumulate(labels.ravel()), items["label"].astype(np.uint32))
+    places = np.searchsorted(
+        np.maximum.accumulate(labels.ravel()), items["label"].astype(np.uint32)
+    )
     firsts = np.column_stack(np.divmod(places, labels.shape[1])) + corner
     edges = [labels[0], labels[-1], labels[:, 0], labels[:, -1]]
     return _Parts(corner, items, firsts, [edge.copy() for edge in edges])
 
 
-def _labels(pipeline: Pipeline, block: Array, numbers: Array) -> Array:
-    labels = pipeline.run(block, outputs="labels")["labels"]
-    return np.insert(numbers, 0, 0).take(labels)
+def _parts_of_block(
+    pipeline: Pipeline, starts: Sequence[Sequence[int]], *blocks: Any, block_id: Sequence[int]
+) -> _Parts:
+    arrays = (block.pixels() if isinstance(block, _Mask) else block for block in blocks)
+    return _parts(pipeline, (starts[0][block_id[0]], starts[1][block_id[1]]), *arrays)
+
+
+def _labels(
+    pipeline: Pipeline, columns: int, mask: _Mask, numbers: Sequence[Array], block_id: Sequence[int]
+) -> Array:
+    labels = pipeline.run(mask.pixels(), outputs="labels")["labels"]
+    return np.take(np.insert(numbers[block_id[0] * columns + block_id[1]], 0, 0), np.asarray(labels))
 
 
 def _roots(count: int, pairs: Array) -> Array:

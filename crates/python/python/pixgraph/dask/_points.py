@@ -2,34 +2,36 @@
 
 import operator
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import dask.array as da
 import numpy as np
 from dask.base import tokenize
+from dask.delayed import Delayed, delayed
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
 
-def gathered(lists: Any, dtype: np.dtype[Any], limit: int | None) -> Any:
-    """One array of the best points, from a Dask array that has a list in place of each chunk.
+def swept(blocks: Any) -> Any:
+    """A delayed Python list of the objects that a Dask array has in place of its chunks, in any order.
 
-    The lists are added a line at a time, so Dask sweeps the image from a short side and holds one
-    line of chunks. Asked for all at once, it leaves the rim for last, and holds three.
+    They are added a line at a time, so Dask sweeps the image from a short side and holds one line
+    of chunks. Asked for all at once, it leaves the rim for last, and holds three.
     """
-    token = tokenize(lists, limit)
-    swept, name = f"pixgraph-lists-{token}", f"pixgraph-points-{token}"
-    rows, columns, _ = lists.numblocks
-    grid = [[(lists.name, y, x, 0) for x in range(columns)] for y in range(rows)]
+    name, (rows, columns, *rest) = f"pixgraph-lists-{tokenize(blocks)}", blocks.numblocks
+    grid = [[(blocks.name, y, x, *(0 for _ in rest)) for x in range(columns)] for y in range(rows)]
     tasks: dict[Any, Any] = {}
     so_far: Any = []
     for n, line in enumerate(grid if rows >= columns else zip(*grid, strict=True)):
-        tasks[swept, n] = (operator.add, so_far, list(line))
-        so_far = (swept, n)
-    tasks[name, 0] = (partial(_best, limit), so_far)
-    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[lists])
-    return da.Array(graph, name, ((np.nan,),), meta=np.empty(0, dtype))
+        tasks[name, n] = (operator.add, so_far, list(line))
+        so_far = (name, n)
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[blocks])
+    return Delayed(so_far, graph, layer=name)
+
+
+def gathered(lists: Any, dtype: np.dtype[Any], limit: int | None) -> Any:
+    """One array of the best points, from a Dask array that has a list in place of each chunk."""
+    return da.from_delayed(delayed(_best, pure=True)(limit, swept(lists)), (np.nan,), dtype)
 
 
 def _best(limit: int | None, lists: Sequence[NDArray[Any]]) -> NDArray[Any]:

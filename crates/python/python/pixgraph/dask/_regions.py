@@ -62,7 +62,10 @@ def merged(parts: Array, corners: Array, labels: Array) -> Array:
     for name in ellipses.dtype.names:
         whole[name] = ellipses[name]
     if "sum" in (parts.dtype.names or ()):
-        whole["min"], whole["max"] = joined(np.minimum, parts["min"]), joined(np.maximum, parts["max"])
+        whole["min"], whole["max"] = (
+            joined(np.minimum, parts["min"]),
+            joined(np.maximum, parts["max"]),
+        )
         whole["sum"] = joined(np.add, parts["sum"].astype(np.result_type(parts["sum"], np.int64)))
         whole["mean"] = whole["sum"].astype(np.float32) / all_count.astype(np.float32)
     return whole
