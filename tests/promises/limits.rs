@@ -71,11 +71,11 @@ fn a_refusal_names_its_limit_and_takes_under_200_mb() {
         ("`program_bytes`", chain(10_000, |_| "Median(@, 15)".into())),
         (
             "`program_bytes`",
-            chain(10_000, |_| "Median(@, 255)".into()),
+            chain(10_000, |_| "Bilateral(@, 21, 9, 9)".into()),
         ),
         (
             "`program_bytes`",
-            chain(10_000, |_| "Median(@, 2047)".into()),
+            chain(10_000, |_| "TopHat(@, 2047, Disc)".into()),
         ),
         (
             "`program_bytes`",

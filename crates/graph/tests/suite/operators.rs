@@ -85,7 +85,16 @@ fn many_sizes_share_a_few_sets_of_bodies() {
                         (true, true) => (85, long),
                     };
                 let input = (element, Shape::new(width, height, 1));
-                let planes = lower_for(&graph, &[input; 3]).ok()?.program.planes;
+                // A template is a window.
+                let second = if sample.starts_with("MatchTemplate") {
+                    (element, Shape::new(9, 7, 1))
+                } else {
+                    input
+                };
+                let planes = lower_for(&graph, &[input, second, input])
+                    .ok()?
+                    .program
+                    .planes;
                 Some(
                     planes
                         .values()
