@@ -76,10 +76,16 @@ const STRUCTURAL: &[&str] = &[
     "Erode size",
     "Gaussian size",
     "Median size",
+    "Open size",
+    "Close size",
+    "TopHat size",
+    "Bilateral size",
+    "AdaptiveThreshold size",
     "Nms window",
     "HarrisCorners block",
     "HarrisResponse block",
     "Pyramid levels",
+    "Orb levels",
 ];
 
 #[test]

@@ -239,5 +239,7 @@ pub fn sample_graph(sample: &str, recipe: &Recipe) -> Option<Graph> {
             draft.with(parsed(node), recipe)
         })
     };
-    Some(after_sources(sample).find_map(draft)?.graph(|| false))
+    // `Draw` would take any image as labels, which its cases cover.
+    let chains = after_sources(sample).skip(usize::from(node.operator() == "Draw"));
+    Some({ chains }.find_map(draft)?.graph(|| false))
 }
