@@ -35,7 +35,8 @@ pub(crate) use bands::Workers;
 /// Memory that is kept from run to run.
 #[derive(Default)]
 pub(crate) struct Workspace {
-    packed: Reused<u64>,
+    /// For each plane that a collective reads at once, a copy if its elements are not side by side.
+    packed: [Reused<u64>; MOST_PLANES],
     values: IdVec<ValueId, Scalar>,
     boxes: boxes::Suppressor,
     components: components::Labeller,
@@ -44,8 +45,6 @@ pub(crate) struct Workspace {
     integral: integral::Summer,
     points: points::Finder,
     stats: stats::Measurer,
-    /// As `packed`, for a collective that reads several planes at once.
-    several: [Reused<u64>; MOST_PLANES],
     correlate: correlate::Correlator,
     distance: distance::Ranger,
     median: median::Ranker,
@@ -224,12 +223,12 @@ impl Workspace {
                 source.memory,
                 plane,
                 projection,
-                &mut self.packed,
+                &mut self.packed[0],
                 workers,
                 canvas,
             );
         }
-        source.with_rows(collective.planes(), &mut self.several, |planes| {
+        source.with_rows(collective.planes(), &mut self.packed, |planes| {
             let (rows, both) = (planes[0], || [planes[0], planes[1]]);
             match *collective {
                 Collective::Rank(_) => {
@@ -307,13 +306,13 @@ impl Workspace {
                     budget,
                 )
             }
-            Collective::Regions(planes) => source.with_rows(planes, &mut self.several, |planes| {
+            Collective::Regions(planes) => source.with_rows(planes, &mut self.packed, |planes| {
                 regions::measure(planes, &mut self.sorter, list, budget)
             }),
             Collective::Survey(survey) => {
                 let lists = [survey.list, survey.other.unwrap_or(survey.list)]
                     .map(|id| &source.lists[id.index()]);
-                source.with_rows(&survey.planes, &mut self.several, |planes| {
+                source.with_rows(&survey.planes, &mut self.packed, |planes| {
                     survey::run(survey.finding, (lists, picture), planes, workers, list)
                 })
             }
@@ -346,7 +345,7 @@ impl Workspace {
             } => {
                 self.points.begin_channels();
                 for (channel, &plane) in planes.iter().enumerate() {
-                    let rows = source.rows(plane, &mut self.packed)?;
+                    let rows = source.rows(plane, &mut self.packed[0])?;
                     self.points
                         .add_channel(rows, channel, (each, *limit), workers)?;
                 }
@@ -355,12 +354,12 @@ impl Workspace {
             Collective::Stats(planes) => {
                 list.try_start_picture(planes.len(), budget)?;
                 planes.iter().enumerate().try_for_each(|(channel, &plane)| {
-                    let rows = source.rows(plane, &mut self.packed)?;
+                    let rows = source.rows(plane, &mut self.packed[0])?;
                     list.try_push(&self.stats.measure(rows, channel, workers)?, budget)
                 })
             }
             Collective::Points(plane, selection) => {
-                let rows = source.rows(*plane, &mut self.packed)?;
+                let rows = source.rows(*plane, &mut self.packed[0])?;
                 self.points.find(rows, selection, None, workers, list)
             }
             &Collective::Components {
@@ -368,7 +367,7 @@ impl Workspace {
                 diagonal,
                 min_area,
             } => {
-                let rows = source.rows(plane, &mut self.packed)?;
+                let rows = source.rows(plane, &mut self.packed[0])?;
                 let blobs = self.components.measure(rows, diagonal, workers)?;
                 let mut large = blobs.filter(|blob| u64::from(blob.area) >= min_area);
                 list.try_start_picture(large.clone().count(), budget)?;

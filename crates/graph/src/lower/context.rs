@@ -121,6 +121,14 @@ impl Context {
         (self.batch_axis, self.has_other_axes) = (axis, true);
     }
 
+    /// Whether each of these planes has one picture for each picture of a list.
+    pub fn serve_list(&self, planes: &[PlaneId], list: ListId) -> bool {
+        let axis = self.lists[list].batch_axis;
+        planes
+            .iter()
+            .all(|&plane| self.finer_axis(axis, self.planes[plane].batch_axis) == Some(axis))
+    }
+
     /// Tells `Follow` how the current node moves the pixels of an image of one size to another.
     pub fn note_motion(&mut self, from: Extent, to: Extent, way: Way) {
         self.motions.push(Motion { from, to, way });

@@ -356,11 +356,7 @@ impl Columns {
             planes,
             ..
         } = self;
-        let axis = cx.lists[list].batch_axis;
-        if planes
-            .iter()
-            .any(|&plane| cx.finer_axis(axis, cx.planes[plane].batch_axis) != Some(axis))
-        {
+        if !cx.serve_list(&planes, list) {
             return Err(Problem::conflict(
                 "it reads something that has several pictures for each list of `items`, such as crops for a frame's list",
             ));

@@ -43,12 +43,7 @@ pub(crate) fn add(
     names: &[&str],
     ty: ColumnType,
 ) -> Result<ListId, Problem> {
-    let axis = cx.lists[survey.list].batch_axis;
-    if survey
-        .planes
-        .iter()
-        .any(|&plane| cx.finer_axis(axis, cx.planes[plane].batch_axis) != Some(axis))
-    {
+    if !cx.serve_list(&survey.planes, survey.list) {
         return Err(Problem::conflict(
             "it reads an image that has several pictures for each list of `items`",
         ));
