@@ -35,6 +35,39 @@ impl<'a> Line<'a> {
     }
 }
 
+/// Takes the colours off a line of the log, and gives apart a complaint that has joined it.
+///
+/// A message that one of ffmpeg's threads logs while another is halfway through a line ends that line, with
+/// no source and no level of its own. It is put down to the decoder, whose thread runs beside our filter's.
+pub fn untangle(colored: &str) -> (String, Option<Line<'_>>) {
+    let mut pieces = colored.split("\x1b[");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    let mut has_level = false;
+    for (color, words) in pieces.filter_map(|piece| piece.split_once('m')) {
+        let level = match color {
+            "0;33" => Some("warning"),
+            "1;31" | "4;31" => Some("error"),
+            _ => None,
+        };
+        if let Some(level) = level.filter(|_| !has_level) {
+            has_level = Line::parse(words).is_some_and(|tag| tag.words.is_empty());
+            if !has_level {
+                let source = "NULL";
+                return (
+                    plain,
+                    Some(Line {
+                        source,
+                        level,
+                        words,
+                    }),
+                );
+            }
+        }
+        plain += words;
+    }
+    (plain, None)
+}
+
 /// How far ffmpeg had come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
@@ -115,14 +148,6 @@ impl Complaints {
         if !line.words.is_empty() {
             let words = self.0.entry((phase, kind, line.source.into()));
             words.or_insert_with(|| line.words.into());
-        }
-    }
-
-    /// Notes a flag of corruption in a line of any level. A message that one of ffmpeg's threads logs while
-    /// another is halfway through a line joins that line, with no source and no level of its own.
-    pub fn note_joined(&mut self, line: &str, phase: Phase) {
-        if let Some((kind, words)) = flag_in(line) {
-            (self.0.entry((phase, kind, String::new()))).or_insert_with(|| words.into());
         }
     }
 

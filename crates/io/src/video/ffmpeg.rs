@@ -12,9 +12,16 @@ pub fn command(log_level: &str) -> Command {
     let mut command = Command::new("ffmpeg");
     command.args(["-hide_banner", "-nostdin", "-nostats", "-loglevel"]);
     command.arg(format!("repeat+level+{log_level}"));
-    command
-        .env("AV_LOG_FORCE_NOCOLOR", "1")
-        .env_remove("FFREPORT");
+    // Only its colour gives the level of a message that lands inside another line: see `untangle`.
+    command.env("AV_LOG_FORCE_COLOR", "1");
+    for name in [
+        "AV_LOG_FORCE_NOCOLOR",
+        "AV_LOG_FORCE_256COLOR",
+        "TERM",
+        "FFREPORT",
+    ] {
+        command.env_remove(name);
+    }
     command
         .stdin(Stdio::null())
         .stdout(Stdio::null())

@@ -7,7 +7,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use pixgraph_ir::{YuvMatrix, YuvRange};
 
-use super::complaints::{Complaints, Line, Phase};
+use super::complaints::{Complaints, Line, Phase, untangle};
 use super::stored::Stored;
 use super::{Layout, PixelAspect, Rate, RawFormat};
 
@@ -79,7 +79,12 @@ impl Log {
     /// Reads a log to its end.
     pub fn follow(mut self, log: impl Read, mut each_frame: impl FnMut(Notice)) -> Self {
         for line in BufReader::new(log).split(b'\n').map_while(Result::ok) {
-            if let Some(notice) = self.line(String::from_utf8_lossy(&line).trim_end()) {
+            let colored = String::from_utf8_lossy(&line);
+            let (line, joined) = untangle(colored.trim_end());
+            if let Some(joined) = joined {
+                self.complaints.note(&joined, self.phase);
+            }
+            if let Some(notice) = self.line(line.trim_end()) {
                 self.phase = Phase::AfterFirstFrame;
                 each_frame(notice);
             }
@@ -120,9 +125,6 @@ impl Log {
                     .is_some_and(|group| group.contains(": Tile Grid: "));
             return None;
         };
-        if Line::parse(line).is_none_or(|line| line.level == "info") {
-            self.complaints.note_joined(line, self.phase);
-        }
         if line.contains(" pts_time:") {
             // The log rounds `pts_time` to six digits, which is too coarse after an hour.
             let ticks = value(line, " pts:").and_then(|ticks| ticks.parse::<i64>().ok());
@@ -238,7 +240,7 @@ mod tests {
     }
 
     #[test]
-    fn a_flag_counts_though_it_joins_the_line_of_another_thread() {
+    fn a_complaint_counts_though_it_joins_the_line_of_another_thread() {
         let verdict = |title: &str, joined: &str| {
             let text = format!(
                 "[info] Input #0, mpegts, from 'a.ts':\n[info]     title : {title}\n\
@@ -254,7 +256,11 @@ mod tests {
                 ends_early: false,
             })
         };
-        assert_eq!(verdict("", "corrupt decoded frame"), Verdict::Damaged);
+        let (flag, error) = ("\x1b[0;33mcorrupt decoded frame", "\x1b[1;31mbad vlc");
+        assert_eq!(verdict("", flag), Verdict::Damaged);
+        assert_eq!(verdict("", error), Verdict::Doubtful);
+        assert_eq!(verdict(error, ""), Verdict::Doubtful);
+        assert_eq!(verdict("", "Output #0"), Verdict::Whole);
         assert_eq!(verdict("corrupt decoded frame", ""), Verdict::Whole);
     }
 }
