@@ -91,6 +91,7 @@ checks! {
     values::values_and_cycles_agree,
     objects::objects_agree,
     objects::objects_agree_across_bands,
+    objects::floods_meet_in_a_winding_corridor,
     features::flow_and_matches_agree,
     features::tracks_agree_from_frame_to_frame,
     features::large_windows_agree,

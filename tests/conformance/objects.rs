@@ -98,3 +98,22 @@ pub fn objects_agree_across_bands(subject: &Subject) {
         ),
     );
 }
+
+/// A GPU leaves the end of so long a flood to the host.
+pub fn floods_meet_in_a_winding_corridor(subject: &Subject) {
+    let shape = Shape::new(96, 61, 1).with_batch(2);
+    let mut rng = Rng::with_seed(3);
+    let (mut relief, mut markers) = (Vec::new(), vec![0u8; 2 * 96 * 61]);
+    for y in (0..61).chain(0..61) {
+        let gap = if y % 4 == 1 { 95 } else { 0 };
+        relief.extend((0..96).map(|x| u8::from(y % 2 == 0 || x == gap) * rng.u8(1..4)));
+    }
+    (markers[0], markers[96 * 61 - 1], markers[96 * 61]) = (1, 2, 3);
+    let inputs = [relief, markers].map(|samples| Tensor::from_vec(samples, shape).unwrap());
+    let nodes = r#""sides": Watershed(input: "a", markers: "b", mask: "a"),
+        "corners": Watershed(input: "a", markers: "b", mask: "a", connectivity: 8)"#;
+    check_all(
+        &[workload(nodes, &["sides", "corners"], inputs.into())],
+        |number, workload| agree(subject.forms(number), workload),
+    );
+}

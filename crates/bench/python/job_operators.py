@@ -1,7 +1,8 @@
 """The operators of those jobs alone, large windows and the worst inputs, from Python on one thread, beside OpenCV.
 
 Frames are 1080p. A row of `growth` has ten times 4K, and as its peer 1080p, repeated to as many pixels.
-Usage: job_operators.py [WORKLOAD...]
+With `--cuda`, our inputs and results are on a GPU, through CuPy.
+Usage: job_operators.py [--cuda] [WORKLOAD...]
 """
 
 import sys
@@ -15,6 +16,7 @@ import pixgraph
 from network_results import Array, frame_of, generator
 from racing import Race, report
 
+ON_CUDA = "--cuda" in sys.argv
 SIZE, HUGE = (1920, 1080), (12160, 6840)
 CAMERA = np.array([[1500.0, 0, 960], [0, 1500, 540], [0, 0, 1]])
 LENS = np.array([-0.2, 0.05, 0.001, 0.001])
@@ -48,8 +50,22 @@ def picture(kind: str, size: tuple[int, int] = SIZE) -> Any:
 
 def ours(nodes: str) -> Callable[..., Any]:
     text = f'(inputs: {{"a": Image()}}, nodes: {{"out": {nodes}}}, outputs: ["out"])'
-    pipeline = pixgraph.loads(text, "cpu", threads=1)
-    return lambda a: pipeline.run(a)
+    if not ON_CUDA:
+        pipeline = pixgraph.loads(text, "cpu", threads=1)
+        return lambda a: pipeline.run(a)
+    import cupy
+
+    pipeline = pixgraph.loads(text, "cuda", max_memory_bytes=1 << 35)
+    uploaded: dict[int, Any] = {}
+
+    def run(a: Array) -> Any:
+        if id(a) not in uploaded:
+            uploaded[id(a)] = cupy.asarray(a)
+        results = pipeline.run(uploaded[id(a)])
+        cupy.cuda.Device().synchronize()
+        return results
+
+    return run
 
 
 def filled(mask: Array) -> Array:
@@ -76,6 +92,21 @@ def convolve(side: int) -> tuple[str, Callable[..., Any], str]:
     )
 
 
+def morphology(operator: str, code: int) -> tuple[str, Callable[..., Any], str]:
+    return f'{operator}("a", 25)', lambda a: cv2.morphologyEx(a, code, np.ones((25, 25))), "grey"
+
+
+def matched(grey: Array) -> Any:
+    descriptors = cv2.ORB.create(2000).detectAndCompute(grey, None)[1]
+    return cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(descriptors, descriptors, 2)
+
+
+def flooded_from_a_corner(mask: Array) -> Array:
+    markers = mask.astype(np.int32) - 1
+    markers[2, 2] = 1
+    return cv2.watershed(cv2.cvtColor(mask, cv2.COLOR_GRAY2BGR), markers)
+
+
 TURN = cv2.getRotationMatrix2D((959.5, 539.5), 1, 1)
 MAPS = cv2.initUndistortRectifyMap(CAMERA, LENS, np.eye(3), CAMERA, SIZE, cv2.CV_32FC1)
 MASKS = "blobs noise checkerboard spiral full"
@@ -97,9 +128,12 @@ OPERATORS: dict[str, tuple[str, Callable[..., Any], str]] = {
     ),
     "pyr-up": ('PyrUp("a")', cv2.pyrUp, "grey"),
     "clahe": ('Clahe("a")', cv2.createCLAHE().apply, "grey u16"),
-    "top-hat-25": (
-        'TopHat("a", 25)',
-        lambda a: cv2.morphologyEx(a, cv2.MORPH_TOPHAT, np.ones((25, 25))),
+    "open-25": morphology("Open", cv2.MORPH_OPEN),
+    "close-25": morphology("Close", cv2.MORPH_CLOSE),
+    "top-hat-25": morphology("TopHat", cv2.MORPH_TOPHAT),
+    "area-to-column": (
+        'Scale("a", Exact(1, 1080), Area)',
+        lambda a: cv2.resize(a, (1, 1080), interpolation=cv2.INTER_AREA),
         "grey",
     ),
     "adaptive-31": (
@@ -139,6 +173,7 @@ OPERATORS: dict[str, tuple[str, Callable[..., Any], str]] = {
         partial(lambda orb, a: orb.detectAndCompute(a, None), cv2.ORB.create()),
         "grey",
     ),
+    "orb-and-match": ('Match("f", "f"), "f": Orb("a", limit: 2000)', matched, "grey"),
     "label": ('Label("a")', lambda a: cv2.connectedComponents(a), MASKS),
     "components": (
         'Components("a")',
@@ -161,12 +196,19 @@ OPERATORS: dict[str, tuple[str, Callable[..., Any], str]] = {
         flooded,
         "grey",
     ),
+    "watershed-along": (
+        'Watershed("a", "m", mask: "a"), "m": Expr({"a": "a"}, "x == 2 && y == 2", U8)',
+        flooded_from_a_corner,
+        "spiral",
+    ),
 }
 GROWING = {
-    "label": "noise",
-    "distance": "full",
+    "label": "noise checkerboard spiral",
+    "fill-holes": "spiral",
+    "distance": "full spiral",
     "measure": "blobs",
     "watershed": "grey",
+    "watershed-along": "spiral",
     "template-31": "grey",
 }
 
@@ -189,9 +231,13 @@ WORKLOADS: dict[str, Callable[[], Race]] = {
         for name, (*_, kinds) in OPERATORS.items()
         for kind in kinds.split()
     },
-    **{f"growth/{name}/{kind}": partial(growth, name, kind) for name, kind in GROWING.items()},
+    **{
+        f"growth/{name}/{kind}": partial(growth, name, kind)
+        for name, kinds in GROWING.items()
+        for kind in kinds.split()
+    },
 }
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    report(WORKLOADS, sys.argv[1:])
+    report(WORKLOADS, [name for name in sys.argv[1:] if name != "--cuda"])

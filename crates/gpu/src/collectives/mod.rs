@@ -17,6 +17,7 @@ mod starts;
 mod state;
 mod sums;
 mod survey;
+mod watershed;
 mod windows;
 
 use pixgraph_ir::{Collective, Column, IdVec, List, ListId, PlaneId};

@@ -1,24 +1,15 @@
-//! Distances, watersheds, and the measures of labels.
-
-use std::mem;
+//! Distances, and the measures of labels.
 
 use pixgraph_ir::{Element, collective::SampleOrder};
 
 use super::{Collector, Target, list::DeviceList};
 use crate::{
     fault::Result,
-    run::{Arg, DevicePlane, GROUP_ITEMS, Kernels, Work, kernel_file},
+    run::{Arg, DevicePlane, Kernels, Work, kernel_file},
 };
 
 static DISTANCE: Kernels = Kernels::plain(kernel_file!("distance.cl"));
-static WATERSHED: Kernels = Kernels::plain(kernel_file!("watershed.cl"));
 
-/// The `TILE` of `watershed.cl`.
-const TILE: usize = 16;
-/// The host asks whether a flood has ended after every so many passes.
-const PASSES: u32 = 6;
-/// A pass makes each pixel point so many times as far towards its marker.
-const HOPS: usize = 32;
 /// The size of the `Region` of `regions.cl`.
 const REGION_BYTES: usize = 72;
 /// Where a work item has a whole row or column, small groups spread over more of the device.
@@ -53,82 +44,6 @@ impl Collector<'_> {
             &[&args],
         )?;
         sweep("sweep_rows", extent.height, Arg::Buffer(&unsettled))
-    }
-
-    /// The number of passes follows from the longest path, so this waits for the device.
-    pub(super) fn watershed(
-        &self,
-        planes: &[DevicePlane],
-        diagonal: bool,
-        result: &DevicePlane,
-    ) -> Result<()> {
-        let (run, pictures, extent) = (self.run, self.pictures, result.extent);
-        let (planes, neighbours) = (
-            [0, 1].map(|n| Arg::Plane(&planes[n])),
-            Arg::U32(if diagonal { 8 } else { 4 }),
-        );
-        let on_pixels = |name, args: &[&[Arg<'_>]]| {
-            WATERSHED.launch(run, name, Work::Items(pictures, extent.area()), args)
-        };
-        let (bytes, tiles) = (
-            8 * extent.area() * pictures,
-            extent.width.div_ceil(TILE) * extent.height.div_ceil(TILE),
-        );
-        let (mut costs, mut spare) = (run.temporary(bytes)?, run.temporary(bytes)?);
-        let (mut rested, mut rests, last_change) = (
-            run.zeros(4 * tiles * pictures)?,
-            run.temporary(4 * tiles * pictures)?,
-            run.zeros(4)?,
-        );
-        on_pixels("start_costs", &[&planes, &[Arg::Buffer(&costs)]])?;
-        for pass in 1.. {
-            let buffers = [&costs, &spare, &rested, &rests].map(|buffer| Arg::Buffer(buffer));
-            let args = [
-                &[planes[0], neighbours][..],
-                &buffers,
-                &[Arg::U32(pass), Arg::Buffer(&last_change)],
-            ];
-            WATERSHED.launch(
-                run,
-                "lower_costs",
-                Work::Groups(pictures, tiles, GROUP_ITEMS),
-                &args,
-            )?;
-            mem::swap(&mut costs, &mut spare);
-            mem::swap(&mut rested, &mut rests);
-            if pass % PASSES == 0 {
-                let mut last = [0];
-                run.read(&last_change, 0, &mut last)?;
-                if last != [pass] {
-                    break;
-                }
-                run.budget.check()?;
-            }
-        }
-        on_pixels(
-            "find_sources",
-            &[
-                &planes,
-                &[neighbours, Arg::Buffer(&costs), Arg::Buffer(&spare)],
-            ],
-        )?;
-        let (mut sources, mut spare) = (spare, costs);
-        for _ in 0..=extent.area().ilog(HOPS) {
-            on_pixels(
-                "skip_sources",
-                &[&[
-                    planes[0],
-                    Arg::U32(HOPS as u32),
-                    Arg::Buffer(&sources),
-                    Arg::Buffer(&spare),
-                ]],
-            )?;
-            mem::swap(&mut sources, &mut spare);
-        }
-        on_pixels(
-            "write_basins",
-            &[&planes, &[Arg::Buffer(&sources), Arg::Plane(result)]],
-        )
     }
 
     pub(super) fn regions(&mut self, planes: &[DevicePlane], target: Target) -> Result<DeviceList> {

@@ -120,6 +120,12 @@ const CASES: &[Case] = &[
     ),
     Case::new("half_rounds_up", r#"Scale(input: "a", size: Factor(0.5))"#, &["U8: 0 1; 0 1"], "U8: 1"),
     Case::new("bilinear_misses_a_spike", r#"Scale(input: "a", size: Exact(2, 1))"#, SPIKE, "U8: 0 0"),
+    Case::new(
+        "area_to_few_columns_counts_each_pixel_once",
+        r#"Scale(input: "a", size: Exact(2, 1), interpolation: Area)"#,
+        &["U8: 11 0 0 0 0 0 0 22 44 0 88 0 0 0 0 0 0 0 110 0 0 220"],
+        "U8: 15 30",
+    ),
     Case::new("area_keeps_a_spike", r#"Scale(input: "a", size: Exact(2, 1), interpolation: Area)"#, SPIKE, "U8: 60 0"),
     Case::new(
         "antialias_spreads_a_spike",

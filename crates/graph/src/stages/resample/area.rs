@@ -12,6 +12,11 @@ use crate::{
     stages::resized,
 };
 
+/// A result that is narrower leaves most lanes of a vector idle, so its long sums are made in steps.
+const FEW_COLUMNS: usize = 16;
+/// The columns that one such step adds up.
+const RUN: usize = 4;
+
 pub(super) fn apply(
     cx: &mut Context,
     image: &Image,
@@ -60,8 +65,8 @@ fn enlarged(at: usize, lens: [usize; 2]) -> (i32, f32) {
 /// Sums whole blocks, down the columns first, as that pass is the cheaper for each input pixel.
 fn mean_of_blocks(cx: &mut Context, image: &Image, to: Extent) -> Result<Image, Problem> {
     cx.reserve(image.extent.width + image.extent.height)?;
-    let mut ones = |axis, integer: bool| {
-        let (from, to) = (image.extent.along(axis), to.along(axis));
+    let ones = |cx: &mut Context, axis, from: Extent, integer: bool| {
+        let (from, to) = (from.along(axis), to.along(axis));
         let starts = (0..from as i32).step_by(from / to).collect();
         let weights = if integer {
             Numbers::Ints(vec![1; from])
@@ -75,19 +80,53 @@ fn mean_of_blocks(cx: &mut Context, image: &Image, to: Extent) -> Result<Image, 
         };
         (cx.tables.push(Table::indices(starts)), cx.taps.push(taps))
     };
-    let fits_u16 = image.element == Element::U8 && image.extent.height / to.height <= 257;
-    let (down, across) = (ones(Axis::Y, fits_u16), ones(Axis::X, false));
-    let (rows, sum) = (
-        resized(image.extent, Axis::Y, to.height),
-        [Element::F32, Element::U16],
-    );
-    let sums = cx.map_to(image, rows, sum[usize::from(fits_u16)], |e, plane| {
-        e.taps(plane, Axis::Y, down, Border::Inside)
-    });
-    let share = cx.float_uniform(1.0 / (image.extent.area() / to.area()) as f32);
+    let block_area = image.extent.area() / to.area();
+    // F32 holds whole sums below 2^24 exactly, so their order does not show in the result.
+    let is_exact = !image.element.is_float() && block_area << (8 * image.element.size()) <= 1 << 24;
+    let mut sums = image.clone();
+    if !is_exact || to.height < image.extent.height {
+        let fits_u16 = image.element == Element::U8 && image.extent.height / to.height <= 257;
+        let down = ones(cx, Axis::Y, image.extent, fits_u16);
+        let sum = if fits_u16 { Element::U16 } else { Element::F32 };
+        sums = cx.map_to(
+            image,
+            resized(image.extent, Axis::Y, to.height),
+            sum,
+            |e, plane| e.taps(plane, Axis::Y, down, Border::Inside),
+        );
+    }
+    while is_exact && to.width < FEW_COLUMNS && sums.extent.width / to.width > 2 * RUN {
+        sums = sums_of_runs(cx, &sums, to.width);
+    }
+    let across = ones(cx, Axis::X, sums.extent, false);
+    let share = cx.float_uniform(1.0 / block_area as f32);
     Ok(cx.map_to(&sums, to, image.element, |e, plane| {
         e.taps(plane, Axis::X, across, Border::Inside) * share
     }))
+}
+
+/// Shortens each of a row's `blocks` by adding up runs of columns, and keeps its sum.
+fn sums_of_runs(cx: &mut Context, image: &Image, blocks: usize) -> Image {
+    let (mut starts, mut weights) = (Vec::new(), Vec::new());
+    let width = image.extent.width / blocks;
+    for end in (1..=blocks).map(|block| block * width) {
+        for first in (end - width..end).step_by(RUN) {
+            // A block's last run moves back inside it, and skips what the one before has taken.
+            let start = first.min(end - RUN);
+            starts.push(start as i32);
+            weights.extend((start..start + RUN).map(|column| f32::from(column >= first)));
+        }
+    }
+    let extent = resized(image.extent, Axis::X, starts.len());
+    let taps = TapTable {
+        count: RUN,
+        weights: Numbers::Floats(weights),
+        gain: Range::point(0),
+    };
+    let tables = (cx.tables.push(Table::indices(starts)), cx.taps.push(taps));
+    cx.map_to(image, extent, Element::F32, |e, plane| {
+        e.taps(plane, Axis::X, tables, Border::Inside)
+    })
 }
 
 /// Each input pixel weighs the part of it that an output pixel covers.
