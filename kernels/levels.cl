@@ -24,6 +24,20 @@ kernel void equalize(PLANE(in), PLANE(out)) {
     AT(uchar, out, get_global_id(2), own, 0) = entry;
 }
 
+kernel void equalize_as_pillow(PLANE(in), PLANE(out)) {
+    global const uint *counts = &AT(uint, in, get_global_id(2), 0, 0);
+    const uint own = get_global_id(0);
+    if (own >= 256) return;
+    uint all = 0, of_highest = 0, below = 0;
+    for (uint value = 0; value < 256; value++) {
+        all += counts[value];
+        of_highest = counts[value] != 0 ? counts[value] : of_highest;
+        below += value < own ? counts[value] : 0;
+    }
+    const uint step = (all - of_highest) / 255;
+    AT(uchar, out, get_global_id(2), own, 0) = step == 0 ? own : min((step / 2 + below) / step, 255u);
+}
+
 // The pixels up to a level: their number, and the sum of their values.
 typedef struct {
     uint level, count;

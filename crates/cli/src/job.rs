@@ -26,6 +26,12 @@ pub struct JobFlags {
     /// Replace the default of a parameter, as in floor=25 or "m=[[1,0,0],[0,1,0]]"
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, ParamValue)>,
+    /// What random parameters and nodes draw by. The files of a folder and the frames of a video count from 0
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Each epoch has other draws
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub epoch: u64,
     /// auto, cpu, opencl, opencl:N, cuda, cuda:N or reference. Each gives the same bytes
     #[arg(long, default_value = "auto")]
     device: Device,
@@ -91,7 +97,7 @@ impl JobFlags {
     /// Opens the device, and reads the first frame of each input.
     pub fn open(&self, graph: Graph) -> anyhow::Result<Job> {
         let inputs = bindings::inputs(&graph, &self.input)?;
-        let pipeline = Pipeline::new(graph, self.options())?;
+        let pipeline = Pipeline::new(graph, self.options())?.seeded(self.seed, self.epoch, 0);
         let reader = self.reader();
         let read = |input: &Binding| {
             let first = self.source(pipeline.graph(), input)?.next(&reader);

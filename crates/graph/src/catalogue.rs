@@ -27,6 +27,9 @@ const ELSEWHERE: &[(&str, &str)] = &[
     ("Grayscale", "Gray"),
     ("Invert", "Not"),
     ("MedianBlur", "Median"),
+    ("RandomErasing", "Erase"),
+    ("RandomGrayscale", "Desaturate"),
+    ("RandomHorizontalFlip", "Flip"),
     ("Resize", "Scale"),
     ("RoiAlign", "CropItems"),
 ];
@@ -43,6 +46,19 @@ pub fn joining_node(graph: &crate::Graph) -> Option<&str> {
     graph
         .nodes()
         .find_map(|(name, node)| (node.operator() == "Project").then_some(name))
+}
+
+/// The first node of a graph that draws random numbers.
+pub fn drawing_node(graph: &crate::Graph) -> Option<&str> {
+    graph
+        .nodes()
+        .find_map(|(name, node)| node.draws().then_some(name))
+}
+
+/// Whether the items of a graph may differ in which steps they take.
+pub fn has_branches(graph: &crate::Graph) -> bool {
+    (graph.nodes())
+        .any(|(_, node)| node.draws() || node.is_choice() || node.field("when").is_some())
 }
 
 /// The operator of this name, in any letter case.
@@ -141,6 +157,10 @@ pub enum Family {
     Objects,
     /// Lists that are made of others, and crops.
     Lists,
+    /// Changes of tone with Pillow's bytes, for training.
+    Tone,
+    /// Operators that draw random numbers.
+    Random,
     /// State from run to run.
     Time,
 }
@@ -157,6 +177,8 @@ impl Family {
             Self::Features => "Features",
             Self::Objects => "Objects",
             Self::Lists => "Lists",
+            Self::Tone => "Tone",
+            Self::Random => "Random augmentations",
             Self::Time => "Across frames",
         }
     }

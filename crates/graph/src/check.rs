@@ -8,7 +8,7 @@ use pixgraph_ir::{Element, MAX_CHANNELS, Shape};
 use crate::{
     ColorMode, Graph, GraphError, InputSpec, Request, ResultType,
     error::Faults,
-    lower::{Knowledge, Lowering},
+    lower::{Branching, Knowledge, Lowering},
 };
 
 /// What is known of an input or a node before there is data.
@@ -56,7 +56,7 @@ pub(crate) fn check_into(graph: &Graph, faults: &mut Faults) -> Vec<NodeType> {
             (InputSpec::Array(dtype.unwrap_or(Element::U8), shape), known)
         })
         .unzip();
-    let lowering = Lowering::run(graph, &Request::new(&specs), knowledge, 0);
+    let lowering = Lowering::run(graph, &Request::new(&specs), knowledge, 0, Branching::All);
     faults.extend(&lowering.faults);
     let describe = |(name, operator, result): (&str, _, Option<ResultType>)| NodeType {
         name: name.to_owned(),

@@ -105,12 +105,14 @@ macro_rules! argument {
     (Assignments) => { impl Into<String> };
     (Formula) => { impl Into<String> };
     (Images) => { impl IntoIterator<Item = impl Into<String>> };
+    (Branches) => { argument!(Images) };
     (NamedImages) => { impl IntoIterator<Item = (impl Into<String>, impl Into<String>)> };
     (Number) => { impl Into<$crate::Numeric> };
     (Float) => { impl Into<$crate::Numeric> };
     (Positive) => { impl Into<$crate::Numeric> };
     (Natural) => { impl Into<$crate::Numeric> };
     (Count) => { impl Into<$crate::Numeric> };
+    (When) => { impl Into<$crate::Numeric> };
     (Window) => { impl Into<$crate::Numeric> };
     (Rectangle) => { impl Into<$crate::Numeric> };
     (NumberOrValue) => { impl Into<$crate::Numeric> };
@@ -128,6 +130,9 @@ macro_rules! argument {
 macro_rules! written {
     (Images, $names:ident) => {
         $crate::syntax::Tree::list($names.into_iter().map($crate::syntax::Tree::text))
+    };
+    (Branches, $names:ident) => {
+        written!(Images, $names)
     };
     (NamedImages, $pairs:ident) => {
         $crate::field::NamedImages::tree($pairs)

@@ -44,6 +44,7 @@ pub struct Input {
     bits: Option<u32>,
     channels: Option<usize>,
     planar: bool,
+    draft: Option<usize>,
     columns: Option<&'static [Column]>,
 }
 
@@ -56,6 +57,7 @@ impl Input {
             bits: None,
             channels: None,
             planar: false,
+            draft: None,
             columns: None,
         }
     }
@@ -103,6 +105,20 @@ impl Input {
     /// That matters for `.npy` files and in Python. A [`Shape`](pixgraph_ir::Shape) knows the order of its own axes.
     pub fn planar(self, planar: bool) -> Self {
         Self { planar, ..self }
+    }
+
+    /// Lets a JPEG file be decoded at a half, a quarter or an eighth of its size, as long as both sides keep at least so
+    /// many pixels. That is Pillow's `draft`. It is quicker, but the graph then sees a smaller picture.
+    pub fn draft(self, least_side: usize) -> Self {
+        Self {
+            draft: Some(least_side),
+            ..self
+        }
+    }
+
+    /// The least side of a draft, if one is declared.
+    pub fn declared_draft(&self) -> Option<usize> {
+        self.draft
     }
 
     /// The number of channels, if it is declared as a number.
@@ -179,6 +195,7 @@ impl Input {
             self.channels
                 .map(|channels| ("channels", Tree::number(channels))),
             self.planar.then(|| ("planar", bool::tree(true))),
+            self.draft.map(|side| ("draft", Tree::number(side))),
             names("columns", None),
             names("ints", Some(ColumnType::Int)),
             names("doubles", Some(ColumnType::F64)),

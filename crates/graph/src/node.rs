@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::{
     GraphError,
-    catalogue::{FieldKind, Operator},
+    catalogue::{Family, FieldKind, Operator},
     field::{Field, Size},
     file::{self, Form},
     syntax::{Kind, Offset, Tree},
@@ -48,6 +48,20 @@ impl Node {
             .map(|(name, _)| name)
     }
 
+    pub(crate) fn draws(&self) -> bool {
+        self.operator.family == Family::Random
+    }
+
+    pub(crate) fn is_choice(&self) -> bool {
+        self.operator.name == "Choose"
+    }
+
+    /// What it was given for a field.
+    pub(crate) fn field(&self, name: &str) -> Option<&Tree> {
+        let mut given = self.operator.fields.iter().zip(&self.fields);
+        given.find(|(field, _)| field.name == name)?.1.as_ref()
+    }
+
     /// The names in its numeric fields. One that stands for nothing is more likely a parameter with no `$`.
     pub(crate) fn value_references(&self) -> impl Iterator<Item = (&str, Offset)> {
         let given = self.operator.fields.iter().zip(&self.fields);
@@ -65,9 +79,7 @@ impl Node {
 
     /// What it reads only in the next run, and which may thus depend on it: the `input` of a node with a `first`.
     pub(crate) fn feedback(&self) -> Option<(&str, Offset)> {
-        let mut given = self.operator.fields.iter().zip(&self.fields);
-        let has_first = given.any(|(field, tree)| field.name == "first" && tree.is_some());
-        reference(self.fields[0].as_ref().filter(|_| has_first)?)
+        reference(self.field("first").and(self.fields[0].as_ref())?)
     }
 
     /// The references that must be lowered before it. `first` may be the very node that it feeds back.

@@ -24,6 +24,8 @@ pub(crate) struct Order {
     pub sequence: Vec<usize>,
     /// For each entry, the first that computes the same.
     pub original: Vec<usize>,
+    /// Whether a node is a `Choose`.
+    pub has_choices: bool,
     pub faults: Faults,
 }
 
@@ -34,6 +36,7 @@ impl Order {
         let reads = order.link(graph);
         order.sort(graph, &reads);
         order.merge_equal_nodes(graph);
+        order.has_choices = graph.nodes().any(|(_, node)| node.is_choice());
         order
     }
 
@@ -59,9 +62,25 @@ impl Order {
         refuse_repeats(&graph.nodes, "name", names, faults);
         refuse_repeats(&graph.params, "parameter", &mut HashSet::new(), faults);
         refuse_repeats(&graph.outputs, "output", &mut HashSet::new(), faults);
-        for param in graph.params.iter().filter(|it| !it.item.is_well_formed()) {
-            let problem = Problem::wrong("the value", &param.item, crate::ParamValue::WANTED);
-            param.blame("parameter", problem, faults);
+        let has_places = |(_, input): (_, crate::Input)| {
+            (input.declared_columns().unwrap_or_default().iter()).any(|it| it.name() == "x")
+        };
+        for input in graph
+            .inputs
+            .iter()
+            .filter(|input| input.item.declared_draft().is_some())
+        {
+            if graph.inputs().any(has_places) {
+                let problem = Problem::conflict(
+                    "`draft` shrinks the picture, but not the places in a list that is an input; leave it out",
+                );
+                input.blame("input", problem, faults);
+            }
+        }
+        for param in &graph.params {
+            if let Some(problem) = param.item.flaw() {
+                param.blame("parameter", problem, faults);
+            }
         }
     }
 
@@ -135,7 +154,12 @@ impl Order {
         self.original = (0..graph.inputs.len() + graph.nodes.len()).collect();
         let mut seen = HashMap::new();
         for &position in &self.sequence {
-            if let Some(node) = &graph.nodes[position].item {
+            // A node that draws does so under its own name.
+            if let Some(node) = graph.nodes[position]
+                .item
+                .as_ref()
+                .filter(|node| !node.draws())
+            {
                 let entry = graph.inputs.len() + position;
                 self.original[entry] = *seen.entry(self.identity(node)).or_insert(entry);
             }

@@ -3,11 +3,16 @@
 use std::{fmt, str::FromStr, sync::Arc};
 
 use crate::{
-    GraphError, Limits, Number, Problem,
+    DrawKey, Drawer, Generator, GraphError, Limits, Number, Problem,
+    error::Mistake,
+    random::Distribution,
     syntax::{self, Kind, Tree},
 };
 
 /// The value of a parameter: a number, a list of numbers, or a matrix, which is a list of rows.
+///
+/// It may also be a distribution, such as [`ParamValue::uniform`], from which each item draws its own: see
+/// `Pipeline::seeded`.
 ///
 /// Any number converts to one, and so does an array, a slice or a vector of what converts.
 ///
@@ -25,23 +30,69 @@ enum Form {
     Number(Number),
     /// It is shared, so that a call copies the defaults without allocating.
     List(Arc<[ParamValue]>),
+    Drawn(Arc<Distribution>),
 }
 
 impl ParamValue {
-    pub(crate) const WANTED: &str = "a number, a list of numbers or a list of rows of equal length";
+    const WANTED: &str = "a number, a list of numbers or a list of rows of equal length";
+
+    /// Any number from `low` up to `high`, drawn for each item.
+    pub fn uniform(low: f64, high: f64) -> Self {
+        Self::drawn(Distribution::new("Uniform", [low.into(), high.into()]))
+    }
+
+    /// A whole number from `low` to `high`, both included, drawn for each item.
+    pub fn uniform_int(low: i32, high: i32) -> Self {
+        Self::drawn(Distribution::new("UniformInt", [low.into(), high.into()]))
+    }
+
+    /// A number that each item draws from the normal distribution.
+    pub fn normal(mean: f64, deviation: f64) -> Self {
+        Self::drawn(Distribution::new("Normal", [mean.into(), deviation.into()]))
+    }
+
+    /// For each item, 1 with this probability and else 0.
+    pub fn chance(probability: f64) -> Self {
+        Self::drawn(Distribution::new("Chance", [probability.into()]))
+    }
+
+    /// For each item, one of some numbers, lists or matrices, all with the same chance.
+    pub fn one_of(values: impl IntoIterator<Item = impl Into<Self>>) -> Self {
+        Self::drawn(Distribution::new("OneOf", [Self::from_iter(values)]))
+    }
+
+    fn drawn(from: Distribution) -> Self {
+        Self(Form::Drawn(from.into()))
+    }
+
+    /// Whether it is a distribution.
+    pub fn is_drawn(&self) -> bool {
+        matches!(self.0, Form::Drawn(_))
+    }
+
+    /// What an item draws for the parameter of this name, if this is a sound distribution.
+    #[doc(hidden)]
+    pub fn draw(&self, key: DrawKey, name: &str) -> Option<Self> {
+        match &self.0 {
+            Form::Drawn(from) if from.flaw().is_none() => {
+                Some(from.draw(Generator::new(key, Drawer::Param(name))))
+            }
+            _ => None,
+        }
+    }
 
     /// The number, if it is one.
     pub fn as_number(&self) -> Option<Number> {
         match self.0 {
             Form::Number(number) => Some(number),
-            Form::List(_) => None,
+            Form::List(_) | Form::Drawn(_) => None,
         }
     }
 
     /// The numbers of a list, or the rows of a matrix.
     pub fn as_list(&self) -> Option<&[Self]> {
         match &self.0 {
-            Form::Number(_) => None,
+            Form::Number(_) | Form::Drawn(_) => None,
             Form::List(entries) => Some(entries),
         }
     }
@@ -54,10 +105,22 @@ impl ParamValue {
         }
     }
 
+    /// The same, or a distribution.
+    pub(crate) fn read(tree: &Tree) -> Result<Self, Mistake> {
+        let wrong = || Problem::wrong("the value", tree, Self::WANTED).at(tree.at);
+        match tree.as_record() {
+            Some((name, [_, ..])) if !name.is_empty() => Distribution::read(tree)
+                .map(Self::drawn)
+                .map_err(|mistake| mistake.unwrap_or_else(wrong)),
+            _ => Self::of(tree).ok_or_else(wrong),
+        }
+    }
+
     pub(crate) fn tree(&self) -> Tree {
         match &self.0 {
             Form::Number(number) => Tree::number(*number),
             Form::List(entries) => Tree::list(entries.iter().map(Self::tree)),
+            Form::Drawn(from) => from.tree(),
         }
     }
 
@@ -76,8 +139,19 @@ impl ParamValue {
         (rows.iter().all(|row| length(row) == Some(first))).then_some(rows)
     }
 
-    pub(crate) fn is_well_formed(&self) -> bool {
-        self.as_number().is_some() || self.numbers().is_some() || self.rows().is_some()
+    /// Why no parameter can have it.
+    pub(crate) fn flaw(&self) -> Option<Problem> {
+        let wanted = match &self.0 {
+            Form::Drawn(from) => from.flaw()?,
+            _ if self.as_number().is_some()
+                || self.numbers().is_some()
+                || self.rows().is_some() =>
+            {
+                return None;
+            }
+            _ => Self::WANTED.to_owned(),
+        };
+        Some(Problem::wrong("the value", self, wanted))
     }
 }
 
@@ -117,6 +191,7 @@ impl fmt::Display for ParamValue {
         match &self.0 {
             Form::Number(number) => number.fmt(f),
             Form::List(entries) => syntax::bracketed(f, ["[", "]"], entries, |f, it| it.fmt(f)),
+            Form::Drawn(from) => from.tree().fmt(f),
         }
     }
 }
@@ -133,8 +208,15 @@ impl FromStr for ParamValue {
 
     fn from_str(text: &str) -> Result<Self, GraphError> {
         let tree = syntax::read(text, &Limits::default()).ok();
-        let value = tree.as_ref().and_then(Self::of);
-        value.filter(Self::is_well_formed).ok_or_else(|| {
+        let value = tree.and_then(|tree| Self::read(&tree).ok());
+        if let Some(flaw) = value
+            .as_ref()
+            .filter(|it| it.is_drawn())
+            .and_then(Self::flaw)
+        {
+            return Err(flaw.into());
+        }
+        value.filter(|it| it.flaw().is_none()).ok_or_else(|| {
             let wanted = "a number such as 25 or 0.5, a list such as [1, 2] or a matrix such as \
                 [[1, 0], [0, 1]]";
             Problem::wrong("the value", format_args!("`{text}`"), wanted).into()

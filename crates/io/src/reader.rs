@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Cursor, Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use pixgraph_ir::{Element, Shape, Tensor};
+use pixgraph_ir::{Element, Rect, Shape, Tensor};
 
 use crate::error::with_path;
 use crate::formats::{bmp, jpeg, netpbm, npy, png, tiff, webp};
@@ -27,6 +27,8 @@ pub struct Reader {
     pub planar: bool,
     /// How many channels are expected. It settles whether the pages of some TIFF files are bands or frames.
     pub channels: Option<usize>,
+    /// A JPEG file is decoded at the least of 1, 1/2, 1/4 and 1/8 of its size that leaves each side so long.
+    pub draft: Option<usize>,
 }
 
 impl Reader {
@@ -54,7 +56,7 @@ impl Reader {
         let format = recognise(bytes)?;
         contained(format, || match format {
             Format::Png => png::decode(bytes, self),
-            Format::Jpeg => jpeg::decode(bytes, jpeg::Channels::GrayOrRgb, self),
+            Format::Jpeg => jpeg::decode(bytes, jpeg::Channels::GrayOrRgb, self.draft, self),
             Format::WebP => webp::decode(bytes, self),
             Format::Bmp => bmp::decode(bytes, self),
             Format::Netpbm => netpbm::decode(bytes, self),
@@ -64,7 +66,7 @@ impl Reader {
     }
 
     /// Reads a file whose head has been taken from it already. It may be a pipe.
-    pub(crate) fn read_rest(&self, mut file: File, mut bytes: Vec<u8>) -> Result<Image, Problem> {
+    pub(crate) fn read_rest(&self, mut file: File, bytes: Vec<u8>) -> Result<Image, Problem> {
         let (format, metadata) = (recognise(&bytes)?, file.metadata()?);
         // These are often as large as their samples, so they are not held in memory twice.
         if metadata.is_file() && matches!(format, Format::Tiff | Format::Npy) {
@@ -75,14 +77,44 @@ impl Reader {
                 _ => npy::decode(&mut content, self),
             });
         }
-        self.limits.check_bytes(metadata.len())?;
+        self.decode(&self.all_bytes(file, metadata.len(), bytes)?)
+    }
+
+    /// `bytes`, and then the rest of a file that states this length.
+    fn all_bytes(&self, file: File, len: u64, mut bytes: Vec<u8>) -> Result<Vec<u8>, Problem> {
+        self.limits.check_bytes(len)?;
         bytes
-            .try_reserve_exact(metadata.len() as usize)
+            .try_reserve_exact(len as usize)
             .map_err(std::io::Error::from)?;
         file.take(self.limits.max_file_bytes)
             .read_to_end(&mut bytes)?;
         self.limits.check_bytes(bytes.len() as u64)?;
-        self.decode(&bytes)
+        Ok(bytes)
+    }
+
+    /// The bytes of an ordinary JPEG file. For anything else, [`Reader::read`] has the picture or the error.
+    pub fn jpeg_bytes(&self, path: &Path) -> Option<Vec<u8>> {
+        let metadata = path.metadata().ok().filter(|it| it.is_file())?;
+        let mut file = File::open(path).ok()?;
+        let head = head(&mut file)
+            .ok()
+            .filter(|head| Format::of_content(head) == Some(Format::Jpeg))?;
+        self.all_bytes(file, metadata.len(), head).ok()
+    }
+
+    /// The shape of the upright picture, if this is a JPEG file of which [a part](Reader::decode_part) can be decoded.
+    pub fn jpeg_shape(&self, bytes: &[u8]) -> Option<Shape> {
+        if self.draft.is_some() || Format::of_content(bytes) != Some(Format::Jpeg) {
+            return None;
+        }
+        let shape = contained(Format::Jpeg, || jpeg::upright_shape(bytes)).ok()?;
+        self.limits.check(Element::U8, shape).ok().map(|()| shape)
+    }
+
+    /// A rectangle of what [`Reader::decode`] gives for such a file. The codes below it are not looked at. If anything
+    /// is amiss before those, or with the file's markers, this gives nothing, and `decode` says why.
+    pub fn decode_part(&self, bytes: &[u8], part: Rect) -> Option<Tensor> {
+        contained(Format::Jpeg, || jpeg::decode_part(bytes, part, self)).ok()
     }
 
     /// Room for a decoder that writes every sample or fails.

@@ -110,6 +110,9 @@ pub struct Plane {
     pub batch_axis: BatchAxis,
     /// The node that it is part of.
     pub node: NodeId,
+    /// Whether it parts steps that items take in many combinations. It is then stored, so that each step has kernels of
+    /// its own, and their number does not multiply.
+    pub is_seam: bool,
 }
 
 impl Plane {
@@ -199,6 +202,7 @@ impl Program {
             source,
             batch_axis,
             node,
+            is_seam: false,
         })
     }
 

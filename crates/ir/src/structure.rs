@@ -1,8 +1,11 @@
 //! What programs have in common that differ only in sizes and values.
 
-use std::mem::discriminant;
+use std::{
+    hash::{BuildHasher, Hash, Hasher},
+    mem::discriminant,
+};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, fast::FixedState};
 
 use crate::{Axis, Collective, IdVec, PlaneId, Program, Source, TapTable};
 
@@ -20,6 +23,15 @@ pub struct Structure {
 pub type EqualLengths = IdVec<PlaneId, [PlaneId; 2]>;
 
 impl Program {
+    /// A quick hash, which is the same for all programs of one structure.
+    pub fn outline(&self) -> u64 {
+        let mut hasher = FixedState::default().build_hasher();
+        for plane in self.planes.values() {
+            (plane.node, plane.body().map(|body| body.instrs.len())).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
     /// Sorts the planes by their lengths.
     pub fn equal_lengths(&self) -> EqualLengths {
         let mut firsts = HashMap::default();
@@ -37,6 +49,11 @@ impl Structure {
             model: program.without_tables(),
             equal_lengths: program.equal_lengths(),
         }
+    }
+
+    /// The [outline](Program::outline) of its programs.
+    pub fn outline(&self) -> u64 {
+        self.model.outline()
     }
 
     /// Whether a program has this structure.
@@ -61,6 +78,7 @@ impl Structure {
             })
             && all_alike(a.planes.values(), b.planes.values(), |a, b| {
                 (a.element, a.node, a.ty, a.batch_axis) == (b.element, b.node, b.ty, b.batch_axis)
+                    && a.is_seam == b.is_seam
                     && same_source(&a.source, &b.source)
             })
             && all_alike(a.lists.values(), b.lists.values(), |a, b| {

@@ -1,12 +1,13 @@
 //! One run: its inputs, its parameters, and where its results go.
 
 use std::{
+    collections::BTreeMap,
     fmt, mem,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use pixgraph_graph::OutputSlot;
+use pixgraph_graph::{DrawKey, OutputSlot};
 use pixgraph_ir::Interrupt;
 use pixgraph_scheduler::{Carried, Job};
 use tinyvec::TinyVec;
@@ -16,6 +17,7 @@ use crate::{
     Outputs, ParamValue, Pipeline, Profile, Shape, State, Stream, ViewMut,
     batch::{self, Given, Items},
     destination::Destination,
+    draws,
     prepared::{Few, Prepared, Signature},
     site::Site,
     stream::{Engine, Fixed},
@@ -60,6 +62,8 @@ pub struct Call<'a> {
     interrupt: Option<Interrupt>,
     queue: Option<DeviceQueue>,
     keeps_lists: bool,
+    /// For a loader's batch, what each item draws by, and whether tensors stay on the pipeline's GPU.
+    of_loader: Option<(Vec<DrawKey>, bool)>,
     /// The first name that the graph lacks.
     unknown: Option<(Role, String)>,
 }
@@ -89,6 +93,7 @@ impl<'a> Call<'a> {
             interrupt: None,
             queue: None,
             keeps_lists: false,
+            of_loader: None,
             unknown: None,
         }
     }
@@ -183,6 +188,11 @@ impl<'a> Call<'a> {
         self
     }
 
+    pub(crate) fn of_loader(&mut self, keys: Vec<DrawKey>, keeps_tensors: bool) -> &mut Self {
+        self.of_loader = Some((keys, keeps_tensors));
+        self
+    }
+
     /// Asks for a list, to replace the items of this one and reuse its memory.
     pub fn list_into(&mut self, name: &str, list: &'a mut List) -> &mut Self {
         self.send(name, Destination::List(list))
@@ -214,7 +224,10 @@ impl<'a> Call<'a> {
             return self.run_batch();
         }
         let site = self.site()?;
-        let signature = self.signature(&site)?;
+        let mut signature = self.signature(&site)?;
+        signature.key = signature
+            .key
+            .map(|_| self.pipeline.take_key(self.pictures().min().unwrap_or(1)));
         let first = (self.pipeline).prepare(&signature, None, self.profile.as_deref_mut())?;
         // What can be refused is refused before the state is touched.
         let mut outputs = self.new_outputs(&first, &site)?;
@@ -233,7 +246,7 @@ impl<'a> Call<'a> {
     /// stream has its own state and output memory, and uses nothing else that was lent.
     pub fn stream(&self) -> Result<Stream, Error> {
         self.check_names()?;
-        if self.is_batch() {
+        if self.has_items() {
             let cause = "a stream takes its frames one by one, so its fixed inputs and its parameters \
                 have one value for all, and not one for each item";
             return Err(Error::batch(cause));
@@ -283,6 +296,30 @@ impl<'a> Call<'a> {
         explained.map_err(|error| of_first(error, items))
     }
 
+    /// What each item would draw in [`Call::run`]: a parameter's value under its name, and what a node draws under
+    /// `node.what`, such as `crop.box`. Nothing is computed, and the next run still draws these.
+    pub fn draws(&self) -> Result<Vec<BTreeMap<String, ParamValue>>, Error> {
+        let of = |signature| {
+            Ok(self
+                .pipeline
+                .lower(&signature, true)?
+                .draws
+                .into_iter()
+                .collect())
+        };
+        if !self.is_batch() {
+            let drawn = of(self.signature(&Site::default())?)?;
+            return Ok(vec![
+                drawn;
+                self.pictures().find(|&count| count != 1).unwrap_or(1)
+            ]);
+        }
+        let items = self.items(Site::default(), false)?;
+        (0..items.count)
+            .map(|item| of(items.signature(item)).map_err(|error: Error| error.of_item(item)))
+            .collect()
+    }
+
     /// Runs it again and again for about this long, on data that is already on the device.
     ///
     /// Each run is waited for, and reads back only its lists. A graph with state is timed on its first frame.
@@ -290,7 +327,7 @@ impl<'a> Call<'a> {
     pub fn benchmark(&self, duration: Duration) -> Result<Benchmark, Error> {
         let site = self.site()?.for_timing()?;
         if self.is_batch() {
-            return batch::benchmark(&self.items(site)?, duration, self.interrupt.as_ref());
+            return batch::benchmark(&self.items(site, false)?, duration, self.interrupt.as_ref());
         }
         let start = Instant::now();
         let prepared = self.pipeline.prepare(&self.signature(&site)?, None, None)?;
@@ -304,8 +341,33 @@ impl<'a> Call<'a> {
         Ok(Benchmark::measure(rerun, duration, device, compile)?)
     }
 
-    fn is_batch(&self) -> bool {
+    fn has_items(&self) -> bool {
         !(self.each_input.is_empty() && self.each_param.is_empty())
+    }
+
+    /// The pictures of an array are items too, if each has draws of its own.
+    fn is_batch(&self) -> bool {
+        self.has_items() || self.is_drawing() && self.pictures().any(|count| count > 1)
+    }
+
+    fn pictures(&self) -> impl Iterator<Item = usize> {
+        self.inputs
+            .iter()
+            .flatten()
+            .map(|frame| frame.shape().batch())
+    }
+
+    fn is_drawing(&self) -> bool {
+        let is_for_all =
+            |&(at, _): &(usize, _)| self.each_param.iter().all(|(other, _)| *other != at);
+        let for_all = self
+            .params
+            .iter()
+            .enumerate()
+            .filter(is_for_all)
+            .map(|(_, value)| value);
+        self.pipeline
+            .draws(for_all.chain(self.each_param.iter().flat_map(|(_, values)| values)))
     }
 
     fn site(&self) -> Result<Site, Error> {
@@ -333,7 +395,10 @@ impl<'a> Call<'a> {
             );
         let outputs = Vec::from_iter(outputs);
         if inputs.is_empty() && outputs.is_empty() {
-            return Ok(Site::default());
+            return Ok(match self.of_loader {
+                Some((_, true)) => Site::keeping_tensors(self.pipeline),
+                _ => Site::default(),
+            });
         }
         self.check_names()?;
         let mut site = Site::new(self.pipeline, [&inputs, &outputs], self.queue)?;
@@ -341,7 +406,8 @@ impl<'a> Call<'a> {
         Ok(site)
     }
 
-    fn items(&self, site: Site) -> Result<Items<'_>, Error> {
+    /// If it `advances`, the pipeline's next run draws for the items after these.
+    fn items(&self, site: Site, advances: bool) -> Result<Items<'_>, Error> {
         fn given<'c, T>(
             all: Option<&'c T>,
             each: &'c [(usize, Vec<T>)],
@@ -362,7 +428,17 @@ impl<'a> Call<'a> {
         self.check_samples()?;
         let params = self.params.iter().enumerate();
         let params = params.filter_map(|(at, value)| given(Some(value), &self.each_param, at));
-        Items::new(self.pipeline, inputs, params.collect(), self.wanted(), site)
+        let mut items = Items::new(self.pipeline, inputs, params.collect(), self.wanted(), site)?;
+        items.keys = match &self.of_loader {
+            _ if !self.is_drawing() => Vec::new(),
+            Some((keys, _)) => keys.clone(),
+            None => draws::consecutive(
+                self.pipeline
+                    .take_key(if advances { items.count } else { 0 }),
+                items.count,
+            ),
+        };
+        Ok(items)
     }
 
     /// The signature of the call, or of the first item of a batch, with the number of its items.
@@ -371,7 +447,7 @@ impl<'a> Call<'a> {
         if !self.is_batch() {
             return Ok((self.signature(&site)?, None));
         }
-        let items = self.items(site)?;
+        let items = self.items(site, false)?;
         let signature = match items.count {
             0 => items.empty_signature(),
             _ => Some(items.signature(0)),
@@ -392,7 +468,7 @@ impl<'a> Call<'a> {
         // The items borrow the rest of the call.
         let (wanted, mut profile) = (self.wanted(), self.profile.take());
         let mut destinations = mem::take(&mut self.outputs);
-        let ran = self.items(site).and_then(|mut items| {
+        let ran = self.items(site, true).and_then(|mut items| {
             items.wanted = wanted;
             batch::run(
                 &items,
@@ -426,7 +502,7 @@ impl<'a> Call<'a> {
         position
     }
 
-    fn check_names(&self) -> Result<(), Error> {
+    pub(crate) fn check_names(&self) -> Result<(), Error> {
         let graph = self.pipeline.graph();
         if let Some((role, name)) = &self.unknown {
             return Err(match role {
@@ -445,7 +521,7 @@ impl<'a> Call<'a> {
         inputs.try_for_each(|(admission, frame)| frame.map_or(Ok(()), |it| admission.check(&it)))
     }
 
-    fn wanted(&self) -> Few<bool> {
+    pub(crate) fn wanted(&self) -> Few<bool> {
         let named = |output: &Destination<'_>| !matches!(output, Destination::Unnamed);
         let all = !self.outputs.iter().any(named);
         self.outputs.iter().map(|out| all || named(out)).collect()
@@ -462,6 +538,7 @@ impl<'a> Call<'a> {
         Ok(Signature {
             inputs: self.inputs.iter().flatten().map(FrameView::spec).collect(),
             params: self.params.clone(),
+            key: self.is_drawing().then(|| self.pipeline.take_key(0)),
             wanted: self.wanted(),
             gpu: site.gpu.clone(),
         })

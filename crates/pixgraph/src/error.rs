@@ -1,5 +1,7 @@
 //! The one error type of the library.
 
+use std::path::PathBuf;
+
 use pixgraph_graph::{GraphError, Problem};
 use pixgraph_ir::Stop;
 
@@ -72,6 +74,14 @@ pub enum Error {
     #[error("{cause}")]
     #[non_exhaustive]
     Placement { cause: String },
+    /// One item of a [`Loader`](crate::Loader) is at fault. `path` is that of its first file, unless `cause` names a file.
+    #[error("item {index} of the data{}: {cause}", path.iter().map(|it| format!(" ({})", it.display())).collect::<String>())]
+    #[non_exhaustive]
+    Loader {
+        index: u64,
+        path: Option<PathBuf>,
+        cause: Box<Error>,
+    },
 }
 
 // At this size, clippy would warn of each function of a user that returns one.

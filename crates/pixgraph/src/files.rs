@@ -32,7 +32,16 @@ pub fn decode_image(file: &[u8]) -> Result<Frame, Error> {
 }
 
 pub(crate) fn decode(file: &[u8], reader: &Reader) -> Result<Frame, Error> {
-    let name = Path::new("the file in memory");
+    decode_named(file, None, reader)
+}
+
+/// [`decode`], for bytes that may have come from a path.
+pub(crate) fn decode_named(
+    file: &[u8],
+    path: Option<&Path>,
+    reader: &Reader,
+) -> Result<Frame, Error> {
+    let name = path.unwrap_or(Path::new("the file in memory"));
     let mut image = reader.decode(file).map_err(|problem| problem.at(name))?;
     image.report(name);
     Ok(Frame::decoded(image))
@@ -162,6 +171,7 @@ pub fn source_options(graph: &Graph, input: Input, options: SourceOptions) -> So
         wanted: input.declared_dtype(),
         planar: input.is_planar(),
         channels: input.declared_channels(),
+        draft: input.declared_draft(),
         columns: input.declared_columns(),
         pages_are_batch: pixgraph_graph::catalogue::joining_node(graph).is_some(),
         ..options

@@ -2,7 +2,7 @@
 
 use pixgraph_graph::InputSpec;
 use pixgraph_io::Reading;
-use pixgraph_ir::{Extent, collective::Rows};
+use pixgraph_ir::{Extent, Rect, Span, collective::Rows};
 
 use crate::{
     ColorMode, Column, ColumnType, DeviceTensor, Element, Error, Input, List, Shape, Tensor, View,
@@ -16,6 +16,8 @@ pub(crate) enum Kind {
     Picture,
     /// A picture whose second plane is another reading of it, until its input has chosen between them.
     PictureAnd(Reading),
+    /// The part of a JPEG picture that a run needs: the whole width and height, and the part's first column and row.
+    Part([u16; 2], [u16; 2]),
     /// A picture in the colours of a palette, whose indices are lost.
     PaletteColors,
     /// Channels that are no colours, such as a microscope's.
@@ -178,6 +180,19 @@ impl<'a> FrameView<'a> {
             Kind::Array => InputSpec::Array(element, shape),
             Kind::Picture | Kind::PictureAnd(_) | Kind::PaletteColors | Kind::Bands => {
                 InputSpec::Picture(element, shape)
+            }
+            Kind::Part([width, height], origin) => {
+                let span = |axis: usize, len: usize| {
+                    Span::new(origin[axis].into(), i64::from(origin[axis]) + len as i64)
+                };
+                let part = Rect {
+                    x: span(0, shape.width()),
+                    y: span(1, shape.height()),
+                };
+                InputSpec::Part(
+                    Shape::new(width.into(), height.into(), shape.channels()),
+                    part,
+                )
             }
             Kind::Yuv(format) => InputSpec::Yuv(format, shape),
             Kind::List(columns) => InputSpec::List(columns, shape),

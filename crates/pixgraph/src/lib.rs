@@ -114,11 +114,13 @@ mod call;
 mod destination;
 mod device;
 mod device_tensor;
+mod draws;
 mod empty;
 mod error;
 mod explain;
 mod files;
 mod frame;
+pub mod loader;
 mod options;
 mod outputs;
 mod pipeline;
@@ -137,6 +139,7 @@ pub use error::Error;
 pub use explain::Explanation;
 pub use files::{Frames, decode_image, read_frames, read_image, write_image};
 pub use frame::{Frame, FrameView};
+pub use loader::Loader;
 pub use options::Options;
 pub use outputs::{Output, Outputs};
 pub use pipeline::Pipeline;
@@ -162,7 +165,8 @@ pub mod internal {
     pub use pixgraph_io::{Reading, Stopper};
 
     pub use crate::files::{source_options, warn_of_batch};
-    pub use crate::stream::{Engine, Task, Workload};
+    pub use crate::loader::pass::Pass;
+    pub use crate::stream::{Engine, Index, Task, Workload};
 
     /// The back end that pipelines share for the CUDA device of this number.
     pub fn cuda(number: usize) -> Result<std::sync::Arc<pixgraph_gpu::Gpu>, crate::Error> {

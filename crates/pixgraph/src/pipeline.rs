@@ -11,18 +11,20 @@ use std::{
 };
 
 use pixgraph_cpu::FloatMode;
-use pixgraph_graph::{GraphError, Lowered, Request, catalogue, lower, lower_to_run};
+use pixgraph_graph::{DrawKey, GraphError, Lowered, Request, catalogue, lower, lower_to_run};
 use pixgraph_io::{Format, ListFile, Pool, Reader, SourceOptions};
 use pixgraph_ir::{Budget, Interrupt, Program};
 use pixgraph_scheduler::{Backend, Draft, Executable, Plan, Target, schedule};
 
 use crate::{
-    Call, DeviceTensor, Error, Explanation, Frame, Frames, Graph, Options, Profile, View,
+    Call, DeviceTensor, Error, Explanation, Frame, Frames, Graph, Options, ParamValue, Profile,
+    View,
     admit::Admission,
     auto::Gpus,
     backends::{self, Opened},
     batch::Items,
     cache::Cache,
+    draws::Counter,
     empty::{self, EmptyBatch},
     files, lock,
     prepared::{Prepared, Signature, Slot},
@@ -35,13 +37,14 @@ use crate::{
 /// The first call with some types and channels compiles the graph. Calls with other sizes or parameters
 /// only bind that code to them, which takes microseconds.
 #[derive(Clone)]
-pub struct Pipeline(Arc<Shared>);
+pub struct Pipeline(Arc<Shared>, Arc<Counter>);
 
 struct Shared {
     id: u64,
     graph: Graph,
     /// For each input, in the graph's order.
     admissions: Vec<Admission>,
+    has_drawing_node: bool,
     options: Options,
     opened: Opened,
     /// The CPU, whose threads bind the items of a batch for any device.
@@ -76,26 +79,69 @@ impl Pipeline {
 
     fn on(opened: Opened, graph: Graph, options: Options) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
-        Self(Arc::new(Shared {
-            id: COUNT.fetch_add(1, Ordering::Relaxed),
-            gpus: (options.device == crate::Device::Auto).then(Gpus::default),
-            admissions: (graph
-                .inputs()
-                .map(|(name, input)| Admission::new(name, input)))
-            .collect(),
-            host: backends::cpu(&options),
-            graph,
-            options,
-            opened,
-            templates: Templates::default(),
-            plans: Cache::new(),
-            stacks: Pool::frugal(|len| Ok(Box::new(pixgraph_cpu::image_memory(len)?))),
-        }))
+        Self(
+            Arc::new(Shared {
+                id: COUNT.fetch_add(1, Ordering::Relaxed),
+                gpus: (options.device == crate::Device::Auto).then(Gpus::default),
+                admissions: (graph
+                    .inputs()
+                    .map(|(name, input)| Admission::new(name, input)))
+                .collect(),
+                host: backends::cpu(&options),
+                has_drawing_node: catalogue::drawing_node(&graph).is_some(),
+                templates: Templates::new(catalogue::has_branches(&graph)),
+                graph,
+                options,
+                opened,
+                plans: Cache::new(),
+                stacks: Pool::frugal(|len| Ok(Box::new(pixgraph_cpu::image_memory(len)?))),
+            }),
+            Arc::default(),
+        )
     }
 
     /// Its graph.
     pub fn graph(&self) -> &Graph {
         &self.0.graph
+    }
+
+    /// A handle to it whose next item draws as the one of this `index` does, in this `epoch` of a [`Loader`](crate::Loader)
+    /// with this `seed`. Each picture of each run then takes the next index.
+    ///
+    /// A new pipeline is as if seeded with three zeros. Clones of a handle share its count.
+    ///
+    /// ```
+    /// use pixgraph::{Graph, Options, Pipeline, Shape, View};
+    ///
+    /// let graph = Graph::parse(r#"Pipeline(
+    ///     inputs: { "row": Image() },
+    ///     params: { "flip": Chance(0.5) },
+    ///     nodes: { "out": Flip(input: "row", when: "$flip") },
+    ///     outputs: ["out"],
+    /// )"#)?;
+    /// let (pipeline, row) = (Pipeline::new(graph, Options::new())?, View::new(&[1u8, 2], Shape::new(2, 1, 1))?);
+    /// let all = pipeline.seeded(7, 0, 0).call().input_each("row", [row; 20]).run()?;
+    /// let drawn = pipeline.seeded(7, 0, 13).call().input("row", row).draws()?;
+    /// let is_flipped = all.item("out", 13)?.to_tensor()?.bytes() == [2, 1];
+    /// assert_eq!(drawn[0]["flip"], u8::from(is_flipped).into());
+    /// # Ok::<(), pixgraph::Error>(())
+    /// ```
+    pub fn seeded(&self, seed: u64, epoch: u64, index: u64) -> Self {
+        Self(
+            self.0.clone(),
+            Counter::new(DrawKey { seed, epoch, index }).into(),
+        )
+    }
+
+    /// For pixgraph's own Python package too: what the next item draws by. It moves on by `count` items.
+    #[doc(hidden)]
+    pub fn take_key(&self, count: usize) -> DrawKey {
+        self.1.take(count)
+    }
+
+    /// Whether a run with these parameters draws anything.
+    pub(crate) fn draws<'p>(&self, params: impl IntoIterator<Item = &'p ParamValue>) -> bool {
+        self.0.has_drawing_node || params.into_iter().any(ParamValue::is_drawn)
     }
 
     /// Begins one run.
@@ -159,7 +205,11 @@ impl Pipeline {
     /// For pixgraph's own Python package: [`Pipeline::decode_image`] for one of its inputs.
     #[doc(hidden)]
     pub fn decode_input(&self, input: &str, file: &[u8]) -> Result<Frame, Error> {
-        files::decode(file, &self.source_options(input)?.reader(&self.reader()))
+        files::decode(file, &self.reader_for(input)?)
+    }
+
+    pub(crate) fn reader_for(&self, input: &str) -> Result<Reader, Error> {
+        Ok(self.source_options(input)?.reader(&self.reader()))
     }
 
     fn source_options(&self, name: &str) -> Result<SourceOptions, Error> {
@@ -332,7 +382,7 @@ impl Pipeline {
         })
     }
 
-    fn lower(&self, signature: &Signature, first_run: bool) -> Result<Lowered, Error> {
+    pub(crate) fn lower(&self, signature: &Signature, first_run: bool) -> Result<Lowered, Error> {
         self.lower_by(lower_to_run, signature, first_run)
     }
 
@@ -358,6 +408,7 @@ impl Pipeline {
             inputs: &inputs,
             params: &params,
             outputs: Some(&outputs),
+            key: signature.key.unwrap_or_default(),
             first_run,
         };
         Ok(lower(graph, &request)?)

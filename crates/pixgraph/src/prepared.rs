@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use pixgraph_cpu::FloatMode;
-use pixgraph_graph::{InputSpec, OutputSlot};
+use pixgraph_graph::{DrawKey, InputSpec, OutputSlot};
 use pixgraph_ir::{Budget, Interrupt};
 use pixgraph_scheduler::{Executable, Job, Plan};
 use smallvec::SmallVec;
@@ -21,6 +21,8 @@ pub(crate) type Few<T> = SmallVec<[T; 8]>;
 pub(crate) struct Signature {
     pub inputs: Few<InputSpec>,
     pub params: Few<ParamValue>,
+    /// What it draws by, if it draws.
+    pub key: Option<DrawKey>,
     /// Which outputs are computed.
     pub wanted: Few<bool>,
     /// The back end that its data are on, if that is a GPU.
@@ -29,7 +31,7 @@ pub(crate) struct Signature {
 
 impl PartialEq for Signature {
     fn eq(&self, other: &Self) -> bool {
-        (self.inputs == other.inputs && self.wanted == other.wanted)
+        (self.inputs == other.inputs && self.wanted == other.wanted && self.key == other.key)
             && match (&self.gpu, &other.gpu) {
                 (Some(own), Some(other)) => own.is_same(other),
                 (own, other) => own.is_none() && other.is_none(),

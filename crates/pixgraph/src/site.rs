@@ -72,6 +72,18 @@ impl Site {
         })
     }
 
+    /// For inputs on the host, whose results stay on the pipeline's GPU if its options name one.
+    pub fn keeping_tensors(pipeline: &Pipeline) -> Self {
+        let gpu = Some(pipeline.opened())
+            .filter(|opened| opened.gpu().is_some())
+            .cloned();
+        let residence = Residence {
+            keeps_tensors: gpu.is_some(),
+            ..Residence::default()
+        };
+        Self { gpu, residence }
+    }
+
     /// New tensors on the GPU, in one buffer.
     pub fn new_tensors(
         &self,

@@ -25,7 +25,7 @@ pub fn of_call(error: impl Into<Error>) -> PyErr {
     let error = error.into();
     let message = error.to_string();
     let cause = match &error {
-        Error::Item { cause, .. } => cause,
+        Error::Item { cause, .. } | Error::Loader { cause, .. } => cause,
         other => other,
     };
     match cause {
@@ -38,7 +38,11 @@ pub fn of_call(error: impl Into<Error>) -> PyErr {
 
 /// Says which item of a batch an exception is about. One that is not the package's keeps its type and words.
 pub fn of_item(py: Python<'_>, error: PyErr, position: usize) -> PyErr {
-    let place = format!("item {position} of the batch");
+    of_place(py, error, &format!("item {position} of the batch"))
+}
+
+/// [`of_item`], for any place.
+pub fn of_place(py: Python<'_>, error: PyErr, place: &str) -> PyErr {
     if error.is_instance_of::<InputError>(py) {
         return InputError::new_err(format!("{place}: {}", error.value(py)));
     }

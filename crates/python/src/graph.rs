@@ -91,12 +91,14 @@ impl Graph {
         dtype: Option<&str>,
         bits: Option<u32>,
         channels: Option<usize>,
-        planar: bool,
+        planar_and_draft: (bool, Option<usize>),
     ) -> PyResult<()> {
+        let (planar, draft) = planar_and_draft;
         let mut input = bits.map_or(Input::image(), |bits| Input::image().bits(bits));
         input = channels
             .map_or(input, |channels| input.channels(channels))
             .planar(planar);
+        input = draft.map_or(input, |side| input.draft(side));
         if let Some(color) = color {
             input = input.color(choice(
                 color,

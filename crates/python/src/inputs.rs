@@ -7,7 +7,7 @@ use std::{
 
 use pixgraph::{
     Chroma, Column, DeviceTensor, Error, Frame, FrameView, Input, Pipeline, View, YuvFormat,
-    YuvMatrix, YuvRange, internal::Reading,
+    YuvMatrix, YuvRange, internal::Reading, loader,
 };
 use pixgraph_gpu::Gpu;
 use pyo3::{
@@ -190,6 +190,26 @@ pub fn is_batch(pipeline: &Pipeline, name: &str, value: &Bound<'_, PyAny>) -> Py
             .extract(),
         (is_list, _) => Ok(is_list),
     }
+}
+
+/// What a loader takes for an input. Files are still to be read, and arrays are copied.
+pub fn for_loader(
+    pipeline: &Pipeline,
+    name: &str,
+    value: &Bound<'_, PyAny>,
+) -> PyResult<loader::Data> {
+    Ok(
+        match Source::new(pipeline, name, value, &mut Lender::default())? {
+            Source::File(File::Path(path)) => path.into(),
+            Source::File(File::Content(bytes)) => bytes[..].into(),
+            Source::Data(data) if data.gpu().is_some() => {
+                return Err(InputError::new_err(
+                    "a loader is for data on the host; give a list of tensors on a GPU to `run`",
+                ));
+            }
+            Source::Data(data) => data.into_frame()?.into(),
+        },
+    )
 }
 
 impl Data {

@@ -12,6 +12,7 @@ mod files;
 mod frames;
 mod graph;
 mod inputs;
+mod loader;
 mod params;
 mod pipeline;
 mod results;
@@ -48,6 +49,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<device::DeviceArray>()?;
     module.add_class::<device::DeviceList>()?;
     module.add_class::<graph::Graph>()?;
+    module.add_class::<loader::Epoch>()?;
+    module.add_class::<loader::Loader>()?;
     module.add_class::<pipeline::Explanation>()?;
     module.add_class::<pipeline::Pipeline>()?;
     module.add_class::<pipeline::State>()?;

@@ -12,20 +12,29 @@ use crate::errors::InputError;
 /// A matrix for each item of a batch has three. The bound stops at a list that holds itself.
 const MOST_AXES: usize = 5;
 
-/// A number, or nested sequences of them.
+fn distribution_class(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+    py.import("pixgraph._distributions")?
+        .getattr("Distribution")
+}
+
+/// A number, nested sequences of them, or a distribution.
 pub fn value(name: &str, given: &Bound<'_, PyAny>) -> PyResult<ParamValue> {
-    nested(given, MOST_AXES).map_err(|Stray { object, place }| {
+    nested(given, MOST_AXES).or_else(|Stray { object, place }| {
+        if given.is_instance(&distribution_class(given.py())?)? {
+            let parsed = given.str()?.to_str()?.parse();
+            return parsed.map_err(|error| InputError::new_err(format!("the parameter `{name}`: {error}")));
+        }
         let mut found = format!("{object:?}");
         if let Some((cut, _)) = found.char_indices().nth(60) {
             found.replace_range(cut.., "...");
         }
-        InputError::new_err(match place.is_empty() {
+        Err(InputError::new_err(match place.is_empty() {
             true => format!(
                 "the parameter `{name}` is {found}, but must be a number, or a sequence or an array \
                  of numbers"
             ),
             false => format!("the parameter `{name}` has {found} at {place}, but must hold only numbers"),
-        })
+        }))
     })
 }
 
@@ -93,7 +102,8 @@ pub fn set(call: &mut Call<'_>, graph: &Graph, name: &str, value: ParamValue) ->
         call.param(name, value);
         return Ok(false);
     };
-    let (found, of_one) = (axes(&value), axes(default));
+    let drawn = default.draw(Default::default(), name);
+    let (found, of_one) = (axes(&value), axes(drawn.as_ref().unwrap_or(default)));
     if found > of_one + 1 {
         let one = ["a number", "a list of numbers", "a matrix"][of_one];
         return Err(InputError::new_err(format!(
@@ -113,8 +123,13 @@ fn axes(value: &ParamValue) -> usize {
     (value.as_list()).map_or(0, |entries| 1 + entries.first().map_or(0, axes))
 }
 
-/// An int, a float, or nested lists of them.
+/// An int, a float, nested lists of them, or a distribution.
 pub fn object(py: Python<'_>, value: &ParamValue) -> PyResult<Py<PyAny>> {
+    if value.is_drawn() {
+        return Ok(distribution_class(py)?
+            .call1((value.to_string(),))?
+            .unbind());
+    }
     let Some(number) = value.as_number() else {
         let entries = value.as_list().into_iter().flatten();
         let entries = entries.map(|entry| object(py, entry));

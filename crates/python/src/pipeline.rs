@@ -18,7 +18,7 @@ use crate::{
     device::{DeviceArray, Lender},
     errors::{self, InputError},
     graph::Graph,
-    results, signals, warnings,
+    params, results, signals, warnings,
 };
 
 #[pyclass(frozen, module = "pixgraph._native")]
@@ -184,6 +184,36 @@ impl Pipeline {
             }?;
         }
         Ok(results)
+    }
+
+    fn seeded(&self, seed: u64, epoch: u64, index: u64) -> Self {
+        Self(self.0.seeded(seed, epoch, index))
+    }
+
+    /// The seed, the epoch, and the index of the next item.
+    fn key(&self) -> (u64, u64, u64) {
+        let key = self.0.take_key(0);
+        (key.seed, key.epoch, key.index)
+    }
+
+    /// A dict, or for a batch a list of them.
+    fn draws<'py>(&self, py: Python<'py>, request: Request<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let arguments = Arguments::new(&self.0, request)?;
+        let mut call = self.0.call();
+        let is_batched = arguments.give(&mut call, self.0.graph())?;
+        let all = PyList::empty(py);
+        for drawn in py.detach(move || call.draws()).map_err(errors::of_call)? {
+            let own = PyDict::new(py);
+            drawn
+                .iter()
+                .try_for_each(|(name, value)| own.set_item(name, params::object(py, value)?))?;
+            all.append(own)?;
+        }
+        if is_batched {
+            Ok(all.into_any())
+        } else {
+            all.get_item(0)
+        }
     }
 
     fn release_memory(&self, py: Python<'_>) -> PyResult<()> {

@@ -57,6 +57,11 @@ impl Draft {
 }
 
 impl Template {
+    /// The [outline](Program::outline) of the programs that it serves.
+    pub fn outline(&self) -> u64 {
+        self.structure.outline()
+    }
+
     /// Whether it may serve a program. [`Template::plan`] has the last word.
     pub fn suits(&self, program: &Program) -> bool {
         self.structure.matches(program) && self.assumptions.hold_for_program(program)

@@ -236,8 +236,8 @@ impl Workspace {
                     canvas.bytes[..8].copy_from_slice(bytemuck::cast_slice(&found));
                 }
                 Collective::Histogram(_) => self.histogram.count(rows, workers, canvas),
-                Collective::EqualizeTable(_) => {
-                    canvas.bytes[..256].copy_from_slice(&equalize_table(rows.row(0)))
+                Collective::EqualizeTable(_, rule) => {
+                    canvas.bytes[..256].copy_from_slice(&equalize_table(rows.row(0), rule))
                 }
                 Collective::OtsuLevel(_) => histogram::write_otsu_level(rows, canvas),
                 Collective::TileTables(_, tiles) => {

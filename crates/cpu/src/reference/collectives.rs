@@ -34,8 +34,8 @@ pub(super) fn plane(
             }
             counts
         }
-        Collective::EqualizeTable(plane) => {
-            Temporary::collect(equalize_table(&counts(plane)).map(u64::from), budget)?
+        Collective::EqualizeTable(plane, rule) => {
+            Temporary::collect(equalize_table(&counts(plane), rule).map(u64::from), budget)?
         }
         Collective::OtsuLevel(plane) => {
             Temporary::filled(1, otsu_level(&counts(plane)).into(), budget)?

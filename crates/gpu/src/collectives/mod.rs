@@ -185,7 +185,7 @@ impl Collector<'_> {
         match *collective {
             Collective::Mark(list, marker) => self.marks(self.earlier(list), marker, result),
             Collective::Histogram(_) => self.histogram(&inputs[0], result),
-            Collective::EqualizeTable(_) => self.equalize_table(&inputs[0], result),
+            Collective::EqualizeTable(_, rule) => self.equalize_table(&inputs[0], rule, result),
             Collective::OtsuLevel(_) => self.otsu_level(&inputs[0], result),
             Collective::Rank(_) => self.bin_of_rank([&inputs[0], &inputs[1], result]),
             Collective::Field { list, item, column } => {

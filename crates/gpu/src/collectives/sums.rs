@@ -5,6 +5,8 @@ use pixgraph_ir::{
     collective::{BlockSums, SampleOrder},
 };
 
+use pixgraph_ir::collective::Equalizer;
+
 use super::{Collector, Target, chunks, list::DeviceList};
 use crate::{
     fault::Result,
@@ -33,11 +35,19 @@ impl Collector<'_> {
         )
     }
 
-    pub(super) fn equalize_table(&self, counts: &DevicePlane, result: &DevicePlane) -> Result<()> {
+    pub(super) fn equalize_table(
+        &self,
+        counts: &DevicePlane,
+        rule: Equalizer,
+        result: &DevicePlane,
+    ) -> Result<()> {
         let work = Work::Items(self.pictures, 256);
         LEVELS.launch(
             self.run,
-            "equalize",
+            match rule {
+                Equalizer::OpenCv => "equalize",
+                Equalizer::Pillow => "equalize_as_pillow",
+            },
             work,
             &[&[counts, result].map(Arg::Plane)],
         )

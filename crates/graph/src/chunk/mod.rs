@@ -7,7 +7,9 @@ use footprint::{Footprints, common_multiple};
 use pixgraph_ir::{Collective, NodeId, PlaneId, Program};
 use trials::Trials;
 
-use crate::{Graph, GraphError, Lowered, OutputSlot, Problem, Request, error::Faults, lower};
+use crate::{
+    Graph, GraphError, Lowered, OutputSlot, Problem, Request, catalogue, error::Faults, lower,
+};
 
 /// How to cut the inputs so that the chunks' results join with no seam. Pairs are x, then y.
 ///
@@ -71,6 +73,17 @@ pub fn chunking(graph: &Graph, request: &Request) -> Result<Chunking, GraphError
                 name,
                 "it is a list, whose items lie in the whole image",
             ));
+        }
+    }
+    if let Some(node) = catalogue::drawing_node(&graph) {
+        return Err(refusal(&graph, node, "it draws once for a whole picture"));
+    }
+    for (name, default) in graph.param_values() {
+        let given = request.params.iter().rfind(|(known, _)| known == name);
+        if given.map_or(default, |(_, value)| value).is_drawn() {
+            let cause =
+                format!("each chunk would draw its own `{name}`; give that parameter a value");
+            return Err(Problem::conflict(cause).into());
         }
     }
     // Only chunks will ever be in memory.

@@ -144,6 +144,34 @@ impl Field for Images {
     }
 }
 
+/// The results of `["a", "b"]`, of any kind. A branch that has been skipped has none.
+pub(crate) struct Branches;
+
+impl Field for Branches {
+    type Plain = Vec<Option<Data>>;
+    const TYPE: FieldType = FieldType::new(FieldKind::Inputs, "a list of names of images or lists");
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<Self::Plain> {
+        let Some(names) = tree.items().filter(|names| !names.is_empty()) else {
+            return scope.refuse(
+                tree,
+                format_args!("{}, as in [\"a\", \"b\"]", Self::TYPE.name),
+            );
+        };
+        let is_skipped = |tree: &Tree| match &tree.kind {
+            Kind::Text(name) => (scope.order.resolve(name))
+                .is_some_and(|(entry, _)| scope.skipped.get(entry) == Some(&true)),
+            _ => false,
+        };
+        let branch = |name| {
+            (!is_skipped(name))
+                .then(|| Anything::read(name, scope))
+                .transpose()
+        };
+        names.into_iter().map(branch).collect()
+    }
+}
+
 /// The images of `{"a": "node"}`, with their keys.
 pub(crate) struct NamedImages;
 

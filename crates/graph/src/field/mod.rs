@@ -9,9 +9,9 @@ mod value;
 
 pub use border::Border;
 pub(crate) use border::Outside;
-pub(crate) use inputs::{Anything, Images, Items, Later, Levels, Mover, NamedImages};
+pub(crate) use inputs::{Anything, Branches, Images, Items, Later, Levels, Mover, NamedImages};
 pub(crate) use numbers::{
-    Count, Float, Floats, Kernel, Matrix, Natural, Positive, Rectangle, Window,
+    Count, Float, Floats, Kernel, Matrix, Natural, Positive, Rectangle, When, Window,
 };
 use pixgraph_ir::Element;
 pub(crate) use reader::{FieldReader, Scope, arrange};

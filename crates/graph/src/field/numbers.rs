@@ -52,6 +52,38 @@ fn natural(number: Number) -> Option<usize> {
     usize::try_from(number.to_i128()?.min((usize::MAX >> 4) as i128)).ok()
 }
 
+/// Whether an item takes a step.
+pub(crate) struct When;
+
+impl Field for When {
+    type Plain = bool;
+    const TYPE: FieldType = FieldType::new(FieldKind::Integer, "0 or 1");
+
+    fn read(tree: &Tree, scope: &Scope) -> Read<bool> {
+        let accept = |number: Number| {
+            number
+                .to_i128()
+                .filter(|n| (0..=1).contains(n))
+                .map(|n| n == 1)
+        };
+        let wanted = "0 or 1; for a chance, name a parameter that is `Chance(0.5)`";
+        bool::read(tree, scope).or_else(|_| match tree.kind {
+            Kind::Text(_) if scope.param_in(tree)?.is_none() => {
+                scope.number(tree, Self::TYPE.name, accept)
+            }
+            _ => scope.number(tree, wanted, accept),
+        })
+    }
+}
+
+impl Written for When {
+    type Given = Numeric;
+
+    fn tree(given: Numeric) -> Tree {
+        given.tree
+    }
+}
+
 /// The side of a window: odd, and within the limit.
 pub(crate) struct Window;
 

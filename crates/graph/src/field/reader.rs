@@ -33,6 +33,8 @@ pub(crate) struct Scope<'a> {
     pub closes_cycle: bool,
     /// The results of each input and node that has any so far.
     pub results: &'a [Option<Results>],
+    /// Whether each of them only serves a branch that is not taken. It may be empty.
+    pub skipped: &'a [bool],
 }
 
 impl Scope<'_> {
@@ -46,6 +48,7 @@ impl Scope<'_> {
             order,
             closes_cycle: false,
             results: &[],
+            skipped: &[],
         })
     }
 

@@ -30,6 +30,8 @@ enum Wanted {
     Input,
     InputFields,
     ListFields,
+    Params,
+    Param,
     Nodes,
     Node,
     Fields(&'static Operator),
@@ -58,6 +60,8 @@ impl Wanted {
             Self::Pipeline if same_word(key, "inputs") => Self::Inputs,
             Self::Pipeline if same_word(key, "nodes") => Self::Nodes,
             Self::Pipeline if same_word(key, "outputs") => TEXT,
+            Self::Pipeline if same_word(key, "params") => Self::Params,
+            Self::Params => Self::Param,
             Self::Inputs => Self::Input,
             Self::InputFields => Self::of(Input::type_of(key)),
             Self::ListFields => TEXT,
@@ -82,10 +86,46 @@ impl<'de> DeserializeSeed<'de> for Wanted {
         match self {
             Self::Pipeline => deserializer.deserialize_struct("Pipeline", &SECTIONS, self),
             Self::Inputs | Self::Nodes => deserializer.deserialize_map(self),
+            Self::Param => Param::deserialize(deserializer).map(Param::into_tree),
             Self::Input | Self::Node => deserializer.deserialize_enum("Node", &[], self),
             Self::Choice(_) => deserializer.deserialize_enum("Choice", &[], self),
             _ => deserializer.deserialize_any(self),
         }
+    }
+}
+
+/// Numbers, or a distribution. Only for an untagged enum does RON tell a variant's name with no request for one. It
+/// then gives a map from that name to the values, as JSON does.
+#[derive(serde::Deserialize)]
+#[serde(untagged)]
+enum Param {
+    Any(#[serde(deserialize_with = "numbers")] Tree),
+}
+
+fn numbers<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Tree, D::Error> {
+    NUMBERS.deserialize(deserializer)
+}
+
+impl Param {
+    fn into_tree(self) -> Tree {
+        let Self::Any(tree) = self;
+        let Kind::Map(entries) = &tree.kind else {
+            return tree;
+        };
+        let [Entry { key, value, .. }] = &entries[..] else {
+            return tree;
+        };
+        let values = value
+            .items()
+            .filter(|_| !same_word(key, "OneOf"))
+            .unwrap_or(vec![value]);
+        record(
+            key,
+            values
+                .into_iter()
+                .map(|it| Entry::new("", it.clone()))
+                .collect(),
+        )
     }
 }
 
@@ -99,12 +139,12 @@ impl<'de> Visitor<'de> for Wanted {
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Pipeline => "a pipeline, with `inputs`, `nodes` and `outputs`",
-            Self::Inputs | Self::Nodes => "a map from names",
+            Self::Inputs | Self::Params | Self::Nodes => "a map from names",
             Self::Input => "an `Image` or a `List`",
             Self::Node => "an operator",
             Self::InputFields | Self::ListFields | Self::Fields(_) => "fields by name",
             Self::Choice(ty) => ty.name,
-            Self::Plain { .. } => "a number, a name, a list or a map",
+            Self::Plain { .. } | Self::Param => "a number, a name, a list or a map",
         })
     }
 
@@ -142,6 +182,10 @@ impl<'de> Visitor<'de> for Wanted {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Tree, D::Error> {
+        self.deserialize(deserializer)
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<Tree, D::Error> {
         self.deserialize(deserializer)
     }
 

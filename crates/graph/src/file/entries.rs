@@ -37,7 +37,7 @@ fn image(entries: &[Entry], mistakes: &mut Vec<Mistake>) -> Input {
         Input::image(),
         arrange(
             entries,
-            &["color", "dtype", "bits", "channels", "planar"],
+            &["color", "dtype", "bits", "channels", "planar", "draft"],
             mistakes,
         ),
     );
@@ -48,6 +48,7 @@ fn image(entries: &[Entry], mistakes: &mut Vec<Mistake>) -> Input {
         input.bits(bits.try_into().unwrap_or(u32::MAX))
     });
     let input = field::<Count>("channels", given[3], mistakes).map_or(input, |n| input.channels(n));
+    let input = field::<Count>("draft", given[5], mistakes).map_or(input, |side| input.draft(side));
     input.planar(field::<bool>("planar", given[4], mistakes).unwrap_or_default())
 }
 
@@ -109,8 +110,8 @@ fn field<F: Field>(
 
 pub(super) fn param(tree: Tree, mistakes: &mut Vec<Mistake>) -> ParamValue {
     // `Order` refuses lists of the wrong shape, as it does for a graph that is built in code.
-    ParamValue::of(&tree).unwrap_or_else(|| {
-        mistakes.push(Problem::wrong("the value", &tree, ParamValue::WANTED).at(tree.at));
+    ParamValue::read(&tree).unwrap_or_else(|mistake| {
+        mistakes.push(mistake);
         1.into()
     })
 }

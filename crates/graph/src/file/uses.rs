@@ -182,9 +182,20 @@ impl Files {
         params
             .values()
             .try_for_each(|value| require_value(value, own_params))?;
-        let defaults = used
-            .param_values()
-            .map(|(name, value)| (name, value.tree()));
+        let defaults = used.params.iter().map(|param| {
+            if !param.item.is_drawn() || params.contains_key(&*param.name) {
+                return (&*param.name, param.item.tree());
+            }
+            // It is drawn once for all nodes that read it, so it stays a parameter. A formula can spell this name.
+            let name = format!("{}_{}", named.name, param.name)
+                .replace(|it: char| !it.is_alphanumeric(), "_");
+            let reference = Tree::text(format!("${name}"));
+            graph.params.push(Named {
+                name,
+                ..param.clone()
+            });
+            (&*param.name, reference)
+        });
         let mut copier = Copier {
             prefix: format!("{}.", named.name),
             defaults: defaults.collect(),

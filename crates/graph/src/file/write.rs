@@ -9,6 +9,7 @@ use crate::{
     Graph, Input, Node, Number,
     catalogue::{self, FieldKind, FieldType},
     field::arrange,
+    random::Distribution,
     syntax::{Kind, Tree, same_word},
 };
 
@@ -74,9 +75,12 @@ fn form_of(graph: &Graph, number: Numbers) -> Form {
             input.fields().map(field).collect(),
         )
     };
-    let params = graph
-        .param_values()
-        .map(|(name, value)| (name, Form::untyped(&value.tree(), number)));
+    let params = graph.param_values().map(|(name, value)| {
+        (
+            name,
+            Form::of(&value.tree(), Some(Distribution::TYPE), number),
+        )
+    });
     Form::Pipeline(vec![
         ("version", Form::Number(1.into())),
         (

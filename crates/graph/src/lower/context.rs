@@ -7,9 +7,9 @@ use pixgraph_ir::{
     Range, Scalar, Source, Table, TableId, UniformId, Value,
 };
 
-use super::{Data, Image, Results, budget::Budget, valid::Masks};
+use super::{Data, Image, Request, Results, budget::Budget, valid::Masks};
 use crate::{
-    Limits, Problem,
+    DrawKey, Drawer, Generator, Limits, ParamValue, Problem,
     limits::within,
     stages::motion::{Motion, Way},
 };
@@ -20,6 +20,9 @@ pub(crate) struct Context {
     pub limits: Limits,
     /// Whether there is no state from a run before.
     first_run: bool,
+    key: DrawKey,
+    /// See [`Lowered::draws`](super::Lowered::draws).
+    pub(super) draws: Vec<(String, ParamValue)>,
     /// Whether any node of the graph has an `Undefined` border.
     pub has_undefined: bool,
     /// The number of planes that there were when the current node began.
@@ -59,14 +62,16 @@ impl DerefMut for Context {
 impl Context {
     pub(super) fn new(
         limits: Limits,
-        first_run: bool,
+        request: &Request,
         has_undefined: bool,
         budget: Budget,
     ) -> Self {
         Self {
             program: Program::new(1),
             limits,
-            first_run,
+            first_run: request.first_run,
+            key: request.key,
+            draws: Vec::new(),
             has_undefined,
             first_plane: 0,
             budget,
@@ -132,6 +137,21 @@ impl Context {
     /// Tells `Follow` how the current node moves the pixels of an image of one size to another.
     pub fn note_motion(&mut self, from: Extent, to: Extent, way: Way) {
         self.motions.push(Motion { from, to, way });
+    }
+
+    fn node_name(&self) -> &str {
+        self.nodes.values().last().expect("a node has begun")
+    }
+
+    /// The random numbers of the current node, from their start.
+    pub fn generator(&self) -> Generator {
+        Generator::new(self.key, Drawer::Node(self.node_name()))
+    }
+
+    /// Keeps something that the current node has drawn, for a caller who asks.
+    pub fn note_draw(&mut self, what: &str, value: impl Into<ParamValue>) {
+        self.draws
+            .push(([self.node_name(), what].join("."), value.into()));
     }
 
     pub(super) fn finish(self) -> Program {

@@ -1,11 +1,15 @@
 //! The data that an input is given, converted to what the graph declares.
 
 use pixgraph_ir::{
-    self as ir, Chroma, Column, Element, MAX_CHANNELS, MAX_INTERLEAVED, Range, Shape, YuvFormat,
+    self as ir, Chroma, Column, Element, Extent, MAX_CHANNELS, MAX_INTERLEAVED, Range, Rect, Shape,
+    YuvFormat,
 };
 
 use super::{Context, Data, Image, list_inputs};
-use crate::{ColorMode, Input, Problem, stages::color};
+use crate::{
+    ColorMode, Input, Problem,
+    stages::{color, shift},
+};
 
 /// What one input is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +18,8 @@ pub enum InputSpec {
     Array(Element, Shape),
     /// A decoded picture: grey, grey and alpha, RGB or RGBA. It is converted as the input declares.
     Picture(Element, Shape),
+    /// A U8 picture of this shape, of which the data hold only a part. That must cover all that the results need.
+    Part(Shape, Rect),
     /// A frame in U8 planes, with the shape of its luma. It is RGB unless the input declares otherwise.
     Yuv(YuvFormat, Shape),
     /// A list with these columns, in a U64 tensor that is [packed](pixgraph_ir::collective::Rows::is_packed).
@@ -30,6 +36,7 @@ impl InputSpec {
     pub fn shape_mut(&mut self) -> &mut Shape {
         let (Self::Array(_, shape)
         | Self::Picture(_, shape)
+        | Self::Part(shape, _)
         | Self::Yuv(_, shape)
         | Self::List(_, shape)) = self;
         shape
@@ -60,6 +67,22 @@ fn add_image(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Image, P
             extent,
             element,
         },
+        InputSpec::Part(_, Rect { x, y }) => {
+            let (held, element) = (Extent::new(x.len(), y.len()), Element::U8);
+            let planes = cx.add_input(held, element, shape.channels());
+            let part = Image {
+                planes,
+                extent: held,
+                element,
+            };
+            shift::view(
+                cx,
+                &part,
+                [-x.start, -y.start],
+                extent,
+                ir::Border::Replicate,
+            )
+        }
         InputSpec::List(..) => {
             return Err(Problem::wrong_type(
                 "the data is a list, but the graph declares an image",
@@ -177,6 +200,9 @@ fn require_meaningful(input: Input, spec: InputSpec) -> Result<(), Problem> {
             return Err(color::are_bands(spec.shape().channels()));
         }
         _ => {}
+    }
+    if input.declared_draft() == Some(0) {
+        return Err(Problem::wrong("`draft`", 0, "a whole number from 1"));
     }
     match (input.declared_bits(), spec) {
         (Some(bits @ (0 | 33..)), _) => Err(Problem::wrong("`bits`", bits, "from 1 to 32")),

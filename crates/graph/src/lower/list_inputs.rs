@@ -52,7 +52,7 @@ pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<Lis
                 names.len()
             )));
         }
-        InputSpec::Picture(..) | InputSpec::Yuv(..) => {
+        InputSpec::Picture(..) | InputSpec::Part(..) | InputSpec::Yuv(..) => {
             return Err(Problem::wrong_type(
                 "the data is a picture, but the graph declares a list",
             ));

@@ -1,5 +1,6 @@
 //! A graph and the types of its inputs, to a program.
 
+mod branches;
 mod budget;
 mod context;
 mod data;
@@ -13,6 +14,7 @@ mod walk;
 
 use std::collections::HashSet;
 
+pub(crate) use branches::Branching;
 pub(crate) use context::Context;
 pub(crate) use data::{Data, Image, Results, read_value};
 pub use inputs::InputSpec;
@@ -20,7 +22,7 @@ pub(crate) use inputs::convert_picture;
 pub(crate) use knowledge::Knowledge;
 pub use report::{Lowered, LoweredOutput, NodeReport, OutputSlot, ResultType, ValidRegion};
 
-use crate::{Graph, GraphError, ParamValue, Problem, error::Faults};
+use crate::{DrawKey, Graph, GraphError, ParamValue, Problem, error::Faults};
 
 /// A few hundredths of a second of sines. A graph that needs more is first lowered without them, since
 /// it may well be past a limit.
@@ -37,6 +39,8 @@ pub struct Request<'a> {
     pub outputs: Option<&'a [String]>,
     /// Whether there is no state yet from a run before.
     pub first_run: bool,
+    /// What parameters and nodes draw by.
+    pub key: DrawKey,
 }
 
 impl<'a> Request<'a> {
@@ -47,25 +51,22 @@ impl<'a> Request<'a> {
             params: &[],
             outputs: None,
             first_run: true,
+            key: DrawKey::default(),
         }
     }
 }
 
 /// Checks every node, wanted or not, and emits its stages.
 pub fn lower(graph: &Graph, request: &Request) -> Result<Lowered, GraphError> {
-    lower_reporting(graph, request, Lowering::reports)
+    lower_as(graph, request, Branching::All)
 }
 
-/// The same, but it leaves [`Lowered::nodes`] empty. A run needs no reports.
+/// The same, but it leaves [`Lowered::nodes`] empty, and skips the branches that are not taken.
 pub fn lower_to_run(graph: &Graph, request: &Request) -> Result<Lowered, GraphError> {
-    lower_reporting(graph, request, |_| Vec::new())
+    lower_as(graph, request, Branching::Taken)
 }
 
-fn lower_reporting<'g>(
-    graph: &'g Graph,
-    request: &Request,
-    report: fn(&Lowering<'g>) -> Vec<NodeReport>,
-) -> Result<Lowered, GraphError> {
+fn lower_as(graph: &Graph, request: &Request, branching: Branching) -> Result<Lowered, GraphError> {
     let _span = tracing::info_span!("lower").entered();
     let (given, declared) = (request.inputs.len(), graph.inputs.len());
     if given != declared {
@@ -77,6 +78,7 @@ fn lower_reporting<'g>(
             request,
             vec![Knowledge::EVERYTHING; given],
             costly_weights,
+            branching,
         );
         std::mem::take(&mut lowering.faults)
             .finish()
@@ -84,7 +86,10 @@ fn lower_reporting<'g>(
     };
     let exact = Some(run(COSTLY_WEIGHTS_ON_TRUST)?).filter(|first| !first.cx.has_stand_ins());
     let mut lowering = exact.map_or_else(|| run(usize::MAX), Ok)?;
-    let nodes = report(&lowering);
+    let nodes = match branching {
+        Branching::All => lowering.reports(),
+        Branching::Taken => Vec::new(),
+    };
     let wanted = match request.outputs {
         Some(names) => names.iter().map(String::as_str).collect(),
         None => graph.outputs().collect::<Vec<_>>(),
@@ -94,12 +99,14 @@ fn lower_reporting<'g>(
         return Err(Problem::unknown("output", name, graph.outputs()).into());
     }
     let outputs = lowering.add_outputs(&wanted)?;
+    let draws = std::mem::take(&mut lowering.cx.draws);
     let program = lowering.cx.finish();
     debug_assert_eq!(program.verify(), Ok(()), "an operator broke the program");
     Ok(Lowered {
         program,
         nodes,
         outputs,
+        draws,
     })
 }
 
@@ -109,6 +116,8 @@ pub(crate) struct Lowering<'g> {
     pub cx: Context,
     results: Vec<Option<Results>>,
     knowledge: Vec<Knowledge>,
+    /// Which entries only serve branches that are not taken. It is empty if none is skipped.
+    skipped: Vec<bool>,
     batched: bool,
     pub faults: Faults,
 }

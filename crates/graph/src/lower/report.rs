@@ -4,6 +4,8 @@ use std::fmt;
 
 use pixgraph_ir::{Column, Element, Program, Rect, Shape};
 
+use crate::ParamValue;
+
 /// A graph at one set of input types, sizes and parameters.
 #[derive(Clone, Debug)]
 pub struct Lowered {
@@ -14,6 +16,8 @@ pub struct Lowered {
     pub nodes: Vec<NodeReport>,
     /// The outputs that were asked for.
     pub outputs: Vec<LoweredOutput>,
+    /// What was drawn: for a parameter under its name, and for a node as `node.what`.
+    pub draws: Vec<(String, ParamValue)>,
 }
 
 impl Lowered {

@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, ops::ControlFlow};
 use pixgraph_ir::{BatchAxis, Id, StateId};
 
 use super::{
-    Context, Data, InputSpec, Knowledge, Lowering, Request, budget::Budget, context::Feedback,
-    inputs,
+    Branching, Context, Data, InputSpec, Knowledge, Lowering, Request, branches, budget::Budget,
+    context::Feedback, inputs,
 };
 use crate::{
     Graph, Node, ParamValue, Problem,
@@ -24,30 +24,32 @@ impl<'g> Lowering<'g> {
         request: &Request,
         knowledge: Vec<Knowledge>,
         costly_weights: usize,
+        branching: Branching,
     ) -> Self {
         let undefined = |(_, node): (_, &Node)| node.fields.iter().flatten().any(is_undefined);
         let mut this = Self {
             graph,
             cx: Context::new(
                 graph.limits,
-                request.first_run,
+                request,
                 graph.nodes().any(undefined),
                 Budget::new(graph.limits.program_bytes, costly_weights),
             ),
             results: vec![None; graph.inputs.len() + graph.nodes.len()],
             knowledge,
+            skipped: Vec::new(),
             batched: request.inputs.iter().any(|spec| spec.shape().is_batched()),
             faults: Faults::default(),
         };
         this.knowledge
             .resize(this.results.len(), Knowledge::default());
-        if let Err(problem) = this.walk(request) {
+        if let Err(problem) = this.walk(request, branching) {
             this.faults.push(problem.into(), &Source::default(), None);
         }
         this
     }
 
-    fn walk(&mut self, request: &Request) -> Result<(), Problem> {
+    fn walk(&mut self, request: &Request, branching: Branching) -> Result<(), Problem> {
         let graph = self.graph;
         within(
             "the number of nodes",
@@ -59,6 +61,28 @@ impl<'g> Lowering<'g> {
         for (name, value) in request.params {
             let unknown = || Problem::unknown("parameter", name, graph.param_values().map(|p| p.0));
             *params.get_mut(name.as_str()).ok_or_else(unknown)? = value;
+        }
+        let mut drawn = Vec::new();
+        for (name, value) in params.iter().filter(|(_, value)| value.is_drawn()) {
+            let flawed = || {
+                Problem::conflict(format_args!(
+                    "the parameter `{name}`: {}",
+                    value.flaw().expect("it has one")
+                ))
+            };
+            match value.draw(request.key, name) {
+                Some(value) => drawn.push((name.to_string(), value)),
+                None if request.params.iter().any(|(given, _)| given == name) => {
+                    return Err(flawed());
+                }
+                // `Order` has reported it.
+                None => return Ok(()),
+            }
+        }
+        params.extend(drawn.iter().map(|(name, value)| (name.as_str(), value)));
+        self.cx.draws.clone_from(&drawn);
+        if branching == Branching::Taken && graph.order().has_choices {
+            self.skipped = branches::untaken(graph, &params);
         }
         self.add_inputs(request.inputs);
         let mut feedback = Vec::new();
@@ -100,6 +124,9 @@ impl<'g> Lowering<'g> {
             return ControlFlow::Continue(());
         };
         let entry = self.graph.inputs.len() + position;
+        if self.skipped.get(entry) == Some(&true) {
+            return ControlFlow::Continue(());
+        }
         let closes_cycle = node.feedback().is_some();
         // A `Like` passes on only a size, and sizes are real for all inputs or for none.
         let names = || {
@@ -136,6 +163,7 @@ impl<'g> Lowering<'g> {
                 order,
                 closes_cycle,
                 results,
+                skipped: &self.skipped,
             },
         );
         self.cx.begin(&named.name, axis);

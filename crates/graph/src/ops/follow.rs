@@ -7,13 +7,13 @@ use crate::{
 operator! {
     /// Moves points, boxes or a mask as a geometric node moves its image, or back. That node is not computed for this.
     ///
-    /// Points and boxes come out in F32, and are not clipped. A box becomes the upright one around its moved corners. An
+    /// Points and boxes come out in F32, and `ClipItems` clips them. A box becomes the upright one around its moved corners. An
     /// image is moved by `Nearest`, and has the size of the node's input, or with `inverse` that of its result.
     Follow in Lists {
         /// A list with `x` and `y`, or an image.
         items: Anything,
-        /// A `Scale`, `Crop`, `CenterCrop`, `Pad`, `Flip`, `Rotate90`, `Letterbox`, `PyrDown`, a warp by a matrix, or the
-        /// crops of a list.
+        /// A `Scale`, `Crop`, `CenterCrop`, `Pad`, `Flip`, `Rotate90`, `Letterbox`, `PyrDown`, a warp by a matrix, a
+        /// random crop or warp, or the crops of a list.
         node: Mover,
     } with {
         /// Goes from the node's result to its input.

@@ -19,10 +19,12 @@ operator! {
         border: Border = "Reflect101",
         /// Weighs colours by alpha, as in `Scale`.
         premultiply: bool = "false",
+        /// With 0, the item skips this node.
+        when: When,
     }
 }
 
-fn lower(Fields { input, size, sigma, border, premultiply }: Fields, cx: &mut Context) -> Lower {
+fn lower(Fields { input, size, sigma, border, premultiply, when }: Fields, cx: &mut Context) -> Lower {
     let sigma = sigma.filter(|&sigma| sigma != 0.0);
     let span = if input.element == Element::U8 { 6.0 } else { 8.0 };
     let size = match (size, sigma) {
@@ -36,15 +38,17 @@ fn lower(Fields { input, size, sigma, border, premultiply }: Fields, cx: &mut Co
     if size == [1, 1] {
         return Ok(input);
     }
-    let weights = along_each(&size, |&side| weights(side, sigma));
     let blur = match (input.element, sigma) {
         (Element::U8, None) => with_fixed_weights,
         (Element::U8, Some(_)) => with_run_time_weights,
         _ => in_floats,
     };
-    Ok(premultiplied_if(premultiply, cx, &input, border.of(input.element), |cx, image, border| {
-        Ok(blur(cx, image, &weights, border))
-    })?)
+    optional::step(cx, when, &input, |cx| {
+        let weights = along_each(&size, |&side| weights(side, sigma));
+        premultiplied_if(premultiply, cx, &input, border.of(input.element), |cx, image, border| {
+            Ok(blur(cx, image, &weights, border))
+        })
+    })
 }
 
 /// The weights along x, and those along y.

@@ -34,6 +34,7 @@ operators! {
     not,
     blend,
     select,
+    choose,
     threshold,
     convert,
     normalize,
@@ -118,8 +119,22 @@ operators! {
     match_features,
     optical_flow,
     follow,
+    clip_items,
     crop_items,
     warp_items,
+    // Tone
+    desaturate,
+    posterize,
+    solarize,
+    sharpness,
+    auto_contrast,
+    // Random augmentations
+    random_resized_crop,
+    random_affine,
+    random_perspective,
+    color_jitter,
+    noise,
+    erase,
     // Across frames
     previous,
     running_average,
@@ -131,11 +146,11 @@ mod prelude {
 
     pub(super) use super::Border;
     pub(super) use crate::field::{Amount, FloatOrValue, FloatsOrValue, NumberOrValue};
-    pub(super) use crate::field::{Count, Float, Floats, Natural, Rectangle, Window};
+    pub(super) use crate::field::{Count, Float, Floats, Natural, Rectangle, When, Window};
     pub(super) use crate::field::{Images, Items, Levels, NamedImages};
     pub(super) use crate::field::{MatrixOfValues, NaturalOrValue};
     pub(super) use crate::lower::{Context, Data, Image, Results};
-    pub(super) use crate::stages::motion::Way;
+    pub(super) use crate::stages::{motion::Way, optional};
     pub(super) use crate::{Problem, cases::Case};
 
     /// The result of `lower`. `?` turns a [`Problem`] into its error.

@@ -7,13 +7,16 @@ operator! {
     Not in Arithmetic {
         /// The image.
         input: Image,
+    } with {
+        /// With 0, the item skips this node.
+        when: When,
     }
 }
 
-fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower {
+fn lower(Fields { input, when }: Fields, cx: &mut Context) -> Lower {
     input.require_element(Image::INTEGERS)?;
     let ones = if input.element.is_signed() { -1 } else { Range::of(input.element).max };
-    Ok(cx.map(&input, input.element, |e, plane| e.read(plane) ^ ones))
+    optional::step(cx, when, &input, |cx| Ok(cx.map(&input, input.element, |e, plane| e.read(plane) ^ ones)))
 }
 
 const NODE: &str = r#"Not(input: "a")"#;

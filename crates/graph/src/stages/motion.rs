@@ -4,6 +4,7 @@ use pixgraph_ir::{Border, Emit, Extent, ListId, Value};
 
 use super::{
     columns::Columns,
+    pillow_warp,
     resample::{Mapping, Resample},
     shift,
     transform::Transform,
@@ -31,6 +32,9 @@ pub(crate) enum Way {
     /// Whether the columns, and the rows, are reversed.
     Mirror([bool; 2]),
     Warp(Transform, Border),
+    /// As `Scale` between centres and as `Warp`, but with Pillow's choice where a place lies between two pixels.
+    PillowResize,
+    PillowAffine([pillow_warp::Row; 2], Border),
 }
 
 impl Motion {
@@ -38,8 +42,10 @@ impl Motion {
     pub fn reversed(self) -> Self {
         let way = match self.way {
             Way::Shift(origin, _) => Way::Shift(origin.map(|at| -at), Border::Undefined),
-            Way::Warp(transform, _) => Way::Warp(transform.reversed(), Border::Undefined),
-            same @ (Way::Scale(_) | Way::Mirror(_)) => same,
+            Way::Warp(..) | Way::PillowAffine(..) => {
+                Way::Warp(self.transform().reversed(), Border::Undefined)
+            }
+            Way::Scale(_) | Way::PillowResize | Way::Mirror(_) => self.way,
         };
         Self {
             from: self.to,
@@ -54,17 +60,20 @@ impl Motion {
             [self.from.height, self.to.height],
         ];
         let along = |axis: usize| match (&self.way, lengths[axis].map(|len| len as f64)) {
-            (Way::Scale(Mapping::Center), [from, to]) => (to / from, (to / from - 1.0) / 2.0),
+            (Way::Scale(Mapping::Center) | Way::PillowResize, [from, to]) => {
+                (to / from, (to / from - 1.0) / 2.0)
+            }
             (Way::Scale(Mapping::TopLeft), [from, to]) => (to / from, 0.0),
             (Way::Scale(Mapping::Corners), [from, to]) => {
                 ((to - 1.0).max(1.0) / (from - 1.0).max(1.0), 0.0)
             }
             (Way::Shift(origin, _), _) => (1.0, -origin[axis] as f64),
             (Way::Mirror(is_reversed), [from, _]) if is_reversed[axis] => (-1.0, from - 1.0),
-            (Way::Mirror(_) | Way::Warp(..), _) => (1.0, 0.0),
+            (Way::Mirror(_) | Way::Warp(..) | Way::PillowAffine(..), _) => (1.0, 0.0),
         };
         match (&self.way, along(0), along(1)) {
             (Way::Warp(transform, _), ..) => transform.clone(),
+            (Way::PillowAffine(rows, _), ..) => pillow_warp::transform(rows),
             (_, (across, right), (down, below)) => {
                 Transform::affine([[across, 0.0, right], [0.0, down, below]])
             }
@@ -89,6 +98,11 @@ impl Motion {
             Way::Shift(origin, border) => {
                 Ok(shift::view(cx, image, origin, self.to, outside(border)))
             }
+            Way::PillowResize => pillow_warp::resized(cx, image, self.to),
+            Way::PillowAffine(rows, border) => {
+                pillow_warp::nearest(cx, image, rows, self.to, outside(border))
+            }
+            Way::Mirror([false, false]) => Ok(image.clone()),
             Way::Mirror(is_reversed) => Ok(shift::mirrored(cx, image, is_reversed)),
             Way::Warp(ref transform, border) => {
                 let places = transform.places(cx, self.to)?;

@@ -155,7 +155,7 @@ fn square<T>(mut entry: impl FnMut(usize, usize) -> T) -> [[T; 3]; 3] {
 }
 
 /// By Cramer's rule, for numbers and for the values of a stage.
-fn inverted<T>(m: [[T; 3]; 3]) -> [[T; 3]; 3]
+pub(crate) fn inverted<T>(m: [[T; 3]; 3]) -> [[T; 3]; 3]
 where
     T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>,
 {

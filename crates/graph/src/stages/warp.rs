@@ -70,12 +70,7 @@ fn each_channel(
         cx.planes[places[0]].extent,
         image.element,
         |e, plane| {
-            let places = places.map(|place| {
-                e.read(place)
-                    .to_float()
-                    .max(-REACH as f32)
-                    .min(REACH as f32)
-            });
+            let places = places.map(|place| bounded(e.read(place)));
             if interpolation == Interpolation::Nearest {
                 return e.gather(plane, places.map(whole), [0, 0], border);
             }
@@ -97,12 +92,22 @@ fn each_channel(
     )
 }
 
+/// A place as a float within the reach of a gather. NaN lies outside.
+pub(crate) fn bounded(place: Value<'_>) -> Value<'_> {
+    place.to_float().max(-REACH as f32).min(REACH as f32)
+}
+
 /// The nearest column or row, as a gather takes it.
 pub(crate) fn whole(place: Value<'_>) -> Value<'_> {
     place.convert(Element::I32).max(-REACH).min(REACH)
 }
 
-fn bilinear<'e>(e: &'e Emit, plane: PlaneId, places: [Value<'e>; 2], border: Border) -> Value<'e> {
+pub(crate) fn bilinear<'e>(
+    e: &'e Emit,
+    plane: PlaneId,
+    places: [Value<'e>; 2],
+    border: Border,
+) -> Value<'e> {
     let corner = places.map(|place| whole(place.floor()));
     let [across, down] = places.map(|place| place - place.floor());
     let rows = [0, 1].map(|dy| [0, 1].map(|dx| e.gather(plane, corner, [dx, dy], border)));

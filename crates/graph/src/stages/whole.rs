@@ -46,7 +46,7 @@ pub(crate) fn from_histograms(
     cx: &mut Context,
     image: &Image,
     len: usize,
-    collective: fn(PlaneId) -> Collective,
+    collective: impl Fn(PlaneId) -> Collective,
 ) -> Result<Image, Problem> {
     require_countable(image.extent)?;
     let (extent, element) = (Extent::new(len, 1), image.element);

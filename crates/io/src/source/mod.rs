@@ -42,6 +42,8 @@ pub struct SourceOptions {
     pub planar: bool,
     /// See [`Reader::channels`].
     pub channels: Option<usize>,
+    /// See [`Reader::draft`].
+    pub draft: Option<usize>,
     /// The columns to read, if the frames are lists.
     pub columns: Option<&'static [Column]>,
     /// Whether the pages of a TIFF file are one batch, and not a stream.
@@ -54,6 +56,7 @@ impl SourceOptions {
         Reader {
             planar: self.planar,
             channels: self.channels,
+            draft: self.draft,
             ..other.clone()
         }
     }

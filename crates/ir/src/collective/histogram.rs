@@ -1,7 +1,34 @@
 //! What follows from a histogram.
 
-/// The table of OpenCV's `equalizeHist`, from 256 bins.
-pub fn equalize_table(counts: &[u32]) -> [u8; 256] {
+/// Whose rule equalises a histogram.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Equalizer {
+    /// That of `equalizeHist`.
+    OpenCv,
+    /// That of `ImageOps.equalize`.
+    Pillow,
+}
+
+/// The table for 256 bins.
+pub fn equalize_table(counts: &[u32], rule: Equalizer) -> [u8; 256] {
+    match rule {
+        Equalizer::OpenCv => opencv_table(counts),
+        Equalizer::Pillow => pillow_table(counts),
+    }
+}
+
+fn pillow_table(counts: &[u32]) -> [u8; 256] {
+    let highest = counts.iter().rposition(|&count| count > 0).unwrap_or(0);
+    let step = counts[..highest].iter().sum::<u32>() / 255;
+    let mut so_far = step / 2;
+    std::array::from_fn(|value| {
+        let entry = so_far.checked_div(step).unwrap_or(value as u32);
+        so_far += counts[value];
+        entry.min(255) as u8
+    })
+}
+
+fn opencv_table(counts: &[u32]) -> [u8; 256] {
     let lowest = counts.iter().position(|&count| count > 0).unwrap_or(0);
     let above: u32 = counts[lowest + 1..].iter().sum();
     if above == 0 {

@@ -24,7 +24,7 @@ pub use blob::Blob;
 pub use boxes::Candidate;
 pub use flow::Flow;
 pub use formulas::{Formulas, Leaf, Origin};
-pub use histogram::{bin_of_rank, equalize_table, otsu_level};
+pub use histogram::{Equalizer, bin_of_rank, equalize_table, otsu_level};
 pub use join::{Level, MAX_LEVELS, join_levels};
 pub use marker::Marker;
 pub use patch::Samples;
@@ -68,7 +68,7 @@ pub enum Collective {
     /// Counts of each value of a U8 or U16 plane: a U32 row that is longer than any value.
     Histogram(PlaneId),
     /// From a histogram of 256 bins, the U8 row that equalises it.
-    EqualizeTable(PlaneId),
+    EqualizeTable(PlaneId, Equalizer),
     /// From a histogram of 256 or 65,536 bins, Otsu's level as one U8 or U16.
     OtsuLevel(PlaneId),
     /// From a histogram and a rank, counted from 0, two U32: the bin that holds the sample of that rank, and
@@ -230,7 +230,7 @@ impl Hash for Collective {
             | Self::Regions(_)
             | Self::Survey(_)
             | Self::Rank(_)
-            | Self::EqualizeTable(_)
+            | Self::EqualizeTable(..)
             | Self::OtsuLevel(_)
             | Self::Integral(_)
             | Self::Hysteresis(_)
@@ -251,7 +251,7 @@ macro_rules! planes_of {
     ($collective:expr, $one:path, $($borrow:tt)+) => {
         match $collective {
             Collective::Histogram(plane)
-            | Collective::EqualizeTable(plane)
+            | Collective::EqualizeTable(plane, _)
             | Collective::OtsuLevel(plane)
             | Collective::Integral(plane)
             | Collective::Hysteresis(plane)
@@ -330,7 +330,7 @@ impl Collective {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Histogram(_) => "histogram",
-            Self::EqualizeTable(_) => "equalize_table",
+            Self::EqualizeTable(..) => "equalize_table",
             Self::OtsuLevel(_) => "otsu_level",
             Self::Rank(_) => "rank",
             Self::Field { .. } => "field",

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use pixgraph_graph::InputSpec;
+use pixgraph_graph::{DrawKey, InputSpec};
 
 use crate::{
     Error, FrameView, ParamValue, Pipeline, View,
@@ -40,6 +40,8 @@ pub(crate) struct Items<'c> {
     params: Vec<Given<'c, ParamValue>>,
     pub wanted: Few<bool>,
     pub count: usize,
+    /// What each item draws by. It is empty if they draw nothing.
+    pub keys: Vec<DrawKey>,
     pub site: Site,
 }
 
@@ -82,6 +84,7 @@ impl<'c> Items<'c> {
             params,
             wanted,
             count,
+            keys: Vec::new(),
             site,
         })
     }
@@ -108,6 +111,7 @@ impl<'c> Items<'c> {
                 .map(|given| spec_of_one(given.of(item)))
                 .collect(),
             params: self.params.iter().map(|it| it.of(item).clone()).collect(),
+            key: self.keys.get(item).copied(),
             wanted: self.wanted.clone(),
             gpu: None,
         }
@@ -127,6 +131,7 @@ impl<'c> Items<'c> {
         Some(Signature {
             inputs: inputs.collect::<Option<_>>()?,
             params: params.collect(),
+            key: None,
             wanted: self.wanted.clone(),
             gpu: None,
         })
@@ -136,7 +141,8 @@ impl<'c> Items<'c> {
     pub fn are_alike(&self, a: usize, b: usize) -> bool {
         let mut inputs = self.inputs.iter().filter_map(Given::each);
         let mut params = self.params.iter().filter_map(Given::each);
-        inputs.all(|frames| frames[a].spec() == frames[b].spec())
+        self.keys.get(a) == self.keys.get(b)
+            && inputs.all(|frames| frames[a].spec() == frames[b].spec())
             && params.all(|values| is_same_value(&values[a], &values[b]))
     }
 
@@ -149,6 +155,7 @@ impl<'c> Items<'c> {
         for values in self.params.iter().filter_map(Given::each) {
             hash_value(&values[item], &mut hasher);
         }
+        self.keys.get(item).hash(&mut hasher);
         hasher.finish()
     }
 

@@ -61,9 +61,8 @@ impl<'c> Batch<'c> {
         }
     }
 
-    /// Makes every tensor result an [`Output::Tensors`], in memory from this pool.
-    pub fn apart_in(self, pool: &'c Pool) -> Self {
-        let pool = Some(pool);
+    /// Makes every tensor result an [`Output::Tensors`], in memory from this pool, if there is one.
+    pub fn apart_in(self, pool: Option<&'c Pool>) -> Self {
         Self { pool, ..self }
     }
 

@@ -28,6 +28,17 @@ pub struct Task {
     pub load: Box<Load>,
     /// Takes its results. Frames finish in any order.
     pub finish: Box<Finish>,
+    /// What its pictures draw by.
+    pub index: Index,
+}
+
+/// The index of a frame's first picture among all items.
+#[derive(Clone, Copy)]
+pub enum Index {
+    /// It is known.
+    First(u64),
+    /// So many frames come before it, which are taken to have as many pictures each.
+    OfFrame(u64),
 }
 
 /// What a stream's device has done.
@@ -120,6 +131,11 @@ impl Engine {
         }
     }
 
+    /// The index for the next frame of a sequence, which has these open inputs.
+    pub(super) fn next_index(&self, open: &[Frame]) -> Index {
+        self.shared.runner.next_index(open)
+    }
+
     pub(super) fn interrupt(&self) -> Option<&Interrupt> {
         self.shared.runner.interrupt()
     }
@@ -142,6 +158,7 @@ impl Drop for Engine {
 pub(super) struct Loaded<'a> {
     pub ticket: Ticket<'a>,
     pub inputs: Vec<Frame>,
+    pub index: Index,
 }
 
 impl Shared {
@@ -165,7 +182,11 @@ impl Shared {
         for (ticket, task) in tasks {
             match (task.load)(&self.runner.pool()).and_then(|inputs| self.runner.admit(inputs)) {
                 Ok(inputs) => {
-                    frames.push(Loaded { ticket, inputs });
+                    frames.push(Loaded {
+                        ticket,
+                        inputs,
+                        index: task.index,
+                    });
                     finishes.push(task.finish);
                 }
                 Err(error) => (task.finish)(Err(error)),

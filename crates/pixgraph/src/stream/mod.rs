@@ -12,7 +12,7 @@ use std::{collections::VecDeque, fmt, iter, time::Duration};
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use pixgraph_ir::ProcessBound;
 
-pub use engine::{Engine, Task, Workload};
+pub use engine::{Engine, Index, Task, Workload};
 pub use inputs::StreamInputs;
 pub(crate) use runner::Fixed;
 
@@ -136,6 +136,9 @@ impl InFlight {
     fn push(&mut self, inputs: impl StreamInputs) -> Vec<Result<Outputs, Error>> {
         let (inputs, (done, result)) = (inputs.into_frames(), bounded(1));
         self.engine.submit(Task {
+            index: self
+                .engine
+                .next_index(inputs.as_deref().unwrap_or_default()),
             load: Box::new(|_| inputs),
             // Nobody waits for it if the stream has been dropped.
             finish: Box::new(move |outputs| _ = done.send(outputs)),

@@ -5,14 +5,14 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use pixgraph_graph::OutputSlot;
+use pixgraph_graph::{DrawKey, OutputSlot};
 use pixgraph_io::Pool;
 use pixgraph_ir::Interrupt;
 use pixgraph_scheduler::{Carried, Job, Stack, Turn};
 
 use super::{
     batch,
-    engine::Loaded,
+    engine::{Index, Loaded},
     order::{Order, Ticket},
     pace::Pace,
 };
@@ -21,7 +21,7 @@ use crate::{
     backends::Opened,
     batch::{Batch, Given, Items},
     destination::Destination,
-    lock,
+    draws, lock,
     prepared::{Few, Prepared, Signature},
     site::Site,
 };
@@ -88,6 +88,31 @@ impl Runner {
         self.order.ticket(number, &self.waiting)
     }
 
+    pub fn next_index(&self, open: &[Frame]) -> Index {
+        let count = if self.is_drawing() {
+            pictures(&self.all_inputs(open))
+        } else {
+            0
+        };
+        Index::First(self.pipeline.take_key(count).index)
+    }
+
+    fn is_drawing(&self) -> bool {
+        self.pipeline.draws(&self.fixed.params)
+    }
+
+    /// What the first picture of a frame draws by, if the graph draws.
+    fn key_of(&self, frame: &Loaded<'_>) -> Option<DrawKey> {
+        let next = self.is_drawing().then(|| self.pipeline.take_key(0))?;
+        Some(match frame.index {
+            Index::First(index) => DrawKey { index, ..next },
+            Index::OfFrame(number) => draws::later(
+                next,
+                number * pictures(&self.all_inputs(&frame.inputs)) as u64,
+            ),
+        })
+    }
+
     /// The readings of a frame's inputs that the graph asks for, once their samples are checked.
     pub fn admit(&self, open: Vec<Frame>) -> Result<Vec<Frame>, Error> {
         let inputs = self.pipeline.admissions().iter().zip(&self.fixed.inputs);
@@ -123,12 +148,26 @@ impl Runner {
 
     fn run_one(
         &self,
-        Loaded { mut ticket, inputs }: Loaded<'_>,
+        frame: Loaded<'_>,
         mut profile: Option<&mut Profile>,
     ) -> Result<Outputs, Error> {
-        let inputs = self.all_inputs(&inputs);
-        let first = self.prepare(&inputs, profile.as_deref_mut())?;
+        let (key, inputs, mut ticket) = (
+            self.key_of(&frame),
+            self.all_inputs(&frame.inputs),
+            frame.ticket,
+        );
+        let first = self.prepare(&inputs, key, profile.as_deref_mut())?;
         self.pace().learn(&first, &inputs);
+        if let Some(key) = key.filter(|_| pictures(&inputs) > 1) {
+            let keys = draws::consecutive(key, pictures(&inputs));
+            return self.run_items(
+                inputs.iter().map(Given::ForAll).collect(),
+                keys,
+                &first.opened,
+                None,
+                profile,
+            );
+        }
         let mut results = self.room(&first)?;
         if first.has_state() {
             let prepared = ticket.plan(first, &self.pipeline, profile.as_deref_mut())?;
@@ -154,7 +193,7 @@ impl Runner {
         mut profile: Option<&mut Profile>,
     ) -> Result<Option<Vec<Outputs>>, Error> {
         let one = self.all_inputs(&frames[0].inputs);
-        let first = self.prepare(&one, profile.as_deref_mut())?;
+        let first = self.prepare(&one, self.key_of(&frames[0]), profile.as_deref_mut())?;
         self.pace().learn(&first, &one);
         let mut inputs = frames
             .iter()
@@ -166,7 +205,7 @@ impl Runner {
             return Ok(None);
         }
         let pool = self.pool();
-        let outputs = match batch::can_stack(frames) {
+        let outputs = match batch::can_stack(frames) && !self.is_drawing() {
             true => self.run_stacked(frames, &pool, profile)?,
             false => self.run_unlike(frames, &first.opened, &pool, profile)?,
         };
@@ -182,7 +221,7 @@ impl Runner {
     ) -> Result<Outputs, Error> {
         let stacked = batch::stack(frames, pool)?;
         let inputs = self.all_inputs(&stacked);
-        let prepared = self.prepare(&inputs, profile.as_deref_mut())?;
+        let prepared = self.prepare(&inputs, None, profile.as_deref_mut())?;
         let mut results = self.room(&prepared)?;
         self.execute(
             &prepared,
@@ -212,17 +251,41 @@ impl Runner {
             Some(_) => Given::ForAll(&each[0]),
             None => Given::ForEach(each),
         });
-        let params = self.fixed.params.iter().map(Given::ForAll).collect();
-        let items = Items::new(
-            &self.pipeline,
+        let keys = frames.iter().filter_map(|frame| self.key_of(frame));
+        self.run_items(
             inputs.collect(),
-            params,
+            keys.collect(),
+            opened,
+            Some(pool),
+            profile,
+        )
+    }
+
+    /// With a `pool`, each item gets tensors of its own.
+    fn run_items(
+        &self,
+        inputs: Vec<Given<'_, FrameView<'_>>>,
+        keys: Vec<DrawKey>,
+        opened: &Opened,
+        pool: Option<&Pool>,
+        profile: Option<&mut Profile>,
+    ) -> Result<Outputs, Error> {
+        let (params, wanted) = (
+            self.fixed.params.iter().map(Given::ForAll),
             self.fixed.wanted.clone(),
+        );
+        let mut items = Items::new(
+            &self.pipeline,
+            inputs,
+            params.collect(),
+            wanted,
             Site::default(),
         )?;
+        items.keys = keys;
         let mut destinations: Vec<_> = items.wanted.iter().map(|_| Destination::New).collect();
-        let batch = Batch::new(&items, opened, self.interrupt(), profile);
-        batch.apart_in(pool).run(&mut destinations)
+        Batch::new(&items, opened, self.interrupt(), profile)
+            .apart_in(pool)
+            .run(&mut destinations)
     }
 
     /// The fixed inputs, with those of a frame in the gaps.
@@ -239,11 +302,13 @@ impl Runner {
     fn prepare(
         &self,
         inputs: &[FrameView<'_>],
+        key: Option<DrawKey>,
         profile: Option<&mut Profile>,
     ) -> Result<Arc<Prepared>, Error> {
         let signature = Signature {
             inputs: inputs.iter().map(FrameView::spec).collect(),
             params: self.fixed.params.clone(),
+            key,
             wanted: self.fixed.wanted.clone(),
             gpu: None,
         };
@@ -284,6 +349,14 @@ impl Runner {
         }
         prepared.run(job, profile, self.interrupt())
     }
+}
+
+fn pictures(inputs: &[FrameView<'_>]) -> usize {
+    inputs
+        .iter()
+        .map(|input| input.shape().batch())
+        .max()
+        .unwrap_or(1)
 }
 
 /// The outputs of a run, as a job takes them.

@@ -10,10 +10,12 @@
 """
 
 from . import ops
+from ._distributions import Chance, Distribution, Normal, OneOf, Uniform, UniformInt
 from ._errors import DeviceError, Error, FileError, GraphError, InputError
 from ._files import read_image, write_image
 from ._graph import Graph
 from ._inputs import Picture, Yuv
+from ._loader import Batch, Loader
 from ._native import VERSION as _VERSION
 from ._native import DeviceArray, DeviceList
 from ._nodes import Node
@@ -22,23 +24,31 @@ from ._reports import Benchmark, DeviceInfo, Explanation, Profile, ProfileRow, d
 
 __version__: str = _VERSION
 __all__ = [
+    "Batch",
     "Benchmark",
+    "Chance",
     "DeviceArray",
     "DeviceError",
     "DeviceInfo",
     "DeviceList",
+    "Distribution",
     "Error",
     "Explanation",
     "FileError",
     "Graph",
     "GraphError",
     "InputError",
+    "Loader",
     "Node",
+    "Normal",
+    "OneOf",
     "Picture",
     "Pipeline",
     "Profile",
     "ProfileRow",
     "Stream",
+    "Uniform",
+    "UniformInt",
     "Yuv",
     "devices",
     "load",

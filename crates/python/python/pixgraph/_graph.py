@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _drawing, _native
+from ._distributions import Distribution
 from ._errors import GraphError
 from ._lists import column_types
 from ._names import Name
@@ -55,18 +56,22 @@ class Graph:
         bits: int | None = None,
         channels: int | None = None,
         planar: bool = False,
+        draft: int | None = None,
     ) -> Name:
         """Add an input. Pictures are converted to `color` and `dtype`, and arrays must match them.
 
         With `bits`, the samples use only so many low bits, and their range is scaled to the type's.
         An array has more than 4 channels only if `channels` says so, or if it is `planar`: (C,H,W).
+        With `draft`, a JPEG file is decoded at the least size that leaves each side so long.
         """
         if bits is not None and not (isinstance(bits, Integral) and 1 <= bits <= 32):
             raise GraphError(f"input `{name}`: `bits` is {bits!r}, but must be from 1 to 32")
         if channels is not None and not (isinstance(channels, Integral) and 1 <= channels <= 1024):
             raise GraphError(f"input `{name}`: `channels` is {channels!r}, but must be 1 to 1024")
+        if draft is not None and not (isinstance(draft, Integral) and 1 <= draft <= 65535):
+            raise GraphError(f"input `{name}`: `draft` is {draft!r}, but must be 1 to 65535")
         element = None if dtype is None else spelled_choice(dtype, "dtype")
-        self._native.input(name, color, element, bits, channels, bool(planar))
+        self._native.input(name, color, element, bits, channels, (bool(planar), draft))
         return Name(name, self._native)
 
     def list_input(self, name: str, columns: Sequence[str] | Mapping[str, DTypeLike]) -> Name:
@@ -77,8 +82,8 @@ class Graph:
         self._native.list_input(name, column_types(name, columns))
         return Name(name, self._native)
 
-    def param(self, name: str, default: ArrayLike) -> Name:
-        """Add a parameter, and return `"$name"`. It is a number, a list of numbers or a matrix."""
+    def param(self, name: str, default: ArrayLike | Distribution) -> Name:
+        """Add a parameter, and return `"$name"`. It is a number, a list, a matrix, or drawn."""
         self._native.param(name, default)
         return Name(f"${name}", self._native, is_param=True)
 
@@ -103,7 +108,7 @@ class Graph:
 
     @property
     def params(self) -> dict[str, Any]:
-        """The parameters, with their defaults: numbers, lists, or lists of rows."""
+        """The parameters, with their defaults: numbers, lists, lists of rows, or distributions."""
         return dict(self._native.params())
 
     @property

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
 from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from ._arrays import as_samples, encoded
+from ._distributions import Distribution
 from ._errors import InputError
 from ._pillow import is_pillow, pillow_input
 
-Params: TypeAlias = Mapping[str, ArrayLike]
+Params: TypeAlias = Mapping[str, ArrayLike | Distribution]
 Named: TypeAlias = list[tuple[str, object]]
 Request: TypeAlias = tuple[dict[str, Any], dict[str, Any] | None, Sequence[str]]
 
@@ -100,3 +102,10 @@ def request(
 ) -> Request:
     values = params if params is None or type(params) is dict else settings(params)
     return inputs, values, () if outputs is None else output_names(outputs)
+
+
+def natural(name: str, number: Any) -> int:
+    """A setting that must be a whole number which fits 64 bits."""
+    if not (isinstance(number, Integral) and 0 <= int(number) < 1 << 64):
+        raise InputError(f"`{name}` is {number!r:.60}, but must be an int of 0 or more, below 2**64")
+    return int(number)

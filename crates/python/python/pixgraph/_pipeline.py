@@ -14,7 +14,7 @@ from ._arrays import as_samples
 from ._environment import restore_driver_list
 from ._errors import GraphError, InputError
 from ._graph import Graph, Limits
-from ._inputs import Params, Request, by_name, merged, request
+from ._inputs import Params, Request, by_name, merged, natural, request
 from ._mapping import pushes, streamed
 from ._reports import Benchmark, Explanation, Profile, ProfileRow
 
@@ -107,6 +107,25 @@ class Pipeline:
         results = self._native.run((inputs, params, [*wanted, *targets]), arrays, state)
         results.update(targets)
         return {name: results[name] for name in self._outputs if name in results}
+
+    def seeded(self, seed: int, epoch: int = 0, index: int = 0) -> "Pipeline":
+        """A handle to it whose next item draws as that of this `index` does in a `Loader`.
+
+        Each picture of each run then takes the next index. A new pipeline is as if seeded with 0.
+        """
+        key = natural("seed", seed), natural("epoch", epoch), natural("index", index)
+        handle = type(self).__new__(type(self))
+        handle.__dict__.update(self.__dict__, _native=self._native.seeded(*key))
+        return handle
+
+    def draws(
+        self, inputs: Any = None, /, *, params: Params | None = None, **named: Any
+    ) -> Any:
+        """What the next `run` would draw: a dict, or for a batch a list of them.
+
+        A parameter's value is under its name, and what a node draws under such as `"crop.box"`.
+        """
+        return self._native.draws(request(merged(self._inputs, inputs, named), params, None))
 
     def stream(self) -> "Stream":
         """Start a sequence of runs, in which `Previous` and `RunningAverage` remember."""
@@ -204,10 +223,11 @@ class Pipeline:
         # A child may be about to start, and `auto` may have loaded OpenCL during a run.
         restore_driver_list()
         text, limits = self.graph.__getstate__()
-        return text, tuple(limits.items()), self._device, tuple(self._options.items())
+        options = tuple(self._options.items())
+        return text, tuple(limits.items()), self._device, options, *self._native.key()
 
-    def __setstate__(self, state: tuple[object, ...]) -> None:
-        self.__dict__.update(_restored(*state).__dict__)
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.__dict__.update(_restored(*state[:4]).seeded(*state[4:] or [0]).__dict__)
 
 
 # A cluster sends a pipeline with every task. Its plans and kernels should outlast the task.

@@ -24,6 +24,7 @@ pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
         steps: Vec::new(),
         readers: program.planes.map(|_| None),
         is_band: program.planes.map(|_| false),
+        is_sink: program.planes.map(|_| false),
     };
     for output in program
         .outputs
@@ -37,11 +38,10 @@ pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
     }
     // A result is placed beside the plane that it stores, so that one kernel can do both.
     let mut sinks_after = program.planes.map(|_| Vec::new());
-    let mut is_sink = program.planes.map(|_| false);
     for sink in sinks(program) {
         let last_source = sink.iter().flat_map(|&stage| sources(program, stage)).max();
         sinks_after[last_source.unwrap_or(sink[0])].push(sink);
-        sink.iter().for_each(|&stage| is_sink[stage] = true);
+        sink.iter().for_each(|&stage| fuser.is_sink[stage] = true);
     }
     for definition in last_to_first(program) {
         match definition {
@@ -51,7 +51,7 @@ pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
             Definition::Plane(id) if !plan.needed[id].is_empty() => {
                 sinks_after[id].iter().for_each(|s| fuser.place_sink(s));
                 match &program.planes[id].source {
-                    Source::Stage(_) if !is_sink[id] => fuser.place_stage(id),
+                    Source::Stage(_) if !fuser.is_sink[id] => fuser.place_stage(id),
                     Source::Collective(whole) => fuser.place_collective(Step::Plane(id), whole),
                     _ => {}
                 }
@@ -103,6 +103,7 @@ struct Fuser<'a> {
     readers: IdVec<PlaneId, Option<Readers>>,
     /// Whether a plane is one of the many channels of an output. Those too would fill a group.
     is_band: IdVec<PlaneId, bool>,
+    is_sink: IdVec<PlaneId, bool>,
 }
 
 impl Fuser<'_> {
@@ -115,12 +116,22 @@ impl Fuser<'_> {
 
     fn place_stage(&mut self, stage: PlaneId) {
         let readers = self.readers[stage].expect("a needed stage has a reader");
-        let reader = (!readers.first_needs_all).then_some((readers.first, readers.others));
+        let may_fuse =
+            !self.program.planes[stage].is_seam || self.is_written_by(stage, readers.first);
+        let reader =
+            (may_fuse && !readers.first_needs_all).then_some((readers.first, readers.others));
         let node = self.program.planes[stage].node;
         let neighbour = (self.newest_beside(stage, |other| other.node == node))
             .filter(|&step| step > readers.first)
             .map(|step| (step, true));
         self.place(&[stage], reader.into_iter().chain(neighbour));
+    }
+
+    /// Whether a step writes `stage` to a result as it is, so that storing it first would only add a copy.
+    fn is_written_by(&self, stage: PlaneId, step: usize) -> bool {
+        let copies =
+            |&member: &PlaneId| self.is_sink[member] && sources(self.program, member).eq([stage]);
+        matches!(&self.steps[step], Step::Group(group) if group.iter().any(copies))
     }
 
     fn place_sink(&mut self, sink: &[PlaneId]) {

@@ -14,7 +14,7 @@ use anyhow::{anyhow, bail};
 use crossbeam_channel::{Receiver, bounded, never, select_biased};
 use pixgraph::{
     DeviceError, Error, Frame, Outputs,
-    internal::{Engine, Task, warn_of_batch},
+    internal::{Engine, Index, Task, warn_of_batch},
 };
 use pixgraph_io::{Limits, Pool, Problem, Reader};
 
@@ -178,6 +178,7 @@ impl<'a> Flow<'a> {
         self.engine.submit(Task {
             load: Box::new(load),
             finish: Box::new(finish),
+            index: Index::OfFrame(number),
         });
     }
 

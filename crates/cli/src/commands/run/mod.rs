@@ -92,10 +92,15 @@ pub fn execute(args: &Args) -> anyhow::Result<()> {
             "--codec, --crf and --preset are for compressed video, such as .mp4 or .mkv, and no output is one".to_owned()
         ));
     }
-    let (stamps, text) = (Arc::new(Stamps::new(&inputs, stateless)), graph.to_ron());
+    let (stamps, mut text) = (Arc::new(Stamps::new(&inputs, stateless)), graph.to_ron());
+    let (seed, epoch) = (args.job.seed, args.job.epoch);
+    if (seed, epoch) != (0, 0) {
+        text += &format!("seed {seed}, epoch {epoch}");
+    }
 
     let frames = inputs.lead().frames().unwrap_or(FRAMES_IF_UNKNOWN);
-    let pipeline = Pipeline::new(graph, args.job.options().expected_runs(frames))?;
+    let pipeline =
+        Pipeline::new(graph, args.job.options().expected_runs(frames))?.seeded(seed, epoch, 0);
     let stills = inputs.take_stills()?;
     let mut call = pipeline.call();
     stills

@@ -105,7 +105,7 @@ impl Codec for Jpeg {
             PhotometricInterpretation::Rgb if is_jfif => Channels::GrayOrRgb,
             _ => Channels::Stored,
         };
-        let image = jpeg::decode(whole, channels, &self.reader).map_err(io::Error::other)?;
+        let image = jpeg::decode(whole, channels, None, &self.reader).map_err(io::Error::other)?;
         let (decoded, shape) = (image.tensor.bytes(), image.tensor.shape());
         if (shape.width(), shape.channels()) != (chunk.width, chunk.samples_per_pixel.into()) {
             let feature = "JPEG data of another width or channel count than its tags state";
