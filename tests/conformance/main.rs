@@ -33,6 +33,7 @@ mod random;
 mod streams;
 mod subjects;
 mod threads;
+mod training;
 mod values;
 mod windows;
 
@@ -101,6 +102,7 @@ checks! {
     lists::a_batch_is_projected_alike,
     lists::many_channels_agree,
     jobs::jobs_agree_and_find_nothing_in_a_blank,
+    training::each_item_of_a_recipe_agrees,
     far::sides_of_70_000_agree,
     far::windows_of_hundreds_of_pixels_agree,
     far::rows_more_than_4_gib_apart_are_found,

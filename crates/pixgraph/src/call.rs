@@ -559,7 +559,7 @@ impl<'a> Call<'a> {
                     Output::DeviceTensor(site.new_tensor(element, shape)?)
                 }
                 (_, OutputSlot::Tensor { element, shape, .. }) => {
-                    Output::Tensor(pixgraph_cpu::image_zeros(element, shape)?)
+                    Output::Tensor(self.pipeline.new_result(element, shape)?)
                 }
             };
             outputs.named.push((slot.name.clone(), output));

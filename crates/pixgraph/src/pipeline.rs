@@ -2,6 +2,7 @@
 
 use std::{
     fmt,
+    ops::RangeInclusive,
     path::Path,
     sync::{
         Arc, Mutex,
@@ -17,8 +18,8 @@ use pixgraph_ir::{Budget, Interrupt, Program};
 use pixgraph_scheduler::{Backend, Draft, Executable, Plan, Target, schedule};
 
 use crate::{
-    Call, DeviceTensor, Error, Explanation, Frame, Frames, Graph, Options, ParamValue, Profile,
-    View,
+    Call, DeviceTensor, Element, Error, Explanation, Frame, Frames, Graph, Options, ParamValue,
+    Profile, Shape, Tensor, TensorError, View,
     admit::Admission,
     auto::Gpus,
     backends::{self, Opened},
@@ -31,6 +32,10 @@ use crate::{
     state::Layout,
     templates::Templates,
 };
+
+/// Clearing new memory takes about as long as a simple graph takes to fill it, so that of earlier results is
+/// used again. Below these sizes the saving does not show, and above them a spare block would be a burden.
+const POOLED_BYTES: RangeInclusive<usize> = 256 << 10..=256 << 20;
 
 /// A checked graph on a device. Any number of threads may run it at once, and a clone is a handle to it.
 ///
@@ -53,8 +58,8 @@ struct Shared {
     gpus: Option<Gpus>,
     templates: Templates,
     plans: Cache<Prepared>,
-    /// The memory of the stacked results of batches.
-    stacks: Pool,
+    /// The memory of earlier results.
+    results: Pool,
 }
 
 impl Pipeline {
@@ -94,7 +99,7 @@ impl Pipeline {
                 options,
                 opened,
                 plans: Cache::new(),
-                stacks: Pool::frugal(|len| Ok(Box::new(pixgraph_cpu::image_memory(len)?))),
+                results: Pool::frugal(|len| Ok(Box::new(pixgraph_cpu::image_memory(len)?))),
             }),
             Arc::default(),
         )
@@ -294,8 +299,12 @@ impl Pipeline {
         &*self.0.host
     }
 
-    pub(crate) fn stacks(&self) -> &Pool {
-        &self.0.stacks
+    /// Room on the host for a result, which a run must write whole.
+    pub(crate) fn new_result(&self, element: Element, shape: Shape) -> Result<Tensor, TensorError> {
+        match POOLED_BYTES.contains(&shape.packed_bytes(element)?) {
+            true => self.0.results.tensor(element, shape),
+            false => pixgraph_cpu::image_zeros(element, shape),
+        }
     }
 
     pub(crate) fn max_memory_bytes(&self) -> u64 {

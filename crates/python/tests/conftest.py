@@ -1,3 +1,4 @@
+import importlib
 import os
 import shutil
 from pathlib import Path
@@ -22,6 +23,20 @@ def require(device):
     if device == "opencl" and not any(info.device == "opencl:0" for info in pixgraph.devices()):
         skip("there is no OpenCL device")
     return device
+
+
+def library(name):
+    """The module, if there is a GPU for it. With PIXGRAPH_TEST_CUDA, a skip is a failure."""
+    if "PIXGRAPH_TEST_CUDA" in os.environ:
+        return importlib.import_module(name)
+    if not any(info.device == "cuda:0" for info in pixgraph.devices()):
+        pytest.skip("there is no CUDA device")
+    return pytest.importorskip(name)
+
+
+@pytest.fixture(scope="session")
+def torch():
+    return library("torch")
 
 
 def noise(shape, dtype=np.uint8, seed=0):

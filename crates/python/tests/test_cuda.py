@@ -2,10 +2,10 @@
 
 import ctypes
 import gc
-import importlib
 import multiprocessing
 import os
 import re
+import shutil
 import subprocess
 import sys
 import weakref
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pixgraph
 import pytest
-from conftest import GRAPHS, ROOT, noise, pipeline_of
+from conftest import GRAPHS, ROOT, library, noise, pipeline_of
 
 # JAX would take three quarters of the GPU for itself.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -25,20 +25,6 @@ BLUR = '"out": Gaussian(input: "a", size: 5)'
 CROPS = """Pipeline(inputs: {"a": Image()}, params: {"x": 0}, outputs: ["out"], nodes: {
     "crop": Crop(input: "a", x: "$x", y: 1, width: 9, height: 7),
     "out": Scale(input: "crop", size: Exact(16, 12), antialias: true)})"""
-
-
-def library(name):
-    """The module, if there is a GPU for it. With PIXGRAPH_TEST_CUDA, a skip is a failure."""
-    if "PIXGRAPH_TEST_CUDA" in os.environ:
-        return importlib.import_module(name)
-    if not any(info.device == "cuda:0" for info in pixgraph.devices()):
-        pytest.skip("there is no CUDA device")
-    return pytest.importorskip(name)
-
-
-@pytest.fixture(scope="module")
-def torch():
-    return library("torch")
 
 
 @pytest.fixture(scope="module")
@@ -75,11 +61,14 @@ def assert_same(found, wanted):
     np.testing.assert_array_equal(found, wanted, strict=True)
 
 
-def test_the_examples_of_the_manual_run(torch):
-    page = (ROOT / "docs/gpu.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", ["gpu.md", "training.md"])
+def test_the_examples_of_the_manual_run(torch, tmp_path, name):
+    page = (ROOT / "docs" / name).read_text(encoding="utf-8")
     examples = re.findall(r"^```python cuda\n(.*?)^```$", page, re.DOTALL | re.MULTILINE)
     assert examples
-    subprocess.run([sys.executable, "-c", "\n".join(examples)], cwd=ROOT, check=True)
+    for folder in ("graphs", "photos/cat", "photos/dog"):
+        shutil.copytree(GRAPHS if folder == "graphs" else GRAPHS / "samples", tmp_path / folder)
+    subprocess.run([sys.executable, "-c", "\n".join(examples)], cwd=tmp_path, check=True)
 
 
 def test_a_result_stays_on_the_device_and_is_shared_with_no_copy(torch):

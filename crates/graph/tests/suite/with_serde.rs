@@ -79,3 +79,15 @@ fn what_is_read_is_checked() {
         assert!(error.to_string().contains(words), "{error}");
     }
 }
+
+#[test]
+fn distributions_keep_their_names() {
+    let text = r#"Pipeline(inputs: {"a": Image()}, outputs: ["a"], params: {"u": Uniform(-1, 2.5), "i": UniformInt(0, 3),
+        "n": Normal(0, 1), "c": Chance(0.5), "o": OneOf([3]), "m": OneOf([[1, 2], [3, 4]]), "plain": [-1, 2.5]})"#;
+    let graph = Graph::parse(text).unwrap();
+    let json = serde_json::to_string(&graph).unwrap();
+    assert!(json.contains(r#""u":{"Uniform":[-1,2.5]}"#), "{json}");
+    assert_eq!(serde_json::from_str::<Graph>(&json).unwrap(), graph);
+    assert_eq!(ron::from_str::<Graph>(text).unwrap(), graph);
+    assert_eq!(Graph::parse(&graph.to_ron()).unwrap(), graph);
+}

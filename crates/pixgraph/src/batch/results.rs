@@ -1,9 +1,6 @@
 //! Where the results of a batch's items go.
 
-use std::{
-    mem,
-    ops::{Range, RangeInclusive},
-};
+use std::{mem, ops::Range};
 
 use pixgraph_graph::OutputSlot;
 use pixgraph_io::Pool;
@@ -11,8 +8,8 @@ use pixgraph_ir::Budget;
 
 use super::{Items, round::Round, stacks::Stacks};
 use crate::{
-    DeviceError, DeviceTensor, Element, Error, List, Output, Shape, Tensor, TensorError, View,
-    ViewMut, destination::Destination, prepared::Prepared, site::Site,
+    DeviceError, DeviceTensor, Element, Error, List, Output, Shape, Tensor, View, ViewMut,
+    destination::Destination, prepared::Prepared, site::Site,
 };
 
 /// One output, for the items so far.
@@ -60,11 +57,11 @@ impl<'d> Home<'d> {
             _ if matches!(slot.slot, OutputSlot::Stack { .. }) => Self::Stacks(Stacks::default()),
             (_, None) => Self::List(List::default()),
             (_, Some((element, shape))) => match (stack, items.site.residence.keeps_tensors) {
-                (true, false) => Self::Stacked(new_stack(
-                    items.pipeline.stacks(),
-                    element,
-                    shape.with_batch(count),
-                )?),
+                (true, false) => Self::Stacked(
+                    items
+                        .pipeline
+                        .new_result(element, shape.with_batch(count))?,
+                ),
                 (true, true) => {
                     Self::DeviceStacked(items.site.new_tensor(element, shape.with_batch(count))?)
                 }
@@ -192,17 +189,6 @@ impl<'d> Home<'d> {
             Self::List(list) => Output::List(list),
             Self::Lent(_) | Self::LentList(_) => return None,
         }))
-    }
-}
-
-/// Clearing new memory takes about as long as a simple graph takes to fill it, so that of earlier results is
-/// used again. Below these sizes the saving does not show, and above them a spare block would be a burden.
-const POOLED_BYTES: RangeInclusive<usize> = 256 << 10..=256 << 20;
-
-fn new_stack(pool: &Pool, element: Element, shape: Shape) -> Result<Tensor, TensorError> {
-    match POOLED_BYTES.contains(&shape.packed_bytes(element)?) {
-        true => pool.tensor(element, shape),
-        false => pixgraph_cpu::image_zeros(element, shape),
     }
 }
 

@@ -7,6 +7,7 @@ mod empty;
 mod files;
 mod fork;
 mod frames;
+mod loader;
 mod state;
 
 use pixgraph::{Graph, Options, Pipeline};
