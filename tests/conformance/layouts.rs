@@ -198,6 +198,7 @@ pub fn strided_inputs_equal_packed_ones(subject: &Subject) {
                     .iter()
                     .map(|t| Scattered::new(t, layout))
                     .collect();
+                let pipeline = pipeline.seeded(0, 0, 0);
                 let mut call = pipeline.call();
                 for ((name, _), copy) in workload.graph.inputs().zip(&copies) {
                     call.input(name, copy.view());

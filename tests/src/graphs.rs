@@ -53,12 +53,26 @@ impl Recipe {
     }
 
     fn lowered(&self, graph: &Graph) -> Option<Lowered> {
+        if self.shape.batch() > 1 && needs_single_pictures(graph) {
+            return None;
+        }
         let inputs = vec![InputSpec::Array(self.element, self.shape); graph.inputs().len()];
         let lowered = lower(graph, &Request::new(&inputs)).ok()?;
         // Tiny inputs must still be free to grow.
         let pixels = (self.shape.width() * self.shape.height()).max(1024);
         (instructions(&lowered.program) <= pixels * self.instructions_per_pixel).then_some(lowered)
     }
+}
+
+/// Pictures that draw run as items of their own, which have no state and cannot be joined.
+fn needs_single_pictures(graph: &Graph) -> bool {
+    let operators = || {
+        graph
+            .nodes()
+            .flat_map(|(_, node)| catalogue::find(node.operator()))
+    };
+    operators().any(|op| op.family == Family::Random)
+        && operators().any(|op| op.family == Family::Time || op.name == "Project")
 }
 
 /// The instructions that the reference runs for one picture.

@@ -148,8 +148,8 @@ mod tests {
 
     #[test]
     fn another_word_is_no_near_miss() {
-        let others = "Clip Mean Stack Abs Dot MaxPool MinAreaRect \
-                      AddNoise ColorJitter Shear Sort Erase Invert";
+        let others = "Slip Mean Stack Abs Dot MaxPool MinAreaRect \
+                      AddNoise ChannelShuffle Shear Sort Cutout Invert";
         for typed in others.split_whitespace() {
             assert_eq!(nearest_operator(typed), None, "{typed}");
         }

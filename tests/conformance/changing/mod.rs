@@ -40,7 +40,9 @@ impl Step {
         View::from_strided_bytes(view.bytes(), view.element(), shape, last, strides).unwrap()
     }
 
-    fn run(&self, pipeline: &Pipeline) -> Result<Outputs, Error> {
+    /// It draws as the item of this `number` in a batch does.
+    fn run(&self, pipeline: &Pipeline, number: usize) -> Result<Outputs, Error> {
+        let pipeline = pipeline.seeded(0, 0, number as u64);
         let (graph, mut call) = (pipeline.graph(), pipeline.call());
         for (input, (name, _)) in graph.inputs().enumerate() {
             call.input(name, self.view(input));
@@ -109,7 +111,8 @@ fn agree_throughout(
     };
     let expected = steps
         .iter()
-        .map(|step| step.run(&Form::reference().pipeline(graph)));
+        .enumerate()
+        .map(|(n, step)| step.run(&Form::reference().pipeline(graph), n));
     let expected: Vec<_> = (expected.collect::<Result<_, _>>())
         .map_err(|error| format!("{workload}reference: {error}"))?;
     in_each(forms, &workload, |form| {
@@ -118,7 +121,9 @@ fn agree_throughout(
         for (order, numbers) in [("forwards", forwards), ("backwards", backwards)] {
             let pipeline = form.pipeline(graph);
             for n in numbers {
-                let found = steps[n].run(&pipeline).map_err(|error| error.to_string());
+                let found = steps[n]
+                    .run(&pipeline, n)
+                    .map_err(|error| error.to_string());
                 (found.and_then(|found| same(&found, &expected[n])))
                     .map_err(|fault| format!("{order}, step {n}: {fault}"))?;
             }
