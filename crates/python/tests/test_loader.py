@@ -159,6 +159,7 @@ def test_a_broken_file_is_named_or_skipped(crop, files, tmp_path, content):
     assert taken == [[0, 1]]
     with pytest.warns(RuntimeWarning, match=r"broken\.jpg"):
         assert orders(loader := Loader(crop, items, 2, skip_broken=True, prefetch=1)) == [[0, 1], [2], [6, 7]]
+    with pytest.warns(RuntimeWarning, match=r"\.jpg|in memory"):
         assert orders(Loader(crop, items, 1, skip_broken=True, rank=1, world_size=2)) == [[1], [], [], [7]]
     assert loader.skipped == [3, 4, 5]
 
@@ -229,7 +230,7 @@ def test_memory_stays_level():
     def resident_bytes():
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
-    count, sizes = int(os.environ.get("PIXGRAPH_TEST_ITEMS", 12_000)), []
+    count, sizes = int(os.environ.get("PIXGRAPH_TEST_ITEMS", "12000")), []
     kinds = [jpeg(Image.fromarray(noise((8 + n, 24 - n, 3)))) for n in range(16)]
     for _ in Loader(pipeline_of(CROP), itertools.islice(itertools.cycle(kinds), count), 200):
         sizes.append(resident_bytes())

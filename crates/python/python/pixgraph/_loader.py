@@ -137,8 +137,8 @@ class Loader:
                 try:
                     while failure is None and threads.has_room():
                         self._submit(threads, order, is_sequence)
-                except Exception as error:
-                    # The batches before it come first.
+                except Exception as error:  # noqa: BLE001
+                    # It is raised after the batches before it.
                     failure = error
                 received = threads.receive()
                 skipped += threads.skipped(len(skipped))
