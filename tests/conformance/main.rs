@@ -21,6 +21,7 @@ mod far;
 mod features;
 mod fusion;
 mod jobs;
+mod jpegs;
 mod kernel_counts;
 mod layouts;
 mod lists;
@@ -67,6 +68,9 @@ checks! {
         on_device::pipelines_chain_on_the_device,
         on_device::unlike_items_stay_on_the_device,
         on_device::pictures_and_yuv_frames_convert_on_the_device,
+        jpegs::jpeg_files_and_their_parts_have_the_cpus_pixels,
+        jpegs::damaged_jpeg_files_have_the_cpus_pixels_or_error,
+        jpegs::long_scans_have_the_cpus_pixels,
     }
     operators::cases_give_the_results_worked_out_by_hand,
     operators::samples_agree_on_each_type,

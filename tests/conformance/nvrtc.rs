@@ -309,6 +309,16 @@ fn every_hand_written_kernel_compiles() {
     let a = Tensor::zeros(Element::F32, Shape::new(9, 7, 5)).unwrap();
     let b = Frame::list(&["x", "y", "width", "height", "score"], &[0.0; 5]).unwrap();
     lists.call().input("a", &a).input("b", &b).run().unwrap();
+    let not = Graph::parse(crate::jpegs::WHOLE).unwrap();
+    let (not, mut rng) = (
+        self::pipeline(&not, open(&stand_in)),
+        fastrand::Rng::with_seed(0),
+    );
+    let files = [8, 99].map(|side| {
+        not.open_input_bytes("a", &crate::jpegs::file(&mut rng, [side; 2], 255, 0))
+            .unwrap()
+    });
+    not.call().input_each("a", &files).run().unwrap();
 
     let [compiled, asked_for] = &*stand_in.written.lock().unwrap();
     assert_eq!(compiled, asked_for);

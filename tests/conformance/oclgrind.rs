@@ -62,6 +62,8 @@ nothing_is_reported! {
     nothing_is_reported_of_pictures: "pictures_and_yuv_frames_convert_alike",
     nothing_is_reported_of_strides: "tensors_on_the_device_agree_with_any_strides",
     nothing_is_reported_of_hard_masks: "hard_masks_agree",
+    nothing_is_reported_of_jpegs: "jpeg_files_and_their_parts_have_the_cpus_pixels",
+    nothing_is_reported_of_damaged_jpegs: "damaged_jpeg_files_have_the_cpus_pixels_or_error",
 }
 
 #[test]

@@ -99,7 +99,7 @@ def race(recipe: str, peer: Callable[[str], Callable[..., Any]], target: float) 
     return Race(target, inputs, lambda pillow, tensor, **own: pipeline.run(own), peer(recipe))
 
 
-PEERS = {
+PEERS: dict[str, tuple[Callable[[str], Callable[..., Any]], int]] = {
     "albumentations": (albumentations, 2),
     "torchvision-pillow": (partial(torchvision, "pillow"), 4),
     "torchvision-tensor": (partial(torchvision, "tensor"), 4),

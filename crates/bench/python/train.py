@@ -26,6 +26,7 @@ from training_data import jpeg_files
 BATCH, ROUNDS, CORES = 256, 3, len(os.sched_getaffinity(0))
 HAS_GPU = torch.cuda.is_available()
 DEVICE = "cuda" if HAS_GPU else "cpu"
+HEADING = f"| {CORES} cores, {DEVICE} | pictures a second | busy cores |\n| --- | --- | --- |"
 
 Epoch = Callable[[], Iterable[Any]]
 
@@ -53,8 +54,8 @@ def data_loader(files: Sequence[Path], read: Callable[[Path], Any], normalizes_l
     return lambda: (finish(batch.to(DEVICE, non_blocking=True)) for batch in loader)
 
 
-def ours(files: Sequence[Path], recipe: str, device: str) -> Epoch:
-    loader = pixgraph.Loader(pixgraph.load(GRAPHS / f"train-{recipe}.ron", device), files, BATCH, shuffle=True)
+def ours(files: Sequence[Path], recipe: str, device: str, threads: int = CORES) -> Epoch:
+    loader = pixgraph.Loader(pixgraph.load(GRAPHS / f"train-{recipe}.ron", device, threads=threads), files, BATCH, shuffle=True)
     return lambda: (torch.from_dlpack(batch["tensor"]) for batch in loader)
 
 
@@ -66,9 +67,9 @@ def decoding(files: Sequence[Path]) -> Epoch:
     return lambda: ThreadPoolExecutor(CORES).map(read, [files[n::64] for n in range(64)])
 
 
-def training(epoch: Epoch) -> Epoch:
+def training(network: str, epoch: Epoch) -> Epoch:
     torch.backends.cudnn.benchmark = True
-    model = torchvision.models.resnet50().to(DEVICE, memory_format=torch.channels_last)
+    model = torchvision.models.get_model(network).to(DEVICE, memory_format=torch.channels_last)
     optimizer = torch.optim.SGD(model.parameters(), 0.01, momentum=0.9)
     labels = torch.zeros(BATCH, dtype=torch.long, device=DEVICE)
 
@@ -82,24 +83,37 @@ def training(epoch: Epoch) -> Epoch:
     return lambda: map(step, epoch())
 
 
-def rate(epoch: Epoch, count: int) -> float:
-    start = time.perf_counter()
+def rate(epoch: Epoch, count: int) -> tuple[float, float]:
+    """Pictures a second, and how many cores this process kept busy."""
+    start, worked = time.perf_counter(), time.process_time()
     for _ in epoch():
         pass
     if HAS_GPU:
         torch.cuda.synchronize()
-    return count / (time.perf_counter() - start)
+    seconds = time.perf_counter() - start
+    return count / seconds, (time.process_time() - worked) / seconds
 
 
 def report(entrants: dict[str, Epoch], count: int) -> None:
     """The first round warms up."""
     rounds = [[rate(epoch, count) for epoch in entrants.values()] for _ in range(1 + ROUNDS)][1:]
     for name, rates in zip(entrants, zip(*rounds, strict=True), strict=True):
-        print(f"| {name} | {statistics.median(rates):,.0f} |", flush=True)
+        speed, cores = map(statistics.median, zip(*rates, strict=True))
+        print(f"| {name} | {speed:,.0f} | {cores:.1f} |", flush=True)
+
+
+def report_training(network: str, files: Sequence[Path]) -> None:
+    loader = ours(files, "imagenet", DEVICE, 4)
+    batch = next(iter(loader()))
+    entrants = {
+        f"{network} on a constant batch": training(network, lambda: repeat(batch, len(files) // BATCH)),
+        f"{network} from the `Loader`": training(network, loader),
+    }
+    report(entrants, len(files))
 
 
 def main(files: Sequence[Path]) -> None:
-    print(f"| {CORES} cores, {DEVICE} | pictures a second |\n| --- | --- |")
+    print(HEADING)
     decoder = torchvision.io.decode_image
     entrants = {
         "`DataLoader`, Pillow": data_loader(files, Image.open, False),
@@ -113,14 +127,9 @@ def main(files: Sequence[Path]) -> None:
         entrants["`Loader`, `train-imagenet` on the CPU"] = ours(files, "imagenet", "cpu")
     report(entrants, len(files))
     if HAS_GPU:
-        batch = next(iter(entrants["`Loader`, `train-imagenet`"]()))
-        entrants = {
-            "ResNet-50 on a constant batch": training(lambda: repeat(batch, len(files) // BATCH)),
-            "ResNet-50 from the `Loader`": training(entrants["`Loader`, `train-imagenet`"]),
-        }
-        report(entrants, len(files))
+        report_training("resnet50", files[: len(files) // 2])
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(jpeg_files(Path(folder), 1024) * int(sys.argv[1] if sys.argv[1:] else 15))
+        main(jpeg_files(Path(folder), 1024) * int(sys.argv[1] if sys.argv[1:] else 16))

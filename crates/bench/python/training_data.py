@@ -24,3 +24,13 @@ def jpeg_files(folder: Path, count: int) -> list[Path]:
     for path, picture in zip(paths, pictures(count), strict=True):
         Image.fromarray(picture).save(path, quality=94)
     return paths
+
+
+def photographs(folder: Path, count: int) -> list[Path]:
+    """Files of 4032 x 3024 and about 3 MB, as a phone writes."""
+    photo, paths = Image.open(GRAPHS / "samples/coffee.jpg"), [folder / f"large-{n}.jpg" for n in range(count)]
+    for number, path in enumerate(paths):
+        large = np.asarray(photo.resize((4032, 3024), box=(9 * number, 0, *photo.size)))
+        grain = generator.integers(-7, 8, (3024, 4032, 1), np.int16)
+        Image.fromarray(np.clip(large + grain, 0, 255).astype(np.uint8)).save(path, quality=92)
+    return paths

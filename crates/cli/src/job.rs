@@ -5,7 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use pixgraph::{Call, Device, Error, Frame, Graph, Options, ParamValue, Pipeline};
+use pixgraph::{
+    Call, Device, Error, Frame, Graph, Options, ParamValue, Pipeline,
+    internal::{source_options, suits_gpu_decoding},
+};
 use pixgraph_io::{Problem, Reader, Source};
 
 use crate::{
@@ -90,7 +93,12 @@ impl JobFlags {
         let _span = tracing::info_span!("read", name = input.name).entered();
         let declared = graph.inputs().find(|(name, _)| *name == input.name);
         let declared = declared.expect("each binding names an input").1;
-        let options = pixgraph::internal::source_options(graph, declared, self.video.options());
+        let mut options = source_options(graph, declared, self.video.options());
+        let is_gpu = matches!(
+            self.device,
+            Device::OpenCl | Device::OpenClAt(_) | Device::Cuda | Device::CudaAt(_)
+        );
+        options.keeps_jpegs = is_gpu && suits_gpu_decoding(declared);
         Ok(Source::open(&input.path, &options, &self.reader())?)
     }
 

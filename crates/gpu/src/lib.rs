@@ -18,6 +18,7 @@ mod fault;
 mod guarded;
 mod host;
 mod items;
+mod jpeg;
 mod kernel_cache;
 mod layout;
 mod memory;
@@ -32,6 +33,7 @@ pub use backend::{Gpu, Options};
 pub use codegen::{Dialect, Style};
 pub use device::{Api, Capabilities, DeviceInfo, DeviceKind};
 pub use disk_cache::default_dir as cache_folder;
+pub use jpeg::PictureRows;
 pub use memory::{DeviceBuffer, DeviceQueue};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

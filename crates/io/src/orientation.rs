@@ -1,6 +1,6 @@
 //! Turning a picture upright, as its EXIF or TIFF orientation says.
 
-use pixgraph_ir::{Rect, Shape, Span, Tensor};
+use pixgraph_ir::{Orientation, Shape, Tensor};
 
 use crate::{Image, Problem, Reader};
 
@@ -33,37 +33,6 @@ pub(crate) fn upright(stored: Image, orientation: u16, reader: &Reader) -> Resul
     stored.try_map(|tensor| turn(tensor, orientation, reader))
 }
 
-/// The shape of a picture once it is upright.
-pub(crate) fn upright_shape(stored: Shape, orientation: u16) -> Shape {
-    match orientation {
-        5..=8 => Shape::new(stored.height(), stored.width(), stored.channels()),
-        _ => stored,
-    }
-}
-
-/// Where a part of the upright picture lies in the stored one.
-pub(crate) fn stored_part(Rect { x, y }: Rect, stored: Shape, orientation: u16) -> Rect {
-    let [x, y] = if matches!(orientation, 5..=8) {
-        [y, x]
-    } else {
-        [x, y]
-    };
-    let mirrored =
-        |span: Span, len: usize| Span::new(len as i64 - span.end, len as i64 - span.start);
-    Rect {
-        x: if matches!(orientation, 2 | 3 | 7 | 8) {
-            mirrored(x, stored.width())
-        } else {
-            x
-        },
-        y: if matches!(orientation, 3 | 4 | 6 | 7) {
-            mirrored(y, stored.height())
-        } else {
-            y
-        },
-    }
-}
-
 pub(crate) fn turn(stored: Tensor, orientation: u16, reader: &Reader) -> Result<Tensor, Problem> {
     let shape = stored.shape();
     let (w, h) = (shape.width() as isize, shape.height() as isize);
@@ -78,7 +47,7 @@ pub(crate) fn turn(stored: Tensor, orientation: u16, reader: &Reader) -> Result<
         8 => [w - 1, w, -1],
         _ => return Ok(stored),
     };
-    let shape = upright_shape(shape, orientation);
+    let shape = Orientation(orientation).upright_shape(shape);
     let mut turned = reader.room(stored.element(), shape)?;
     let (from, to) = (stored.bytes(), turned.bytes_mut());
     // The common sizes are constants, so that a pixel is a move and not a call.

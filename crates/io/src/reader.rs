@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Cursor, Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use pixgraph_ir::{Element, Rect, Shape, Tensor};
+use pixgraph_ir::{Element, Shape, Tensor};
 
 use crate::error::with_path;
 use crate::formats::{bmp, jpeg, netpbm, npy, png, tiff, webp};
@@ -65,6 +65,14 @@ impl Reader {
         })
     }
 
+    /// [`Reader::decode`], for bytes that may have come from a path. It reports the warnings.
+    pub fn decode_named(&self, bytes: &[u8], path: Option<&Path>) -> Result<Image, Error> {
+        let name = path.unwrap_or(Path::new("the file in memory"));
+        let mut image = self.decode(bytes).map_err(|problem| problem.at(name))?;
+        image.report(name);
+        Ok(image)
+    }
+
     /// Reads a file whose head has been taken from it already. It may be a pipe.
     pub(crate) fn read_rest(&self, mut file: File, bytes: Vec<u8>) -> Result<Image, Problem> {
         let (format, metadata) = (recognise(&bytes)?, file.metadata()?);
@@ -81,7 +89,12 @@ impl Reader {
     }
 
     /// `bytes`, and then the rest of a file that states this length.
-    fn all_bytes(&self, file: File, len: u64, mut bytes: Vec<u8>) -> Result<Vec<u8>, Problem> {
+    pub(crate) fn all_bytes(
+        &self,
+        file: File,
+        len: u64,
+        mut bytes: Vec<u8>,
+    ) -> Result<Vec<u8>, Problem> {
         self.limits.check_bytes(len)?;
         bytes
             .try_reserve_exact(len as usize)
@@ -100,21 +113,6 @@ impl Reader {
             .ok()
             .filter(|head| Format::of_content(head) == Some(Format::Jpeg))?;
         self.all_bytes(file, metadata.len(), head).ok()
-    }
-
-    /// The shape of the upright picture, if this is a JPEG file of which [a part](Reader::decode_part) can be decoded.
-    pub fn jpeg_shape(&self, bytes: &[u8]) -> Option<Shape> {
-        if self.draft.is_some() || Format::of_content(bytes) != Some(Format::Jpeg) {
-            return None;
-        }
-        let shape = contained(Format::Jpeg, || jpeg::upright_shape(bytes)).ok()?;
-        self.limits.check(Element::U8, shape).ok().map(|()| shape)
-    }
-
-    /// A rectangle of what [`Reader::decode`] gives for such a file. The codes below it are not looked at. If anything
-    /// is amiss before those, or with the file's markers, this gives nothing, and `decode` says why.
-    pub fn decode_part(&self, bytes: &[u8], part: Rect) -> Option<Tensor> {
-        contained(Format::Jpeg, || jpeg::decode_part(bytes, part, self)).ok()
     }
 
     /// Room for a decoder that writes every sample or fails.

@@ -18,6 +18,7 @@ use crate::{
     batch::{self, Given, Items},
     destination::Destination,
     draws,
+    jpegs::Pictures,
     prepared::{Few, Prepared, Signature},
     site::Site,
     stream::{Engine, Fixed},
@@ -231,10 +232,24 @@ impl<'a> Call<'a> {
         let first = (self.pipeline).prepare(&signature, None, self.profile.as_deref_mut())?;
         // What can be refused is refused before the state is touched.
         let mut outputs = self.new_outputs(&first, &site)?;
+        let inputs = self.inputs.iter().flatten().copied();
+        let pictures = Pictures::of_run(
+            self.pipeline,
+            &first,
+            inputs,
+            self.interrupt.as_ref(),
+            self.profile.as_deref_mut(),
+        )?;
         let mut state = self.state.take();
         let ran = match state.as_deref_mut().filter(|_| first.has_state()) {
-            Some(state) => self.run_next(first, &site, state, &mut outputs),
-            None => self.execute(&first, &site, &mut Carried::default(), &mut outputs),
+            Some(state) => self.run_next(first, &site, &pictures, state, &mut outputs),
+            None => self.execute(
+                &first,
+                &site,
+                &pictures,
+                &mut Carried::default(),
+                &mut outputs,
+            ),
         };
         self.state = state;
         ran.map(|()| outputs)
@@ -333,7 +348,15 @@ impl<'a> Call<'a> {
         let prepared = self.pipeline.prepare(&self.signature(&site)?, None, None)?;
         let (device, compile) = (prepared.opened.device, start.elapsed());
 
-        let inputs = prepared.input_views(self.inputs.iter().flatten());
+        let frames = self.inputs.iter().flatten();
+        let pictures = Pictures::of_run(
+            self.pipeline,
+            &prepared,
+            frames.clone().copied(),
+            self.interrupt.as_ref(),
+            None,
+        )?;
+        let inputs = prepared.input_views(frames.map(|&frame| pictures.resolve(frame)));
         let budget = prepared.budget(self.interrupt.as_ref());
         let rerun = prepared
             .executable
@@ -571,6 +594,7 @@ impl<'a> Call<'a> {
         &mut self,
         first: Arc<Prepared>,
         site: &Site,
+        pictures: &Pictures,
         state: &mut State,
         outputs: &mut Outputs,
     ) -> Result<(), Error> {
@@ -582,8 +606,9 @@ impl<'a> Call<'a> {
             }
             None => Ok(first),
         };
-        let ran = prepared
-            .and_then(|prepared| self.execute(&prepared, site, &mut state.carried, outputs));
+        let ran = prepared.and_then(|prepared| {
+            self.execute(&prepared, site, pictures, &mut state.carried, outputs)
+        });
         // A back end replaces the state only once it has computed all of it. So after an interrupt, the
         // sequence can go on from the frame before.
         if ran
@@ -599,6 +624,7 @@ impl<'a> Call<'a> {
         &mut self,
         prepared: &Prepared,
         site: &Site,
+        pictures: &Pictures,
         carried: &mut Carried,
         outputs: &mut Outputs,
     ) -> Result<(), Error> {
@@ -625,7 +651,12 @@ impl<'a> Call<'a> {
         }
         // A job takes its lists side by side.
         let mut lists: Few<List> = homes.iter_mut().map(|list| mem::take(*list)).collect();
-        let inputs = prepared.input_views(self.inputs.iter().flatten());
+        let inputs = prepared.input_views(
+            self.inputs
+                .iter()
+                .flatten()
+                .map(|&frame| pictures.resolve(frame)),
+        );
         let mut stacks = prepared.plan().no_stacks();
         let job = Job {
             stacks: &mut stacks,

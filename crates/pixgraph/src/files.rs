@@ -9,7 +9,7 @@ use std::{
 use pixgraph_io::{Reader, Source, SourceOptions, Stopper};
 use pixgraph_ir::ProcessBound;
 
-use crate::{Error, Frame, Graph, Input, Limits, Options, View};
+use crate::{ColorMode, Element, Error, Frame, Graph, Input, Limits, Options, View};
 
 /// Reads a PNG, JPEG, TIFF, WebP, BMP, netpbm or `.npy` file, upright and at its own depth.
 ///
@@ -32,19 +32,7 @@ pub fn decode_image(file: &[u8]) -> Result<Frame, Error> {
 }
 
 pub(crate) fn decode(file: &[u8], reader: &Reader) -> Result<Frame, Error> {
-    decode_named(file, None, reader)
-}
-
-/// [`decode`], for bytes that may have come from a path.
-pub(crate) fn decode_named(
-    file: &[u8],
-    path: Option<&Path>,
-    reader: &Reader,
-) -> Result<Frame, Error> {
-    let name = path.unwrap_or(Path::new("the file in memory"));
-    let mut image = reader.decode(file).map_err(|problem| problem.at(name))?;
-    image.report(name);
-    Ok(Frame::decoded(image))
+    Ok(Frame::decoded(reader.decode_named(file, None)?))
 }
 
 /// The frames of a folder, a glob, a video, a camera or a multi-page TIFF file; `-` is Y4M on stdin.
@@ -147,7 +135,7 @@ impl fmt::Debug for Frames {
 
 /// Says once that state does not run through a batch, as the user of a stack of pictures would expect it to.
 pub fn warn_of_batch(name: &Path, frame: &Frame, has_warned: &AtomicBool) {
-    let pictures = frame.tensor().shape().batch();
+    let pictures = frame.view().shape().batch();
     if pictures > 1 && !has_warned.swap(true, Relaxed) {
         tracing::warn!(
             "{} is one batch of {pictures} pictures, and each has its own state, so none sees the \
@@ -176,6 +164,18 @@ pub fn source_options(graph: &Graph, input: Input, options: SourceOptions) -> So
         pages_are_batch: pixgraph_graph::catalogue::joining_node(graph).is_some(),
         ..options
     }
+}
+
+/// Whether a GPU may decode the JPEG files of an input. It may not if their samples must be looked at first, or if they are
+/// decoded at a reduced size.
+pub fn suits_gpu_decoding(input: Input) -> bool {
+    input.declared_color() != Some(ColorMode::Labels)
+        && input.declared_dtype() != Some(Element::I8)
+        && (
+            input.declared_bits(),
+            input.declared_draft(),
+            input.declared_columns(),
+        ) == (None, None, None)
 }
 
 pub(crate) fn reader(limits: Limits, options: &Options) -> Reader {

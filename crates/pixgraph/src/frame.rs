@@ -1,7 +1,9 @@
 //! What an input is given: an array, a picture, a YUV frame or a list.
 
+use std::sync::Arc;
+
 use pixgraph_graph::InputSpec;
-use pixgraph_io::Reading;
+use pixgraph_io::{JpegFile, Reading};
 use pixgraph_ir::{Extent, Rect, Span, collective::Rows};
 
 use crate::{
@@ -59,6 +61,8 @@ pub struct FrameView<'a> {
     kind: Kind,
     first: View<'a>,
     rest: [Option<View<'a>>; 2],
+    /// A file that the run decodes. `first` then has only its type and shape.
+    jpeg: Option<&'a JpegFile>,
 }
 
 impl<'a> FrameView<'a> {
@@ -69,6 +73,7 @@ impl<'a> FrameView<'a> {
             kind,
             first: planes.next().expect("a frame has a plane"),
             rest: [planes.next(), planes.next()],
+            jpeg: None,
         }
     }
 
@@ -144,6 +149,10 @@ impl<'a> FrameView<'a> {
         std::iter::once(self.first).chain(self.rest.into_iter().flatten())
     }
 
+    pub(crate) fn jpeg(&self) -> Option<&'a JpegFile> {
+        self.jpeg
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         self.kind
     }
@@ -162,11 +171,13 @@ impl<'a> FrameView<'a> {
 
     /// A packed copy on the host.
     pub fn to_frame(self) -> Result<Frame, Error> {
-        let planes = self.planes().map(to_host);
-        Ok(Frame {
-            kind: self.kind,
-            planes: planes.collect::<Result<_, _>>()?,
-        })
+        if let Some(file) = self.jpeg {
+            return Ok(Frame::decoded(file.decode()?));
+        }
+        Ok(Frame::new(
+            self.kind,
+            self.planes().map(to_host).collect::<Result<_, _>>()?,
+        ))
     }
 
     pub(crate) fn spec(&self) -> InputSpec {
@@ -235,20 +246,35 @@ impl<'a> From<&'a Frame> for FrameView<'a> {
 pub struct Frame {
     pub(crate) kind: Kind,
     pub(crate) planes: Vec<Tensor>,
+    /// A file that a run will decode, in place of any planes. No public function gives such a frame.
+    jpeg: Option<Arc<JpegFile>>,
 }
 
 impl Frame {
+    pub(crate) fn new(kind: Kind, planes: Vec<Tensor>) -> Self {
+        Self {
+            kind,
+            planes,
+            jpeg: None,
+        }
+    }
+
+    pub(crate) fn of_jpeg(file: impl Into<Arc<JpegFile>>) -> Self {
+        Self {
+            jpeg: Some(file.into()),
+            ..Self::new(Kind::Picture, Vec::new())
+        }
+    }
+
     /// A picture in grey, grey and alpha, RGB or RGBA.
     pub fn picture(samples: Tensor) -> Self {
-        let (kind, planes) = (Kind::Picture, vec![samples]);
-        Self { kind, planes }
+        Self::new(Kind::Picture, vec![samples])
     }
 
     /// A YUV frame from its U8 planes, luma first. The chroma plane of NV12 has two channels.
     pub fn yuv(format: YuvFormat, planes: Vec<Tensor>) -> Result<Self, Error> {
         FrameView::yuv(format, &planes.iter().map(Tensor::view).collect::<Vec<_>>())?;
-        let kind = Kind::Yuv(format);
-        Ok(Self { kind, planes })
+        Ok(Self::new(Kind::Yuv(format), planes))
     }
 
     /// A list, from a number for each column of each item in turn. It may be empty.
@@ -272,8 +298,7 @@ impl Frame {
     }
 
     fn packed_list(columns: &'static [Column], packed: Tensor) -> Self {
-        let (kind, planes) = (Kind::List(columns), vec![packed]);
-        Self { kind, planes }
+        Self::new(Kind::List(columns), vec![packed])
     }
 
     pub(crate) fn decoded(image: pixgraph_io::Image) -> Self {
@@ -286,12 +311,12 @@ impl Frame {
             (_, Some((reading, other))) => (Kind::PictureAnd(reading), Some(other)),
         };
         let planes = std::iter::once(image.tensor).chain(other).collect();
-        Self { kind, planes }
+        Self::new(kind, planes)
     }
 
     /// The reading of it that `input` asks for.
     pub(crate) fn read_as(mut self, input: Input) -> Self {
-        match self.kind.chosen_plane(input, self.tensor().element()) {
+        match self.kind.chosen_plane(input, self.view().first.element()) {
             Some(plane) => Self::picture(self.planes.swap_remove(plane)),
             None => self,
         }
@@ -302,10 +327,8 @@ impl Frame {
     pub fn from_pixels(pixels: pixgraph_io::Pixels) -> Self {
         match pixels {
             pixgraph_io::Pixels::Image(image) => Self::decoded(image),
-            pixgraph_io::Pixels::Yuv(image) => Self {
-                kind: Kind::Yuv(image.format),
-                planes: image.planes,
-            },
+            pixgraph_io::Pixels::Yuv(image) => Self::new(Kind::Yuv(image.format), image.planes),
+            pixgraph_io::Pixels::Jpeg(file) => Self::of_jpeg(file),
         }
     }
 
@@ -322,14 +345,20 @@ impl Frame {
 
     /// Lends it as an input.
     pub fn view(&self) -> FrameView<'_> {
-        FrameView::new(self.kind, self.planes.iter().map(Tensor::view))
+        let Some(file) = self.jpeg.as_deref() else {
+            return FrameView::new(self.kind, self.planes.iter().map(Tensor::view));
+        };
+        let stand_in = View::from_strided_bytes(&[0], Element::U8, file.shape(), 0, [0; 4]);
+        FrameView {
+            jpeg: Some(file),
+            ..FrameView::picture(stand_in.expect("its size is within the limits"))
+        }
     }
 }
 
 impl From<Tensor> for Frame {
     fn from(array: Tensor) -> Self {
-        let (kind, planes) = (Kind::Array, vec![array]);
-        Self { kind, planes }
+        Self::new(Kind::Array, vec![array])
     }
 }
 

@@ -120,6 +120,8 @@ mod error;
 mod explain;
 mod files;
 mod frame;
+mod input_files;
+mod jpegs;
 pub mod loader;
 mod options;
 mod outputs;
@@ -164,7 +166,7 @@ pub mod internal {
     pub use pixgraph_gpu::cache_folder;
     pub use pixgraph_io::{Reading, Stopper};
 
-    pub use crate::files::{source_options, warn_of_batch};
+    pub use crate::files::{source_options, suits_gpu_decoding, warn_of_batch};
     pub use crate::loader::pass::Pass;
     pub use crate::stream::{Engine, Index, Task, Workload};
 

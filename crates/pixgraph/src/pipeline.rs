@@ -13,13 +13,13 @@ use std::{
 
 use pixgraph_cpu::FloatMode;
 use pixgraph_graph::{DrawKey, GraphError, Lowered, Request, catalogue, lower, lower_to_run};
-use pixgraph_io::{Format, ListFile, Pool, Reader, SourceOptions};
+use pixgraph_io::Pool;
 use pixgraph_ir::{Budget, Interrupt, Program};
 use pixgraph_scheduler::{Backend, Draft, Executable, Plan, Target, schedule};
 
 use crate::{
-    Call, DeviceTensor, Element, Error, Explanation, Frame, Frames, Graph, Options, ParamValue,
-    Profile, Shape, Tensor, TensorError, View,
+    Call, DeviceTensor, Element, Error, Explanation, Graph, Options, ParamValue, Profile, Shape,
+    Tensor, TensorError, View,
     admit::Admission,
     auto::Gpus,
     backends::{self, Opened},
@@ -27,7 +27,7 @@ use crate::{
     cache::Cache,
     draws::Counter,
     empty::{self, EmptyBatch},
-    files, lock,
+    lock,
     prepared::{Prepared, Signature, Slot},
     state::Layout,
     templates::Templates,
@@ -179,69 +179,6 @@ impl Pipeline {
         Ok(gpus.try_for_each(|gpu| gpu.release_memory())?)
     }
 
-    /// [`read_image`](crate::read_image), under this pipeline's limits on pixels and on files.
-    pub fn read_image(&self, path: impl AsRef<Path>) -> Result<Frame, Error> {
-        Ok(Frame::decoded(self.reader().read(path.as_ref())?))
-    }
-
-    /// [`decode_image`](crate::decode_image), under this pipeline's limits on pixels and on files.
-    pub fn decode_image(&self, file: &[u8]) -> Result<Frame, Error> {
-        files::decode(file, &self.reader())
-    }
-
-    /// Reads a file for one of its inputs, under its limits: a picture, an array in the declared order of axes, or a
-    /// list in a `.csv` or `.jsonl` file.
-    pub fn read_input(&self, input: &str, path: impl AsRef<Path>) -> Result<Frame, Error> {
-        let (options, path) = (self.source_options(input)?, path.as_ref());
-        let reader = options.reader(&self.reader());
-        Ok(Frame::decoded(
-            match options
-                .columns
-                .filter(|_| Format::of_name(path) != Some(Format::Npy))
-            {
-                Some(columns) => (ListFile::read(path, columns, &reader)
-                    .and_then(|file| file.whole(&reader)))
-                .map_err(|problem| problem.at(path))?,
-                None => reader.read(path)?,
-            },
-        ))
-    }
-
-    /// For pixgraph's own Python package: [`Pipeline::decode_image`] for one of its inputs.
-    #[doc(hidden)]
-    pub fn decode_input(&self, input: &str, file: &[u8]) -> Result<Frame, Error> {
-        files::decode(file, &self.reader_for(input)?)
-    }
-
-    pub(crate) fn reader_for(&self, input: &str) -> Result<Reader, Error> {
-        Ok(self.source_options(input)?.reader(&self.reader()))
-    }
-
-    fn source_options(&self, name: &str) -> Result<SourceOptions, Error> {
-        let inputs = self.graph().inputs();
-        let found = inputs.clone().find(|(known, _)| *known == name);
-        let (_, input) =
-            found.ok_or_else(|| Error::unknown("input", name, inputs.map(|(name, _)| name)))?;
-        Ok(files::source_options(
-            self.graph(),
-            input,
-            SourceOptions::default(),
-        ))
-    }
-
-    /// [`read_frames`](crate::read_frames), as the program reads them for one of this pipeline's inputs.
-    ///
-    /// Its limits on pixels and on files apply. Video of more than 8 bits is decoded to 8 if the input
-    /// declares `U8`.
-    pub fn read_frames(&self, input: &str, path: impl AsRef<Path>) -> Result<Frames, Error> {
-        let options = self.source_options(input)?;
-        let frames = Frames::open(path.as_ref(), &options, self.reader())?;
-        Ok(match catalogue::stateful_node(self.graph()) {
-            Some(_) => frames.for_state(),
-            None => frames,
-        })
-    }
-
     /// For pixgraph's own Python package, which reads the files of a batch on this pipeline's threads.
     ///
     /// Calls `work` on each number below `count`, up to at least the first for which it returns false.
@@ -273,8 +210,8 @@ impl Pipeline {
         });
     }
 
-    fn reader(&self) -> Reader {
-        files::reader(self.graph().limits(), &self.0.options)
+    pub(crate) fn options(&self) -> &Options {
+        &self.0.options
     }
 
     pub(crate) fn admissions(&self) -> &[Admission] {

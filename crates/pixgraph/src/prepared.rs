@@ -94,16 +94,16 @@ impl Prepared {
     }
 
     /// The inputs of a job: each plane of each frame, with the whole batch.
-    pub fn input_views<'f, 'v: 'f>(
+    pub fn input_views<'v>(
         &self,
-        frames: impl IntoIterator<Item = &'f FrameView<'v>>,
+        frames: impl IntoIterator<Item = FrameView<'v>>,
     ) -> Few<View<'v>> {
         let batch = self.plan().program().batch;
         let whole = |view: View<'v>| match view.shape().batch() == batch || self.is_empty {
             true => view,
             false => view.repeated(batch),
         };
-        let planes = frames.into_iter().flat_map(FrameView::planes);
+        let planes = frames.into_iter().flat_map(|frame| frame.planes());
         planes.map(whole).collect()
     }
 

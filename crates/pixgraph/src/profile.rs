@@ -10,6 +10,8 @@ use crate::explain::printable;
 const TIMING_TARGET: &str = "pixgraph::timing";
 const PLAN: &str = "(plan)";
 const BIND: &str = "(bind)";
+pub(crate) const JPEG_ON_GPU: &str = "(JPEG on the GPU)";
+pub(crate) const JPEG_ON_CPU: &str = "(JPEG on the CPU)";
 
 /// Time and memory traffic for planning, binding, and each fused group and transfer, summed over the runs that it was
 /// [lent to](crate::Call::profile). It prints as a table.
@@ -26,11 +28,15 @@ pub struct ProfileRow {
     ///
     /// `(plan)` schedules and compiles the graph for a new kind of input. `(bind)` fits that code to new
     /// sizes or parameters. Both are 0 for a call that repeats a recent one.
+    ///
+    /// A run on a GPU that is given JPEG files also has `(JPEG on the GPU)` or `(JPEG on the CPU)`, by where it decodes them.
     pub name: String,
     /// How long it took, on the device's clock where it has one.
     pub time: Duration,
     /// The bytes that it read and wrote.
     pub bytes: u64,
+    /// The JPEG files that it decoded.
+    pub files: u64,
 }
 
 impl ProfileRow {
@@ -72,8 +78,22 @@ impl Profile {
     pub(crate) fn add_preparation(&mut self, total: Duration, plan: Duration) {
         for (name, time) in [(PLAN, plan), (BIND, total.saturating_sub(plan))] {
             let (name, bytes) = (name.to_owned(), 0);
-            self.add_row(ProfileRow { name, time, bytes });
+            self.add_row(ProfileRow {
+                name,
+                time,
+                bytes,
+                files: 0,
+            });
         }
+    }
+
+    pub(crate) fn add_decoding(&mut self, name: &str, time: Duration, files: usize, bytes: usize) {
+        self.add_row(ProfileRow {
+            name: name.to_owned(),
+            time,
+            bytes: bytes as u64,
+            files: files as u64,
+        });
     }
 
     pub(crate) fn plan_time(&self) -> Duration {
@@ -85,7 +105,12 @@ impl Profile {
         for timing in timings {
             let name = activity_name(plan, timing.activity);
             let (time, bytes) = (timing.duration, timing.bytes as u64);
-            self.add_row(ProfileRow { name, time, bytes });
+            self.add_row(ProfileRow {
+                name,
+                time,
+                bytes,
+                files: 0,
+            });
         }
     }
 
@@ -95,7 +120,13 @@ impl Profile {
 
     fn add_row(&mut self, new: ProfileRow) {
         match self.rows.iter_mut().find(|row| row.name == new.name) {
-            Some(row) => (row.time, row.bytes) = (row.time + new.time, row.bytes + new.bytes),
+            Some(row) => {
+                (row.time, row.bytes, row.files) = (
+                    row.time + new.time,
+                    row.bytes + new.bytes,
+                    row.files + new.files,
+                )
+            }
             None if new.is_preparation() => self.rows.push(new),
             None => {
                 let plan = self.rows.iter().position(ProfileRow::is_preparation);
@@ -159,7 +190,12 @@ impl fmt::Display for Profile {
                 0 => String::new(),
                 _ => format!("{:.1}", row.gigabytes_per_second()),
             };
-            writeln!(f, "{time:>10.3} {share:>5.0}% {rate:>8}  {name}")?;
+            let files = match row.files {
+                0 => String::new(),
+                1 => " 1 file".to_owned(),
+                files => format!(" {files} files"),
+            };
+            writeln!(f, "{time:>10.3} {share:>5.0}% {rate:>8}  {name}{files}")?;
         }
         writeln!(f, "{total:>10.3} {:>15}  total", "")
     }

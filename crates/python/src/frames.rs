@@ -48,7 +48,7 @@ impl Reader {
         let ((requests, asked), (answer, answers)) = (bounded(1), bounded(1));
         let stopper = Arc::new(OnceLock::new());
         let opened = stopper.clone();
-        let serve = move || match pipeline.read_frames(&input, path) {
+        let serve = move || match pipeline.open_frames(&input, &path) {
             Ok(mut frames) => {
                 opened.get_or_init(|| frames.stopper());
                 let later = asked.iter().map(|()| frames.next().transpose());

@@ -65,8 +65,8 @@ enum File {
 impl File {
     fn read(&self, pipeline: &Pipeline, input: &str) -> Result<Frame, Error> {
         match self {
-            Self::Path(path) => pipeline.read_input(input, path),
-            Self::Content(bytes) => pipeline.decode_input(input, bytes),
+            Self::Path(path) => pipeline.open_input(input, path),
+            Self::Content(bytes) => pipeline.open_input_bytes(input, bytes),
         }
     }
 }

@@ -221,13 +221,13 @@ impl Pipeline {
             .map_err(errors::of_call)
     }
 
-    /// Each row's name, seconds and bytes, and the table as text.
+    /// Each row's name, seconds, bytes and files, and the table as text.
     #[allow(clippy::type_complexity, reason = "Python names the fields")]
     fn profile(
         &self,
         py: Python<'_>,
         request: Request<'_>,
-    ) -> PyResult<(Vec<(String, f64, u64)>, String)> {
+    ) -> PyResult<(Vec<(String, f64, u64, u64)>, String)> {
         let arguments = Arguments::new(&self.0, request)?;
         let (mut cold, mut profile) = (Profile::new(), Profile::new());
         let mut call = self.0.call();
@@ -239,10 +239,14 @@ impl Pipeline {
         signals::detach(py, || call.run())?.map_err(errors::of_call)?;
         drop(call);
         profile.take_preparation_of(cold);
-        let rows = profile
-            .rows()
-            .iter()
-            .map(|row| (row.name.clone(), row.time.as_secs_f64(), row.bytes));
+        let rows = profile.rows().iter().map(|row| {
+            (
+                row.name.clone(),
+                row.time.as_secs_f64(),
+                row.bytes,
+                row.files,
+            )
+        });
         Ok((rows.collect(), profile.to_string()))
     }
 

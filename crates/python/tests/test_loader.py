@@ -159,7 +159,7 @@ def test_a_broken_file_is_named_or_skipped(crop, files, tmp_path, content):
     assert taken == [[0, 1]]
     with pytest.warns(RuntimeWarning, match=r"broken\.jpg"):
         assert orders(loader := Loader(crop, items, 2, skip_broken=True, prefetch=1)) == [[0, 1], [2], [6, 7]]
-    with pytest.warns(RuntimeWarning, match=r"\.jpg|in memory"):
+    with pytest.warns(RuntimeWarning, match=r"broken\.jpg"):
         assert orders(Loader(crop, items, 1, skip_broken=True, rank=1, world_size=2)) == [[1], [], [], [7]]
     assert loader.skipped == [3, 4, 5]
 

@@ -52,13 +52,14 @@ fn planes(pixels: &Pixels) -> &[Tensor] {
     match pixels {
         Pixels::Image(image) => std::slice::from_ref(&image.tensor),
         Pixels::Yuv(image) => &image.planes,
+        Pixels::Jpeg(_) => &[],
     }
 }
 
 /// What the frames of a batch must share.
 fn form(pixels: &Pixels) -> (Element, Shape, Option<YuvFormat>) {
     let format = match pixels {
-        Pixels::Image(_) => None,
+        Pixels::Image(_) | Pixels::Jpeg(_) => None,
         Pixels::Yuv(image) => Some(image.format),
     };
     let first = &planes(pixels)[0];
@@ -82,6 +83,7 @@ fn stack(mut frames: Vec<Pixels>, reader: &Reader) -> Result<Pixels, Problem> {
     match &mut batch {
         Pixels::Image(image) => (image.tensor, image.other) = (stacked.remove(0), other),
         Pixels::Yuv(image) => image.planes = stacked,
+        Pixels::Jpeg(_) => unreachable!("such a file has one frame"),
     }
     Ok(batch)
 }
@@ -90,7 +92,7 @@ fn stack(mut frames: Vec<Pixels>, reader: &Reader) -> Result<Pixels, Problem> {
 fn other_reading(frames: &[Pixels], reader: &Reader) -> Result<Option<(Reading, Tensor)>, Problem> {
     let others = frames.iter().map_while(|frame| match frame {
         Pixels::Image(image) => image.other.as_ref().map(|(reading, it)| (*reading, it)),
-        Pixels::Yuv(_) => None,
+        Pixels::Yuv(_) | Pixels::Jpeg(_) => None,
     });
     let (readings, tensors): (Vec<_>, Vec<_>) = others.unzip();
     if readings.len() < frames.len() || readings.iter().any(|&it| it != readings[0]) {

@@ -22,7 +22,7 @@ use crate::reader::contained;
 use crate::video::decoder::Decoder;
 pub use crate::video::ffmpeg::Stopper;
 use crate::{
-    Error, Format, Image, ListFile, PixelAspect, Pixels, Problem, Rate, RawFormat, Reader,
+    Error, Format, Image, JpegFile, ListFile, PixelAspect, Pixels, Problem, Rate, RawFormat, Reader,
 };
 
 /// What a source cannot say for itself.
@@ -48,6 +48,8 @@ pub struct SourceOptions {
     pub columns: Option<&'static [Column]>,
     /// Whether the pages of a TIFF file are one batch, and not a stream.
     pub pages_are_batch: bool,
+    /// Whether a JPEG file with one picture is left for a GPU to decode.
+    pub keeps_jpegs: bool,
 }
 
 impl SourceOptions {
@@ -108,6 +110,7 @@ pub struct Source {
 enum Origin {
     /// One picture or array, until it is taken.
     Single(Option<Image>),
+    Jpeg(Option<JpegFile>),
     Files(Listing),
     /// A file with a list for each frame. Frames that it does not name have empty ones, so it never ends.
     Lists(ListFile),
@@ -159,7 +162,7 @@ impl Source {
 
     /// Whether it is more than one picture or array. A folder of one file is a stream.
     pub fn is_stream(&self) -> bool {
-        !matches!(self.origin, Origin::Single(_))
+        !matches!(self.origin, Origin::Single(_) | Origin::Jpeg(_))
     }
 
     /// Whether it is a file with a list for each frame of another source. It gives empty lists after its last.
@@ -211,7 +214,7 @@ impl Source {
     /// How many frames there are. For a compressed video it is an estimate.
     pub fn frames(&self) -> Option<u64> {
         match &self.origin {
-            Origin::Single(_) => Some(1),
+            Origin::Single(_) | Origin::Jpeg(_) => Some(1),
             Origin::Files(listing) => Some(listing.names.len() as u64),
             Origin::Pages(pages) => Some(pages.count() as u64),
             Origin::Lists(lists) => Some(lists.frame_count()),
@@ -293,6 +296,7 @@ impl Source {
                 return Ok(Some((file, None)));
             }
             Origin::Single(image) => image.take().map(Pixels::Image).map(untimed),
+            Origin::Jpeg(file) => file.take().map(Pixels::Jpeg).map(untimed),
             Origin::Lists(lists) => Some(untimed(Pixels::Image(lists.frame(Some(self.taken))?))),
             Origin::Pages(pages) if self.taken == pages.count() as u64 => None,
             Origin::Pages(pages) => {

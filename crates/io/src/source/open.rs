@@ -14,7 +14,7 @@ use crate::formats::tiff::Pages;
 use crate::reader::{contained, head};
 use crate::video::decoder::{Decoder, Input};
 use crate::video::{ffmpeg, y4m};
-use crate::{Format, ListFile, Problem, Reader};
+use crate::{Format, JpegFile, ListFile, Problem, Reader};
 
 /// Where the frames of a path come from, and whether that is live.
 pub(super) fn origin(
@@ -158,6 +158,13 @@ pub(super) fn file(
             return Ok(Origin::Concatenated(Box::new(pictures)));
         }
         let (head, file) = pictures.into_parts()?;
+        if format == Format::Jpeg && options.keeps_jpegs {
+            let bytes = reader.all_bytes(file, len.unwrap_or(0), head)?.into();
+            return Ok(match JpegFile::new(&bytes, Some(path), reader) {
+                Some(file) => Origin::Jpeg(Some(file.for_gpu())),
+                None => Origin::Single(Some(reader.decode(&bytes)?)),
+            });
+        }
         return Ok(Origin::Single(Some(reader.read_rest(file, head)?)));
     }
     if head.starts_with(b"--") && options.raw.is_none() {

@@ -8,13 +8,15 @@ use pixgraph_ir::{Chroma, Element, Extent, Shape, Tensor, YuvFormat, YuvMatrix, 
 use super::packing::Packing;
 use crate::{Image, Problem, Reader};
 
-/// A decoded frame.
+/// The samples of a frame.
 #[derive(Debug)]
 pub enum Pixels {
     /// Interleaved samples.
     Image(Image),
     /// Planes that are still YUV.
     Yuv(YuvImage),
+    /// A file that is [left for a GPU](crate::SourceOptions::keeps_jpegs) to decode.
+    Jpeg(crate::JpegFile),
 }
 
 /// A YUV frame.

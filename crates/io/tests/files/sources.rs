@@ -29,6 +29,7 @@ pub fn planes(pixels: &Pixels) -> Vec<&[u8]> {
     match pixels {
         Pixels::Image(image) => vec![image.tensor.bytes()],
         Pixels::Yuv(image) => image.planes.iter().map(|plane| plane.bytes()).collect(),
+        Pixels::Jpeg(file) => panic!("{file:?} is not decoded"),
     }
 }
 

@@ -6,6 +6,7 @@ use pixgraph_graph::{DrawKey, InputSpec};
 
 use crate::{
     Error, FrameView, ParamValue, Pipeline, View,
+    jpegs::Pictures,
     prepared::{Few, Signature, is_same_value},
     site::Site,
 };
@@ -159,9 +160,28 @@ impl<'c> Items<'c> {
         hasher.finish()
     }
 
+    pub fn frames(&self, item: usize) -> impl Iterator<Item = FrameView<'c>> {
+        self.inputs.iter().map(move |it| *it.of(item))
+    }
+
+    /// The bytes that the item's own JPEG files will have once they are decoded.
+    pub fn bytes_to_decode(&self, item: usize) -> usize {
+        let files = self.inputs.iter().filter_map(|it| it.each()?[item].jpeg());
+        files
+            .map(|file| file.shape())
+            .map(|it| it.width() * it.height() * it.channels())
+            .sum()
+    }
+
     /// The inputs of the item's job: each plane of each frame.
-    pub fn views(&self, item: usize) -> impl Iterator<Item = View<'c>> {
-        let planes = self.inputs.iter().flat_map(move |it| it.of(item).planes());
+    pub fn views<'a>(
+        &'a self,
+        item: usize,
+        decoded: &'a Pictures,
+    ) -> impl Iterator<Item = View<'a>> {
+        let planes = self
+            .frames(item)
+            .flat_map(|frame| decoded.resolve(frame).planes());
         planes.map(move |view| view.picture(if view.shape().batch() == 1 { 0 } else { item }))
     }
 

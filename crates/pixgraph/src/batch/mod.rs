@@ -10,6 +10,7 @@ mod stacks;
 
 use std::{
     ops::Range,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -26,7 +27,10 @@ use sizes::Sizes;
 
 use crate::{
     Benchmark, DeviceError, Error, List, Output, Outputs, Profile, Tensor, ViewMut,
-    backends::Opened, destination::Destination, profile,
+    backends::Opened,
+    destination::Destination,
+    jpegs::{Failure, Jpegs, Pictures},
+    profile,
 };
 
 /// One run of a batch that has items.
@@ -39,6 +43,8 @@ pub(crate) struct Batch<'c> {
     pool: Option<&'c Pool>,
     /// For a benchmark, what runs the items on inputs that are already on the device.
     resident: Option<&'c RerunItems>,
+    /// Those of the JPEG files of this round, or for a benchmark of all.
+    decoded: Arc<Pictures>,
     /// It is charged for the results so far.
     budget: Budget,
 }
@@ -58,6 +64,7 @@ impl<'c> Batch<'c> {
             profile,
             pool: None,
             resident: None,
+            decoded: Arc::default(),
         }
     }
 
@@ -86,6 +93,9 @@ impl<'c> Batch<'c> {
                 .map_err(stopped)?;
             for (output, home) in homes.iter_mut().enumerate() {
                 home.make_room(&round, output, self.pool, &self.items.site)?;
+            }
+            if self.resident.is_none() {
+                self.decode(&round)?;
             }
             self.run_or_halve(&round, round.range.clone(), &mut homes)?;
             let next = round.range.end;
@@ -132,6 +142,30 @@ impl<'c> Batch<'c> {
             )));
         }
         Ok(round)
+    }
+
+    fn decode(&mut self, round: &Round<'_>) -> Result<(), Error> {
+        let (mut jpegs, pipeline) = (Jpegs::default(), self.items.pipeline);
+        for item in round.range.clone() {
+            jpegs.add(
+                item,
+                self.items.frames(item),
+                Some(round.prepared(item).plan()),
+            );
+        }
+        // The last round's memory serves this one.
+        self.decoded = Arc::default();
+        let limit = pipeline.max_memory_bytes();
+        let budget = Budget::new(
+            limit,
+            limit - self.budget.free_bytes() as u64,
+            self.interrupt.cloned(),
+        );
+        self.decoded = jpegs
+            .decode(pipeline, self.opened, budget, self.profile.as_deref_mut())
+            .map_err(blamed)?
+            .into();
+        Ok(())
     }
 
     /// Says which outputs to stack, from the first round. That is a guess, which a later round may correct.
@@ -206,7 +240,7 @@ impl<'c> Batch<'c> {
             Vec::with_capacity(range.len() * round.prepared(range.start).signature.inputs.len());
         for item in range.clone() {
             outputs.extend(by_output.iter_mut().filter_map(Iterator::next));
-            inputs.extend(self.items.views(item));
+            inputs.extend(self.items.views(item, &self.decoded));
         }
         let mut lists = vec![List::default(); range.len() * list_count];
         let is_timed = self.profile.is_some() || profile::is_traced();
@@ -331,14 +365,23 @@ pub(crate) fn benchmark(
     let mut destinations: Vec<_> = items.wanted.iter().map(|_| Destination::New).collect();
     let mut profile = Profile::new();
     let (_, opened) = run(items, &mut destinations, interrupt, Some(&mut profile))?;
+    let mut jpegs = Jpegs::default();
+    (0..items.count).for_each(|item| jpegs.add(item, items.frames(item), None));
+    let budget = Budget::new(items.pipeline.max_memory_bytes(), 0, interrupt.cloned());
+    let decoded = Arc::new(
+        jpegs
+            .decode(items.pipeline, opened, budget, None)
+            .map_err(blamed)?,
+    );
     let inputs: Vec<_> = (0..items.count)
-        .flat_map(|item| items.views(item))
+        .flat_map(|item| items.views(item, &decoded))
         .collect();
     let resident = (opened.is_gpu()).then(|| opened.backend.resident_items(&inputs));
     let resident = resident.transpose()?;
     let rerun = || {
         let batch = Batch {
             resident: resident.as_ref(),
+            decoded: decoded.clone(),
             ..Batch::new(items, opened, interrupt, None)
         };
         match items.count {
@@ -388,6 +431,13 @@ fn of_no_items(items: &Items<'_>, destinations: &mut [Destination<'_>]) -> Resul
         }
     }
     Ok(outputs)
+}
+
+fn blamed((item, error): Failure) -> Error {
+    match item {
+        Some(item) => error.of_item(item),
+        None => error,
+    }
 }
 
 fn of_no_item(error: DeviceError) -> ItemError {

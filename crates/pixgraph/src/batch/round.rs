@@ -18,6 +18,8 @@ const MOST_ITEMS: usize = 8192;
 const MOST_BINDINGS: usize = 1024;
 /// On the CPU a binding should still be in the cache when it runs. So many keep the threads evenly busy.
 const BINDINGS_PER_THREAD: usize = 16;
+/// The most that the JPEG files of a round may decode to, unless it is just one item. That is some tens of photographs.
+const MOST_DECODED_BYTES: u64 = 1 << 30;
 
 /// Consecutive items that are ready to run. Those with the same sizes and parameters share a binding.
 pub(super) struct Round<'c> {
@@ -43,8 +45,14 @@ impl<'c> Round<'c> {
         // For each binding, the first item that needs it.
         let (mut firsts, mut binding_of) = (Vec::new(), Vec::new());
         let mut by_hash = HashMap::<u64, usize>::default();
-        let mut refusal = None;
+        let (mut refusal, mut decoded_bytes) = (None, 0);
+        // Their codes, blocks and samples need room too.
+        let most_decoded_bytes = MOST_DECODED_BYTES.min(items.pipeline.max_memory_bytes() / 8);
         for item in (start..items.count).take(MOST_ITEMS) {
+            decoded_bytes += items.bytes_to_decode(item) as u64;
+            if decoded_bytes > most_decoded_bytes && item > start {
+                break;
+            }
             if let Err(error) = items.admit(item) {
                 refusal = Some(error.of_item(item));
                 break;

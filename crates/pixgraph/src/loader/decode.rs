@@ -1,16 +1,17 @@
-//! Reads the files of one item. Of a JPEG file it decodes only as much as the item's draws need.
+//! Reads the files of one item. Of a JPEG file it decodes only as much as the item's draws need, or leaves that to a GPU.
 
-use std::{borrow::Cow, path::Path, sync::Arc};
+use std::sync::Arc;
 
 use pixgraph_graph::InputSpec;
-use pixgraph_io::Reader;
+use pixgraph_io::{JpegFile, Reader};
 use pixgraph_ir::{Extent, Program, Rect, Source as PlaneSource};
 use pixgraph_scheduler::Needs;
 
 use super::{Item, Loader, item::Source};
 use crate::{
-    ColorMode, Element, Error, Frame, Input, ParamValue, Shape, files,
+    ColorMode, Element, Error, Frame, Input, ParamValue,
     frame::Kind,
+    jpegs::covering,
     prepared::{Few, Signature},
 };
 
@@ -21,27 +22,31 @@ pub(super) struct Decoded {
 }
 
 impl Decoded {
+    /// Whether any file is left for a GPU.
+    pub fn has_files(&self) -> bool {
+        self.frames
+            .iter()
+            .any(|frame| frame.view().jpeg().is_some())
+    }
+
     pub fn bytes(&self) -> usize {
         let planes = self.frames.iter().flat_map(|frame| &frame.planes);
-        planes.map(|plane| plane.bytes().len()).sum()
+        // A file for a GPU is held twice: as it was read, and taken apart.
+        let files = self.frames.iter().filter_map(|frame| frame.view().jpeg());
+        (planes.map(|plane| plane.bytes().len()))
+            .chain(files.map(|file| 2 * file.file_bytes()))
+            .sum()
     }
 }
 
-enum Opened<'a> {
+enum Opened {
     Frame(Arc<Frame>),
-    Jpeg(Jpeg<'a>),
-}
-
-/// A file of which only the headers have been looked at.
-struct Jpeg<'a> {
-    bytes: Cow<'a, [u8]>,
-    path: Option<&'a Path>,
-    shape: Shape,
-    reader: Reader,
+    Jpeg(Box<JpegFile>),
 }
 
 impl Loader {
-    pub(super) fn decode(&self, index: u64, item: &Item) -> Result<Decoded, Error> {
+    /// Unless it is to do `all`, it leaves the files that the pipeline's GPU can decode.
+    pub(super) fn decode(&self, index: u64, item: &Item, all: bool) -> Result<Decoded, Error> {
         let graph = self.pipeline.graph();
         let mut params = Few::from_iter(graph.param_values().map(|(_, default)| default.clone()));
         for (name, value) in self.params.iter().chain(&item.params) {
@@ -65,6 +70,7 @@ impl Loader {
             self.open(
                 name,
                 input,
+                !all && self.pipeline.decodes_on_gpu(name),
                 source.ok_or_else(|| Error::MissingInput {
                     name: name.to_owned(),
                 })?,
@@ -85,57 +91,55 @@ impl Loader {
             .map(|program| (program, Needs::of(program)));
         let frame = |(name, opened)| match opened {
             Opened::Frame(frame) => Ok(frame),
-            Opened::Jpeg(file) => file
-                .decode(
-                    needs
-                        .as_ref()
-                        .map(|(program, needs)| part_of(name, program, needs)),
-                )
-                .map(Arc::new),
+            Opened::Jpeg(file) => decode_part(
+                &file,
+                needs
+                    .as_ref()
+                    .map(|(program, needs)| part_of(name, program, needs)),
+            )
+            .map(Arc::new),
         };
         let frames = names.zip(opened).map(frame).collect::<Result<_, _>>()?;
         Ok(Decoded { frames, params })
     }
 
-    fn open<'a>(&self, name: &str, input: Input, source: &'a Source) -> Result<Opened<'a>, Error> {
+    fn open(
+        &self,
+        name: &str,
+        input: Input,
+        for_gpu: bool,
+        source: &Source,
+    ) -> Result<Opened, Error> {
         let reader = Reader {
             pool: self.pool.clone(),
             ..self.pipeline.reader_for(name)?
         };
         let (bytes, path) = match source {
             Source::Frame(frame) => return Ok(Opened::Frame(frame.clone())),
-            Source::Bytes(bytes) => (Cow::Borrowed(&bytes[..]), None),
+            Source::Bytes(bytes) => (bytes.clone(), None),
             Source::Path(path) => match reader.jpeg_bytes(path) {
-                Some(bytes) => (Cow::Owned(bytes), Some(&**path)),
+                Some(bytes) => (bytes.into(), Some(&**path)),
                 None => return Ok(Opened::Frame(self.pipeline.read_input(name, path)?.into())),
             },
         };
         // Each sample of labels is checked.
+        let file = JpegFile::new(&bytes, path, &reader)
+            .filter(|_| input.declared_color() != Some(ColorMode::Labels));
         Ok(
-            match reader
-                .jpeg_shape(&bytes)
-                .filter(|_| input.declared_color() != Some(ColorMode::Labels))
-            {
-                Some(shape) => Opened::Jpeg(Jpeg {
-                    bytes,
-                    path,
-                    shape,
-                    reader,
-                }),
-                None => Opened::Frame(files::decode_named(&bytes, path, &reader)?.into()),
+            match file.map(|file| if for_gpu { file.for_gpu() } else { file }) {
+                Some(file) if file.baseline().is_some() => {
+                    Opened::Frame(Frame::of_jpeg(file).into())
+                }
+                Some(file) => Opened::Jpeg(file.into()),
+                None => Opened::Frame(Frame::decoded(reader.decode_named(&bytes, path)?).into()),
             },
         )
     }
 
-    fn program(
-        &self,
-        index: u64,
-        opened: &[Opened<'_>],
-        params: &Few<ParamValue>,
-    ) -> Option<Program> {
-        let spec = |(opened, (_, input)): (&Opened<'_>, _)| match opened {
+    fn program(&self, index: u64, opened: &[Opened], params: &Few<ParamValue>) -> Option<Program> {
+        let spec = |(opened, (_, input)): (&Opened, _)| match opened {
             Opened::Frame(frame) => frame.view().read_as(input).spec(),
-            Opened::Jpeg(file) => InputSpec::Picture(Element::U8, file.shape),
+            Opened::Jpeg(file) => InputSpec::Picture(Element::U8, file.shape()),
         };
         let signature = Signature {
             inputs: opened
@@ -165,31 +169,18 @@ fn part_of(input: &str, program: &Program, needs: &Needs) -> Rect {
     let planes = (program.planes.iter())
         .filter(|(_, plane)| matches!(plane.source, PlaneSource::Input { .. }));
     let own = planes.filter(|(_, plane)| program.nodes[plane.node] == input);
-    let parts = own
-        .map(|(id, _)| needs.planes[id])
-        .filter(|part| !part.is_empty());
-    parts
-        .reduce(Rect::union)
-        .unwrap_or(Extent::new(1, 1).rect())
+    covering(own.map(|(id, _)| needs.planes[id]))
 }
 
-impl Jpeg<'_> {
-    fn decode(&self, part: Option<Rect>) -> Result<Frame, Error> {
-        let whole = Extent::new(self.shape.width(), self.shape.height());
-        let part = part.filter(|&part| part != whole.rect()).and_then(|part| {
-            // No side of a JPEG file is above 65,535.
-            let kind = Kind::Part(
-                [whole.width, whole.height].map(|n| n as u16),
-                [part.x.start, part.y.start].map(|n| n as u16),
-            );
-            Some(Frame {
-                kind,
-                planes: vec![self.reader.decode_part(&self.bytes, part)?],
-            })
-        });
-        part.map_or_else(
-            || files::decode_named(&self.bytes, self.path, &self.reader),
-            Ok,
-        )
-    }
+fn decode_part(file: &JpegFile, part: Option<Rect>) -> Result<Frame, Error> {
+    let whole = Extent::new(file.shape().width(), file.shape().height());
+    let part = part.filter(|&part| part != whole.rect()).and_then(|part| {
+        // No side of a JPEG file is above 65,535.
+        let kind = Kind::Part(
+            [whole.width, whole.height].map(|n| n as u16),
+            [part.x.start, part.y.start].map(|n| n as u16),
+        );
+        Some(Frame::new(kind, vec![file.decode_part(part)?]))
+    });
+    part.map_or_else(|| Ok(Frame::decoded(file.decode()?)), Ok)
 }

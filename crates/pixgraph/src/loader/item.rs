@@ -14,7 +14,7 @@ pub struct Data(pub(super) Source);
 #[derive(Clone, Debug)]
 pub(super) enum Source {
     Path(PathBuf),
-    Bytes(Arc<[u8]>),
+    Bytes(Arc<Vec<u8>>),
     Frame(Arc<Frame>),
 }
 
@@ -34,7 +34,7 @@ data_from! {
     String => |path| Source::Path(path.into());
     &str => |path| Source::Path(path.into());
     Vec<u8> => |bytes| Source::Bytes(bytes.into());
-    &[u8] => |bytes| Source::Bytes(bytes.into());
+    &[u8] => |bytes| Source::Bytes(bytes.to_vec().into());
     Frame => |frame| Source::Frame(frame.into());
     Tensor => |array| Source::Frame(Frame::from(array).into());
 }

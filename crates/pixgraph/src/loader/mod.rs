@@ -19,6 +19,7 @@
 mod decode;
 mod item;
 pub(crate) mod pass;
+mod run;
 mod threads;
 
 use std::{fmt, iter};

@@ -7,10 +7,7 @@ use std::{collections::VecDeque, time::Duration};
 use crossbeam_channel::RecvTimeoutError;
 use pixgraph_ir::{ProcessBound, Stop};
 
-use super::{
-    Batch, Item, Loader, Position,
-    threads::{Finished, Threads},
-};
+use super::{Batch, Item, Loader, Position, run::Finished, threads::Threads};
 use crate::{DeviceError, Error};
 
 /// How often a wait looks for an interrupt.

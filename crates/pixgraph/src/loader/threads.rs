@@ -1,8 +1,7 @@
-//! The threads of an epoch. Several decode items, and one runs each batch as soon as it is whole.
+//! The threads of an epoch. Several decode items, and others run each batch as soon as it is whole.
 
 use std::{
     collections::VecDeque,
-    path::PathBuf,
     sync::{
         Arc, Condvar, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -12,18 +11,17 @@ use std::{
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-use super::{Item, Loader, decode::Decoded};
-use crate::{DeviceError, Error, Outputs, lock};
+use super::{
+    Item, Loader,
+    decode::Decoded,
+    run::{Finished, Slot},
+};
+use crate::{DeviceError, Error, lock};
 
 /// Past so many decoded bytes, only the oldest batch goes on. Huge photographs would else fill the memory.
 const MOST_BYTES_AHEAD: usize = 1 << 30;
-
-/// A batch that has run.
-pub(super) struct Finished {
-    pub outputs: Outputs,
-    pub indices: Vec<u64>,
-    pub skipped: Vec<u64>,
-}
+/// The host binds one batch while a GPU works on another.
+const GPU_RUNNERS: usize = 2;
 
 /// Dropping it abandons the work, and waits for the files that are being read.
 pub(super) struct Threads {
@@ -61,20 +59,22 @@ struct Job {
 
 #[derive(Default)]
 struct Filling {
+    /// The thread that runs it takes them.
     slots: Vec<Option<Slot>>,
     missing: usize,
     bytes: usize,
-}
-
-struct Slot {
-    index: u64,
-    path: Option<PathBuf>,
-    decoded: Result<Decoded, Error>,
+    /// It waits here until the batches before it have run too.
+    result: Option<Result<Finished, Error>>,
 }
 
 impl Threads {
     pub fn start(loader: Loader) -> Result<Self, Error> {
         let ((sender, results), decoders) = (unbounded(), loader.pipeline.thread_count());
+        let runners = if loader.pipeline.opened().is_gpu() {
+            GPU_RUNNERS
+        } else {
+            1
+        };
         let shared = Arc::new(Shared {
             loader,
             work: Mutex::default(),
@@ -87,9 +87,12 @@ impl Threads {
             handles: Vec::new(),
             results,
         };
-        threads.spawn("loader".to_owned(), move |shared| {
-            shared.run_batches(&sender)
-        })?;
+        for n in 0..runners {
+            let sender = sender.clone();
+            threads.spawn(format!("loader run {n}"), move |shared| {
+                shared.run_batches(&sender)
+            })?;
+        }
         (0..decoders)
             .try_for_each(|n| threads.spawn(format!("loader {n}"), Shared::decode_items))?;
         Ok(threads)
@@ -123,7 +126,7 @@ impl Threads {
         work.batches.push_back(Filling {
             slots,
             missing,
-            bytes: 0,
+            ..Filling::default()
         });
         let jobs = items.into_iter().enumerate();
         work.jobs.extend(jobs.map(|(slot, (index, item))| Job {
@@ -173,15 +176,14 @@ impl Shared {
         while let Some(job) =
             (self.wait(&self.can_decode, has_job)).and_then(|mut work| work.jobs.pop_front())
         {
-            let (index, path) = (job.index, job.item.path());
-            let decoded = self.loader.decode(index, &job.item);
+            let decoded = self.loader.decode(job.index, &job.item, false);
             let (bytes, mut work) = (decoded.as_ref().map_or(0, Decoded::bytes), lock(&self.work));
             let position = job.batch - work.oldest;
             work.decoded_bytes += bytes;
             let batch = &mut work.batches[position];
             batch.slots[job.slot] = Some(Slot {
-                index,
-                path,
+                index: job.index,
+                item: job.item,
                 decoded,
             });
             (batch.missing, batch.bytes) = (batch.missing - 1, batch.bytes + bytes);
@@ -192,74 +194,42 @@ impl Shared {
     }
 
     fn run_batches(&self, results: &Sender<Result<Finished, Error>>) {
-        let is_whole = |work: &Work| work.batches.front().is_some_and(|batch| batch.missing == 0);
-        while let Some(batch) = (self.wait(&self.can_run, is_whole))
-            .map(|mut work| std::mem::take(&mut work.batches[0]))
-        {
-            let result = self.run(batch.slots.into_iter().flatten());
-            let mut work = lock(&self.work);
-            work.batches.pop_front();
-            (work.oldest, work.decoded_bytes) = (work.oldest + 1, work.decoded_bytes - batch.bytes);
-            self.can_decode.notify_all();
-            drop(work);
-            // Nobody waits for it if the epoch has been dropped.
-            _ = results.send(result);
-        }
-    }
-
-    fn run(&self, slots: impl Iterator<Item = Slot>) -> Result<Finished, Error> {
-        let blame = |index, path, cause| Error::Loader {
-            index,
-            path,
-            cause: Box::new(cause),
+        let next = |work: &Work| {
+            let position = work
+                .batches
+                .iter()
+                .position(|batch| !batch.slots.is_empty())?;
+            (work.batches[position].missing == 0).then_some(position)
         };
-        let (mut items, mut indices, mut paths, mut skipped) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for Slot {
-            index,
-            path,
-            decoded,
-        } in slots
-        {
-            match decoded {
-                Ok(decoded) => {
-                    items.push(decoded);
-                    indices.push(index);
-                    paths.push(path);
-                }
-                Err(Error::File(cause)) if self.loader.skip_broken => {
-                    tracing::warn!("skipped item {index} of the data: {cause}");
-                    skipped.push(index);
-                }
-                Err(cause @ Error::File(_)) => return Err(blame(index, None, cause)),
-                Err(cause) => return Err(blame(index, path, cause)),
+        while let Some(mut work) = self.wait(&self.can_run, |work| next(work).is_some()) {
+            let position = next(&work).expect("it has waited for one");
+            let (number, slots) = (
+                work.oldest + position,
+                std::mem::take(&mut work.batches[position].slots),
+            );
+            drop(work);
+            // The next batch may be whole too.
+            self.can_run.notify_one();
+            let is_stopped = self.is_stopped.clone();
+            let result = (self.loader).run(
+                slots.into_iter().flatten().collect(),
+                Arc::new(move || is_stopped.load(Relaxed)),
+            );
+
+            let mut work = lock(&self.work);
+            let position = number - work.oldest;
+            work.batches[position].result = Some(result);
+            while let Some(result) = work
+                .batches
+                .front_mut()
+                .and_then(|batch| batch.result.take())
+            {
+                work.decoded_bytes -= work.batches.pop_front().map_or(0, |batch| batch.bytes);
+                work.oldest += 1;
+                // Nobody waits for it if the epoch has been dropped.
+                _ = results.send(result);
             }
+            self.can_decode.notify_all();
         }
-        let (graph, mut call) = (self.loader.pipeline.graph(), self.loader.call());
-        for (at, (name, _)) in graph.inputs().enumerate() {
-            call.input_each(name, items.iter().map(|item| item.frames[at].view()));
-        }
-        for (at, (name, _)) in graph.param_values().enumerate() {
-            call.param_each(name, items.iter().map(|item| item.params[at].clone()));
-        }
-        let (keys, is_stopped) = (
-            indices.iter().map(|&index| self.loader.key(index)),
-            self.is_stopped.clone(),
-        );
-        call.of_loader(keys.collect(), self.loader.keeps_tensors);
-        let outputs = call
-            .interrupt_when(Arc::new(move || is_stopped.load(Relaxed)))
-            .run();
-        let outputs = outputs.map_err(|error| match error {
-            Error::Item { position, cause } => {
-                blame(indices[position], paths[position].take(), *cause)
-            }
-            other => other,
-        })?;
-        Ok(Finished {
-            outputs,
-            indices,
-            skipped,
-        })
     }
 }

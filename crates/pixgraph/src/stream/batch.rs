@@ -5,11 +5,13 @@ use pixgraph_io::Pool;
 use super::engine::Loaded;
 use crate::{DeviceError, Error, Frame, Output, Outputs, Tensor};
 
-/// Whether all frames have inputs of the same kinds, types and sizes.
+/// Whether all frames have inputs of the same kinds, types and sizes, and all have been decoded.
 pub(super) fn can_stack(frames: &[Loaded<'_>]) -> bool {
     let spec = |input: &Frame| input.view().spec();
-    (frames.windows(2))
-        .all(|pair| (pair[0].inputs.iter().map(spec)).eq(pair[1].inputs.iter().map(spec)))
+    let mut inputs = frames.iter().flat_map(|frame| &frame.inputs);
+    inputs.all(|input| input.view().jpeg().is_none())
+        && (frames.windows(2))
+            .all(|pair| (pair[0].inputs.iter().map(spec)).eq(pair[1].inputs.iter().map(spec)))
 }
 
 /// Each input of these frames, as a batch.
@@ -28,10 +30,10 @@ pub(super) fn stack(frames: &[Loaded<'_>], pool: &Pool) -> Result<Vec<Frame>, Er
     };
     let inputs = frames[0].inputs.iter().enumerate().map(|(input, first)| {
         let planes = (0..first.planes.len()).map(|plane| stack_plane(input, plane));
-        Ok(Frame {
-            kind: first.kind,
-            planes: planes.collect::<Result<_, Error>>()?,
-        })
+        Ok(Frame::new(
+            first.kind,
+            planes.collect::<Result<_, Error>>()?,
+        ))
     });
     inputs.collect()
 }

@@ -21,7 +21,9 @@ use crate::{
     backends::Opened,
     batch::{Batch, Given, Items},
     destination::Destination,
-    draws, lock,
+    draws,
+    jpegs::Pictures,
+    lock,
     prepared::{Few, Prepared, Signature},
     site::Site,
 };
@@ -168,6 +170,14 @@ impl Runner {
                 profile,
             );
         }
+        let decoded = Pictures::of_run(
+            &self.pipeline,
+            &first,
+            inputs.iter().copied(),
+            self.interrupt(),
+            profile.as_deref_mut(),
+        )?;
+        let inputs = Few::from_iter(inputs.iter().map(|&frame| decoded.resolve(frame)));
         let mut results = self.room(&first)?;
         if first.has_state() {
             let prepared = ticket.plan(first, &self.pipeline, profile.as_deref_mut())?;
@@ -337,7 +347,7 @@ impl Runner {
         turn: &mut dyn Turn,
         profile: Option<&mut Profile>,
     ) -> Result<(), Error> {
-        let views = prepared.input_views(inputs);
+        let views = prepared.input_views(inputs.iter().copied());
         let mut tensors: Few<_> = results.tensors.iter_mut().map(Tensor::view_mut).collect();
         let mut job = Job::new(&views, &mut tensors, &mut results.lists, turn);
         job.stacks = &mut results.stacks;

@@ -56,11 +56,15 @@ class Explanation:
 
 @dataclass(frozen=True)
 class ProfileRow:
-    """Planning, binding, or one fused group, transfer or wait, and the bytes that it read and wrote."""
+    """Planning, binding, or one fused group, transfer or wait, and the bytes that it read and wrote.
+
+    On a GPU, the rows `(JPEG on the GPU)` and `(JPEG on the CPU)` count the `files` that were decoded there.
+    """
 
     name: str
     seconds: float
     bytes: int
+    files: int = 0
 
 
 @dataclass(frozen=True, repr=False)

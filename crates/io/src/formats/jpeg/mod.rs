@@ -1,16 +1,19 @@
 //! JPEG: baseline and progressive; grey, colour and CMYK.
 
+mod baseline;
+mod markers;
 mod scans;
 
 use std::io;
 
 use jpeg_encoder::ColorType;
-use pixgraph_ir::{Element, Rect, Shape, Tensor};
+use pixgraph_ir::{Element, Orientation, Rect, Shape, Tensor};
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::{ZByteReaderTrait, ZCursor};
 use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 use zune_jpeg::{JpegDecoder, JpegScale, ScanlineReadStatus};
 
+pub use self::baseline::parse as parse_baseline;
 use self::scans::Scans;
 use crate::writer::Samples;
 use crate::{Format, Image, Problem, Reader, orientation};
@@ -146,11 +149,29 @@ fn decode_scans(
     orientation::upright(Image::picture(tensor), orientation_in(&decoder), reader)
 }
 
-pub fn upright_shape(bytes: &[u8]) -> Result<Shape, Problem> {
+/// What a file says before its first scan.
+pub struct Header {
+    /// That of the picture as it is stored.
+    pub shape: Shape,
+    pub orientation: Orientation,
+    pub is_gray_or_ycbcr: bool,
+}
+
+pub fn header(bytes: &[u8]) -> Result<Header, Problem> {
     let Opened {
-        shape, orientation, ..
+        decoder,
+        shape,
+        orientation,
     } = open(ZCursor::new(bytes), Channels::GrayOrRgb)?;
-    Ok(orientation::upright_shape(shape, orientation))
+    let is_gray_or_ycbcr = matches!(
+        decoder.input_colorspace(),
+        Some(ColorSpace::Luma | ColorSpace::YCbCr)
+    );
+    Ok(Header {
+        shape,
+        orientation: Orientation(orientation),
+        is_gray_or_ycbcr,
+    })
 }
 
 /// A code can only be found from the one before it, so the rows above `part` are decoded too.
@@ -166,7 +187,7 @@ pub fn decode_part(bytes: &[u8], part: Rect, reader: &Reader) -> Result<Tensor, 
         orientation,
     } = open(scans.source(), Channels::GrayOrRgb)?;
     let (Rect { x, y }, channels) = (
-        orientation::stored_part(part, shape, orientation),
+        Orientation(orientation).stored_part(part, shape),
         shape.channels(),
     );
     let mut tensor = reader.room(Element::U8, Shape::new(x.len(), y.len(), channels))?;

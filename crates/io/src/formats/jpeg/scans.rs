@@ -9,17 +9,8 @@ use std::cell::Cell;
 use zune_jpeg::zune_core::bytestream::{ZByteIoError, ZByteReaderTrait, ZCursor, ZSeekFrom};
 
 use super::NAME;
+use super::markers::*;
 use crate::Problem;
-
-const BASELINE: u8 = 0xc0;
-const PROGRESSIVE: u8 = 0xc2;
-const LOSSLESS: u8 = 0xc3;
-const FIRST_RESTART: u8 = 0xd0;
-const LAST_RESTART: u8 = 0xd7;
-const START_OF_IMAGE: u8 = 0xd8;
-const END_OF_IMAGE: u8 = 0xd9;
-const START_OF_SCAN: u8 = 0xda;
-const NUMBER_OF_LINES: u8 = 0xdc;
 
 /// Bits that are all 1, as a scan stores them. No Huffman code is, so a decoder that reaches them fails.
 const FENCE: [[u8; 2]; 16] = [[0xff, 0]; 16];
