@@ -270,9 +270,11 @@ fn every_hand_written_kernel_compiles() {
         "cells": Watershed(input: "far", markers: "sets"), "sizes": Measure(labels: "cells"), "calm": Median(input: "even", size: 17),
         "like": MatchTemplate(input: "calm", template: "bytes"), "lines": HoughLines(input: "edges", threshold: 1),
         "orb": Orb(input: "bytes", levels: 2), "pairs": Match(a: "orb", b: "orb"),
-        "flow": OpticalFlow(before: "a", after: "a", items: "pairs"), "count": Length(items: "flow")"#;
+        "flow": OpticalFlow(before: "a", after: "a", items: "pairs"), "count": Length(items: "flow"),
+        "level": Equalize(input: "bytes", method: Pillow)"#;
     let outputs = [
         "sums", "blobs", "stats", "points", "drawn", "median", "sizes", "like", "lines", "count",
+        "level",
     ];
     let text = format!(r#"(inputs: {{"a": Image()}}, nodes: {{{nodes}}}, outputs: {outputs:?})"#);
     let pipeline = pipeline(&Graph::parse(&text).unwrap(), open(&stand_in));

@@ -132,4 +132,4 @@ def main(files: Sequence[Path]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(jpeg_files(Path(folder), 1024) * int(sys.argv[1] if sys.argv[1:] else 16))
+        main(jpeg_files(Path(folder), 1024) * int(sys.argv[1] if sys.argv[1:] else 15))

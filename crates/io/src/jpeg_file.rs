@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pixgraph_ir::jpeg::Baseline;
-use pixgraph_ir::{Element, Rect, Shape, Tensor};
+use pixgraph_ir::{Element, Memory, Rect, Shape, Tensor};
 
 use crate::formats::jpeg;
 use crate::reader::contained;
@@ -13,7 +13,7 @@ use crate::{Error, Format, Image, Reader};
 
 /// Only its headers have been checked.
 pub struct JpegFile {
-    bytes: Arc<Vec<u8>>,
+    bytes: Arc<dyn Memory>,
     path: Option<PathBuf>,
     header: jpeg::Header,
     baseline: Option<Baseline>,
@@ -22,11 +22,11 @@ pub struct JpegFile {
 
 impl JpegFile {
     /// If this gives nothing, [`Reader::decode_named`] has the picture or the error.
-    pub fn new(bytes: &Arc<Vec<u8>>, path: Option<&Path>, reader: &Reader) -> Option<Self> {
-        if reader.draft.is_some() || Format::of_content(bytes) != Some(Format::Jpeg) {
+    pub fn new(bytes: &Arc<dyn Memory>, path: Option<&Path>, reader: &Reader) -> Option<Self> {
+        if reader.draft.is_some() || Format::of_content(bytes.bytes()) != Some(Format::Jpeg) {
             return None;
         }
-        let header = contained(Format::Jpeg, || jpeg::header(bytes)).ok()?;
+        let header = contained(Format::Jpeg, || jpeg::header(bytes.bytes())).ok()?;
         reader.limits.check(Element::U8, header.shape).ok()?;
         Some(Self {
             bytes: bytes.clone(),
@@ -40,8 +40,12 @@ impl JpegFile {
     /// Takes it apart, if it is of a kind that a GPU decodes.
     pub fn for_gpu(mut self) -> Self {
         if self.header.is_gray_or_ycbcr {
-            self.baseline =
-                jpeg::parse_baseline(&self.bytes, self.header.shape, self.header.orientation);
+            self.baseline = jpeg::parse_baseline(
+                self.bytes.bytes(),
+                self.header.shape,
+                self.header.orientation,
+                &self.reader.pool,
+            );
         }
         self
     }
@@ -58,19 +62,20 @@ impl JpegFile {
 
     /// The length of the file.
     pub fn file_bytes(&self) -> usize {
-        self.bytes.len()
+        self.bytes.bytes().len()
     }
 
     /// The whole picture, by the CPU.
     pub fn decode(&self) -> Result<Image, Error> {
-        self.reader.decode_named(&self.bytes, self.path.as_deref())
+        self.reader
+            .decode_named(self.bytes.bytes(), self.path.as_deref())
     }
 
     /// A rectangle of that. The codes below it are not looked at. If anything is amiss before those, or with the
     /// file's markers, this gives nothing, and `decode` says why.
     pub fn decode_part(&self, part: Rect) -> Option<Tensor> {
         contained(Format::Jpeg, || {
-            jpeg::decode_part(&self.bytes, part, &self.reader)
+            jpeg::decode_part(self.bytes.bytes(), part, &self.reader)
         })
         .ok()
     }
@@ -78,7 +83,7 @@ impl JpegFile {
 
 impl PartialEq for JpegFile {
     fn eq(&self, other: &Self) -> bool {
-        self.bytes == other.bytes
+        self.bytes.bytes() == other.bytes.bytes()
     }
 }
 

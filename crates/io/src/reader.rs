@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 
-use pixgraph_ir::{Element, Shape, Tensor};
+use pixgraph_ir::{Element, Memory, Shape, Tensor};
 
 use crate::error::with_path;
 use crate::formats::{bmp, jpeg, netpbm, npy, png, tiff, webp};
@@ -106,13 +107,19 @@ impl Reader {
     }
 
     /// The bytes of an ordinary JPEG file. For anything else, [`Reader::read`] has the picture or the error.
-    pub fn jpeg_bytes(&self, path: &Path) -> Option<Vec<u8>> {
+    pub fn jpeg_bytes(&self, path: &Path) -> Option<Arc<dyn Memory>> {
         let metadata = path.metadata().ok().filter(|it| it.is_file())?;
         let mut file = File::open(path).ok()?;
         let head = head(&mut file)
             .ok()
             .filter(|head| Format::of_content(head) == Some(Format::Jpeg))?;
-        self.all_bytes(file, metadata.len(), head).ok()
+        self.limits.check_bytes(metadata.len()).ok()?;
+        let mut memory = self.pool.memory(metadata.len() as usize).ok()?;
+        head.as_slice()
+            .chain(file)
+            .read_exact(memory.bytes_mut())
+            .ok()?;
+        Some(memory.into())
     }
 
     /// Room for a decoder that writes every sample or fails.

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::{Orientation, Shape};
+use crate::{Memory, Orientation, Shape};
 
 /// The most blocks that an MCU may have.
 pub const MAX_MCU_BLOCKS: usize = 10;
@@ -12,7 +12,6 @@ pub const MAX_MCU_BLOCKS: usize = 10;
 pub const MAX_SCAN_BYTES: usize = 64 << 20;
 
 /// Its headers have been checked. Its codes may be anything.
-#[derive(Clone, Debug)]
 pub struct Baseline {
     /// That of the picture as it is stored, with a channel for each component.
     pub shape: Shape,
@@ -22,11 +21,11 @@ pub struct Baseline {
     pub components: Vec<Component>,
     /// The MCUs of each restart interval but the last.
     pub interval_mcus: usize,
-    /// The bits of `codes` in which each interval's blocks may start. Its last byte's trailing ones are left out, since
+    /// The bits of the codes in which each interval's blocks may start. Its last byte's trailing ones are left out, since
     /// they may be padding, and no code is all ones.
     pub intervals: Vec<Range<u32>>,
-    /// The scan, without its stuffed zeros and restart markers.
-    pub codes: Vec<u8>,
+    /// It starts with the [codes](Baseline::codes).
+    pub memory: Box<dyn Memory>,
 }
 
 /// One plane of samples.
@@ -52,6 +51,14 @@ pub struct Huffman {
 }
 
 impl Baseline {
+    /// The scan, without its stuffed zeros and restart markers.
+    pub fn codes(&self) -> &[u8] {
+        &self.memory.bytes()[..self
+            .intervals
+            .last()
+            .map_or(0, |bits| bits.end.div_ceil(8) as usize)]
+    }
+
     /// The greatest sampling of any component. An MCU has eight times so many pixels across and down.
     pub fn sampling(&self) -> [usize; 2] {
         [0, 1].map(|axis| {

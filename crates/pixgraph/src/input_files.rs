@@ -1,9 +1,10 @@
 //! Reads files for a pipeline: under its limits, and as its inputs declare.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use pixgraph_graph::catalogue;
 use pixgraph_io::{Format, JpegFile, ListFile, Reader, SourceOptions};
+use pixgraph_ir::Memory;
 
 use crate::{Error, Frame, Frames, Pipeline, files};
 
@@ -56,7 +57,7 @@ impl Pipeline {
     pub fn open_input_bytes(&self, input: &str, file: &[u8]) -> Result<Frame, Error> {
         let reader = self.reader_for(input)?;
         match self.decodes_on_gpu(input) && Format::of_content(file) == Some(Format::Jpeg) {
-            true => for_gpu(file.to_vec(), None, &reader),
+            true => for_gpu(Arc::new(file.to_vec()), None, &reader),
             false => files::decode(file, &reader),
         }
     }
@@ -118,10 +119,9 @@ impl Pipeline {
     }
 }
 
-fn for_gpu(bytes: Vec<u8>, path: Option<&Path>, reader: &Reader) -> Result<Frame, Error> {
-    let bytes = bytes.into();
+fn for_gpu(bytes: Arc<dyn Memory>, path: Option<&Path>, reader: &Reader) -> Result<Frame, Error> {
     Ok(match JpegFile::new(&bytes, path, reader) {
         Some(file) => Frame::of_jpeg(file.for_gpu()),
-        None => Frame::decoded(reader.decode_named(&bytes, path)?),
+        None => Frame::decoded(reader.decode_named(bytes.bytes(), path)?),
     })
 }

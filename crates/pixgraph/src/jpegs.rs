@@ -152,7 +152,7 @@ impl<'a> Jpegs<'a> {
         let pays = files.len() > 1
             || files
                 .iter()
-                .any(|(file, _)| file.codes.len() >= LEAST_BYTES_ALONE);
+                .any(|(file, _)| file.codes().len() >= LEAST_BYTES_ALONE);
         let mut tensors = vec![None; self.files.len()];
         let Some(gpu) = opened.gpu().filter(|_| pays) else {
             return Ok(tensors);

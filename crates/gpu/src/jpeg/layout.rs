@@ -65,8 +65,8 @@ impl<'a> Layout<'a> {
                 .iter()
                 .flat_map(|bits| [bits.start, bits.end]),
         );
-        self.uploads.push((self.upload_bytes, head, &file.codes));
-        self.upload_bytes += 4 * head_words(file) + file.codes.len().next_multiple_of(ALIGNMENT);
+        self.uploads.push((self.upload_bytes, head, file.codes()));
+        self.upload_bytes += 4 * head_words(file) + file.codes().len().next_multiple_of(ALIGNMENT);
 
         self.rows.push(PictureRows {
             start: self.picture_bytes,
@@ -95,7 +95,7 @@ impl<'a> Layout<'a> {
                 tables,
                 tables + COMPONENT_WORDS * file.components.len(),
                 tables + head_words(file),
-                file.codes.len().div_ceil(4),
+                file.codes().len().div_ceil(4),
             ],
             &[
                 file.intervals.len(),

@@ -4,6 +4,9 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::Path;
+use std::sync::Arc;
+
+use pixgraph_ir::Memory;
 
 use super::concatenated::Concatenated;
 use super::listing::Listing;
@@ -159,10 +162,11 @@ pub(super) fn file(
         }
         let (head, file) = pictures.into_parts()?;
         if format == Format::Jpeg && options.keeps_jpegs {
-            let bytes = reader.all_bytes(file, len.unwrap_or(0), head)?.into();
+            let bytes =
+                Arc::new(reader.all_bytes(file, len.unwrap_or(0), head)?) as Arc<dyn Memory>;
             return Ok(match JpegFile::new(&bytes, Some(path), reader) {
                 Some(file) => Origin::Jpeg(Some(file.for_gpu())),
-                None => Origin::Single(Some(reader.decode(&bytes)?)),
+                None => Origin::Single(Some(reader.decode(bytes.bytes())?)),
             });
         }
         return Ok(Origin::Single(Some(reader.read_rest(file, head)?)));

@@ -116,9 +116,9 @@ impl Loader {
         };
         let (bytes, path) = match source {
             Source::Frame(frame) => return Ok(Opened::Frame(frame.clone())),
-            Source::Bytes(bytes) => (bytes.clone(), None),
+            Source::Bytes(bytes) => (bytes.clone() as _, None),
             Source::Path(path) => match reader.jpeg_bytes(path) {
-                Some(bytes) => (bytes.into(), Some(&**path)),
+                Some(bytes) => (bytes, Some(&**path)),
                 None => return Ok(Opened::Frame(self.pipeline.read_input(name, path)?.into())),
             },
         };
@@ -131,7 +131,9 @@ impl Loader {
                     Opened::Frame(Frame::of_jpeg(file).into())
                 }
                 Some(file) => Opened::Jpeg(file.into()),
-                None => Opened::Frame(Frame::decoded(reader.decode_named(&bytes, path)?).into()),
+                None => {
+                    Opened::Frame(Frame::decoded(reader.decode_named(bytes.bytes(), path)?).into())
+                }
             },
         )
     }

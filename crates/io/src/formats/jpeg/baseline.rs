@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use pixgraph_ir::jpeg::{Baseline, Component, Huffman, MAX_MCU_BLOCKS, MAX_SCAN_BYTES};
-use pixgraph_ir::{Orientation, Shape};
+use pixgraph_ir::{Orientation, Pool, Shape};
 
 use super::markers::*;
 
@@ -20,7 +20,7 @@ struct Headers<'a> {
 }
 
 /// `shape` and `orientation` are those that the CPU's decoder finds.
-pub fn parse(file: &[u8], shape: Shape, orientation: Orientation) -> Option<Baseline> {
+pub fn parse(file: &[u8], shape: Shape, orientation: Orientation, pool: &Pool) -> Option<Baseline> {
     let (mut headers, mut rest) = (
         Headers::default(),
         file.strip_prefix(&[0xff, START_OF_IMAGE])?,
@@ -37,14 +37,19 @@ pub fn parse(file: &[u8], shape: Shape, orientation: Orientation) -> Option<Base
             _ => headers.note(code, segment)?,
         }
     };
-    let (components, (codes, intervals)) = (headers.components(scan, shape)?, unstuffed(rest)?);
+    let (components, rest) = (
+        headers.components(scan, shape)?,
+        &rest[..rest.len().min(MAX_SCAN_BYTES)],
+    );
+    let mut memory = pool.memory(rest.len()).ok()?;
+    let intervals = unstuff(rest, memory.bytes_mut())?;
     let mut file = Baseline {
         shape,
         orientation,
         components,
         interval_mcus: 0,
         intervals,
-        codes,
+        memory,
     };
     let mcus = file.mcus().iter().product::<usize>();
     file.interval_mcus = match headers.interval_mcus {
@@ -52,7 +57,7 @@ pub fn parse(file: &[u8], shape: Shape, orientation: Orientation) -> Option<Base
         stated => stated.min(mcus),
     };
     // A block has at least two codes. So a small file cannot claim the memory of a large picture.
-    let has_enough = 8 * file.codes.len() / 2 >= mcus * file.mcu_blocks();
+    let has_enough = 8 * file.codes().len() / 2 >= mcus * file.mcu_blocks();
     (has_enough
         && file.mcu_blocks() <= MAX_MCU_BLOCKS
         && file.intervals.len() == mcus.div_ceil(file.interval_mcus))
@@ -155,21 +160,20 @@ fn huffman(segment: &mut &[u8]) -> Option<Huffman> {
     (covered < 1 << 16).then_some(Huffman { counts, symbols })
 }
 
-/// [`Baseline::codes`] and [`Baseline::intervals`], if the end marker follows them.
-fn unstuffed(scan: &[u8]) -> Option<(Vec<u8>, Vec<Range<u32>>)> {
-    let scan = &scan[..scan.len().min(MAX_SCAN_BYTES)];
-    let (mut codes, mut intervals, mut start, mut copied) = (Vec::new(), Vec::new(), 0, 0);
-    codes.try_reserve_exact(scan.len()).ok()?;
+/// Copies the codes of a scan, and gives its [intervals](Baseline::intervals), if the end marker follows them.
+fn unstuff(scan: &[u8], codes: &mut [u8]) -> Option<Vec<Range<u32>>> {
+    let (mut intervals, mut start, mut end, mut taken) = (Vec::new(), 0, 0, 0);
     for at in memchr::memchr_iter(0xff, scan) {
         let code = *scan.get(at + 1)?;
-        codes.extend_from_slice(&scan[copied..at + usize::from(code == 0)]);
-        copied = at + 2;
+        let stretch = &scan[taken..at + usize::from(code == 0)];
+        codes[end..][..stretch.len()].copy_from_slice(stretch);
+        (end, taken) = (end + stretch.len(), at + 2);
         if code != 0 {
-            let (ones, end) = (codes[start..].last()?.trailing_ones().min(7), codes.len());
+            let ones = codes[start..end].last()?.trailing_ones().min(7);
             intervals.push(8 * start as u32..8 * end as u32 - ones);
             start = end;
             if code != FIRST_RESTART + (intervals.len() - 1) as u8 % 8 {
-                return (code == END_OF_IMAGE).then_some((codes, intervals));
+                return (code == END_OF_IMAGE).then_some(intervals);
             }
         }
     }
