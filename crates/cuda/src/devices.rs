@@ -35,6 +35,7 @@ pub fn claim_process() -> Result<(), DeviceError> {
 fn start() -> Result<i32, DeviceError> {
     static IS_INSTALLED: OnceLock<bool> = OnceLock::new();
     claim_process()?;
+    let _alone = pixgraph_gpu::driver::STARTING.lock();
     // SAFETY: loading the driver runs its own set-up, and nothing else.
     if !IS_INSTALLED.get_or_init(|| unsafe { sys::is_culib_present() }) {
         return Err(DeviceError::Unavailable(NO_DRIVER.to_owned()));

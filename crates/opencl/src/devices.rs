@@ -1,16 +1,13 @@
 //! Finds the machine's OpenCL devices, and ranks them.
 
-use std::{
-    cmp::Reverse,
-    sync::{Arc, Mutex},
-};
+use std::{cmp::Reverse, sync::Arc};
 
 use opencl3::{
     device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_DENORM, Device},
     error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED},
     platform::{Platform, get_platforms},
 };
-use pixgraph_gpu::{Api, DeviceInfo, DeviceKind, lock};
+use pixgraph_gpu::{Api, DeviceInfo, DeviceKind, driver::STARTING};
 use pixgraph_scheduler::DeviceError;
 
 use crate::{
@@ -64,9 +61,7 @@ pub(crate) struct Survey {
 pub(crate) fn survey() -> Result<Survey, DeviceError> {
     let _span = tracing::info_span!("list_devices").entered();
     claim_process()?;
-    // PoCL tells a second thread that it has no device while the first is still starting it.
-    static LISTING: Mutex<()> = Mutex::new(());
-    let _alone = lock(&LISTING);
+    let _alone = STARTING.lock();
     let platforms = match get_platforms() {
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => {
             return Err(DeviceError::Unavailable(NO_LOADER.to_owned()));

@@ -6,11 +6,15 @@ mod process;
 use std::{any::Any, ops::Range, time::Duration};
 
 pub use commands::{Grid, KernelArg, Rows};
-use pixgraph_ir::Memory;
+use pixgraph_ir::{ForkSafeMutex, Memory};
 pub use process::Claim;
 
 pub use crate::fault::{Fault, Result};
 use crate::{DeviceInfo, Dialect};
+
+/// Held while a driver may be starting. PoCL tells a second thread that it has no device until the first has started it,
+/// and NVIDIA's OpenCL shares its library with CUDA.
+pub static STARTING: ForkSafeMutex<()> = ForkSafeMutex::new(());
 
 /// The way to one device.
 pub trait Driver: Send + Sync {

@@ -21,6 +21,8 @@ use crate::{
 const MOST_QUEUES: usize = 16;
 /// Taking a buffer from a caller's queue waits for the device, which so few bytes are not worth.
 const LEAST_WAITED_BYTES: usize = 16 << 20;
+/// A call that waits for its own work anyway, as a loader's does, lets callers' queues tie up only so many buffers of a size.
+const MOST_TIED_BUFFERS: usize = 8;
 
 pub(super) type Shelf = Arc<Mutex<Idle<(Allocation, User)>>>;
 
@@ -97,7 +99,12 @@ impl Pool {
         user: &User,
     ) -> Result<Allocation> {
         let allowance = allowance(&idle, user).min(self.budget_bytes);
-        let is_over = idle.held_bytes() > allowance;
+        let tied = (idle.items.iter())
+            .filter(|(size, (_, last))| *size == len && last.is_caller())
+            .count();
+        let has_many =
+            !user.is_caller() && tied >= MOST_TIED_BUFFERS && tied * len >= LEAST_WAITED_BYTES;
+        let is_over = has_many || idle.held_bytes() > allowance;
         let of_callers = iter::from_fn(|| idle.take(len, |(_, last)| is_over && last.is_caller()));
         let mut awaited: Vec<_> = of_callers.map(|(memory, _)| memory).collect();
         if let Some(memory) = awaited.pop() {
