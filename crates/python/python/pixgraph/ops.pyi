@@ -65,6 +65,16 @@ def As(input: str, *, color: str | None = None, dtype: DTypeLike | None = None, 
         bits: How many low bits the samples use. Their range is scaled to that of the type.
     """
 
+def AutoContrast(input: str, *, when: int | str | None = None) -> Node:
+    r"""Stretches each channel so that it spans 0 to 255, as Pillow's `autocontrast` does. A flat channel is unchanged.
+
+    Quotients are rounded down. Where one is whole, Pillow's doubles sometimes give a level less.
+
+    Args:
+        input: The image, in U8.
+        when: With 0, the item skips this node.
+    """
+
 def Bilateral(input: str, size: int | str, sigma_color: float | str, sigma_space: float | str, *, border: str | None = None) -> Node:
     r"""A blur that keeps edges, as OpenCV's `bilateralFilter`. A neighbour counts the less, the more its colour differs.
 
@@ -151,6 +161,17 @@ def Channel(input: str, index: int | str) -> Node:
         index: The channel, from 0.
     """
 
+def Choose(inputs: Iterable[str], index: int | str) -> Node:
+    r"""Takes one of several branches. An item pays only for the one that it takes.
+
+    Masks and boxes take the same branch through a `Choose` of their own, with the same `index`.
+
+    Args:
+        inputs: The last node of each branch. They may differ in size and type.
+        index: The position of the one to take, from 0. Name a parameter such as `UniformInt(0,
+            2)`.
+    """
+
 def Clahe(input: str, *, clip: float | str | None = None, tiles: int | str | None = None) -> Node:
     r"""Equalises each tile of a grid, with a limit on its contrast, and blends neighbouring tiles, as OpenCV's `CLAHE` does.
 
@@ -159,6 +180,18 @@ def Clahe(input: str, *, clip: float | str | None = None, tiles: int | str | Non
         clip: A bin keeps at most so many times the mean count. With 0, there is no limit. The
             default is 40.
         tiles: How many there are along each side, up to 64. The default is 8.
+    """
+
+def ClipItems(items: str, image: str, *, min_visible: float | str | None = None, min_side: float | str | None = None) -> Node:
+    r"""Cuts boxes to an image, and drops those of which too little is left. It drops points that lie outside.
+
+    Put it after each `Follow` that may move items out of the picture. An item with a NaN is dropped.
+
+    Args:
+        items: Points or boxes.
+        image: The image. It is not computed for this.
+        min_visible: A box must keep at least this share of its area. The default is 0.
+        min_side: And it must stay at least so many pixels wide and high. The default is 1.
     """
 
 def Close(input: str, size: int | str | Iterable[int | str], *, shape: str | None = None, border: str | None = None) -> Node:
@@ -190,6 +223,21 @@ def Color(input: str, from_: str, to: str, *, matrix: str | None = None, range: 
             Full. The default is Limited.
         chroma: U and V as two channels at half size, rounded up. `input` is then the luma
             alone.
+    """
+
+def ColorJitter(input: str, *, brightness: float | str | Iterable[float | str] | None = None, contrast: float | str | Iterable[float | str] | None = None, saturation: float | str | Iterable[float | str] | None = None, hue: float | str | Iterable[float | str] | None = None, when: int | str | None = None) -> Node:
+    r"""Changes brightness, contrast, saturation and hue by random amounts and in a random order, with the bytes that torchvision
+    gives for a Pillow image.
+
+    A range is `[low, high]`. One number `n` stands for `[1 - n, 1 + n]`, and for the hue `[-n, n]`. What is left out is not changed.
+
+    Args:
+        input: Grey or RGB, in U8.
+        brightness: The range of the factor. 0 is black.
+        contrast: Likewise. 0 is the mean grey.
+        saturation: Likewise. 0 is grey.
+        hue: The range of the turn, as a share of the circle, from -0.5 to 0.5.
+        when: With 0, the item skips this node.
     """
 
 def Components(input: str, *, connectivity: int | str | None = None, min_area: int | str | None = None) -> Node:
@@ -310,6 +358,14 @@ def Demosaic(input: str, *, pattern: str | None = None) -> Node:
             Gbrg, Bggr. The default is Rggb.
     """
 
+def Desaturate(input: str, *, when: int | str | None = None) -> Node:
+    r"""Makes an image grey and keeps its channels, as torchvision's `RandomGrayscale` does.
+
+    Args:
+        input: Grey or RGB, in U8.
+        when: With 0, the item skips this node.
+    """
+
 def Detections(input: str, threshold: float | str, *, layout: str | None = None, limit: int | str | None = None) -> Node:
     r"""Reads a detector's raw tensor, as boxes with `x`, `y`, `width`, `height`, `score` and `class`, best first.
 
@@ -362,13 +418,31 @@ def Draw(input: str, items: str, *, color: float | str | Iterable[float | str] |
         radius: The radius of a ring. With 0, a point is one pixel. The default is 3.
     """
 
-def Equalize(input: str) -> Node:
+def Equalize(input: str, *, method: str | None = None, when: int | str | None = None) -> Node:
     r"""Spreads the values of each channel of a U8 image evenly over 0..255, as OpenCV's `equalizeHist` does.
 
     A flat image is unchanged.
 
     Args:
         input: The image.
+        method: Whose bytes it has. One of OpenCv, Pillow. The default is OpenCv.
+        when: With 0, the item skips this node.
+    """
+
+def Erase(input: str, *, scale: float | str | Iterable[float | str] | None = None, ratio: float | str | Iterable[float | str] | None = None, value: float | str | Iterable[float | str] | None = None, sigma: float | str | None = None, when: int | str | None = None) -> Node:
+    r"""Fills a box of random place, size and shape, as torchvision's `RandomErasing` does.
+
+    The port `box` is a list of that box. It is empty if ten draws give none that fits, or if the node is skipped.
+
+    Args:
+        input: The image.
+        scale: The least and the greatest share of the input's area. The default is [0.02,
+            0.33].
+        ratio: The same for the height over the width. The default is [0.3, 3.3].
+        value: One number for each channel, or one for all. The default is 0.
+        sigma: The standard deviation of normal noise around that. torchvision's `"random"` is
+            1. The default is 0.
+        when: With 0, the item skips this node.
     """
 
 def Erode(input: str, size: int | str | Iterable[int | str], *, shape: str | None = None, border: str | None = None) -> Node:
@@ -467,31 +541,32 @@ def Filter(items: str, formula: str, *, inputs: Mapping[str, str] | None = None,
         limit: Keeps only the first so many.
     """
 
-def Flip(input: str, *, axis: str | None = None) -> Node:
+def Flip(input: str, *, axis: str | None = None, when: int | str | None = None) -> Node:
     r"""Mirrors an image.
 
     Args:
         input: The image.
         axis: `X` exchanges left and right, and `Y` top and bottom. One of X, Y. The default is
             X.
+        when: With 0, the item skips this node.
     """
 
 def Follow(items: str, node: str, *, inverse: bool | None = None, fill: float | str | None = None) -> Node:
     r"""Moves points, boxes or a mask as a geometric node moves its image, or back. That node is not computed for this.
 
-    Points and boxes come out in F32, and are not clipped. A box becomes the upright one around its moved corners. An
+    Points and boxes come out in F32, and `ClipItems` clips them. A box becomes the upright one around its moved corners. An
     image is moved by `Nearest`, and has the size of the node's input, or with `inverse` that of its result.
 
     Args:
         items: A list with `x` and `y`, or an image.
         node: A `Scale`, `Crop`, `CenterCrop`, `Pad`, `Flip`, `Rotate90`, `Letterbox`,
-            `PyrDown`, a warp by a matrix, or the crops of a list.
+            `PyrDown`, a warp by a matrix, a random crop or warp, or the crops of a list.
         inverse: Goes from the node's result to its input. The default is false.
         fill: What an image holds where the node has a constant border, or on the way back has
             no pixel. The default is 0.
     """
 
-def Gaussian(input: str, *, size: int | str | Iterable[int | str] | None = None, sigma: float | str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
+def Gaussian(input: str, *, size: int | str | Iterable[int | str] | None = None, sigma: float | str | None = None, border: str | None = None, premultiply: bool | None = None, when: int | str | None = None) -> Node:
     r"""A Gaussian blur. On U8 it gives the bytes of OpenCV's `GaussianBlur`.
 
     Other types are summed in F32, along x and then y, and rounded once.
@@ -505,6 +580,7 @@ def Gaussian(input: str, *, size: int | str | Iterable[int | str] | None = None,
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Reflect101.
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
+        when: With 0, the item skips this node.
     """
 
 def GoodFeatures(input: str, *, limit: int | str | None = None, quality: float | str | None = None, min_distance: float | str | None = None, mask: str | None = None, block: int | str | None = None, subpixel: bool | None = None) -> Node:
@@ -762,6 +838,15 @@ def Nms(input: str, *, window: int | str | None = None, ties: str | None = None,
             survive. One of Constant(value), Replicate, Reflect, Reflect101, Wrap, Undefined.
     """
 
+def Noise(input: str, sigma: float | str, *, when: int | str | None = None) -> Node:
+    r"""Adds normal noise to each sample, independently. Integers are rounded to the nearest and saturated.
+
+    Args:
+        input: The image.
+        sigma: The standard deviation, in the image's own values.
+        when: With 0, the item skips this node.
+    """
+
 def Normalize(input: str, mean: float | str | Iterable[float | str], std: float | str | Iterable[float | str], *, scale: float | str | None = None) -> Node:
     r"""`(input * scale - mean) / std` in F32, for the input of a network.
 
@@ -774,11 +859,12 @@ def Normalize(input: str, mean: float | str | Iterable[float | str], std: float 
             1.
     """
 
-def Not(input: str) -> Node:
+def Not(input: str, *, when: int | str | None = None) -> Node:
     r"""Turns every bit of an integer image. On U8 that is `255 - input`.
 
     Args:
         input: The image.
+        when: With 0, the item skips this node.
     """
 
 def Open(input: str, size: int | str | Iterable[int | str], *, shape: str | None = None, border: str | None = None) -> Node:
@@ -913,6 +999,15 @@ def Points(input: str, *, limit: int | str | None = None, per_cell: int | str | 
         per_channel: Keeps only the best so many of each channel.
     """
 
+def Posterize(input: str, bits: int | str, *, when: int | str | None = None) -> Node:
+    r"""Keeps only the high bits of each sample, as Pillow's `posterize` does.
+
+    Args:
+        input: The image, in U8.
+        bits: How many, from 0 to 8.
+        when: With 0, the item skips this node.
+    """
+
 def Previous(input: str, *, first: str | None = None) -> Node:
     r"""The image or the list of the run before. Each batch item has its own state.
 
@@ -967,6 +1062,58 @@ def Pyramid(input: str, levels: int | str, *, factor: float | str | None = None,
             Lanczos3. The default is Bilinear.
         antialias: As in `Scale`. The default is false.
         premultiply: Weighs colours by alpha, as in `Scale`. The default is false.
+    """
+
+def RandomAffine(input: str, *, degrees: float | str | Iterable[float | str] | None = None, translate: float | str | Iterable[float | str] | None = None, scale: float | str | Iterable[float | str] | None = None, shear_x: float | str | Iterable[float | str] | None = None, shear_y: float | str | Iterable[float | str] | None = None, center: float | str | Iterable[float | str] | None = None, interpolation: str | None = None, fill: float | str | None = None, when: int | str | None = None) -> Node:
+    r"""Turns, moves, scales and shears by random amounts, as torchvision does with a Pillow image.
+
+    A range is `[low, high]`, and one number `n` stands for `[-n, n]`. `Nearest` has Pillow's bytes, up to about 5,000 pixels a
+    side. `Bilinear` works in F32, so a few samples are one level from Pillow's.
+
+    Args:
+        input: The image.
+        degrees: The range of the angle. As in torchvision, it goes clockwise. The default is 0.
+        translate: The greatest move along x and along y, as shares of the sides. A move is a
+            whole number of pixels. The default is [0, 0].
+        scale: The least and the greatest factor. The default is [1, 1].
+        shear_x: The range of the shear along x, in degrees. The default is 0.
+        shear_y: The same along y. The default is 0.
+        center: The point that stays, as shares of the sides. The default is [0.5, 0.5].
+        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
+            Lanczos3. The default is Nearest.
+        fill: What comes in from outside. The default is 0.
+        when: With 0, the item skips this node.
+    """
+
+def RandomPerspective(input: str, *, distortion: float | str | None = None, interpolation: str | None = None, fill: float | str | None = None, when: int | str | None = None) -> Node:
+    r"""Pulls each corner inwards by a random amount, as torchvision does with a Pillow image.
+
+    It works in F32, so a few samples are one level from Pillow's, and a pixel on the very edge may fall on its other side.
+
+    Args:
+        input: The image.
+        distortion: The greatest pull, as a share of the way to the centre. The default is 0.5.
+        interpolation: `Nearest` or `Bilinear`. One of Nearest, Bilinear, Area, Bicubic,
+            Lanczos3. The default is Bilinear.
+        fill: What comes in from outside. The default is 0.
+        when: With 0, the item skips this node.
+    """
+
+def RandomResizedCrop(input: str, size: str, *, scale: float | str | Iterable[float | str] | None = None, ratio: float | str | Iterable[float | str] | None = None, interpolation: str | None = None, when: int | str | None = None) -> Node:
+    r"""A box of random place, size and shape, scaled to one size. It draws as torchvision does, and has Pillow's bytes.
+
+    If ten draws give no box that fits, it takes the largest central one whose ratio is allowed. The port `box` is a list of
+    the box that it took.
+
+    Args:
+        input: The image.
+        size: The size of the result. One of Exact(width, height), Factor(factor),
+            ShorterSide(length), LongerSide(length), Like(node).
+        scale: The least and the greatest share of the input's area. The default is [0.08, 1].
+        ratio: The same for the width over the height. The default is [0.75, 1.3333].
+        interpolation: Each filter but `Nearest` has `antialias`. One of Nearest, Bilinear,
+            Area, Bicubic, Lanczos3. The default is Bilinear.
+        when: With 0, the item draws nothing, and takes the central box.
     """
 
 def Remap(input: str, x: str, y: str, *, interpolation: str | None = None, border: str | None = None, premultiply: bool | None = None) -> Node:
@@ -1051,6 +1198,15 @@ def Select(mask: str, a: str, b: str) -> Node:
         b: Another, of the same type and shape.
     """
 
+def Sharpness(input: str, factor: float | str, *, when: int | str | None = None) -> Node:
+    r"""Sharpens or softens, as Pillow's `ImageEnhance.Sharpness` does. The outermost pixels stay as they are.
+
+    Args:
+        input: The image, in U8.
+        factor: 0 blurs it, 1 leaves it, and 2 sharpens it.
+        when: With 0, the item skips this node.
+    """
+
 def ShorterSide(length: float | str) -> str:
     r"""The longer side keeps the ratio, rounded down.
     """
@@ -1067,6 +1223,15 @@ def Sobel(input: str, *, axis: str | None = None, size: int | str | None = None,
             else F32. One of U8, I8, U16, I16, U32, I32, U64, I64, F16, F32.
         border: What lies outside. One of Constant(value), Replicate, Reflect, Reflect101, Wrap,
             Undefined. The default is Reflect101.
+    """
+
+def Solarize(input: str, *, threshold: float | str | None = None, when: int | str | None = None) -> Node:
+    r"""Turns each bright sample into `255 - sample`, as Pillow's `solarize` does.
+
+    Args:
+        input: The image, in U8.
+        threshold: Samples from this on are turned. The default is 128.
+        when: With 0, the item skips this node.
     """
 
 def Stats(input: str) -> Node:
