@@ -111,4 +111,5 @@ checks! {
     far::windows_of_hundreds_of_pixels_agree,
     far::rows_more_than_4_gib_apart_are_found,
     threads::eight_threads_share_one_pipeline,
+    threads::threads_label_pictures_that_grow,
 }

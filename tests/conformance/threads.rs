@@ -2,6 +2,8 @@
 
 use std::thread;
 
+use pixgraph::{Graph, Shape, Tensor};
+
 use crate::{
     compare::{in_each, same},
     layouts::fixed_workloads,
@@ -40,4 +42,21 @@ pub fn eight_threads_share_one_pipeline(subject: &Subject) {
             })
         })
     });
+}
+
+/// Hand-written kernels serve every size, so these launches of one kernel overlap.
+pub fn threads_label_pictures_that_grow(subject: &Subject) {
+    let graph = r#"(inputs: {"a": Image()}, nodes: {"out": Label(input: "a")}, outputs: ["out"])"#;
+    let pipeline = subject.forms(0)[0].pipeline(&Graph::parse(graph).unwrap());
+    let label = |first: usize| {
+        for side in (first..200).step_by(4) {
+            let full = Tensor::from_vec(vec![9u8; side * side], Shape::new(side, side, 1)).unwrap();
+            let outputs = pipeline.call().input("a", &full).run().unwrap();
+            assert_eq!(
+                outputs.tensor("out").unwrap().bytes(),
+                1u32.to_ne_bytes().repeat(side * side)
+            );
+        }
+    };
+    thread::scope(|scope| (1..=4).for_each(|first| _ = scope.spawn(move || label(first))));
 }

@@ -29,6 +29,8 @@ use pixgraph_ir::Memory;
 use program::Program;
 use queue::Queue;
 
+const POCL: &str = "Portable Computing Language";
+
 pub(crate) static CLAIM: Claim = Claim::new(Api::OpenCl);
 
 /// For `map_err`: the fault for the code that the driver gave while it was asked to `action`.
@@ -86,6 +88,7 @@ impl Driver for Connector {
             borrowed_queues: Mutex::default(),
             group_sides: device.capabilities.group_sides,
             is_oclgrind: device.platform == "Oclgrind",
+            is_pocl: device.platform == POCL,
             is_host: device.kind == DeviceKind::Cpu,
         }))
     }
@@ -99,7 +102,7 @@ fn build_options(device: &DeviceInfo, dialect: &Dialect) -> String {
     // Only tests give such a driver blocks, which then build three times sooner.
     let has_blocks = dialect.style != Style::Compact;
     // With AVX-512, the optimiser of PoCL 3.1 aborts the process on ordinary border tests.
-    let is_pocl = device.platform == "Portable Computing Language";
+    let is_pocl = device.platform == POCL;
     if dialect.is_for_cpu && (has_blocks || is_pocl) {
         options += " -cl-opt-disable";
     }
@@ -122,6 +125,7 @@ struct Context {
     borrowed_queues: Mutex<Vec<Arc<Owned<CommandQueue>>>>,
     group_sides: [usize; 2],
     is_oclgrind: bool,
+    is_pocl: bool,
     /// Whether the device is the processor itself.
     is_host: bool,
 }
@@ -160,6 +164,7 @@ impl driver::Context for Context {
             handle,
             timed,
             is_oclgrind,
+            takes_turns: self.is_pocl,
         }))
     }
 
@@ -169,6 +174,7 @@ impl driver::Context for Context {
             handle,
             timed: false,
             is_oclgrind,
+            takes_turns: false,
         }))
     }
 

@@ -1,6 +1,13 @@
 //! Commands for the device, which it runs in order.
 
-use std::{any::Any, mem, ops::Range, ptr, sync::Arc, time::Duration};
+use std::{
+    any::Any,
+    mem,
+    ops::Range,
+    ptr,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use cl3::command_queue::{
     enqueue_barrier_with_wait_list, enqueue_fill_buffer, enqueue_marker_with_wait_list,
@@ -22,10 +29,16 @@ use pixgraph_ir::Memory;
 
 use super::{CLAIM, Owned, during, memory::handle, program::Function};
 
+/// PoCL 3.1 aborts the process if one kernel runs twice at once with grids of different sizes, even in two contexts. It is
+/// not taken for a caller's queue, which must not be waited for.
+static POCL_TURN: Mutex<()> = Mutex::new(());
+
 pub(super) struct Queue {
     pub handle: Arc<Owned<CommandQueue>>,
     pub timed: bool,
     pub is_oclgrind: bool,
+    /// Whether each launch waits for its [turn](POCL_TURN), and then for its own end.
+    pub takes_turns: bool,
 }
 
 /// Enqueues a transfer of rows, with the function for one run of bytes or that for a rectangle.
@@ -158,6 +171,11 @@ impl driver::Queue for Queue {
         grid: Grid,
         args: &mut dyn Iterator<Item = KernelArg<'_>>,
     ) -> Result<Option<Box<dyn Timer>>> {
+        // Earlier commands may wait for a caller's queue, which must not hold up other threads.
+        let turn = (self
+            .takes_turns
+            .then(|| self.finish().map(|()| lock(&POCL_TURN))))
+        .transpose()?;
         let kernel = kernel.function.downcast_ref::<Function>();
         let kernel = lock(kernel.expect("a kernel runs on the driver that built it"));
         for (index, arg) in (0..).zip(args) {
@@ -195,6 +213,8 @@ impl driver::Queue for Queue {
             )
         };
         let event = Event::new(event, "launch a kernel")?;
+        drop(kernel);
+        turn.map_or(Ok(()), |_turn| self.finish())?;
         Ok(self.timed.then(|| Box::new(event) as _))
     }
 
