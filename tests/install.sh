@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs pixgraph in each way that the docs give, outside the checkout, and runs the main job.
 #
-# Usage: tests/install.sh [pip-path] [wheel] [pip-git] [cargo-path] [cargo-git] [package]
+# Usage: tests/install.sh [pip-path] [pip-git] [cargo-path] [cargo-git] [packages] [crates]
 # The git checks install the last commit. All share one unoptimised build folder.
 set -euo pipefail
 
@@ -39,33 +39,54 @@ PYTHON
     compare
 }
 
-cargo_install() {
-    cargo install --quiet --debug --force --root cargo "$@"
-    cargo/bin/pixgraph run "${job[0]}" --input "before=${job[1]}" "after=${job[2]}" --output motion.png
+run_program() {
+    "$1" run "${job[0]}" --input "before=${job[1]}" "after=${job[2]}" --output motion.png
     compare
 }
 
-[ $# -gt 0 ] || set -- pip-path wheel pip-git cargo-path cargo-git package
+cargo_install() {
+    cargo install --quiet --debug --force --root cargo "$@"
+    run_program cargo/bin/pixgraph
+}
+
+packages() {
+    "$root/packaging/build.sh" dist dev
+    fresh_python
+    pip_install dist/pixgraph-*-abi3-manylinux_2_28_*.whl
+    tar -xzf dist/pixgraph-*-linux-gnu.tar.gz
+    local prefix=$(echo pixgraph-*-linux-gnu) newest
+    newest=$(objdump -T "$prefix"/{bin/pixgraph,lib/libpixgraph.so} venv/lib/*/site-packages/pixgraph/*.so |
+        grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1)
+    printf '%s\n' "$newest" GLIBC_2.28 | sort -CV || { echo "the packages need $newest" >&2; exit 1; }
+    run_program "$prefix/bin/pixgraph"
+    "$root/tests/c.sh" "$prefix"
+    compare
+    fresh_python
+    pip_install dist/pixgraph-*[0-9].tar.gz
+}
+
+# cargo would verify each crate by a build of its own, which takes minutes. Checking the program covers them all.
+crates() {
+    cargo package --quiet --no-verify --allow-dirty --target-dir . --manifest-path "$root/Cargo.toml" --workspace \
+        --exclude pixgraph-tests --exclude pixgraph-python --exclude pixgraph-c --exclude pixgraph-bench --exclude pixgraph-manual
+    local crate name patches=()
+    for crate in package/*.crate; do
+        tar -xzf "$crate"
+        name=$(basename "$crate" .crate)
+        [[ $name = pixgraph-cli-* ]] || patches+=(--config "patch.crates-io.${name%-*}.path='$work/$name'")
+    done
+    cargo check --quiet "${patches[@]}" --manifest-path pixgraph-cli-*/Cargo.toml
+}
+
+[ $# -gt 0 ] || set -- pip-path pip-git cargo-path cargo-git packages crates
 for check in "$@"; do
     case $check in
         pip-path) fresh_python; pip_install "$root/crates/python" ;;
-        wheel)
-            fresh_python
-            venv/bin/pip wheel --quiet --no-deps --wheel-dir wheels "$root/crates/python"
-            pip_install wheels/pixgraph-*-abi3-*.whl
-            ;;
         pip-git) fresh_python; pip_install "git+file://$root@$commit#subdirectory=crates/python" ;;
         cargo-path) cargo_install --path "$root/crates/cli" ;;
         cargo-git) cargo_install --git "file://$root" --rev "$commit" pixgraph-cli ;;
-        package)
-            # cargo keeps what it has unpacked from a registry, so the one that it makes needs a new path.
-            mkdir -p target "$CARGO_TARGET_DIR/debug"
-            ln -s "$CARGO_TARGET_DIR/debug" target/debug
-            CARGO_TARGET_DIR=$work/target \
-                cargo package --quiet --manifest-path "$root/Cargo.toml" --allow-dirty --workspace \
-                --exclude pixgraph-tests --exclude pixgraph-python --exclude pixgraph-bench \
-                --exclude pixgraph-manual
-            ;;
+        packages) packages ;;
+        crates) crates ;;
         *) echo "unknown check: $check" >&2; exit 2 ;;
     esac
     echo "ok: $check, after $SECONDS s"

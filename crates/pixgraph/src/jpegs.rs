@@ -48,9 +48,6 @@ enum Picture {
     OnDevice(DeviceTensor),
 }
 
-/// An error, and the item whose file is to blame, if any is.
-pub(crate) type Failure = (Option<usize>, Error);
-
 impl<'a> Jpegs<'a> {
     /// Adds those among the inputs of an item. With no plan, all of each picture is wanted.
     pub fn add(
@@ -77,14 +74,14 @@ impl<'a> Jpegs<'a> {
         }
     }
 
-    /// A failure is that of the first bad file.
+    /// A file's error is the [`Error::Item`] of the first bad one.
     pub fn decode(
         self,
         pipeline: &Pipeline,
         opened: &Opened,
         budget: Budget,
         mut profile: Option<&mut Profile>,
-    ) -> Result<Pictures, Failure> {
+    ) -> Result<Pictures, Error> {
         if self.files.is_empty() {
             return Ok(Pictures::default());
         }
@@ -97,9 +94,7 @@ impl<'a> Jpegs<'a> {
         };
 
         let began = Instant::now();
-        let on_gpu = self
-            .decode_on_gpu(pipeline, opened, budget.renewed())
-            .map_err(|error| (None, error))?;
+        let on_gpu = self.decode_on_gpu(pipeline, opened, budget.renewed())?;
         let (done, left): (Vec<_>, Vec<_>) =
             (0..self.files.len()).partition(|&n| on_gpu[n].is_some());
         note(JPEG_ON_GPU, began, &done);
@@ -120,8 +115,8 @@ impl<'a> Jpegs<'a> {
         ) {
             (Some(tensor), _) => Ok(Picture::OnDevice(tensor)),
             (_, Some(Ok(pixgraph_io::Image { tensor, .. }))) => Ok(Picture::OnHost(tensor)),
-            (_, Some(Err(error))) => Err((Some(wanted.item), Error::from(error))),
-            (None, None) => Err((None, DeviceError::Stopped(Stop::Interrupted).into())),
+            (_, Some(Err(error))) => Err(Error::from(error).of_item(wanted.item)),
+            (None, None) => Err(DeviceError::Stopped(Stop::Interrupted).into()),
         };
         let pictures = on_gpu
             .into_iter()
@@ -225,7 +220,10 @@ impl Pictures {
                 prepared.budget(interrupt),
                 profile,
             ))
-            .map_err(|(_, error)| error),
+            .map_err(|error| match error {
+                Error::Item { cause, .. } => *cause,
+                other => other,
+            }),
         }
     }
 

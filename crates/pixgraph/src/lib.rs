@@ -132,6 +132,7 @@ mod site;
 mod state;
 mod stream;
 mod templates;
+mod warnings;
 
 pub use benchmark::Benchmark;
 pub use call::Call;
@@ -169,6 +170,7 @@ pub mod internal {
     pub use crate::files::{source_options, suits_gpu_decoding, warn_of_batch};
     pub use crate::loader::pass::Pass;
     pub use crate::stream::{Engine, Index, Task, Workload};
+    pub use crate::warnings::send_warnings_to;
 
     /// The back end that pipelines share for the CUDA device of this number.
     pub fn cuda(number: usize) -> Result<std::sync::Arc<pixgraph_gpu::Gpu>, crate::Error> {

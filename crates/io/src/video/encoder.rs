@@ -78,6 +78,12 @@ impl Encoder {
         // Ctrl-C must reach us alone, or an encoder would finish its file early and call it whole.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        {
+            // Ctrl-Break reaches every process of a console, even in another group. This gives the child a hidden one.
+            const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+            std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+        }
         let mut child = ffmpeg::spawn(&mut command, "this is a compressed video")?;
         let pipes = child.stdin.take().zip(child.stderr.take());
         let (process, (stdin, stderr)) = (Process::new(child), pipes.expect("both were asked for"));

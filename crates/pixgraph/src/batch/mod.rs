@@ -29,7 +29,7 @@ use crate::{
     Benchmark, DeviceError, Error, List, Output, Outputs, Profile, Tensor, ViewMut,
     backends::Opened,
     destination::Destination,
-    jpegs::{Failure, Jpegs, Pictures},
+    jpegs::{Jpegs, Pictures},
     profile,
 };
 
@@ -162,8 +162,7 @@ impl<'c> Batch<'c> {
             self.interrupt.cloned(),
         );
         self.decoded = jpegs
-            .decode(pipeline, self.opened, budget, self.profile.as_deref_mut())
-            .map_err(blamed)?
+            .decode(pipeline, self.opened, budget, self.profile.as_deref_mut())?
             .into();
         Ok(())
     }
@@ -368,11 +367,7 @@ pub(crate) fn benchmark(
     let mut jpegs = Jpegs::default();
     (0..items.count).for_each(|item| jpegs.add(item, items.frames(item), None));
     let budget = Budget::new(items.pipeline.max_memory_bytes(), 0, interrupt.cloned());
-    let decoded = Arc::new(
-        jpegs
-            .decode(items.pipeline, opened, budget, None)
-            .map_err(blamed)?,
-    );
+    let decoded = Arc::new(jpegs.decode(items.pipeline, opened, budget, None)?);
     let inputs: Vec<_> = (0..items.count)
         .flat_map(|item| items.views(item, &decoded))
         .collect();
@@ -431,13 +426,6 @@ fn of_no_items(items: &Items<'_>, destinations: &mut [Destination<'_>]) -> Resul
         }
     }
     Ok(outputs)
-}
-
-fn blamed((item, error): Failure) -> Error {
-    match item {
-        Some(item) => error.of_item(item),
-        None => error,
-    }
 }
 
 fn of_no_item(error: DeviceError) -> ItemError {

@@ -20,6 +20,9 @@ class Batch(dict[str, Any]):
     #: The position of each item in the data, as int64.
     indices: NDArray[np.int64]
 
+    def __init__(self, _results: Mapping[str, Any]) -> None:
+        super().__init__(_results)
+
 
 class Loader:
     """Decodes and augments items on threads, ahead of the loop that takes their batches.

@@ -1,0 +1,414 @@
+//! What a run is given.
+
+use std::{ffi::c_void, mem::MaybeUninit, ops::Range};
+
+use pixgraph::{Call, Column, DeviceQueue, Frame, FrameView, Input, Outputs, ParamValue, Pipeline};
+
+use crate::{
+    boundary::{
+        Failure, Result, array, free, given, guarded, making, pixgraph_status, pixgraph_text,
+    },
+    pipeline::{pixgraph_pipeline, pixgraph_state},
+    results::pixgraph_results,
+    tensor::{Described, Lent, Place, pixgraph_tensor},
+};
+
+/// The inputs, parameters and outputs for runs of a pipeline. Each stays until it is given again.
+pub struct pixgraph_call {
+    pipeline: Pipeline,
+    inputs: Vec<(String, Data)>,
+    params: Vec<(String, ParamValue)>,
+    outputs: Vec<(String, Option<Described>)>,
+    queue: Option<DeviceQueue>,
+}
+
+/// What the samples of an input mean.
+#[repr(C)]
+pub enum pixgraph_kind {
+    /// They have the type and the channels that the input declares.
+    PIXGRAPH_ARRAY = 0,
+    /// Grey, grey and alpha, RGB or RGBA. The run converts them to what the input declares.
+    PIXGRAPH_PICTURE = 1,
+    /// Likewise grey, or BGR as OpenCV has it.
+    PIXGRAPH_PICTURE_BGR = 2,
+}
+use pixgraph_kind::*;
+
+enum Data {
+    Array(Lent),
+    Picture(Lent),
+    Owned(Frame),
+}
+
+impl Data {
+    fn view(&self) -> FrameView<'_> {
+        match self {
+            Self::Array(Lent::Host(samples)) => samples.view().into(),
+            Self::Array(Lent::Device(tensor)) => tensor.into(),
+            Self::Picture(Lent::Host(samples)) => FrameView::picture(samples.view()),
+            Self::Picture(Lent::Device(tensor)) => FrameView::picture_on_device(tensor),
+            Self::Owned(frame) => frame.view(),
+        }
+    }
+
+    fn addresses(&self) -> Option<Range<usize>> {
+        match self {
+            Self::Array(Lent::Host(samples)) | Self::Picture(Lent::Host(samples)) => {
+                Some(samples.addresses())
+            }
+            _ => None,
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn pixgraph_call_new(
+    pipeline: Option<&pixgraph_pipeline>,
+    call: Option<&mut MaybeUninit<*mut pixgraph_call>>,
+) -> pixgraph_status {
+    making(call, "call", || {
+        let pipeline = given(pipeline, "pipeline")?.0.clone();
+        Ok(pixgraph_call {
+            pipeline,
+            inputs: Vec::new(),
+            params: Vec::new(),
+            outputs: Vec::new(),
+            queue: None,
+        })
+    })
+}
+
+/// Lends an input some samples, of a `pixgraph_kind`. Only their description is copied. Each run reads them, and they must
+/// not change until its work has ended.
+#[unsafe(no_mangle)]
+pub extern "C" fn pixgraph_call_input(
+    call: Option<&mut pixgraph_call>,
+    name: pixgraph_text,
+    tensor: Option<&pixgraph_tensor>,
+    kind: i32,
+) -> pixgraph_status {
+    set_input(call, &name, |_, _, input| {
+        let tensor = Described::new(tensor)?;
+        match [PIXGRAPH_ARRAY, PIXGRAPH_PICTURE, PIXGRAPH_PICTURE_BGR].map(|it| it as i32 == kind) {
+            [true, ..] => tensor.lend(input.is_planar(), false).map(Data::Array),
+            [_, false, false] => Err(Failure::argument(format!("{kind} is no `pixgraph_kind`"))),
+            [.., is_bgr] => tensor.lend(false, is_bgr).map(Data::Picture),
+        }
+    })
+}
+
+/// Gives an input a copy of a list. Each of its `items` has a number for each of the `columns` that the input declares, in
+/// their order. With no items, `numbers` may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pixgraph_call_input_list(
+    call: Option<&mut pixgraph_call>,
+    name: pixgraph_text,
+    numbers: *const f64,
+    items: usize,
+    columns: usize,
+) -> pixgraph_status {
+    set_input(call, &name, |_, _, input| {
+        let declared = input
+            .declared_columns()
+            .ok_or_else(|| Failure::input("it is an image, and takes no list".to_owned()))?;
+        let names = Vec::from_iter(declared.iter().map(Column::name));
+        if columns != names.len() {
+            return Err(Failure::input(format!(
+                "it has the columns {}, but is given {columns}",
+                names.join(", ")
+            )));
+        }
+        // SAFETY: C gives so many.
+        Ok(Data::Owned(Frame::list(&names, unsafe {
+            array(numbers, [items, columns], "numbers")
+        }?)?))
+    })
+}
+
+/// Gives an input the picture, the array or the list that a file has now. A GPU may leave its decoding to the run.
+#[unsafe(no_mangle)]
+pub extern "C" fn pixgraph_call_input_file(
+    call: Option<&mut pixgraph_call>,
+    name: pixgraph_text,
+    path: pixgraph_text,
+) -> pixgraph_status {
+    set_input(call, &name, |pipeline, name, _| {
+        Ok(Data::Owned(
+            pipeline.open_input(name, path.read("path")?.as_ref())?,
+        ))
+    })
+}
+
+/// After an error the input has no data, so that no run takes the earlier ones for the new.
+fn set_input(
+    call: Option<&mut pixgraph_call>,
+    name: &pixgraph_text,
+    data: impl FnOnce(&Pipeline, &str, Input) -> Result<Data>,
+) -> pixgraph_status {
+    guarded(|| {
+        let (call, name) = (given(call, "call")?, name.read("name")?);
+        let input = named("input", name, call.pipeline.graph().inputs())?;
+        call.inputs.retain(|(known, _)| known != name);
+        let data =
+            data(&call.pipeline, name, input).map_err(|failure| of("input", name, failure))?;
+        call.inputs.push((name.to_owned(), data));
+        Ok(())
+    })
+}
+
+/// Replaces the default of a parameter.
+#[unsafe(no_mangle)]
+pub extern "C" fn pixgraph_call_param(
+    call: Option<&mut pixgraph_call>,
+    name: pixgraph_text,
+    value: f64,
+) -> pixgraph_status {
+    guarded(|| given(call, "call")?.set_param(name.read("name")?, value.into()))
+}
+
+/// `pixgraph_call_param`, for a list of numbers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pixgraph_call_param_list(
+    call: Option<&mut pixgraph_call>,
+    name: pixgraph_text,
+    values: *const f64,
+    count: usize,
+) -> pixgraph_status {
+    // SAFETY: C gives so many.
+    guarded(|| {
+        given(call, "call")?.set_param(
+            name.read("name")?,
+            unsafe { array(values, [count, 1], "values") }?.into(),
+        )
+    })
+}
+
+/// `pixgraph_call_param`, for a matrix, row by row.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pixgraph_call_param_matrix(
+    call: Option<&mut pixgraph_call>,
+    name: pixgraph_text,
+    values: *const f64,
+    rows: usize,
+    columns: usize,
+) -> pixgraph_status {
+    guarded(|| {
+        // SAFETY: C gives so many.
+        let values = unsafe { array(values, [rows, columns], "values") }?;
+        given(call, "call")?.set_param(name.read("name")?, values.chunks(columns.max(1)).collect())
+    })
+}
+
+/// Asks for an output. Every output is computed, unless some are asked for.
+///
+/// With a `tensor` of its type and shape, each run writes it there, and not to its results. With NULL, it is among those.
+#[unsafe(no_mangle)]
+pub extern "C" fn pixgraph_call_output(
+    call: Option<&mut pixgraph_call>,
+    name: pixgraph_text,
+    tensor: Option<&pixgraph_tensor>,
+) -> pixgraph_status {
+    guarded(|| {
+        let (call, name) = (given(call, "call")?, name.read("name")?);
+        named(
+            "output",
+            name,
+            call.pipeline.graph().outputs().map(|name| (name, ())),
+        )?;
+        call.outputs.retain(|(known, _)| known != name);
+        let target = tensor
+            .map(|_| Described::new(tensor))
+            .transpose()
+            .map_err(|failure| of("output", name, failure))?;
+        call.outputs.push((name.to_owned(), target));
+        Ok(())
+    })
+}
+
+/// Puts the work of runs with tensors on a GPU on your own `cudaStream_t` or `cl_command_queue`. They then return before
+/// it has ended, unless a result goes to the host. CUDA's default stream is NULL. With PIXGRAPH_CPU, runs wait again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pixgraph_call_queue(
+    call: Option<&mut pixgraph_call>,
+    device_type: i32,
+    queue: *mut c_void,
+) -> pixgraph_status {
+    guarded(|| {
+        given(call, "call")?.queue = match Place::of(device_type)? {
+            Place::Host => None,
+            // SAFETY: C keeps it alive during each run.
+            Place::Cuda => Some(unsafe { DeviceQueue::cuda(queue) }),
+            // SAFETY: likewise.
+            Place::OpenCl => Some(given(
+                (!queue.is_null()).then(|| unsafe { DeviceQueue::opencl(queue) }),
+                "queue",
+            )?),
+        };
+        Ok(())
+    })
+}
+
+/// Runs it. With a `state` this is the next frame of that sequence, and with NULL a first frame. `results` may be NULL if
+/// every output goes to a tensor of yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn pixgraph_call_run(
+    call: Option<&mut pixgraph_call>,
+    state: Option<&mut pixgraph_state>,
+    results: Option<&mut MaybeUninit<*mut pixgraph_results>>,
+) -> pixgraph_status {
+    match results {
+        Some(_) => making(results, "results", || {
+            given(call, "call")?.run(state).map(pixgraph_results::new)
+        }),
+        None => guarded(|| {
+            let call = given(call, "call")?;
+            let all_are_lent =
+                !call.outputs.is_empty() && call.outputs.iter().all(|(_, target)| target.is_some());
+            given(all_are_lent.then_some(()), "results")?;
+            call.run(state).map(drop)
+        }),
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn pixgraph_call_free(call: Option<Box<pixgraph_call>>) {
+    free(call);
+}
+
+impl pixgraph_call {
+    fn set_param(&mut self, name: &str, value: ParamValue) -> Result<()> {
+        named("parameter", name, self.pipeline.graph().param_values())?;
+        self.params.retain(|(known, _)| known != name);
+        self.params.push((name.to_owned(), value));
+        Ok(())
+    }
+
+    /// With every output asked for as a new one.
+    fn call(&self) -> Call<'_> {
+        let mut call = self.pipeline.call();
+        self.inputs
+            .iter()
+            .for_each(|(name, data)| _ = call.input(name, data.view()));
+        self.params
+            .iter()
+            .for_each(|(name, value)| _ = call.param(name, value.clone()));
+        self.outputs
+            .iter()
+            .for_each(|(name, _)| _ = call.output(name));
+        self.queue
+            .into_iter()
+            .for_each(|queue| _ = call.queue(queue));
+        call
+    }
+
+    /// The caller's memory for each output that has some.
+    fn targets(&self) -> Result<Vec<(&str, Lent)>> {
+        let lend = |name: &str, target: &Described| {
+            let (element, shape) = self.call().output_type(name)?;
+            if (target.element, &target.dims) != (element, &shape.dims()) {
+                return Err(Failure::input(format!(
+                    "its tensor is {} {:?}, but must be {element} {:?}",
+                    target.element,
+                    target.dims,
+                    shape.dims()
+                )));
+            }
+            match target.lend(shape.is_planar(), false)? {
+                Lent::Host(samples) if samples.view().may_overlap_itself() => Err(Failure::input(
+                    "its strides may put two samples in one place".to_owned(),
+                )),
+                lent => Ok(lent),
+            }
+        };
+        let lent = self
+            .outputs
+            .iter()
+            .filter_map(|(name, target)| Some((&**name, target.as_ref()?)));
+        lent.map(|(name, target)| {
+            Ok((
+                name,
+                lend(name, target).map_err(|failure| of("output", name, failure))?,
+            ))
+        })
+        .collect()
+    }
+
+    fn run(&self, state: Option<&mut pixgraph_state>) -> Result<Outputs> {
+        let mut targets = self.targets()?;
+        let of_targets = targets.iter().filter_map(|(_, target)| match target {
+            Lent::Host(samples) => Some(samples.addresses()),
+            Lent::Device(_) => None,
+        });
+        let in_use = Vec::from_iter(
+            self.inputs
+                .iter()
+                .filter_map(|(_, data)| data.addresses())
+                .chain(of_targets),
+        );
+        let is_apart = |own: Range<usize>| {
+            in_use
+                .iter()
+                .filter(|other| other.start < own.end && own.start < other.end)
+                .count()
+                <= 1
+        };
+
+        // A target that a run cannot write as it is gets a copy afterwards.
+        let mut copies = Vec::new();
+        let mut outputs = {
+            let mut call = self.call();
+            for (position, (name, target)) in targets.iter_mut().enumerate() {
+                match target {
+                    Lent::Device(tensor) => _ = call.output_on_device(name, tensor),
+                    // SAFETY: no other view has any of its addresses.
+                    Lent::Host(samples) => match is_apart(samples.addresses())
+                        .then(|| unsafe { samples.rows() })
+                        .flatten()
+                    {
+                        Some(rows) => _ = call.output_into(name, rows),
+                        None => copies.push(position),
+                    },
+                }
+            }
+            state
+                .into_iter()
+                .for_each(|state| _ = call.state(&mut state.0));
+            call.run()?
+        };
+        for position in copies {
+            if let (name, Lent::Host(samples)) = &mut targets[position] {
+                samples.copy_from(&match outputs.device_tensor(name) {
+                    Ok(tensor) => tensor.download()?,
+                    Err(_) => outputs.take_tensor(name)?,
+                });
+            }
+        }
+        Ok(outputs)
+    }
+}
+
+/// What the graph declares under a name.
+fn named<'g, T>(
+    role: &str,
+    name: &str,
+    all: impl Iterator<Item = (&'g str, T)> + Clone,
+) -> Result<T> {
+    all.clone()
+        .find(|&(known, _)| known == name)
+        .map(|(_, found)| found)
+        .ok_or_else(|| {
+            let known = Vec::from_iter(all.map(|(known, _)| format!("`{known}`")));
+            Failure::input(format!(
+                "there is no {role} `{name}`; the graph has {}",
+                if known.is_empty() {
+                    "none".to_owned()
+                } else {
+                    known.join(", ")
+                }
+            ))
+        })
+}
+
+fn of(role: &str, name: &str, Failure(status, message): Failure) -> Failure {
+    Failure(status, format!("the {role} `{name}`: {message}"))
+}
