@@ -62,7 +62,10 @@ packages() {
     "$root/tests/c.sh" "$prefix"
     compare
     fresh_python
-    pip_install dist/pixgraph-*[0-9].tar.gz
+    # With the archive's own times, cargo would take what it has built from the checkout.
+    mkdir source
+    tar -xzmf dist/pixgraph-*[0-9].tar.gz -C source --strip-components 1
+    pip_install ./source
 }
 
 # cargo would verify each crate by a build of its own, which takes minutes. Checking the program covers them all.

@@ -1,8 +1,10 @@
 //! What a run is given.
 
+mod run;
+
 use std::{ffi::c_void, mem::MaybeUninit, ops::Range};
 
-use pixgraph::{Call, Column, DeviceQueue, Frame, FrameView, Input, Outputs, ParamValue, Pipeline};
+use pixgraph::{Column, DeviceQueue, Frame, FrameView, Input, ParamValue, Pipeline};
 
 use crate::{
     boundary::{
@@ -174,12 +176,10 @@ pub unsafe extern "C" fn pixgraph_call_param_list(
     values: *const f64,
     count: usize,
 ) -> pixgraph_status {
-    // SAFETY: C gives so many.
     guarded(|| {
-        given(call, "call")?.set_param(
-            name.read("name")?,
-            unsafe { array(values, [count, 1], "values") }?.into(),
-        )
+        // SAFETY: C gives so many.
+        let values = unsafe { array(values, [count, 1], "values") }?;
+        given(call, "call")?.set_param(name.read("name")?, values.into())
     })
 }
 
@@ -281,109 +281,6 @@ impl pixgraph_call {
         self.params.retain(|(known, _)| known != name);
         self.params.push((name.to_owned(), value));
         Ok(())
-    }
-
-    /// With every output asked for as a new one.
-    fn call(&self) -> Call<'_> {
-        let mut call = self.pipeline.call();
-        self.inputs
-            .iter()
-            .for_each(|(name, data)| _ = call.input(name, data.view()));
-        self.params
-            .iter()
-            .for_each(|(name, value)| _ = call.param(name, value.clone()));
-        self.outputs
-            .iter()
-            .for_each(|(name, _)| _ = call.output(name));
-        self.queue
-            .into_iter()
-            .for_each(|queue| _ = call.queue(queue));
-        call
-    }
-
-    /// The caller's memory for each output that has some.
-    fn targets(&self) -> Result<Vec<(&str, Lent)>> {
-        let lend = |name: &str, target: &Described| {
-            let (element, shape) = self.call().output_type(name)?;
-            if (target.element, &target.dims) != (element, &shape.dims()) {
-                return Err(Failure::input(format!(
-                    "its tensor is {} {:?}, but must be {element} {:?}",
-                    target.element,
-                    target.dims,
-                    shape.dims()
-                )));
-            }
-            match target.lend(shape.is_planar(), false)? {
-                Lent::Host(samples) if samples.view().may_overlap_itself() => Err(Failure::input(
-                    "its strides may put two samples in one place".to_owned(),
-                )),
-                lent => Ok(lent),
-            }
-        };
-        let lent = self
-            .outputs
-            .iter()
-            .filter_map(|(name, target)| Some((&**name, target.as_ref()?)));
-        lent.map(|(name, target)| {
-            Ok((
-                name,
-                lend(name, target).map_err(|failure| of("output", name, failure))?,
-            ))
-        })
-        .collect()
-    }
-
-    fn run(&self, state: Option<&mut pixgraph_state>) -> Result<Outputs> {
-        let mut targets = self.targets()?;
-        let of_targets = targets.iter().filter_map(|(_, target)| match target {
-            Lent::Host(samples) => Some(samples.addresses()),
-            Lent::Device(_) => None,
-        });
-        let in_use = Vec::from_iter(
-            self.inputs
-                .iter()
-                .filter_map(|(_, data)| data.addresses())
-                .chain(of_targets),
-        );
-        let is_apart = |own: Range<usize>| {
-            in_use
-                .iter()
-                .filter(|other| other.start < own.end && own.start < other.end)
-                .count()
-                <= 1
-        };
-
-        // A target that a run cannot write as it is gets a copy afterwards.
-        let mut copies = Vec::new();
-        let mut outputs = {
-            let mut call = self.call();
-            for (position, (name, target)) in targets.iter_mut().enumerate() {
-                match target {
-                    Lent::Device(tensor) => _ = call.output_on_device(name, tensor),
-                    // SAFETY: no other view has any of its addresses.
-                    Lent::Host(samples) => match is_apart(samples.addresses())
-                        .then(|| unsafe { samples.rows() })
-                        .flatten()
-                    {
-                        Some(rows) => _ = call.output_into(name, rows),
-                        None => copies.push(position),
-                    },
-                }
-            }
-            state
-                .into_iter()
-                .for_each(|state| _ = call.state(&mut state.0));
-            call.run()?
-        };
-        for position in copies {
-            if let (name, Lent::Host(samples)) = &mut targets[position] {
-                samples.copy_from(&match outputs.device_tensor(name) {
-                    Ok(tensor) => tensor.download()?,
-                    Err(_) => outputs.take_tensor(name)?,
-                });
-            }
-        }
-        Ok(outputs)
     }
 }
 
