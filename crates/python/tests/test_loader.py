@@ -196,7 +196,10 @@ def loader_threads():
 
 
 @ON_LINUX
-def test_a_break_an_exception_and_ctrl_c_stop_the_threads(crop):
+def test_a_break_an_exception_and_ctrl_c_stop_the_threads(crop, request):
+    # A process that was started in the background ignores SIGINT.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     endless = Loader(crop, itertools.repeat(COFFEE), 8)
     for _ in endless:
         assert loader_threads() == 4
