@@ -66,13 +66,10 @@ impl Recipe {
 
 /// Pictures that draw run as items of their own, which have no state and cannot be joined.
 fn needs_single_pictures(graph: &Graph) -> bool {
-    let operators = || {
-        graph
-            .nodes()
-            .flat_map(|(_, node)| catalogue::find(node.operator()))
-    };
-    operators().any(|op| op.family == Family::Random)
-        && operators().any(|op| op.family == Family::Time || op.name == "Project")
+    catalogue::drawing_node(graph).is_some()
+        && catalogue::stateful_node(graph)
+            .or(catalogue::joining_node(graph))
+            .is_some()
 }
 
 /// The instructions that the reference runs for one picture.

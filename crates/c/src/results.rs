@@ -94,13 +94,15 @@ pub extern "C" fn pixgraph_results_tensor(
                 .as_ref()
                 .expect("a tensor has them")
         };
-        found.write(match results.outputs.device_tensor(name) {
-            Ok(tensor) => axes().on_device(tensor),
-            Err(_) => results
-                .outputs
-                .tensor(name)
-                .map(|tensor| axes().on_host(tensor))?,
-        });
+        found.write(
+            match results.outputs.iter().find(|&(known, _)| known == name) {
+                Some((_, Output::DeviceTensor(tensor))) => axes().on_device(tensor),
+                _ => results
+                    .outputs
+                    .tensor(name)
+                    .map(|tensor| axes().on_host(tensor))?,
+            },
+        );
         Ok(())
     })
 }

@@ -41,15 +41,13 @@ impl Pipeline {
     /// can decode it, that is left to the run.
     #[doc(hidden)]
     pub fn open_input(&self, input: &str, path: &Path) -> Result<Frame, Error> {
-        let reader = self.reader_for(input)?;
-        match self
-            .decodes_on_gpu(input)
-            .then(|| reader.jpeg_bytes(path))
-            .flatten()
-        {
-            Some(bytes) => for_gpu(bytes, Some(path), &reader),
-            None => self.read_input(input, path),
+        if self.decodes_on_gpu(input) {
+            let reader = self.reader_for(input)?;
+            if let Some(bytes) = reader.jpeg_bytes(path) {
+                return for_gpu(bytes, Some(path), &reader);
+            }
         }
+        self.read_input(input, path)
     }
 
     /// [`Pipeline::open_input`], for the bytes of a file.

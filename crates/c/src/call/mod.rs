@@ -91,10 +91,13 @@ pub extern "C" fn pixgraph_call_input(
 ) -> pixgraph_status {
     set_input(call, &name, |_, _, input| {
         let tensor = Described::new(tensor)?;
-        match [PIXGRAPH_ARRAY, PIXGRAPH_PICTURE, PIXGRAPH_PICTURE_BGR].map(|it| it as i32 == kind) {
-            [true, ..] => tensor.lend(input.is_planar(), false).map(Data::Array),
-            [_, false, false] => Err(Failure::argument(format!("{kind} is no `pixgraph_kind`"))),
-            [.., is_bgr] => tensor.lend(false, is_bgr).map(Data::Picture),
+        let is_bgr = kind == PIXGRAPH_PICTURE_BGR as i32;
+        if kind == PIXGRAPH_ARRAY as i32 {
+            tensor.lend(input.is_planar(), false).map(Data::Array)
+        } else if kind == PIXGRAPH_PICTURE as i32 || is_bgr {
+            tensor.lend(false, is_bgr).map(Data::Picture)
+        } else {
+            Err(Failure::argument(format!("{kind} is no `pixgraph_kind`")))
         }
     })
 }
