@@ -8,15 +8,17 @@ root=$(cd "$(dirname "$0")/.." && pwd) prefix=$(cd "$1" && pwd)
 work=$(mktemp -d) start=$PWD
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-cp -r "$root"/crates/c/{examples,tests/api.c} .
+cp -r "$root"/crates/c/{examples,tests/*.[ch]} .
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 strict=(-Wall -Wextra -Wpedantic -Werror)
 
 read -ra flags <<<"$(pkg-config --cflags --libs pixgraph)"
-cc -std=c11 -g "${strict[@]}" api.c "${flags[@]}" -Wl,-rpath,"$prefix/lib" -lOpenCL -pthread -o api
+cc -std=c11 -g "${strict[@]}" api.c "${flags[@]}" -Wl,-rpath,"$prefix/lib" -pthread -o api
+cc -std=c11 "${strict[@]}" devices.c "${flags[@]}" -Wl,-rpath,"$prefix/lib" -lOpenCL -ldl -o devices
 valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite \
     --fair-sched=yes --suppressions="$root/.ci/valgrind.supp" ./api
-./api opencl
+./devices opencl
+if [ -n "${PIXGRAPH_TEST_CUDA:-}" ]; then ./devices cuda; else echo "skipped: CUDA tensors need a GPU, and PIXGRAPH_TEST_CUDA"; fi
 
 # The camera pans by (3, 2) in each frame.
 cmake -S examples/track -B track --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS="${strict[*]}" >/dev/null

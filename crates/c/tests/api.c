@@ -1,19 +1,8 @@
-// The C API as a C program meets it. `tests/c.sh` runs it under valgrind, and with the argument `opencl` on a device.
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+// The C API as a C program meets it, on the host. `tests/c.sh` runs it under valgrind.
 #include <dlpack/dlpack.h>
-#include <pixgraph.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#define CHECK(truth) ((truth) ? (void)0 : fail(__LINE__, #truth))
-#define OK(call) CHECK((call) == PIXGRAPH_OK)
-#define FAILS(call, kind, words) CHECK((call) == PIXGRAPH_ERROR_##kind && strstr(pixgraph_last_error(), words))
-#define NUMBERS(...) ((const int64_t[]){__VA_ARGS__})
-#define BYTES(...) ((const uint8_t[]){__VA_ARGS__})
-#define SAME(found, ...) CHECK(memcmp(found, BYTES(__VA_ARGS__), sizeof BYTES(__VA_ARGS__)) == 0)
+#include "support.h"
 
 #define AS_IN_DLPACK(field) _Static_assert(offsetof(pixgraph_tensor, field) == offsetof(DLTensor, field), #field);
 AS_IN_DLPACK(data) AS_IN_DLPACK(device.device_type) AS_IN_DLPACK(device.device_id) AS_IN_DLPACK(ndim) AS_IN_DLPACK(dtype.code)
@@ -22,32 +11,6 @@ _Static_assert(sizeof(pixgraph_tensor) == sizeof(DLTensor), "size");
 #define EQUAL(ours, theirs) _Static_assert((int)PIXGRAPH_##ours == (int)theirs, #ours);
 EQUAL(CPU, kDLCPU) EQUAL(CUDA, kDLCUDA) EQUAL(CUDA_HOST, kDLCUDAHost) EQUAL(OPENCL, kDLOpenCL) EQUAL(CUDA_MANAGED, kDLCUDAManaged)
 EQUAL(INT, kDLInt) EQUAL(UINT, kDLUInt) EQUAL(FLOAT, kDLFloat)
-
-static void fail(int line, const char *what) {
-    fprintf(stderr, "line %d: %s\nthe last error: %s\n", line, what, pixgraph_last_error());
-    exit(1);
-}
-
-#define GRAPH(input, node) "(inputs: {\"a\": " input "}, params: {\"p\": 1}, nodes: {\"out\": " node "}, outputs: [\"out\"])"
-static const char NOT[] = GRAPH("Image()", "Not(input: \"a\")");
-
-// The call outlives its pipeline's handle.
-static pixgraph_call *call_of(const char *graph) {
-    pixgraph_pipeline *pipeline;
-    pixgraph_call *call;
-    OK(pixgraph_pipeline_parse(graph, NULL, 2, &pipeline));
-    OK(pixgraph_call_new(pipeline, &call));
-    pixgraph_pipeline_free(pipeline);
-    return call;
-}
-
-static pixgraph_tensor bytes(const void *data, int ndim, const int64_t *shape, const int64_t *strides, uint64_t offset) {
-    return (pixgraph_tensor){(void *)data, {PIXGRAPH_CPU, 0}, ndim, {PIXGRAPH_UINT, 8, 1}, shape, strides, offset};
-}
-
-static pixgraph_status give(pixgraph_call *call, pixgraph_tensor tensor, int kind) {
-    return pixgraph_call_input(call, "a", &tensor, kind);
-}
 
 // Runs a call, and copies the bytes of its result, of which there must be so many.
 static const uint8_t *result(pixgraph_call *call, pixgraph_state *state, int64_t count) {
@@ -327,43 +290,7 @@ static void threads_share_a_pipeline_and_no_error(void) {
     pixgraph_pipeline_free(pipeline);
 }
 
-static void tensors_stay_on_a_device(void) {
-    cl_platform_id platform;
-    cl_device_id device;
-    CHECK(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS && clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) == CL_SUCCESS);
-    const cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-    const cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
-    uint8_t samples[16] = {9, 255, 254, 253, 252, 251, 250}, found[6];
-    const cl_mem memory = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof samples, samples, NULL);
-
-    pixgraph_call *call = call_of(NOT);
-    pixgraph_results *results;
-    pixgraph_tensor input = bytes(memory, 3, NUMBERS(2, 1, 3), NUMBERS(-3, 3, 1), 4), out;
-    input.device.device_type = PIXGRAPH_OPENCL;
-    OK(give(call, input, PIXGRAPH_PICTURE_BGR));
-    OK(pixgraph_call_queue(call, PIXGRAPH_OPENCL, queue));
-    OK(pixgraph_call_run(call, NULL, &results));
-    OK(pixgraph_results_tensor(results, "out", &out));
-    CHECK(out.device.device_type == PIXGRAPH_OPENCL && clEnqueueReadBuffer(queue, out.data, CL_TRUE, out.byte_offset, 6, found, 0, NULL, NULL) == CL_SUCCESS);
-    SAME(found, 5, 4, 3, 2, 1, 0);
-    pixgraph_results_free(results);
-
-    input.byte_offset = 8 + 3;
-    OK(pixgraph_call_output(call, "out", &input));
-    OK(pixgraph_call_run(call, NULL, NULL));
-    CHECK(clEnqueueReadBuffer(queue, memory, CL_TRUE, 8, 6, found, 0, NULL, NULL) == CL_SUCCESS);
-    SAME(found, 2, 1, 0, 5, 4, 3);
-    out = bytes(found, 3, NUMBERS(2, 1, 3), NUMBERS(1, 1, 2), 0);
-    OK(pixgraph_call_output(call, "out", &out));
-    OK(pixgraph_call_run(call, NULL, NULL));
-    SAME(found, 5, 2, 4, 1, 3, 0);
-    input.byte_offset = 15;
-    FAILS(give(call, input, PIXGRAPH_ARRAY), INPUT, "the input `a`");
-    pixgraph_call_free(call);
-}
-
-int main(int count, char **arguments) {
-    if (count > 1 && strcmp(arguments[1], "opencl") == 0) return tensors_stay_on_a_device(), 0;
+int main(void) {
     CHECK(strchr(pixgraph_version(), '.') && *pixgraph_last_error() == 0);
     any_strides_are_read();
     pictures_are_converted_and_planes_come_first();
