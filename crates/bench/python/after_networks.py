@@ -12,8 +12,8 @@ from typing import Any
 import cv2
 import numpy as np
 import pixgraph
-from network_results import GRAPHS, MEAN, STD, Array, frame_of, heat_maps, raw_tensor
 from racing import Race, report
+from sample_data import GRAPHS, MEAN, STD, Array, frame_of, heat_maps, raw_tensor
 
 TABLES: Any = np.float32((np.arange(256) / 255 - np.c_[MEAN]) / np.c_[STD])
 

@@ -7,17 +7,12 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 import pixgraph
-from numpy.typing import NDArray
+from sample_data import GRAPHS, Array
 
-Array = NDArray[Any]
-
-GRAPHS = Path(__file__).parents[3] / "graphs"
 SIZE = (1920, 1080)
 
 

@@ -7,12 +7,11 @@ difference is an upper bound.
 import statistics
 import timeit
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pixgraph
+from sample_data import GRAPHS
 
-GRAPHS = Path(__file__).parents[3] / "graphs"
 CALLS = 200
 
 

@@ -15,20 +15,16 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 import pixgraph
-from numpy.typing import NDArray
 from PIL import Image
+from sample_data import GRAPHS, MEAN, STD, Array
 
-Array = NDArray[Any]
 Box = dict[str, int]
 
-GRAPHS = Path(__file__).parents[3] / "graphs"
-MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 CLIP_MEAN, CLIP_STD = [0.48145466, 0.4578275, 0.40821073], [0.26862954, 0.26130258, 0.27577711]
 CROP = 'Crop(input: "a", x: "$x", y: "$y", width: "$width", height: "$height")'
 NORMALIZE = f'Normalize(input: "IN", scale: {1 / 255}, mean: {MEAN}, std: {STD})'

@@ -10,7 +10,7 @@ from typing import Any
 
 import pixgraph
 import torch
-from network_results import GRAPHS, MEAN, STD
+from sample_data import GRAPHS, MEAN, STD
 from torchvision.io import decode_jpeg, read_file
 from torchvision.transforms import v2
 from train import BATCH, HEADING, Epoch, ours, report, report_training

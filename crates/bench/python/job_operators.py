@@ -13,8 +13,8 @@ from typing import Any
 import cv2
 import numpy as np
 import pixgraph
-from network_results import Array, frame_of, generator
 from racing import Race, report
+from sample_data import Array, frame_of, generator
 
 ON_CUDA = "--cuda" in sys.argv
 SIZE, HUGE = (1920, 1080), (12160, 6840)

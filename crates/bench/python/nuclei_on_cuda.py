@@ -7,8 +7,8 @@ from typing import Any
 import cupy
 import pixgraph
 from cupyx.scipy import ndimage
-from network_results import GRAPHS
 from racing import Race, report
+from sample_data import GRAPHS
 
 
 def markers_with_cupy(micrograph: Any) -> Any:

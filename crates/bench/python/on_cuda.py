@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pixgraph
 import torch
-from network_results import GRAPHS, MEAN, STD, frame_of, raw_tensor
+from sample_data import GRAPHS, MEAN, STD, frame_of, raw_tensor
 from torch.nn import functional
 from torchvision.ops import batched_nms, box_convert, roi_align
 from torchvision.transforms.v2 import functional as transforms

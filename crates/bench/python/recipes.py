@@ -14,9 +14,9 @@ import cv2
 import numpy as np
 import pixgraph
 import torch
-from network_results import GRAPHS, MEAN, STD, Array
 from PIL import Image
 from racing import Race, report
+from sample_data import GRAPHS, MEAN, STD, Array
 from torchvision import tv_tensors
 from torchvision.transforms import InterpolationMode, v2
 from training_data import pictures

@@ -18,8 +18,8 @@ from typing import Any
 import pixgraph
 import torch
 import torchvision
-from network_results import GRAPHS, MEAN, STD
 from PIL import Image
+from sample_data import GRAPHS, MEAN, STD
 from torchvision.transforms import v2
 from training_data import jpeg_files
 

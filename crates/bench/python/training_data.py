@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import numpy as np
-from network_results import GRAPHS, Array, generator
 from PIL import Image
+from sample_data import GRAPHS, Array, generator
 
 
 def pictures(count: int) -> list[Array]:

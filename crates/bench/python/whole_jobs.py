@@ -12,8 +12,8 @@ from typing import Any
 import cv2
 import numpy as np
 import pixgraph
-from network_results import GRAPHS, Array, frame_of
 from racing import Race, report
+from sample_data import GRAPHS, Array, frame_of
 from scipy import ndimage
 from skimage import filters, measure, segmentation
 

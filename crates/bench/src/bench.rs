@@ -18,7 +18,6 @@ use crate::{
     race::{Entrant, race},
     results::{Absence, Machine, Results, Row, Timing},
     settings::Settings,
-    suites, targets,
     workload::Workload,
 };
 
@@ -68,51 +67,27 @@ impl Bench {
         })
     }
 
-    /// Runs the suites, and prints the figures and the targets. A missed target is no error.
-    pub fn run(&self) -> Result<()> {
-        let suites = suites::chosen(&self.settings.suites, self.machine.is_gpu)?;
-        if cfg!(debug_assertions) {
-            eprintln!("warning: this is a debug build, so its times mean nothing; use --release");
+    /// Runs one suite, under its heading. A failure is recorded.
+    pub fn run_suite(&self, name: &'static str, run: fn(&Self) -> Result<()>) -> Result<()> {
+        self.suite.set(name);
+        writeln!(
+            stdout(),
+            "\n{:<48} {:>8} {:>8} {:>7}",
+            format!("== {name}"),
+            "ms",
+            "min",
+            "ratio"
+        )?;
+        if let Err(error) = run(self) {
+            self.fail(name, &error)?;
         }
-        writeln!(stdout(), "{}", self.machine)?;
-        for suite in suites {
-            self.suite.set(suite.name);
-            writeln!(
-                stdout(),
-                "\n{:<48} {:>8} {:>8} {:>7}",
-                format!("== {}", suite.name),
-                "ms",
-                "min",
-                "ratio"
-            )?;
-            if let Err(error) = (suite.run)(self) {
-                self.fail(suite.name, &error)?;
-            }
-            self.peers.dismiss();
-        }
-        if self.settings.build_only {
-            return Ok(());
-        }
-        let rows = self.rows.borrow();
-        ensure!(
-            !rows.is_empty(),
-            "--only matches no workload of these suites"
-        );
-        writeln!(stdout(), "\n== targets")?;
-        for verdict in targets::judge(&rows, self.machine.is_gpu) {
-            writeln!(stdout(), "{verdict}")?;
-        }
-        let faulty: Vec<_> = rows
-            .iter()
-            .filter(|row| row.is_faulty())
-            .map(|row| &*row.workload)
-            .collect();
-        ensure!(
-            faulty.is_empty(),
-            "these failed or disagreed: {}",
-            faulty.join(", ")
-        );
+        self.peers.dismiss();
         Ok(())
+    }
+
+    /// All that has been measured.
+    pub fn rows(&self) -> Vec<Row> {
+        self.rows.borrow().clone()
     }
 
     /// Does the work of one row, if the filter wants it. A failure is recorded, and the suite goes on.
@@ -188,7 +163,7 @@ impl Bench {
         if let Some(path) = &self.settings.json {
             Results {
                 machine: self.machine.clone(),
-                rows: self.rows.borrow().clone(),
+                rows: self.rows(),
             }
             .save(path)?;
         }

@@ -16,9 +16,13 @@ mod suites;
 mod targets;
 mod workload;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{
+    io::{Write, stdout},
+    path::PathBuf,
+    process::ExitCode,
+};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
 
 use crate::{bench::Bench, settings::Settings};
@@ -49,11 +53,43 @@ enum Command {
     FirstResult(suites::start_up::FirstResult),
 }
 
+/// Runs the suites, and prints the figures and the targets. A missed target is no error.
+fn measure(bench: &Bench) -> Result<()> {
+    let suites = suites::chosen(&bench.settings.suites, bench.machine.is_gpu)?;
+    if cfg!(debug_assertions) {
+        eprintln!("warning: this is a debug build, so its times mean nothing; use --release");
+    }
+    writeln!(stdout(), "{}", bench.machine)?;
+    for suite in suites {
+        bench.run_suite(suite.name, suite.run)?;
+    }
+    if bench.settings.build_only {
+        return Ok(());
+    }
+    let rows = bench.rows();
+    ensure!(
+        !rows.is_empty(),
+        "--only matches no workload of these suites"
+    );
+    writeln!(stdout(), "\n== targets")?;
+    for verdict in targets::judge(&rows, bench.machine.is_gpu) {
+        writeln!(stdout(), "{verdict}")?;
+    }
+    let faulty = rows.iter().filter(|row| row.is_faulty());
+    let faulty: Vec<_> = faulty.map(|row| &*row.workload).collect();
+    ensure!(
+        faulty.is_empty(),
+        "these failed or disagreed: {}",
+        faulty.join(", ")
+    );
+    Ok(())
+}
+
 fn run(arguments: Arguments) -> Result<()> {
     match arguments.command {
         Some(Command::Report { results, page }) => report::write(&results, &page),
         Some(Command::FirstResult(run)) => run.print(),
-        None => Bench::new(arguments.settings)?.run(),
+        None => measure(&Bench::new(arguments.settings)?),
     }
 }
 

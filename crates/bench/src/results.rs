@@ -162,6 +162,12 @@ impl Row {
             .min_by(|a, b| a.median_ms.total_cmp(&b.median_ms))
     }
 
+    /// The fastest entrant that computes the same thing as the first, and agrees with it.
+    pub fn fastest_peer(&self) -> Option<&Timing> {
+        let peers = (self.timings.iter()).filter(|timing| timing.agreement.is_some());
+        self.best(&Vec::from_iter(peers.map(|timing| &*timing.name)))
+    }
+
     /// How many times as fast as the best of these the first entrant is.
     pub fn lead_over(&self, families: &[&str]) -> Option<f64> {
         Some(self.best(families)?.over(self.timings.first()?))

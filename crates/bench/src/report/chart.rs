@@ -13,19 +13,15 @@ const BEHIND: &str = "#d97706";
 
 struct Bar<'a> {
     workload: &'a str,
-    peer: String,
+    peer: &'a str,
     lead: f64,
 }
 
 fn bar(row: &Row) -> Option<Bar<'_>> {
-    let peers = row
-        .timings
-        .iter()
-        .filter(|timing| timing.agreement.is_some());
-    let peer = row.best(&peers.map(|timing| &*timing.name).collect::<Vec<_>>())?;
+    let peer = row.fastest_peer()?;
     Some(Bar {
         workload: &row.workload,
-        peer: title(peer.name.split('/').next()?),
+        peer: title(&peer.name),
         lead: peer.over(row.best(&[PIXGRAPH])?),
     })
 }

@@ -25,8 +25,6 @@ struct Section {
 }
 
 /// Rewrites what lies between each `<!-- bench: cpu|gpu SUITE|targets -->` and `<!-- /bench -->`.
-///
-/// A workload's name after the suite's asks for that row in detail.
 pub fn write(results: &[PathBuf], page: &Path) -> Result<()> {
     let mut sections: Vec<Section> = Vec::new();
     for path in results {
@@ -100,15 +98,9 @@ fn table(marker: &str, sections: &[Section]) -> Result<Option<String>> {
                 .collect::<Vec<_>>(),
             is_gpu,
         ),
-        _ => {
-            let parts = suite.split_once(' ');
-            let (suite, workload) = parts.map_or((suite, None), |(suite, row)| (suite, Some(row)));
-            let section = sections.find(|section| section.suite == suite);
-            match workload {
-                Some(workload) => section.and_then(|section| tables::forms(section, workload)),
-                None => section.map(tables::suite),
-            }
-        }
+        _ => sections
+            .find(|section| section.suite == suite)
+            .map(tables::suite),
     })
 }
 
@@ -168,6 +160,35 @@ mod tests {
         write(&[saved], &page).unwrap();
         assert!(fs::read_to_string(cpu).unwrap().contains(">1.5x OpenCV<"));
         assert_eq!(fs::read_to_string(gpu).unwrap(), "kept");
+    }
+
+    #[test]
+    fn operators_stand_in_three_columns_beside_their_fastest_peer() {
+        let [mut section] = sections();
+        section.suite = "operators".to_owned();
+        section.rows = Vec::from(["a", "b", "c", "d", "e"].map(|name| {
+            let pillow = if name == "c" { 1.0 } else { 9.0 };
+            let mut row = row(
+                "operators",
+                name,
+                &[("pixgraph", 2.0), ("opencv", 3.0), ("pillow", pillow)],
+            );
+            for peer in &mut row.timings[1..] {
+                peer.agreement = Some(Agreement {
+                    holds: true,
+                    detail: String::new(),
+                });
+            }
+            row
+        }));
+        let table = tables::suite(&section);
+        assert!(
+            table.ends_with(
+                "| `a` | 2.00 | 1.50x | `c` | 2.00 | 0.50x Pillow | `e` | 2.00 | 1.50x |\n\
+                 | `b` | 2.00 | 1.50x | `d` | 2.00 | 1.50x |\n"
+            ),
+            "{table}"
+        );
     }
 
     #[test]

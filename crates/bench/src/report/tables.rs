@@ -44,7 +44,7 @@ pub fn targets(rows: &[Row], is_gpu: bool) -> Option<String> {
 /// The table of a suite, under a line that says where it was measured.
 pub fn suite(section: &Section) -> String {
     let table = match section.suite.as_str() {
-        "fusion" => spread(&section.rows),
+        "operators" => side_by_side(&section.rows),
         _ => grid(section),
     };
     let timings = || section.rows.iter().flat_map(|row| &row.timings);
@@ -60,42 +60,9 @@ pub fn suite(section: &Section) -> String {
     format!("{}{versions}.\n\n{table}", section.machine)
 }
 
-/// Each entrant of one workload at its best, with the form that was.
-pub fn forms(section: &Section, workload: &str) -> Option<String> {
-    let row = section.rows.iter().find(|row| row.workload == workload)?;
-    let mut names: Vec<_> = row.timings.iter().map(|timing| &*timing.name).collect();
-    names.dedup();
-    let timed = names
-        .into_iter()
-        .filter_map(|name| row.best(&[name]))
-        .map(|best| {
-            let form = best
-                .form
-                .split_once(", ")
-                .filter(|_| best.agreement.is_some());
-            let form = form.map_or(&*best.form, |(_, way)| way);
-            let times = [best.median_ms, best.min_ms, best.compile_ms]
-                .map(|ms| if ms > 0.0 { figure(ms) } else { String::new() });
-            [title(&best.name), form.to_owned()]
-                .into_iter()
-                .chain(times)
-                .collect()
-        });
-    let absent = row.absent.iter().map(|absence| {
-        let cells = [
-            title(&absence.name),
-            format!("not timed: {}", absence.reason),
-        ];
-        cells.into_iter().chain(vec![String::new(); 3]).collect()
-    });
-    let header = ["", "best form", "median ms", "least ms", "ms to get ready"].map(str::to_owned);
-    Some(markdown(&header, timed.chain(absent)))
-}
-
 /// What prose calls an entrant.
-pub fn title(name: &str) -> String {
-    let (library, variant) = name.split_once('/').unwrap_or((name, ""));
-    let library = match library {
+pub fn title(name: &str) -> &str {
+    match name.split_once('/').map_or(name, |(library, _)| library) {
         "opencv" => "OpenCV",
         "umat" => "OpenCV's OpenCL",
         "pillow" => "Pillow",
@@ -104,10 +71,6 @@ pub fn title(name: &str) -> String {
         "torch" => "torch.compile",
         "cuda" => "CUDA",
         other => other,
-    };
-    match variant {
-        "" => library.to_owned(),
-        _ => format!("{library}, {variant}"),
     }
 }
 
@@ -125,9 +88,8 @@ fn grid(section: &Section) -> String {
             families.push(family);
         }
     }
-    let as_speed = section.suite == "scaling";
     let cells = |row: &Row| {
-        let times = families.iter().map(|family| cell(row, family, as_speed));
+        let times = families.iter().map(|family| cell(row, family));
         [format!("`{}`", row.workload)]
             .into_iter()
             .chain(times)
@@ -136,22 +98,18 @@ fn grid(section: &Section) -> String {
     let header: Vec<_> = ["median ms"]
         .iter()
         .chain(&families)
-        .map(|name| title(name))
+        .map(|name| title(name).to_owned())
         .collect();
     markdown(&header, section.rows.iter().map(cells))
 }
 
-/// A time, and that over the first entrant's, or with `as_speed` the other way up.
-fn cell(row: &Row, family: &str, as_speed: bool) -> String {
+/// A time, and that over the first entrant's.
+fn cell(row: &Row, family: &str) -> String {
     let is_own = |name: &str| is_of(name, family);
     match (row.best(&[family]), row.timings.first()) {
         (Some(best), Some(first)) if is_own(&first.name) => figure(best.median_ms),
         (Some(best), Some(first)) => {
-            let ratio = if as_speed {
-                first.over(best)
-            } else {
-                best.over(first)
-            };
+            let ratio = best.over(first);
             let decimals = if ratio < 0.1 { 3 } else { 2 };
             format!("{} ({ratio:.decimals$}x)", figure(best.median_ms))
         }
@@ -164,32 +122,33 @@ fn cell(row: &Row, family: &str, as_speed: bool) -> String {
     }
 }
 
-/// How the gain from fusion is spread over the graphs.
-fn spread(rows: &[Row]) -> String {
-    let mut gains: Vec<_> = rows
-        .iter()
-        .filter_map(|row| row.lead_over(&["unfused"]))
-        .collect();
-    gains.sort_by(f64::total_cmp);
-    let quartile = |n: usize| gains.get(gains.len().saturating_sub(1) * n / 4);
-    let quartiles =
-        (0..=4).map(|n| quartile(n).map_or(String::new(), |gain| format!("{gain:.2}x")));
-    let counted = format!(
-        "unfused time over fused, {} of {} graphs",
-        gains.len(),
-        rows.len()
-    );
-    let header = [
-        "",
-        "worst",
-        "lower quartile",
-        "median",
-        "upper quartile",
-        "best",
-    ]
-    .map(str::to_owned);
+/// Many workloads in three columns, each beside its fastest peer. That is named unless it is OpenCV.
+fn side_by_side(rows: &[Row]) -> String {
+    let cells = |row: &Row| {
+        let [ms, speed] = match (row.timings.first(), row.fastest_peer()) {
+            (Some(own), Some(peer)) => {
+                let name = title(&peer.name).replace("OpenCV", "");
+                [
+                    figure(own.median_ms),
+                    format!("{:.2}x {name}", peer.over(own)),
+                ]
+            }
+            (own, _) => [
+                own.map_or("failed".to_owned(), |own| figure(own.median_ms)),
+                String::new(),
+            ],
+        };
+        [
+            format!("`{}`", row.workload),
+            ms,
+            speed.trim_end().to_owned(),
+        ]
+    };
+    let height = rows.len().div_ceil(3);
+    let line = |at: usize| rows[at..].iter().step_by(height).flat_map(cells).collect();
+    let header = ["operator", "ms", "speed"].repeat(3);
     markdown(
-        &header,
-        [[counted].into_iter().chain(quartiles).collect()].into_iter(),
+        &Vec::from_iter(header.into_iter().map(str::to_owned)),
+        (0..height).map(line),
     )
 }

@@ -1,4 +1,4 @@
-"""Made-up results of networks, for the benchmarks of the graphs that follow them."""
+"""What the benchmarks share: a frame, and made-up results of networks."""
 
 from pathlib import Path
 from typing import Any
