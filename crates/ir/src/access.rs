@@ -1,6 +1,6 @@
 //! The ways in which a stage reads an earlier plane.
 
-use crate::{Axis, PlaneId, Program, Rect, Scalar, Span, TableId, TapsId, UniformId, ValueId};
+use crate::{Axis, Element, PlaneId, Scalar, Span, TableId, TapsId, UniformId, ValueId};
 
 /// What a read sees outside its plane. It belongs to the read, not to the plane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,19 +98,12 @@ impl<Fill: Copy> Border<Fill> {
 
 impl Border {
     /// The value seen outside, for the borders that have only one.
-    pub fn fill(self, element: crate::Element) -> Option<Scalar> {
+    pub fn fill(self, element: Element) -> Option<Scalar> {
         match self {
             Self::Constant(value) => Some(value),
             Self::Undefined => Some(Scalar::nearest(0.0, element)),
             _ => None,
         }
-    }
-}
-
-impl ReadBorder {
-    /// The border with the value that its constant has in a program.
-    pub fn bound(self, program: &Program) -> Border {
-        self.map(|fill| program.uniforms[fill].value)
     }
 }
 
@@ -163,34 +156,6 @@ impl Index {
         let map = Map::Scaled { times, over };
         Self { map, offset }
     }
-
-    /// Where `p` lands, before any border applies.
-    #[inline(always)]
-    pub fn apply(self, p: i64, program: &Program) -> i64 {
-        let mapped = match self.map {
-            Map::Scaled { times, over: 1 } => p * i64::from(times),
-            Map::Scaled { times, over } => (p * i64::from(times)).div_euclid(over.into()),
-            Map::Shifted { origin, reversed } => {
-                let Scalar::Int(origin) = program.uniforms[origin].value else {
-                    panic!("an origin is an integer")
-                };
-                let origin = origin as i64;
-                if reversed { origin - p } else { origin + p }
-            }
-            Map::Table(table) => program.tables[table].values.ints()[p as usize].into(),
-        };
-        mapped + i64::from(self.offset)
-    }
-
-    /// Where the coordinates of `span` land, before any border applies.
-    #[inline]
-    pub fn footprint(self, span: Span, program: &Program) -> Span {
-        if span.is_empty() {
-            return Span::default();
-        }
-        let [a, b] = [span.start, span.end - 1].map(|p| self.apply(p, program));
-        Span::new(a.min(b), a.max(b) + 1)
-    }
 }
 
 impl From<Map> for Index {
@@ -225,15 +190,6 @@ impl Read {
     pub fn is_pointwise(&self) -> bool {
         self.x == Index::SAME && self.y == Index::SAME
     }
-
-    /// What the pixels of `region` read, before the border applies.
-    #[inline]
-    pub fn footprint(&self, region: Rect, program: &Program) -> Rect {
-        Rect {
-            x: self.x.footprint(region.x, program),
-            y: self.y.footprint(region.y, program),
-        }
-    }
 }
 
 /// A weighted sum of neighbouring elements along one axis, with weights that vary by position.
@@ -249,20 +205,6 @@ pub struct Taps {
     pub axis: Axis,
     /// The number of taps and their weights, both given at run time.
     pub weights: TapsId,
-}
-
-impl Taps {
-    /// What the pixels of `region` may read, before the border applies.
-    #[inline]
-    pub fn footprint(&self, region: Rect, program: &Program) -> Rect {
-        let mut footprint = self.first.footprint(region, program);
-        let further = program.taps[self.weights].count as i64 - 1;
-        match self.axis {
-            Axis::X => footprint.x.end += further,
-            Axis::Y => footprint.y.end += further,
-        }
-        footprint
-    }
 }
 
 /// One element of a plane, at a place that the stage computes. The plane is always stored.

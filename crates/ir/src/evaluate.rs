@@ -32,26 +32,6 @@ impl Instr {
     }
 }
 
-impl Scalar {
-    /// The value of a scalar that is known to be an integer.
-    #[inline]
-    pub fn int(self) -> i128 {
-        match self {
-            Int(value) => value,
-            Float(_) => unreachable!("bodies are typed"),
-        }
-    }
-
-    /// The nearest F32.
-    #[inline]
-    pub fn float(self) -> f32 {
-        match self {
-            Int(value) => value as f32,
-            Float(value) => value,
-        }
-    }
-}
-
 fn unary(op: Unary, a: Scalar) -> Scalar {
     match op {
         Unary::Not => Int(1 - a.int()),

@@ -1,67 +1,9 @@
 //! The instructions of a stage.
 
 use crate::{
-    Axis, Element, Gather, IdVec, Index, PlaneId, Program, Range, Read, ReadBorder, Rect, Scalar,
-    TableId, Taps, UniformId, ValueId,
+    Axis, Element, Gather, IdVec, Index, PlaneId, Read, ReadBorder, Scalar, TableId, Taps, Type,
+    UniformId, ValueId,
 };
-
-/// The type of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Type {
-    /// True or false. It is never stored.
-    Bool,
-    /// An exact integer in this range. The range fits I64 or U64, and so does the union of the ranges of
-    /// two integers that are compared, or given to `Min`, `Max` or `AbsDiff`.
-    Int(Range),
-    /// An F32.
-    Float,
-}
-
-impl Type {
-    /// The type of any sample of `element`.
-    pub fn of(element: Element) -> Self {
-        if element.is_float() {
-            Self::Float
-        } else {
-            Self::Int(Range::of(element))
-        }
-    }
-
-    /// The type of one constant.
-    pub fn of_scalar(value: Scalar) -> Self {
-        match value {
-            Scalar::Int(value) => Self::Int(Range::point(value)),
-            Scalar::Float(_) => Self::Float,
-        }
-    }
-
-    /// The range, if this is an integer.
-    #[inline]
-    pub fn range(self) -> Option<Range> {
-        match self {
-            Self::Int(range) => Some(range),
-            Self::Bool | Self::Float => None,
-        }
-    }
-
-    /// The narrowest element type that stores such values.
-    pub fn narrowest(self) -> Element {
-        match self {
-            Self::Int(range) => range.narrowest().expect("integers fit 64 bits"),
-            Self::Float => Element::F32,
-            Self::Bool => panic!("a truth value is never stored"),
-        }
-    }
-
-    /// The type that holds the values of both.
-    pub fn union(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Int(a), Self::Int(b)) => Self::Int(a.union(b)),
-            _ if self == other => self,
-            _ => panic!("operands have one kind of type, not {self:?} and {other:?}"),
-        }
-    }
-}
 
 /// An operation on one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -211,16 +153,6 @@ impl Instr {
         match self {
             Self::Gather(gather) => Some((gather.plane, gather.border)),
             _ => self.read().map(|read| (read.plane, read.border)),
-        }
-    }
-
-    /// What the pixels of `region` read, before the border applies. A gather has no known footprint.
-    #[inline]
-    pub fn footprint(&self, region: Rect, program: &Program) -> Option<Rect> {
-        match self {
-            Self::Read(read) => Some(read.footprint(region, program)),
-            Self::Taps(taps) => Some(taps.footprint(region, program)),
-            _ => None,
         }
     }
 }

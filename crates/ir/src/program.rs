@@ -1,11 +1,9 @@
 //! A lowered graph: planes, and the data that they need.
 
-use std::mem;
-
 use crate::{
-    BatchAxis, Body, Border, Collective, Column, Element, Emit, Extent, Id, IdVec, Instr, ListId,
-    MAX_INTERLEAVED, NodeId, Numbers, PlaneId, Range, Scalar, StateId, Table, TableId, TapTable,
-    TapsId, Type, UniformId, Value, ValueId,
+    BatchAxis, Body, Collective, Column, Element, Extent, Id, IdVec, ListId, MAX_INTERLEAVED,
+    NodeId, Numbers, PlaneId, Range, Scalar, StateId, Table, TableId, TapTable, TapsId, Type,
+    UniformId,
 };
 
 /// A graph at one set of input sizes and parameters.
@@ -261,15 +259,13 @@ impl Program {
 
     /// Adds any input, and returns its channels.
     pub fn add_input_like(&mut self, definition: Input) -> Vec<PlaneId> {
-        let (
-            input,
-            Input {
-                extent,
-                element,
-                channels,
-                ..
-            },
-        ) = (self.inputs.len(), definition);
+        let Input {
+            extent,
+            element,
+            channels,
+            ..
+        } = definition;
+        let input = self.inputs.len();
         self.inputs.push(definition);
         (0..channels)
             .map(|channel| self.add_plane(extent, element, Source::Input { input, channel }))
@@ -350,85 +346,6 @@ impl Program {
         }
     }
 
-    fn build(&mut self, define: impl for<'e> FnOnce(&'e Emit) -> Value<'e>) -> Body {
-        let emit = Emit::new(mem::take(self));
-        let result = define(&emit).id;
-        let (program, body) = emit.finish(&mut [result]);
-        *self = program;
-        body
-    }
-
-    /// One body for several values, and where each lies in it.
-    pub fn build_several(
-        &mut self,
-        define: impl for<'e> FnOnce(&'e Emit) -> Vec<Value<'e>>,
-    ) -> (Body, Vec<ValueId>) {
-        let emit = Emit::new(mem::take(self));
-        let mut results = Vec::from_iter(define(&emit).iter().map(|value| value.id));
-        let (program, body) = emit.finish(&mut results);
-        *self = program;
-        (body, results)
-    }
-
-    /// Adds a stage that is stored in the narrowest type that holds its values.
-    pub fn stage(
-        &mut self,
-        extent: Extent,
-        define: impl for<'e> FnOnce(&'e Emit) -> Value<'e>,
-    ) -> PlaneId {
-        let body = self.build(define);
-        let element = body.types[body.result()].narrowest();
-        self.add_plane(extent, element, Source::Stage(body))
-    }
-
-    /// Adds a stage whose result is [converted](Value::convert) to `element`.
-    pub fn stage_as(
-        &mut self,
-        extent: Extent,
-        element: Element,
-        define: impl for<'e> FnOnce(&'e Emit) -> Value<'e>,
-    ) -> PlaneId {
-        let body = self.build(|e| define(e).convert(element));
-        self.add_plane(extent, element, Source::Stage(body))
-    }
-
-    /// [`Program::stage_as`] for each of `sources`, which `define` may use only to read it.
-    ///
-    /// Lowering runs for every new size, so sources of one type share the work of building a body.
-    pub fn stage_for_each(
-        &mut self,
-        sources: &[PlaneId],
-        extent: Extent,
-        element: Element,
-        define: impl for<'e> Fn(&'e Emit, PlaneId) -> Value<'e>,
-    ) -> Vec<PlaneId> {
-        let mut stages = Vec::with_capacity(sources.len());
-        while let [first, ref rest @ ..] = sources[stages.len()..] {
-            let kind = |plane: PlaneId| (self.planes[plane].element, self.planes[plane].ty);
-            let alike = rest
-                .iter()
-                .take_while(|&&other| kind(other) == kind(first))
-                .count();
-            if alike == 0 {
-                stages.push(self.stage_as(extent, element, |e| define(e, first)));
-                continue;
-            }
-            // The body reads a stand-in, since `define` may also read `first` for another reason.
-            let stand_in = self.planes.push(Plane {
-                source: Source::Stage(Body::default()),
-                ..self.planes[first]
-            });
-            let model = self.build(|e| define(e, stand_in).convert(element));
-            self.planes.pop();
-            let bodies = std::iter::repeat_n(model, 1 + alike);
-            for (mut body, &source) in bodies.zip(&sources[stages.len()..]) {
-                body.rename_sources(|plane| if plane == stand_in { source } else { plane });
-                stages.push(self.add_plane(extent, element, Source::Stage(body)));
-            }
-        }
-        stages
-    }
-
     /// Adds a stage that repeats a plane, as part of that plane's node.
     pub fn copy(&mut self, plane: PlaneId) -> PlaneId {
         let body = Body::copy_of(plane, self.planes[plane].ty);
@@ -488,41 +405,40 @@ impl Program {
         self.planes[next].node = node;
         self.states[state].next = next;
     }
+}
 
-    /// Checks the rules that back ends rely on, and names the first that is broken.
-    pub fn verify(&self) -> Result<(), String> {
-        for (id, plane) in self.planes.iter() {
-            let fits = |range: Range| range.fits(plane.element);
-            if !plane.ty.range().map_or(plane.element.is_float(), fits) {
-                return Err(format!("{id} does not fit {}", plane.element));
-            }
-            let instrs = plane.body().map_or(&[][..], |body| body.instrs.values());
-            for instr in instrs {
-                self.verify_read(id, instr)?;
-            }
-        }
-        Ok(())
+impl Program {
+    /// An axis, and then each above it.
+    pub fn axes_from(&self, axis: BatchAxis) -> impl Iterator<Item = BatchAxis> + Clone {
+        std::iter::successors(Some(axis), |axis| match *axis {
+            BatchAxis::Joined => None,
+            BatchAxis::Given => Some(BatchAxis::Joined),
+            BatchAxis::Items(list) => Some(self.lists[list].batch_axis),
+        })
     }
 
-    fn verify_read(&self, stage: PlaneId, instr: &Instr) -> Result<(), String> {
-        let Some((source, border)) = instr.source() else {
-            return Ok(());
-        };
-        if source >= stage {
-            return Err(format!("{stage} reads the later plane {source}"));
+    /// Of two axes, the one whose pictures can read those of both.
+    pub fn finer_axis(&self, a: BatchAxis, b: BatchAxis) -> Option<BatchAxis> {
+        let reads = |&(reader, source): &(_, _)| self.axes_from(reader).any(|axis| axis == source);
+        [(a, b), (b, a)]
+            .into_iter()
+            .find(reads)
+            .map(|(reader, _)| reader)
+    }
+
+    /// The axis with a picture for each item of a list. Lists that differ only in their columns share it.
+    pub fn axis_of_items(&self, mut list: ListId) -> BatchAxis {
+        while let Collective::Compute(formulas) = &self.lists[list].source {
+            list = formulas.list;
         }
-        let [own, read] = [stage, source].map(|plane| self.planes[plane].batch_axis);
-        if self.finer_axis(own, read) != Some(own) {
-            return Err(format!(
-                "the pictures of {stage} have no owners in {source}"
-            ));
-        }
-        let whole = self.planes[source].extent.rect();
-        match instr.footprint(self.planes[stage].extent.rect(), self) {
-            Some(read) if border == Border::Inside && whole.union(read) != whole => {
-                Err(format!("{stage} reads outside {source} with no border"))
-            }
-            _ => Ok(()),
+        BatchAxis::Items(list)
+    }
+
+    /// The pictures that a plan counts on an axis. On one of items, its sizes are for each item.
+    pub fn planned_pictures(&self, axis: BatchAxis) -> usize {
+        match axis {
+            BatchAxis::Given => self.batch,
+            BatchAxis::Joined | BatchAxis::Items(_) => 1,
         }
     }
 }

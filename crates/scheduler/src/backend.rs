@@ -1,16 +1,10 @@
 //! What every back end offers.
 
-use std::{
-    any::Any,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{any::Any, sync::Arc};
 
-use pixgraph_ir::{
-    AlignedBytes, Budget, DeviceBytes, Element, List, Memory, Shape, Tensor, View, ViewMut,
-};
+use pixgraph_ir::{AlignedBytes, Budget, List, Memory, Tensor, View, ViewMut};
 
-use crate::{CostModel, DeviceError, Guards, Plan};
+use crate::{Carried, CostModel, DeviceError, Guards, Job, Plan, Residence, Stack, Timing};
 
 /// A device, and the code that runs plans on it.
 pub trait Backend: Any + Send + Sync {
@@ -174,121 +168,4 @@ pub trait Executable: Any + Send + Sync {
             })
         }))
     }
-}
-
-/// The data of one run. It matches the plan's program, as [`Plan::assert_matches`] spells out.
-pub struct Job<'a, 'i, 'o> {
-    /// A view for each input, each with the program's batch. It may have any strides.
-    pub inputs: &'a [View<'i>],
-    /// A view for each output whose size is known. Rows may be padded, and the padding must be left alone.
-    pub outputs: &'a mut [ViewMut<'o>],
-    /// A place for each later output, which has a picture for each item of a list. The run allocates those.
-    pub stacks: &'a mut [Option<Stack>],
-    /// The position of its first picture in the caller's batch.
-    pub first_picture: usize,
-    /// A list for each list output, to be overwritten.
-    pub lists: &'a mut [List],
-    /// The way to the state of earlier runs. It is taken exactly once if the program has state.
-    pub turn: &'a mut dyn Turn,
-    /// With 1 it stays on the calling thread. With more, a back end whose threads were set when it was
-    /// opened uses them all.
-    pub most_threads: usize,
-    /// Where to add timings that together cover the whole run, if they are wanted.
-    pub profile: Option<&'a mut Vec<Timing>>,
-    /// What lists and the working memory of collectives may take, and whether the run is interrupted.
-    pub budget: Budget,
-    /// For a GPU only, as are views whose memory is on one.
-    pub residence: Residence,
-}
-
-/// How a run fits into its caller's own work on a GPU.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Residence {
-    /// The driver's handle of a queue of the caller's. The work then goes there, and the run waits only for what
-    /// the host must read.
-    pub queue: Option<usize>,
-    /// Whether lists that are found on the device stay there.
-    pub keeps_lists: bool,
-    /// Whether the tensors that a run allocates stay there.
-    pub keeps_tensors: bool,
-}
-
-/// A packed tensor with a picture for each item of a list.
-pub enum Stack {
-    /// On the host.
-    Host(Tensor),
-    /// From the start of these bytes on.
-    Device(DeviceBytes, Element, Shape),
-}
-
-impl<'a, 'i, 'o> Job<'a, 'i, 'o> {
-    /// A job on all of the device's threads, with no profile and no limit.
-    pub fn new(
-        inputs: &'a [View<'i>],
-        outputs: &'a mut [ViewMut<'o>],
-        lists: &'a mut [List],
-        turn: &'a mut dyn Turn,
-    ) -> Self {
-        Self {
-            inputs,
-            outputs,
-            stacks: &mut [],
-            first_picture: 0,
-            lists,
-            turn,
-            most_threads: usize::MAX,
-            profile: None,
-            budget: Budget::default(),
-            residence: Residence::default(),
-        }
-    }
-}
-
-/// What one run leaves for the next, in the back end's own form and on its device.
-#[derive(Default)]
-pub struct Carried(pub Option<Box<dyn Any + Send>>);
-
-/// Lends the state to runs in their order. A back end uploads before its turn and downloads after it,
-/// so that the transfers of neighbouring frames overlap.
-pub trait Turn {
-    /// Waits until earlier runs have had their turn, then calls `compute`.
-    fn take(
-        &mut self,
-        compute: &mut dyn FnMut(&mut Carried) -> Result<(), DeviceError>,
-    ) -> Result<(), DeviceError>;
-}
-
-impl Turn for Carried {
-    fn take(
-        &mut self,
-        compute: &mut dyn FnMut(&mut Carried) -> Result<(), DeviceError>,
-    ) -> Result<(), DeviceError> {
-        compute(self)
-    }
-}
-
-/// What a part of a run was spent on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Activity {
-    /// Moving inputs to the device.
-    Upload,
-    /// The step at this position in [`Plan::steps`].
-    Step(usize),
-    /// Moving results to the host.
-    Download,
-    /// Launching, and waiting for the device.
-    Wait,
-}
-
-/// One row of a profile.
-#[derive(Clone, Copy, Debug)]
-pub struct Timing {
-    /// What was done.
-    pub activity: Activity,
-    /// When it began, on the host's clock.
-    pub start: Instant,
-    /// How long it took, on the device's clock where it has one.
-    pub duration: Duration,
-    /// The bytes that it read and wrote.
-    pub bytes: usize,
 }

@@ -84,7 +84,7 @@ impl Guards {
     }
 
     /// Says that the result suits no other program.
-    pub fn single_use(&self) {
+    pub(crate) fn single_use(&self) {
         self.is_single_use.set(true);
     }
 

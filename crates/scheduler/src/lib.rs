@@ -7,17 +7,18 @@ mod backend;
 mod display;
 mod error;
 mod guards;
+mod job;
 mod passes;
 mod plan;
 mod template;
+mod timing;
 mod verify;
 
-pub use backend::{
-    Activity, Backend, Carried, Compiled, Executable, Item, ItemError, Job, Rerun, RerunItems,
-    Residence, Stack, Timing, Turn,
-};
+pub use backend::{Backend, Compiled, Executable, Item, ItemError, Rerun, RerunItems};
 pub use error::DeviceError;
 pub use guards::{Assumptions, Fact, Guards};
+pub use job::{Carried, Job, Residence, Stack, Turn};
 pub use passes::{CostModel, Fusion, Needs, Target, schedule};
 pub use plan::{BorderFill, BufferId, Home, Plan, Step};
 pub use template::{Draft, Template};
+pub use timing::{Activity, Timing};

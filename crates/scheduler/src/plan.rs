@@ -7,8 +7,6 @@ use pixgraph_ir::{
     Shape, Source, StateId, Stop, TableId, Tensor, TensorError,
 };
 
-use crate::{Job, Stack, passes::Merged};
-
 pixgraph_ir::id!(/** Scratch memory that planes take turns in. */ pub BufferId, "b");
 
 /// One unit of work. Steps run in order, which is also what makes it safe to share buffers.
@@ -86,6 +84,13 @@ pub(crate) struct Schedule {
     pub steps: Vec<Step>,
     pub homes: IdVec<PlaneId, Home>,
     pub buffer_axes: IdVec<BufferId, BatchAxis>,
+}
+
+/// For each plane and each list, the first that equals it. Its readers read that one.
+#[derive(Clone, Debug)]
+pub(crate) struct Merged {
+    pub names: IdVec<PlaneId, PlaneId>,
+    pub list_names: IdVec<ListId, ListId>,
 }
 
 impl Plan {
@@ -229,12 +234,8 @@ impl Plan {
         let written = self.computes(step).iter().copied();
         let stored = written.filter(|&plane| self.schedule.homes[plane] != Home::Fused);
         let bytes = |plane: PlaneId| {
-            let Rect { x, y } = self.needed[plane];
-            let plane = &self.program.planes[plane];
-            x.len()
-                * y.len()
-                * plane.element.size()
-                * self.program.planned_pictures(plane.batch_axis)
+            let (pixels, plane) = (self.needed[plane].area(), &self.program.planes[plane]);
+            pixels * plane.element.size() * self.program.planned_pictures(plane.batch_axis)
         };
         stored.chain(self.reads(step)).map(bytes).sum()
     }
@@ -269,42 +270,9 @@ impl Plan {
         }
     }
 
-    /// What [`Job::stacks`] starts as.
-    pub fn no_stacks(&self) -> Vec<Option<Stack>> {
-        (self.program.sized_outputs()..self.program.outputs.len())
-            .map(|_| None)
-            .collect()
-    }
-
     /// A tensor for each output whose size is known, with a batch axis.
     pub fn new_outputs(&self) -> Result<Vec<Tensor>, TensorError> {
         let types = (0..self.program.sized_outputs()).map(|output| self.output_type(output));
         types.map(|(e, shape)| Tensor::zeros(e, shape)).collect()
-    }
-
-    /// Panics unless the job's data has the program's types and sizes. The facade has told the user
-    /// of any mismatch by now; back ends call this because their memory safety rests on it.
-    pub fn assert_matches(&self, job: &Job<'_, '_, '_>) {
-        let program = &self.program;
-        assert_eq!(job.inputs.len(), program.inputs.len());
-        assert_eq!(job.outputs.len(), program.sized_outputs());
-        assert_eq!(job.outputs.len() + job.stacks.len(), program.outputs.len());
-        assert_eq!(job.lists.len(), program.list_outputs.len());
-        for (view, input) in job.inputs.iter().zip(&program.inputs) {
-            let (shape, extent) = (view.shape(), input.extent);
-            assert_eq!(
-                (shape.width(), shape.height()),
-                (extent.width, extent.height)
-            );
-            assert_eq!(
-                (shape.batch(), shape.channels()),
-                (program.batch, input.channels)
-            );
-            assert_eq!(view.element(), input.element);
-        }
-        for (output, view) in job.outputs.iter().enumerate() {
-            let shape = view.shape().with_batch(view.shape().batch());
-            assert_eq!((view.element(), shape), self.output_type(output));
-        }
     }
 }

@@ -43,7 +43,7 @@ pub enum Origin {
 
 impl Formulas {
     /// Whether others differ at most in their numbers, and so can share a kernel.
-    pub fn has_structure_of(&self, other: &Self) -> bool {
+    pub(crate) fn has_structure_of(&self, other: &Self) -> bool {
         let alike = |pair: (&Leaf, &Leaf)| {
             matches!(pair, (Leaf::Number(_), Leaf::Number(_))) || pair.0 == pair.1
         };

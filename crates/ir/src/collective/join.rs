@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// The most levels that are joined.
-pub const MAX_LEVELS: usize = 64;
+const MAX_LEVELS: usize = 64;
 
 /// The points of one level of a pyramid.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -25,7 +25,7 @@ pub use boxes::Candidate;
 pub use flow::Flow;
 pub use formulas::{Formulas, Leaf, Origin};
 pub use histogram::{Equalizer, bin_of_rank, equalize_table, otsu_level};
-pub use join::{Level, MAX_LEVELS, join_levels};
+pub use join::{Level, join_levels};
 pub use marker::Marker;
 pub use patch::Samples;
 pub use points::{PointKeys, SampleOrder};

@@ -118,3 +118,24 @@ impl fmt::Debug for Tensor {
         f.write_str(if samples.len() > 0 { " ...)" } else { ")" })
     }
 }
+
+impl View<'_> {
+    /// A packed copy.
+    pub fn to_tensor(&self) -> Result<Tensor, TensorError> {
+        let mut tensor = Tensor::zeros(self.element(), self.shape())?;
+        tensor.view_mut().copy_from(self);
+        Ok(tensor)
+    }
+}
+
+impl<'a> From<&'a Tensor> for View<'a> {
+    fn from(tensor: &'a Tensor) -> Self {
+        tensor.view()
+    }
+}
+
+impl<'a> From<&'a mut Tensor> for ViewMut<'a> {
+    fn from(tensor: &'a mut Tensor) -> Self {
+        tensor.view_mut()
+    }
+}

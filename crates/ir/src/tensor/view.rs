@@ -3,7 +3,7 @@
 use std::{fmt, ops::Range};
 
 use super::{
-    DeviceBytes, Shape, Tensor, TensorError,
+    DeviceBytes, Shape, TensorError,
     strides::{check, offset, packed},
 };
 use crate::{Element, Sample};
@@ -75,13 +75,6 @@ impl<'a> View<'a> {
     /// Its size.
     pub fn shape(&self) -> Shape {
         self.shape
-    }
-
-    /// A packed copy.
-    pub fn to_tensor(&self) -> Result<Tensor, TensorError> {
-        let mut tensor = Tensor::zeros(self.element, self.shape)?;
-        tensor.view_mut().copy_from(self);
-        Ok(tensor)
     }
 }
 
@@ -204,12 +197,6 @@ impl<'a> View<'a> {
         assert!(picture < self.shape.batch());
         (self.start, self.shape) = (self.offset([picture, 0, 0, 0]), self.shape.without_batch());
         self
-    }
-}
-
-impl<'a> From<&'a Tensor> for View<'a> {
-    fn from(tensor: &'a Tensor) -> Self {
-        tensor.view()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{fmt, ops::Range};
 
 use super::{
-    DeviceBytes, Shape, Tensor, TensorError, View,
+    DeviceBytes, Shape, TensorError, View,
     strides::{check, offset, packed},
 };
 use crate::{Element, Sample};
@@ -195,12 +195,6 @@ fn copy_samples<const SIZE: usize>(
             to.wrapping_add_signed(steps[0]),
             from.wrapping_add_signed(steps[1]),
         );
-    }
-}
-
-impl<'a> From<&'a mut Tensor> for ViewMut<'a> {
-    fn from(tensor: &'a mut Tensor) -> Self {
-        tensor.view_mut()
     }
 }
 

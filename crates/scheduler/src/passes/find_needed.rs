@@ -5,7 +5,10 @@ use pixgraph_ir::{
     BatchAxis, Collective, Extent, IdVec, Instr, ListId, PlaneId, Program, Rect, Source,
 };
 
-use super::{Context, Definition, last_to_first, sinks};
+use super::{
+    Context,
+    walk::{Definition, last_to_first, sinks},
+};
 use crate::Plan;
 
 pub(super) fn run(plan: &mut Plan, _: &Context<'_>) {

@@ -2,7 +2,7 @@
 
 use pixgraph_ir::{IdVec, PlaneId, Rect};
 
-use super::{Context, find_needed::part_read, sinks};
+use super::{Context, find_needed::part_read, walk::sinks};
 use crate::{Plan, Step};
 
 pub(super) fn run(plan: &mut Plan, _: &Context<'_>) {

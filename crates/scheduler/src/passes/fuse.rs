@@ -8,7 +8,10 @@
 use foldhash::HashSet;
 use pixgraph_ir::{Collective, IdVec, Instr, MAX_INTERLEAVED, PlaneId, Program, Source};
 
-use super::{Context, Definition, Fusion, last_to_first, sinks};
+use super::{
+    Context, Fusion,
+    walk::{Definition, last_to_first, sinks},
+};
 use crate::{Plan, Step};
 
 /// A group stops growing where it would read more planes than this. Else the last node of an image of many channels

@@ -4,8 +4,11 @@
 use foldhash::HashMap;
 use pixgraph_ir::{Collective, IdVec, ListId, PlaneId, Program, Source};
 
-use super::{Context, Definition, last_to_first, rename, sinks};
-use crate::Plan;
+use super::{
+    Context, rename,
+    walk::{Definition, last_to_first, sinks},
+};
+use crate::{Plan, plan::Merged};
 
 pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
     let program = &mut plan.program;
@@ -69,13 +72,6 @@ pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
         });
     }
     plan.schedule_mut().merged = Some(merged);
-}
-
-/// For each plane and each list, the one that its readers take.
-#[derive(Clone, Debug)]
-pub(crate) struct Merged {
-    names: IdVec<PlaneId, PlaneId>,
-    list_names: IdVec<ListId, ListId>,
 }
 
 impl Merged {

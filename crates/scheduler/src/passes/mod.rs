@@ -9,12 +9,12 @@ mod rename;
 mod reuse_memory;
 #[cfg(test)]
 mod tests;
+mod walk;
 
 use std::sync::Arc;
 
 pub use find_needed::Needs;
-pub(crate) use merge_equal::Merged;
-use pixgraph_ir::{Id, ListId, MAX_INTERLEAVED, PlaneId, Program};
+use pixgraph_ir::{PlaneId, Program};
 
 use crate::{Guards, Plan, plan::Schedule};
 
@@ -111,30 +111,4 @@ pub(crate) fn replay(mut program: Program, schedule: &Arc<Schedule>) -> Plan {
     plan.buffers = reuse_memory::buffer_sizes(&plan);
     debug_assert_eq!(plan.verify(), Ok(()), "the schedule does not suit");
     plan
-}
-
-/// The stages that are results: the channels of each output, as many together as a pixel can hold, and each next state.
-fn sinks(program: &Program) -> impl Iterator<Item = &[PlaneId]> {
-    let outputs = (program.outputs.iter()).flat_map(|output| output.planes.chunks(MAX_INTERLEAVED));
-    let states = program.states.values().iter();
-    outputs.chain(states.map(|state| std::slice::from_ref(&state.next)))
-}
-
-#[derive(Clone, Copy)]
-enum Definition {
-    Plane(PlaneId),
-    List(ListId),
-}
-
-/// Every plane and list, each before all that it reads.
-fn last_to_first(program: &Program) -> impl Iterator<Item = Definition> {
-    let mut lists = program.lists.iter().rev().peekable();
-    let mut planes = program.planes.ids().rev().peekable();
-    std::iter::from_fn(move || {
-        let planes_left = planes.peek().map_or(0, |plane| plane.index() + 1);
-        match lists.next_if(|(_, list)| list.planes_before >= planes_left) {
-            Some((list, _)) => Some(Definition::List(list)),
-            None => planes.next().map(Definition::Plane),
-        }
-    })
 }
