@@ -7,12 +7,33 @@ use std::{
     sync::OnceLock,
 };
 
-use crate::{commands::run::Interrupted, console, limits};
+use crate::{console, limits};
 
 /// A mistake in the command line that only the graph can show.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Usage(pub String);
+
+/// A run would write one file twice, or replace a file that it reads.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Clash(pub String);
+
+/// A run that a signal has ended.
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted after {frames} frames{advice}")]
+pub struct Interrupted {
+    pub signal: u8,
+    pub frames: u64,
+    pub advice: &'static str,
+}
+
+impl Interrupted {
+    /// What a shell shows for a program that this signal has killed.
+    fn exit_status(&self) -> u8 {
+        128 + self.signal
+    }
+}
 
 pub fn report(error: &anyhow::Error) -> ExitCode {
     if let Some(interrupted) = error.downcast_ref::<Interrupted>() {

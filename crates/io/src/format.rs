@@ -5,6 +5,7 @@ use std::path::Path;
 use pixgraph_ir::{Element, Shape};
 
 use crate::Problem;
+use crate::names::extension;
 
 /// A format of pictures or arrays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,12 +18,6 @@ pub enum Format {
     Bmp,
     Netpbm,
     Npy,
-}
-
-/// The extension of a path, in lower case.
-pub(crate) fn extension(path: &Path) -> String {
-    let extension = path.extension().unwrap_or_default();
-    extension.to_string_lossy().to_ascii_lowercase()
 }
 
 impl Format {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use pixgraph_ir::jpeg::Baseline;
 use pixgraph_ir::{Element, Memory, Rect, Shape, Tensor};
 
+use crate::decode::contained;
 use crate::formats::jpeg;
-use crate::reader::contained;
 use crate::{Error, Format, Image, Reader};
 
 /// Only its headers have been checked.

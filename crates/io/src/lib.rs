@@ -19,6 +19,7 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod decode;
 mod error;
 mod format;
 mod formats;
@@ -26,7 +27,8 @@ mod image;
 mod jpeg_file;
 mod limits;
 mod list;
-mod orientation;
+mod names;
+mod pixels;
 mod reader;
 mod sink;
 mod source;
@@ -40,10 +42,12 @@ pub use image::{Image, Kind, Reading};
 pub use jpeg_file::JpegFile;
 pub use limits::Limits;
 pub use list::{Label, ListFile, ListFormat, ListWriter, write_list};
+pub use names::is_standard_stream;
+pub use pixels::{Pixels, YuvImage};
 pub use pixgraph_ir::Pool;
 pub use reader::Reader;
 pub use sink::{Sequence, Template};
 pub use source::{Frame, Source, SourceOptions, Stopper};
-pub use video::{Encoding, PixelAspect, Pixels, Preset, Rate, RawFormat, VideoOptions, YuvImage};
+pub use video::{Encoding, PixelAspect, Preset, Rate, RawFormat, VideoOptions};
 pub use whole_file::WholeFile;
 pub use writer::write;

@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use pixgraph_ir::{Element, Shape, Tensor, View};
+use pixgraph_ir::View;
 
 use crate::error::with_path;
-use crate::formats::{bmp, jpeg, netpbm, npy, png, tiff, webp};
+use crate::formats::{Samples, bmp, jpeg, netpbm, npy, png, tiff, webp};
 use crate::{Error, Format, Problem, WholeFile};
 
 /// Writes a file, whole or not at all, in the format that its name says.
@@ -28,46 +28,4 @@ pub fn write(path: &Path, view: View<'_>) -> Result<(), Error> {
         }
         Ok(file.commit()?)
     })
-}
-
-/// Packed samples, as the encoders take them.
-#[derive(Clone, Copy)]
-pub(crate) struct Samples<'a> {
-    pub bytes: &'a [u8],
-    pub element: Element,
-    pub shape: Shape,
-}
-
-impl<'a> Samples<'a> {
-    /// The samples of a view. `copy` holds them if the view is not packed.
-    pub fn of(view: View<'a>, copy: &'a mut Option<Tensor>) -> Result<Self, Problem> {
-        let (element, shape) = (view.element(), view.shape());
-        let packed = View::from_bytes(view.bytes(), element, shape);
-        let bytes = match packed.is_ok_and(|packed| packed.strides() == view.strides()) {
-            true => view.bytes(),
-            false => copy.insert(view.to_tensor()?).bytes(),
-        };
-        Ok(Self {
-            bytes,
-            element,
-            shape,
-        })
-    }
-
-    pub fn rows(self) -> std::slice::ChunksExact<'a, u8> {
-        let row_bytes = self.shape.width() * self.shape.channels() * self.element.size();
-        self.bytes.chunks_exact(row_bytes)
-    }
-
-    /// Writes the samples with their high bytes first.
-    pub fn write_big_endian(self, out: &mut dyn Write) -> std::io::Result<()> {
-        if self.element.size() == 1 {
-            return out.write_all(self.bytes);
-        }
-        self.rows().try_for_each(|row| {
-            let mut row = row.to_vec();
-            crate::formats::swap_bytes(&mut row, self.element.size());
-            out.write_all(&row)
-        })
-    }
 }

@@ -11,7 +11,7 @@ use tracing::{Event, Level, Subscriber, level_filters::LevelFilter};
 use tracing_subscriber::{Layer, layer::Context, prelude::*};
 
 use self::{fields::Fields, trace::Trace};
-use crate::{commands::run::Clash, console};
+use crate::{console, failure::Clash};
 
 /// Does the program's work under its subscriber, and writes the trace even if the work fails.
 pub fn during(

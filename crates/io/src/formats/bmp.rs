@@ -8,8 +8,7 @@ use std::io::{self, Write};
 use image::{ExtendedColorType, ImageError, codecs::bmp::BmpEncoder};
 use pixgraph_ir::{Element, Shape};
 
-use super::{palette, stretch};
-use crate::writer::Samples;
+use super::{Samples, palette, stretch};
 use crate::{Format, Image, Problem, Reader};
 
 const NAME: &str = Format::Bmp.name();

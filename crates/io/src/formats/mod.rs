@@ -4,17 +4,20 @@ pub mod bmp;
 pub mod jpeg;
 pub mod netpbm;
 pub mod npy;
+mod orientation;
 mod palette;
 pub mod png;
+mod samples;
 pub mod tiff;
 pub mod webp;
 
 use pixgraph_ir::{Element, Tensor};
 
+pub use self::samples::Samples;
 use crate::{Image, Problem, Reader, Reading};
 
 /// Turns samples of `size` bytes from one byte order to the other.
-pub fn swap_bytes(bytes: &mut [u8], size: usize) {
+fn swap_bytes(bytes: &mut [u8], size: usize) {
     fn swap<const N: usize>(bytes: &mut [u8]) {
         bytes
             .as_chunks_mut::<N>()
@@ -31,7 +34,7 @@ pub fn swap_bytes(bytes: &mut [u8], size: usize) {
 }
 
 /// Rounds little-endian 64-bit floats to 32 bits.
-pub fn narrow_floats(wide: &[u8], narrow: &mut [u8]) {
+fn narrow_floats(wide: &[u8], narrow: &mut [u8]) {
     for (wide, narrow) in wide.as_chunks().0.iter().zip(narrow.as_chunks_mut().0) {
         *narrow = (f64::from_le_bytes(*wide) as f32).to_le_bytes();
     }

@@ -7,8 +7,7 @@ use std::io::{self, Write};
 
 use pixgraph_ir::{Element, Shape, Tensor};
 
-use super::{palette, stretched, swap_bytes};
-use crate::writer::Samples;
+use super::{Samples, palette, stretched, swap_bytes};
 use crate::{Format, Image, Problem, Reader};
 
 const NAME: &str = Format::Netpbm.name();

@@ -2,13 +2,11 @@
 //!
 //! The header's reader is our own, since `npyz` refuses the shapes that Python 2 wrote.
 
-use std::io::{self, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use pixgraph_ir::{Element, Shape, Tensor, View};
 
-use super::{narrow_floats, swap_bytes};
-use crate::reader::Content;
-use crate::writer::Samples;
+use super::{Samples, narrow_floats, swap_bytes};
 use crate::{Format, Image, Kind, Problem, Reader};
 
 const NAME: &str = Format::Npy.name();
@@ -78,13 +76,13 @@ fn parse(text: &str, planar: bool) -> Result<Header, Problem> {
     })
 }
 
-fn fill(content: &mut dyn Content, bytes: &mut [u8]) -> Result<(), Problem> {
+fn fill(content: &mut impl Read, bytes: &mut [u8]) -> Result<(), Problem> {
     content
         .read_exact(bytes)
         .map_err(|error| Problem::reading(NAME, error))
 }
 
-fn read_header(content: &mut dyn Content, planar: bool) -> Result<Header, Problem> {
+fn read_header(content: &mut impl Read, planar: bool) -> Result<Header, Problem> {
     let (mut magic, mut len) = ([0; 8], [0; 4]);
     fill(content, &mut magic)?;
     match magic[6] {
@@ -104,7 +102,7 @@ fn read_header(content: &mut dyn Content, planar: bool) -> Result<Header, Proble
     parse(&String::from_utf8_lossy(&text), planar)
 }
 
-pub fn decode(content: &mut dyn Content, reader: &Reader) -> Result<Image, Problem> {
+pub fn decode(content: &mut (impl Read + Seek), reader: &Reader) -> Result<Image, Problem> {
     let header = read_header(content, reader.planar)?;
     let (element, stored_size) = match header.code.as_str() {
         "b1" => (Element::U8, 1),

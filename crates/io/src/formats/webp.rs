@@ -5,8 +5,8 @@ use std::io::{self, Cursor};
 use image_webp::{ColorType, DecodingError, WebPDecoder, WebPEncoder};
 use pixgraph_ir::{Element, Shape};
 
-use crate::writer::Samples;
-use crate::{Format, Image, Problem, Reader, orientation};
+use super::{Samples, orientation};
+use crate::{Format, Image, Problem, Reader};
 
 const NAME: &str = Format::WebP.name();
 

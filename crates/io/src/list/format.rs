@@ -5,7 +5,7 @@ use std::path::Path;
 
 use pixgraph_ir::{Column, ColumnType, List};
 
-use crate::format::extension;
+use crate::names::extension;
 
 /// Where a list comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]

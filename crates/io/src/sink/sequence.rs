@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use pixgraph_ir::{Element, Shape, View};
 
 use crate::error::with_path;
-use crate::format::extension;
-use crate::formats::{npy, tiff::PageWriter};
+use crate::formats::{Samples, npy, tiff::PageWriter};
+use crate::names::{extension, is_standard_stream};
 use crate::video::encoder::{self, Encoder};
 use crate::video::{Clock, ffmpeg, y4m};
 use crate::whole_file::Draft;
-use crate::writer::Samples;
 use crate::{Error, Format, Problem, Rate, VideoOptions, WholeFile};
 
 /// A video, Y4M, a `.npy` stack or the pages of a TIFF file. `-` is Y4M on standard output.
@@ -50,7 +49,7 @@ enum Writer {
 impl Container {
     fn of(path: &Path) -> Option<Self> {
         Some(match extension(path).as_str() {
-            _ if path == Path::new("-") => Self::Stdout,
+            _ if is_standard_stream(path) => Self::Stdout,
             "y4m" => Self::Y4m,
             "npy" => Self::Stack,
             "tif" | "tiff" => Self::Pages,
@@ -147,7 +146,7 @@ impl Sequence {
                 }
             }
             Writer::Video(encoder) => {
-                for picture in samples.bytes.chunks_exact(shape.packed_bytes(element)?) {
+                for picture in samples.pictures() {
                     encoder.write(picture, time.take())?;
                 }
             }

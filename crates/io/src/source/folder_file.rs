@@ -6,8 +6,8 @@ use std::path::Path;
 use pixgraph_ir::{Element, Shape, Tensor, YuvFormat};
 
 use super::{Source, SourceOptions, open};
+use crate::decode::head;
 use crate::error::with_path;
-use crate::reader::head;
 use crate::{Error, Format, ListFile, Pixels, Problem, Reader, Reading};
 
 pub(super) fn read(path: &Path, options: &SourceOptions, reader: &Reader) -> Result<Pixels, Error> {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
-use super::open::is_motion_jpeg;
 use super::{SourceOptions, natural_order, other_pictures};
-use crate::reader::head;
+use crate::decode::head;
+use crate::names::is_motion_jpeg;
 use crate::{Format, ListFormat, Problem};
 
 pub(super) struct Listing {

@@ -5,6 +5,7 @@ mod folder_file;
 mod listing;
 mod natural_order;
 mod open;
+mod options;
 mod other_pictures;
 mod uncompressed;
 
@@ -12,62 +13,16 @@ use std::fs::File;
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use pixgraph_ir::{Column, Element, YuvMatrix, YuvRange};
-
 use self::concatenated::Concatenated;
 use self::listing::Listing;
+pub use self::options::SourceOptions;
 use self::uncompressed::Uncompressed;
+use crate::decode::contained;
 use crate::formats::tiff::Pages;
-use crate::reader::contained;
+use crate::names::is_standard_stream;
 use crate::video::decoder::Decoder;
 pub use crate::video::ffmpeg::Stopper;
-use crate::{
-    Error, Format, Image, JpegFile, ListFile, PixelAspect, Pixels, Problem, Rate, RawFormat, Reader,
-};
-
-/// What a source cannot say for itself.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct SourceOptions {
-    /// The format of a file or pipe of bare frames.
-    pub raw: Option<RawFormat>,
-    /// The matrix of YUV frames, whatever they say.
-    pub matrix: Option<YuvMatrix>,
-    /// The range of YUV frames, whatever they say.
-    pub range: Option<YuvRange>,
-    /// The rate of frames that have no times of their own.
-    pub rate: Option<Rate>,
-    /// The type that the frames will be converted to.
-    pub wanted: Option<Element>,
-    /// Whether arrays have their channels first.
-    pub planar: bool,
-    /// See [`Reader::channels`].
-    pub channels: Option<usize>,
-    /// See [`Reader::draft`].
-    pub draft: Option<usize>,
-    /// The columns to read, if the frames are lists.
-    pub columns: Option<&'static [Column]>,
-    /// Whether the pages of a TIFF file are one batch, and not a stream.
-    pub pages_are_batch: bool,
-    /// Whether a JPEG file with one picture is left for a GPU to decode.
-    pub keeps_jpegs: bool,
-}
-
-impl SourceOptions {
-    /// A reader like `other` that knows what these say of an input.
-    pub fn reader(&self, other: &Reader) -> Reader {
-        Reader {
-            planar: self.planar,
-            channels: self.channels,
-            draft: self.draft,
-            ..other.clone()
-        }
-    }
-
-    /// Whether colour video of more than 8 bits must keep them. Cut to 8, it can stay YUV.
-    fn keeps_depth(&self) -> bool {
-        self.wanted != Some(Element::U8)
-    }
-}
+use crate::{Error, Format, Image, JpegFile, ListFile, PixelAspect, Pixels, Problem, Rate, Reader};
 
 /// One frame of a source. A file of a folder is not read until it is loaded, which any thread may do.
 #[derive(Debug)]
@@ -125,13 +80,8 @@ impl Source {
     ///
     /// A file that exists is never taken for a pattern.
     pub fn open(path: &Path, options: &SourceOptions, reader: &Reader) -> Result<Self, Error> {
-        let shown = if path == Path::new("-") {
-            "standard input".as_ref()
-        } else {
-            path
-        };
         let (origin, live) =
-            open::origin(path, options, reader).map_err(|problem| problem.at(shown))?;
+            open::origin(path, options, reader).map_err(|problem| problem.at(shown(path)))?;
         Ok(Self::new(path, options, origin, live))
     }
 
@@ -206,7 +156,7 @@ impl Source {
     pub fn name_of(&self, frame: u64) -> Option<&Path> {
         match self.files() {
             Some((_, names)) => names.get(usize::try_from(frame).ok()?).map(AsRef::as_ref),
-            None if self.path == Path::new("-") => Some("stdin".as_ref()),
+            None if is_standard_stream(&self.path) => Some("stdin".as_ref()),
             None => Some(self.path.file_name().map_or(&self.path, Path::new)),
         }
     }
@@ -257,10 +207,7 @@ impl Source {
         self.ended = !matches!(next, Some(Ok(_)));
         let (mut content, time) = match next? {
             Ok(next) => next,
-            Err(problem) if self.path == Path::new("-") => {
-                return Some(Err(problem.at("standard input")));
-            }
-            Err(problem) => return Some(Err(problem.at(&self.path))),
+            Err(problem) => return Some(Err(problem.at(shown(&self.path)))),
         };
         if let Content::Decoded(Pixels::Yuv(image)) = &mut content {
             image.format.matrix = self.options.matrix.unwrap_or(image.format.matrix);
@@ -318,6 +265,14 @@ impl Source {
             Origin::Ffmpeg(decoder) => decoder.read(reader)?,
         };
         Ok(decoded.map(|(pixels, time)| (Content::Decoded(pixels), time)))
+    }
+}
+
+/// What to call a source in an error.
+fn shown(path: &Path) -> &Path {
+    match is_standard_stream(path) {
+        true => "standard input".as_ref(),
+        false => path,
     }
 }
 

@@ -12,9 +12,9 @@ use super::concatenated::Concatenated;
 use super::listing::Listing;
 use super::uncompressed::Uncompressed;
 use super::{Origin, SourceOptions, other_pictures};
-use crate::format::extension;
+use crate::decode::{contained, head};
 use crate::formats::tiff::Pages;
-use crate::reader::{contained, head};
+use crate::names::is_standard_stream;
 use crate::video::decoder::{Decoder, Input};
 use crate::video::{ffmpeg, y4m};
 use crate::{Format, JpegFile, ListFile, Problem, Reader};
@@ -25,7 +25,7 @@ pub(super) fn origin(
     options: &SourceOptions,
     reader: &Reader,
 ) -> Result<(Origin, bool), Problem> {
-    if path == Path::new("-") {
+    if is_standard_stream(path) {
         ffmpeg::widen(io::stdin());
         let frames = Uncompressed::open(Box::new(io::stdin()), None, options.raw, reader)?;
         return Ok((Origin::Uncompressed(frames), true));
@@ -70,11 +70,6 @@ fn is_camera(found: &fs::Metadata) -> bool {
 #[cfg(not(unix))]
 fn is_camera(_: &fs::Metadata) -> bool {
     false
-}
-
-/// Whether a name says that its file is a video, though that starts as a picture does.
-pub(super) fn is_motion_jpeg(path: &Path) -> bool {
-    matches!(extension(path).as_str(), "mjpeg" | "mjpg")
 }
 
 /// Opens a camera or a URL, which ffmpeg knows as `argument`.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::format::extension;
+use crate::names::extension;
 
 /// Those that ffmpeg's `image2` reads.
 const PLAIN: &[&str] = &[

@@ -14,8 +14,8 @@ use pixgraph_ir::Element;
 use super::complaints::{Facts, Verdict};
 use super::ffmpeg::{self, Process, Stopper};
 use super::log::{Log, Misreading, Notice};
-use super::{Layout, PixelAspect, Pixels, Rate};
-use crate::{Problem, Reader};
+use super::{Layout, PixelAspect, Rate};
+use crate::{Pixels, Problem, Reader};
 
 const NEED: &str = "this is not a picture, an array or plain Y4M";
 

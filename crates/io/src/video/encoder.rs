@@ -12,7 +12,7 @@ use super::ffmpeg::{self, Process};
 use super::log::Log;
 use super::{Clock, VideoOptions, matroska, y4m};
 use crate::Problem;
-use crate::format::extension;
+use crate::names::extension;
 use crate::whole_file::Draft;
 
 /// The containers that are written.

@@ -3,30 +3,10 @@
 use std::io::Read;
 use std::str::FromStr;
 
-use pixgraph_ir::{Chroma, Element, Extent, Shape, Tensor, YuvFormat, YuvMatrix, YuvRange};
+use pixgraph_ir::{Chroma, Element, Extent, Shape, YuvFormat, YuvMatrix, YuvRange};
 
 use super::packing::Packing;
-use crate::{Image, Problem, Reader};
-
-/// The samples of a frame.
-#[derive(Debug)]
-pub enum Pixels {
-    /// Interleaved samples.
-    Image(Image),
-    /// Planes that are still YUV.
-    Yuv(YuvImage),
-    /// A file that is [left for a GPU](crate::SourceOptions::keeps_jpegs) to decode.
-    Jpeg(crate::JpegFile),
-}
-
-/// A YUV frame.
-#[derive(Debug)]
-pub struct YuvImage {
-    /// U8 luma, then chroma if there is any.
-    pub planes: Vec<Tensor>,
-    /// How to turn the planes into colours.
-    pub format: YuvFormat,
-}
+use crate::{Image, Pixels, Problem, Reader, YuvImage};
 
 /// What the bytes of a frame hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

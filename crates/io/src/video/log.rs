@@ -143,7 +143,7 @@ impl Log {
                     true => Some(Misreading::Tiles),
                     false => self.stream.as_deref().and_then(misreading),
                 },
-                stored: self.stream.as_deref().and_then(Stored::of),
+                stored: self.stream.as_deref().and_then(stored),
                 track: self.track,
             });
         }
@@ -193,9 +193,28 @@ fn video_track(line: &str) -> Option<usize> {
     name.split(['[', '(']).next()?.parse().ok()
 }
 
-pub fn codec_and_layout(stream: &str) -> Option<(&str, &str)> {
+fn codec_and_layout(stream: &str) -> Option<(&str, &str)> {
     let (codec, rest) = stream.split_once(", ")?;
     Some((codec, rest.split([',', '(']).next()?))
+}
+
+/// What a stream stores, from ffmpeg's description of it, such as `ffv1, gray10le, 64x48`.
+fn stored(stream: &str) -> Option<Stored> {
+    let (codec, layout) = codec_and_layout(stream)?;
+    if layout == "pal8" || codec.starts_with("gif") {
+        return Some(Stored::Palette);
+    }
+    if layout.starts_with("mono") {
+        return Some(Stored::Gray(1));
+    }
+    let named = layout
+        .strip_prefix("gray")?
+        .trim_end_matches(['l', 'b', 'e']);
+    // JPEG 2000 has a layout of 16 bits for any depth, and states that as in `gray16le(12 bpc)`.
+    let stated = stream
+        .split_once(" bpc")
+        .and_then(|(start, _)| start.rsplit('(').next());
+    stated.unwrap_or(named).parse().ok().map(Stored::Gray)
 }
 
 fn misreading(stream: &str) -> Option<Misreading> {

@@ -6,7 +6,7 @@ use pixgraph_ir::{Element, Shape, YuvRange};
 
 use super::{Layout, PixelAspect, Rate, RawFormat, VideoOptions};
 use crate::Problem;
-use crate::writer::Samples;
+use crate::formats::Samples;
 
 pub const NAME: &str = "Y4M";
 pub const MAGIC: &[u8] = b"YUV4MPEG2";
@@ -126,10 +126,7 @@ pub fn write_frames(
     planes: &mut Vec<u8>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    for picture in samples
-        .bytes
-        .chunks_exact(samples.bytes.len() / samples.shape.batch())
-    {
+    for picture in samples.pictures() {
         out.write_all(FRAME_MARK)?;
         if samples.shape.channels() == 1 {
             out.write_all(picture)?;

@@ -7,16 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    inputs::Inputs,
-    same_file::Resolver,
-    targets::{Target, is_stdout},
-};
+use pixgraph_io::is_standard_stream;
 
-/// Two uses of one file that cannot both be had.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Clash(String);
+use super::{inputs::Inputs, same_file::Resolver, targets::Target};
+use crate::failure::Clash;
 
 /// One use of a file. It is small, and makes its path again when asked, since there may be millions.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,8 +47,8 @@ pub fn check(
     let mut place = |of: Use| {
         // A shell may have joined these to files.
         resolver.resolve(&match (run.path(of)?, of) {
-            (path, Use::Input { .. }) if is_stdout(&path) => "/dev/stdin".into(),
-            (path, _) if is_stdout(&path) => "/dev/stdout".into(),
+            (path, Use::Input { .. }) if is_standard_stream(&path) => "/dev/stdin".into(),
+            (path, _) if is_standard_stream(&path) => "/dev/stdout".into(),
             (path, _) => path,
         })
     };

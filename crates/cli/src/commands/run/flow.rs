@@ -21,11 +21,11 @@ use pixgraph_io::{Limits, Pool, Problem, Reader};
 use super::{
     inputs::{Inputs, Origin, Step},
     progress::{Progress, TICK},
-    signals::{Interrupted, Signals},
+    signals::Signals,
     sinks::Sinks,
     stages::{Stage, Stages},
 };
-use crate::console;
+use crate::{console, failure::Interrupted};
 
 const ALIVE: &str = "a thread of the stream ends only with a last message";
 

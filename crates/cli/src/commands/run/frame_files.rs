@@ -8,9 +8,10 @@ use std::{
 use pixgraph::{Output, Outputs, Tensor};
 use pixgraph_io::{
     Error, Format, ListFormat, ListWriter, Problem, Sequence, Template, VideoOptions,
+    is_standard_stream,
 };
 
-use super::{inputs::Origin, resume::Record, targets::is_stdout};
+use super::{inputs::Origin, resume::Record};
 
 /// Any thread may write them.
 pub struct FrameFiles {
@@ -27,7 +28,7 @@ impl FrameFiles {
             let (template, record) = template.as_ref()?;
             let path = template.fill(&origin.name, origin.number);
             let is_finished = self.resume
-                && !is_stdout(&path)
+                && !is_standard_stream(&path)
                 && record.has_file(&path, origin.number, template.has_frame());
             (!is_finished).then_some(path)
         })
@@ -57,7 +58,7 @@ impl FrameFiles {
             }
             #[deny(clippy::wildcard_enum_match_arm)]
             match output {
-                Output::List(list) if is_stdout(&path) => {
+                Output::List(list) if is_standard_stream(&path) => {
                     origin.labelled(|label| ListWriter::stdout().write(label, list))?
                 }
                 Output::List(list) => {
@@ -86,7 +87,7 @@ impl FrameFiles {
 
 fn check(path: &Path, output: &Output) -> Result<(), Problem> {
     match output {
-        _ if is_stdout(path) => Ok(()),
+        _ if is_standard_stream(path) => Ok(()),
         Output::Tensor(_) if Sequence::is_video(path) => Ok(()),
         Output::Tensor(tensor) => Format::of_name(path)
             .ok_or(Problem::ImageExtension)?

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use pixgraph::{Error, Frame, Graph};
-use pixgraph_io::{Label, Pool, Reader, Source, Stopper};
+use pixgraph_io::{Label, Pool, Reader, Source, Stopper, is_standard_stream};
 
 use crate::{bindings, failure::Usage, job::JobFlags};
 
@@ -45,7 +45,7 @@ impl Inputs {
         let bindings = bindings::inputs(graph, &flags.input)?;
         if bindings
             .iter()
-            .filter(|input| input.path.as_os_str() == "-")
+            .filter(|input| is_standard_stream(&input.path))
             .count()
             > 1
         {

@@ -15,11 +15,9 @@ mod targets;
 use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
 use anyhow::bail;
-pub use clashes::Clash;
 use pixgraph::Pipeline;
 use pixgraph_graph::catalogue;
 use pixgraph_io::{Encoding, Sequence};
-pub use signals::Interrupted;
 
 use self::{
     flow::Flow,

@@ -10,22 +10,6 @@ use std::{
 
 use signal_hook::{consts::signal, flag};
 
-/// A run that a signal has ended.
-#[derive(Debug, thiserror::Error)]
-#[error("interrupted after {frames} frames{advice}")]
-pub struct Interrupted {
-    pub(super) signal: u8,
-    pub(super) frames: u64,
-    pub(super) advice: &'static str,
-}
-
-impl Interrupted {
-    /// What a shell shows for a program that this signal has killed.
-    pub fn exit_status(&self) -> u8 {
-        128 + self.signal
-    }
-}
-
 pub struct Signals(Arc<AtomicUsize>);
 
 impl Signals {

@@ -4,14 +4,12 @@ use std::{path::PathBuf, sync::Arc};
 
 use anyhow::bail;
 use pixgraph::{Output, Outputs};
-use pixgraph_io::{Error, ListFormat, ListWriter, Problem, Rate, Sequence, Source, VideoOptions};
-
-use super::{
-    frame_files::FrameFiles,
-    inputs::Origin,
-    resume::Record,
-    targets::{Target, is_stdout},
+use pixgraph_io::{
+    Error, ListFormat, ListWriter, Problem, Rate, Sequence, Source, VideoOptions,
+    is_standard_stream,
 };
+
+use super::{frame_files::FrameFiles, inputs::Origin, resume::Record, targets::Target};
 
 /// An output that takes every frame, in order.
 struct Collector {
@@ -118,7 +116,7 @@ impl Collector {
         if !is_list {
             Sequence::new(&path, Rate::default())?;
         }
-        let writer = if !resume || is_stdout(&path) || !path.is_file() {
+        let writer = if !resume || is_standard_stream(&path) || !path.is_file() {
             Writer::Unopened
         } else if is_list {
             // A record of the first frame that is no longer right still proves those before it whole.
@@ -153,7 +151,9 @@ impl Collector {
     ) -> Result<(), Error> {
         if let Writer::Unopened = self.writer {
             self.writer = match output {
-                Output::List(_) if is_stdout(&self.path) => Writer::Lists(ListWriter::stdout(), 0),
+                Output::List(_) if is_standard_stream(&self.path) => {
+                    Writer::Lists(ListWriter::stdout(), 0)
+                }
                 Output::List(_) => Writer::Lists(ListWriter::create(&self.path)?, 0),
                 _ => Writer::Frames(Box::new(Sequence::with_options(&self.path, video.clone())?)),
             };

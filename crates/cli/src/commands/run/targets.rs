@@ -1,9 +1,9 @@
 //! Where each output goes: to a file for each frame, or to one file for the whole stream.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::bail;
-use pixgraph_io::{Format, Template};
+use pixgraph_io::{Format, Template, is_standard_stream};
 
 use super::inputs::Inputs;
 use crate::{bindings::Binding, failure::Usage};
@@ -16,21 +16,17 @@ pub enum Target {
 impl Target {
     pub fn is_stdout(&self) -> bool {
         match self {
-            Self::Each(template) => is_stdout(&template.fill("".as_ref(), 0)),
-            Self::All(path) => is_stdout(path),
+            Self::Each(template) => is_standard_stream(&template.fill("".as_ref(), 0)),
+            Self::All(path) => is_standard_stream(path),
         }
     }
-}
-
-pub fn is_stdout(path: &Path) -> bool {
-    path.as_os_str() == "-"
 }
 
 /// The target of each output, in the graph's order.
 pub fn of(outputs: &[Binding], inputs: &Inputs) -> anyhow::Result<Vec<Target>> {
     if outputs
         .iter()
-        .filter(|output| is_stdout(&output.path))
+        .filter(|output| is_standard_stream(&output.path))
         .count()
         > 1
     {

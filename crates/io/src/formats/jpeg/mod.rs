@@ -1,7 +1,7 @@
 //! JPEG: baseline and progressive; grey, colour and CMYK.
 
 mod baseline;
-mod markers;
+pub mod markers;
 mod scans;
 
 use std::io;
@@ -15,8 +15,8 @@ use zune_jpeg::{JpegDecoder, JpegScale, ScanlineReadStatus};
 
 pub use self::baseline::parse as parse_baseline;
 use self::scans::Scans;
-use crate::writer::Samples;
-use crate::{Format, Image, Problem, Reader, orientation};
+use super::{Samples, orientation};
+use crate::{Format, Image, Problem, Reader};
 
 const NAME: &str = Format::Jpeg.name();
 

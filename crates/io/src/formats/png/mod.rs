@@ -7,9 +7,8 @@ use std::io::{self, Cursor, Write};
 use pixgraph_ir::{Element, Shape, Tensor};
 use png::{BitDepth, ColorType, DecodingError, EncodingError};
 
-use super::{palette, stretched, swap_bytes};
-use crate::writer::Samples;
-use crate::{Format, Image, Problem, Reader, orientation};
+use super::{Samples, orientation, palette, stretched, swap_bytes};
+use crate::{Format, Image, Problem, Reader};
 
 const NAME: &str = Format::Png.name();
 

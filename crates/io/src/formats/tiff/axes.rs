@@ -2,89 +2,34 @@
 //!
 //! Such a file has a page for each channel of each slice of each time.
 
+use super::frames::{Frames, flattening};
 use super::ome;
 
-/// The pages of one frame, by their positions in the file: one for each channel.
-pub type Frame = Vec<usize>;
-
-/// The pages of a file, in frames.
-pub struct Frames {
-    pub frames: Vec<Frame>,
-    /// What the frames do not show of the file's axes.
-    pub warning: Option<String>,
-}
-
-impl Frames {
-    pub fn of(description: &str, pages: usize) -> Self {
-        // With no channels, there is nothing to get wrong but the order of the other axes.
-        let matters = |axes: &Vec<(char, usize)>| {
-            axes.iter().any(|&(name, len)| name == 'C' && len > 1) || flattening(axes).is_some()
-        };
-        let described = match stated_axes(description).filter(matters) {
-            // tifffile keeps a last axis of 3 or 4 within each page, as colours.
-            Some(axes) => Some(
-                Self::along(&axes, pages).or_else(|| match axes.split_last()? {
-                    ((_, 3 | 4), outer) if description.starts_with('{') => {
-                        Self::along(outer, pages)
-                    }
-                    _ => None,
-                }),
-            ),
-            None if ome::describes(description) => Some(ome::frames(description, pages)),
-            None => None,
-        };
-        match described {
-            Some(Some(frames)) => frames,
-            // A program that saves one page of a stack often keeps the stack's description.
-            Some(None) if pages > 1 => {
-                Self::page_by_page(pages, Some("does not say which channel each page is"))
-            }
-            _ => Self::page_by_page(pages, None),
+/// The frames of a file with this description and so many pages.
+pub fn frames(description: &str, pages: usize) -> Frames {
+    // With no channels, there is nothing to get wrong but the order of the other axes.
+    let matters = |axes: &Vec<(char, usize)>| {
+        axes.iter().any(|&(name, len)| name == 'C' && len > 1) || flattening(axes).is_some()
+    };
+    let described = match stated_axes(description).filter(matters) {
+        // tifffile keeps a last axis of 3 or 4 within each page, as colours.
+        Some(axes) => Some(
+            Frames::along(&axes, pages).or_else(|| match axes.split_last()? {
+                ((_, 3 | 4), outer) if description.starts_with('{') => Frames::along(outer, pages),
+                _ => None,
+            }),
+        ),
+        None if ome::describes(description) => Some(ome::frames(description, pages)),
+        None => None,
+    };
+    match described {
+        Some(Some(frames)) => frames,
+        // A program that saves one page of a stack often keeps the stack's description.
+        Some(None) if pages > 1 => {
+            Frames::page_by_page(pages, Some("does not say which channel each page is"))
         }
+        _ => Frames::page_by_page(pages, None),
     }
-
-    /// A frame for each page, and a warning if that is because of what the description does.
-    pub fn page_by_page(pages: usize, because: Option<&str>) -> Self {
-        let warning = |why| format!("its description {why}, so each page is read as a frame");
-        Self {
-            frames: (0..pages).map(|page| vec![page]).collect(),
-            warning: because.map(warning),
-        }
-    }
-
-    /// The frames of pages that follow `axes`, slowest first. Gives nothing if the counts differ.
-    fn along(axes: &[(char, usize)], pages: usize) -> Option<Self> {
-        let count = |axes: &[(char, usize)]| {
-            (axes.iter()).try_fold(1usize, |count, &(_, len)| count.checked_mul(len))
-        };
-        count(axes).filter(|&count| count == pages)?;
-        let (channels, step) = match axes.iter().position(|&(name, _)| name == 'C') {
-            Some(at) => (axes[at].1, count(&axes[at + 1..])?),
-            None => (1, 1),
-        };
-        let firsts = (0..pages).filter(|page| page / step % channels == 0);
-        let frame = |first| (0..channels).map(|n| first + n * step).collect();
-        Some(Self {
-            frames: firsts.map(frame).collect(),
-            warning: flattening(axes),
-        })
-    }
-}
-
-/// A warning if more than one of `axes`, slowest first, goes into the sequence of frames.
-pub fn flattening(axes: &[(char, usize)]) -> Option<String> {
-    let in_frames = axes.iter().filter(|&&(name, len)| name != 'C' && len > 1);
-    let names: Vec<_> = in_frames
-        .map(|&(name, len)| match name {
-            'T' => format!("{len} times"),
-            'Z' => format!("{len} slices"),
-            _ => len.to_string(),
-        })
-        .collect();
-    (names.len() > 1).then(|| {
-        let names = names.join(" by ");
-        format!("its axes of {names} are read as one sequence of frames, in the order of the file")
-    })
 }
 
 /// Whether a microscope's software wrote this description.

@@ -7,6 +7,7 @@ mod chunks;
 mod codecs;
 mod colors;
 mod file;
+mod frames;
 mod ome;
 mod pages;
 mod writer;

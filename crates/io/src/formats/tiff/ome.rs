@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use roxmltree::{Document, Node};
 
-use super::axes::{Frames, flattening};
+use super::frames::{Frames, flattening};
 
 pub fn describes(description: &str) -> bool {
     description.trim_end().ends_with("OME>")

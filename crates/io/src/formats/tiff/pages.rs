@@ -6,11 +6,12 @@ use std::io::{BufReader, Read, Seek};
 use oxiarc_tiff::{Directory, Tag};
 use pixgraph_ir::{MAX_CHANNELS, Shape, Tensor};
 
-use super::axes::{self, Frames};
 use super::colors::Colors;
 use super::file::File;
-use super::{NAME, chunks};
-use crate::{Image, Kind, Problem, Reader, orientation};
+use super::frames::Frames;
+use super::{NAME, axes, chunks};
+use crate::formats::orientation;
+use crate::{Image, Kind, Problem, Reader};
 
 const IMAGE_DEPTH: u16 = 32997;
 /// MetaMorph's tag, with a value for each plane of a stack.
@@ -76,7 +77,7 @@ impl<R: Read + Seek> Pages<R> {
                 "a stack with only one directory, as MetaMorph writes, and ImageJ over 4 GiB";
             return Err(Problem::unsupported(NAME, feature));
         }
-        let mut frames = Frames::of(&description, directories.len());
+        let mut frames = axes::frames(&description, directories.len());
         let channels = frames.frames.iter().map(Vec::len).max().unwrap_or(1);
         let samples = file.number(&first, Tag::SamplesPerPixel).unwrap_or(1);
         let total = (channels as u64).saturating_mul(samples);

@@ -4,7 +4,7 @@ use std::io::{self, Seek, Write};
 
 use oxiarc_tiff::{ColorType, Encoder, ImageSpec, Layout, SampleFormat, TiffError, UsageError};
 
-use crate::writer::Samples;
+use crate::formats::Samples;
 
 /// The library copies each strip, and one of this size stays in the cache meanwhile.
 const STRIP_BYTES: usize = 1 << 18;
@@ -41,11 +41,10 @@ impl<W: Write + Seek> PageWriter<W> {
         let row_bytes = shape.width() * shape.channels() * element.size();
         let rows_per_strip = (STRIP_BYTES / row_bytes).clamp(1, shape.height()) as u32;
         let page = (page.with_sample_format(format)).with_layout(Layout::Strips { rows_per_strip });
-        (samples
-            .bytes
-            .chunks_exact(samples.bytes.len() / shape.batch()))
-        .try_for_each(|bytes| self.0.write_image(&page, bytes))
-        .map_err(io_error)
+        samples
+            .pictures()
+            .try_for_each(|bytes| self.0.write_image(&page, bytes))
+            .map_err(io_error)
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use self::lookahead::Lookahead;
 use self::outline::{Outline, trace_jpeg, trace_netpbm, trace_png};
-use super::open::is_motion_jpeg;
+use crate::names::is_motion_jpeg;
 use crate::{Format, Image, Limits, Problem, Reader};
 
 /// How far after a picture the next may start: room for padding, or for the headers of a multipart reply.

@@ -5,6 +5,7 @@ use std::io::Read;
 use memchr::memmem;
 
 use super::lookahead::Lookahead;
+use crate::formats::jpeg::markers::{END_OF_IMAGE, FIRST_RESTART, LAST_RESTART, START_OF_IMAGE};
 
 /// What a picture's structure says of it.
 #[derive(Default)]
@@ -21,18 +22,16 @@ pub fn trace_jpeg(
     start: usize,
     outline: &mut Outline,
 ) -> Option<usize> {
-    const START: u8 = 0xd8;
-    const END: u8 = 0xd9;
     let mut at = start + 2;
     loop {
         at = bytes.find(0xff, at, usize::MAX)? + 1;
         let marker = bytes.get(at, 1)?[0];
         match marker {
             // An escape, a marker with no segment, or fill.
-            0x00 | 0x01 | 0xd0..=0xd7 | 0xff => continue,
-            END => return Some(at + 1),
+            0x00 | 0x01 | FIRST_RESTART..=LAST_RESTART | 0xff => continue,
+            END_OF_IMAGE => return Some(at + 1),
             // Some cameras leave out the end marker.
-            START => return Some(at - 1),
+            START_OF_IMAGE => return Some(at - 1),
             _ => {}
         }
         let len = bytes.number(at + 1, 2)? as usize;

@@ -5,7 +5,7 @@ use pixgraph_ir::{Orientation, Shape, Tensor};
 use crate::{Image, Problem, Reader};
 
 /// The orientation in a block of EXIF data. Missing or damaged data means upright.
-pub(crate) fn of_exif(exif: Option<&[u8]>) -> u16 {
+pub fn of_exif(exif: Option<&[u8]>) -> u16 {
     exif.and_then(find).unwrap_or(1)
 }
 
@@ -29,11 +29,11 @@ fn find(exif: &[u8]) -> Option<u16> {
 }
 
 /// The picture as it is meant to be seen.
-pub(crate) fn upright(stored: Image, orientation: u16, reader: &Reader) -> Result<Image, Problem> {
+pub fn upright(stored: Image, orientation: u16, reader: &Reader) -> Result<Image, Problem> {
     stored.try_map(|tensor| turn(tensor, orientation, reader))
 }
 
-pub(crate) fn turn(stored: Tensor, orientation: u16, reader: &Reader) -> Result<Tensor, Problem> {
+pub fn turn(stored: Tensor, orientation: u16, reader: &Reader) -> Result<Tensor, Problem> {
     let shape = stored.shape();
     let (w, h) = (shape.width() as isize, shape.height() as isize);
     // The stored pixel that comes first, and the steps to the right and down from it.
