@@ -3,7 +3,7 @@
 use std::{
     fmt::Display,
     io::{self, ErrorKind, Write},
-    sync::atomic::{AtomicBool, Ordering},
+    sync::atomic::{AtomicUsize, Ordering},
 };
 
 use anyhow::Context;
@@ -22,21 +22,24 @@ pub fn note(text: impl Display) {
     let _ = writeln!(without_status(), "{}", text.to_string().trim_end());
 }
 
-/// Whether the last line on stderr is a status.
-static HAS_STATUS: AtomicBool = AtomicBool::new(false);
+/// The length of the last line on stderr if that is a status, and else 0.
+static STATUS_LEN: AtomicUsize = AtomicUsize::new(0);
 
 /// Shows a line on a terminal until the next status or message replaces it.
 pub fn status(line: &str) {
     let mut stderr = without_status();
     let _ = stderr.write_all(line.as_bytes());
-    HAS_STATUS.store(!line.is_empty(), Ordering::Relaxed);
+    STATUS_LEN.store(line.len(), Ordering::Relaxed);
 }
 
 fn without_status() -> io::StderrLock<'static> {
     let mut stderr = io::stderr().lock();
-    if HAS_STATUS.swap(false, Ordering::Relaxed) {
-        let _ = stderr.write_all(b"\r\x1b[K");
-    }
+    let _ = match STATUS_LEN.swap(0, Ordering::Relaxed) {
+        0 => Ok(()),
+        // A Windows console prints an escape sequence as text, unless it has been told otherwise.
+        len if cfg!(windows) => write!(stderr, "\r{:len$}\r", ""),
+        _ => stderr.write_all(b"\r\x1b[K"),
+    };
     stderr
 }
 

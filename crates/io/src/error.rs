@@ -5,6 +5,11 @@ use std::{fmt, io};
 
 use pixgraph_ir::{Element, Shape, TensorError};
 
+const INSTALL_FFMPEG: &str = match cfg!(windows) {
+    true => "`winget install Gyan.FFmpeg`",
+    false => "`apt install ffmpeg` or `brew install ffmpeg`",
+};
+
 /// A [`Problem`], and the file that has it.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {problem}", path.display())]
@@ -121,7 +126,8 @@ pub enum Problem {
     #[error("the video is cut short or damaged, and gave {frames} frames: {detail}")]
     CutShort { frames: u64, detail: String },
     #[error(
-        "{need}, so it needs the `ffmpeg` program, which is not on the PATH; install it with `apt install ffmpeg` or `brew install ffmpeg`"
+        "{need}, so it needs the `ffmpeg` program, which is not on the PATH; install it with {}",
+        INSTALL_FFMPEG
     )]
     NoFfmpeg { need: &'static str },
     #[error("this is not a picture, an array, or a video that ffmpeg can read: {0}")]

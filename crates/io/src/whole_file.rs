@@ -86,7 +86,8 @@ impl Draft {
                 path,
                 target: Some(target),
             };
-            if let Some(replaced) = existing {
+            // Windows would copy attributes such as "hidden", with which ffmpeg cannot open the draft again.
+            if let Some(replaced) = existing.filter(|_| cfg!(unix)) {
                 // Some file systems have no permissions, and the content matters more.
                 let _ = file.set_permissions(replaced.permissions());
             }

@@ -131,14 +131,12 @@ mod tests {
             ("{dir}/{name}.{frame}.npy", "c.jpg", "c.jpg.12.npy"),
             ("./{1-a}/{{stem}.png", "{frame}.jpg", "./{1-a}/{{frame}.png"),
         ];
+        let native = |path: &str| path.replace('/', std::path::MAIN_SEPARATOR_STR);
         for (template, name, path) in cases {
-            assert_eq!(
-                Template::new(template.as_ref())
-                    .unwrap()
-                    .fill(name.as_ref(), 12)
-                    .as_os_str(),
-                path
-            );
+            let filled = Template::new(template.as_ref())
+                .unwrap()
+                .fill(native(name).as_ref(), 12);
+            assert_eq!(filled.as_os_str(), native(path).as_str());
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirEntry, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use glob::Pattern;
 
@@ -32,10 +32,15 @@ impl Listing {
 
     pub fn glob(pattern: &Path, options: &SourceOptions) -> Result<Self, Problem> {
         let (mut base, mut parts) = (PathBuf::new(), Vec::new());
-        for part in pattern {
-            let text = part.to_string_lossy();
-            // A folder that is really called `[2024]` is no pattern.
-            if parts.is_empty() && (!text.contains(['*', '?', '[']) || base.join(part).is_dir()) {
+        for part in pattern.components() {
+            let text = part.as_os_str().to_string_lossy();
+            // Neither the `\\?\C:` of a Windows path nor a folder that is really called `[2024]` is a pattern.
+            let is_fixed = || {
+                matches!(part, Component::Prefix(_))
+                    || !has_wildcards(&text)
+                    || base.join(part).is_dir()
+            };
+            if parts.is_empty() && is_fixed() {
                 base.push(part);
             } else {
                 parts.push(Part::parse(&text)?);
@@ -122,6 +127,10 @@ impl Part {
             }
         }
     }
+}
+
+pub(super) fn has_wildcards(text: &str) -> bool {
+    text.contains(['*', '?', '['])
 }
 
 fn is_list(entry: &DirEntry) -> bool {

@@ -1,7 +1,7 @@
 //! The order that people number files in: `2.png` before `10.png`.
 
 use std::cmp::Ordering;
-use std::path::Path;
+use std::path::{self, Path};
 
 /// Compares runs of digits by value, and letters without their case. Bytes break ties.
 pub(super) fn compare(a: &Path, b: &Path) -> Ordering {
@@ -21,7 +21,7 @@ fn tokens(name: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
             (b'0', digits.len(), digits)
         }
         // The files of a folder stay together.
-        b'/' => (0, 0, &run[..0]),
+        slash if path::is_separator(slash.into()) => (0, 0, &run[..0]),
         letter => (letter.to_ascii_lowercase(), 0, &run[..0]),
     })
 }
@@ -47,5 +47,11 @@ mod tests {
         names.reverse();
         names.sort_by(|a, b| compare(a.as_ref(), b.as_ref()));
         assert_eq!(names, sorted);
+    }
+
+    #[test]
+    fn the_files_of_a_folder_stay_together_under_any_separator() {
+        let inside = Path::new("a").join("z");
+        assert!(compare(&inside, "a-1".as_ref()).is_lt());
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use pixgraph_ir::Memory;
 
 use super::concatenated::Concatenated;
-use super::listing::Listing;
+use super::listing::{Listing, has_wildcards};
 use super::uncompressed::Uncompressed;
 use super::{Origin, SourceOptions, other_pictures};
 use crate::decode::{contained, head};
@@ -45,10 +45,9 @@ pub(super) fn origin(
             )?,
             !found.is_file(),
         )),
-        Err(_) if is_url(&text) => Ok((live(path, path, options)?, true)),
-        Err(_) if text.contains(['*', '?', '[']) => {
-            Ok((Origin::Files(Listing::glob(path, options)?), false))
-        }
+        // On Windows, `C://photos/*.jpg` starts with a drive and not with a scheme.
+        Err(_) if is_url(&text) && !path.is_absolute() => Ok((live(path, path, options)?, true)),
+        Err(_) if has_wildcards(&text) => Ok((Origin::Files(Listing::glob(path, options)?), false)),
         Err(error) => Err(error.into()),
     }
 }

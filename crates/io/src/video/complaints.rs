@@ -44,9 +44,10 @@ pub fn untangle(colored: &str) -> (String, Option<Line<'_>>) {
     let mut plain = pieces.next().unwrap_or_default().to_owned();
     let mut has_level = false;
     for (color, words) in pieces.filter_map(|piece| piece.split_once('m')) {
+        // Builds for Windows put the numbers of that system's console, 14 and 12, into the same sequence.
         let level = match color {
-            "0;33" => Some("warning"),
-            "1;31" | "4;31" => Some("error"),
+            "0;33" | "0;314" => Some("warning"),
+            "1;31" | "4;31" | "0;312" => Some("error"),
             _ => None,
         };
         if let Some(level) = level.filter(|_| !has_level) {

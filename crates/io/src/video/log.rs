@@ -279,6 +279,11 @@ mod tests {
         assert_eq!(verdict("", flag), Verdict::Damaged);
         assert_eq!(verdict("", error), Verdict::Doubtful);
         assert_eq!(verdict(error, ""), Verdict::Doubtful);
+        let on_windows = ["\x1b[0;314mcorrupt decoded frame\r", "\x1b[0;312mbad vlc\r"];
+        assert_eq!(
+            on_windows.map(|joined| verdict("", joined)),
+            [Verdict::Damaged, Verdict::Doubtful]
+        );
         assert_eq!(verdict("", "Output #0"), Verdict::Whole);
         assert_eq!(verdict("corrupt decoded frame", ""), Verdict::Whole);
     }

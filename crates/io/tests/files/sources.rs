@@ -1,7 +1,7 @@
 //! Folders, globs, pages, Y4M and raw frames.
 
 use std::fs;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use pixgraph_io::{Pixels, Rate, Reader, Source, SourceOptions, write};
 use pixgraph_ir::{Chroma, Element, Shape, YuvMatrix, YuvRange};
@@ -49,7 +49,7 @@ fn names(path: &Path) -> Vec<String> {
         .unwrap()
         .1
         .iter()
-        .map(|name| name.display().to_string())
+        .map(|name| name.display().to_string().replace(MAIN_SEPARATOR, "/"))
         .collect()
 }
 
@@ -79,6 +79,9 @@ fn folders_and_globs_list_their_pictures_in_natural_order() {
     assert_eq!(names(&root), ["bare", "f2.bmp", "f3.jpg", "f10.png"]);
     assert_eq!(names(&root.join("f?.*")), ["f2.bmp", "f3.jpg"]);
     assert_eq!(names(&root.join("*/*.png")), ["sub.png/f1.png"]);
+    // On Windows, a canonical path has a `?` in its prefix.
+    let canonical = root.canonicalize().unwrap();
+    assert_eq!(names(&canonical.join("*.bmp")), ["f2.bmp"]);
     assert_eq!(
         names(&root.join("**/*.png")),
         ["f10.png", "sub.png/deep/f3.png", "sub.png/f1.png"]

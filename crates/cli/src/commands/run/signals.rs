@@ -1,6 +1,7 @@
 //! Ctrl-C and its kin, as a request to stop.
 
 use std::{
+    ffi::c_int,
     io,
     sync::{
         Arc,
@@ -9,6 +10,14 @@ use std::{
 };
 
 use signal_hook::{consts::signal, flag};
+
+const STOPS: &[c_int] = &[
+    signal::SIGINT,
+    signal::SIGTERM,
+    // Ctrl-Break, which is also how one Windows program asks another to stop.
+    #[cfg(windows)]
+    signal::SIGBREAK,
+];
 
 pub struct Signals(Arc<AtomicUsize>);
 
@@ -19,7 +28,7 @@ impl Signals {
             Arc::new(AtomicUsize::new(0)),
             Arc::new(AtomicBool::new(false)),
         );
-        for number in [signal::SIGINT, signal::SIGTERM] {
+        for &number in STOPS {
             flag::register_conditional_shutdown(number, 128 + number, again.clone())?;
             flag::register(number, again.clone())?;
             flag::register_usize(number, caught.clone(), number as usize)?;
