@@ -61,7 +61,8 @@ impl Reader {
         self.decode(&self.all_bytes(file, metadata.len(), bytes)?)
     }
 
-    /// `bytes`, and then the rest of a file that states this length.
+    /// The whole of a file whose head, `bytes`, has been read already. `len` is the length that it states, which
+    /// is 0 for a pipe.
     pub(crate) fn all_bytes(
         &self,
         file: File,

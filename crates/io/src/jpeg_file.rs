@@ -11,7 +11,7 @@ use crate::decode::contained;
 use crate::formats::jpeg;
 use crate::{Error, Format, Image, Reader};
 
-/// Only its headers have been checked.
+/// A JPEG file in memory, of which only the headers have been checked.
 pub struct JpegFile {
     bytes: Arc<dyn Memory>,
     path: Option<PathBuf>,
@@ -55,7 +55,7 @@ impl JpegFile {
         self.baseline.as_ref()
     }
 
-    /// That of the upright picture, in U8.
+    /// The shape of the upright picture, whose samples are U8.
     pub fn shape(&self) -> Shape {
         self.header.orientation.upright_shape(self.header.shape)
     }

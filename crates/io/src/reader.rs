@@ -15,7 +15,8 @@ pub struct Reader {
     pub planar: bool,
     /// How many channels are expected. It settles whether the pages of some TIFF files are bands or frames.
     pub channels: Option<usize>,
-    /// A JPEG file is decoded at the least of 1, 1/2, 1/4 and 1/8 of its size that leaves each side so long.
+    /// The shortest side that is needed. A JPEG file is decoded at 1/8, 1/4 or 1/2 of its size, whichever is the
+    /// smallest that keeps both sides at least this long.
     pub draft: Option<usize>,
 }
 

@@ -11,9 +11,9 @@ pub const MAX_MCU_BLOCKS: usize = 10;
 /// Kernels count the bits of a scan in 32-bit words, and one work group decodes it in a bounded time.
 pub const MAX_SCAN_BYTES: usize = 64 << 20;
 
-/// Its headers have been checked. Its codes may be anything.
+/// A file whose headers have been checked. Its codes have not, and may be anything.
 pub struct Baseline {
-    /// That of the picture as it is stored, with a channel for each component.
+    /// The shape of the picture as it is stored, with a channel for each component.
     pub shape: Shape,
     /// How it is to be turned.
     pub orientation: Orientation,

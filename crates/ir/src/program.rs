@@ -13,7 +13,7 @@ use crate::{
 pub struct Program {
     /// The number of pictures in every input.
     pub batch: usize,
-    /// That of the stages that are added next.
+    /// The batch axis of the stages that are added next.
     pub batch_axis: BatchAxis,
     /// The names of the nodes. They are a user's text, and never go into generated code.
     pub nodes: IdVec<NodeId, String>,
@@ -108,8 +108,8 @@ pub struct Plane {
     pub batch_axis: BatchAxis,
     /// The node that it is part of.
     pub node: NodeId,
-    /// Whether it parts steps that items take in many combinations. It is then stored, so that each step has kernels of
-    /// its own, and their number does not multiply.
+    /// Whether it lies between nodes that items may skip or choose among. A seam is always stored, since fusing across
+    /// it would need a kernel for each combination of those nodes.
     pub is_seam: bool,
 }
 

@@ -32,7 +32,7 @@ impl Program {
         hasher.finish()
     }
 
-    /// Sorts the planes by their lengths.
+    /// Finds which planes have equal widths, and which have equal heights.
     pub fn equal_lengths(&self) -> EqualLengths {
         let mut firsts = HashMap::default();
         let each = self.planes.iter().map(|(id, plane)| {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use csv::{ByteRecord, ReaderBuilder, Trim};
@@ -10,6 +9,7 @@ use pixgraph_ir::{Column, ColumnType, Element, Shape, collective::Rows};
 use serde_json::Value;
 
 use super::ListFormat;
+use crate::decode::head;
 use crate::{Image, Kind, Problem, Reader};
 
 /// A header is looked for among so many rows, since a title may stand above it.
@@ -29,11 +29,9 @@ impl ListFile {
     /// Reads a file in the format that its name says.
     pub fn read(path: &Path, columns: &'static [Column], reader: &Reader) -> Result<Self, Problem> {
         let format = ListFormat::of_name(path).ok_or(Problem::ListExtension)?;
-        let (file, mut bytes) = (File::open(path)?, Vec::new());
-        reader.limits.check_bytes(file.metadata()?.len())?;
-        file.take(reader.limits.max_file_bytes.saturating_add(1))
-            .read_to_end(&mut bytes)?;
-        reader.limits.check_bytes(bytes.len() as u64)?;
+        let mut file = File::open(path)?;
+        let (len, head) = (file.metadata()?.len(), head(&mut file)?);
+        let bytes = reader.all_bytes(file, len, head)?;
         Self::decode(&bytes, format, columns)
     }
 

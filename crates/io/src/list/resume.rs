@@ -17,7 +17,8 @@ pub(super) struct Finished {
 }
 
 impl Finished {
-    /// Only a record of a later frame proves that a frame has all its rows, or all its batch.
+    /// A frame counts as finished only once a record of a later frame follows it. Until then, some of its rows or
+    /// pictures may be missing.
     pub fn find(
         format: ListFormat,
         text: &mut dyn BufRead,

@@ -18,7 +18,7 @@ pub(super) fn read(path: &Path, options: &SourceOptions, reader: &Reader) -> Res
                 .map(Pixels::Image)
         });
     }
-    // `--raw` speaks of a file or a pipe beside the folder.
+    // A raw format is meant for another input of the run. The files of a folder state their own.
     let options = SourceOptions {
         raw: None,
         ..*options

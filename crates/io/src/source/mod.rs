@@ -120,7 +120,7 @@ impl Source {
         matches!(self.origin, Origin::Lists(_))
     }
 
-    /// Makes such a file one list, if it names at most one frame.
+    /// Turns a file of [lists by frame](Source::has_lists_by_frame) into one list, if it names at most one frame.
     pub fn take_as_one_list(&mut self, reader: &Reader) -> Result<(), Error> {
         if let Origin::Lists(lists) = &self.origin
             && !lists.has_several_frames()

@@ -136,7 +136,7 @@ pub(super) fn file(
     let reader = &options.reader(reader);
     let mut file = File::open(path)?;
     let mut head = head(&mut file)?;
-    // Bare samples can start with anything, so then it takes the name too to make a picture.
+    // Raw frames can start with any bytes. So if a raw format is stated, a picture must also be named as one.
     let format = Format::of_content(&head)
         .filter(|_| options.raw.is_none() || Format::of_name(path).is_some());
     if format == Some(Format::Tiff) && len.is_some() && !options.pages_are_batch {

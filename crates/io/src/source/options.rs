@@ -32,7 +32,7 @@ pub struct SourceOptions {
 }
 
 impl SourceOptions {
-    /// A reader like `other` that knows what these say of an input.
+    /// A copy of `other` that takes `planar`, `channels` and `draft` from these options.
     pub fn reader(&self, other: &Reader) -> Reader {
         Reader {
             planar: self.planar,

@@ -29,7 +29,7 @@ pub fn command(log_level: &str) -> Command {
     command
 }
 
-/// The name that [`frame_rate_mode`] has from version 5.1 on.
+/// What [`frame_rate_mode`] gives for ffmpeg 5.1 and later.
 pub const FPS_MODE: &str = "-fps_mode";
 
 /// The option that says whether frames may be repeated and dropped. No name suits every version.

@@ -1,4 +1,5 @@
-//! The values that a stream stores, where ffmpeg gives others for them. `Labels` and `bits` need those.
+//! Recovers the samples as a stream stores them, where ffmpeg has changed them. Inputs that declare `Labels` or
+//! `bits` need the stored values.
 
 use crate::{Image, Kind, Problem, Reader, Reading};
 

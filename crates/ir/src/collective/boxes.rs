@@ -19,7 +19,7 @@ impl Candidate {
     /// The number of its columns.
     pub const COLUMNS: usize = 7;
 
-    /// That of an item.
+    /// Reads the last columns of an item.
     #[inline]
     pub fn of(item: &[f64]) -> Self {
         let fields = item.last_chunk().expect("a candidate has its columns");

@@ -193,7 +193,7 @@ pub enum Projection {
     Sum,
 }
 
-/// Of the parameters, it takes those in which many collectives on the same sources can differ.
+/// Hashes the sources, and only those settings that a graph is likely to vary on one source. Equality tests the rest.
 impl Hash for Collective {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (self.name(), self.planes(), self.lists()).hash(state);
@@ -201,7 +201,7 @@ impl Hash for Collective {
             Self::Mark(_, marker) => (marker.thickness, marker.radius).hash(state),
             Self::Points(_, selection) => {
                 let grid = selection.grid.map(|grid| (grid.cell, grid.per_cell));
-                // The sum makes one value of the two zeros, which are equal.
+                // Adding 0 turns -0.0 into 0.0. The two are equal, and so must hash alike.
                 (
                     (selection.min_distance + 0.0).to_bits(),
                     grid,

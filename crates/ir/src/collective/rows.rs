@@ -9,8 +9,9 @@ pub struct Rows {
     pub plane: PlaneId,
     /// For each column of the list, that of the plane.
     pub picks: Vec<usize>,
-    /// The plane is U64. Its first element is the number of items, which follow from its second row on as the bits
-    /// of doubles. So the list may be empty, and lists of many lengths have one size.
+    /// Whether the plane comes from [`Rows::pack`]. It is then U64: its first element is the number of items, and the
+    /// items follow from the second row on, as the bits of doubles. So a list may be empty, and lists of many lengths
+    /// share one size of plane.
     pub is_packed: bool,
 }
 

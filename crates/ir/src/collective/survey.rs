@@ -127,7 +127,7 @@ impl Finding {
                     }
                 }
             }
-            Self::Nearest => unreachable!("that is done"),
+            Self::Nearest => unreachable!("`Nearest` returns above"),
         }
     }
 }

@@ -92,7 +92,7 @@ pub(super) fn part_read(instr: &Instr, region: Rect, program: &Program) -> Optio
             x: border.resolve_span(footprint.x, extent.width),
             y: border.resolve_span(footprint.y, extent.height),
         });
-    // Where it lands wholly on a constant border, its kernel still names the plane.
+    // A read that sees only a constant border still has the plane as a kernel argument, so one pixel keeps it alive.
     Some((
         source,
         if part.is_empty() {

@@ -104,7 +104,8 @@ struct Fuser<'a> {
     /// Last to first, as are the stages within each.
     steps: Vec<Step>,
     readers: IdVec<PlaneId, Option<Readers>>,
-    /// Whether a plane is one of the many channels of an output. Those too would fill a group.
+    /// Whether a plane is a channel of an output with more than [`MAX_INTERLEAVED`]. Such channels do not join a group
+    /// just for being its neighbours, since they would fill it.
     is_band: IdVec<PlaneId, bool>,
     is_sink: IdVec<PlaneId, bool>,
 }

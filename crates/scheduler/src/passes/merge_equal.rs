@@ -58,7 +58,7 @@ pub(super) fn run(plan: &mut Plan, cx: &Context<'_>) {
     }
     let merged = Merged { names, list_names };
     merged.rename_results(program);
-    // The settings of a collective are no part of the structure.
+    // The settings of a collective are no part of the structure, so guards check that merged ones stay equal.
     for (id, &name) in merged.names.iter().filter(|&(id, &name)| id != name) {
         if plan.program.planes[id].body().is_none() {
             cx.guards.ask_plan(plan, [id, name], |plan, [a, b]| {

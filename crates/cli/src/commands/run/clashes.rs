@@ -45,7 +45,7 @@ pub fn check(
         Resolver::default(),
     );
     let mut place = |of: Use| {
-        // A shell may have joined these to files.
+        // A shell may have redirected stdin or stdout to a file.
         resolver.resolve(&match (run.path(of)?, of) {
             (path, Use::Input { .. }) if is_standard_stream(&path) => "/dev/stdin".into(),
             (path, _) if is_standard_stream(&path) => "/dev/stdout".into(),
@@ -110,8 +110,11 @@ impl Run<'_> {
         self.reads().chain(writes).chain([Use::Trace])
     }
 
-    /// The frames of a video that may clash, besides the first. Its length is not known, but only a frame
-    /// whose number is part of a name can replace that file, or one at which the numbers gain a digit.
+    /// The frames of a video to test for clashes, besides the first.
+    ///
+    /// The length of a video is not known, so not every frame can be tested. A frame can replace another file only
+    /// if its number appears in that file's path. The powers of ten are tested too, since a padded number and a
+    /// plain one become equal there.
     fn numbers_in_names(&self) -> Vec<u64> {
         let mut numbers: BTreeSet<_> = (0..10).map(|power| 10u64.pow(power)).collect();
         let targets = (0..)

@@ -30,8 +30,9 @@ use crate::{console, failure::Interrupted};
 const ALIVE: &str = "a thread of the stream ends only with a last message";
 
 enum Failure {
-    /// It says nothing about the frames to come.
+    /// Only this frame has failed, so the run may skip it.
     Frame(Error),
+    /// Later frames would fail too.
     Run(Error),
 }
 
@@ -86,7 +87,8 @@ impl<'a> Flow<'a> {
                 summarise(self.done, self.kept, self.failed)
             }
             Ok(End::Signal(signal)) => {
-                // A camera has no other end. The part of a file is no whole result.
+                // A signal is the only way to end a live source, so its outputs are completed. From a file, they would
+                // be partial, and are dropped.
                 let advice = if live {
                     self.sinks.finish(false).map(|()| "")?
                 } else {
@@ -114,7 +116,7 @@ impl<'a> Flow<'a> {
         let steps = read_ahead(inputs, pool.clone(), self.stages.clone())?;
         let (no_step, no_result, mut end) = (never(), never(), None);
         loop {
-            // Ctrl-C also ends a decoder, whose last words are then no fault.
+            // Ctrl-C also ends ffmpeg, so the signal is tested before a source's error can be reported.
             if let Some(signal) = signals.caught() {
                 return Ok(End::Signal(signal));
             }

@@ -169,7 +169,7 @@ impl Inputs {
     }
 }
 
-/// Ranks a stream before a GIF of one frame, and that before a picture. The first of the least rank leads.
+/// A key that sorts streams first, then GIFs and the like of one frame, then pictures.
 fn stillness(source: &Source) -> (bool, bool) {
     (!source.is_stream(), source.is_lone_frame())
 }

@@ -19,10 +19,11 @@ struct Collector {
 }
 
 enum Writer {
-    /// Nothing is replaced before there is a result. That also tells what stdout will carry.
+    /// The file is opened at the first result, so that a run which fails before then replaces nothing. That result
+    /// also tells whether stdout will carry frames or lists.
     Unopened,
     Frames(Box<Sequence>),
-    /// An earlier run has written the frames before this one.
+    /// With the number of frames that an earlier run has written already.
     Lists(ListWriter, u64),
 }
 
@@ -114,12 +115,13 @@ impl Collector {
     ) -> anyhow::Result<Option<Self>> {
         let is_list = ListFormat::of_name(&path).is_some();
         if !is_list {
+            // This writes nothing. It refuses, before any frame is computed, a name that cannot hold a stream.
             Sequence::new(&path, Rate::default())?;
         }
         let writer = if !resume || is_standard_stream(&path) || !path.is_file() {
             Writer::Unopened
         } else if is_list {
-            // A record of the first frame that is no longer right still proves those before it whole.
+            // The first stale frame is named too, since its record proves that the frames before it are whole.
             let right = record.frames_in_list(&path);
             let name_of = |frame| lead.name_of(frame).filter(|_| frame <= right);
             let source_of = |frame| Some(name_of(frame)?.to_string_lossy().into_owned());

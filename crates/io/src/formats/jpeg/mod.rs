@@ -38,7 +38,8 @@ pub fn decode(
     draft: Option<usize>,
     reader: &Reader,
 ) -> Result<Image, Problem> {
-    // An unfinished download ends in zeros, which would decode as blocks. One may be the half of a 0xff.
+    // An unfinished download ends in zeros, which would decode as blocks. One is kept, since a scan
+    // stores 0xff as 0xff 0.
     let zeros = bytes.iter().rev().take_while(|&&byte| byte == 0).count();
     let scans = Scans::of(&bytes[..bytes.len() - zeros.saturating_sub(1)])?;
     let mut image = match (decode_scans(&scans, channels, draft, reader), scans.has_end) {
@@ -62,7 +63,8 @@ pub fn decode(
     Ok(image)
 }
 
-/// The codes of a flat picture can be zeros too. Those end with its last block.
+/// Tries again with the trailing zeros kept, since the codes of a flat picture can be zeros. They count as codes
+/// only if the last block uses them up.
 fn decode_with_zeros(
     bytes: &[u8],
     channels: Channels,
@@ -81,7 +83,7 @@ fn decode_with_zeros(
 /// A decoder that has read the headers.
 struct Opened<T> {
     decoder: JpegDecoder<T>,
-    /// That of the picture as it is stored.
+    /// The shape of the picture as it is stored.
     shape: Shape,
     orientation: u16,
 }
@@ -151,7 +153,7 @@ fn decode_scans(
 
 /// What a file says before its first scan.
 pub struct Header {
-    /// That of the picture as it is stored.
+    /// The shape of the picture as it is stored.
     pub shape: Shape,
     pub orientation: Orientation,
     pub is_gray_or_ycbcr: bool,

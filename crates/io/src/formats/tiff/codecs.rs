@@ -46,7 +46,7 @@ impl Codecs {
     }
 }
 
-/// It has two codes.
+/// TIFF has two compression numbers for Deflate. This holds the one that the page uses.
 #[derive(Debug)]
 struct Deflate(CompressionMethod);
 
@@ -94,7 +94,7 @@ impl Codec for Jpeg {
         samples: &mut [u8],
         chunk: &CodecContext<'_>,
     ) -> Result<usize, TiffError> {
-        // The shared tables are a file of their own, so an end marker and a start marker go.
+        // The shared tables are a JPEG file of their own. Joining drops their end marker and the chunk's start marker.
         let whole = match (chunk.jpeg_tables, stored) {
             (Some([tables @ .., _, _]), [_, _, scans @ ..]) => &[tables, scans].concat(),
             _ => stored,

@@ -11,7 +11,7 @@ pub struct Frames {
 }
 
 impl Frames {
-    /// A frame for each page, and a warning if that is because of what the description does.
+    /// A frame for each page. `because` says what is wrong with the file's description, and makes a warning.
     pub fn page_by_page(pages: usize, because: Option<&str>) -> Self {
         let warning = |why| format!("its description {why}, so each page is read as a frame");
         Self {

@@ -102,10 +102,10 @@ impl Stamps {
         self.shared.changed.max(self.of_files(frame).changed)
     }
 
-    /// The time that a result of this frame must not be older than, where no journal speaks of it.
+    /// With no journal, a result of this frame is kept only if it is no older than this.
     ///
-    /// A result that is named after its own input file, and depends on no other, is taken at its word:
-    /// copying a folder gives all its files new times.
+    /// A result that is named after its own input file, and depends on no other, is not compared with that file.
+    /// Copying a folder gives all its files new times, and every result would then be made again.
     pub fn changed(&self, frame: u64, is_numbered: bool) -> SystemTime {
         match is_numbered || !self.stateless {
             true => self.files_changed(frame).max(self.listing_changed),
