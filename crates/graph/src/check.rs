@@ -22,6 +22,16 @@ pub struct NodeType {
     pub result: Option<String>,
 }
 
+impl Graph {
+    /// Checks all that needs no data: names, cycles, fields, and types where inputs declare theirs.
+    pub fn check(&self) -> Result<(), GraphError> {
+        match self.passed.get() {
+            Some(()) => Ok(()),
+            None => check(self).map(|_| _ = self.passed.set(())),
+        }
+    }
+}
+
 /// Checks names, cycles and fields, and types as far as the inputs declare theirs.
 pub fn check(graph: &Graph) -> Result<Vec<NodeType>, GraphError> {
     let mut faults = Faults::default();

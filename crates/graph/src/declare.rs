@@ -50,19 +50,19 @@ macro_rules! operator {
             $($($extra: optional!(type $extra_ty $($default)?),)+)?
         }
 
-        pub(crate) static INFO: $crate::catalogue::Operator = $crate::catalogue::Operator {
+        pub(crate) static INFO: $crate::operator::Operator = $crate::operator::Operator {
             name: stringify!($name),
-            family: $crate::catalogue::Family::$family,
+            family: $crate::operator::Family::$family,
             doc_lines: &[$($doc),+],
             fields: &[
-                $($crate::catalogue::Field {
+                $($crate::schema::Field {
                     name: stringify!($needed),
                     doc_lines: &[$($needed_doc),+],
                     ty: <$needed_ty as $crate::field::Field>::TYPE,
                     required: true,
                     default: None,
                 },)+
-                $($($crate::catalogue::Field {
+                $($($crate::schema::Field {
                     name: stringify!($extra),
                     doc_lines: &[$($extra_doc),+],
                     ty: <$extra_ty as $crate::field::Field>::TYPE,
@@ -91,7 +91,10 @@ macro_rules! optional {
     (text) => { None };
     (text $default:literal) => { Some($default) };
     (read $reader:ident $ty:ident) => { $reader.next_if_given::<$ty>() };
-    (read $reader:ident $ty:ident $default:literal) => { $reader.next::<$ty>() };
+    (read $reader:ident $ty:ident $default:literal) => {{
+        static DEFAULT: $crate::field::DefaultValue = $crate::field::DefaultValue::new($default);
+        $reader.next_or::<$ty>(&DEFAULT)
+    }};
 }
 
 /// What a builder takes for a field of this type.
@@ -188,7 +191,7 @@ macro_rules! choice_field {
     ($name:ident { $($variant:ident: $doc:expr),+ $(,)? }) => {
         impl $crate::field::Field for $name {
             type Plain = Self;
-            const TYPE: $crate::catalogue::FieldType = $crate::catalogue::FieldType::choice(
+            const TYPE: $crate::schema::FieldType = $crate::schema::FieldType::choice(
                 stringify!($name),
                 &[$((stringify!($variant), $doc)),+],
             );

@@ -4,7 +4,6 @@ use std::fmt;
 
 use crate::{
     Problem,
-    syntax::{Offset, Source},
     wording::{printable, shortened},
 };
 
@@ -131,6 +130,16 @@ impl Excerpt {
             caret: shown.len(),
         })
     }
+}
+
+/// A byte offset in a [`Source`]. What was built in code has none.
+pub(crate) type Offset = Option<u32>;
+
+/// The text that a tree was read from.
+#[derive(Debug, Default)]
+pub(crate) struct Source {
+    pub path: Option<String>,
+    pub text: String,
 }
 
 /// A problem at an offset of some text. Whoever knows the text and the node makes it a [`GraphFault`].

@@ -3,8 +3,8 @@
 use pixgraph_ir::{Column, ColumnType, Element};
 
 use crate::{
-    catalogue::FieldType,
     field::{Field, Written},
+    schema::FieldType,
     syntax::{Tree, same_word},
 };
 

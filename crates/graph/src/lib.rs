@@ -35,38 +35,45 @@ pub mod cases;
 pub mod catalogue;
 mod check;
 mod chunk;
+mod emit;
 mod error;
 mod field;
 mod file;
+mod form;
 mod formula;
 mod graph;
 mod input;
 mod limits;
 mod lower;
+mod names;
 mod node;
 mod number;
+mod numeric;
+mod operator;
 pub mod ops;
-mod order;
 mod param;
 mod problem;
 mod random;
 pub mod samples;
+mod schema;
 mod stages;
 mod syntax;
 mod wording;
 
 pub use check::{NodeType, check};
 pub use chunk::{ChunkedOutput, Chunking, chunking};
+pub use emit::ValidRegion;
 pub use error::{GraphError, GraphFault};
 pub use graph::Graph;
 pub use input::{ColorMode, Input};
 pub use limits::Limits;
 pub use lower::{
-    InputSpec, Lowered, LoweredOutput, NodeReport, OutputSlot, Request, ResultType, ValidRegion,
-    lower, lower_to_run,
+    InputSpec, Lowered, LoweredOutput, NodeReport, OutputSlot, Request, ResultType, lower,
+    lower_to_run,
 };
 pub use node::Node;
-pub use number::{Number, Numeric};
+pub use number::Number;
+pub use numeric::Numeric;
 pub use param::ParamValue;
 pub use problem::Problem;
 pub use random::{DrawKey, Drawer, Generator};

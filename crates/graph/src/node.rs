@@ -3,11 +3,12 @@
 use std::fmt;
 
 use crate::{
-    GraphError,
-    catalogue::{Family, FieldKind, Operator},
+    error::Offset,
     field::{Field, Size},
-    file::{self, Form},
-    syntax::{Kind, Offset, Tree},
+    form::{Form, Numbers},
+    operator::{Family, Operator},
+    schema::{self, FieldKind},
+    syntax::{Kind, Tree},
 };
 
 /// One use of an operator. It prints, and parses, as it stands in a pipeline file.
@@ -56,17 +57,27 @@ impl Node {
         self.operator.name == "Choose"
     }
 
+    /// The fields that it was given, in their declared order.
+    pub(crate) fn given(&self) -> impl Iterator<Item = (&'static schema::Field, &Tree)> {
+        let all = self.operator.fields.iter().zip(&self.fields);
+        all.filter_map(|(field, tree)| Some((field, tree.as_ref()?)))
+    }
+
+    /// The name and the form of each field that it was given.
+    pub(crate) fn forms(&self, number: Numbers) -> Vec<(&'static str, Form)> {
+        self.given()
+            .map(|(field, tree)| (field.name, Form::of(tree, Some(field.ty), number)))
+            .collect()
+    }
+
     /// What it was given for a field.
     pub(crate) fn field(&self, name: &str) -> Option<&Tree> {
-        let mut given = self.operator.fields.iter().zip(&self.fields);
-        given.find(|(field, _)| field.name == name)?.1.as_ref()
+        Some(self.given().find(|(field, _)| field.name == name)?.1)
     }
 
     /// The names in its numeric fields. One that stands for nothing is more likely a parameter with no `$`.
     pub(crate) fn value_references(&self) -> impl Iterator<Item = (&str, Offset)> {
-        let given = self.operator.fields.iter().zip(&self.fields);
-        let trees =
-            given.filter_map(|(field, tree)| tree.as_ref().filter(|_| field.ty.takes_value));
+        let trees = (self.given()).filter_map(|(field, tree)| field.ty.takes_value.then_some(tree));
         // A matrix has its names two lists deep.
         let entries = |tree| {
             let items = Tree::items(tree);
@@ -91,27 +102,23 @@ impl Node {
     }
 
     pub(crate) fn references(&self) -> impl Iterator<Item = (&str, Offset)> {
-        let given = self.operator.fields.iter().zip(&self.fields);
-        let sizes = given.filter(|(field, _)| field.ty == Size::TYPE);
-        let models = sizes.filter_map(|(_, size)| reference(Size::model(size.as_ref()?)?));
+        let sizes = self.given().filter(|(field, _)| field.ty == Size::TYPE);
+        let models = sizes.filter_map(|(_, size)| reference(Size::model(size)?));
         self.data_references().chain(models)
     }
 
     /// The references whose pixels or items it reads.
     pub(crate) fn data_references(&self) -> impl Iterator<Item = (&str, Offset)> {
-        let given = self.operator.fields.iter().zip(&self.fields);
-        let names = given.flat_map(|(field, tree)| match (field.ty.kind, tree) {
-            (FieldKind::Input, Some(name)) => vec![name],
-            (FieldKind::Inputs, Some(list)) => list.items().unwrap_or_default(),
-            (
-                FieldKind::NamedInputs,
-                Some(Tree {
-                    kind: Kind::Map(entries),
-                    ..
-                }),
-            ) => entries.iter().map(|entry| &entry.value).collect(),
-            _ => Vec::new(),
-        });
+        let names = self
+            .given()
+            .flat_map(|(field, tree)| match (field.ty.kind, &tree.kind) {
+                (FieldKind::Input, _) => vec![tree],
+                (FieldKind::Inputs, _) => tree.items().unwrap_or_default(),
+                (FieldKind::NamedInputs, Kind::Map(entries)) => {
+                    entries.iter().map(|entry| &entry.value).collect()
+                }
+                _ => Vec::new(),
+            });
         names.filter_map(reference)
     }
 }
@@ -126,14 +133,13 @@ fn reference(tree: &Tree) -> Option<(&str, Offset)> {
 /// Nodes are equal however their values are spelled.
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
-        Form::of_node(self, Form::Number) == Form::of_node(other, Form::Number)
+        self.operator == other.operator && self.forms(Form::Number) == other.forms(Form::Number)
     }
 }
 
 impl fmt::Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let given = self.operator.fields.iter().zip(&self.fields);
-        let fields = given.filter_map(|(field, tree)| Some((field.name, tree.clone()?)));
+        let fields = self.given().map(|(field, tree)| (field.name, tree.clone()));
         Tree::record(self.operator.name, fields).fmt(f)
     }
 }
@@ -141,14 +147,5 @@ impl fmt::Display for Node {
 impl fmt::Debug for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-/// Checks the names of the operator and its fields. The values are checked with the graph.
-impl std::str::FromStr for Node {
-    type Err = GraphError;
-
-    fn from_str(text: &str) -> Result<Self, GraphError> {
-        file::read_lone_node(text)
     }
 }

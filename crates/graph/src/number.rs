@@ -1,11 +1,6 @@
 //! Numbers as a pipeline file has them.
 
-use std::{fmt, iter, str::FromStr};
-
-use crate::{
-    GraphError, Limits, Problem,
-    syntax::{self, Kind, Tree},
-};
+use std::fmt;
 
 /// A number in a graph. Integers are kept exactly, and `2` equals `2.0`.
 #[derive(Clone, Copy, Debug)]
@@ -72,96 +67,11 @@ impl fmt::Display for Number {
     }
 }
 
-/// Reads a number as a pipeline file spells it.
-impl FromStr for Number {
-    type Err = GraphError;
-
-    fn from_str(text: &str) -> Result<Self, GraphError> {
-        match syntax::read(text, &Limits::default()).map(|tree| tree.kind) {
-            Ok(Kind::Number(number)) => Ok(number),
-            _ => {
-                let wanted = "a number such as 25 or 0.5";
-                Err(Problem::wrong("the value", format_args!("`{text}`"), wanted).into())
-            }
-        }
-    }
-}
-
-/// What a numeric field of a node takes: any number, or `"$name"` for a parameter.
-///
-/// It can also stand for a whole list or matrix: `WarpAffine::new("photo", Numeric::from("$m"))`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Numeric {
-    pub(crate) tree: Tree,
-    /// True if it was given in place of a list, and not as an entry of one.
-    is_whole_list: bool,
-}
-
-impl Numeric {
-    fn new(tree: Tree) -> Self {
-        let is_whole_list = false;
-        Self {
-            tree,
-            is_whole_list,
-        }
-    }
-
-    /// What a builder was given for a list: its entries, or one value in place of them all.
-    pub(crate) fn list(entries: impl Iterator<Item = Self>) -> Self {
-        match Vec::from_iter(entries).as_slice() {
-            [only] if only.is_whole_list => only.clone(),
-            entries => Self::new(Tree::list(entries.iter().map(|entry| entry.tree.clone()))),
-        }
-    }
-}
-
-/// Lets a builder take one parameter where it takes a list or a matrix.
-impl IntoIterator for Numeric {
-    type Item = Self;
-    type IntoIter = iter::Once<Self>;
-
-    fn into_iter(mut self) -> Self::IntoIter {
-        self.is_whole_list = true;
-        iter::once(self)
-    }
-}
-
-impl From<&str> for Numeric {
-    fn from(param: &str) -> Self {
-        Self::new(Tree::text(param))
-    }
-}
-
-impl From<String> for Numeric {
-    fn from(param: String) -> Self {
-        Self::new(Tree::text(param))
-    }
-}
-
-/// The width and the height of a window.
-impl<T: Into<Self>> From<[T; 2]> for Numeric {
-    fn from(sides: [T; 2]) -> Self {
-        Self::new(Tree::list(sides.map(|side| side.into().tree)))
-    }
-}
-
-impl From<Number> for Numeric {
-    fn from(number: Number) -> Self {
-        Self::new(Tree::number(number))
-    }
-}
-
 macro_rules! from_numbers {
     ($($($ty:ty),+ => $repr:expr;)*) => {$($(
         impl From<$ty> for Number {
             fn from(value: $ty) -> Self {
                 Self($repr(value))
-            }
-        }
-
-        impl From<$ty> for Numeric {
-            fn from(value: $ty) -> Self {
-                Number::from(value).into()
             }
         }
     )+)*};

@@ -3,7 +3,7 @@
 use pixgraph_ir::{self as ir, Element, Scalar};
 
 use super::{Field, Read, Scope, Written};
-use crate::{Numeric, catalogue::FieldType, syntax::Tree};
+use crate::{Numeric, schema::FieldType, syntax::Tree};
 
 /// What a node sees outside its input.
 #[derive(Clone, Debug, PartialEq)]

@@ -5,9 +5,8 @@ use pixgraph_ir::{Extent, ListId};
 use super::{Field, Read, Scope, Written};
 use crate::{
     Problem,
-    catalogue::{FieldKind, FieldType},
-    lower::{Data, Image},
-    stages::motion::Motion,
+    emit::{Data, Image, Motion},
+    schema::{FieldKind, FieldType},
     syntax::{Entry, Kind, Tree},
     wording::shortened,
 };
@@ -159,7 +158,7 @@ impl Field for Branches {
             );
         };
         let is_skipped = |tree: &Tree| match &tree.kind {
-            Kind::Text(name) => (scope.order.resolve(name))
+            Kind::Text(name) => (scope.names.resolve(name))
                 .is_some_and(|(entry, _)| scope.skipped.get(entry) == Some(&true)),
             _ => false,
         };

@@ -4,6 +4,7 @@ mod border;
 mod inputs;
 mod numbers;
 mod reader;
+mod scope;
 mod size;
 mod value;
 
@@ -14,16 +15,17 @@ pub(crate) use numbers::{
     Count, Float, Floats, Kernel, Matrix, Natural, Positive, Rectangle, When, Window,
 };
 use pixgraph_ir::Element;
-pub(crate) use reader::{FieldReader, Scope, arrange};
+pub(crate) use reader::{DefaultValue, FieldReader};
+pub(crate) use scope::Scope;
 pub(crate) use size::Sides;
 pub use size::Size;
 pub(crate) use value::{
-    Amount, FloatOrValue, FloatsOrValue, MatrixOfValues, NaturalOrValue, NumberOrValue, Setting,
+    Amount, FloatOrValue, FloatsOrValue, MatrixOfValues, NaturalOrValue, NumberOrValue,
 };
 
 use crate::{
-    catalogue::{FieldKind, FieldType},
     error::Mistake,
+    schema::{FieldKind, FieldType},
     syntax::{Tree, same_word},
 };
 

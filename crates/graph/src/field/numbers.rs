@@ -3,7 +3,7 @@
 use super::{Field, Read, Scope, Written};
 use crate::{
     Number, Numeric, ParamValue,
-    catalogue::{FieldKind, FieldType},
+    schema::{FieldKind, FieldType},
     syntax::{Kind, Tree},
 };
 

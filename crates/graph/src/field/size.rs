@@ -5,8 +5,8 @@ use pixgraph_ir::Extent;
 use super::{Count, Field, Positive, Read, Scope, Written, inputs::SizeOf};
 use crate::{
     Numeric, Problem,
-    catalogue::FieldType,
-    lower::Context,
+    emit::Context,
+    schema::FieldType,
     syntax::{Tree, same_word},
 };
 

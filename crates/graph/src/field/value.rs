@@ -1,12 +1,12 @@
 //! Numeric fields that may name a value: an image of one pixel, which an earlier node computes.
 
-use pixgraph_ir::{Border, Emit, Extent, Index, Operand, PlaneId, UniformId, Value};
+use pixgraph_ir::Extent;
 
 use super::{Field, Float, Floats, Matrix, Natural, Read, Scope, Written};
 use crate::{
     Number, Numeric, Problem,
-    catalogue::FieldType,
-    lower::{Context, Image, read_value},
+    emit::{Context, Image, Setting},
+    schema::FieldType,
     syntax::Tree,
 };
 
@@ -16,34 +16,6 @@ pub(crate) enum Amount<T> {
     Known(T),
     /// An image of 1 x 1.
     Computed(Image),
-}
-
-/// A number as a stage gets it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Setting {
-    Uniform(UniformId),
-    /// A plane of 1 x 1, which is read as F32.
-    Plane(PlaneId),
-    /// A plane of 1 x 1, which is read in its own type.
-    Sample(PlaneId),
-    /// This column of an F32 plane of one row.
-    Field(PlaneId, i32),
-}
-
-impl<'e> Operand<'e> for Setting {
-    fn into_value(self, e: &'e Emit) -> Value<'e> {
-        match self {
-            Self::Uniform(uniform) => e.uniform(uniform),
-            Self::Plane(plane) => read_value(e, plane).to_float(),
-            Self::Sample(plane) => read_value(e, plane),
-            Self::Field(plane, column) => e.read_at(
-                plane,
-                Index::scaled(0, 1, column),
-                Index::scaled(0, 1, 0),
-                Border::Inside,
-            ),
-        }
-    }
 }
 
 fn settings_of(value: &Image, image: &Image, field: &str) -> Result<Vec<Setting>, Problem> {
@@ -124,7 +96,7 @@ fn read<F: Field>(tree: &Tree, scope: &Scope) -> Read<Amount<F::Plain>> {
     let only = tree.alone();
     let Some(name) = only
         .as_value_name()
-        .filter(|name| scope.order.resolve(name).is_some())
+        .filter(|name| scope.names.resolve(name).is_some())
     else {
         return F::read(tree, scope).map(Amount::Known);
     };

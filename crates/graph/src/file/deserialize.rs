@@ -9,8 +9,9 @@ use serde::de::{
 
 use super::read::{SECTIONS, read_tree};
 use crate::{
-    Graph, Input, Problem,
-    catalogue::{self, FieldKind, FieldType, Operator},
+    Graph, Input, Problem, catalogue,
+    operator::Operator,
+    schema::{FieldKind, FieldType},
     syntax::{Entry, Kind, Tree, Word, same_word},
 };
 

@@ -6,10 +6,10 @@ use pixgraph_ir::{Column, ColumnType, Element};
 
 use crate::{
     ColorMode, Input, Node, ParamValue, Problem, catalogue,
-    error::Mistake,
-    field::{Count, Field, Scope, arrange},
+    error::{Mistake, Offset},
+    field::{Count, Field, Scope},
     stages::columns::require_columns,
-    syntax::{Entry, Kind, Offset, Tree, same_word},
+    syntax::{Entry, Kind, Tree, arrange, same_word},
 };
 
 pub(super) fn input(tree: Tree, mistakes: &mut Vec<Mistake>) -> Input {

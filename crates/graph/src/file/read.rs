@@ -16,17 +16,16 @@ use super::{
 use crate::{
     Graph, GraphError, Limits, Node, Problem,
     check::check_into,
-    error::{Faults, Mistake},
-    field::arrange,
+    error::{Faults, Mistake, Offset, Source},
     graph::Named,
     limits::within,
-    syntax::{self, Entry, Kind, Offset, Source, Tree, same_word},
+    syntax::{self, Entry, Kind, Tree, arrange, same_word},
 };
 
 pub(super) const SECTIONS: [&str; 5] = ["inputs", "nodes", "outputs", "params", "version"];
 
 /// With no `folder`, it may use no files.
-pub(crate) fn parse(
+pub(super) fn parse(
     text: &str,
     folder: Option<&Path>,
     limits: Limits,
@@ -34,7 +33,7 @@ pub(crate) fn parse(
     read_with(text.as_bytes(), None, folder, &mut Files::new(limits, None))
 }
 
-pub(crate) fn load(path: &Path, limits: Limits) -> Result<Graph, GraphError> {
+pub(super) fn load(path: &Path, limits: Limits) -> Result<Graph, GraphError> {
     let bytes = contents(path, limits).map_err(|error| {
         let (path, cause) = (Some(path.display().to_string()), error.to_string());
         Mistake::from(Problem::Unreadable { cause }).alone(&Source {
@@ -282,7 +281,7 @@ impl FileReader {
     }
 }
 
-pub(crate) fn read_lone_node(text: &str) -> Result<Node, GraphError> {
+pub(super) fn read_lone_node(text: &str) -> Result<Node, GraphError> {
     let (limits, source) = (
         Limits::default(),
         Source {

@@ -9,11 +9,11 @@ use pixgraph_ir::{Element, Emit, Type, Value};
 
 use crate::{
     Problem,
-    catalogue::{FieldKind, FieldType},
-    error::Mistake,
+    error::{Mistake, Offset},
     field::{Field, Read, Scope, Written},
     limits::within,
-    syntax::{Kind, Offset, Tree},
+    schema::{FieldKind, FieldType},
+    syntax::{Kind, Tree},
     wording::printable,
 };
 

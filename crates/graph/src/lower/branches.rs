@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use crate::{
     Graph, Node, ParamValue,
-    catalogue::Family,
     field::{Field, Natural, Scope},
+    operator::Family,
     syntax::Kind,
 };
 
@@ -29,6 +29,7 @@ pub(super) fn untaken(graph: &Graph, params: &BTreeMap<&str, &ParamValue>) -> Ve
     while let Some(name) = names.pop() {
         let Some((entry, _)) = graph
             .order()
+            .names
             .resolve(name)
             .filter(|&(entry, _)| is_skipped[entry])
         else {

@@ -2,10 +2,11 @@
 
 use pixgraph_ir::{BatchAxis, Program, Shape};
 
-use super::{
-    Data, Image, LoweredOutput, Lowering, NodeReport, OutputSlot, ResultType, ValidRegion, valid,
+use super::{LoweredOutput, Lowering, NodeReport, OutputSlot, ResultType};
+use crate::{
+    Problem, ValidRegion,
+    emit::{Data, Image, Masks},
 };
-use crate::Problem;
 
 impl<'g> Lowering<'g> {
     pub(super) fn add_outputs(&mut self, names: &[&str]) -> Result<Vec<LoweredOutput>, Problem> {
@@ -103,10 +104,7 @@ impl<'g> Lowering<'g> {
     }
 
     pub(super) fn reports(&self) -> Vec<NodeReport> {
-        let regions = self
-            .cx
-            .has_undefined
-            .then(|| valid::Masks::of_program(&self.cx));
+        let regions = self.cx.has_undefined.then(|| Masks::of_program(&self.cx));
         let report = |(entry, name, operator): (usize, &str, _)| {
             let data = &self.results[entry].as_ref().expect("no node failed").main;
             let valid = match (&regions, data) {

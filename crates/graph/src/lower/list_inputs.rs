@@ -2,8 +2,8 @@
 
 use pixgraph_ir::{Collective, Column, Element, ListId, collective::Rows};
 
-use super::{Context, InputSpec};
-use crate::{Input, Problem, stages::columns::require_columns};
+use super::InputSpec;
+use crate::{Input, Problem, emit::Context, stages::columns::require_columns};
 
 pub(super) fn add(input: Input, spec: InputSpec, cx: &mut Context) -> Result<ListId, Problem> {
     let (columns, shape) = (input.declared_columns().unwrap_or_default(), spec.shape());

@@ -1,60 +1,30 @@
 //! A graph and the types of its inputs, to a program.
 
 mod branches;
-mod budget;
-mod context;
-mod data;
 mod describe;
 mod inputs;
 mod knowledge;
 mod list_inputs;
 mod report;
-mod valid;
+mod request;
 mod walk;
 
 use std::collections::HashSet;
 
 pub(crate) use branches::Branching;
-pub(crate) use context::Context;
-pub(crate) use data::{Data, Image, Results, read_value};
-pub use inputs::InputSpec;
-pub(crate) use inputs::convert_picture;
 pub(crate) use knowledge::Knowledge;
-pub use report::{Lowered, LoweredOutput, NodeReport, OutputSlot, ResultType, ValidRegion};
+pub use report::{Lowered, LoweredOutput, NodeReport, OutputSlot, ResultType};
+pub use request::{InputSpec, Request};
 
-use crate::{DrawKey, Graph, GraphError, ParamValue, Problem, error::Faults};
+use crate::{
+    Graph, GraphError, Problem,
+    emit::{Context, Results},
+    error::Faults,
+};
 
 /// A few hundredths of a second of sines. A graph that needs more is first lowered without them, since
 /// it may well be past a limit.
 const COSTLY_WEIGHTS_ON_TRUST: usize = 1 << 20;
-
-/// What one program is for. The limits are the graph's own.
-#[derive(Clone, Copy, Debug)]
-pub struct Request<'a> {
-    /// What each of [`Graph::inputs`] is given, in that order.
-    pub inputs: &'a [InputSpec],
-    /// Values that replace the defaults of parameters.
-    pub params: &'a [(String, ParamValue)],
-    /// The outputs to compute, in this order. `None` is all of [`Graph::outputs`].
-    pub outputs: Option<&'a [String]>,
-    /// Whether there is no state yet from a run before.
-    pub first_run: bool,
-    /// What parameters and nodes draw by.
-    pub key: DrawKey,
-}
-
-impl<'a> Request<'a> {
-    /// A first run, for every output, with the default parameters.
-    pub fn new(inputs: &'a [InputSpec]) -> Self {
-        Self {
-            inputs,
-            params: &[],
-            outputs: None,
-            first_run: true,
-            key: DrawKey::default(),
-        }
-    }
-}
 
 /// Checks every node, wanted or not, and emits its stages.
 pub fn lower(graph: &Graph, request: &Request) -> Result<Lowered, GraphError> {
@@ -110,7 +80,7 @@ fn lower_as(graph: &Graph, request: &Request, branching: Branching) -> Result<Lo
     })
 }
 
-/// One walk over a graph. Its vectors count entries, as [`Order`](crate::order::Order) does.
+/// One walk over a graph. Its vectors have a place for each [entry](crate::names::Names).
 pub(crate) struct Lowering<'g> {
     graph: &'g Graph,
     pub cx: Context,

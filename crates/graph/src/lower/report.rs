@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use pixgraph_ir::{Column, Element, Program, Rect, Shape};
+use pixgraph_ir::{Column, Element, Program, Shape};
 
-use crate::ParamValue;
+use crate::{ParamValue, ValidRegion};
 
 /// A graph at one set of input types, sizes and parameters.
 #[derive(Clone, Debug)]
@@ -121,28 +121,6 @@ impl fmt::Display for ResultType {
                 let (first, last) = (size(&levels[0]), size(&levels[levels.len() - 1]));
                 write!(f, "{} from {first} to {last}", self.without_size())
             }
-        }
-    }
-}
-
-/// The pixels of a result that no `Undefined` border has touched, here or in an earlier node.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ValidRegion {
-    /// All of them.
-    Whole,
-    /// At least those of this rectangle, which may be empty.
-    Part(Rect),
-    /// It depends on the data, or is no rectangle, as after a warp.
-    Unknown,
-}
-
-impl fmt::Display for ValidRegion {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Whole => f.write_str("all"),
-            Self::Part(rect) if rect.is_empty() => f.write_str("none"),
-            Self::Part(rect) => rect.fmt(f),
-            Self::Unknown => f.write_str("unknown"),
         }
     }
 }

@@ -4,17 +4,15 @@ use std::{collections::BTreeMap, ops::ControlFlow};
 
 use pixgraph_ir::{BatchAxis, Id, StateId};
 
-use super::{
-    Branching, Context, Data, InputSpec, Knowledge, Lowering, Request, branches, budget::Budget,
-    context::Feedback, inputs,
-};
+use super::{Branching, InputSpec, Knowledge, Lowering, Request, branches, inputs};
 use crate::{
     Graph, Node, ParamValue, Problem,
-    error::{Faults, Mistake},
+    emit::{Context, Data, Feedback},
+    error::{Faults, Mistake, Source},
     field::{FieldReader, Scope},
     limits::within,
     stages::columns,
-    syntax::{Kind, Source, Tree},
+    syntax::{Kind, Tree},
 };
 
 impl<'g> Lowering<'g> {
@@ -31,9 +29,10 @@ impl<'g> Lowering<'g> {
             graph,
             cx: Context::new(
                 graph.limits,
-                request,
+                request.first_run,
+                request.key,
                 graph.nodes().any(undefined),
-                Budget::new(graph.limits.program_bytes, costly_weights),
+                costly_weights,
             ),
             results: vec![None; graph.inputs.len() + graph.nodes.len()],
             knowledge,
@@ -136,7 +135,7 @@ impl<'g> Lowering<'g> {
                 .map(|(name, _)| name)
         };
         let known = names()
-            .filter_map(|name| order.resolve(name))
+            .filter_map(|name| order.names.resolve(name))
             .map(|(entry, _)| self.knowledge[entry])
             .reduce(Knowledge::and);
         self.knowledge[entry] = known.unwrap_or_default();
@@ -155,12 +154,13 @@ impl<'g> Lowering<'g> {
         };
         let (limits, results) = (&self.graph.limits, &self.results[..]);
         let mut reader = FieldReader::new(
-            node,
+            node.operator.fields,
+            &node.fields,
             Scope {
                 field: "",
                 limits,
                 params,
-                order,
+                names: &order.names,
                 closes_cycle,
                 results,
                 skipped: &self.skipped,
@@ -216,7 +216,8 @@ impl<'g> Lowering<'g> {
         }: Feedback,
     ) {
         // A name that stands for nothing, or for a node that failed, has been reported.
-        let (Some(found), Some((entry, _))) = (self.data(&name), self.graph.order().resolve(&name))
+        let (Some(found), Some((entry, _))) =
+            (self.data(&name), self.graph.order().names.resolve(&name))
         else {
             return;
         };
@@ -273,7 +274,7 @@ impl<'g> Lowering<'g> {
     }
 
     pub(super) fn data(&self, name: &str) -> Option<Result<&Data, Problem>> {
-        let (entry, port) = self.graph.order().resolve(name)?;
+        let (entry, port) = self.graph.order().names.resolve(name)?;
         Some(self.results[entry].as_ref()?.port(port))
     }
 }

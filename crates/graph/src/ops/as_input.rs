@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::{ColorMode, Input, field::Anything, lower::convert_picture};
+use crate::{ColorMode, Input, field::Anything, stages::picture};
 
 operator! {
     /// Another name for any result. With the fields of an input's `Image(..)`, it converts an image as that would
@@ -34,7 +34,10 @@ fn lower(Fields { input, color, dtype, bits }: Fields, cx: &mut Context) -> Lowe
                 "`dtype` cannot hold every label of {element}; put `Convert` before it, if yours are small enough"
             )))?
         }
-        Data::Image(image) => Ok(Data::Image(convert_picture(declared, image, cx)?)),
+        Data::Image(image) => {
+            picture::require_meaningful(declared, Some(image.planes.len()))?;
+            Ok(Data::Image(picture::converted(cx, image, declared)))
+        }
         _ => Err(Problem::conflict("only an image that is not planar can be converted"))?,
     }
 }

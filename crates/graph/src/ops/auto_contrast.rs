@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::{lower::read_value, stages::whole};
+use crate::{emit::read_value, stages::whole};
 
 operator! {
     /// Stretches each channel so that it spans 0 to 255, as Pillow's `autocontrast` does. A flat channel is unchanged.

@@ -2,7 +2,7 @@ use pixgraph_ir::{self as ir, Collective, Emit, Extent, PlaneId, Range, Scalar, 
 
 use super::prelude::*;
 use crate::{
-    field::Setting,
+    emit::Setting,
     stages::{linear::gradients, whole},
 };
 

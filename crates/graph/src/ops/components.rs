@@ -2,7 +2,7 @@ use pixgraph_ir::{Collective, ListId, collective::Blob};
 
 use super::prelude::*;
 use crate::{
-    field::Setting,
+    emit::Setting,
     stages::{columns::Columns, objects, whole},
 };
 

@@ -2,12 +2,8 @@ use pixgraph_ir::{self as ir, Extent};
 
 use super::{Interpolation, prelude::*};
 use crate::{
-    field::Setting,
-    stages::{
-        shift,
-        transform::{Entry, Transform},
-        warp,
-    },
+    emit::{Entry, Setting, Transform},
+    stages::{shift, warp},
 };
 
 operator! {

@@ -2,7 +2,8 @@ use pixgraph_ir::{Collective, ListId, MAX_SIDE, PlaneId, Range, Source, UniformI
 
 use super::{WindowShape, prelude::*};
 use crate::{
-    field::{Anything, Setting},
+    emit::Setting,
+    field::Anything,
     stages::{color, columns::Columns, morphology, objects, warp, window::Reduce},
 };
 

@@ -1,4 +1,4 @@
-use super::prelude::*;
+use super::{WindowShape, prelude::*};
 use crate::stages::{morphology, window::Reduce};
 
 operator! {
@@ -18,18 +18,6 @@ operator! {
 
 fn lower(Fields { input, size, shape, border }: Fields, cx: &mut Context) -> Lower {
     Ok(morphology::apply(cx, &input, Reduce::Min, (shape, size), border))
-}
-
-choice! {
-    /// The pixels of a window that [`Erode`] and [`Dilate`](super::Dilate) look at.
-    WindowShape {
-        /// All of them.
-        Square,
-        /// The middle row and the middle column.
-        Cross,
-        /// Those of OpenCV's `MORPH_ELLIPSE`.
-        Disc,
-    }
 }
 
 const SAMPLES: &[&str] = &[

@@ -4,8 +4,8 @@ use pixgraph_ir::{self as ir, Axis, PlaneId, UniformId};
 
 use super::prelude::*;
 use crate::{
+    emit::read_value,
     formula::{Formula, Leaf},
-    lower::read_value,
 };
 
 operator! {

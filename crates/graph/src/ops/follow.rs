@@ -1,7 +1,8 @@
 use super::prelude::*;
 use crate::{
+    emit::Motion,
     field::{Anything, Mover, Outside},
-    stages::motion::{self, Motion},
+    stages::follow,
 };
 
 operator! {
@@ -28,7 +29,7 @@ fn lower(Fields { items, node: mut motions, inverse, fill }: Fields, cx: &mut Co
         motions = motions.into_iter().rev().map(Motion::reversed).collect();
     }
     match items {
-        Data::List(list) => Ok(Data::List(motion::move_items(cx, list, &motions)?)),
+        Data::List(list) => Ok(Data::List(follow::move_items(cx, list, &motions)?)),
         Data::Image(image) if image.extent == motions[0].from => {
             let fill = Outside::Constant(fill).of(image.element);
             Ok(Data::Image(motions.iter().try_fold(image, |image, motion| motion.move_image(cx, &image, fill))?))

@@ -2,7 +2,8 @@ use pixgraph_ir::{self as ir, ListId, collective::Finding};
 
 use super::{Ties, prelude::*};
 use crate::{
-    field::{Levels, Setting},
+    emit::Setting,
+    field::Levels,
     stages::{
         columns::Columns,
         harris::Harris,

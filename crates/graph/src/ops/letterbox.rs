@@ -2,11 +2,9 @@ use pixgraph_ir::{Axis, Collective, Column, ColumnType, Extent, List};
 
 use super::{Interpolation, prelude::*};
 use crate::{
+    emit::Mapping,
     field::Outside,
-    stages::{
-        resample::{Mapping, Resample},
-        shift,
-    },
+    stages::{resample::Resample, shift},
 };
 
 operator! {

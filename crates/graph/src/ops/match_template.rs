@@ -2,7 +2,7 @@ use pixgraph_ir::{self as ir, Collective, Emit, Extent, PlaneId, Range, Source, 
 
 use super::prelude::*;
 use crate::{
-    lower::read_value,
+    emit::read_value,
     stages::{fixed_point, whole, window::Reduce},
 };
 

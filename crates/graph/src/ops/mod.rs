@@ -14,11 +14,12 @@ macro_rules! operators {
             pub use $module::*;
         )+
 
-        pub(crate) static ALL: &[&crate::catalogue::Operator] = &[$(&$module::INFO),+];
+        pub(crate) static ALL: &[&crate::operator::Operator] = &[$(&$module::INFO),+];
     };
 }
 
 pub use crate::field::{Border, Size};
+pub use crate::stages::{Interpolation, lens::LensModel, morphology::WindowShape, peaks::Ties};
 
 operators! {
     // Arithmetic
@@ -145,13 +146,13 @@ mod prelude {
     pub(super) use pixgraph_ir::Element;
 
     pub(super) use super::Border;
+    pub(super) use crate::emit::{Context, Data, Image, Results, Way};
     pub(super) use crate::field::{Amount, FloatOrValue, FloatsOrValue, NumberOrValue};
     pub(super) use crate::field::{Count, Float, Floats, Natural, Rectangle, When, Window};
     pub(super) use crate::field::{Images, Items, Levels, NamedImages};
     pub(super) use crate::field::{MatrixOfValues, NaturalOrValue};
-    pub(super) use crate::lower::{Context, Data, Image, Results};
-    pub(super) use crate::stages::{motion::Way, optional};
-    pub(super) use crate::{Problem, cases::Case};
+    pub(super) use crate::stages::optional;
+    pub(super) use crate::{Problem, operator::Case};
 
     /// The result of `lower`. `?` turns a [`Problem`] into its error.
     pub(super) type Lower<T = Image> = Result<T, crate::error::Mistake>;

@@ -1,4 +1,4 @@
-use super::prelude::*;
+use super::{Ties, prelude::*};
 use crate::stages::peaks;
 
 operator! {
@@ -15,18 +15,6 @@ operator! {
         ties: Ties = "Last",
         /// Without one, neighbours outside are ignored, so peaks on the edge and below zero survive.
         border: Border,
-    }
-}
-
-choice! {
-    /// What [`Nms`] does with equal neighbours.
-    Ties {
-        /// A peak is `>=` the neighbours before it in raster order, and `>` those after.
-        Last,
-        /// A peak is `>` all its neighbours.
-        Drop,
-        /// A peak is `>=` all its neighbours.
-        Keep,
     }
 }
 

@@ -5,7 +5,8 @@ use pixgraph_ir::{
 
 use super::{Interpolation, Ties, prelude::*};
 use crate::{
-    field::{Levels, Setting, Sides},
+    emit::Setting,
+    field::{Levels, Sides},
     formula::math,
     stages::{
         columns::Columns,

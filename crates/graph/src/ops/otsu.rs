@@ -1,7 +1,7 @@
 use pixgraph_ir::Collective;
 
 use super::prelude::*;
-use crate::{lower::read_value, stages::whole};
+use crate::{emit::read_value, stages::whole};
 
 operator! {
     /// A U8 mask of the pixels above Otsu's level, which best parts each channel of a U8 or U16 image in two.

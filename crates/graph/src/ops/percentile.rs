@@ -2,7 +2,7 @@ use pixgraph_ir::{Collective, Emit, Extent, PlaneId, Range, Source, Value};
 
 use super::prelude::*;
 use crate::{
-    lower::read_value,
+    emit::read_value,
     stages::whole::{self, key_of, sample_of},
 };
 

@@ -1,7 +1,10 @@
 use pixgraph_ir as ir;
 
 use super::prelude::*;
-use crate::stages::{alpha::premultiplied_if, linear::halved, transform::Transform};
+use crate::{
+    emit::Transform,
+    stages::{alpha::premultiplied_if, linear::halved},
+};
 
 operator! {
     /// Blurs by `1 4 6 4 1` and keeps every second pixel, as OpenCV's `pyrDown` does. Halves round up.

@@ -1,7 +1,7 @@
 use pixgraph_ir::{self as ir, Axis, Extent, Index};
 
 use super::prelude::*;
-use crate::stages::transform::Transform;
+use crate::emit::Transform;
 
 operator! {
     /// Doubles each side, and blurs by `1 4 6 4 1`, as OpenCV's `pyrUp` does. Halves round up.

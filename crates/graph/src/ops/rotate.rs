@@ -1,5 +1,5 @@
 use super::{Interpolation, prelude::*};
-use crate::stages::{transform::Transform, warp};
+use crate::{emit::Transform, stages::warp};
 
 operator! {
     /// Turns an image anticlockwise about its centre, as OpenCV and Pillow do.

@@ -1,7 +1,7 @@
 use pixgraph_ir::{self as ir, Axis, Extent, MAX_SIDE, Range};
 
 use super::prelude::*;
-use crate::stages::{shift, transform::Transform};
+use crate::{emit::Transform, stages::shift};
 
 operator! {
     /// Turns an image clockwise by quarter turns.

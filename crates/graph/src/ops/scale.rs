@@ -1,5 +1,5 @@
-use super::{Size, prelude::*};
-use crate::stages::resample::{Mapping, Resample};
+use super::{Interpolation, Size, prelude::*};
+use crate::{emit::Mapping, stages::resample::Resample};
 
 operator! {
     /// Resamples an image to another size. The whole input maps onto the whole output.
@@ -26,22 +26,6 @@ operator! {
         /// Weighs colours by alpha, the last of 2 or 4 channels, as Pillow does, so that transparent pixels do
         /// not tint their neighbours. The result is not premultiplied. Other images, and `Nearest`, ignore it.
         premultiply: bool = "false",
-    }
-}
-
-choice! {
-    /// How a value between pixels is found.
-    Interpolation {
-        /// The nearest pixel.
-        Nearest,
-        /// The two nearest pixels along each axis.
-        Bilinear,
-        /// The mean of what an output pixel covers. With `antialias`, Pillow's `BOX`.
-        Area,
-        /// Keys' cubic with a = -0.75, or with `antialias` a = -0.5.
-        Bicubic,
-        /// A windowed sinc of radius 3.
-        Lanczos3,
     }
 }
 

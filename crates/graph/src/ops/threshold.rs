@@ -1,7 +1,7 @@
 use pixgraph_ir::{Range, Scalar};
 
 use super::prelude::*;
-use crate::lower::read_value;
+use crate::emit::read_value;
 
 operator! {
     /// Tests `input > value` at each pixel.

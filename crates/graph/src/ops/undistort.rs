@@ -1,6 +1,6 @@
 use pixgraph_ir::{Axis, Emit, UniformId, Value};
 
-use super::{Interpolation, prelude::*};
+use super::{Interpolation, LensModel, prelude::*};
 use crate::{
     field::{Anything, Matrix},
     stages::{columns::Columns, lens::Lens, warp},
@@ -27,16 +27,6 @@ operator! {
         interpolation: Interpolation = "Bilinear",
         /// What lies outside the input.
         border: Border = "Constant(0)",
-    }
-}
-
-choice! {
-    /// How a lens bends rays.
-    LensModel {
-        /// That of OpenCV's `calibrateCamera`: `k1, k2, p1, p2, k3, k4, k5, k6`.
-        Pinhole,
-        /// That of OpenCV's `fisheye`: `k1, k2, k3, k4`.
-        Fisheye,
     }
 }
 

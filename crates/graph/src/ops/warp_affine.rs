@@ -1,5 +1,5 @@
 use super::{Interpolation, Size, prelude::*};
-use crate::stages::{transform::Transform, warp};
+use crate::{emit::Transform, stages::warp};
 
 operator! {
     /// Turns, scales, shears and moves an image, as OpenCV's `warpAffine` does.

@@ -1,5 +1,5 @@
 use super::{Interpolation, Size, prelude::*};
-use crate::stages::{transform::Transform, warp};
+use crate::{emit::Transform, stages::warp};
 
 operator! {
     /// Maps an image by a homography, as OpenCV's `warpPerspective` does.

@@ -5,7 +5,7 @@ use pixgraph_ir::{Border, Element, PlaneId, Scalar, Value};
 use super::weight::weighted;
 use crate::{
     Problem,
-    lower::{Context, Image},
+    emit::{Context, Image},
 };
 
 /// Applies `filter`, with the colours weighted by alpha if `premultiply` is set.

@@ -2,7 +2,7 @@
 
 use pixgraph_ir::{Element, Emit, Extent, PlaneId, Range, Scalar, Value};
 
-use crate::{Problem, lower::Context};
+use crate::{Problem, emit::Context};
 
 /// A stage takes so many values, and what the stages before it found. So code does not grow with their number.
 const AT_ONCE: usize = 8;

@@ -4,7 +4,7 @@ use pixgraph_ir::{Border, Element, Extent, Index, Range, YuvFormat, YuvMatrix, Y
 
 use crate::{
     Problem,
-    lower::{Context, Image},
+    emit::{Context, Image},
 };
 
 /// The refusal to take so many channels for colours.

@@ -11,10 +11,9 @@ use pixgraph_ir::{
 use super::warp;
 use crate::{
     Problem,
+    emit::{Context, Image, Setting},
     error::Mistake,
-    field::Setting,
     formula::{self, Formula},
-    lower::{Context, Image},
 };
 
 /// Refuses names that cannot be the columns of one list.

@@ -2,15 +2,10 @@
 
 use pixgraph_ir::{Border, Collective, Element, Extent, ListId, Source};
 
-use super::{
-    transform::{Entry, Transform},
-    warp,
-};
+use super::{Interpolation, warp};
 use crate::{
     Problem,
-    field::Setting,
-    lower::{Context, Data, Image, Results},
-    ops::Interpolation,
+    emit::{Context, Data, Entry, Image, Results, Setting, Transform},
 };
 
 /// Samples an image by each of a list of matrices, and gives the port `frame` too.

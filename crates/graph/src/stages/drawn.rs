@@ -6,7 +6,7 @@ use pixgraph_ir::{Collective, Column, ColumnType, Extent, List};
 
 use crate::{
     Generator, Problem,
-    lower::{Context, Data, Image, Results},
+    emit::{Context, Data, Image, Results},
 };
 
 pub(crate) const POSITIVE: RangeInclusive<f64> = f64::MIN_POSITIVE..=f64::MAX;

@@ -5,7 +5,7 @@ use pixgraph_ir::{Element, Emit, PlaneId, UniformId, Value};
 use super::whole;
 use crate::{
     Problem,
-    lower::{Context, Image, read_value},
+    emit::{Context, Image, read_value},
 };
 
 /// Refuses what Pillow's modes `L` and `RGB` do not cover.

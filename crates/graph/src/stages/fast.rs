@@ -7,8 +7,8 @@ use pixgraph_ir::{Border, Element, PlaneId, Value};
 use super::points::Interior;
 use crate::{
     Problem,
+    emit::{Context, Image},
     field::Amount,
-    lower::{Context, Image},
 };
 
 #[rustfmt::skip]

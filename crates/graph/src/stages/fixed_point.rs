@@ -3,10 +3,7 @@
 use pixgraph_ir::{Element, Extent, PlaneId, Value};
 
 use super::{weight::is_finite, whole};
-use crate::{
-    field::Setting,
-    lower::{Context, Image, read_value},
-};
+use crate::emit::{Context, Image, Setting, read_value};
 
 /// The greatest finite magnitude in any of these planes, as a value.
 pub(crate) fn peak(cx: &mut Context, planes: &[PlaneId]) -> Setting {

@@ -6,7 +6,10 @@ use super::{
     linear::{gradients, zeroed},
     window::{Reduce, centred},
 };
-use crate::{Problem, field::Setting, lower::Context};
+use crate::{
+    Problem,
+    emit::{Context, Setting},
+};
 
 /// The fields that Harris's operators share.
 #[derive(Clone, Copy)]

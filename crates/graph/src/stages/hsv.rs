@@ -2,7 +2,7 @@
 
 use pixgraph_ir::{Element, Emit, Value};
 
-use crate::lower::{Context, Image};
+use crate::emit::{Context, Image};
 
 /// From three planes of U8, or of floats.
 pub(crate) fn from_rgb(cx: &mut Context, rgb: &Image) -> Image {

@@ -3,8 +3,8 @@
 use pixgraph_ir::{Element, Emit, Extent, Range, Source, Table, Value};
 
 use crate::{
+    emit::{Context, Image},
     formula::math,
-    lower::{Context, Image},
 };
 
 /// From linear sRGB to XYZ over the white of D65, and back.

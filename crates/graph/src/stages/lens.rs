@@ -2,7 +2,17 @@
 
 use pixgraph_ir::{Emit, Value};
 
-use crate::{formula::math, ops::LensModel};
+use crate::formula::math;
+
+choice! {
+    /// How a lens bends rays.
+    LensModel {
+        /// That of OpenCV's `calibrateCamera`: `k1, k2, p1, p2, k3, k4, k5, k6`.
+        Pinhole,
+        /// That of OpenCV's `fisheye`: `k1, k2, k3, k4`.
+        Fisheye,
+    }
+}
 
 /// Iterations that find the ray of a place. They leave under a hundredth of a pixel with usual lenses.
 const STEPS: usize = 12;

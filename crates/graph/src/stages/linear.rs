@@ -2,7 +2,7 @@
 
 use pixgraph_ir::{Axis, Border, Element, Emit, Extent, Index, PlaneId, Scalar, Type, Value};
 
-use crate::lower::{Context, Image};
+use crate::emit::{Context, Image};
 
 /// A centred filter: the product of a row and a column of odd lengths.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use pixgraph_ir::{Border, Element, Range, Value};
 
 use super::window::{Reduce, centred};
-use crate::lower::{Context, Image};
+use crate::emit::{Context, Image};
 
 /// Integers are summed exactly and rounded once.
 pub(crate) fn mean(cx: &mut Context, input: &Image, size: [usize; 2], border: Border) -> Image {

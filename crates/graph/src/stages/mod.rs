@@ -12,20 +12,22 @@ pub(crate) mod drawn;
 pub(crate) mod enhance;
 pub(crate) mod fast;
 pub(crate) mod fixed_point;
+pub(crate) mod follow;
 pub(crate) mod harris;
 pub(crate) mod hsv;
+mod interpolation;
 pub(crate) mod lab;
 pub(crate) mod lens;
 pub(crate) mod linear;
 pub(crate) mod mean;
 pub(crate) mod morphology;
-pub(crate) mod motion;
 pub(crate) mod noise;
 pub(crate) mod objects;
 pub(crate) mod optional;
 pub(crate) mod orb_pairs;
 pub(crate) mod packed_yuv;
 pub(crate) mod peaks;
+pub(crate) mod picture;
 pub(crate) mod pillow_hue;
 pub(crate) mod pillow_warp;
 pub(crate) mod points;
@@ -38,6 +40,7 @@ pub(crate) mod weight;
 pub(crate) mod whole;
 pub(crate) mod window;
 
+pub use interpolation::Interpolation;
 use pixgraph_ir::{Axis, Extent, Index};
 
 /// `index` along `axis`, and the same place along the other, as column and row.

@@ -4,10 +4,21 @@ use pixgraph_ir::Scalar;
 
 use super::window::{Reduce, Window};
 use crate::{
+    emit::{Context, Image},
     field::Outside,
-    lower::{Context, Image},
-    ops::WindowShape,
 };
+
+choice! {
+    /// The pixels of a window that [`Erode`](crate::ops::Erode) and [`Dilate`](crate::ops::Dilate) look at.
+    WindowShape {
+        /// All of them.
+        Square,
+        /// The middle row and the middle column.
+        Cross,
+        /// Those of OpenCV's `MORPH_ELLIPSE`.
+        Disc,
+    }
+}
 
 /// With no `border`, pixels outside are ignored.
 pub(crate) fn apply(

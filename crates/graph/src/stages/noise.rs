@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use pixgraph_ir::{Axis, Element, Extent, PlaneId, Range};
 
-use crate::{Generator, formula::math, lower::Context};
+use crate::{Generator, emit::Context, formula::math};
 
 const ROUNDS: usize = 8;
 /// Odd, with about half of its bits set in no pattern.

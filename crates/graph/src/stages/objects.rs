@@ -5,7 +5,7 @@ use pixgraph_ir::{Collective, Element, PlaneId, Scalar, Source};
 use super::whole;
 use crate::{
     Problem,
-    lower::{Context, Image},
+    emit::{Context, Image},
 };
 
 /// Whether the field `connectivity` joins pixels that touch at a corner.

@@ -1,10 +1,9 @@
 //! Steps that an item may skip.
 
-use super::motion::Way;
 use crate::{
     Problem,
+    emit::{Context, Image, Way},
     error::Mistake,
-    lower::{Context, Image},
 };
 
 /// What `apply` makes, or with a `when` of false the input. Check the node's fields first, so that no draw hides a mistake.

@@ -8,7 +8,7 @@ use pixgraph_ir::{
 use super::shift::{shifted, stacked};
 use crate::{
     Problem,
-    lower::{Context, Image},
+    emit::{Context, Image},
 };
 
 /// The planes Y, U and V of a packed frame, with the extent of Y.

@@ -3,7 +3,19 @@
 use pixgraph_ir::{Axis, Border, Element, Emit, PlaneId, Scalar, Type, Value};
 
 use super::window::{Reduce, Window, centred};
-use crate::{lower::Context, ops::Ties};
+use crate::emit::Context;
+
+choice! {
+    /// What [`Nms`](crate::ops::Nms) does with equal neighbours.
+    Ties {
+        /// A peak is `>=` the neighbours before it in raster order, and `>` those after.
+        Last,
+        /// A peak is `>` all its neighbours.
+        Drop,
+        /// A peak is `>=` all its neighbours.
+        Keep,
+    }
+}
 
 /// Keeps each element that is the peak of its window, and gives 0 elsewhere.
 ///

@@ -7,7 +7,7 @@ use pixgraph_ir::{Element, Emit, PlaneId, Value};
 
 use crate::{
     Problem,
-    lower::{Context, Image},
+    emit::{Context, Image},
 };
 
 /// Adds a share of the circle, from -0.5 to 0.5, to the hue of each pixel.

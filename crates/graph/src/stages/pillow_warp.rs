@@ -4,15 +4,10 @@
 
 use pixgraph_ir::{Axis, Border, Element, Extent, Map, Range, Table};
 
-use super::{
-    motion::Way,
-    transform::{Entry, Transform},
-    warp,
-};
+use super::{Interpolation, warp};
 use crate::{
     Problem,
-    lower::{Context, Image},
-    ops::Interpolation,
+    emit::{Context, Entry, Image, Transform, Way},
 };
 
 pub(crate) type Row = [f64; 3];

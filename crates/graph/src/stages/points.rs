@@ -8,8 +8,8 @@ use pixgraph_ir::{
 use super::whole::require_countable;
 use crate::{
     Problem,
+    emit::{Context, Image},
     field::Levels,
-    lower::{Context, Image},
 };
 
 /// The rules for the fields of these names.

@@ -2,8 +2,7 @@
 
 use pixgraph_ir::{Axis, Border, Extent, Index, MAX_SIDE, Map, PlaneId, Range, Table};
 
-use super::motion::Way;
-use crate::lower::{Context, Image};
+use crate::emit::{Context, Image, Way};
 
 /// The index `origin + p`, or `origin - p`.
 pub(crate) fn shifted(cx: &mut Context, origin: i64, reversed: bool) -> Index {

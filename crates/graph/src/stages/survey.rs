@@ -10,7 +10,7 @@ use pixgraph_ir::{
 use super::columns::Columns;
 use crate::{
     Problem,
-    lower::{Context, Image},
+    emit::{Context, Image},
 };
 
 /// The words of a descriptor.

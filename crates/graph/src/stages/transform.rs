@@ -1,4 +1,4 @@
-//! The matrix of a warp, whose entries may be computed.
+//! Reads, joins and inverts the matrices of warps, and finds the places that they map to.
 
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -6,43 +6,11 @@ use pixgraph_ir::{Axis, Extent, PlaneId};
 
 use crate::{
     Problem,
-    field::{Amount, Setting},
-    lower::Context,
+    emit::{Context, Entry, Setting, Transform},
+    field::Amount,
 };
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Entry {
-    Known(f64),
-    Computed(Setting),
-}
-
-/// A map between the centres of an input's pixels and those of a result.
-#[derive(Clone, Debug)]
-pub(crate) struct Transform {
-    entries: Box<[[Entry; 3]; 3]>,
-    /// Whether the last row is 0, 0, 1.
-    pub is_affine: bool,
-    /// Whether the entries take the result to the input.
-    is_backward: bool,
-}
-
 impl Transform {
-    /// From two or three rows.
-    pub fn new(rows: &[[Entry; 3]], is_backward: bool) -> Self {
-        let last = [0.0, 0.0, 1.0].map(Entry::Known);
-        let entries = Box::new([rows[0], rows[1], *rows.get(2).unwrap_or(&last)]);
-        Self {
-            entries,
-            is_affine: rows.len() == 2,
-            is_backward,
-        }
-    }
-
-    /// From two rows that take the input to the result.
-    pub fn affine(rows: [[f64; 3]; 2]) -> Self {
-        Self::new(&rows.map(|row| row.map(Entry::Known)), false)
-    }
-
     /// From a field that must have so many `rows`. It takes the input to the result, unless it is the `inverse`.
     pub fn of_field(
         cx: &mut Context,
@@ -66,14 +34,6 @@ impl Transform {
             };
         }
         Ok(Self::new(&entries.as_chunks().0[..rows], inverse))
-    }
-
-    /// The map from the result to the input.
-    pub fn reversed(self) -> Self {
-        Self {
-            is_backward: !self.is_backward,
-            ..self
-        }
     }
 
     fn known(&self) -> Option<[[f64; 3]; 3]> {

@@ -3,15 +3,13 @@
 use pixgraph_ir::{Border, Element, Emit, Extent, PlaneId, Scalar, Type, Value};
 
 use super::{
+    Interpolation,
     alpha::premultiplied_if,
-    motion::Way,
-    transform::Transform,
     weight::{is_finite, weighted},
 };
 use crate::{
     Problem,
-    lower::{Context, Image},
-    ops::Interpolation,
+    emit::{Context, Image, Transform, Way},
 };
 
 /// Places are clamped to this, far outside any image and well within what a gather takes.

@@ -4,8 +4,8 @@ use pixgraph_ir::{Element, Operand, Type, Value};
 
 use crate::{
     Problem,
-    field::{Amount, Setting},
-    lower::{Context, Image},
+    emit::{Context, Image, Setting},
+    field::Amount,
 };
 
 /// A weight that is given at run time, and is the same for every pixel.

@@ -8,7 +8,7 @@ use pixgraph_ir::{
 use super::window::centred;
 use crate::{
     Problem,
-    lower::{Context, Image},
+    emit::{Context, Image},
 };
 
 /// Refuses a size that the counts of a collective cannot hold.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pixgraph_ir::{Axis, Border, Emit, Index, PlaneId, Scalar, Type, Value};
 
 use super::{oriented, resized};
-use crate::lower::Context;
+use crate::emit::Context;
 
 /// Up to this many reads cost less than a further stage.
 const DIRECT_READS: usize = 9;

@@ -3,25 +3,17 @@
 //! The `ron` crate keeps no positions, loses the names of variants and lets a repeated key replace the
 //! first. Errors here need all three.
 
+mod arrange;
 mod decode;
 mod reader;
 
 use std::fmt;
 
+pub(crate) use arrange::arrange;
 pub(crate) use decode::decode;
 pub(crate) use reader::read;
 
-use crate::Number;
-
-/// A byte offset in a [`Source`]. What was built in code has none.
-pub(crate) type Offset = Option<u32>;
-
-/// The text that a tree was read from.
-#[derive(Debug, Default)]
-pub(crate) struct Source {
-    pub path: Option<String>,
-    pub text: String,
-}
+use crate::{Number, error::Offset};
 
 /// A value. Trees are equal wherever they stood.
 #[derive(Clone, Debug)]

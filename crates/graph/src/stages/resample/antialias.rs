@@ -11,9 +11,8 @@ use super::{
 };
 use crate::{
     Problem,
-    lower::{Context, Image},
-    ops::Interpolation,
-    stages::resized,
+    emit::{Context, Image},
+    stages::{Interpolation, resized},
 };
 
 /// U8 weights are in units of 2^-22.

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Problem,
-    lower::{Context, Image},
+    emit::{Context, Image},
     stages::resized,
 };
 

@@ -7,7 +7,7 @@ use pixgraph_ir::{
 
 use crate::{
     Problem,
-    lower::{Context, Image},
+    emit::{Context, Image},
     stages::{oriented, resized},
 };
 

@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     Problem,
-    lower::{Context, Image},
-    ops::Interpolation,
+    emit::{Context, Image},
+    stages::Interpolation,
 };
 
 pub(super) fn apply(

@@ -4,8 +4,8 @@ use pixgraph_ir::{
     Axis, Border, Element, Extent, Index, Map, Numbers, Range, Scalar, Table, TapTable,
 };
 
-use super::{Mapping, Resample, filter::keep_inside, lengths, nearest, opencv_step, whole_ratio};
-use crate::lower::{Context, Image};
+use super::{Resample, filter::keep_inside, lengths, nearest, opencv_step, whole_ratio};
+use crate::emit::{Context, Image, Mapping};
 
 /// A weight of 1.
 const ONE: i32 = 2048;

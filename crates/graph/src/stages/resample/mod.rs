@@ -13,17 +13,9 @@ use pixgraph_ir::{Border, Element, Extent};
 use super::alpha::premultiplied_if;
 use crate::{
     Problem,
-    lower::{Context, Image},
-    ops::Interpolation,
+    emit::{Context, Image, Mapping},
+    stages::Interpolation,
 };
-
-/// Where an output pixel lies in the input.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Mapping {
-    Center,
-    TopLeft,
-    Corners,
-}
 
 impl Mapping {
     /// The position of output `at` as an exact fraction, for lengths `from` and `to`.

@@ -2,8 +2,8 @@
 
 use pixgraph_ir::{Border, Extent, Index, Map, Table};
 
-use super::{Mapping, lengths, whole_ratio};
-use crate::lower::{Context, Image};
+use super::{lengths, whole_ratio};
+use crate::emit::{Context, Image, Mapping};
 
 pub(super) fn apply(cx: &mut Context, image: &Image, to: Extent, mapping: Mapping) -> Image {
     let [x, y] = match (

@@ -1,12 +1,28 @@
 //! Numbers, and text in quotes.
 
-use std::iter;
+use std::{iter, str::FromStr};
 
 use super::{Read, Reader, is_word_letter};
 use crate::{
-    Number, Problem,
-    syntax::{Offset, Tree},
+    GraphError, Limits, Number, Problem,
+    error::Offset,
+    syntax::{Kind, Tree},
 };
+
+/// Reads a number as a pipeline file spells it.
+impl FromStr for Number {
+    type Err = GraphError;
+
+    fn from_str(text: &str) -> Result<Self, GraphError> {
+        match super::read(text, &Limits::default()).map(|tree| tree.kind) {
+            Ok(Kind::Number(number)) => Ok(number),
+            _ => {
+                let wanted = "a number such as 25 or 0.5";
+                Err(Problem::wrong("the value", format_args!("`{text}`"), wanted).into())
+            }
+        }
+    }
+}
 
 /// The number that a literal with no underscores spells. It may end in a type, such as `u8`, which must hold it.
 fn typed_number(literal: &str) -> Option<Number> {

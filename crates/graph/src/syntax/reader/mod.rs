@@ -4,8 +4,12 @@ mod literals;
 
 use std::fmt::Display;
 
-use super::{Entry, Kind, Offset, Tree, Word, same_word};
-use crate::{Limits, Problem, error::Mistake, limits::within};
+use super::{Entry, Kind, Tree, Word, same_word};
+use crate::{
+    Limits, Problem,
+    error::{Mistake, Offset},
+    limits::within,
+};
 
 type Read<T> = Result<T, Mistake>;
 

@@ -7,19 +7,20 @@ use std::{
 
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 
+use super::{Graph, Named};
 use crate::{
-    Graph, Node, Problem,
-    catalogue::FieldKind,
-    error::Faults,
-    graph::Named,
-    syntax::{Kind, Offset, Tree},
+    Input, Node, Problem,
+    error::{Faults, Offset},
+    names::Names,
+    schema::FieldKind,
+    syntax::{Kind, Tree},
     wording::shortened,
 };
 
-/// What a graph's names say, whatever the data. An *entry* counts the inputs, and then the nodes.
+/// What a graph's names say, whatever the data. [`Names`] says what an *entry* is.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Order {
-    entries: HashMap<String, usize>,
+    pub names: Names,
     /// The positions of the nodes, each after those that it reads unless they form a cycle.
     pub sequence: Vec<usize>,
     /// For each entry, the first that computes the same.
@@ -40,29 +41,15 @@ impl Order {
         order
     }
 
-    /// The entry and the port that `name` stands for. A node's own name may hold a dot.
-    pub fn resolve<'n>(&self, name: &'n str) -> Option<(usize, Option<&'n str>)> {
-        if let Some(&entry) = self.entries.get(name) {
-            return Some((entry, None));
-        }
-        let (node, port) = name.rsplit_once('.')?;
-        Some((*self.entries.get(node)?, Some(port)))
-    }
-
     fn collect_names(&mut self, graph: &Graph) {
         let inputs = graph.inputs.iter().map(|input| &input.name);
-        for (entry, name) in inputs
-            .chain(graph.nodes.iter().map(|node| &node.name))
-            .enumerate()
-        {
-            self.entries.entry(name.clone()).or_insert(entry);
-        }
+        self.names = Names::new(inputs.chain(graph.nodes.iter().map(|node| &node.name)));
         let (names, faults) = (&mut HashSet::new(), &mut self.faults);
         refuse_repeats(&graph.inputs, "name", names, faults);
         refuse_repeats(&graph.nodes, "name", names, faults);
         refuse_repeats(&graph.params, "parameter", &mut HashSet::new(), faults);
         refuse_repeats(&graph.outputs, "output", &mut HashSet::new(), faults);
-        let has_places = |(_, input): (_, crate::Input)| {
+        let has_places = |(_, input): (_, Input)| {
             (input.declared_columns().unwrap_or_default().iter()).any(|it| it.name() == "x")
         };
         for input in graph
@@ -93,7 +80,7 @@ impl Order {
                 self.require(graph, name, at, node, "node");
             }
             for (name, _) in node.item.iter().flat_map(Node::prerequisites) {
-                let entry = self.resolve(name).map(|(entry, _)| entry);
+                let entry = self.names.resolve(name).map(|(entry, _)| entry);
                 if let Some(read) = entry.and_then(|entry| entry.checked_sub(graph.inputs.len())) {
                     reads.add_edge(reader, ids[read], ());
                 }
@@ -113,7 +100,7 @@ impl Order {
         user: &Named<T>,
         what: &'static str,
     ) {
-        if self.resolve(name).is_none() && !self.faults.is_full() {
+        if self.names.resolve(name).is_none() && !self.faults.is_full() {
             let nodes = graph.nodes.iter().map(|node| node.name.as_str());
             let known = graph.inputs().map(|(name, _)| name).chain(nodes);
             let problem =
@@ -186,7 +173,7 @@ impl Order {
         text.push('[');
         match &names.kind {
             Kind::Text(name) => {
-                let found = self.resolve(name);
+                let found = self.names.resolve(name);
                 _ = write!(
                     text,
                     "{:?}",

@@ -1,11 +1,14 @@
 //! The value of a parameter.
 
+mod distribution;
+
 use std::{fmt, str::FromStr, sync::Arc};
+
+pub(crate) use distribution::Distribution;
 
 use crate::{
     DrawKey, Drawer, Generator, GraphError, Limits, Number, Problem,
     error::Mistake,
-    random::Distribution,
     syntax::{self, Kind, Tree},
 };
 
@@ -109,9 +112,7 @@ impl ParamValue {
     pub(crate) fn read(tree: &Tree) -> Result<Self, Mistake> {
         let wrong = || Problem::wrong("the value", tree, Self::WANTED).at(tree.at);
         match tree.as_record() {
-            Some((name, [_, ..])) if !name.is_empty() => Distribution::read(tree)
-                .map(Self::drawn)
-                .map_err(|mistake| mistake.unwrap_or_else(wrong)),
+            Some((name, [_, ..])) if !name.is_empty() => Distribution::read(tree).map(Self::drawn),
             _ => Self::of(tree).ok_or_else(wrong),
         }
     }

@@ -1,19 +1,17 @@
 //! A pipeline as its author wrote it.
 
+mod order;
+
 use std::{
     collections::HashSet,
-    fmt,
-    path::Path,
     sync::{Arc, OnceLock},
 };
 
 use crate::{
     GraphError, Input, Limits, Node, Number, ParamValue, Problem,
-    error::{Faults, Mistake},
-    file,
-    order::Order,
-    syntax::{Offset, Source},
+    error::{Faults, Mistake, Offset, Source},
 };
+use order::Order;
 
 /// A pipeline: named inputs, parameters, nodes and outputs. Sizes come later, with the data.
 ///
@@ -40,40 +38,6 @@ impl Graph {
     /// A graph with nothing in it.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// Reads and checks the text of a pipeline file.
-    pub fn parse(text: &str) -> Result<Self, GraphError> {
-        Self::parse_with_limits(text, Limits::default())
-    }
-
-    /// [`Graph::parse`], under other limits. The graph keeps them.
-    pub fn parse_with_limits(text: &str, limits: Limits) -> Result<Self, GraphError> {
-        file::parse(text, None, limits)
-    }
-
-    /// [`Graph::parse_with_limits`], for text that may `Use` the files of a folder. Other text can use none.
-    pub fn parse_in_folder(
-        text: &str,
-        folder: impl AsRef<Path>,
-        limits: Limits,
-    ) -> Result<Self, GraphError> {
-        file::parse(text, Some(folder.as_ref()), limits)
-    }
-
-    /// Reads and checks a pipeline file, in UTF-8 or UTF-16. The nodes of the files that it uses become its own.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, GraphError> {
-        Self::load_with_limits(path, Limits::default())
-    }
-
-    /// [`Graph::load`], under other limits. The graph keeps them.
-    pub fn load_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self, GraphError> {
-        file::load(path.as_ref(), limits)
-    }
-
-    /// The text of a pipeline file that reads back as an equal graph.
-    pub fn to_ron(&self) -> String {
-        file::write(self)
     }
 
     /// Adds an input.
@@ -162,14 +126,6 @@ impl Graph {
         self.outputs.iter().map(|output| output.name.as_str())
     }
 
-    /// Checks all that needs no data: names, cycles, fields, and types where inputs declare theirs.
-    pub fn check(&self) -> Result<(), GraphError> {
-        match self.passed.get() {
-            Some(()) => Ok(()),
-            None => crate::check(self).map(|_| _ = self.passed.set(())),
-        }
-    }
-
     /// Leaves out an optional field of a node.
     pub(crate) fn clear_field(&mut self, name: &str, field: &str) {
         let named = self.nodes.iter_mut().filter(|node| node.name == name);
@@ -188,8 +144,8 @@ impl Graph {
         let (order, mut is_kept) = (self.order(), vec![false; self.nodes.len()]);
         let mut names = outputs.to_vec();
         while let Some(name) = names.pop() {
-            let position =
-                (order.resolve(name)).and_then(|(entry, _)| entry.checked_sub(self.inputs.len()));
+            let position = (order.names.resolve(name))
+                .and_then(|(entry, _)| entry.checked_sub(self.inputs.len()));
             if let Some(position) = position.filter(|&position| !is_kept[position]) {
                 is_kept[position] = true;
                 names.extend(self.nodes[position].item.iter().flat_map(Node::inputs));
@@ -219,12 +175,6 @@ impl PartialEq for Graph {
             && self.param_values().eq(other.param_values())
             && self.nodes().eq(other.nodes())
             && self.outputs().eq(other.outputs())
-    }
-}
-
-impl fmt::Debug for Graph {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.to_ron())
     }
 }
 

@@ -1,10 +1,9 @@
 //! What flows along the edges of a graph while it is lowered.
 
-use pixgraph_ir::{
-    BatchAxis, Border, Element, Emit, Extent, Index, ListId, PlaneId, Program, Value,
-};
+use pixgraph_ir::{BatchAxis, Element, Emit, Extent, ListId, PlaneId, Program, Value};
 
-use crate::{Problem, stages::motion::Motion};
+use super::{Motion, read_value};
+use crate::{Problem, syntax::same_word};
 
 /// A result of a node.
 #[derive(Clone, Debug)]
@@ -51,10 +50,7 @@ impl Results {
             return Ok(&self.main);
         };
         let names = self.ports.iter().map(|(name, _)| name.as_str());
-        match names
-            .clone()
-            .position(|name| crate::syntax::same_word(name, port))
-        {
+        match names.clone().position(|name| same_word(name, port)) {
             Some(found) => Ok(&self.ports[found].1),
             None => Err(Problem::unknown("port", port, names)),
         }
@@ -221,12 +217,6 @@ impl Image {
         }
         self.require_size_of(other, names)
     }
-}
-
-/// The one sample of a plane, at any pixel of a stage.
-pub(crate) fn read_value(e: &Emit, plane: PlaneId) -> Value<'_> {
-    let first = Index::scaled(0, 1, 0);
-    e.read_at(plane, first, first, Border::Inside)
 }
 
 fn repeated<T: Copy>(items: &[T], count: usize) -> Option<Vec<T>> {

@@ -3,10 +3,6 @@
 //! They are drawn on the host, with `libm`, so no device and no system changes them. Users' training runs depend on
 //! every step here, and `tests/promises` records some results.
 
-mod distribution;
-
-pub(crate) use distribution::Distribution;
-
 /// Which item draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DrawKey {

@@ -3,14 +3,36 @@
 //! A read maps columns and rows apart, so the untouched pixels of a stage are the crossings of a set
 //! of columns and a set of rows.
 
-use std::rc::Rc;
+use std::{fmt, rc::Rc};
 
 use pixgraph_ir::{
     Axis, Binary, Body, Border, Collective, Extent, Id, IdVec, Instr, Numbers, PlaneId, Program,
-    Read, Rect, Scalar, Source, Span, TapTable, Type, ValueId,
+    Read, Rect, Source, Span, TapTable, ValueId,
 };
 
-use super::{Context, Image, ValidRegion};
+use super::Image;
+
+/// The pixels of a result that no `Undefined` border has touched, here or in an earlier node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ValidRegion {
+    /// All of them.
+    Whole,
+    /// At least those of this rectangle, which may be empty.
+    Part(Rect),
+    /// It depends on the data, or is no rectangle, as after a warp.
+    Unknown,
+}
+
+impl fmt::Display for ValidRegion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Whole => f.write_str("all"),
+            Self::Part(rect) if rect.is_empty() => f.write_str("none"),
+            Self::Part(rect) => rect.fmt(f),
+            Self::Unknown => f.write_str("unknown"),
+        }
+    }
+}
 
 #[derive(Clone)]
 enum Mask {
@@ -57,7 +79,7 @@ impl Mask {
 }
 
 /// The mask of each plane from `first` on. Earlier planes count as whole.
-pub(super) struct Masks {
+pub(crate) struct Masks {
     first: usize,
     masks: Vec<Mask>,
 }
@@ -158,22 +180,12 @@ impl Masks {
         }))
     }
 
-    /// `plane` with its invalid pixels set to 0. A gather with an `Undefined` border zeroes its own.
-    pub fn apply(&self, plane: PlaneId, cx: &mut Context) -> PlaneId {
-        let Mask::Part(axes) = self.of(plane) else {
-            return plane;
-        };
-        let [x, y] = [0, 1].map(|axis| cx.mask(axes[axis].len(), |at| axes[axis][at]));
-        let (extent, element) = (cx.planes[plane].extent, cx.planes[plane].element);
-        cx.stage_as(extent, element, |e| {
-            let (value, valid) = (e.read(plane), e.along(Axis::X, x) & e.along(Axis::Y, y));
-            let zero = if value.ty() == Type::Float {
-                Scalar::Float(0.0)
-            } else {
-                Scalar::Int(0)
-            };
-            valid.greater(0).select(value, zero)
-        })
+    /// Whether each column of a plane is valid, and each row, if only a known part of it is.
+    pub fn part_of(&self, plane: PlaneId) -> Option<&[Vec<bool>; 2]> {
+        match self.of(plane) {
+            Mask::Part(axes) => Some(axes),
+            Mask::Whole | Mask::Unknown => None,
+        }
     }
 
     pub fn region(&self, image: &Image) -> ValidRegion {

@@ -1,10 +1,12 @@
 //! What a parameter may be drawn from.
 
-use super::Generator;
+use std::fmt::Display;
+
+use super::ParamValue;
 use crate::{
-    ParamValue,
-    catalogue::FieldType,
-    field::{Read, Scope},
+    Generator, Problem,
+    error::Mistake,
+    schema::FieldType,
     syntax::{Entry, Kind, Tree, Word, same_word},
 };
 
@@ -62,27 +64,26 @@ impl Distribution {
     }
 
     /// Checks the form. [`Distribution::flaw`] checks the numbers.
-    pub fn read(tree: &Tree) -> Read<Self> {
-        Scope::empty("distribution", |scope| {
-            let (name, entries) = tree.as_record().unwrap_or_default();
-            let is_loose = |entry: &Entry| entries.len() > 1 || entry.value.items().is_none();
-            let value = |tree: &Tree| {
-                ParamValue::of(tree).map_or_else(|| scope.refuse(tree, "made of numbers"), Ok)
-            };
-            if same_word(name, "OneOf") && entries.first().is_some_and(is_loose) {
-                let options = entries.iter().map(|entry| value(&entry.value));
-                return Ok(Self::new(name, [options.collect::<Read<ParamValue>>()?]));
-            }
-            let (_, given) = scope.variant::<2>(tree, Self::TYPE)?;
-            Ok(Self::new(
+    pub fn read(tree: &Tree) -> Result<Self, Mistake> {
+        let refusal = |tree: &Tree, wanted: &dyn Display| {
+            Problem::wrong("`distribution`", tree, wanted).at(tree.at)
+        };
+        let value =
+            |tree: &Tree| ParamValue::of(tree).ok_or_else(|| refusal(tree, &"made of numbers"));
+        let (name, entries) = tree.as_record().unwrap_or_default();
+        // `OneOf(1, 2)` stands for `OneOf([1, 2])`.
+        let is_loose = |entry: &Entry| entries.len() > 1 || entry.value.items().is_none();
+        if same_word(name, "OneOf") && entries.first().is_some_and(is_loose) {
+            let options = entries.iter().map(|entry| value(&entry.value));
+            return Ok(Self::new(
                 name,
-                given
-                    .into_iter()
-                    .flatten()
-                    .map(value)
-                    .collect::<Read<Vec<_>>>()?,
-            ))
-        })
+                [options.collect::<Result<ParamValue, _>>()?],
+            ));
+        }
+        let (_, given) =
+            Self::TYPE.variant::<2>(tree, "distribution", |wanted| refusal(tree, wanted))?;
+        let values = given.into_iter().flatten().map(value);
+        Ok(Self::new(name, values.collect::<Result<Vec<_>, _>>()?))
     }
 
     pub fn tree(&self) -> Tree {

@@ -3,16 +3,12 @@
 use std::ops::{Deref, DerefMut};
 
 use pixgraph_ir::{
-    BatchAxis, Collective, Element, Emit, Extent, Id, ListId, MAX_SIDE, Plane, PlaneId, Program,
-    Range, Scalar, Source, Table, TableId, UniformId, Value,
+    Axis, BatchAxis, Collective, Element, Emit, Extent, Id, ListId, MAX_SIDE, Plane, PlaneId,
+    Program, Range, Scalar, Source, Table, TableId, Type, UniformId, Value,
 };
 
-use super::{Data, Image, Request, Results, budget::Budget, valid::Masks};
-use crate::{
-    DrawKey, Drawer, Generator, Limits, ParamValue, Problem,
-    limits::within,
-    stages::motion::{Motion, Way},
-};
+use super::{Data, Image, Masks, Motion, Results, Way, budget::Budget};
+use crate::{DrawKey, Drawer, Generator, Limits, ParamValue, Problem, limits::within};
 
 /// The program so far, which it dereferences to, and the rules of this lowering.
 pub(crate) struct Context {
@@ -21,23 +17,23 @@ pub(crate) struct Context {
     /// Whether there is no state from a run before.
     first_run: bool,
     key: DrawKey,
-    /// See [`Lowered::draws`](super::Lowered::draws).
-    pub(super) draws: Vec<(String, ParamValue)>,
+    /// See [`Lowered::draws`](crate::Lowered::draws).
+    pub draws: Vec<(String, ParamValue)>,
     /// Whether any node of the graph has an `Undefined` border.
     pub has_undefined: bool,
     /// The number of planes that there were when the current node began.
     first_plane: usize,
     budget: Budget,
     /// Whether any node has left the batch axis of the inputs.
-    pub(super) has_other_axes: bool,
+    pub has_other_axes: bool,
     /// Those of the current node.
     motions: Vec<Motion>,
     /// What the current node has asked for.
-    pub(super) feedback: Vec<Feedback>,
+    pub feedback: Vec<Feedback>,
 }
 
 /// States that keep a result which may come later in the graph.
-pub(super) struct Feedback {
+pub(crate) struct Feedback {
     pub name: String,
     /// What that must be like.
     pub like: Data,
@@ -60,28 +56,30 @@ impl DerefMut for Context {
 }
 
 impl Context {
-    pub(super) fn new(
+    /// Past so many `costly_weights`, stand-ins take their place: see [`Context::wants_costly_weights`].
+    pub fn new(
         limits: Limits,
-        request: &Request,
+        first_run: bool,
+        key: DrawKey,
         has_undefined: bool,
-        budget: Budget,
+        costly_weights: usize,
     ) -> Self {
         Self {
             program: Program::new(1),
             limits,
-            first_run: request.first_run,
-            key: request.key,
+            first_run,
+            key,
             draws: Vec::new(),
             has_undefined,
             first_plane: 0,
-            budget,
+            budget: Budget::new(limits.program_bytes, costly_weights),
             has_other_axes: false,
             motions: Vec::new(),
             feedback: Vec::new(),
         }
     }
 
-    pub(super) fn begin(&mut self, name: &str, axis: BatchAxis) {
+    pub fn begin(&mut self, name: &str, axis: BatchAxis) {
         self.batch_axis = axis;
         self.motions.clear();
         self.budget.count(&self.program);
@@ -90,7 +88,7 @@ impl Context {
     }
 
     /// Applies what holds for every operator.
-    pub(super) fn end(&mut self, mut results: Results) -> Result<Results, Problem> {
+    pub fn end(&mut self, mut results: Results) -> Result<Results, Problem> {
         if let Data::Image(image) = &mut results.main {
             let fits =
                 |plane: &Plane| (plane.extent, plane.element) == (image.extent, image.element);
@@ -154,12 +152,12 @@ impl Context {
             .push(([self.node_name(), what].join("."), value.into()));
     }
 
-    pub(super) fn finish(self) -> Program {
+    pub fn finish(self) -> Program {
         self.program
     }
 
     /// Whether some weights are not the real ones, so that the program is good only for a check.
-    pub(super) fn has_stand_ins(&self) -> bool {
+    pub fn has_stand_ins(&self) -> bool {
         self.budget.has_stand_ins()
     }
 
@@ -234,10 +232,27 @@ impl Context {
         }
         self.budget.charge_masks(&self.program, first)?;
         let masks = Masks::from_plane(self, PlaneId::from_index(first));
-        Ok(planes
-            .iter()
-            .map(|&plane| masks.apply(plane, self))
-            .collect())
+        // A plane whose valid pixels are unknown comes from a gather, which zeroes its own.
+        let zeroed = |&plane: &PlaneId| match masks.part_of(plane) {
+            Some(valid) => self.zero_outside(plane, valid),
+            None => plane,
+        };
+        Ok(planes.iter().map(zeroed).collect())
+    }
+
+    /// `plane`, with 0 wherever its column or its row is not `valid`.
+    fn zero_outside(&mut self, plane: PlaneId, valid: &[Vec<bool>; 2]) -> PlaneId {
+        let [x, y] = [0, 1].map(|axis| self.mask(valid[axis].len(), |at| valid[axis][at]));
+        let (extent, element) = (self.planes[plane].extent, self.planes[plane].element);
+        self.stage_as(extent, element, |e| {
+            let (value, valid) = (e.read(plane), e.along(Axis::X, x) & e.along(Axis::Y, y));
+            let zero = if value.ty() == Type::Float {
+                Scalar::Float(0.0)
+            } else {
+                Scalar::Int(0)
+            };
+            valid.greater(0).select(value, zero)
+        })
     }
 
     /// An image of the same size, from one stage for each channel.

@@ -1,41 +1,12 @@
-//! How a geometric node moves pixels, so that lists and masks can be moved likewise.
+//! Moves lists and masks as a geometric node has moved its pixels.
 
-use pixgraph_ir::{Border, Emit, Extent, ListId, Value};
+use pixgraph_ir::{Border, Emit, ListId, Value};
 
-use super::{
-    columns::Columns,
-    pillow_warp,
-    resample::{Mapping, Resample},
-    shift,
-    transform::Transform,
-    warp,
-};
+use super::{Interpolation, columns::Columns, pillow_warp, resample::Resample, shift, warp};
 use crate::{
     Problem,
-    lower::{Context, Image},
-    ops::Interpolation,
+    emit::{Context, Image, Mapping, Motion, Transform, Way},
 };
-
-/// One move, from an image of one size to another.
-#[derive(Clone, Debug)]
-pub(crate) struct Motion {
-    pub from: Extent,
-    pub to: Extent,
-    pub way: Way,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Way {
-    Scale(Mapping),
-    /// The result starts at this column and row of the input.
-    Shift([i64; 2], Border),
-    /// Whether the columns, and the rows, are reversed.
-    Mirror([bool; 2]),
-    Warp(Transform, Border),
-    /// As `Scale` between centres and as `Warp`, but with Pillow's choice where a place lies between two pixels.
-    PillowResize,
-    PillowAffine([pillow_warp::Row; 2], Border),
-}
 
 impl Motion {
     /// The way back. What the result did not hold counts as outside.
