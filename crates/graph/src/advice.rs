@@ -104,7 +104,8 @@ fn narrowest_for(found: &[Element], choices: &[Element]) -> Option<Element> {
     wide_enough.min_by_key(|wide| (wide.is_float(), wide.size()))
 }
 
-fn holds(wide: Element, narrow: Element) -> bool {
+/// Whether `wide` holds every value of `narrow` exactly.
+pub(crate) fn holds(wide: Element, narrow: Element) -> bool {
     match (wide.is_float(), narrow.is_float()) {
         (false, false) => Range::of(narrow).fits(wide),
         (false, true) => false,

@@ -172,6 +172,19 @@ macro_rules! written {
     };
 }
 
+/// Lets builders set fields of these types from a `Numeric`.
+macro_rules! written_as_numeric {
+    ($($ty:ident),+) => {$(
+        impl $crate::field::Written for $ty {
+            type Given = $crate::Numeric;
+
+            fn tree(given: $crate::Numeric) -> $crate::syntax::Tree {
+                given.tree
+            }
+        }
+    )+};
+}
+
 /// Declares a public enum of bare names that a field can take.
 macro_rules! choice {
     ($(#[doc = $doc:literal])+ $name:ident { $($(#[doc = $variant_doc:literal])+ $variant:ident,)+ }) => {

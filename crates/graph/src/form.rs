@@ -53,7 +53,7 @@ impl Form {
 
     fn untyped(tree: &Tree, number: Numbers) -> Self {
         let of = |tree: &Tree| Self::untyped(tree, number);
-        match (&tree.kind, tree.items(), tree.as_record()) {
+        match (&tree.kind, tree.items(), tree.as_bool()) {
             (Kind::Number(value), ..) => number(*value),
             (Kind::Text(text), ..) => Self::Text(text.clone()),
             (Kind::Map(entries), ..) => Self::Map(
@@ -63,8 +63,7 @@ impl Form {
                     .collect(),
             ),
             (_, Some(items), _) => Self::List(items.into_iter().map(of).collect()),
-            (.., Some((word, []))) if same_word(word, "true") => Self::Bool(true),
-            (.., Some((word, []))) if same_word(word, "false") => Self::Bool(false),
+            (.., Some(truth)) => Self::Bool(truth),
             // No field takes it, so this graph has not been checked. As text it is still seen, and still refused.
             _ => Self::Text(tree.to_string()),
         }

@@ -124,10 +124,7 @@ impl Node {
 }
 
 fn reference(tree: &Tree) -> Option<(&str, Offset)> {
-    match &tree.kind {
-        Kind::Text(name) => Some((name, tree.at)),
-        _ => None,
-    }
+    Some((tree.as_text()?, tree.at))
 }
 
 /// Nodes are equal however their values are spelled.

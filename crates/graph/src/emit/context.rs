@@ -3,8 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 use pixgraph_ir::{
-    Axis, BatchAxis, Collective, Element, Emit, Extent, Id, ListId, MAX_SIDE, Plane, PlaneId,
-    Program, Range, Scalar, Source, Table, TableId, Type, UniformId, Value,
+    Axis, BatchAxis, Collective, Column, Element, Emit, Extent, Id, List, ListId, MAX_SIDE, Plane,
+    PlaneId, Program, Range, Scalar, Source, Table, TableId, Type, UniformId, Value,
 };
 
 use super::{Data, Image, Masks, Motion, Results, Way, budget::Budget};
@@ -253,6 +253,46 @@ impl Context {
             };
             valid.greater(0).select(value, zero)
         })
+    }
+
+    /// A plane that a collective computes.
+    pub fn collective(
+        &mut self,
+        extent: Extent,
+        element: Element,
+        collective: Collective,
+    ) -> PlaneId {
+        self.add_plane(extent, element, Source::Collective(collective))
+    }
+
+    /// A list of one picture whose items are known before the run.
+    pub fn literal_list<const N: usize>(
+        &mut self,
+        columns: &'static [Column],
+        items: impl IntoIterator<Item = [f64; N]>,
+    ) -> ListId {
+        let mut list = List::default();
+        list.reset(columns);
+        list.start_picture();
+        items.into_iter().for_each(|item| list.push(&item));
+        self.add_list(columns, Collective::Literal(list))
+    }
+
+    /// The image whose one channel is this plane.
+    pub fn image_of(&self, plane: PlaneId) -> Image {
+        Image {
+            planes: vec![plane],
+            extent: self.planes[plane].extent,
+            element: self.planes[plane].element,
+        }
+    }
+
+    /// `image` in another type, rounded and saturated. If it has that type already, no stage is added.
+    pub fn convert(&mut self, image: Image, element: Element) -> Image {
+        match image.element == element {
+            true => image,
+            false => self.map(&image, element, |e, plane| e.read(plane)),
+        }
     }
 
     /// An image of the same size, from one stage for each channel.

@@ -1,6 +1,6 @@
 //! What flows along the edges of a graph while it is lowered.
 
-use pixgraph_ir::{BatchAxis, Element, Emit, Extent, ListId, PlaneId, Program, Value};
+use pixgraph_ir::{BatchAxis, Element, Emit, Extent, ListId, PlaneId, Program, Range, Value};
 
 use super::{Motion, read_value};
 use crate::{Problem, syntax::same_word};
@@ -167,6 +167,29 @@ impl Image {
                 self.planes.len()
             ))
         })
+    }
+
+    /// The plane of a field that must have one channel.
+    pub fn plane_of_field(&self, field: &str) -> Result<PlaneId, Problem> {
+        Ok(self.repeated_for(1, field)?[0])
+    }
+
+    /// Refuses bands, for an operator whose work on each channel reads all the others.
+    pub fn require_few_channels(&self) -> Result<(), Problem> {
+        if self.planes.len() <= 4 {
+            return Ok(());
+        }
+        Err(Problem::wrong_channels(
+            "the input has more than 4 channels; pick from them with `Channel`",
+        ))
+    }
+
+    /// The sample that stands for white: the greatest integer of its type, or 1 in floats.
+    pub fn white(&self) -> f64 {
+        match self.element.is_float() {
+            true => 1.0,
+            false => Range::of(self.element).max as f64,
+        }
     }
 
     /// A number for each channel, from a field that has as many, or one for all.

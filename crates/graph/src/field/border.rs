@@ -87,7 +87,7 @@ impl Written for Border {
 
     fn tree(border: Self) -> Tree {
         match border {
-            Self::Constant(value) => Tree::record("Constant", [("", value.tree)]),
+            Self::Constant(value) => Tree::tuple("Constant", [value.tree]),
             bare => Tree::word(&format!("{bare:?}")),
         }
     }

@@ -122,6 +122,14 @@ fn wrong_data(tree: &Tree, scope: &Scope, found: &Data, wanted: &str) -> Problem
     Problem::conflict(format_args!("`{field}` takes {wanted}, but {name} {found}"))
 }
 
+/// The items of `["a", "b"]`, for a field of this type. There is at least one.
+fn listed<'t>(tree: &'t Tree, scope: &Scope, ty: FieldType) -> Read<Vec<&'t Tree>> {
+    match tree.items() {
+        Some(names) if !names.is_empty() => Ok(names),
+        _ => scope.refuse(tree, format_args!("{}, as in [\"a\", \"b\"]", ty.name)),
+    }
+}
+
 /// The images of `["a", "b"]`.
 pub(crate) struct Images;
 
@@ -130,16 +138,8 @@ impl Field for Images {
     const TYPE: FieldType = FieldType::new(FieldKind::Inputs, "a list of names of images");
 
     fn read(tree: &Tree, scope: &Scope) -> Read<Vec<Image>> {
-        match tree.items() {
-            Some(names) if !names.is_empty() => names
-                .into_iter()
-                .map(|name| Image::read(name, scope))
-                .collect(),
-            _ => scope.refuse(
-                tree,
-                format_args!("{}, as in [\"a\", \"b\"]", Self::TYPE.name),
-            ),
-        }
+        let names = listed(tree, scope, Self::TYPE)?.into_iter();
+        names.map(|name| Image::read(name, scope)).collect()
     }
 }
 
@@ -151,16 +151,10 @@ impl Field for Branches {
     const TYPE: FieldType = FieldType::new(FieldKind::Inputs, "a list of names of images or lists");
 
     fn read(tree: &Tree, scope: &Scope) -> Read<Self::Plain> {
-        let Some(names) = tree.items().filter(|names| !names.is_empty()) else {
-            return scope.refuse(
-                tree,
-                format_args!("{}, as in [\"a\", \"b\"]", Self::TYPE.name),
-            );
-        };
-        let is_skipped = |tree: &Tree| match &tree.kind {
-            Kind::Text(name) => (scope.names.resolve(name))
-                .is_some_and(|(entry, _)| scope.skipped.get(entry) == Some(&true)),
-            _ => false,
+        let names = listed(tree, scope, Self::TYPE)?;
+        let is_skipped = |tree: &Tree| {
+            let found = tree.as_text().and_then(|name| scope.names.resolve(name));
+            found.is_some_and(|(entry, _)| scope.skipped.get(entry) == Some(&true))
         };
         let branch = |name| {
             (!is_skipped(name))

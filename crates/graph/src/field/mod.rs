@@ -26,7 +26,7 @@ pub(crate) use value::{
 use crate::{
     error::Mistake,
     schema::{FieldKind, FieldType},
-    syntax::{Tree, same_word},
+    syntax::Tree,
 };
 
 /// A value, or why there is none. With no mistake, the cause lies in another node.
@@ -53,11 +53,8 @@ impl Field for bool {
     const TYPE: FieldType = FieldType::new(FieldKind::Bool, "`true` or `false`");
 
     fn read(tree: &Tree, scope: &Scope) -> Read<Self> {
-        match tree.as_record() {
-            Some((word, [])) if same_word(word, "true") => Ok(true),
-            Some((word, [])) if same_word(word, "false") => Ok(false),
-            _ => scope.refuse(tree, Self::TYPE.name),
-        }
+        tree.as_bool()
+            .map_or_else(|| scope.refuse(tree, Self::TYPE.name), Ok)
     }
 }
 

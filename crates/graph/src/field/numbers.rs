@@ -1,6 +1,6 @@
 //! Fields that hold numbers.
 
-use super::{Field, Read, Scope, Written};
+use super::{Field, Read, Scope};
 use crate::{
     Number, Numeric, ParamValue,
     schema::{FieldKind, FieldType},
@@ -18,13 +18,7 @@ macro_rules! numeric_fields {
             }
         }
 
-        impl Written for $name {
-            type Given = Numeric;
-
-            fn tree(given: Numeric) -> Tree {
-                given.tree
-            }
-        }
+        written_as_numeric!($name);
     )*};
 }
 
@@ -76,14 +70,6 @@ impl Field for When {
     }
 }
 
-impl Written for When {
-    type Given = Numeric;
-
-    fn tree(given: Numeric) -> Tree {
-        given.tree
-    }
-}
-
 /// The side of a window: odd, and within the limit.
 pub(crate) struct Window;
 
@@ -98,14 +84,6 @@ impl Field for Window {
             .require_window(side)
             .map_err(|problem| problem.at(tree.at))?;
         Ok(side)
-    }
-}
-
-impl Written for Window {
-    type Given = Numeric;
-
-    fn tree(given: Numeric) -> Tree {
-        Odd::tree(given)
     }
 }
 
@@ -132,13 +110,7 @@ impl Field for Rectangle {
     }
 }
 
-impl Written for Rectangle {
-    type Given = Numeric;
-
-    fn tree(given: Numeric) -> Tree {
-        given.tree
-    }
-}
+written_as_numeric!(When, Window, Rectangle);
 
 /// A list of finite numbers. A lone number is a list of one.
 pub(crate) struct Floats;

@@ -56,13 +56,6 @@ impl Scope<'_> {
         Problem::wrong(format_args!("`{}`", self.field), found, wanted).at(tree.at)
     }
 
-    fn param_name<'t>(&self, tree: &'t Tree) -> Option<&'t str> {
-        match &tree.kind {
-            Kind::Text(text) => text.strip_prefix('$'),
-            _ => None,
-        }
-    }
-
     fn param_value(&self, name: &str) -> Result<&ParamValue, Problem> {
         let unknown = || Problem::unknown("parameter", name, self.params.keys().copied());
         self.params.get(name).copied().ok_or_else(unknown)
@@ -77,7 +70,8 @@ impl Scope<'_> {
 
     /// The value of the parameter, if `tree` is a `"$name"`. An unknown name is a mistake.
     pub fn param_in(&self, tree: &Tree) -> Read<Option<&ParamValue>> {
-        let value = self.param_name(tree).map(|name| self.param_value(name));
+        let name = tree.as_text().and_then(|text| text.strip_prefix('$'));
+        let value = name.map(|name| self.param_value(name));
         (value.transpose()).map_err(|problem| Some(problem.at(tree.at)))
     }
 

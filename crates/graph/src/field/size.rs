@@ -23,22 +23,22 @@ impl Size {
 
     /// Each side times this, rounded half to even, and at least 1.
     pub fn factor(factor: impl Into<Numeric>) -> Self {
-        Self(Tree::record("Factor", [("", factor.into().tree)]))
+        Self(Tree::tuple("Factor", [factor.into().tree]))
     }
 
     /// The shorter side is this, and the longer keeps the ratio, rounded down.
     pub fn shorter_side(length: impl Into<Numeric>) -> Self {
-        Self(Tree::record("ShorterSide", [("", length.into().tree)]))
+        Self(Tree::tuple("ShorterSide", [length.into().tree]))
     }
 
     /// The longer side is this, and the shorter keeps the ratio, rounded down, and at least 1.
     pub fn longer_side(length: impl Into<Numeric>) -> Self {
-        Self(Tree::record("LongerSide", [("", length.into().tree)]))
+        Self(Tree::tuple("LongerSide", [length.into().tree]))
     }
 
     /// The sides of this input, node or port. It is not computed for that.
     pub fn like(node: impl Into<String>) -> Self {
-        Self(Tree::record("Like", [("", Tree::text(node))]))
+        Self(Tree::tuple("Like", [Tree::text(node)]))
     }
 
     /// What stands in the brackets, if `size` is a `Like`.

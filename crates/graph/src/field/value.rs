@@ -2,9 +2,9 @@
 
 use pixgraph_ir::Extent;
 
-use super::{Field, Float, Floats, Matrix, Natural, Read, Scope, Written};
+use super::{Field, Float, Floats, Matrix, Natural, Read, Scope};
 use crate::{
-    Number, Numeric, Problem,
+    Number, Problem,
     emit::{Context, Image, Setting},
     schema::FieldType,
     syntax::Tree,
@@ -35,7 +35,7 @@ impl Amount<f64> {
     pub fn setting(&self, cx: &mut Context, field: &str) -> Result<Setting, Problem> {
         Ok(match self {
             Self::Known(number) => Setting::Uniform(cx.float(*number)),
-            Self::Computed(value) => Setting::Plane(value.repeated_for(1, field)?[0]),
+            Self::Computed(value) => Setting::Plane(value.plane_of_field(field)?),
         })
     }
 
@@ -128,13 +128,7 @@ macro_rules! fields_or_values {
             }
         }
 
-        impl Written for $name {
-            type Given = Numeric;
-
-            fn tree(given: Numeric) -> Tree {
-                given.tree
-            }
-        }
+        written_as_numeric!($name);
     )*};
 }
 

@@ -6,7 +6,7 @@ use crate::{
     Node, ParamValue, Problem,
     error::Offset,
     schema::FieldKind,
-    syntax::{Kind, Tree},
+    syntax::{Kind, Tree, is_word_letter},
     wording::shortened,
 };
 
@@ -79,12 +79,11 @@ impl Copier<'_> {
     }
 
     fn formula(&mut self, text: &str, charge: &mut Charge<'_>) -> Result<String, Problem> {
-        let is_of_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-        let is_word = |name: &str| name.chars().all(is_of_word);
+        let is_word = |name: &str| name.chars().all(is_word_letter);
         let mut parts = text.split('$');
         let mut rewritten = parts.next().unwrap_or_default().to_owned();
         for part in parts.map(str::trim_start) {
-            let end = part.find(|letter| !is_of_word(letter));
+            let end = part.find(|letter| !is_word_letter(letter));
             let (name, rest) = part.split_at(end.unwrap_or(part.len()));
             let value = self
                 .value(name)

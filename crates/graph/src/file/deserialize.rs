@@ -120,13 +120,7 @@ impl Param {
             .items()
             .filter(|_| !same_word(key, "OneOf"))
             .unwrap_or(vec![value]);
-        record(
-            key,
-            values
-                .into_iter()
-                .map(|it| Entry::new("", it.clone()))
-                .collect(),
-        )
+        Tree::tuple(key, values.into_iter().cloned())
     }
 }
 
@@ -259,13 +253,7 @@ impl<'de> Visitor<'de> for Wanted {
                 list.items().into_iter().flatten().cloned().collect()
             }
         };
-        Ok(record(
-            &name,
-            values
-                .into_iter()
-                .map(|value| Entry::new("", value))
-                .collect(),
-        ))
+        Ok(Tree::tuple(&name, values))
     }
 }
 

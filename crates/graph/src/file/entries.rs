@@ -59,10 +59,7 @@ fn list(entries: &[Entry], mistakes: &mut Vec<Mistake>) -> Result<Input, Mistake
         let Some(Entry { key, value, .. }) = entry else {
             return Ok(Vec::new());
         };
-        let name = |tree: &Tree| match &tree.kind {
-            Kind::Text(name) => Some((name.clone(), tree.at)),
-            _ => None,
-        };
+        let name = |tree: &Tree| Some((tree.as_text()?.to_owned(), tree.at));
         let names = value
             .items()
             .and_then(|items| items.into_iter().map(name).collect());

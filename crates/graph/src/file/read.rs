@@ -266,10 +266,7 @@ impl FileReader {
     }
 
     fn outputs(&mut self, section: &Tree) -> Option<Vec<Named<()>>> {
-        let name = |tree: &Tree| match &tree.kind {
-            Kind::Text(name) => Some(self.named(name, tree.at, ())),
-            _ => None,
-        };
+        let name = |tree: &Tree| Some(self.named(tree.as_text()?, tree.at, ()));
         let names = section
             .items()
             .and_then(|items| items.into_iter().map(name).collect());

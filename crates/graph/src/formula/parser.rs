@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::{Formula, Leaf, Operation, Term};
-use crate::{Problem, error::Mistake, field::Scope, limits::within};
+use crate::{Problem, error::Mistake, field::Scope, limits::within, syntax::is_word_letter};
 
 type Parse<T = ()> = Result<T, Mistake>;
 
@@ -127,9 +127,7 @@ impl<'a> Parser<'a> {
     }
 
     fn word(&mut self) -> &'a str {
-        let end = self
-            .rest
-            .find(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let end = self.rest.find(|letter| !is_word_letter(letter));
         self.advance(end.unwrap_or(self.rest.len()))
     }
 

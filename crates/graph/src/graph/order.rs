@@ -12,7 +12,6 @@ use crate::{
     Input, Node, Problem,
     error::{Faults, Offset},
     names::Names,
-    schema::FieldKind,
     syntax::{Kind, Tree},
     wording::shortened,
 };
@@ -158,12 +157,12 @@ impl Order {
         let mut text = node.operator.name.to_owned();
         for (field, tree) in node.operator.fields.iter().zip(&node.fields) {
             text.push(',');
-            match (field.ty.kind, tree) {
-                (FieldKind::Input | FieldKind::Inputs | FieldKind::NamedInputs, Some(names)) => {
-                    self.write_originals(names, &mut text);
+            match tree {
+                Some(names) if field.ty.kind.names_nodes() => {
+                    self.write_originals(names, &mut text)
                 }
-                (_, Some(value)) => _ = write!(text, "{value}"),
-                (_, None) => {}
+                Some(value) => _ = write!(text, "{value}"),
+                None => {}
             }
         }
         text

@@ -9,7 +9,6 @@ use crate::{
     Graph, Node, ParamValue,
     field::{Field, Natural, Scope},
     operator::Family,
-    syntax::Kind,
 };
 
 /// Which branches are lowered.
@@ -54,8 +53,5 @@ fn taken<'n>(node: &'n Node, params: &BTreeMap<&str, &ParamValue>) -> Option<&'n
         Natural::read(index, &Scope { params, ..*scope })
     })
     .ok()?;
-    match &node.field("inputs")?.items()?.get(index)?.kind {
-        Kind::Text(name) => Some(name),
-        _ => None,
-    }
+    node.field("inputs")?.items()?.get(index)?.as_text()
 }

@@ -20,13 +20,6 @@ pub struct Lowered {
     pub draws: Vec<(String, ParamValue)>,
 }
 
-impl Lowered {
-    /// Whether a run leaves something for the next, which then needs the program for later runs.
-    pub fn has_state(&self) -> bool {
-        self.program.has_state()
-    }
-}
-
 /// An output of the graph.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoweredOutput {

@@ -14,7 +14,7 @@ operator! {
 fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower {
     let Image { planes, extent, element } = input;
     let [_, position] = first_greatest(cx, (extent, element), planes.len(), |e, channel| e.read(planes[channel]))?;
-    Ok(Image { planes: vec![position], extent, element: cx.planes[position].element })
+    Ok(cx.image_of(position))
 }
 
 const NODE: &str = r#"ArgMax(input: "a")"#;

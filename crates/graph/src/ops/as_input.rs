@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::{ColorMode, Input, field::Anything, stages::picture};
+use crate::{ColorMode, Input, advice::holds, field::Anything, stages::picture};
 
 operator! {
     /// Another name for any result. With the fields of an input's `Image(..)`, it converts an image as that would
@@ -28,7 +28,7 @@ fn lower(Fields { input, color, dtype, bits }: Fields, cx: &mut Context) -> Lowe
             Err(Problem::wrong_channels("labels have one channel; put `Channel` before it"))?
         }
         Data::Image(Image { element, .. })
-            if color == Some(ColorMode::Labels) && dtype.is_some_and(|dtype| !holds_all(dtype, element)) =>
+            if color == Some(ColorMode::Labels) && dtype.is_some_and(|dtype| !holds(dtype, element)) =>
         {
             Err(Problem::wrong_type(format_args!(
                 "`dtype` cannot hold every label of {element}; put `Convert` before it, if yours are small enough"
@@ -40,12 +40,6 @@ fn lower(Fields { input, color, dtype, bits }: Fields, cx: &mut Context) -> Lowe
         }
         _ => Err(Problem::conflict("only an image that is not planar can be converted"))?,
     }
-}
-
-fn holds_all(wide: Element, narrow: Element) -> bool {
-    let keeps_signs = wide.is_signed() || !narrow.is_signed();
-    let keeps_fractions = wide.is_float() || !narrow.is_float();
-    wide == narrow || (wide.size() > narrow.size() && keeps_signs && keeps_fractions)
 }
 
 const SAMPLES: &[&str] = &[r#"As(input: "a")"#, r#"As(input: "a", color: Rgb, dtype: U16)"#];

@@ -34,9 +34,7 @@ fn lower(Fields { input, size, sigma_color, sigma_space, border }: Fields, cx: &
             format_args!("at most {MOST_SIZE}; `Scale` the image down, or filter it twice"),
         ))?;
     }
-    if input.planes.len() > 4 {
-        Err(Problem::wrong_channels("the input has more than 4 channels; pick from them with `Channel`"))?;
-    }
+    input.require_few_channels()?;
     let rate = |sigma: f64| -0.5 * std::f64::consts::LOG2_E / (sigma * sigma).max(1e-30);
     let (radius, border, by_color) = (size as i32 / 2, border.of(input.element), cx.float(rate(sigma_color)));
     let by_space = Vec::from_iter((0..=radius * radius).map(|square| cx.float(f64::from(square) * rate(sigma_space))));

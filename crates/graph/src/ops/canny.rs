@@ -1,4 +1,4 @@
-use pixgraph_ir::{self as ir, Collective, Emit, Extent, PlaneId, Range, Scalar, Source, Value};
+use pixgraph_ir::{self as ir, Collective, Emit, Extent, PlaneId, Range, Scalar, Value};
 
 use super::prelude::*;
 use crate::{
@@ -41,7 +41,7 @@ fn lower(Fields { input, low, high, l2 }: Fields, cx: &mut Context) -> Lower {
         let is_ridge = own.greater(rival(e, strength, [dx, dy]).max(low));
         is_ridge.select(own.greater(high).select(2, 1), 0)
     });
-    let edges = cx.add_plane(extent, Element::U8, Source::Collective(Collective::Hysteresis(classes)));
+    let edges = cx.collective(extent, Element::U8, Collective::Hysteresis(classes));
     Ok(input.with_planes([edges]))
 }
 

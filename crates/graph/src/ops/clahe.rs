@@ -1,5 +1,5 @@
 use pixgraph_ir::{
-    self as ir, Axis, Collective, Emit, Extent, PlaneId, Range, Source, Table, TableId, Value, collective::Tiles,
+    self as ir, Axis, Collective, Emit, Extent, PlaneId, Range, Table, TableId, Value, collective::Tiles,
 };
 
 use super::prelude::*;
@@ -41,8 +41,8 @@ fn lower(Fields { input, clip, tiles: count }: Fields, cx: &mut Context) -> Lowe
 
     let grid = Grid::new(cx, input.extent, tile, count);
     let planes = levels.planes.iter().zip(&padded.planes).map(|(&plane, &padded)| {
-        let tables = Source::Collective(Collective::TileTables(padded, Tiles { extent: tile, clip }));
-        let tables = cx.add_plane(Extent::new(bins, count * count), Element::U32, tables);
+        let tables = Collective::TileTables(padded, Tiles { extent: tile, clip });
+        let tables = cx.collective(Extent::new(bins, count * count), Element::U32, tables);
         let bytes = (bins == 256).then(|| grid.four_in_a_word(cx, tables));
         cx.stage_as(input.extent, input.element, |e| {
             let (level, cell) = (e.read(plane), e.along(Axis::X, grid.cells[0]) + e.along(Axis::Y, grid.cells[1]));

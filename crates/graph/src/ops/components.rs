@@ -33,7 +33,7 @@ fn lower(Fields { input, connectivity, min_area }: Fields, cx: &mut Context) -> 
     let mut at_least = |min_area| cx.add_list(Blob::COLUMNS, Collective::Components { plane, diagonal, min_area });
     let (all, least) = match min_area {
         Amount::Known(min_area) => return Ok(at_least(min_area as u64)),
-        Amount::Computed(value) => (at_least(1), Setting::Plane(value.repeated_for(1, "min_area")?[0])),
+        Amount::Computed(value) => (at_least(1), Setting::Plane(value.plane_of_field("min_area")?)),
     };
     let mut columns = Columns::of(cx, all);
     let ([area], least) = (columns.named(["area"])?, columns.setting(cx, least));

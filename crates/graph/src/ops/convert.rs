@@ -27,7 +27,7 @@ fn lower(Fields { input, dtype, scale, offset }: Fields, cx: &mut Context) -> Lo
         }
         return Ok(cx.map_by_channel(&input, dtype, |e, c, plane| e.read(plane).to_float().fma(scales[c], offsets[c])));
     }
-    Ok(if dtype == input.element { input } else { cx.map(&input, dtype, |e, plane| e.read(plane)) })
+    Ok(cx.convert(input, dtype))
 }
 
 const SAMPLES: &[&str] = &[

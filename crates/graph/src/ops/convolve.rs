@@ -87,8 +87,7 @@ fn exact_sums(cx: &mut Context, input: &Image, rows: &[Vec<f64>], border: pixgra
             Some(scale) => fixed_point::scaled(cx, larger, scale, Element::I32),
             None => cx.stage_as(extent, Element::I32, |e| e.read(larger)),
         };
-        let sums =
-            cx.add_plane(input.extent, Element::F32, Source::Collective(Collective::Correlate([samples, kernel])));
+        let sums = cx.collective(input.extent, Element::F32, Collective::Correlate([samples, kernel]));
         Ok(cx.stage(input.extent, |e| {
             let sum = e.read(sums) * unit;
             whole::of_window(e, scale.map_or(sum, |scale| sum / scale), plane, size, border)

@@ -43,7 +43,7 @@ fn lower(Fields { input, x, y, width, height }: Fields, cx: &mut Context) -> Low
     let mut start = |at: &Amount<usize>, spare: usize, field| match at {
         Amount::Known(at) => Ok::<_, Problem>(Entry::Known(*at as f64)),
         Amount::Computed(value) => {
-            let (value, spare) = (Setting::Plane(value.repeated_for(1, field)?[0]), cx.float(spare as f64));
+            let (value, spare) = (Setting::Plane(value.plane_of_field(field)?), cx.float(spare as f64));
             let inside = cx.stage(Extent::new(1, 1), |e| e.constant(value).floor().max(0.0).min(spare));
             Ok(Entry::Computed(Setting::Plane(inside)))
         }

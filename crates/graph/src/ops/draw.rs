@@ -1,4 +1,4 @@
-use pixgraph_ir::{Collective, ListId, MAX_SIDE, PlaneId, Range, Source, UniformId, Value, collective::Marker};
+use pixgraph_ir::{Collective, ListId, MAX_SIDE, PlaneId, UniformId, Value, collective::Marker};
 
 use super::{WindowShape, prelude::*};
 use crate::{
@@ -30,15 +30,13 @@ operator! {
 
 fn lower(Fields { mut input, items, color, thickness, radius }: Fields, cx: &mut Context) -> Lower {
     let Image { extent, element, .. } = input;
-    let full = if element.is_float() { 1.0 } else { Range::of(element).max as f64 };
+    let full = input.white();
     let marks = match items {
         Data::List(items) => {
             cx.limits.require_window(2 * radius + 1)?;
             let marker = Marker { thickness: thickness.min(MAX_SIDE) as u32, radius: radius as u32 };
             let lists = [Some(in_whole_pixels(cx, items)?), lines(cx, items)?].into_iter().flatten();
-            lists
-                .map(|list| cx.add_plane(extent, Element::U8, Source::Collective(Collective::Mark(list, marker))))
-                .collect()
+            lists.map(|list| cx.collective(extent, Element::U8, Collective::Mark(list, marker))).collect()
         }
         Data::Image(labels) => {
             input.require_size_of(&labels, ["input", "items"])?;

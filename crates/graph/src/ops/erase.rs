@@ -1,8 +1,9 @@
-use pixgraph_ir::{self as ir, Axis};
+use pixgraph_ir::{self as ir};
 
 use super::prelude::*;
 use crate::stages::{
     drawn::{self, POSITIVE},
+    interior::Interior,
     noise, shift,
 };
 
@@ -41,8 +42,7 @@ fn lower(Fields { input, scale, ratio, value, sigma, when }: Fields, cx: &mut Co
         let Some(taken @ [x, y, width, height]) = taken else {
             return Ok(input.clone());
         };
-        let columns = cx.mask(input.extent.width, |at| (x..x + width).contains(&at));
-        let rows = cx.mask(input.extent.height, |at| (y..y + height).contains(&at));
+        let hole = Interior::of_spans(cx, input.extent, [x..x + width, y..y + height]);
         let patch = (sigma > 0.0).then(|| {
             let (extent, sigma) = (drawn::extent_of(taken), cx.float(sigma));
             let planes = values.iter().map(|&value| {
@@ -56,7 +56,7 @@ fn lower(Fields { input, scale, ratio, value, sigma, when }: Fields, cx: &mut Co
         let values = Vec::from_iter(values.iter().map(|&value| cx.sample(value, input.element)));
         Ok(cx.map_by_channel(&input, input.element, |e, c, plane| {
             let fill = patch.as_ref().map_or(e.uniform(values[c]), |patch| e.read(patch.planes[c]));
-            (e.along(Axis::X, columns) & e.along(Axis::Y, rows)).greater(0).select(fill, e.read(plane))
+            hole.mask(e).greater(0).select(fill, e.read(plane))
         }))
     })?;
     Ok(drawn::with_box(cx, image, taken))

@@ -4,13 +4,7 @@ use super::{Ties, prelude::*};
 use crate::{
     emit::Setting,
     field::Levels,
-    stages::{
-        columns::Columns,
-        harris::Harris,
-        objects, peaks,
-        points::{self, Interior},
-        survey, whole,
-    },
+    stages::{columns::Columns, harris::Harris, interior::Interior, objects, peaks, points, survey, whole},
 };
 
 operator! {

@@ -1,11 +1,7 @@
 use pixgraph_ir::ListId;
 
 use super::{Ties, prelude::*};
-use crate::stages::{
-    harris::Harris,
-    peaks,
-    points::{self, Interior},
-};
+use crate::stages::{harris::Harris, interior::Interior, peaks, points};
 
 operator! {
     /// Lists the corners at which `HarrisResponse` is above `threshold`, and no less than at any neighbour.

@@ -51,7 +51,7 @@ fn lower(Fields { input, threshold, step, angles, limit }: Fields, cx: &mut Cont
         .tables
         .push(Table::floats(thetas.flat_map(|(sin, cos)| [(cos * rate) as f32, (sin * rate) as f32]).collect()));
     let pairs = cx.add_plane(Extent::new(row.width, 1), Element::F32, Source::Table(pairs));
-    let votes = cx.add_plane(extent, Element::U32, Source::Collective(Collective::Votes([mask, pairs])));
+    let votes = cx.collective(extent, Element::U32, Collective::Votes([mask, pairs]));
     let threshold = threshold.setting(cx, "threshold")?;
     let peaks = cx.stage_as(extent, Element::U32, |e| {
         let [own, left, above, right, below] = [(0, 0), (-1, 0), (0, -1), (1, 0), (0, 1)]

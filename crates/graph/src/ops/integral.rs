@@ -1,4 +1,4 @@
-use pixgraph_ir::{Collective, Range, Source};
+use pixgraph_ir::{Collective, Range};
 
 use super::prelude::*;
 use crate::stages::whole;
@@ -31,7 +31,7 @@ fn lower(Fields { input, dtype }: Fields, cx: &mut Context) -> Lower {
         )))?;
     }
     let extent = cx.extent(input.extent.width + 1, input.extent.height + 1)?;
-    let sums = |&plane| cx.add_plane(extent, element, Source::Collective(Collective::Integral(plane)));
+    let sums = |&plane| cx.collective(extent, element, Collective::Integral(plane));
     Ok(Image { planes: input.planes.iter().map(sums).collect(), extent, element })
 }
 

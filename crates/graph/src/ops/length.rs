@@ -1,4 +1,4 @@
-use pixgraph_ir::{Collective, Extent, Source};
+use pixgraph_ir::{Collective, Extent};
 
 use super::prelude::*;
 
@@ -11,12 +11,8 @@ operator! {
 }
 
 fn lower(Fields { items }: Fields, cx: &mut Context) -> Lower {
-    let (extent, element) = (Extent::new(1, 1), Element::U32);
-    Ok(Image {
-        planes: vec![cx.add_plane(extent, element, Source::Collective(Collective::Length(items)))],
-        extent,
-        element,
-    })
+    let length = cx.collective(Extent::new(1, 1), Element::U32, Collective::Length(items));
+    Ok(cx.image_of(length))
 }
 
 const SAMPLES: &[&str] = &[r#"Length(items: "a")"#];

@@ -1,10 +1,10 @@
-use pixgraph_ir::{Axis, Collective, Column, ColumnType, Extent, List};
+use pixgraph_ir::{Column, ColumnType, Extent};
 
 use super::{Interpolation, prelude::*};
 use crate::{
     emit::Mapping,
     field::Outside,
-    stages::{resample::Resample, shift},
+    stages::{interior::Interior, resample::Resample, shift},
 };
 
 operator! {
@@ -58,20 +58,17 @@ fn lower(fields: Fields, cx: &mut Context) -> Lower<Results> {
     let mut image = shift::followed_view(cx, &picture, pad.map(|pad| -pad), outer, around);
     if fill.known().is_none() {
         let fills = fill.settings(cx, &image, "fill")?;
-        let [x, y] = [(width, pad[0], inner.width), (height, pad[1], inner.height)]
-            .map(|(len, pad, inner)| cx.mask(len, |at| (pad as usize..pad as usize + inner).contains(&at)));
+        let [x, y] = pad.map(|pad| pad as usize);
+        let interior = Interior::of_spans(cx, outer, [x..x + inner.width, y..y + inner.height]);
         image = cx.map_by_channel(&image, image.element, |e, channel, plane| {
-            let is_inside = (e.along(Axis::X, x) & e.along(Axis::Y, y)).greater(0);
+            let is_inside = interior.mask(e).greater(0);
             is_inside.select(e.read(plane), e.constant(fills[channel]).convert(image.element))
         });
     }
     let image = Data::Image(image);
 
-    let mut list = List::default();
-    list.reset(TRANSFORM);
-    list.start_picture();
-    list.push(&[scale, pad[0] as f64, pad[1] as f64, inner.width as f64, inner.height as f64]);
-    let transform = Data::List(cx.add_list(TRANSFORM, Collective::Literal(list)));
+    let item = [scale, pad[0] as f64, pad[1] as f64, inner.width as f64, inner.height as f64];
+    let transform = Data::List(cx.literal_list(TRANSFORM, [item]));
     let ports = vec![("image".into(), image.clone()), ("transform".into(), transform)];
     Ok(Results::new(image, ports))
 }

@@ -1,4 +1,4 @@
-use pixgraph_ir::{self as ir, Collective, Emit, Extent, PlaneId, Range, Source, Value, collective::CORRELATION_BITS};
+use pixgraph_ir::{self as ir, Collective, Emit, Extent, PlaneId, Range, Value, collective::CORRELATION_BITS};
 
 use super::prelude::*;
 use crate::{
@@ -75,9 +75,7 @@ fn lower(Fields { input, template, method }: Fields, cx: &mut Context) -> Lower 
             "`template` is {window}, but must fit within `input`, which is {extent}"
         )))?;
     }
-    if input.planes.len() > 4 {
-        Err(Problem::wrong_channels("the input has more than 4 channels; pick from them with `Channel`"))?;
-    }
+    input.require_few_channels()?;
     whole::require_countable(extent)?;
     cx.limits.require_window(window.width.max(window.height))?;
     let to = Extent::new(extent.width - window.width + 1, extent.height - window.height + 1);
@@ -95,7 +93,7 @@ fn lower(Fields { input, template, method }: Fields, cx: &mut Context) -> Lower 
         let weights = cx.stage_as(window, Element::I32, |e| {
             e.read(template).max(bound.min).min(bound.max) - read_value(e, its.0[0])
         });
-        (own, its, cx.add_plane(to, Element::F32, Source::Collective(Collective::Correlate([samples, weights]))))
+        (own, its, cx.collective(to, Element::F32, Collective::Correlate([samples, weights])))
     });
     let channels = Vec::from_iter(channels);
     let plane = cx.stage(to, |e| {

@@ -27,7 +27,7 @@ fn lower(Fields { labels, image }: Fields, cx: &mut Context) -> Lower<ListId> {
     let image = image.map(|image| whole::listable(cx, &image)).transpose()?;
     if let Some(image) = &image {
         labels.require_size_of(image, ["labels", "image"])?;
-        let samples = image.repeated_for(1, "image")?[0];
+        let samples = image.plane_of_field("image")?;
         scale = image.element.is_float().then(|| fixed_point::scale(cx, &[samples], 30));
         planes.extend([samples, scale.map_or(samples, |scale| fixed_point::scaled(cx, samples, scale, Element::I32))]);
     }

@@ -1,4 +1,4 @@
-use pixgraph_ir::{self as ir, Collective, PlaneId, Source, Value};
+use pixgraph_ir::{self as ir, Collective, PlaneId, Value};
 
 use super::prelude::*;
 use crate::stages::{whole, window::centred};
@@ -39,7 +39,7 @@ fn lower(Fields { input, size, border }: Fields, cx: &mut Context) -> Lower {
 
 fn by_histograms(cx: &mut Context, plane: PlaneId, size: [usize; 2], border: ir::Border) -> Result<PlaneId, Problem> {
     let (extent, larger) = (cx.planes[plane].extent, whole::with_margin(cx, plane, size, border)?);
-    let medians = cx.add_plane(extent, Element::U8, Source::Collective(Collective::Median(larger)));
+    let medians = cx.collective(extent, Element::U8, Collective::Median(larger));
     Ok(cx.stage(extent, |e| whole::of_window(e, e.read(medians), plane, size, border)))
 }
 

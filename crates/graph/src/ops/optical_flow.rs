@@ -46,7 +46,7 @@ fn lower(fields: Fields, cx: &mut Context) -> Lower<ListId> {
             Err(Problem::wrong(field, number, format_args!("from {} to {}", range.start(), range.end())))?;
         }
     }
-    let white = if before.element.is_float() { 1.0 } else { ir::Range::of(before.element).max as f64 };
+    let white = before.white();
     // OpenCV's threshold is for each pixel of the window, and for gradients in 32 levels of 255.
     let least_eigenvalue = (min_eigenvalue * (32.0 * window as f64 * white / 255.0).powi(2)) as f32;
     let flow = Finding::Flow(Flow {
@@ -85,7 +85,7 @@ fn lower(fields: Fields, cx: &mut Context) -> Lower<ListId> {
 
 fn pyramid(cx: &mut Context, image: &Image, levels: usize, window: usize) -> Result<Vec<PlaneId>, Problem> {
     let mut planes = vec![survey::plane(cx, image)?];
-    let mut level = Image { planes: planes.clone(), extent: image.extent, element: cx.planes[planes[0]].element };
+    let mut level = cx.image_of(planes[0]);
     while planes.len() < levels && level.extent.width.min(level.extent.height).div_ceil(2) > window {
         level = halved(cx, &level, ir::Border::Reflect101);
         planes.push(level.planes[0]);

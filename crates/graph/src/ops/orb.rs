@@ -1,5 +1,5 @@
 use pixgraph_ir::{
-    self as ir, Collective, Column, ColumnType, Extent, List, ListId, PlaneId,
+    self as ir, Collective, Column, ColumnType, Extent, ListId, PlaneId,
     collective::{Finding, Selection, Survey},
 };
 
@@ -11,10 +11,10 @@ use crate::{
     stages::{
         columns::Columns,
         fast, fixed_point,
+        interior::Interior,
         linear::Separable,
         orb_pairs::PAIRS,
-        peaks,
-        points::{self, Interior},
+        peaks, points,
         resample::Resample,
         survey::{self, WORDS},
     },
@@ -51,11 +51,8 @@ fn lower(Fields { input, limit, levels, factor, threshold, margin }: Fields, cx:
     if factor <= 1.0 {
         Err(Problem::wrong("`factor`", factor, "above 1"))?;
     }
-    let (mut image, mut pairs) = (in_bytes(cx, &input)?, List::default());
-    pairs.reset(PAIR);
-    pairs.start_picture();
-    PAIRS.iter().for_each(|pair| pairs.push(&pair.map(f64::from)));
-    let pairs = cx.add_list(PAIR, Collective::Literal(pairs));
+    let mut image = in_bytes(cx, &input)?;
+    let pairs = cx.literal_list(PAIR, PAIRS.iter().map(|pair| pair.map(f64::from)));
 
     // The shares fall with the sides, and the last level takes what is left.
     let shrinks = Vec::from_iter((0..levels as i32).map(|level| libm::pow(factor, -f64::from(level))));

@@ -1,4 +1,4 @@
-use pixgraph_ir::{Collective, Emit, Extent, PlaneId, Range, Source, Value};
+use pixgraph_ir::{Collective, Emit, Extent, PlaneId, Range, Value};
 
 use super::prelude::*;
 use crate::{
@@ -57,7 +57,7 @@ fn digits_at_rank(cx: &mut Context, plane: PlaneId, start: PlaneId) -> Vec<Plane
     let (extent, element) = (cx.planes[plane].extent, cx.planes[plane].element);
     let search = |cx: &mut Context, digits: PlaneId, wanted: PlaneId| {
         let counts = whole::histogram(cx, digits, 1 << (8 * cx.planes[digits].element.size()));
-        cx.add_plane(Extent::new(2, 1), Element::U32, Source::Collective(Collective::Rank([counts, wanted])))
+        cx.collective(Extent::new(2, 1), Element::U32, Collective::Rank([counts, wanted]))
     };
     let high = match element {
         Element::U8 | Element::U16 => plane,

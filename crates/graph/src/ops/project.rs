@@ -1,4 +1,4 @@
-use pixgraph_ir::{BatchAxis, Collective, PlaneId, Source, collective};
+use pixgraph_ir::{BatchAxis, Collective, PlaneId, collective};
 
 use super::prelude::*;
 use crate::stages::whole;
@@ -56,7 +56,7 @@ fn lower(Fields { input, by }: Fields, cx: &mut Context) -> Lower {
     cx.move_to_axis(BatchAxis::Joined);
     let join = |&plane: &PlaneId| match axis {
         BatchAxis::Joined => plane,
-        _ => cx.add_plane(input.extent, joined_type, Source::Collective(Collective::Project(plane, projection))),
+        _ => cx.collective(input.extent, joined_type, Collective::Project(plane, projection)),
     };
     let joined = input.with_planes(Vec::from_iter(input.planes.iter().map(join)));
     let divisor = (by == Projection::Mean).then(|| cx.float(count as f64));

@@ -1,7 +1,7 @@
 use pixgraph_ir::{self as ir, Axis, Extent, Index};
 
 use super::prelude::*;
-use crate::emit::Transform;
+use crate::{emit::Transform, stages::linear::times};
 
 operator! {
     /// Doubles each side, and blurs by `1 4 6 4 1`, as OpenCV's `pyrUp` does. Halves round up.
@@ -43,9 +43,6 @@ fn lower(Fields { input }: Fields, cx: &mut Context) -> Lower {
 fn doubled<'e>(at: impl Fn(i32, ir::Border) -> ir::Value<'e>, is_odd: ir::Value<'e>) -> ir::Value<'e> {
     let (before, own, after) =
         (at(-1, ir::Border::Reflect101), at(0, ir::Border::Inside), at(1, ir::Border::Replicate));
-    let times = |value: ir::Value<'e>, factor: i32| {
-        if value.ty() == ir::Type::Float { value * factor as f32 } else { value * factor }
-    };
     is_odd.greater(0).select(times(own + after, 4), before + times(own, 6) + after)
 }
 

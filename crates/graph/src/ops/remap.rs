@@ -21,7 +21,7 @@ operator! {
 }
 
 fn lower(Fields { input, x, y, interpolation, border, premultiply }: Fields, cx: &mut Context) -> Lower {
-    let places = [x.repeated_for(1, "x")?[0], y.repeated_for(1, "y")?[0]];
+    let places = [x.plane_of_field("x")?, y.plane_of_field("y")?];
     x.require_size_of(&y, ["x", "y"])?;
     Ok(warp::sample(cx, &input, places, interpolation, border.of(input.element), premultiply)?)
 }

@@ -1,7 +1,7 @@
-use pixgraph_ir::{self as ir, Axis};
+use pixgraph_ir::{self as ir};
 
 use super::prelude::*;
-use crate::stages::enhance;
+use crate::stages::{enhance, interior::Interior};
 
 operator! {
     /// Sharpens or softens, as Pillow's `ImageEnhance.Sharpness` does. The outermost pixels stay as they are.
@@ -20,8 +20,7 @@ fn lower(Fields { input, factor, when }: Fields, cx: &mut Context) -> Lower {
     input.require_element(&[Element::U8])?;
     optional::step(cx, when, &input, |cx| {
         let (factor, border) = (cx.float(factor), ir::Border::Replicate);
-        let [x, y] =
-            Axis::BOTH.map(|axis| input.extent.along(axis)).map(|len| cx.mask(len, |at| at > 0 && at + 1 < len));
+        let interior = Interior::new(cx, input.extent, 1);
         let columns = input.planes.iter().map(|&plane| {
             cx.stage(input.extent, |e| {
                 e.read_near(plane, 0, -1, border) + e.read(plane) + e.read_near(plane, 0, 1, border)
@@ -32,7 +31,7 @@ fn lower(Fields { input, factor, when }: Fields, cx: &mut Context) -> Lower {
             let [left, own, right] = [-1, 0, 1].map(|dx| e.read_near(columns[c], dx, 0, border));
             // The centre weighs 5 and the others 1. The product divides by 13 exactly.
             let smooth = ((left + own + right + e.read(plane) * 4 + 6) * 5042) >> 16;
-            let smooth = (e.along(Axis::X, x) & e.along(Axis::Y, y)).greater(0).select(smooth, e.read(plane));
+            let smooth = interior.mask(e).greater(0).select(smooth, e.read(plane));
             enhance::blend(smooth.to_float(), e.read(plane).to_float(), factor)
         }))
     })

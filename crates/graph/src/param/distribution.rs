@@ -7,7 +7,7 @@ use crate::{
     Generator, Problem,
     error::Mistake,
     schema::FieldType,
-    syntax::{Entry, Kind, Tree, Word, same_word},
+    syntax::{Entry, Tree, same_word},
 };
 
 /// The order is that of [`Distribution::TYPE`].
@@ -91,8 +91,7 @@ impl Distribution {
             .forms()
             .nth(self.law as usize)
             .expect("each law has a form");
-        let entries = self.values.iter().map(|value| Entry::new("", value.tree()));
-        Kind::Record(Word(name.to_owned()), entries.collect()).into()
+        Tree::tuple(name, self.values.iter().map(ParamValue::tree))
     }
 
     /// Its first and its last number. Anything else is NaN.

@@ -29,7 +29,7 @@ pub(crate) fn premultiplied_if(
     let colors = cx.map(&colors, working, |e, color| {
         times_alpha(e.read(color), e.read(alpha), is_u8)
     });
-    let alpha = converted(cx, image.with_planes([alpha]), working);
+    let alpha = cx.convert(image.with_planes([alpha]), working);
 
     let [color_border, alpha_border] = borders(border, is_u8);
     let (colors, alpha) = if color_border == alpha_border {
@@ -41,7 +41,7 @@ pub(crate) fn premultiplied_if(
             filter(cx, &alpha, alpha_border)?.planes[0],
         )
     };
-    let alpha_result = converted(cx, colors.with_planes([alpha]), image.element);
+    let alpha_result = cx.convert(colors.with_planes([alpha]), image.element);
     let colors = cx.map(&colors, image.element, |e, color| {
         over_alpha(e.read(color), e.read(alpha), is_u8)
     });
@@ -56,13 +56,6 @@ fn split(image: &Image) -> (Image, PlaneId) {
 fn joined(mut colors: Image, alpha: &Image) -> Image {
     colors.planes.extend(&alpha.planes);
     colors
-}
-
-fn converted(cx: &mut Context, image: Image, element: Element) -> Image {
-    if image.element == element {
-        return image;
-    }
-    cx.map(&image, element, |e, plane| e.read(plane))
 }
 
 /// What the weighted colours see outside, and what alpha does. A constant is both a colour and its alpha.

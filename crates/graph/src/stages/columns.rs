@@ -173,7 +173,7 @@ impl Columns {
                     .then(|| self.named(["x", "y"]))
                     .transpose()?;
                 return Ok(Source::Element(
-                    self.plane(image.repeated_for(1, name)?[0]),
+                    self.plane(image.plane_of_field(name)?),
                     place,
                     offset.unwrap_or_default(),
                 ));

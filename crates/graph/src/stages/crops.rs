@@ -1,6 +1,6 @@
 //! A batch with a picture for each item of a list.
 
-use pixgraph_ir::{Border, Collective, Element, Extent, ListId, Source};
+use pixgraph_ir::{Border, Collective, Element, Extent, ListId};
 
 use super::{Interpolation, warp};
 use crate::{
@@ -26,10 +26,10 @@ pub(crate) fn sample_each(
     }
     cx.move_to_axis(axis);
     let len = cx.lists[matrices].columns.len();
-    let fields = cx.add_plane(
+    let fields = cx.collective(
         Extent::new(len, 1),
         Element::F32,
-        Source::Collective(Collective::Fields(matrices)),
+        Collective::Fields(matrices),
     );
     let entries = Vec::from_iter(
         (0..len as i32).map(|column| Entry::Computed(Setting::Field(fields, column))),
@@ -43,21 +43,11 @@ pub(crate) fn sample_each(
         false,
     )?;
 
-    let (extent, element) = (Extent::new(1, 1), Element::I32);
-    let planes = vec![cx.add_plane(
-        extent,
-        element,
-        Source::Collective(Collective::FrameNumber(matrices)),
-    )];
-    Ok(Results::new(
-        Data::Image(crops),
-        vec![(
-            "frame".into(),
-            Data::Image(Image {
-                planes,
-                extent,
-                element,
-            }),
-        )],
-    ))
+    let frames = cx.collective(
+        Extent::new(1, 1),
+        Element::I32,
+        Collective::FrameNumber(matrices),
+    );
+    let ports = vec![("frame".into(), Data::Image(cx.image_of(frames)))];
+    Ok(Results::new(Data::Image(crops), ports))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use pixgraph_ir::{Collective, Column, ColumnType, Extent, List};
+use pixgraph_ir::{Column, ColumnType, Extent};
 
 use crate::{
     Generator, Problem,
@@ -84,13 +84,10 @@ pub(crate) fn with_box(cx: &mut Context, image: Image, taken: Option<Box>) -> Re
         Column::new("width", ColumnType::Int),
         Column::new("height", ColumnType::Int),
     ];
-    let mut list = List::default();
-    list.reset(COLUMNS);
-    list.start_picture();
     if let Some(taken) = taken {
-        list.push(&taken.map(|number| number as f64));
         cx.note_draw("box", taken);
     }
-    let port = Data::List(cx.add_list(COLUMNS, Collective::Literal(list)));
+    let item = taken.map(|taken| taken.map(|number| number as f64));
+    let port = Data::List(cx.literal_list(COLUMNS, item));
     Results::new(Data::Image(image), vec![("box".into(), port)])
 }

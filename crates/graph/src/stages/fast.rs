@@ -4,7 +4,7 @@ use std::array;
 
 use pixgraph_ir::{Border, Element, PlaneId, Value};
 
-use super::points::Interior;
+use super::interior::Interior;
 use crate::{
     Problem,
     emit::{Context, Image},

@@ -3,23 +3,15 @@
 use pixgraph_ir::{Element, Extent, PlaneId, Value};
 
 use super::{weight::is_finite, whole};
-use crate::emit::{Context, Image, Setting, read_value};
+use crate::emit::{Context, Setting, read_value};
 
 /// The greatest finite magnitude in any of these planes, as a value.
 pub(crate) fn peak(cx: &mut Context, planes: &[PlaneId]) -> Setting {
     let of_plane = |&plane: &PlaneId| {
-        let (extent, element) = (cx.planes[plane].extent, Element::F32);
-        let planes = vec![cx.stage_as(extent, element, |e| finite(e.read(plane)).abs())];
-        whole::measures(
-            cx,
-            &Image {
-                planes,
-                extent,
-                element,
-            },
-        )
-        .port("max", cx)
-        .planes[0]
+        let extent = cx.planes[plane].extent;
+        let magnitudes = cx.stage_as(extent, Element::F32, |e| finite(e.read(plane)).abs());
+        let magnitudes = cx.image_of(magnitudes);
+        whole::measures(cx, &magnitudes).port("max", cx).planes[0]
     };
     let peaks = Vec::from_iter(planes.iter().map(of_plane));
     Setting::Plane(cx.stage(Extent::new(1, 1), |e| {

@@ -92,14 +92,9 @@ impl Filtered<'_> {
 }
 
 /// Sums `weight * at(offset)` over centred weights. Taps of one magnitude share a multiplication.
-pub(crate) fn weighted_sum<'e>(weights: &[i32], at: impl Fn(i32) -> Value<'e>) -> Value<'e> {
+fn weighted_sum<'e>(weights: &[i32], at: impl Fn(i32) -> Value<'e>) -> Value<'e> {
     let radius = (weights.len() / 2) as i32;
     let weight = |offset: i32| weights[(radius + offset) as usize];
-    let times = |value: Value<'e>, factor: i32| match value.ty() {
-        _ if factor == 1 => value,
-        Type::Float => value * factor as f32,
-        _ => value * factor,
-    };
     let terms = (0..=radius)
         .rev()
         .flat_map(|d| match (weight(-d), weight(d)) {
@@ -112,6 +107,15 @@ pub(crate) fn weighted_sum<'e>(weights: &[i32], at: impl Fn(i32) -> Value<'e>) -
     terms
         .reduce(|sum, term| sum + term)
         .expect("a filter has a weight")
+}
+
+/// A whole multiple of an integer or of a float.
+pub(crate) fn times(value: Value<'_>, factor: i32) -> Value<'_> {
+    match value.ty() {
+        _ if factor == 1 => value,
+        Type::Float => value * factor as f32,
+        _ => value * factor,
+    }
 }
 
 /// Sobel's derivative along `axis`, for a `size` of 1, 3, 5 or 7.

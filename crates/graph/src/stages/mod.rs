@@ -15,6 +15,7 @@ pub(crate) mod fixed_point;
 pub(crate) mod follow;
 pub(crate) mod harris;
 pub(crate) mod hsv;
+pub(crate) mod interior;
 mod interpolation;
 pub(crate) mod lab;
 pub(crate) mod lens;

@@ -1,6 +1,6 @@
 //! Masks and labels, as the collectives on objects take them.
 
-use pixgraph_ir::{Collective, Element, PlaneId, Scalar, Source};
+use pixgraph_ir::{Collective, Element, PlaneId, Scalar};
 
 use super::whole;
 use crate::{
@@ -37,7 +37,7 @@ pub(crate) fn labels(cx: &mut Context, image: &Image, field: &str) -> Result<Pla
         )));
     }
     whole::require_countable(image.extent)?;
-    let plane = image.repeated_for(1, field)?[0];
+    let plane = image.plane_of_field(field)?;
     Ok(if image.element == Element::U32 {
         plane
     } else {
@@ -47,12 +47,8 @@ pub(crate) fn labels(cx: &mut Context, image: &Image, field: &str) -> Result<Pla
 
 /// A U32 image of this size, which a collective makes.
 pub(crate) fn numbers(cx: &mut Context, like: &Image, source: Collective) -> Image {
-    let (extent, element) = (like.extent, Element::U32);
-    Image {
-        planes: vec![cx.add_plane(extent, element, Source::Collective(source))],
-        extent,
-        element,
-    }
+    let plane = cx.collective(like.extent, Element::U32, source);
+    cx.image_of(plane)
 }
 
 /// Refuses an image with a side above `most`.

@@ -68,11 +68,7 @@ pub(crate) fn require_meaningful(
 
 /// The first channel with its values kept. That they all fit is checked where the samples are known.
 fn labels(cx: &mut Context, image: &Image, element: Element) -> Image {
-    let first = image.with_planes([image.planes[0]]);
-    match element == image.element {
-        true => first,
-        false => cx.map(&first, element, |e, plane| e.read(plane)),
-    }
+    cx.convert(image.with_planes([image.planes[0]]), element)
 }
 
 /// Scales the range of so many low bits to that of `element`, to the nearest. Values outside it are clipped.

@@ -1,7 +1,7 @@
 //! Lists of points, from an image or from each level of a pyramid.
 
 use pixgraph_ir::{
-    Axis, Collective, Emit, Extent, ListId, MAX_SIDE, PlaneId, TableId, Value,
+    Axis, Collective, ListId, MAX_SIDE, PlaneId,
     collective::{Grid, Level, PointKeys, Selection},
 };
 
@@ -76,22 +76,4 @@ pub(crate) fn search(
         Level::columns(lists[0].1),
         Collective::JoinLevels { levels, limit },
     ))
-}
-
-/// The pixels that are some way from every edge.
-#[derive(Clone, Copy)]
-pub(crate) struct Interior([TableId; 2]);
-
-impl Interior {
-    pub fn new(cx: &mut Context, extent: Extent, margin: usize) -> Self {
-        Self(
-            [extent.width, extent.height]
-                .map(|len| cx.mask(len, |at| at >= margin && at + margin < len)),
-        )
-    }
-
-    /// 255 there, and 0 elsewhere.
-    pub fn mask(self, e: &Emit) -> Value<'_> {
-        e.along(Axis::X, self.0[0]) & e.along(Axis::Y, self.0[1])
-    }
 }

@@ -1,7 +1,7 @@
 //! Hands planes to collectives.
 
 use pixgraph_ir::{
-    Border, Collective, Element, Emit, Extent, ListId, PlaneId, Range, Source, Value,
+    Border, Collective, Element, Emit, Extent, ListId, PlaneId, Range, Value,
     collective::{BlockSums, MAX_AREA},
 };
 
@@ -34,10 +34,10 @@ pub(crate) fn listable(cx: &mut Context, image: &Image) -> Result<Image, Problem
 
 /// The counts of a plane whose values are all under `bins`.
 pub(crate) fn histogram(cx: &mut Context, plane: PlaneId, bins: usize) -> PlaneId {
-    cx.add_plane(
+    cx.collective(
         Extent::new(bins, 1),
         Element::U32,
-        Source::Collective(Collective::Histogram(plane)),
+        Collective::Histogram(plane),
     )
 }
 
@@ -52,7 +52,7 @@ pub(crate) fn from_histograms(
     let (extent, element) = (Extent::new(len, 1), image.element);
     let row = |&plane: &PlaneId| {
         let counts = histogram(cx, plane, 1 << (8 * element.size()));
-        cx.add_plane(extent, element, Source::Collective(collective(counts)))
+        cx.collective(extent, element, collective(counts))
     };
     Ok(Image {
         planes: image.planes.iter().map(row).collect(),
@@ -85,13 +85,7 @@ impl Measures {
             .iter()
             .position(|it| it.name() == name);
         let column = column.expect("each port is a column");
-        let plane = |item| {
-            cx.add_plane(
-                extent,
-                element,
-                Source::Collective(Collective::Field { list, item, column }),
-            )
-        };
+        let plane = |item| cx.collective(extent, element, Collective::Field { list, item, column });
         Image {
             planes: (0..self.channels).map(plane).collect(),
             extent,

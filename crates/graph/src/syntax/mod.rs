@@ -54,6 +54,11 @@ pub(crate) fn same_word(a: &str, b: &str) -> bool {
     letters(a).eq(letters(b))
 }
 
+/// Whether it can be part of a name, in a file or in a formula.
+pub(crate) fn is_word_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
 impl PartialEq for Word {
     fn eq(&self, other: &Self) -> bool {
         same_word(&self.0, &other.0)
@@ -112,6 +117,11 @@ impl Tree {
         Kind::Record(Word(name.to_owned()), entries.collect()).into()
     }
 
+    /// A record whose values are given by position, such as `Uniform(0, 1)`.
+    pub fn tuple(name: &str, values: impl IntoIterator<Item = Self>) -> Self {
+        Self::record(name, values.into_iter().map(|value| ("", value)))
+    }
+
     /// The name and the entries, if this is a record.
     pub fn as_record(&self) -> Option<(&str, &[Entry])> {
         match &self.kind {
@@ -120,12 +130,25 @@ impl Tree {
         }
     }
 
-    /// Its text, unless that names a parameter.
-    pub fn as_value_name(&self) -> Option<&str> {
+    /// What stands between the quotes, if this is text.
+    pub fn as_text(&self) -> Option<&str> {
         match &self.kind {
-            Kind::Text(text) if !text.starts_with('$') => Some(text),
+            Kind::Text(text) => Some(text),
             _ => None,
         }
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        match self.as_record()? {
+            (word, []) if same_word(word, "true") => Some(true),
+            (word, []) if same_word(word, "false") => Some(false),
+            _ => None,
+        }
+    }
+
+    /// Its text, unless that names a parameter.
+    pub fn as_value_name(&self) -> Option<&str> {
+        self.as_text().filter(|text| !text.starts_with('$'))
     }
 
     /// The item of a list of one, as a builder writes a lone name, or else itself.

@@ -2,11 +2,11 @@
 
 use std::{iter, str::FromStr};
 
-use super::{Read, Reader, is_word_letter};
+use super::{Read, Reader};
 use crate::{
     GraphError, Limits, Number, Problem,
     error::Offset,
-    syntax::{Kind, Tree},
+    syntax::{Kind, Tree, is_word_letter},
 };
 
 /// Reads a number as a pipeline file spells it.

@@ -4,7 +4,7 @@ mod literals;
 
 use std::fmt::Display;
 
-use super::{Entry, Kind, Tree, Word, same_word};
+use super::{Entry, Kind, Tree, Word, is_word_letter, same_word};
 use crate::{
     Limits, Problem,
     error::{Mistake, Offset},
@@ -38,10 +38,6 @@ struct Reader<'a> {
     rest: &'a str,
     depth: usize,
     most_depth: usize,
-}
-
-fn is_word_letter(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
 }
 
 /// Whether the items of a list are written as `0,25, 0,5`, which would read as twice as many.
