@@ -105,8 +105,9 @@ impl Columns {
         self.own.float_uniform(0.0)
     }
 
+    /// The leaf for the column of this name. A survey's column hides an earlier one that the user named alike.
     pub fn find(&mut self, name: &str) -> Option<UniformId> {
-        let column = self.given.iter().position(|column| column.name() == name)?;
+        let column = self.given.iter().rposition(|column| column.name() == name)?;
         self.read[column] = self.read[column].or_else(|| Some(self.leaf(Leaf::Column(column))));
         self.read[column]
     }

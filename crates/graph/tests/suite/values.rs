@@ -1,10 +1,10 @@
 //! Results that feed other nodes: values, and cycles through `Previous`.
 
-use pixgraph_graph::{InputSpec, Request, lower};
+use pixgraph_graph::{Graph, InputSpec, Request, cases::image, lower};
 use pixgraph_ir::{Element, Shape};
 use pixgraph_scheduler::Carried;
 
-use crate::interpret::{execute, graph_of, noise, numbers, picture, run_node};
+use crate::interpret::{execute, graph_of, noise, numbers, picture, run, run_node};
 
 #[test]
 fn a_percentile_is_the_sample_that_sorting_finds() {
@@ -46,4 +46,19 @@ fn a_cycle_feeds_each_result_to_the_next_run() {
         numbers(&execute(lower(&graph, &request).unwrap(), &[frame], &mut state).0[0])[1]
     });
     assert_eq!(sums, [2.0, 12.0, 112.0]);
+}
+
+#[test]
+fn a_column_of_the_user_does_not_pass_for_one_that_an_operator_adds() {
+    let graph = Graph::parse(
+        r#"Pipeline(
+            inputs: {"a": Image(), "b": List(columns: ["x", "y", "__x"])},
+            nodes: {"out": OpticalFlow(before: "a", after: "a", items: "b", window: 3)},
+            outputs: ["out"],
+        )"#,
+    );
+    let still = picture(Element::U8, Shape::new(9, 9, 1), |n| 255.0 * noise(n));
+    let (_, lists) = run(&graph.unwrap(), &[still, image("F32: 4 4 77")]);
+    let x = lists[0].items().next().unwrap()[0];
+    assert!((x - 4.0).abs() < 0.5, "{x}");
 }
