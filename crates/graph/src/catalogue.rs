@@ -33,9 +33,9 @@ const ELSEWHERE: &[(&str, &str)] = &[
 
 /// The first node of a graph that remembers earlier frames.
 pub fn stateful_node(graph: &Graph) -> Option<&str> {
-    let remembers = |name| find(name).is_ok_and(|operator| operator.family == Family::Time);
-    let mut nodes = graph.nodes();
-    nodes.find_map(|(name, node)| remembers(node.operator()).then_some(name))
+    graph
+        .nodes()
+        .find_map(|(name, node)| node.remembers().then_some(name))
 }
 
 /// The first node of a graph that joins the pictures of a batch.

@@ -6,6 +6,19 @@
 //! [`lower()`] checks it against the inputs of one run and turns it into a
 //! [`Program`](pixgraph_ir::Program).
 //!
+//! The modules lie in layers, and none uses those of a later row.
+//!
+//! | modules | job |
+//! | --- | --- |
+//! | `problem`, `error`, `syntax` | what can be wrong and where, and RON text as a tree |
+//! | `schema`, `param`, `form` | what a field takes, and values as they are written |
+//! | `emit` | the results of nodes, and the program that operators add to |
+//! | `field`, `formula`, `input` | from the tree of a field to what an operator gets |
+//! | `operator`, `node`, `graph` | a pipeline as its author wrote it |
+//! | `stages`, `ops`, `catalogue` | the operators, and the builders that they share |
+//! | `lower`, `check` | the walk over a graph |
+//! | `file`, `chunk` | reading and writing files, and cutting huge images |
+//!
 //! ```
 //! use pixgraph_graph::{Graph, Input, InputSpec, Request, lower, lower_to_run, ops};
 //! use pixgraph_ir::{Element, Shape};

@@ -53,6 +53,10 @@ impl Node {
         self.operator.family == Family::Random
     }
 
+    pub(crate) fn remembers(&self) -> bool {
+        self.operator.family == Family::Time
+    }
+
     pub(crate) fn is_choice(&self) -> bool {
         self.operator.name == "Choose"
     }
@@ -75,7 +79,10 @@ impl Node {
         Some(self.given().find(|(field, _)| field.name == name)?.1)
     }
 
-    /// The names in its numeric fields. One that stands for nothing is more likely a parameter with no `$`.
+    /// The names of values in its numeric fields.
+    ///
+    /// They are apart from [`Node::references`] because an unknown one gets another error: it is probably a
+    /// parameter that lacks its `$`.
     pub(crate) fn value_references(&self) -> impl Iterator<Item = (&str, Offset)> {
         let trees = (self.given()).filter_map(|(field, tree)| field.ty.takes_value.then_some(tree));
         // A matrix has its names two lists deep.
@@ -88,12 +95,12 @@ impl Node {
         trees.filter_map(|tree| Some((tree.as_value_name()?, tree.at)))
     }
 
-    /// What it reads only in the next run, and which may thus depend on it: the `input` of a node with a `first`.
+    /// The `input` of a `Previous` that has a `first`. It is read only in the next run, so it may depend on this node.
     pub(crate) fn feedback(&self) -> Option<(&str, Offset)> {
         reference(self.field("first").and(self.fields[0].as_ref())?)
     }
 
-    /// The references that must be lowered before it. `first` may be the very node that it feeds back.
+    /// All that must be lowered before it. The feedback is skipped by position, since `first` may have the same name.
     pub(crate) fn prerequisites(&self) -> impl Iterator<Item = (&str, Offset)> {
         let references = self
             .references()
@@ -101,6 +108,7 @@ impl Node {
         references.chain(self.value_references())
     }
 
+    /// The names in the fields that must name a result, and the model of a size `Like`.
     pub(crate) fn references(&self) -> impl Iterator<Item = (&str, Offset)> {
         let sizes = self.given().filter(|(field, _)| field.ty == Size::TYPE);
         let models = sizes.filter_map(|(_, size)| reference(Size::model(size)?));

@@ -51,7 +51,7 @@ impl<'a> Trials<'a> {
         this
     }
 
-    /// Those of the whole image.
+    /// The footprints of the program for the whole image.
     pub fn footprints(&self) -> Result<Footprints, Obstacle> {
         footprints(self.whole, &self.constant_scales)
     }

@@ -77,7 +77,7 @@ impl Budget {
         let masks = |plane: &Plane| plane.body().map_or(0, most_masks) * sides(plane);
         let passing: usize = planes.clone().map(masks).sum();
         self.require_room(program, passing)?;
-        // Those that do not last count in part, so that the limit also bounds the time they take.
+        // Half of the temporary masks stay charged, so that the limit also bounds the time they take.
         self.bytes += planes.map(sides).sum::<usize>() + passing / 2;
         Ok(())
     }

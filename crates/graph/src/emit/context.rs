@@ -26,16 +26,17 @@ pub(crate) struct Context {
     budget: Budget,
     /// Whether any node has left the batch axis of the inputs.
     pub has_other_axes: bool,
-    /// Those of the current node.
+    /// How the current node moves pixels.
     motions: Vec<Motion>,
-    /// What the current node has asked for.
+    /// The states of the current node that keep a result which may not be lowered yet.
     pub feedback: Vec<Feedback>,
 }
 
 /// States that keep a result which may come later in the graph.
 pub(crate) struct Feedback {
+    /// The name of that result.
     pub name: String,
-    /// What that must be like.
+    /// The result must have the type and the shape of this.
     pub like: Data,
     /// The position of its first state among those of planes, or of lists.
     pub first_state: usize,
@@ -79,6 +80,7 @@ impl Context {
         }
     }
 
+    /// Starts an input or a node, whose stages lie on this axis.
     pub fn begin(&mut self, name: &str, axis: BatchAxis) {
         self.batch_axis = axis;
         self.motions.clear();
@@ -87,7 +89,7 @@ impl Context {
         self.begin_node(name);
     }
 
-    /// Applies what holds for every operator.
+    /// Ends a node: puts its channels on one batch axis, zeroes its undefined pixels, and checks the budget.
     pub fn end(&mut self, mut results: Results) -> Result<Results, Problem> {
         if let Data::Image(image) = &mut results.main {
             let fits =
@@ -124,7 +126,7 @@ impl Context {
         (self.batch_axis, self.has_other_axes) = (axis, true);
     }
 
-    /// Whether each of these planes has one picture for each picture of a list.
+    /// Whether a list can read these planes: none may have several pictures for one picture of the list.
     pub fn serve_list(&self, planes: &[PlaneId], list: ListId) -> bool {
         let axis = self.lists[list].batch_axis;
         planes
@@ -167,7 +169,9 @@ impl Context {
             .require_room(&self.program, numbers.saturating_mul(4))
     }
 
-    /// Whether to work out so many weights that take far longer than storing them. If not, any will do.
+    /// Whether `count` weights that are slow to compute, as Lanczos's are, should be the real ones.
+    ///
+    /// If not, this lowering only looks for errors, and any weights of the same number will do.
     pub fn wants_costly_weights(&self, count: usize) -> bool {
         self.budget.take_weights(count)
     }

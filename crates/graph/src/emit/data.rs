@@ -105,7 +105,9 @@ impl Image {
         self.extent.area() == 1
     }
 
-    /// What a value stands for beside an image of this size and so many channels. Other images stay as they are.
+    /// Makes a value pass for an image of this size, and repeats a lone channel. Other images stay as they are.
+    ///
+    /// The planes are still 1 x 1, so read them by [`Image::read_over`].
     pub fn spread(&self, extent: Extent, channels: usize) -> Self {
         match self.is_value() {
             true => Self {

@@ -57,7 +57,7 @@ impl Amount<f64> {
 }
 
 impl Amount<usize> {
-    /// It as a sample of an image of one channel. A value is rounded down and saturated, and NaN gives 0.
+    /// The number in the type of `image`, which has one channel. A value is rounded down and saturated, and NaN gives 0.
     pub fn sample(&self, cx: &mut Context, image: &Image, field: &str) -> Result<Setting, Problem> {
         Ok(match self {
             Self::Known(number) => Setting::Uniform(cx.sample(*number as f64, image.element)),

@@ -16,7 +16,7 @@ pub(super) struct Copier<'a> {
     /// What its parameters are, unless the `Use` gives them.
     pub defaults: HashMap<&'a str, Tree>,
     pub given: BTreeMap<&'a str, &'a Tree>,
-    /// Where the given value stands that was last put into a node.
+    /// The place, in the using file, of the last given value that was put into a node. Errors point there.
     pub given_at: Option<Offset>,
 }
 

@@ -25,9 +25,9 @@ use crate::{
 /// The files that are being read.
 pub(super) struct Files {
     limits: Limits,
-    /// Each as messages name it, and as the system does. The outermost is first.
+    /// The path of each as messages show it, and its canonical path. The outermost is first.
     chain: Vec<(PathBuf, PathBuf)>,
-    /// Of all that has been read and copied for a `Use`.
+    /// The size of all files that have been read for a `Use`, and of all nodes that have been copied.
     bytes: usize,
 }
 
@@ -314,7 +314,7 @@ fn given<'t, 'k>(
     Ok(found)
 }
 
-/// A used file shows only its outputs.
+/// Refuses each reference to a node of a used file that is not one of its outputs.
 fn refuse_inner_names(
     graph: &Graph,
     own_nodes: usize,

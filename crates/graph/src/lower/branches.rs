@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use crate::{
     Graph, Node, ParamValue,
     field::{Field, Natural, Scope},
-    operator::Family,
 };
 
 /// Which branches are lowered.
@@ -21,9 +20,7 @@ pub(crate) enum Branching {
 /// For each input and node, whether neither an output nor a state needs it.
 pub(super) fn untaken(graph: &Graph, params: &BTreeMap<&str, &ParamValue>) -> Vec<bool> {
     let mut is_skipped = vec![true; graph.inputs.len() + graph.nodes.len()];
-    let states = graph
-        .nodes()
-        .filter(|(_, node)| node.operator.family == Family::Time);
+    let states = graph.nodes().filter(|(_, node)| node.remembers());
     let mut names = Vec::from_iter(graph.outputs().chain(states.map(|(name, _)| name)));
     while let Some(name) = names.pop() {
         let Some((entry, _)) = graph

@@ -22,8 +22,8 @@ use crate::{
     error::Faults,
 };
 
-/// A few hundredths of a second of sines. A graph that needs more is first lowered without them, since
-/// it may well be past a limit.
+/// So many Lanczos weights take a few hundredths of a second. A graph that needs more may well be past a limit,
+/// so it is first lowered with stand-ins, and only then again with the real ones.
 const COSTLY_WEIGHTS_ON_TRUST: usize = 1 << 20;
 
 /// Checks every node, wanted or not, and emits its stages.

@@ -53,7 +53,7 @@ impl InputSpec {
         *{ *self }.shape_mut()
     }
 
-    /// Its size.
+    /// Its size, to change it.
     pub fn shape_mut(&mut self) -> &mut Shape {
         let (Self::Array(_, shape)
         | Self::Picture(_, shape)

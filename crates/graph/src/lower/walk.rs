@@ -16,7 +16,7 @@ use crate::{
 };
 
 impl<'g> Lowering<'g> {
-    /// Past so many `costly_weights`, stand-ins of the same size take their place.
+    /// Walks the whole graph. `knowledge` is that of the inputs, and [`Context::new`] explains `costly_weights`.
     pub fn run(
         graph: &'g Graph,
         request: &Request,

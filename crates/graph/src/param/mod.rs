@@ -108,7 +108,7 @@ impl ParamValue {
         }
     }
 
-    /// The same, or a distribution.
+    /// The value that `tree` spells, which may also be a distribution.
     pub(crate) fn read(tree: &Tree) -> Result<Self, Mistake> {
         let wrong = || Problem::wrong("the value", tree, Self::WANTED).at(tree.at);
         match tree.as_record() {

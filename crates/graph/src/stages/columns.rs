@@ -107,7 +107,10 @@ impl Columns {
 
     /// The leaf for the column of this name. A survey's column hides an earlier one that the user named alike.
     pub fn find(&mut self, name: &str) -> Option<UniformId> {
-        let column = self.given.iter().rposition(|column| column.name() == name)?;
+        let column = self
+            .given
+            .iter()
+            .rposition(|column| column.name() == name)?;
         self.read[column] = self.read[column].or_else(|| Some(self.leaf(Leaf::Column(column))));
         self.read[column]
     }
@@ -133,7 +136,7 @@ impl Columns {
         self.leaf(Leaf::Number(Scalar::Float(number as f32)))
     }
 
-    /// What a gather calls a plane of the program.
+    /// The id by which the formulas gather from a plane of the program.
     pub fn plane(&mut self, plane: PlaneId) -> PlaneId {
         let known = self.planes.iter().position(|&known| known == plane);
         known.map(PlaneId::from_index).unwrap_or_else(|| {
@@ -272,8 +275,9 @@ impl Columns {
         self.finish(cx, body, columns)
     }
 
-    /// The given columns if it `keeps` them, and then the `picks` among them, with no names if they are there already. A pick
-    /// has the type of its column, or else F32.
+    /// A list of the columns that `picks` names. A pick has either the type of its column, or F32 to convert it.
+    ///
+    /// If it `keeps` the given columns, those come first, and the picks have no names.
     pub fn finish_picked(
         mut self,
         cx: &mut Context,

@@ -12,7 +12,9 @@ use crate::{
 pub(crate) const POSITIVE: RangeInclusive<f64> = f64::MIN_POSITIVE..=f64::MAX;
 pub(crate) const ANY: RangeInclusive<f64> = f64::MIN..=f64::MAX;
 
-/// The two ends in a field, which must be `allowed`. With a `centre`, one number is how far the ends lie from that.
+/// Reads a field that is `[low, high]`, with both ends in `allowed`.
+///
+/// With a `centre`, the field may also be one number `n`, which stands for `[centre - n, centre + n]`.
 pub(crate) fn ends(
     field: &str,
     numbers: &[f64],

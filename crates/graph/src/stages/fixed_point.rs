@@ -21,8 +21,8 @@ pub(crate) fn peak(cx: &mut Context, planes: &[PlaneId]) -> Setting {
     }))
 }
 
-/// The greatest power of two that keeps every finite sample of these planes under 2^`bits`, as a value. So multiplying by
-/// it rounds nothing.
+/// The greatest factor that keeps every finite sample of these planes under 2^`bits` and is a power of two, so that
+/// multiplying by it rounds nothing.
 pub(crate) fn scale(cx: &mut Context, planes: &[PlaneId], bits: u32) -> Setting {
     let (peak, bits) = (peak(cx, planes), cx.sample(bits.into(), Element::U8));
     Setting::Plane(cx.stage(Extent::new(1, 1), |e| {

@@ -1,7 +1,6 @@
 //! Builders of stages that several operators share.
 //!
-//! They work on planes in whatever type holds the exact result, and never round to an operator's
-//! public result type.
+//! They emit through a [`Context`](crate::emit::Context), and know no operator.
 
 pub(crate) mod alpha;
 pub(crate) mod arg_max;

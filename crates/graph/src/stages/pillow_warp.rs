@@ -39,7 +39,7 @@ pub(crate) fn require_filter(image: &Image, interpolation: Interpolation) -> Res
     }
 }
 
-/// `image` moved by a matrix of two or three rows. It tells `Follow` of that.
+/// `image` moved by a matrix of two or three rows. It records the move for `Follow`.
 pub(crate) fn by_matrix(
     cx: &mut Context,
     image: &Image,

@@ -27,7 +27,7 @@ pub(crate) fn view(
     })
 }
 
-/// [`view`], for a node that does nothing else. It tells `Follow` of that.
+/// [`view`], which also records the move for `Follow`.
 pub(crate) fn followed_view(
     cx: &mut Context,
     image: &Image,

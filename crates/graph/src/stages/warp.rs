@@ -15,7 +15,7 @@ use crate::{
 /// Places are clamped to this, far outside any image and well within what a gather takes.
 const REACH: i32 = 1 << 29;
 
-/// `image` moved by a matrix, onto a result of this size. It tells `Follow` of that.
+/// `image` moved by a matrix, onto a result of this size. It records the move for `Follow`.
 pub(crate) fn by_matrix(
     cx: &mut Context,
     image: &Image,

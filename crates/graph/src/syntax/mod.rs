@@ -151,7 +151,7 @@ impl Tree {
         self.as_text().filter(|text| !text.starts_with('$'))
     }
 
-    /// The item of a list of one, as a builder writes a lone name, or else itself.
+    /// The item, if this is a list of one, and else itself. A builder writes a lone name as such a list.
     pub fn alone(&self) -> &Self {
         match &self.kind {
             Kind::List(items) if items.len() == 1 => &items[0],

@@ -1,4 +1,6 @@
-//! The tables of recent resamplings. Pictures and crops come in a few hundred lengths, though no pair of them may repeat.
+//! A cache of the tables of recent resamplings, each for one axis.
+//!
+//! Random crops rarely have the same size twice, but their widths and heights repeat.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -6,7 +8,7 @@ use pixgraph_ir::{ForkSafeMutex, Table, TapTable};
 
 /// When it holds so many numbers it starts again, so memory stays level.
 const MOST_NUMBERS: usize = 1 << 20;
-/// A longer table would push many others out, and its making is lost in its run.
+/// A longer table would push many others out, and takes little time to make beside the run that uses it.
 const MOST_NUMBERS_OF_ONE: usize = MOST_NUMBERS / 64;
 
 /// The number of a filter, and the lengths before and after it.
