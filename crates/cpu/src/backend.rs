@@ -18,7 +18,7 @@ use crate::{
     direct,
     elements::table_bytes,
     group::{Binding, Compiler, Group, RowStreaming},
-    lanes::Kernels,
+    kernel::Kernels,
     memory::{Buffers, Memory, RunData, no_memory},
     pool::Pool,
 };

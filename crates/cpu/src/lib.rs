@@ -10,6 +10,7 @@ mod floats;
 mod group;
 mod isa;
 mod items;
+mod kernel;
 mod lanes;
 mod memory;
 mod pages;

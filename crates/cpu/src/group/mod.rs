@@ -23,7 +23,7 @@ use flow::{Flow, TaskId, Window};
 pub(crate) use fusion::RowStreaming;
 use pixgraph_ir::{BatchAxis, IdVec};
 
-use crate::{Isa, lanes::Kernel};
+use crate::{Isa, kernel::Kernel};
 
 /// A compiled group. It serves every plan of its template.
 pub(crate) struct Group {

@@ -6,7 +6,6 @@
 
 mod bounds;
 mod inspect;
-mod kernel;
 mod select;
 mod tape;
 
@@ -15,10 +14,9 @@ use std::fmt;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use inspect::depth_first;
 pub(crate) use inspect::{Finish, Leaf, is_paired, lane_bytes, leaf, reachable};
-pub(crate) use kernel::{Call, Kernel, Kernels, finish_stores};
 use pixgraph_ir::{Compare, Element, IdVec};
 pub(crate) use select::{Fetch, ScalarSource, Splat, select};
-use tape::Tape;
+pub(crate) use tape::Tape;
 
 pixgraph_ir::id!(/** The result of an [`Op`]. */ pub(crate) Reg, "r");
 
@@ -27,6 +25,16 @@ pub(crate) const VECTOR_BYTES: usize = 64;
 
 /// How many values machine code can carry from one vector to the next.
 pub(crate) const MOST_CARRIED: usize = 6;
+
+/// The memory that a loop is called with.
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
+    /// The pointers for one row of the image, or for several, one after another.
+    pub rows: &'a [*mut u8],
+    pub scalars: &'a [Splat],
+    /// Working memory, for the values that are not in registers.
+    pub frame: *mut u8,
+}
 
 /// Elements in one of the loop's rows. Pixel `i` is at `offset_bytes + i * element.size()`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -10,14 +10,14 @@ use super::{Access, Bin, Call, Kind, LaneCode, Op, Reg, Un};
 /// The bytes of one register: long enough to hide the dispatch, and short enough to stay in cache.
 const RUN_BYTES: usize = 1024;
 
-pub(super) struct Tape {
+pub(crate) struct Tape {
     /// Where in the frame each result lies. No result shares its place with its own operands.
     places: IdVec<Reg, usize>,
     pub frame_bytes: usize,
 }
 
 impl Tape {
-    pub(super) fn new(code: &LaneCode) -> Self {
+    pub(crate) fn new(code: &LaneCode) -> Self {
         let mut last_use: IdVec<Reg, Reg> = code.ops.ids().collect();
         for (reg, op) in code.ops.iter() {
             op.operands().iter().for_each(|&r| last_use[r] = reg);
@@ -42,8 +42,8 @@ impl Tape {
     }
 
     /// # Safety
-    /// As for [`Kernel::run`](super::Kernel::run).
-    pub(super) unsafe fn run(&self, code: &LaneCode, call: Call<'_>, pixels: usize) {
+    /// As for [`Kernel::run`](crate::kernel::Kernel::run).
+    pub(crate) unsafe fn run(&self, code: &LaneCode, call: Call<'_>, pixels: usize) {
         // SAFETY: the caller's promises are passed on.
         unsafe {
             match code.lane_bytes {

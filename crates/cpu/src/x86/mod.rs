@@ -84,7 +84,7 @@ impl Native {
     }
 
     /// # Safety
-    /// As for [`Kernel::run`](crate::lanes::Kernel::run), and `pixels` is at least [`Native::step`].
+    /// As for [`Kernel::run`](crate::kernel::Kernel::run), and `pixels` is at least [`Native::step`].
     #[allow(unsafe_code)] // calls the generated code
     #[inline]
     pub(crate) unsafe fn run(&self, call: Call<'_>, pixels: usize, stream: bool) {

@@ -81,7 +81,7 @@ mod tests {
     use crate::{
         Isa,
         group::{Compiler, RowStreaming},
-        lanes::Kernels,
+        kernel::Kernels,
     };
 
     #[test]

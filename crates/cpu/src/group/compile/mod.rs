@@ -27,7 +27,7 @@ use super::{
     Group,
     flow::{Flow, Length, Size, footprint},
 };
-use crate::{Isa, lanes::Kernels};
+use crate::{Isa, kernel::Kernels};
 
 /// What the groups of one template are compiled for.
 ///

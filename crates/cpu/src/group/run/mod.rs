@@ -39,7 +39,7 @@ use super::{
 };
 use crate::{
     elements::fill_elements,
-    lanes,
+    kernel::finish_stores,
     memory::{Memory, no_memory},
     pool::{self, Pool},
 };
@@ -99,7 +99,7 @@ impl Group {
                 has_failed.store(true, Relaxed);
                 *failure.lock().expect("nothing panics under this lock") = Err(stop);
             }
-            lanes::finish_stores();
+            finish_stores();
             WORKSPACE.set(Some(workspace));
         };
         let tiles = memory.pictures() * tiling.strips * tiling.bands;

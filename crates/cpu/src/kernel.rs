@@ -1,4 +1,4 @@
-//! A loop that is ready to run, and the cache of them.
+//! A loop that is ready to run, as machine code or on the tape, and the cache of such loops.
 #![allow(unsafe_code)] // rows are raw pointers
 
 use std::sync::{
@@ -9,22 +9,15 @@ use std::sync::{
 use foldhash::HashMap;
 use pixgraph_ir::ForkSafeMutex;
 
-use super::{LaneCode, Splat, Tape};
-use crate::Isa;
 #[cfg(target_arch = "x86_64")]
 use crate::x86::Native;
+use crate::{
+    Isa,
+    lanes::{Call, LaneCode, Tape},
+};
 
 /// Enough for any one graph. Past it the cache starts afresh, so memory stays level.
 const MOST_CACHED: usize = 4096;
-
-/// The memory of one call.
-#[derive(Clone, Copy)]
-pub(crate) struct Call<'a> {
-    /// The pointers for one row of the image, or for several, one after another.
-    pub rows: &'a [*mut u8],
-    pub scalars: &'a [Splat],
-    pub frame: *mut u8,
-}
 
 /// Makes stores that bypassed the cache visible to other threads.
 pub(crate) fn finish_stores() {
@@ -36,7 +29,7 @@ pub(crate) fn finish_stores() {
 }
 
 pub(crate) struct Kernel {
-    pub code: LaneCode,
+    code: LaneCode,
     tape: Tape,
     #[cfg(target_arch = "x86_64")]
     native: Option<Native>,
