@@ -17,7 +17,6 @@ use super::{
     Compiler,
     inline::{At, Inliner, body_of},
     loop_cost::{LoopCost, MOST_RESULTS, Site},
-    tasks::joined_output,
 };
 use crate::{
     group::{flow::Size, fusion::is_warp},
@@ -90,8 +89,7 @@ impl Merger<'_> {
             .filter(|&&other| self.readers(other).any(|by| Some(by) == own_reader))
             .map(|&other| self.readers(other).max())
             .fold(own_reader, Option::max);
-        let is_root =
-            own_reader.is_none() && joined_output(stage, self.channels, self.cx).is_none();
+        let is_root = own_reader.is_none() && self.cx.joined_output(stage, self.channels).is_none();
         let alone = LoopCost::of(stage, reader, is_root, self.cx);
 
         let has_sibling = |host: &Loop| siblings.iter().any(|other| host.members.contains(other));

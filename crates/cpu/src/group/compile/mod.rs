@@ -10,18 +10,15 @@
 mod alike;
 mod components;
 mod copies;
-mod gathers;
 mod inline;
 mod interleave;
 mod layers;
-mod leaves;
-mod lines;
 mod loop_cost;
 mod merge;
 mod tasks;
 
 use pixgraph_ir::{Axis, EqualLengths, Index, PlaneId, Program, Span, TapsId};
-use pixgraph_scheduler::{Guards, Plan};
+use pixgraph_scheduler::{Guards, Home, Plan};
 
 use super::{
     Group,
@@ -96,6 +93,16 @@ impl<'a> Compiler<'a> {
             width: Length(as_wide, Axis::X),
             height: Length(as_high, Axis::Y),
         }
+    }
+
+    /// The interleaved output that `stage` is a channel of, unless the group's rows already have all of
+    /// its `channels`. A join must then put them together.
+    fn joined_output(&self, stage: PlaneId, channels: usize) -> Option<usize> {
+        let Home::Output { output, .. } = self.plan.home(stage) else {
+            return None;
+        };
+        let definition = &self.program.outputs[output];
+        (definition.planes.len() > channels && !definition.is_apart()).then_some(output)
     }
 
     /// Whether every coordinate of `reader` lands inside `source`.

@@ -5,9 +5,12 @@ use pixgraph_ir::{
     Type, Unary, ValueId,
 };
 
-use super::{alike::IN_ORDER, tasks::Builder};
+use super::Builder;
 use crate::{
-    group::flow::{Input, Length, Line, LineId, Size, Store, Work},
+    group::{
+        compile::alike::IN_ORDER,
+        flow::{Input, Length, Line, LineId, Size, Store, Work},
+    },
     lanes::Finish,
     memory::channels_with,
     routines::{Reorderer, Shuffle},

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pixgraph_ir::{Axis, Binary, Body, Element, Gather, Index, Instr, Map, Source, ValueId};
 
-use super::{leaves::Load, lines::Recipe, tasks::Builder};
+use super::{Builder, leaves::Load, lines::Recipe};
 use crate::{
     group::{
         flow::{Input, LineId, Size, Work},

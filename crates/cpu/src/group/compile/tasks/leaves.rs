@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use pixgraph_ir::{Axis, Body, Element, Index, Map, Read, ReadBorder, Taps, ValueId};
 
-use super::{lines::Recipe, tasks::Builder};
+use super::{Builder, lines::Recipe};
 use crate::{
     group::flow::{Input, LineId, Size, Work},
     lanes::{self, Access, Fetch, Finish, Leaf},

@@ -1,7 +1,12 @@
 //! Makes the tasks of a group: one for each loop, and those that store the results.
 //!
-//! The tasks that bring a loop its rows come from [`leaves`](super::leaves), [`lines`](super::lines) and
-//! [`gathers`](super::gathers), which extend the same [`Builder`].
+//! The tasks that bring a loop its rows come from [`leaves`], [`lines`] and [`gathers`], which extend the
+//! same [`Builder`]. They call back here, since a routine may in turn need a loop, as a gather does for its
+//! coordinates.
+
+mod gathers;
+mod leaves;
+mod lines;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,8 +18,6 @@ use super::{
     Compiler,
     alike::{self, Alike, Order},
     layers,
-    leaves::{Load, Loads},
-    lines::Recipe,
     merge::{self, Merged},
 };
 use crate::{
@@ -22,22 +25,24 @@ use crate::{
     lanes::{self, Access},
     routines::Shuffle,
 };
+use leaves::{Load, Loads};
+use lines::Recipe;
 
 /// A value of a body, and the type that it is stored as.
 type Stored = (ValueId, Element);
 
-pub(super) struct Builder<'a> {
-    pub cx: &'a Compiler<'a>,
+struct Builder<'a> {
+    cx: &'a Compiler<'a>,
     /// More than 1 if the stages of one channel stand for all, and so every row is interleaved.
-    pub channels: usize,
-    pub orders: BTreeMap<PlaneId, Order>,
-    pub flow: Flow,
+    channels: usize,
+    orders: BTreeMap<PlaneId, Order>,
+    flow: Flow,
     /// The line that has each plane's rows.
-    pub planes: HashMap<PlaneId, LineId>,
+    planes: HashMap<PlaneId, LineId>,
     /// The other lines made so far, so that readers share them.
-    pub made: HashMap<Recipe, LineId>,
+    made: HashMap<Recipe, LineId>,
     /// The gathers whose elements are packed in words with those of others.
-    pub fields: HashMap<Recipe, Load>,
+    fields: HashMap<Recipe, Load>,
 }
 
 pub(super) fn build(stages: &[PlaneId], cx: &Compiler<'_>) -> Flow {
@@ -54,7 +59,7 @@ pub(super) fn build(stages: &[PlaneId], cx: &Compiler<'_>) -> Flow {
     let read_by_loops: HashSet<_> = loops.iter().flat_map(|own| own.body.sources()).collect();
     let is_root = |merged: &Merged| {
         merged.results.iter().all(|&(stage, _)| {
-            joined_output(stage, channels, cx).is_none() && !read_by_loops.contains(&stage)
+            cx.joined_output(stage, channels).is_none() && !read_by_loops.contains(&stage)
         })
     };
     // Recipes know a body by its address, so all bodies must live until the end.
@@ -87,15 +92,6 @@ pub(super) fn build(stages: &[PlaneId], cx: &Compiler<'_>) -> Flow {
     builder.flow
 }
 
-/// The interleaved output that a stage is a channel of, if rows of so many `channels` must be joined for it.
-pub(super) fn joined_output(stage: PlaneId, channels: usize, cx: &Compiler<'_>) -> Option<usize> {
-    let Home::Output { output, .. } = cx.plan.home(stage) else {
-        return None;
-    };
-    let definition = &cx.program.outputs[output];
-    (definition.planes.len() > channels && !definition.is_apart()).then_some(output)
-}
-
 impl Builder<'_> {
     /// Adds a loop that writes to planes. A result that a routine has made already is copied by a loop of
     /// its own, which [`copies`](super::copies) can then remove.
@@ -120,7 +116,7 @@ impl Builder<'_> {
         let lines = self.in_rings(&merged.body, merged.size, &self.typed(&merged.results));
         for (&(stage, _), line) in merged.results.iter().zip(lines) {
             self.planes.insert(stage, line);
-            match joined_output(stage, self.channels, self.cx) {
+            match self.cx.joined_output(stage, self.channels) {
                 Some(output) => _ = joined.insert(output),
                 None if self.cx.plan.home(stage) == Home::Fused => {}
                 None => {
@@ -159,7 +155,7 @@ impl Builder<'_> {
     }
 
     /// Adds a task that writes to its ring buffer, and returns a line for each of `elements`.
-    pub(super) fn add_task(
+    fn add_task(
         &mut self,
         work: Work,
         size: Size,
@@ -187,7 +183,7 @@ impl Builder<'_> {
     }
 
     /// A line for each of these values. One new loop computes those that no line holds yet.
-    pub(super) fn in_rings(&mut self, body: &Body, size: Size, values: &[Stored]) -> Vec<LineId> {
+    fn in_rings(&mut self, body: &Body, size: Size, values: &[Stored]) -> Vec<LineId> {
         let (mut lines, mut missing) = (HashMap::default(), Vec::new());
         for &value in values {
             match self.line_holding(body, size, value) {
