@@ -14,6 +14,7 @@ mod kernel;
 mod lanes;
 mod memory;
 mod pages;
+mod place;
 mod pool;
 mod reference;
 mod routines;

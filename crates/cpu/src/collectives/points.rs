@@ -143,7 +143,7 @@ fn find_peaks<Bits: Sample + Into<u32>>(
 ) {
     for (top, peak) in band.clone().step_by(PEAK_ROWS).zip(peaks) {
         let mut highest = 0;
-        for samples in rows.stretches::<Bits>(top..band.end.min(top + PEAK_ROWS)) {
+        for samples in rows.slices::<Bits>(top..band.end.min(top + PEAK_ROWS)) {
             for &bits in samples {
                 highest = order.number(bits.into()).max(highest);
             }

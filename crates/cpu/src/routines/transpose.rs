@@ -5,7 +5,7 @@
 
 use pixgraph_ir::{Index, Map, PlaneId, Program, Span};
 
-use crate::memory::{Place, channels_with};
+use crate::place::{Place, channels_with};
 
 /// The bytes in a side of a square.
 const SIDE: usize = 16;

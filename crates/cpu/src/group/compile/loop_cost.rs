@@ -10,7 +10,7 @@ use super::{
 use crate::{
     group::flow::Size,
     lanes::{MOST_CARRIED, lane_bytes, reachable},
-    memory::channels_with,
+    place::channels_with,
 };
 
 /// What it costs to pass a value through a ring buffer, in operations.

@@ -10,7 +10,7 @@ use crate::{
         flow::{Input, Task, TaskId, Work},
     },
     lanes::{Call, VECTOR_BYTES},
-    memory::{Place, channels_with},
+    place::{Place, channels_with},
     routines::{self, Weighing, copy_few},
 };
 

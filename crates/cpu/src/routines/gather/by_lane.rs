@@ -4,7 +4,7 @@ use std::{mem::MaybeUninit, ops::Range};
 
 use super::{Gatherer, ROWS_AHEAD};
 use crate::{
-    memory::Place,
+    place::Place,
     routines::simd::{Simd, dispatch},
 };
 

@@ -16,7 +16,7 @@ use pixgraph_ir::{Border, Element, Extent, Plane, PlaneId, Program, ReadBorder};
 use super::simd::{dispatch, geometry};
 use crate::{
     Isa,
-    memory::{Place, channels_with},
+    place::{Place, channels_with},
 };
 use vectors::in_vectors;
 use windows::Square;

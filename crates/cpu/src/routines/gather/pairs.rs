@@ -5,7 +5,7 @@
 use std::{arch::x86_64::*, ops::Range};
 
 use super::{Gatherer, ROWS_AHEAD, windows::MOST_ROWS};
-use crate::{isa::Level, memory::Place};
+use crate::{isa::Level, place::Place};
 
 const WINDOW_BYTES: usize = 16;
 const WINDOW_LANES: usize = 8;

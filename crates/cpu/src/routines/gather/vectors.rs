@@ -3,7 +3,7 @@
 use pixgraph_ir::Border;
 
 use super::{Gatherer, Neighbour};
-use crate::{memory::Place, routines::simd::Simd};
+use crate::{place::Place, routines::simd::Simd};
 
 /// How many times a vector is mirrored or wrapped, before its pixels are done one by one.
 const MOST_FOLDS: usize = 4;

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::{Gatherer, Load, ROWS_AHEAD};
 use crate::{
     Isa,
-    memory::Place,
+    place::Place,
     routines::simd::{Simd, dispatch, geometry},
 };
 

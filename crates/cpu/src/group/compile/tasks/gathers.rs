@@ -10,7 +10,7 @@ use crate::{
         flow::{Input, LineId, Size, Work},
         fusion::is_look_up,
     },
-    memory::channels_with,
+    place::channels_with,
     routines::{Gatherer, Tap},
 };
 

@@ -12,7 +12,7 @@ use crate::{
         flow::{Input, Length, Line, LineId, Size, Store, Work},
     },
     lanes::Finish,
-    memory::channels_with,
+    place::channels_with,
     routines::{Reorderer, Shuffle},
 };
 
