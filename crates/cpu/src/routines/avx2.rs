@@ -167,23 +167,3 @@ pub(super) unsafe fn gather_four(base: *const u8, offsets: &[i32]) -> [__m256i; 
         ]
     }
 }
-
-/// One block of [`Shuffle`](super::Shuffle): twice 16 bytes of each of `C` channels.
-pub(super) struct Block;
-
-impl super::channel_blocks::Block for Block {
-    const BYTES: usize = 32;
-    const REACH: usize = 16;
-    type Vector = __m256i;
-
-    methods! {
-        fn load(first: *const u8, second: usize) -> __m256i {
-            _mm256_loadu2_m128i(first.add(second).cast(), first.cast())
-        }
-        fn store(vector: __m256i, first: *mut u8, second: usize) {
-            _mm256_storeu2_m128i(first.add(second).cast(), first.cast(), vector);
-        }
-        fn shuffle(from: __m256i, control: __m256i) -> __m256i { _mm256_shuffle_epi8(from, control) }
-        fn blend(a: __m256i, b: __m256i, mask: __m256i) -> __m256i { _mm256_blendv_epi8(a, b, mask) }
-    }
-}

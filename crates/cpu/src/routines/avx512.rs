@@ -113,26 +113,6 @@ impl Simd for Avx512 {
     }
 }
 
-/// One block of [`Shuffle`](super::Shuffle): 64 bytes of each of `C` channels.
-pub(super) struct Block;
-
-impl super::channel_blocks::Block for Block {
-    const BYTES: usize = 64;
-    const REACH: usize = 64;
-    type Vector = __m512i;
-
-    methods! {
-        fn load(first: *const u8, _second: usize) -> __m512i { _mm512_loadu_si512(first.cast()) }
-        fn store(vector: __m512i, first: *mut u8, _second: usize) {
-            _mm512_storeu_si512(first.cast(), vector);
-        }
-        fn shuffle(from: __m512i, control: __m512i) -> __m512i { _mm512_permutexvar_epi8(control, from) }
-        fn blend(a: __m512i, b: __m512i, mask: __m512i) -> __m512i {
-            _mm512_mask_blend_epi8(_mm512_movepi8_mask(mask), a, b)
-        }
-    }
-}
-
 /// Looks up whole vectors of bytes in a table of 256 bytes, and says how many pixels that was.
 ///
 /// # Safety

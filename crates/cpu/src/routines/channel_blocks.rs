@@ -1,28 +1,7 @@
 //! A [`Shuffle`](super::Shuffle) in x86 vectors, one block of each channel at a time.
 
-use super::{avx2, avx512};
+use super::byte_vectors::{Avx2Bytes, Avx512Bytes, ByteVectors, SKIP};
 use crate::{Isa, isa::Level};
-
-/// A control byte that takes nothing.
-pub(super) const SKIP: u8 = 0x80;
-
-/// The vectors that bytes move between.
-///
-/// # Safety
-/// As for [`Simd`](super::simd::Simd).
-pub(super) trait Block {
-    const BYTES: usize;
-    /// A byte can move only within this many. Where that is half a vector, the halves work on blocks
-    /// of their own, and the second lies `second` bytes after the first.
-    const REACH: usize;
-    type Vector: Copy;
-
-    unsafe fn load(first: *const u8, second: usize) -> Self::Vector;
-    unsafe fn store(vector: Self::Vector, first: *mut u8, second: usize);
-    unsafe fn shuffle(from: Self::Vector, control: Self::Vector) -> Self::Vector;
-    /// Takes `b` at the bytes whose top bit is set in `mask`, and `a` at the others.
-    unsafe fn blend(a: Self::Vector, b: Self::Vector, mask: Self::Vector) -> Self::Vector;
-}
 
 type Bytes = [u8; 64];
 
@@ -42,8 +21,8 @@ pub(super) struct Controls {
 impl Controls {
     pub(super) fn new(channels: usize, size: usize, joins: bool, isa: Isa) -> Self {
         let reach = match isa.0 {
-            Level::Avx512 => avx512::Block::REACH,
-            Level::Avx2 | Level::Baseline => avx2::Block::REACH,
+            Level::Avx512 => Avx512Bytes::REACH,
+            Level::Avx2 | Level::Baseline => Avx2Bytes::REACH,
         };
         let mut this = Self {
             places: [[[SKIP; 64]; 4]; 4],
@@ -90,7 +69,7 @@ impl Controls {
             bytes: usize,
         ) {
             // SAFETY: the caller's promises are passed on.
-            unsafe { controls.either_way::<avx512::Block, C>(interleaved, planes, bytes) }
+            unsafe { controls.either_way::<Avx512Bytes, C>(interleaved, planes, bytes) }
         }
         #[target_feature(enable = "avx2")]
         unsafe fn in_avx2<const C: usize>(
@@ -100,15 +79,15 @@ impl Controls {
             bytes: usize,
         ) {
             // SAFETY: the caller's promises are passed on.
-            unsafe { controls.either_way::<avx2::Block, C>(interleaved, planes, bytes) }
+            unsafe { controls.either_way::<Avx2Bytes, C>(interleaved, planes, bytes) }
         }
         // SAFETY: the caller's promises are passed on, and the level came from an `Isa`.
         unsafe {
             match (self.level, bytes) {
-                (Level::Avx512, avx512::Block::BYTES..) => {
+                (Level::Avx512, Avx512Bytes::BYTES..) => {
                     in_avx512(self, interleaved, planes, bytes)
                 }
-                (Level::Avx2, avx2::Block::BYTES..) => in_avx2(self, interleaved, planes, bytes),
+                (Level::Avx2, Avx2Bytes::BYTES..) => in_avx2(self, interleaved, planes, bytes),
                 _ => return false,
             }
         }
@@ -116,7 +95,7 @@ impl Controls {
     }
 
     #[inline(always)]
-    unsafe fn either_way<B: Block, const C: usize>(
+    unsafe fn either_way<B: ByteVectors, const C: usize>(
         &self,
         interleaved: *mut u8,
         planes: [*mut u8; C],
@@ -134,7 +113,7 @@ impl Controls {
     /// The last block overlaps the one before.
     #[inline(always)]
     #[allow(clippy::needless_range_loop)] // closures would lose the instruction set
-    unsafe fn in_blocks<B: Block, const C: usize, const JOINS: bool>(
+    unsafe fn in_blocks<B: ByteVectors, const C: usize, const JOINS: bool>(
         &self,
         interleaved: *mut u8,
         planes: [*mut u8; C],

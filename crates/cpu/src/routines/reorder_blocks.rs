@@ -1,9 +1,6 @@
 //! A [`Reorderer`](super::Reorderer) in x86 vectors, three at a time, which hold whole pixels.
 
-use super::{
-    avx2, avx512,
-    channel_blocks::{Block, SKIP},
-};
+use super::byte_vectors::{Avx2Bytes, Avx512Bytes, ByteVectors, SKIP};
 use crate::{Isa, isa::Level};
 
 const VECTORS: usize = 3;
@@ -19,8 +16,8 @@ impl Controls {
     /// Gives nothing for the baseline, and for pixels that are wider than a shuffle reaches.
     pub(super) fn new(order: &[usize], size: usize, isa: Isa) -> Option<Self> {
         let reach = match isa.0 {
-            Level::Avx512 => avx512::Block::REACH,
-            Level::Avx2 => avx2::Block::REACH,
+            Level::Avx512 => Avx512Bytes::REACH,
+            Level::Avx2 => Avx2Bytes::REACH,
             Level::Baseline => return None,
         };
         let (pixel, level) = (order.len() * size, isa.0);
@@ -44,18 +41,18 @@ impl Controls {
         #[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
         unsafe fn in_avx512(controls: &Controls, from: *const u8, to: *mut u8, bytes: usize) {
             // SAFETY: the caller's promises are passed on.
-            unsafe { controls.in_blocks::<avx512::Block>(from, to, bytes) }
+            unsafe { controls.in_blocks::<Avx512Bytes>(from, to, bytes) }
         }
         #[target_feature(enable = "avx2")]
         unsafe fn in_avx2(controls: &Controls, from: *const u8, to: *mut u8, bytes: usize) {
             // SAFETY: the caller's promises are passed on.
-            unsafe { controls.in_blocks::<avx2::Block>(from, to, bytes) }
+            unsafe { controls.in_blocks::<Avx2Bytes>(from, to, bytes) }
         }
         // SAFETY: the caller's promises are passed on, and the level came from an `Isa`.
         unsafe {
             match (self.level, bytes / VECTORS) {
-                (Level::Avx512, avx512::Block::BYTES..) => in_avx512(self, from, to, bytes),
-                (Level::Avx2, avx2::Block::BYTES..) => in_avx2(self, from, to, bytes),
+                (Level::Avx512, Avx512Bytes::BYTES..) => in_avx512(self, from, to, bytes),
+                (Level::Avx2, Avx2Bytes::BYTES..) => in_avx2(self, from, to, bytes),
                 _ => return false,
             }
         }
@@ -65,7 +62,7 @@ impl Controls {
     /// The last block overlaps the one before.
     #[inline(always)]
     #[allow(clippy::needless_range_loop)] // closures would lose the instruction set
-    unsafe fn in_blocks<B: Block>(&self, from: *const u8, to: *mut u8, bytes: usize) {
+    unsafe fn in_blocks<B: ByteVectors>(&self, from: *const u8, to: *mut u8, bytes: usize) {
         let (block, second) = (VECTORS * B::BYTES, VECTORS * B::REACH);
         // SAFETY: a block starts at a pixel, and at most its own length before the end of the rows.
         unsafe {

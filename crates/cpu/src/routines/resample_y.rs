@@ -2,10 +2,7 @@
 
 use pixgraph_ir::{Element, Numbers};
 
-use super::{
-    OVERREAD_BYTES, Weighing,
-    simd::{Rounding, Simd, dispatch},
-};
+use super::{OVERREAD_BYTES, Weighing, dispatch::dispatch, simd::Simd, weighing::Rounding};
 use crate::Isa;
 
 /// Vectors that are summed side by side, to hide the latency of each sum.

@@ -2,7 +2,7 @@
 
 use pixgraph_ir::Sample;
 
-use super::simd::{Simd, dispatch};
+use super::{dispatch::dispatch, simd::Simd};
 use crate::Isa;
 
 /// Adds a row of U8 or U16 to `columns`, and writes the running sums of those to `sums`. It does the

@@ -2,12 +2,10 @@
 
 use pixgraph_ir::Element;
 
-use crate::lanes::Finish;
-
 /// A vector of 32-bit lanes.
 ///
 /// # Safety
-/// Every method needs the processor to have the instruction set, which [`dispatch`] sees to. Those that
+/// Every method needs the processor to have the instruction set, which [`dispatch`](mod@super::dispatch) sees to. Those that
 /// take a pointer touch the bytes that they say, with no need for alignment.
 pub(super) trait Simd: Copy {
     const LANES: usize;
@@ -112,83 +110,6 @@ pub(super) trait Simd: Copy {
                 _ => self.to_float(),
             }
         }
-    }
-}
-
-/// A [`Finish`] in vectors.
-#[derive(Clone, Copy)]
-pub(super) struct Rounding<V> {
-    pub bias: V,
-    shift: u32,
-    limits: [V; 2],
-    size: usize,
-}
-
-impl<V: Simd> Rounding<V> {
-    #[inline(always)]
-    pub(super) unsafe fn new(finish: Finish) -> Self {
-        let range = pixgraph_ir::Range::of(finish.element);
-        // SAFETY: the caller has the instruction set.
-        unsafe {
-            Self {
-                bias: V::splat(finish.bias),
-                shift: finish.shift,
-                limits: [V::splat(range.min as i32), V::splat(range.max as i32)],
-                size: finish.element.size(),
-            }
-        }
-    }
-
-    /// Stores the elements from `pixel` on, from sums that began with the bias.
-    #[inline(always)]
-    pub(super) unsafe fn store(self, sums: V, row: *mut u8, pixel: usize) {
-        // SAFETY: the caller has the instruction set, and vouches for a vector of elements there.
-        unsafe {
-            let rounded = sums.shift_right_signed(self.shift);
-            (rounded.clamp(self.limits[0], self.limits[1]))
-                .store_narrowed(row.add(pixel * self.size), self.size);
-        }
-    }
-}
-
-/// Calls `$function::<V>(..)`, compiled for the vectors of an [`Isa`](crate::Isa). It needs an
-/// `unsafe` block for the sake of the function: the `Isa` itself proves that the instructions exist.
-macro_rules! dispatch {
-    ($isa:expr, $function:ident($($name:ident: $ty:ty),*) $(-> $result:ty)?) => {{
-        #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi")]
-        unsafe fn avx512($($name: $ty),*) $(-> $result)? {
-            // SAFETY: the caller's promises are passed on.
-            unsafe { $function::<crate::routines::avx512::Avx512>($($name),*) }
-        }
-        #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx2")]
-        unsafe fn avx2($($name: $ty),*) $(-> $result)? {
-            // SAFETY: the caller's promises are passed on.
-            unsafe { $function::<crate::routines::avx2::Avx2>($($name),*) }
-        }
-        match $isa.0 {
-            #[cfg(target_arch = "x86_64")]
-            crate::isa::Level::Avx512 => avx512($($name),*),
-            #[cfg(target_arch = "x86_64")]
-            crate::isa::Level::Avx2 => avx2($($name),*),
-            crate::isa::Level::Baseline => $function::<crate::routines::portable::Portable>($($name),*),
-        }
-    }};
-}
-pub(super) use dispatch;
-
-/// The geometry of an instruction set's vectors: `LANES`, `WINDOW_LANES` and `WINDOW_BYTES`.
-pub(super) fn geometry(isa: crate::Isa) -> [usize; 3] {
-    const fn of<V: Simd>() -> [usize; 3] {
-        [V::LANES, V::WINDOW_LANES, V::WINDOW_BYTES]
-    }
-    match isa.0 {
-        #[cfg(target_arch = "x86_64")]
-        crate::isa::Level::Avx512 => of::<crate::routines::avx512::Avx512>(),
-        #[cfg(target_arch = "x86_64")]
-        crate::isa::Level::Avx2 => of::<crate::routines::avx2::Avx2>(),
-        crate::isa::Level::Baseline => of::<crate::routines::portable::Portable>(),
     }
 }
 

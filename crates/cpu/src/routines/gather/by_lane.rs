@@ -5,7 +5,7 @@ use std::{mem::MaybeUninit, ops::Range};
 use super::{Gatherer, ROWS_AHEAD};
 use crate::{
     place::Place,
-    routines::simd::{Simd, dispatch},
+    routines::{dispatch::dispatch, simd::Simd},
 };
 
 /// The pixels whose offsets are worked out together. The loops that follow then have no choices to make.

@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use pixgraph_ir::{Border, Element, Extent, Plane, PlaneId, Program, ReadBorder};
 
-use super::simd::{dispatch, geometry};
+use super::dispatch::{Geometry, dispatch};
 use crate::{
     Isa,
     place::{Place, channels_with},
@@ -152,7 +152,7 @@ impl Gatherer {
         let spilled: usize = if runs.len() < loads.len() { 15 } else { 3 };
         let spilled = spilled.div_ceil(channels * size) as i32;
         // Words that lie side by side come in one load for each pixel, and narrow windows do not beat that.
-        let squares = match geometry(isa)[2] <= 16 && runs.len() < loads.len() {
+        let squares = match Geometry::of(isa).window_bytes <= 16 && runs.len() < loads.len() {
             true => Vec::new(),
             false => windows::squares(&loads, channels * size, size, isa),
         };

@@ -9,7 +9,10 @@ use super::{Gatherer, Load, ROWS_AHEAD};
 use crate::{
     Isa,
     place::Place,
-    routines::simd::{Simd, dispatch, geometry},
+    routines::{
+        dispatch::{Geometry, dispatch},
+        simd::Simd,
+    },
 };
 
 /// Past this many rows of the source, a load for each pixel is quicker than a window for each row.
@@ -29,7 +32,11 @@ pub(super) struct Square {
 /// Each load, in one square.
 pub(super) fn squares(loads: &[Load], pixel_bytes: usize, size: usize, isa: Isa) -> Vec<Square> {
     // A second word would leave too little of a 16-byte window for the pixels to spread over.
-    let most_apart = if geometry(isa)[2] > 16 { 4 } else { 0 };
+    let most_apart = if Geometry::of(isa).window_bytes > 16 {
+        4
+    } else {
+        0
+    };
     let place = |n: usize| {
         let tap = loads[n].first();
         (

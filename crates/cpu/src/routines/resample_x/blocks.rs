@@ -1,7 +1,7 @@
 //! Cuts a row of results into blocks, each of which is made in one vector.
 
 use super::weights::Sum;
-use crate::{Isa, routines::simd::geometry};
+use crate::{Isa, routines::dispatch::Geometry};
 
 /// A control byte that gives 0.
 const ZERO: u8 = 0x80;
@@ -44,7 +44,11 @@ pub(super) struct Cutter<'a> {
 
 impl<'a> Cutter<'a> {
     pub(super) fn new(firsts: &'a [u32], sum: Sum, size: usize, channels: usize, isa: Isa) -> Self {
-        let [lanes, window_lanes, window_bytes] = geometry(isa);
+        let Geometry {
+            lanes,
+            window_lanes,
+            window_bytes,
+        } = Geometry::of(isa);
         let element = std::array::from_fn(|byte| if byte < size { byte as u8 } else { ZERO });
         let next = channels as u8;
         let (pattern, place_bytes) = match sum {

@@ -7,23 +7,12 @@ mod blocks;
 mod run;
 mod weights;
 
-use pixgraph_ir::{AlignedBytes, Element, Memory as _, TapTable, TensorError};
+use pixgraph_ir::{AlignedBytes, Element, Memory as _, TensorError};
 
-use super::simd::geometry;
-use crate::{Isa, lanes::Finish};
+use super::{Weighing, dispatch::Geometry};
+use crate::Isa;
 use blocks::{Block, Cutter, Loading};
 use weights::Sum;
-
-/// How far past its last element a row may be read.
-pub(crate) const OVERREAD_BYTES: usize = 128;
-
-/// The weights of the pixels from `first` on.
-#[derive(Clone, Copy)]
-pub(crate) struct Weighing<'a> {
-    pub table: &'a TapTable,
-    pub first: usize,
-    pub finish: Finish,
-}
 
 /// Where a run of results lies in the row that they are made from.
 #[derive(Clone, Copy)]
@@ -69,7 +58,7 @@ impl Columns {
             Some(found) => (&densest, found),
             None => (&gathering, (Loading::Gather, gathering.anywhere())),
         };
-        let (sum, vector_bytes) = (cutter.sum, 4 * geometry(isa)[0]);
+        let (sum, vector_bytes) = (cutter.sum, 4 * Geometry::of(isa).lanes);
         let weights = weighing.map_or(Vec::new(), |weighing| sum.weights(weighing, sources));
         let (row_bytes, weight_bytes) = (firsts.len() * sum.weight_bytes(), sum.weight_bytes());
         let block_bytes = (1 + weights.len() / row_bytes) * vector_bytes;

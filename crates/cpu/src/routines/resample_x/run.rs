@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     lanes::VECTOR_BYTES,
-    routines::simd::{Rounding, Simd, dispatch},
+    routines::{dispatch::dispatch, simd::Simd, weighing::Rounding},
 };
 
 /// So many rows share each load from the tables.
@@ -26,7 +26,7 @@ struct Pass<'a> {
 impl Columns {
     /// # Safety
     /// Each of `rows` is a source and a target. The source holds every tap, and then
-    /// [`OVERREAD_BYTES`](super::OVERREAD_BYTES) that may be read. The target has room for every result, and
+    /// [`OVERREAD_BYTES`](crate::routines::OVERREAD_BYTES) that may be read. The target has room for every result, and
     /// for one more vector if it `has_slack`.
     pub(crate) unsafe fn run(&self, rows: &[[*mut u8; 2]], has_slack: bool) {
         let whole = if has_slack {

@@ -2,8 +2,8 @@
 
 use pixgraph_ir::{Element, Numbers};
 
-use super::{Sources, Weighing, for_each_channel};
-use crate::lanes::Finish;
+use super::{Sources, for_each_channel};
+use crate::{lanes::Finish, routines::Weighing};
 
 /// The bits in the lower part of a weight that is split over two 16-bit products.
 pub(super) const LOW_BITS: u32 = 11;
