@@ -1,27 +1,28 @@
 //! The meaning of each collective, in the plainest code.
 
-use std::{cmp::Ordering, sync::Arc};
+use std::sync::Arc;
 
 use pixgraph_ir::{
     Border, Budget, Collective, Element, Extent, IdVec, List, ListDef, Plane, Scalar, Stop,
     Temporary,
     collective::{
-        BlockSums, Candidate, Level, Marker, Projection, SampleOrder, Samples, Selection,
-        bin_of_rank, equalize_table, otsu_level,
+        BlockSums, Candidate, Marker, Projection, SampleOrder, bin_of_rank, equalize_table,
+        otsu_level,
     },
 };
 
-use super::{Grid, PIXEL_WORK, Picture, objects, windows};
-
-type Place = [usize; 2];
-
-/// A loop here takes about as long for each turn as so many simple operations.
-const TURN_WORK: usize = 64;
+use super::{
+    components,
+    grid::{Grid, ITERATION_WORK, numbers, places},
+    objects, points,
+    round::RoundPicture,
+    windows,
+};
 
 pub(super) fn plane(
     collective: &Collective,
     result: &Plane,
-    picture: &Picture<'_>,
+    picture: &RoundPicture<'_>,
 ) -> Result<Grid, Stop> {
     let budget = picture.budget;
     let counts = |plane| -> Vec<u32> { numbers(picture.plane(plane)).map(|n| n as u32).collect() };
@@ -29,7 +30,7 @@ pub(super) fn plane(
         Collective::Histogram(plane) => {
             let mut counts = Temporary::filled(result.extent.width, 0, budget)?;
             for (i, value) in numbers(picture.plane(plane)).enumerate() {
-                budget.check_at(i, TURN_WORK)?;
+                budget.check_at(i, ITERATION_WORK)?;
                 counts[value as usize] += 1;
             }
             counts
@@ -63,7 +64,9 @@ pub(super) fn plane(
                     .expect("a batch has a picture")
             });
         }
-        Collective::Label { plane, diagonal } => labels(picture.plane(plane), diagonal, budget)?,
+        Collective::Label { plane, diagonal } => {
+            components::labels(picture.plane(plane), diagonal, budget)?
+        }
         Collective::Distance(plane) => objects::distances(picture.plane(plane), budget)?,
         Collective::Watershed { planes, diagonal } => {
             objects::watershed(planes.map(|it| picture.plane(it)), diagonal, budget)?
@@ -88,7 +91,7 @@ pub(super) fn plane(
             Temporary::filled(1, picture.list(list).items().len() as u64, budget)?
         }
         Collective::Integral(plane) => integral(picture.plane(plane), budget)?,
-        Collective::Hysteresis(plane) => hysteresis(picture.plane(plane), budget)?,
+        Collective::Hysteresis(plane) => components::hysteresis(picture.plane(plane), budget)?,
         Collective::Mark(list, marker) => mark(picture.list(list), marker, result.extent, budget)?,
         _ => unreachable!("`{}` gives a list", collective.name()),
     };
@@ -97,7 +100,7 @@ pub(super) fn plane(
     })
 }
 
-pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> Result<List, Stop> {
+pub(super) fn list(definition: &ListDef, picture: &RoundPicture<'_>) -> Result<List, Stop> {
     let (budget, mut list) = (picture.budget, List::default());
     list.reset(definition.columns);
     match &definition.source {
@@ -165,7 +168,7 @@ pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> Result<List, 
                 .try_for_each(|item| push(&item[..item.len() - 1]))
         }
         &Collective::Suppress(from, limit) => {
-            let kept = suppress(picture.list(from), limit.unwrap_or(usize::MAX), budget)?;
+            let kept = points::suppress(picture.list(from), limit.unwrap_or(usize::MAX), budget)?;
             kept.iter()
                 .try_for_each(|item| push(&item[..item.len() - Candidate::COLUMNS]))
         }
@@ -176,7 +179,7 @@ pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> Result<List, 
         } => {
             let mut all = Temporary::new(budget);
             for (channel, &plane) in planes.iter().enumerate() {
-                let points = points(picture.plane(plane), each, budget)?;
+                let points = points::select(picture.plane(plane), each, budget)?;
                 let mut best = points.iter().take(each.limit.unwrap_or(usize::MAX));
                 best.try_for_each(|&[x, y, score]| all.push([x, y, score, channel as f64]))?;
             }
@@ -188,7 +191,7 @@ pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> Result<List, 
         Collective::Stats(planes) => (planes.iter().enumerate())
             .try_for_each(|(channel, &plane)| push(&stats(channel, picture.plane(plane), budget)?)),
         Collective::Points(plane, selection) => {
-            let points = points(picture.plane(*plane), selection, budget)?;
+            let points = points::select(picture.plane(*plane), selection, budget)?;
             let mut best = points.iter().take(selection.limit.unwrap_or(usize::MAX));
             best.try_for_each(|point| push(point))
         }
@@ -196,32 +199,22 @@ pub(super) fn list(definition: &ListDef, picture: &Picture<'_>) -> Result<List, 
             plane,
             diagonal,
             min_area,
-        } => each_connected_set(picture.plane(plane), diagonal, budget, |set| {
-            match set.len() as u64 >= min_area {
-                true => push(&measure(set)),
-                false => Ok(()),
-            }
-        }),
+        } => {
+            components::each_connected_set(picture.plane(plane), diagonal, budget, |set| {
+                match set.len() as u64 >= min_area {
+                    true => push(&components::measure(set)),
+                    false => Ok(()),
+                }
+            })
+        }
         Collective::JoinLevels { levels, limit } => {
-            let points = join(levels, picture)?;
+            let points = points::join(levels, picture)?;
             let mut best = points.iter().take(limit.unwrap_or(usize::MAX));
             best.try_for_each(|point| push(point))
         }
         other => unreachable!("`{}` gives a plane", other.name()),
     }?;
     Ok(list)
-}
-
-impl Samples for &Grid {
-    fn extent(&self) -> Extent {
-        self.extent
-    }
-
-    fn copy(&self, x: usize, y: usize, to: &mut [f32]) {
-        (x..)
-            .zip(to)
-            .for_each(|(x, sample)| *sample = self.get(x, y).to_f64() as f32);
-    }
 }
 
 fn project(projection: Projection, so_far: Scalar, next: Scalar) -> Scalar {
@@ -235,129 +228,16 @@ fn project(projection: Projection, so_far: Scalar, next: Scalar) -> Scalar {
     }
 }
 
-fn suppress<'a>(
-    boxes: &'a List,
-    limit: usize,
-    budget: &Arc<Budget>,
-) -> Result<Temporary<&'a [f64]>, Stop> {
-    let (mut all, mut kept) = (
-        Temporary::collect(boxes.items(), budget)?,
-        Temporary::<&[f64]>::new(budget),
-    );
-    all.sort_by(|a, b| {
-        let [a, b] = [a, b].map(|item| Candidate::of(item).score);
-        b.partial_cmp(&a).unwrap_or(a.is_nan().cmp(&b.is_nan()))
-    });
-    for (turn, &item) in all.iter().enumerate() {
-        budget.check_at(turn, PIXEL_WORK)?;
-        let own = Candidate::of(item);
-        if kept.len() < limit
-            && !kept
-                .iter()
-                .any(|better| own.yields_to(Candidate::of(better).edges_and_class()))
-        {
-            kept.push(item)?;
-        }
-    }
-    Ok(kept)
-}
-
-pub(super) fn places(extent: Extent) -> impl Iterator<Item = [usize; 2]> {
-    (0..extent.area()).map(move |i| [i % extent.width, i / extent.width])
-}
-
-pub(super) fn numbers(grid: &Grid) -> impl Iterator<Item = f64> {
-    places(grid.extent).map(|[x, y]| grid.get(x, y).to_f64())
-}
-
 fn integral(grid: &Grid, budget: &Arc<Budget>) -> Result<Temporary<u64>, Stop> {
     let width = grid.extent.width + 1;
     let mut sums = Temporary::filled(width * (grid.extent.height + 1), 0, budget)?;
     for (i, [x, y]) in places(grid.extent).enumerate() {
-        budget.check_at(i, TURN_WORK)?;
+        budget.check_at(i, ITERATION_WORK)?;
         let corner = y * width + x;
         sums[corner + width + 1] =
             grid.get(x, y).to_f64() as u64 + sums[corner + 1] + sums[corner + width] - sums[corner];
     }
     Ok(sums)
-}
-
-/// Visits the connected sets of non-zero pixels, by their first pixel.
-fn each_connected_set(
-    grid: &Grid,
-    diagonal: bool,
-    budget: &Arc<Budget>,
-    mut visit: impl FnMut(&[Place]) -> Result<(), Stop>,
-) -> Result<(), Stop> {
-    let Extent { width, height } = grid.extent;
-    let mut unseen = Temporary::collect(numbers(grid).map(|value| value != 0.0), budget)?;
-    let mut take =
-        |[x, y]: Place| x < width && y < height && std::mem::take(&mut unseen[y * width + x]);
-    let steps = [
-        (-1, 0),
-        (1, 0),
-        (0, -1),
-        (0, 1),
-        (-1, -1),
-        (1, -1),
-        (-1, 1),
-        (1, 1),
-    ];
-    for (i, first) in places(grid.extent).enumerate() {
-        budget.check_at(i, TURN_WORK)?;
-        if !take(first) {
-            continue;
-        }
-        let (mut set, mut visited) = (Temporary::filled(1, first, budget)?, 0);
-        while let Some(&[x, y]) = set.get(visited) {
-            for &(dx, dy) in steps.iter().take(if diagonal { 8 } else { 4 }) {
-                let neighbour = [x.wrapping_add_signed(dx), y.wrapping_add_signed(dy)];
-                if take(neighbour) {
-                    set.push(neighbour)?;
-                }
-            }
-            visited += 1;
-        }
-        visit(&set)?;
-    }
-    Ok(())
-}
-
-fn hysteresis(grid: &Grid, budget: &Arc<Budget>) -> Result<Temporary<u64>, Stop> {
-    let mut edges = Temporary::filled(grid.extent.area(), 0, budget)?;
-    each_connected_set(grid, true, budget, |set| {
-        if set.iter().any(|&[x, y]| grid.get(x, y) == Scalar::Int(2)) {
-            set.iter()
-                .for_each(|&[x, y]| edges[y * grid.extent.width + x] = 255);
-        }
-        Ok(())
-    })?;
-    Ok(edges)
-}
-
-fn labels(grid: &Grid, diagonal: bool, budget: &Arc<Budget>) -> Result<Temporary<u64>, Stop> {
-    let (mut labels, mut count) = (Temporary::filled(grid.extent.area(), 0, budget)?, 0);
-    each_connected_set(grid, diagonal, budget, |set| {
-        count += 1;
-        set.iter()
-            .for_each(|&[x, y]| labels[y * grid.extent.width + x] = count);
-        Ok(())
-    })?;
-    Ok(labels)
-}
-
-fn measure(set: &[Place]) -> [f64; 7] {
-    let area = set.len() as f64;
-    let [(x, width, cx), (y, height, cy)] = [0, 1].map(|axis| {
-        let along = || set.iter().map(|place| place[axis] as u64);
-        let (least, greatest) = (along().fold(u64::MAX, u64::min), along().fold(0, u64::max));
-        (
-            least as f64,
-            (greatest - least + 1) as f64,
-            along().sum::<u64>() as f64 / area,
-        )
-    });
-    [x, y, width, height, area, cx, cy]
 }
 
 fn mark(
@@ -447,74 +327,4 @@ fn stats(channel: usize, grid: &Grid, budget: &Arc<Budget>) -> Result<[f64; 7], 
         });
     let item = BlockSums::item(blocks, channel, grid.element, grid.extent);
     budget.check().map(|()| item)
-}
-
-/// By score, highest first, then by row, then by column, then by level if there is one.
-fn order<const N: usize>(a: &[f64; N], b: &[f64; N]) -> Ordering {
-    let rising = [1, 0, 3].into_iter().filter(|&column| column < N);
-    rising.fold(b[2].total_cmp(&a[2]), |so_far, column| {
-        so_far.then(a[column].total_cmp(&b[column]))
-    })
-}
-
-/// Sorts in place, and a half at a time, so that a long sort can be interrupted.
-fn put_in_order<const N: usize>(points: &mut [[f64; N]], budget: &Budget) -> Result<(), Stop> {
-    if points.len() < 1 << 16 {
-        points.sort_unstable_by(order);
-        return budget.check();
-    }
-    let (before, _, after) = points.select_nth_unstable_by(points.len() / 2, order);
-    budget.check()?;
-    put_in_order(before, budget)?;
-    put_in_order(after, budget)
-}
-
-/// All that the rules before the limit keep.
-fn points(
-    grid: &Grid,
-    selection: &Selection,
-    budget: &Arc<Budget>,
-) -> Result<Temporary<[f64; 3]>, Stop> {
-    let pixels = places(grid.extent).map(|[x, y]| [x as f64, y as f64, grid.get(x, y).to_f64()]);
-    let mut candidates = Temporary::new(budget);
-    for (i, pixel) in pixels.enumerate() {
-        budget.check_at(i, TURN_WORK)?;
-        if pixel[2].abs() > 0.0 {
-            candidates.push(pixel)?;
-        }
-    }
-    put_in_order(&mut candidates, budget)?;
-    let mut points = Temporary::new(budget);
-    for (i, &point) in candidates.iter().enumerate() {
-        budget.check_at(i, PIXEL_WORK)?;
-        let square = |n: f64| n * n;
-        let is_near = |kept: &[f64; 3]| {
-            square(kept[0] - point[0]) + square(kept[1] - point[1]) < square(selection.min_distance)
-        };
-        if selection.min_distance <= 0.0 || !points.iter().any(is_near) {
-            points.push(point)?;
-        }
-    }
-    let Some(rule) = selection.grid else {
-        return Ok(points);
-    };
-    let cells = rule.cells(grid.extent);
-    let mut counts = Temporary::filled(cells.area(), 0, budget)?;
-    let has_room = |point: &[f64; 3]| {
-        let [column, row] = [0, 1].map(|axis| point[axis] as usize / rule.cell);
-        counts[row * cells.width + column] += 1;
-        counts[row * cells.width + column] <= rule.per_cell
-    };
-    Temporary::collect(points.iter().copied().filter(has_room), budget)
-}
-
-fn join(levels: &[Level], picture: &Picture<'_>) -> Result<Temporary<[f64; 6]>, Stop> {
-    let mut points = Temporary::new(picture.budget);
-    for (number, level) in levels.iter().enumerate() {
-        for point in picture.list(level.points).items() {
-            let [x, y] = level.full_size([point[0], point[1]]).map(f64::from);
-            points.push([x, y, point[2], number as f64, point[0], point[1]])?;
-        }
-    }
-    put_in_order(&mut points, picture.budget).map(|()| points)
 }

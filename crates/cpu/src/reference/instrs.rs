@@ -2,14 +2,14 @@
 
 use pixgraph_ir::{Axis, Body, IdVec, Instr, Numbers, Range, Read, Scalar, Taps, ValueId};
 
-use super::Picture;
+use super::round::RoundPicture;
 use Scalar::{Float, Int};
 
 /// The element of a stage at `[x, y]`.
 pub(super) fn evaluate(
     body: &Body,
     at: [usize; 2],
-    picture: &Picture<'_>,
+    picture: &RoundPicture<'_>,
     values: &mut IdVec<ValueId, Scalar>,
 ) -> Scalar {
     let program = picture.program;
@@ -38,7 +38,7 @@ pub(super) fn evaluate(
     values[body.result()]
 }
 
-fn element(read: &Read, at: [usize; 2], further: [i64; 2], picture: &Picture<'_>) -> Scalar {
+fn element(read: &Read, at: [usize; 2], further: [i64; 2], picture: &RoundPicture<'_>) -> Scalar {
     let [x, y] = Axis::BOTH.map(|axis| {
         let i = axis as usize;
         read.along(axis).apply(at[i] as i64, picture.program) + further[i]
@@ -48,7 +48,7 @@ fn element(read: &Read, at: [usize; 2], further: [i64; 2], picture: &Picture<'_>
         .get_or(x, y, read.border.bound(picture.program))
 }
 
-fn weighted_sum(taps: &Taps, at: [usize; 2], picture: &Picture<'_>) -> Scalar {
+fn weighted_sum(taps: &Taps, at: [usize; 2], picture: &RoundPicture<'_>) -> Scalar {
     let table = &picture.program.taps[taps.weights];
     let mut sum = match table.weights {
         Numbers::Ints(_) => Int(0),

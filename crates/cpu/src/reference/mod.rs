@@ -1,9 +1,13 @@
 //! A scalar interpreter that stores every stage whole. It is slow, and short enough to trust.
 
 mod collectives;
+mod components;
+mod grid;
 mod instrs;
 mod objects;
+mod points;
 mod round;
+mod steps;
 mod windows;
 
 use std::{
@@ -11,15 +15,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pixgraph_ir::{
-    BatchAxis, Border, Budget, Extent, List, PlaneId, Program, Scalar, Stop, Temporary, Tensor,
-    ViewMut,
-};
+use grid::Grid;
+use pixgraph_ir::{BatchAxis, Budget, List, PlaneId, Program, Stop, Tensor, ViewMut};
 use pixgraph_scheduler::{
     Activity, Backend, Carried, Compiled, CostModel, DeviceError, Executable, Guards, Job, Plan,
     Stack, Timing,
 };
-use round::{Picture, Round};
+use round::{Round, States};
 
 /// The back end that defines the right bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,56 +51,6 @@ impl CostModel for Reference {
     fn admits(&self, _: &Program, _: &[PlaneId], _: PlaneId, _: bool, _: &Guards) -> bool {
         false
     }
-}
-
-/// A pixel of the interpreter takes about as long as so many simple operations, if its stage is a long one.
-const PIXEL_WORK: usize = 1 << 13;
-
-/// One plane of one picture.
-struct Grid {
-    extent: Extent,
-    element: pixgraph_ir::Element,
-    bytes: Temporary<u8>,
-}
-
-impl Grid {
-    fn from_fn(
-        plane: &pixgraph_ir::Plane,
-        budget: &Arc<Budget>,
-        mut value: impl FnMut(usize, usize) -> Scalar,
-    ) -> Result<Self, Stop> {
-        let (extent, element) = (plane.extent, plane.element);
-        let mut bytes = Temporary::filled(extent.area() * element.size(), 0, budget)?;
-        for (i, sample) in bytes.chunks_exact_mut(element.size()).enumerate() {
-            budget.check_at(i, PIXEL_WORK)?;
-            value(i % extent.width, i / extent.width).store(element, sample);
-        }
-        Ok(Self {
-            extent,
-            element,
-            bytes,
-        })
-    }
-
-    fn get(&self, x: usize, y: usize) -> Scalar {
-        let start = (y * self.extent.width + x) * self.element.size();
-        Scalar::load(self.element, &self.bytes[start..])
-    }
-
-    fn get_or(&self, x: i64, y: i64, border: Border) -> Scalar {
-        let x = border.resolve(x, self.extent.width);
-        match (x, border.resolve(y, self.extent.height)) {
-            (Some(x), Some(y)) => self.get(x, y),
-            _ => border.fill(self.element).expect("this border is constant"),
-        }
-    }
-}
-
-/// What a run leaves for the next, for each state and each of its pictures.
-#[derive(Default)]
-struct States {
-    planes: Vec<Vec<Arc<Grid>>>,
-    lists: Vec<Vec<List>>,
 }
 
 /// The results of a run, as far as its rounds have given them.
@@ -209,7 +161,7 @@ impl Interpreter {
             for (position, step) in plan.steps().iter().enumerate() {
                 budget.check()?;
                 let start = Instant::now();
-                round.run(plan, step)?;
+                steps::run(plan, step, &mut round)?;
                 if first == 0 {
                     let (activity, bytes) = (Activity::Step(position), plan.traffic_bytes(step));
                     timings.push(Timing {

@@ -7,10 +7,7 @@ use pixgraph_ir::{
     collective::{NEIGHBOURS, Region, SampleOrder},
 };
 
-use super::{
-    Grid, PIXEL_WORK,
-    collectives::{numbers, places},
-};
+use super::grid::{Grid, PIXEL_WORK, numbers, places};
 
 pub(super) fn distances(mask: &Grid, budget: &Arc<Budget>) -> Result<Temporary<u64>, Stop> {
     let extent = mask.extent;

@@ -1,25 +1,28 @@
-//! Runs steps on some pictures of the batch, and keeps every plane and list that they make.
+//! A round: the pictures of the batch that run together, with every plane and list that their steps have made.
 
 use std::{ops::Range, sync::Arc};
 
-use pixgraph_ir::{
-    BatchAxis, Budget, Id, IdVec, List, ListId, Owners, PlaneId, Program, Scalar, Source, Stop,
-    View,
-};
-use pixgraph_scheduler::{Plan, Step};
+use pixgraph_ir::{BatchAxis, Budget, IdVec, List, ListId, Owners, PlaneId, Program, View};
 
-use super::{Grid, States, collectives, instrs};
+use super::grid::Grid;
+
+/// What a run leaves for the next, for each state and each of its pictures.
+#[derive(Default)]
+pub(super) struct States {
+    pub planes: Vec<Vec<Arc<Grid>>>,
+    pub lists: Vec<Vec<List>>,
+}
 
 pub(super) struct Round<'a> {
     pub program: &'a Program,
-    inputs: &'a [View<'a>],
+    pub inputs: &'a [View<'a>],
     pub earlier: &'a States,
     pub budget: &'a Arc<Budget>,
     /// The position of its first picture among those of the job.
     pub first: usize,
-    /// That of the job's first picture in the caller's batch.
+    /// The position of the job's first picture in the caller's batch.
     job_start: usize,
-    owners: Owners,
+    pub owners: Owners,
     /// For each plane, each of its pictures.
     pub planes: IdVec<PlaneId, Vec<Arc<Grid>>>,
     /// For each list, a list for each of its pictures.
@@ -28,7 +31,7 @@ pub(super) struct Round<'a> {
 
 /// What one picture of a step can see.
 #[derive(Clone, Copy)]
-pub(super) struct Picture<'a> {
+pub(super) struct RoundPicture<'a> {
     pub round: &'a Round<'a>,
     pub program: &'a Program,
     pub budget: &'a Arc<Budget>,
@@ -37,7 +40,7 @@ pub(super) struct Picture<'a> {
     pub number: usize,
 }
 
-impl<'a> Picture<'a> {
+impl<'a> RoundPicture<'a> {
     fn owner(&self, axis: BatchAxis) -> usize {
         self.round
             .owners
@@ -77,33 +80,6 @@ impl<'a> Picture<'a> {
     pub fn frame_number(&self) -> usize {
         self.round.job_start + self.round.first + self.owner(BatchAxis::Given)
     }
-
-    fn compute(&self, id: PlaneId) -> Result<Arc<Grid>, Stop> {
-        let (plane, round, budget) = (&self.program.planes[id], self.round, self.budget);
-        let grid = match &plane.source {
-            &Source::Input { input, channel } => Grid::from_fn(plane, budget, |x, y| {
-                let view = &round.inputs[input];
-                Scalar::load(
-                    plane.element,
-                    &view.bytes()[view.offset([round.first + self.number, y, x, channel])..],
-                )
-            }),
-            &Source::Table(table) => Grid::from_fn(plane, budget, |x, _| {
-                self.program.tables[table].values.get(x)
-            }),
-            Source::State(state) => {
-                return Ok(round.earlier.planes[state.index()][round.first + self.number].clone());
-            }
-            Source::Collective(collective) => collectives::plane(collective, plane, self),
-            Source::Stage(body) => {
-                let mut values = body.instrs.map(|_| Scalar::Int(0));
-                Grid::from_fn(plane, budget, |x, y| {
-                    instrs::evaluate(body, [x, y], self, &mut values)
-                })
-            }
-        };
-        grid.map(Arc::new)
-    }
 }
 
 impl<'a> Round<'a> {
@@ -130,35 +106,14 @@ impl<'a> Round<'a> {
         }
     }
 
-    fn pictures(&self, axis: BatchAxis) -> impl Iterator<Item = Picture<'_>> {
+    pub fn pictures(&self, axis: BatchAxis) -> impl Iterator<Item = RoundPicture<'_>> {
         let (program, budget) = (self.program, self.budget);
-        (0..self.owners.count(axis)).map(move |number| Picture {
+        (0..self.owners.count(axis)).map(move |number| RoundPicture {
             round: self,
             program,
             budget,
             axis,
             number,
         })
-    }
-
-    pub fn run(&mut self, plan: &Plan, step: &Step) -> Result<(), Stop> {
-        for &id in plan.reads(step).iter().chain(plan.computes(step)) {
-            if self.planes[id].is_empty() {
-                let pictures = self.pictures(self.program.planes[id].batch_axis);
-                self.planes[id] = pictures
-                    .map(|picture| picture.compute(id))
-                    .collect::<Result<_, _>>()?;
-            }
-        }
-        if let Step::List(id) = *step {
-            let definition = &self.program.lists[id];
-            let lists = self
-                .pictures(definition.batch_axis)
-                .map(|picture| collectives::list(definition, &picture));
-            self.lists[id] = lists.collect::<Result<_, _>>()?;
-            self.owners
-                .open(id, self.lists[id].iter().map(|list| list.items().len()));
-        }
-        Ok(())
     }
 }

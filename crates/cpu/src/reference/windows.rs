@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use pixgraph_ir::{Budget, Extent, Scalar, Stop, Temporary, collective::Tiles};
 
-use super::{
-    Grid, PIXEL_WORK,
-    collectives::{numbers, places},
-};
+use super::grid::{Grid, PIXEL_WORK, numbers, places};
 
 pub(super) fn tile_tables(
     grid: &Grid,
