@@ -8,16 +8,9 @@ use pixgraph_ir::{Budget, Reused, Stop, collective::Blob};
 
 use super::{
     bands::{Bands, Canvas, PerBand, Workers},
-    vectors::{bits_equal, each_chunk},
+    runs::{PixelRun, find_runs},
 };
 use crate::memory::Picture;
-
-#[derive(Clone, Copy)]
-pub(super) struct Run {
-    pub start: u32,
-    pub end: u32,
-    label: u32,
-}
 
 /// For each label, a lower one of the same component or itself, and the pixels that were given it.
 #[derive(Default)]
@@ -51,11 +44,11 @@ impl Labels {
 #[derive(Default)]
 struct Band {
     labels: Labels,
-    first_row: Reused<Run>,
-    last_row: Reused<Run>,
-    row: Reused<Run>,
+    first_row: Reused<PixelRun>,
+    last_row: Reused<PixelRun>,
+    row: Reused<PixelRun>,
     /// If they are kept: all runs, and how many each row has.
-    runs: Reused<Run>,
+    runs: Reused<PixelRun>,
     lengths: Reused<usize>,
     /// Its first label among those of all bands.
     base: usize,
@@ -129,7 +122,7 @@ impl Labeller {
         all.parents.reserve(count, budget)?;
         all.blobs
             .reserve(if MEASURES { count } else { 0 }, budget)?;
-        let (mut above, mut above_base): (&[Run], _) = (&[], 0);
+        let (mut above, mut above_base): (&[PixelRun], _) = (&[], 0);
         for band in states {
             band.base = all.parents.len();
             let base = band.base as u32;
@@ -229,10 +222,10 @@ impl Band {
 /// The runs of the row above that touch `run`. It drops those that no later run can touch.
 #[inline(always)]
 fn touching<'a>(
-    above: &mut &'a [Run],
-    run: &Run,
+    above: &mut &'a [PixelRun],
+    run: &PixelRun,
     reach: u32,
-) -> impl Iterator<Item = &'a Run> + use<'a> {
+) -> impl Iterator<Item = &'a PixelRun> + use<'a> {
     while let [first, rest @ ..] = *above
         && first.end + reach <= run.start
     {
@@ -240,45 +233,4 @@ fn touching<'a>(
     }
     let end = run.end + reach;
     above.iter().take_while(move |other| other.start < end)
-}
-
-pub(super) fn find_runs(row: &[u8], runs: &mut Reused<Run>, budget: &Budget) -> Result<(), Stop> {
-    runs.clear();
-    let (mut inside, mut start, mut pushed) = (false, 0, Ok(()));
-    each_chunk(
-        row,
-        #[inline(always)]
-        |word, chunk| {
-            let set = !bits_equal(chunk, 0);
-            let mut changes = set ^ ((set << 1) | u64::from(inside));
-            while changes != 0 {
-                let x = 64 * word as u32 + changes.trailing_zeros();
-                if inside
-                    && let Err(stop) = runs.push(
-                        Run {
-                            start,
-                            end: x,
-                            label: 0,
-                        },
-                        budget,
-                    )
-                {
-                    pushed = Err(stop);
-                }
-                (inside, start, changes) = (!inside, x, changes & (changes - 1));
-            }
-        },
-    );
-    if inside {
-        let end = row.len() as u32;
-        runs.push(
-            Run {
-                start,
-                end,
-                label: 0,
-            },
-            budget,
-        )?;
-    }
-    pushed
 }

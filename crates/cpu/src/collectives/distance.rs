@@ -4,7 +4,7 @@ use pixgraph_ir::{Budget, Reused, Stop};
 
 use super::{
     bands::{Canvas, PerBand, Workers},
-    components::{Run, find_runs},
+    runs::{PixelRun, find_runs},
     vectors::widest,
 };
 use crate::memory::Picture;
@@ -17,7 +17,7 @@ pub(super) struct Ranger(PerBand<Band>);
 
 #[derive(Default)]
 struct Band {
-    runs: Reused<Run>,
+    runs: Reused<PixelRun>,
     /// The column and the squared height of each parabola of the envelope.
     parabolas: Reused<[i64; 2]>,
 }
@@ -73,7 +73,7 @@ impl Band {
     fn along_row(&mut self, mask: &[u8], row: &mut [u32], budget: &Budget) -> Result<(), Stop> {
         find_runs(mask, &mut self.runs, budget)?;
         let parabolas = &mut *self.parabolas;
-        for &Run { start, end, .. } in &*self.runs {
+        for &PixelRun { start, end, .. } in &*self.runs {
             let mut len = 0;
             let first = start.saturating_sub(1) as usize;
             for (x, &gap) in (first..).zip(&row[first..row.len().min(end as usize + 1)]) {

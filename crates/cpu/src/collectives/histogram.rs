@@ -1,6 +1,11 @@
 //! Counts values, in tables of each band's own.
 
-use pixgraph_ir::{Element, Extent, Scalar, collective::Tiles, collective::otsu_level};
+use std::ops::Range;
+
+use pixgraph_ir::{
+    Element, Extent, Scalar,
+    collective::{Tiles, otsu_level},
+};
 
 use super::bands::{Canvas, PerBand, Workers};
 use crate::memory::Picture;
@@ -21,12 +26,7 @@ impl Counter {
         workers.each(bands.iter().zip(&mut *states), |(band, counts)| {
             counts.clear();
             counts.resize(bins, 0);
-            match rows.element {
-                Element::U8 => count_bytes(band.map(|y| rows.bytes(y)), counts),
-                _ => band
-                    .flat_map(|y| rows.row::<u16>(y))
-                    .for_each(|&value| counts[usize::from(value)] += 1),
-            }
+            count_values(rows, 0..rows.extent.width, band, counts);
         });
         totals.fill(0);
         for counts in states {
@@ -57,12 +57,7 @@ pub(super) fn write_tile_tables(
                 tile / across * height..(tile / across + 1) * height,
             );
             counts.fill(0);
-            match rows.element {
-                Element::U8 => count_bytes(lines.map(|y| &rows.bytes(y)[left..][..width]), counts),
-                _ => lines
-                    .flat_map(|y| &rows.row::<u16>(y)[left..][..width])
-                    .for_each(|&value| counts[usize::from(value)] += 1),
-            }
+            count_values(rows, left..left + width, lines, counts);
             tiles.equalize(counts);
         }
     });
@@ -70,6 +65,22 @@ pub(super) fn write_tile_tables(
 
 pub(super) fn write_otsu_level(counts: Picture<'_>, canvas: Canvas<'_>) {
     Scalar::Int(otsu_level(counts.row(0)).into()).store(canvas.element, canvas.bytes);
+}
+
+/// Adds the values in a rectangle of a U8 or U16 picture to `counts`.
+#[inline]
+fn count_values(
+    picture: Picture<'_>,
+    columns: Range<usize>,
+    rows: Range<usize>,
+    counts: &mut [u32],
+) {
+    match picture.element {
+        Element::U8 => count_bytes(rows.map(|y| &picture.bytes(y)[columns.clone()]), counts),
+        _ => rows
+            .flat_map(|y| &picture.row::<u16>(y)[columns.clone()])
+            .for_each(|&value| counts[usize::from(value)] += 1),
+    }
 }
 
 fn count_bytes<'a>(rows: impl Iterator<Item = &'a [u8]>, counts: &mut [u32]) {

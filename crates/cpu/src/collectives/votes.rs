@@ -4,7 +4,7 @@ use pixgraph_ir::{Extent, Reused, Stop};
 
 use super::{
     bands::{Canvas, Workers},
-    components::{Run, find_runs},
+    runs::{PixelRun, find_runs},
 };
 use crate::memory::Picture;
 
@@ -13,7 +13,7 @@ const ROUNDER: f32 = 12_582_912.0;
 
 #[derive(Default)]
 pub(super) struct Teller {
-    runs: Reused<Run>,
+    runs: Reused<PixelRun>,
     xs: Reused<f32>,
     ys: Reused<f32>,
 }
