@@ -4,12 +4,10 @@
 
 mod backend;
 mod collectives;
-mod direct;
 mod elements;
 mod floats;
 mod group;
 mod isa;
-mod items;
 mod kernel;
 mod lanes;
 mod memory;

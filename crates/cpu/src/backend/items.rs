@@ -17,7 +17,7 @@ use crate::pool::{self, Pool};
 const ITEMS_PER_SHARE: usize = 4;
 
 /// Of the items that fail, it reports the first.
-pub(crate) fn run(items: &mut [Item<'_, '_, '_>], pool: &Pool) -> Result<(), ItemError> {
+pub(super) fn run(items: &mut [Item<'_, '_, '_>], pool: &Pool) -> Result<(), ItemError> {
     let Some(first) = items.first() else {
         return Ok(());
     };

@@ -5,7 +5,7 @@ use pixgraph_scheduler::{Home, Plan, Step};
 
 /// For the step at `position`: the output that the next step would only copy its result to, if nothing
 /// else reads that result. The collective must write each row's own bytes and no more.
-pub(crate) fn output_of(plan: &Plan, position: usize) -> Option<PlaneId> {
+pub(super) fn output_of(plan: &Plan, position: usize) -> Option<PlaneId> {
     let [ref step @ Step::Plane(result), Step::Group(ref stages), ..] = plan.steps()[position..]
     else {
         return None;
