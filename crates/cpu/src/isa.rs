@@ -4,7 +4,10 @@ use std::fmt;
 
 /// An instruction set that this processor has. Only [`Isa::available`] makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Isa(pub(crate) Level, pub(crate) Loops);
+pub struct Isa {
+    pub(crate) level: Level,
+    pub(crate) loops: Loops,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Level {
@@ -30,17 +33,18 @@ pub(crate) enum Loops {
 impl Isa {
     /// The instruction sets of this processor, best first.
     pub fn available() -> Vec<Self> {
-        let mut levels = vec![Self(Level::Baseline, Loops::OfLevel)];
+        let isa = |level, loops| Self { level, loops };
+        let mut levels = vec![isa(Level::Baseline, Loops::OfLevel)];
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
             if has!("avx2") && has!("fma") && has!("f16c") {
-                levels.push(Self(Level::Avx2, Loops::OfLevel));
+                levels.push(isa(Level::Avx2, Loops::OfLevel));
                 let parts = has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
                 if has!("avx512f") && parts {
-                    levels.push(Self(Level::Avx2, Loops::Avx512Bw));
+                    levels.push(isa(Level::Avx2, Loops::Avx512Bw));
                     if has!("avx512vbmi") && has!("avx512vnni") {
-                        levels.push(Self(Level::Avx512, Loops::OfLevel));
+                        levels.push(isa(Level::Avx512, Loops::OfLevel));
                     }
                 }
             }
@@ -56,7 +60,7 @@ impl Isa {
 
     /// The bytes in the shortest vector of generated code, or 0 where none is generated.
     pub(crate) fn generated_bytes(self) -> usize {
-        match self.0 {
+        match self.level {
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => 64,
             #[cfg(target_arch = "x86_64")]
@@ -68,11 +72,11 @@ impl Isa {
 
 impl fmt::Display for Isa {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self.0 {
+        f.pad(match self.level {
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => "AVX-512",
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 if self.1 == Loops::Avx512Bw => "AVX-512BW",
+            Level::Avx2 if self.loops == Loops::Avx512Bw => "AVX-512BW",
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 => "AVX2",
             Level::Baseline if cfg!(target_arch = "aarch64") => "NEON",

@@ -32,11 +32,11 @@ impl Suppressor {
         self.kept.clear();
         list.try_start_picture(0, budget)?;
         let mut count = 0;
-        for (turn, &key) in self.keys.iter().enumerate() {
+        for (rank, &key) in self.keys.iter().enumerate() {
             if Some(count) == limit {
                 break;
             }
-            budget.check_at(turn, 1024)?;
+            budget.check_at(rank, 1024)?;
             let item = boxes.item_of(picture, key as u32 as usize);
             let (candidate, mut is_suppressed) = (Candidate::of(item), false);
             widest(

@@ -42,7 +42,7 @@ impl Labels {
 }
 
 #[derive(Default)]
-struct Band {
+struct BandLabels {
     labels: Labels,
     first_row: Reused<PixelRun>,
     last_row: Reused<PixelRun>,
@@ -56,7 +56,7 @@ struct Band {
 
 #[derive(Default)]
 pub(super) struct Labeller {
-    bands: PerBand<Band>,
+    bands: PerBand<BandLabels>,
     all: Labels,
 }
 
@@ -170,7 +170,7 @@ impl Labeller {
     }
 }
 
-impl Band {
+impl BandLabels {
     fn label<const MEASURES: bool>(
         &mut self,
         rows: Picture<'_>,

@@ -18,7 +18,7 @@ pub(super) struct Correlator {
     transforms: Option<Transforms>,
     /// The kernel's spectrum, transposed.
     weights: Reused<Complex64>,
-    bands: PerBand<Block>,
+    bands: PerBand<FftBlock>,
 }
 
 /// Forward transforms serve both ways, since that of a conjugate is the conjugate of the inverse.
@@ -29,7 +29,7 @@ struct Transforms {
 }
 
 #[derive(Default)]
-struct Block {
+struct FftBlock {
     /// Rows, each with [`STRIP`] spare places, so that a column does not crowd one set of the cache.
     samples: Reused<Complex64>,
     /// A strip of columns, each in one piece.
@@ -113,7 +113,7 @@ impl Correlator {
                             .zip(weights.chunks_exact(STRIP * extent.height))
                         {
                             block.transform_strip(first, transforms);
-                            let Block {
+                            let FftBlock {
                                 samples,
                                 columns,
                                 scratch,
@@ -129,7 +129,7 @@ impl Correlator {
                                 (0..STRIP).for_each(|x| row[x] = columns[x * extent.height + y]);
                             }
                         }
-                        let Block {
+                        let FftBlock {
                             samples, scratch, ..
                         } = &mut **block;
                         for (y, sums) in samples.chunks_exact_mut(pitch).take(rows).enumerate() {
@@ -153,7 +153,7 @@ impl Correlator {
     }
 }
 
-impl Block {
+impl FftBlock {
     /// Transforms the rows of two blocks that start at these columns. They are 0 outside the plane.
     #[inline(always)]
     fn transform_rows(

@@ -13,16 +13,16 @@ use crate::memory::Picture;
 const FAR: u32 = 1 << 16;
 
 #[derive(Default)]
-pub(super) struct Ranger(PerBand<Band>);
+pub(super) struct DistanceTransform(PerBand<Envelope>);
 
 #[derive(Default)]
-struct Band {
+struct Envelope {
     runs: Reused<PixelRun>,
     /// The column and the squared height of each parabola of the envelope.
     parabolas: Reused<[i64; 2]>,
 }
 
-impl Ranger {
+impl DistanceTransform {
     pub fn measure(
         &mut self,
         mask: Picture<'_>,
@@ -68,7 +68,7 @@ fn along_columns(mask: Picture<'_>, canvas: &mut Canvas<'_>) {
     }
 }
 
-impl Band {
+impl Envelope {
     /// Nothing beyond the zeros at the ends of a run is nearer than they are, so each run is done alone.
     fn along_row(&mut self, mask: &[u8], row: &mut [u32], budget: &Budget) -> Result<(), Stop> {
         find_runs(mask, &mut self.runs, budget)?;

@@ -16,9 +16,9 @@ const TABLES: usize = 8;
 const TABLE_LEN: usize = 256 + 16;
 
 #[derive(Default)]
-pub(super) struct Counter(PerBand<Vec<u32>>);
+pub(super) struct HistogramCounter(PerBand<Vec<u32>>);
 
-impl Counter {
+impl HistogramCounter {
     pub fn count(&mut self, rows: Picture<'_>, workers: Workers<'_>, canvas: Canvas<'_>) {
         let totals = &mut bytemuck::cast_slice_mut::<u8, u32>(canvas.bytes)[..canvas.extent.width];
         let (bands, bins) = (workers.bands(rows.extent, 1), totals.len());

@@ -14,7 +14,7 @@ use crate::memory::Picture;
 type Front = Reused<(usize, u64)>;
 
 #[derive(Default)]
-pub(super) struct Tracer {
+pub(super) struct EdgeTracer {
     /// The weak and the strong pixels. Each row ends with an empty word, which parts it from the next.
     ridges: Reused<u64>,
     /// The weak pixels that have not been reached.
@@ -22,7 +22,7 @@ pub(super) struct Tracer {
     fronts: PerBand<Front>,
 }
 
-impl Tracer {
+impl EdgeTracer {
     pub fn trace(
         &mut self,
         rows: Picture<'_>,

@@ -9,9 +9,9 @@ use crate::{Isa, memory::Picture, routines::add_running_sums};
 
 /// For each band, a sum for each column.
 #[derive(Default)]
-pub(super) struct Summer(PerBand<Reused<u64>>);
+pub(super) struct Integrator(PerBand<Reused<u64>>);
 
-impl Summer {
+impl Integrator {
     pub fn sum(
         &mut self,
         rows: Picture<'_>,

@@ -24,13 +24,13 @@ const STEPS: [[u16; 16]; 16] = {
 };
 
 #[derive(Default)]
-pub(super) struct Ranker(PerBand<Columns>);
+pub(super) struct MedianFilter(PerBand<ColumnHistograms>);
 
 /// 17 runs with an entry for each column: one for each coarse bin's fine ones, and then the coarse.
 #[derive(Default)]
-struct Columns(Reused<[u16; 16]>);
+struct ColumnHistograms(Reused<[u16; 16]>);
 
-impl Ranker {
+impl MedianFilter {
     pub fn filter(
         &mut self,
         rows: Picture<'_>,
@@ -62,7 +62,7 @@ impl Ranker {
     }
 }
 
-impl Columns {
+impl ColumnHistograms {
     #[inline(always)]
     fn filter(
         &mut self,

@@ -18,8 +18,8 @@ use crate::memory::Picture;
 const PEAK_ROWS: usize = 8;
 
 #[derive(Default)]
-pub(super) struct Finder {
-    bands: PerBand<Band>,
+pub(super) struct PointFinder {
+    bands: PerBand<BandPoints>,
     selector: Selector,
     /// Those of one channel.
     channel: List,
@@ -30,13 +30,13 @@ pub(super) struct Finder {
 }
 
 #[derive(Default)]
-struct Band {
+struct BandPoints {
     found: Reused<u64>,
     /// For each run of rows, the highest [number](SampleOrder::number) of its samples.
     peaks: Reused<u32>,
 }
 
-impl Finder {
+impl PointFinder {
     /// Begins the points of all channels of one picture.
     pub fn begin_channels(&mut self) {
         self.joined.clear();
@@ -159,7 +159,7 @@ fn bar_of_rows(
     band: Range<usize>,
     order: SampleOrder,
     limit: usize,
-    Band { found, peaks }: &mut Band,
+    BandPoints { found, peaks }: &mut BandPoints,
     budget: &Budget,
 ) -> Result<Option<u32>, Stop> {
     peaks.resize(band.len().div_ceil(PEAK_ROWS), 0, budget)?;
@@ -191,7 +191,7 @@ fn best_points(
     band: Range<usize>,
     keys: &PointKeys,
     (limit, mut bar): (usize, Option<u32>),
-    state: &mut Band,
+    state: &mut BandPoints,
     budget: &Budget,
 ) -> Result<(), Stop> {
     state.peaks.clear();
@@ -206,7 +206,7 @@ fn best_points(
             budget,
         )?);
     }
-    let Band { found, peaks } = state;
+    let BandPoints { found, peaks } = state;
     let worst = Cell::new(bar.map_or(PointKeys::NONE, |bar| u64::from(!bar) << 32));
     // Of equal scores the earlier wins, so only a higher score can beat a point that is found already.
     let bar = || (worst.get() != PointKeys::NONE).then(|| PointKeys::score_number(worst.get()));

@@ -49,12 +49,12 @@ pub(super) fn measure(
         .get(2)
         .map(|terms| [planes[1].element, terms.element]);
     list.try_start_picture(0, budget)?;
-    for (turn, entries) in sorter
+    for (number, entries) in sorter
         .entries
         .chunk_by(|a, b| a >> 32 == b >> 32)
         .enumerate()
     {
-        budget.check_at(turn, 256)?;
+        budget.check_at(number, 256)?;
         let mut region = run(&entries[0]);
         entries[1..]
             .iter()

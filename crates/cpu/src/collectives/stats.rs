@@ -11,7 +11,7 @@ use super::bands::Workers;
 use crate::memory::Picture;
 
 /// So many bytes and their squares sum within 32 bits, and are counted within 16.
-const PIECE: usize = 1 << 15;
+const CHUNK: usize = 1 << 15;
 
 #[derive(Default)]
 pub(super) struct Measurer(Reused<BlockSums>);
@@ -70,14 +70,14 @@ macro_rules! integer_sums {
         fn $name(rows: Picture<'_>, block: Range<usize>, sums: &mut BlockSums) {
             let sign = SampleOrder::of(rows.element).sign as $sample;
             for y in block {
-                for piece in rows.row::<$sample>(y).chunks(PIECE) {
+                for chunk in rows.row::<$sample>(y).chunks(CHUNK) {
                     let (mut least, mut greatest, mut nonzero) = (<$sample>::MAX, 0, 0u16);
-                    for &bits in piece {
+                    for &bits in chunk {
                         (least, greatest) = (least.min(bits ^ sign), greatest.max(bits ^ sign));
                         nonzero = nonzero.wrapping_add(u16::from(bits != 0));
                     }
                     let (mut sum, mut squares): ($sum, $squares) = Default::default();
-                    for &bits in piece {
+                    for &bits in chunk {
                         sum = sum.wrapping_add((bits ^ sign).into());
                         squares.add_square((bits ^ sign).into());
                     }
@@ -97,7 +97,7 @@ integer_sums! {
     sum_words: u32, u64, Split;
 }
 
-/// A sum of squares that cannot overflow within a [`PIECE`]. Saying that it wraps keeps checks out of loops.
+/// A sum of squares that cannot overflow within a [`CHUNK`]. Saying that it wraps keeps checks out of loops.
 trait Squares {
     fn add_square(&mut self, term: u32);
     fn total(self) -> u128;

@@ -9,7 +9,7 @@ use super::bands::Workers;
 use crate::memory::Picture;
 
 /// A thread takes so many items at a time.
-const TURN: usize = 64;
+const ITEMS_AT_ONCE: usize = 64;
 
 impl Samples for Picture<'_> {
     #[inline(always)]
@@ -52,7 +52,7 @@ pub(super) fn run(
     }
     let other = (other.values_of(picture), other.columns().len());
     workers.try_each(
-        rows.chunks_mut(TURN * widths[1]),
+        rows.chunks_mut(ITEMS_AT_ONCE * widths[1]),
         #[inline(always)]
         |rows| {
             finding.fill(rows, widths, planes, other);

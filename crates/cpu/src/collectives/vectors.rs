@@ -16,7 +16,7 @@ pub(super) fn widest(isa: Isa, work: impl FnOnce()) {
     fn with_avx512(work: impl FnOnce()) {
         work();
     }
-    match isa.0 {
+    match isa.level {
         // SAFETY: an `Isa` of this level proves that the processor has these parts of AVX-512.
         #[cfg(target_arch = "x86_64")]
         Level::Avx512 => unsafe { with_avx512(work) },

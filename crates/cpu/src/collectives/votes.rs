@@ -12,13 +12,13 @@ use crate::memory::Picture;
 const ROUNDER: f32 = 12_582_912.0;
 
 #[derive(Default)]
-pub(super) struct Teller {
+pub(super) struct VoteCounter {
     runs: Reused<PixelRun>,
     xs: Reused<f32>,
     ys: Reused<f32>,
 }
 
-impl Teller {
+impl VoteCounter {
     pub fn count(
         &mut self,
         [mask, pairs]: [Picture<'_>; 2],

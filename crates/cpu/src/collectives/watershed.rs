@@ -176,9 +176,9 @@ impl Flooder {
             }
             while done < len {
                 let this_wave = std::mem::replace(&mut done, len)..len;
-                for turn in this_wave {
-                    budget.check_at(turn + wave as usize, 32)?;
-                    let (own, mut first) = (queue[turn] as usize, (wave, 0));
+                for position in this_wave {
+                    budget.check_at(position + wave as usize, 32)?;
+                    let (own, mut first) = (queue[position] as usize, (wave, 0));
                     for offset in offsets {
                         let place = own.wrapping_add_signed(offset);
                         let other = &mut cells[place];

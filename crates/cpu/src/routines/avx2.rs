@@ -39,7 +39,7 @@ impl Simd for Avx2 {
             let [a, b, c, d] = gather_four(base, offsets);
             [Self(a), Self(b), Self(c), Self(d)]
         }
-        fn pick<const WIDE: bool, const ZEROS: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
+        fn load_shuffled<const WIDE: bool, const ZEROS: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
             let (first, second) = (base.wrapping_add(windows[0] as usize), base.wrapping_add(windows[1] as usize));
             let near = _mm256_shuffle_epi8(_mm256_loadu2_m128i(second.cast(), first.cast()), control.0);
             if !WIDE {

@@ -41,7 +41,7 @@ impl Simd for Avx512 {
             }
             words
         }
-        fn pick<const WIDE: bool, const ZEROS: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
+        fn load_shuffled<const WIDE: bool, const ZEROS: bool>(base: *const u8, windows: [u32; 2], control: Self) -> Self {
             let window = base.wrapping_add(windows[0] as usize);
             let kept = if ZEROS { !_mm512_movepi8_mask(control.0) } else { u64::MAX };
             Self(match WIDE {

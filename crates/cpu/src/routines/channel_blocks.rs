@@ -6,7 +6,7 @@ use crate::{Isa, isa::Level};
 type Bytes = [u8; 64];
 
 #[repr(align(64))]
-pub(super) struct Controls {
+pub(super) struct ShuffleControls {
     /// For each vector that is made, and each that it takes bytes from: where they are, or `SKIP`.
     places: [[Bytes; 4]; 4],
     /// Three channels need one shuffle each, since no place in a vector holds the same channel in two of
@@ -18,9 +18,9 @@ pub(super) struct Controls {
     level: Level,
 }
 
-impl Controls {
+impl ShuffleControls {
     pub(super) fn new(channels: usize, size: usize, joins: bool, isa: Isa) -> Self {
-        let reach = match isa.0 {
+        let reach = match isa.level {
             Level::Avx512 => Avx512Bytes::REACH,
             Level::Avx2 | Level::Baseline => Avx2Bytes::REACH,
         };
@@ -29,7 +29,7 @@ impl Controls {
             of_three: [[0; 64]; 3],
             blends: [[[0; 64]; 3]; 3],
             joins,
-            level: isa.0,
+            level: isa.level,
         };
         for mixed in 0..channels * reach {
             let (pixel, channel) = (mixed / size / channels, mixed / size % channels);
@@ -63,7 +63,7 @@ impl Controls {
     ) -> bool {
         #[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
         unsafe fn in_avx512<const C: usize>(
-            controls: &Controls,
+            controls: &ShuffleControls,
             interleaved: *mut u8,
             planes: [*mut u8; C],
             bytes: usize,
@@ -73,7 +73,7 @@ impl Controls {
         }
         #[target_feature(enable = "avx2")]
         unsafe fn in_avx2<const C: usize>(
-            controls: &Controls,
+            controls: &ShuffleControls,
             interleaved: *mut u8,
             planes: [*mut u8; C],
             bytes: usize,

@@ -1,7 +1,7 @@
 //! Splits a row of interleaved pixels into a row for each channel, and joins such rows again.
 
 #[cfg(target_arch = "x86_64")]
-use super::channel_blocks::Controls;
+use super::channel_blocks::ShuffleControls;
 use crate::Isa;
 
 /// A way between interleaved pixels and separate channels.
@@ -10,7 +10,7 @@ pub(crate) struct Shuffle {
     size: usize,
     joins: bool,
     #[cfg(target_arch = "x86_64")]
-    controls: Box<Controls>,
+    controls: Box<ShuffleControls>,
 }
 
 impl Shuffle {
@@ -23,7 +23,7 @@ impl Shuffle {
             size,
             joins,
             #[cfg(target_arch = "x86_64")]
-            controls: Box::new(Controls::new(channels, size, joins, isa)),
+            controls: Box::new(ShuffleControls::new(channels, size, joins, isa)),
         }
     }
 

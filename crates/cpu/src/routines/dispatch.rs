@@ -19,7 +19,7 @@ macro_rules! dispatch {
             // SAFETY: the caller's promises are passed on.
             unsafe { $function::<crate::routines::avx2::Avx2>($($name),*) }
         }
-        match $isa.0 {
+        match $isa.level {
             #[cfg(target_arch = "x86_64")]
             crate::isa::Level::Avx512 => avx512($($name),*),
             #[cfg(target_arch = "x86_64")]
@@ -39,7 +39,7 @@ pub(super) struct Geometry {
 
 impl Geometry {
     pub(super) fn of(isa: Isa) -> Self {
-        match isa.0 {
+        match isa.level {
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => Self::of_type::<super::avx512::Avx512>(),
             #[cfg(target_arch = "x86_64")]

@@ -31,7 +31,7 @@ pub(crate) unsafe fn look_up(
     }
     // SAFETY: the caller's promises are passed on, and an `Isa` proves its instructions.
     unsafe {
-        let done = match isa.0 {
+        let done = match isa.level {
             #[cfg(target_arch = "x86_64")]
             crate::isa::Level::Avx512 if size == 1 => {
                 super::avx512::look_up_bytes(table, from, to, pixels)

@@ -81,7 +81,7 @@ impl Simd for Portable {
 
     // No window is planned where `WINDOW_BYTES` is 0.
     methods! {
-        fn pick<const WIDE: bool, const ZEROS: bool>(_: *const u8, _: [u32; 2], _: Self) -> Self { unreachable!() }
+        fn load_shuffled<const WIDE: bool, const ZEROS: bool>(_: *const u8, _: [u32; 2], _: Self) -> Self { unreachable!() }
         fn load_windows(_: *const u8, _: [u32; 2]) -> Self { unreachable!() }
         fn shuffled(self, _: Self) -> Self { unreachable!() }
         fn shuffled_where_equal(self, _: [Self; 2], _: Self, _: Self) -> Self { unreachable!() }

@@ -2,7 +2,7 @@
 
 use super::copy_few;
 #[cfg(target_arch = "x86_64")]
-use super::reorder_blocks::Controls;
+use super::reorder_blocks::ReorderControls;
 use crate::Isa;
 
 pub(crate) struct Reorderer {
@@ -10,7 +10,7 @@ pub(crate) struct Reorderer {
     order: Vec<usize>,
     size: usize,
     #[cfg(target_arch = "x86_64")]
-    controls: Option<Box<Controls>>,
+    controls: Option<Box<ReorderControls>>,
 }
 
 impl Reorderer {
@@ -21,7 +21,7 @@ impl Reorderer {
             order: order.to_vec(),
             size,
             #[cfg(target_arch = "x86_64")]
-            controls: Controls::new(order, size, isa).map(Box::new),
+            controls: ReorderControls::new(order, size, isa).map(Box::new),
         }
     }
 

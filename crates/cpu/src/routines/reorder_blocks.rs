@@ -6,21 +6,21 @@ use crate::{Isa, isa::Level};
 const VECTORS: usize = 3;
 
 #[repr(align(64))]
-pub(super) struct Controls {
+pub(super) struct ReorderControls {
     /// For each vector that is made, and each that it takes bytes from: where they are, or `SKIP`.
     places: [[[u8; 64]; VECTORS]; VECTORS],
     level: Level,
 }
 
-impl Controls {
+impl ReorderControls {
     /// Gives nothing for the baseline, and for pixels that are wider than a shuffle reaches.
     pub(super) fn new(order: &[usize], size: usize, isa: Isa) -> Option<Self> {
-        let reach = match isa.0 {
+        let reach = match isa.level {
             Level::Avx512 => Avx512Bytes::REACH,
             Level::Avx2 => Avx2Bytes::REACH,
             Level::Baseline => return None,
         };
-        let (pixel, level) = (order.len() * size, isa.0);
+        let (pixel, level) = (order.len() * size, isa.level);
         (pixel <= reach).then(|| {
             let mut places = [[[SKIP; 64]; VECTORS]; VECTORS];
             for to in 0..VECTORS * reach {
@@ -39,12 +39,17 @@ impl Controls {
     /// As for [`Reorderer::run`](super::Reorderer::run).
     pub(super) unsafe fn run(&self, from: *const u8, to: *mut u8, bytes: usize) -> bool {
         #[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
-        unsafe fn in_avx512(controls: &Controls, from: *const u8, to: *mut u8, bytes: usize) {
+        unsafe fn in_avx512(
+            controls: &ReorderControls,
+            from: *const u8,
+            to: *mut u8,
+            bytes: usize,
+        ) {
             // SAFETY: the caller's promises are passed on.
             unsafe { controls.in_blocks::<Avx512Bytes>(from, to, bytes) }
         }
         #[target_feature(enable = "avx2")]
-        unsafe fn in_avx2(controls: &Controls, from: *const u8, to: *mut u8, bytes: usize) {
+        unsafe fn in_avx2(controls: &ReorderControls, from: *const u8, to: *mut u8, bytes: usize) {
             // SAFETY: the caller's promises are passed on.
             unsafe { controls.in_blocks::<Avx2Bytes>(from, to, bytes) }
         }

@@ -10,9 +10,9 @@ use pixgraph_ir::Element;
 pub(super) trait Simd: Copy {
     const LANES: usize;
     const BYTES: usize = 4 * Self::LANES;
-    /// How many lanes share a window in [`Simd::pick`].
+    /// How many lanes share a window in [`Simd::load_shuffled`].
     const WINDOW_LANES: usize;
-    /// The bytes of a narrow window. A wide one has twice as many. 0 if there is no `pick`.
+    /// The bytes of a narrow window. A wide one has twice as many. 0 if there is no `load_shuffled`.
     const WINDOW_BYTES: usize;
 
     unsafe fn splat(value: i32) -> Self;
@@ -29,7 +29,7 @@ pub(super) trait Simd: Copy {
     unsafe fn gather_four(base: *const u8, offsets: &[i32]) -> [Self; 4];
     /// For each byte of `control`, that byte of its lane's window. With `ZEROS`, a control may have its
     /// top bit set, which gives 0.
-    unsafe fn pick<const WIDE: bool, const ZEROS: bool>(
+    unsafe fn load_shuffled<const WIDE: bool, const ZEROS: bool>(
         base: *const u8,
         windows: [u32; 2],
         control: Self,

@@ -1,6 +1,6 @@
 //! Makes rows from the columns of a stored plane.
 //!
-//! One column touches a cache line in every row, so neighbouring columns are turned together, in squares,
+//! One column touches a cache line in every row, so neighbouring columns are transposed together, in squares,
 //! and kept for the rows that follow.
 
 use pixgraph_ir::{Index, Map, PlaneId, Program, Span};
@@ -32,7 +32,7 @@ pub(crate) struct Transposer {
     shifts: [Shift; 2],
     source_width: usize,
     size: usize,
-    /// The interleaved channels that are turned together.
+    /// The interleaved channels that are transposed together.
     channels: usize,
 }
 
@@ -96,10 +96,10 @@ impl Transposer {
                     pixels,
                 ];
                 match self.size {
-                    1 => turn::<u8, 16>(from, step, block, pitch, extent),
-                    2 => turn::<u16, 8>(from, step, block, pitch, extent),
-                    4 => turn::<u32, 4>(from, step, block, pitch, extent),
-                    _ => turn::<u64, 2>(from, step, block, pitch, extent),
+                    1 => transpose::<u8, 16>(from, step, block, pitch, extent),
+                    2 => transpose::<u16, 8>(from, step, block, pitch, extent),
+                    4 => transpose::<u32, 4>(from, step, block, pitch, extent),
+                    _ => transpose::<u64, 2>(from, step, block, pitch, extent),
                 }
             }
             for (channel, to) in to.iter().enumerate() {
@@ -110,8 +110,8 @@ impl Transposer {
     }
 }
 
-/// Turns `rows` rows of `columns` elements, in squares of `N`.
-unsafe fn turn<T: Copy, const N: usize>(
+/// Transposes `rows` rows of `columns` elements, in squares of `N`.
+unsafe fn transpose<T: Copy, const N: usize>(
     from: *const u8,
     step: isize,
     to: *mut u8,

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{
     encode::{Address, Encoder, Gpr, Rm},
-    listing::{Field, Listing, Place},
+    listing::{Field, Listing, Location},
 };
 use crate::lanes::VECTOR_BYTES;
 
@@ -76,18 +76,18 @@ impl Addresses {
     }
 
     /// The operand for a place. It may first load the row's pointer.
-    pub(super) fn of(&mut self, place: Place, encoder: &mut Encoder) -> Rm {
+    pub(super) fn of(&mut self, place: Location, encoder: &mut Encoder) -> Rm {
         let fixed = |base: Gpr, offset: usize| Rm::Memory(Address::fixed(base, offset));
         let (access, index) = match place {
-            Place::Row(access) => (access, Some((PIXEL, access.element.size()))),
-            Place::Pixels(access, 3) => (access, Some((TRIPLE, access.element.size()))),
-            Place::Pixels(access, channels) => {
+            Location::Row(access) => (access, Some((PIXEL, access.element.size()))),
+            Location::Pixels(access, 3) => (access, Some((TRIPLE, access.element.size()))),
+            Location::Pixels(access, channels) => {
                 (access, Some((PIXEL, channels * access.element.size())))
             }
-            Place::RowStart(access) => (access, None),
-            Place::Scalar(number) => return fixed(SCALARS, number * VECTOR_BYTES),
-            Place::Frame(slot) => return fixed(FRAME, slot * VECTOR_BYTES),
-            Place::Constant(number) => return Rm::Own(number * VECTOR_BYTES),
+            Location::RowStart(access) => (access, None),
+            Location::Scalar(number) => return fixed(SCALARS, number * VECTOR_BYTES),
+            Location::Frame(slot) => return fixed(FRAME, slot * VECTOR_BYTES),
+            Location::Constant(number) => return Rm::Own(number * VECTOR_BYTES),
         };
         let held = self.held_rows.iter().position(|&row| row == access.row);
         if held.is_none() && self.in_temporary.replace(access.row) != Some(access.row) {
@@ -110,7 +110,7 @@ fn busiest_rows(listing: &Listing) -> Vec<usize> {
         });
     let mut counts = BTreeMap::<usize, usize>::new();
     for place in named.chain(listing.homes.values().iter().flatten().copied()) {
-        if let Place::Row(access) | Place::Pixels(access, _) = place {
+        if let Location::Row(access) | Location::Pixels(access, _) = place {
             *counts.entry(access.row).or_default() += 1;
         }
     }

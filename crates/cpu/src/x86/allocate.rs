@@ -10,7 +10,7 @@ use pixgraph_ir::IdVec;
 use super::{
     addresses::Addresses,
     encode::{Encoder, Rm},
-    listing::{Field, Inst, Listing, Place, Virtual},
+    listing::{Field, Inst, Listing, Location, Virtual},
     opcodes::{MOVDQU_LOAD, MOVDQU_STORE},
 };
 
@@ -18,7 +18,7 @@ pub(super) struct Allocator<'a> {
     listing: &'a Listing,
     pub encoder: &'a mut Encoder,
     pub addresses: Addresses,
-    homes: IdVec<Virtual, Option<Place>>,
+    homes: IdVec<Virtual, Option<Location>>,
     /// The positions in the body at which each vector is still to be read, soonest last.
     uses: IdVec<Virtual, Vec<usize>>,
     /// What each register holds. Those from `changing` on hold the same for the whole loop.
@@ -79,7 +79,7 @@ impl<'a> Allocator<'a> {
                 _ => unreachable!("a broadcast ends with its result"),
             });
         let given = (self.listing.homes.iter())
-            .filter(|(_, home)| matches!(home, Some(Place::Scalar(_) | Place::Constant(_))))
+            .filter(|(_, home)| matches!(home, Some(Location::Scalar(_) | Location::Constant(_))))
             .map(|(value, _)| (value, &[][..]));
         let mut invariants: Vec<_> = made.chain(given).collect();
         invariants.sort_by_key(|&(value, _)| Reverse(self.uses[value].len()));
@@ -105,17 +105,17 @@ impl<'a> Allocator<'a> {
         }
     }
 
-    pub(super) fn operand(&mut self, place: Place) -> Rm {
+    pub(super) fn operand(&mut self, place: Location) -> Rm {
         self.addresses.of(place, self.encoder)
     }
 
-    fn load(&mut self, register: u8, place: Place) {
+    fn load(&mut self, register: u8, place: Location) {
         let from = self.operand(place);
         self.encoder.vector(MOVDQU_LOAD, register, 0, from, None);
     }
 
     fn spill(&mut self, register: u8, value: Virtual) {
-        let place = Place::Frame(self.frame_slots);
+        let place = Location::Frame(self.frame_slots);
         self.frame_slots += 1;
         self.homes[value] = Some(place);
         let to = self.operand(place);
@@ -160,9 +160,9 @@ impl<'a> Allocator<'a> {
 
     /// Whether to read a vector straight from memory: a row's or a block's only the last time, since it
     /// may be unaligned or far away, and anything else always.
-    fn stays_in_memory(&self, value: Virtual) -> Option<Place> {
+    fn stays_in_memory(&self, value: Virtual) -> Option<Location> {
         let home = self.homes[value].filter(|_| self.register_of(value).is_none())?;
-        (!matches!(home, Place::Row(_)) || self.uses[value].len() == 1).then_some(home)
+        (!matches!(home, Location::Row(_)) || self.uses[value].len() == 1).then_some(home)
     }
 
     fn instruction(&mut self, mut inst: Inst) {

@@ -12,7 +12,7 @@ pixgraph_ir::id!(/** A vector that has no register yet. */ pub(super) Virtual, "
 
 /// Memory that a vector is loaded from, or stored to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Location {
     /// It moves along with the loop.
     Row(Access),
     /// The same in a row with so many elements to a pixel.
@@ -36,7 +36,7 @@ pub(super) enum Field {
     Out(Virtual),
     /// The input is overwritten by the output.
     InOut(Virtual, Virtual),
-    Memory(Place),
+    Memory(Location),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +63,7 @@ pub(super) struct Listing {
     /// They lie before the code.
     pub constants: Vec<[u8; VECTOR_BYTES]>,
     /// Where a vector can be read with no instruction of its own.
-    pub homes: IdVec<Virtual, Option<Place>>,
+    pub homes: IdVec<Virtual, Option<Location>>,
 }
 
 impl Listing {

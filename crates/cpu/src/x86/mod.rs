@@ -28,7 +28,7 @@ use encode::Encoder;
 use unroll::Unroll;
 
 /// The rows, the scalars, the end of the pixels, the frame and the first pixel.
-type Entry = unsafe extern "sysv64" fn(*const *mut u8, *const u8, usize, *mut u8, usize);
+type EntryPoint = unsafe extern "sysv64" fn(*const *mut u8, *const u8, usize, *mut u8, usize);
 
 pub(crate) struct Native {
     text: Mmap,
@@ -93,7 +93,7 @@ impl Native {
         // only for instructions that this processor has. Each range is within `pixels`, and is at least
         // a step long. The caller vouches for the memory.
         let enter = |start: usize, range: Range<usize>| unsafe {
-            let entry = std::mem::transmute::<*const u8, Entry>(self.text.as_ptr().add(start));
+            let entry = std::mem::transmute::<*const u8, EntryPoint>(self.text.as_ptr().add(start));
             entry(
                 call.rows.as_ptr(),
                 call.scalars.as_ptr().cast(),

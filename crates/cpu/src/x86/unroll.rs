@@ -25,16 +25,18 @@ pub(super) struct Unroll {
 impl Unroll {
     /// Gives nothing for 64-bit lanes and for the baseline.
     pub(super) fn of(code: &LaneCode, isa: Isa) -> Option<Self> {
-        let vectors = match isa.0 {
+        let vectors = match isa.level {
             _ if code.lane_bytes == 8 => return None,
             Level::Baseline => return None,
-            Level::Avx2 if isa.1 == Loops::Avx512Bw && code.cost() > LIGHT_COST => Vectors::Avx512,
+            Level::Avx2 if isa.loops == Loops::Avx512Bw && code.cost() > LIGHT_COST => {
+                Vectors::Avx512
+            }
             Level::Avx2 => Vectors::Avx2,
             Level::Avx512 => Vectors::Avx512,
         };
         Some(Self {
             vectors,
-            has_vbmi: isa.0 == Level::Avx512,
+            has_vbmi: isa.level == Level::Avx512,
             factor: match code.cost() <= MOST_UNROLLED * code.lane_bytes {
                 true => VECTOR_BYTES / vectors.bytes(),
                 false => 1,

@@ -12,7 +12,7 @@ const TINY_SHARE: usize = 64;
 
 /// Components of one kind stay together, and so share the input rows that they read.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum ComponentKind {
     /// It treats its channels alike, which pays only in a group of its own. This is its first stage.
     Alike(PlaneId),
     /// Beside the others, it would keep pointwise loops from taking many rows in a call.
@@ -35,12 +35,12 @@ pub(super) fn of(stages: &[PlaneId], cx: &Compiler<'_>) -> Vec<Vec<PlaneId>> {
             plan.needed(own).area() < plan.needed(largest).area() / TINY_SHARE
         })
     };
-    let mut kinds = BTreeMap::<Kind, Vec<PlaneId>>::new();
+    let mut kinds = BTreeMap::<ComponentKind, Vec<PlaneId>>::new();
     for component in components {
         let kind = match alike::find(&component, cx) {
-            Some(_) => Kind::Alike(component[0]),
-            None if is_tiny(&component) => Kind::Tiny,
-            None => Kind::Other,
+            Some(_) => ComponentKind::Alike(component[0]),
+            None if is_tiny(&component) => ComponentKind::Tiny,
+            None => ComponentKind::Other,
         };
         kinds.entry(kind).or_default().extend(component);
     }

@@ -32,7 +32,7 @@ pub(super) struct Merged {
 }
 
 /// A loop in the making.
-struct Loop {
+struct DraftLoop {
     members: HashSet<PlaneId>,
     /// The members that are stored, or read by another loop. The last comes first.
     results: Vec<PlaneId>,
@@ -77,7 +77,7 @@ pub(super) fn loops(stages: &[PlaneId], channels: usize, cx: &Compiler<'_>) -> V
 struct Merger<'a> {
     cx: &'a Compiler<'a>,
     channels: usize,
-    loops: Vec<Loop>,
+    loops: Vec<DraftLoop>,
     uses: HashMap<PlaneId, Vec<Use>>,
 }
 
@@ -92,7 +92,8 @@ impl Merger<'_> {
         let is_root = own_reader.is_none() && self.cx.joined_output(stage, self.channels).is_none();
         let alone = LoopCost::of(stage, reader, is_root, self.cx);
 
-        let has_sibling = |host: &Loop| siblings.iter().any(|other| host.members.contains(other));
+        let has_sibling =
+            |host: &DraftLoop| siblings.iter().any(|other| host.members.contains(other));
         let with_sibling = self.host_beside(&alone, own_reader, has_sibling);
         if let Some(reader) = reader.filter(|_| with_sibling.is_none() && reader == own_reader)
             && !self.would_split_a_warp(stage, siblings, reader)
@@ -107,7 +108,7 @@ impl Merger<'_> {
             }
             None => {
                 let (members, results) = Default::default();
-                self.loops.push(Loop {
+                self.loops.push(DraftLoop {
                     members,
                     results,
                     cost: alone,
@@ -131,7 +132,7 @@ impl Merger<'_> {
         &self,
         stage: &LoopCost,
         reader: Option<usize>,
-        suits: impl Fn(&Loop) -> bool,
+        suits: impl Fn(&DraftLoop) -> bool,
     ) -> Option<usize> {
         let earlier = reader.map_or(0, |reader| reader + 1)..self.loops.len();
         earlier.rev().find(|&number| {

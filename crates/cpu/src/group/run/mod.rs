@@ -52,7 +52,7 @@ const POINTERS_AT_ONCE: usize = 256;
 
 /// What a thread keeps from tile to tile, so that a warm run allocates nothing.
 #[derive(Default)]
-struct Workspace {
+struct TileWorkspace {
     arena: Arena,
     /// One for each task.
     rings: Vec<Ring>,
@@ -62,7 +62,7 @@ struct Workspace {
 }
 
 // A tile takes it out, since checking for an interrupt may start another run on this thread.
-thread_local!(static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) });
+thread_local!(static WORKSPACE: Cell<Option<Box<TileWorkspace>>> = const { Cell::new(None) });
 
 impl Group {
     pub(crate) fn run(
@@ -128,8 +128,8 @@ struct Tile<'a> {
 
 impl Tile<'_> {
     /// Empties the rings, writes the constant rows, and aims the cursors.
-    fn start(&self, workspace: &mut Workspace) -> Result<(), TensorError> {
-        let Workspace {
+    fn start(&self, workspace: &mut TileWorkspace) -> Result<(), TensorError> {
+        let TileWorkspace {
             arena,
             rings,
             cursors,
@@ -190,7 +190,7 @@ impl Tile<'_> {
             .cast_mut()
     }
 
-    fn run(&self, band: usize, workspace: &mut Workspace) -> Result<(), Stop> {
+    fn run(&self, band: usize, workspace: &mut TileWorkspace) -> Result<(), Stop> {
         let (tasks, tiling) = (&self.group.flow.tasks, &self.binding.tiling);
         let roots = || {
             tasks
@@ -218,7 +218,7 @@ impl Tile<'_> {
     }
 
     /// The backward pass of a turn.
-    fn request_rows(&self, workspace: &mut Workspace) -> Result<(), TensorError> {
+    fn request_rows(&self, workspace: &mut TileWorkspace) -> Result<(), TensorError> {
         let (tasks, program) = (&self.group.flow.tasks, self.program);
         for (id, task) in tasks.iter().rev() {
             let (makers, own) = workspace.rings.split_at_mut(id.index());
@@ -265,7 +265,7 @@ impl Tile<'_> {
     }
 
     /// The forward pass of a turn.
-    fn compute_rows(&self, workspace: &mut Workspace) -> Result<(), Stop> {
+    fn compute_rows(&self, workspace: &mut TileWorkspace) -> Result<(), Stop> {
         let arena = workspace.arena.memory.bytes_mut().as_mut_ptr();
         for (id, ring) in self.group.flow.tasks.ids().zip(&mut workspace.rings) {
             let task = TaskInTile::new(self, id, &workspace.cursors, arena);

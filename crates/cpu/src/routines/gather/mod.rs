@@ -34,7 +34,7 @@ pub(crate) struct Tap {
 }
 
 /// Taps that come together.
-struct Load {
+struct TapLoad {
     /// Each with its byte in the word. The first is at byte 0.
     taps: Vec<(Tap, usize)>,
     neighbours: Vec<Neighbour>,
@@ -48,7 +48,7 @@ struct Neighbour {
     bits: u32,
 }
 
-impl Load {
+impl TapLoad {
     fn new(taps: Vec<(Tap, usize)>, size: usize) -> Self {
         let element = u32::MAX >> (32 - 8 * size.min(4));
         let neighbour = |taps: &[(Tap, usize)]| {
@@ -77,7 +77,7 @@ pub(crate) struct Gatherer {
     fill: u64,
     /// The channels that are interleaved in the source.
     channels: usize,
-    loads: Vec<Load>,
+    loads: Vec<TapLoad>,
     /// The loads, in runs of up to four whose words lie side by side.
     runs: Vec<Range<usize>>,
     lanes_per_prefetch: usize,
@@ -124,7 +124,7 @@ impl Gatherer {
         }
         let loads: Vec<_> = loads
             .into_iter()
-            .map(|taps| Load::new(taps, size))
+            .map(|taps| TapLoad::new(taps, size))
             .collect();
         let bounds = |offset: fn(&Tap) -> i32| {
             let offsets = taps.iter().map(offset);

@@ -17,9 +17,9 @@ impl Gatherer {
         let [upper, lower] = &self.loads[..] else {
             return false;
         };
-        let is_pair = |load: &super::Load| matches!(load.taps[..], [_, (_, 1)]);
+        let is_pair = |load: &super::TapLoad| matches!(load.taps[..], [_, (_, 1)]);
         let fits = |bound: &i32| bound.unsigned_abs() < i16::MAX as u32 / 2;
-        (self.isa.0, self.size, self.channels) == (Level::Avx2, 1, 1)
+        (self.isa.level, self.size, self.channels) == (Level::Avx2, 1, 1)
             && is_pair(upper)
             && is_pair(lower)
             && (lower.first().dx, lower.first().dy) == (upper.first().dx, upper.first().dy + 1)

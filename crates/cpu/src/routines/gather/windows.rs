@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Gatherer, Load, ROWS_AHEAD};
+use super::{Gatherer, ROWS_AHEAD, TapLoad};
 use crate::{
     Isa,
     place::Place,
@@ -30,7 +30,7 @@ pub(super) struct Square {
 }
 
 /// Each load, in one square.
-pub(super) fn squares(loads: &[Load], pixel_bytes: usize, size: usize, isa: Isa) -> Vec<Square> {
+pub(super) fn squares(loads: &[TapLoad], pixel_bytes: usize, size: usize, isa: Isa) -> Vec<Square> {
     // A second word would leave too little of a 16-byte window for the pixels to spread over.
     let most_apart = if Geometry::of(isa).window_bytes > 16 {
         4
@@ -65,7 +65,7 @@ pub(super) fn squares(loads: &[Load], pixel_bytes: usize, size: usize, isa: Isa)
 }
 
 /// One square, along some whole vectors of a row.
-struct Pass<'a> {
+struct SquarePass<'a> {
     gatherer: &'a Gatherer,
     square: &'a Square,
     plane: Place,
@@ -98,7 +98,7 @@ impl Gatherer {
         }
         // Every square stops at the same vector.
         self.squares.iter().fold(pixels.end, |end, square| {
-            let pass = &Pass {
+            let pass = &SquarePass {
                 gatherer: self,
                 square,
                 plane,
@@ -106,13 +106,13 @@ impl Gatherer {
                 pixels: pixels.start..end,
             };
             // SAFETY: the caller's promises are passed on.
-            unsafe { dispatch!(self.isa, by_shape(pass: &Pass<'_>) -> usize) }
+            unsafe { dispatch!(self.isa, by_shape(pass: &SquarePass<'_>) -> usize) }
         })
     }
 }
 
 #[inline(always)]
-unsafe fn by_shape<V: Simd>(pass: &Pass<'_>) -> usize {
+unsafe fn by_shape<V: Simd>(pass: &SquarePass<'_>) -> usize {
     // SAFETY: the caller's promises are passed on.
     unsafe {
         match (pass.square.words, pass.square.rows) {
@@ -127,8 +127,8 @@ unsafe fn by_shape<V: Simd>(pass: &Pass<'_>) -> usize {
 
 #[inline(always)]
 #[allow(clippy::needless_range_loop)] // closures would lose the instruction set
-unsafe fn follow<V: Simd, const WORDS: usize, const ROWS: usize>(pass: &Pass<'_>) -> usize {
-    let Pass {
+unsafe fn follow<V: Simd, const WORDS: usize, const ROWS: usize>(pass: &SquarePass<'_>) -> usize {
+    let SquarePass {
         gatherer,
         square,
         plane,

@@ -17,7 +17,7 @@ const ROWS_ABREAST: usize = 4;
 
 /// Some blocks, the vectors that belong to them, and the source and the target of each row.
 #[derive(Clone, Copy)]
-struct Pass<'a> {
+struct BlockPass<'a> {
     blocks: &'a [Block],
     vectors: *const u8,
     rows: &'a [[*mut u8; 2]],
@@ -39,7 +39,7 @@ impl Columns {
         // SAFETY: the caller's promises are passed on. The last blocks start less than a vector before
         // the end of the results, so two vectors hold what they store.
         unsafe {
-            self.follow(Pass {
+            self.follow(BlockPass {
                 blocks,
                 vectors,
                 rows,
@@ -52,7 +52,7 @@ impl Columns {
             let vectors = vectors.add(self.vectors.bytes().len() / self.blocks.len() * whole);
             let mut last = [0; 2 * VECTOR_BYTES];
             for &[from, to] in rows {
-                self.follow(Pass {
+                self.follow(BlockPass {
                     blocks: last_blocks,
                     vectors,
                     rows: &[[from, last.as_mut_ptr().wrapping_sub(start)]],
@@ -63,15 +63,15 @@ impl Columns {
     }
 
     #[inline(always)]
-    unsafe fn follow(&self, pass: Pass<'_>) {
+    unsafe fn follow(&self, pass: BlockPass<'_>) {
         let columns = self;
         // SAFETY: the caller's promises are passed on.
-        unsafe { dispatch!(self.isa, by_rows(columns: &Columns, pass: Pass<'_>)) }
+        unsafe { dispatch!(self.isa, by_rows(columns: &Columns, pass: BlockPass<'_>)) }
     }
 }
 
 #[inline(always)]
-unsafe fn by_rows<V: Simd>(columns: &Columns, pass: Pass<'_>) {
+unsafe fn by_rows<V: Simd>(columns: &Columns, pass: BlockPass<'_>) {
     let (abreast, rest) = pass.rows.as_chunks::<ROWS_ABREAST>();
     // SAFETY: the caller's promises are passed on.
     unsafe {
@@ -87,7 +87,7 @@ unsafe fn by_rows<V: Simd>(columns: &Columns, pass: Pass<'_>) {
 #[inline(always)]
 unsafe fn by_loading<V: Simd, const ROWS: usize>(
     columns: &Columns,
-    pass: Pass<'_>,
+    pass: BlockPass<'_>,
     rows: [[*mut u8; 2]; ROWS],
 ) {
     // SAFETY: the caller's promises are passed on.
@@ -104,10 +104,10 @@ unsafe fn by_loading<V: Simd, const ROWS: usize>(
 #[allow(clippy::needless_range_loop)] // closures would lose the instruction set
 unsafe fn by_sum<V: Simd, const ROWS: usize, const WIDE: bool, const GATHER: bool>(
     columns: &Columns,
-    pass: Pass<'_>,
+    pass: BlockPass<'_>,
     rows: [[*mut u8; 2]; ROWS],
 ) {
-    let Pass {
+    let BlockPass {
         blocks,
         mut vectors,
         ..
@@ -134,7 +134,7 @@ unsafe fn by_sum<V: Simd, const ROWS: usize, const WIDE: bool, const GATHER: boo
                 match GATHER {
                     true => V::gather($from, $control)
                         .and(V::splat((u32::MAX >> (32 - 8 * size)) as i32)),
-                    false => V::pick::<WIDE, true>($from, $block.windows, $control),
+                    false => V::load_shuffled::<WIDE, true>($from, $block.windows, $control),
                 }
             };
         }
@@ -164,7 +164,7 @@ unsafe fn by_sum<V: Simd, const ROWS: usize, const WIDE: bool, const GATHER: boo
                 for &block in blocks {
                     let control = next!();
                     for row in 0..ROWS {
-                        V::pick::<WIDE, false>(from(row, 0), block.windows, control)
+                        V::load_shuffled::<WIDE, false>(from(row, 0), block.windows, control)
                             .store_narrowed(to(row, block), 4);
                     }
                 }
@@ -181,7 +181,8 @@ unsafe fn by_sum<V: Simd, const ROWS: usize, const WIDE: bool, const GATHER: boo
                 for &block in blocks {
                     let (control, upper, lower) = (next!(), next!(), next!());
                     for row in 0..ROWS {
-                        let pairs = V::pick::<WIDE, false>(from(row, 0), block.windows, control);
+                        let pairs =
+                            V::load_shuffled::<WIDE, false>(from(row, 0), block.windows, control);
                         // Neither half of a lane carries into the other.
                         let sum = (pairs.dot_bytes(upper))
                             .add(pairs.dot_bytes(lower).shift_halves_right(shift));
@@ -227,7 +228,7 @@ unsafe fn by_sum<V: Simd, const ROWS: usize, const WIDE: bool, const GATHER: boo
                         for row in 0..ROWS {
                             let word = match GATHER {
                                 true => V::gather(from(row, 4 * step), control),
-                                false => V::pick::<WIDE, false>(
+                                false => V::load_shuffled::<WIDE, false>(
                                     from(row, 4 * step),
                                     block.windows,
                                     control,

@@ -9,7 +9,7 @@ use crate::{
         encode::Vectors,
         listing::{
             Field::{self, Fixed, In, InOrMemory, InOut, Memory, Out},
-            Place, Virtual,
+            Location, Virtual,
         },
         opcodes::*,
     },
@@ -46,7 +46,7 @@ impl Lowerer<'_> {
     /// So many bytes into the vector's pixels.
     fn pixels(&self, access: Access, channels: usize, bytes: usize) -> Field {
         let offset_bytes = self.of_vector(access).offset_bytes * channels + bytes;
-        Memory(Place::Pixels(
+        Memory(Location::Pixels(
             Access {
                 offset_bytes,
                 ..access

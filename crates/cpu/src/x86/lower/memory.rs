@@ -9,7 +9,7 @@ use crate::{
         encode::{Opcode, Vectors},
         listing::{
             Field::{In, Memory, Out},
-            Place, Virtual,
+            Location, Virtual,
         },
         opcodes::*,
     },
@@ -41,7 +41,7 @@ impl Lowerer<'_> {
     pub(super) fn broadcast(&mut self, access: Access) -> Virtual {
         let start = self.listing.body.len();
         let opcode = PBROADCAST[access.element.size().ilog2() as usize];
-        let mut value = self.of_one(opcode, Memory(Place::RowStart(access)));
+        let mut value = self.of_one(opcode, Memory(Location::RowStart(access)));
         if let Some(opcode) = self.widening(access.element) {
             value = self.of_one(opcode, In(value));
         }
@@ -61,8 +61,8 @@ impl Lowerer<'_> {
     }
 
     /// The vector's elements of a row.
-    pub(super) fn row(&self, access: Access) -> Place {
-        Place::Row(self.of_vector(access))
+    pub(super) fn row(&self, access: Access) -> Location {
+        Location::Row(self.of_vector(access))
     }
 
     pub(super) fn store(&mut self, access: Access, reg: Reg) {
@@ -124,7 +124,11 @@ impl Lowerer<'_> {
             16 => short(MOVDQU_STORE),
             _ => MOVDQU_STORE,
         };
-        self.emit(opcode, [In(value), NONE, Memory(Place::Row(access))], None);
+        self.emit(
+            opcode,
+            [In(value), NONE, Memory(Location::Row(access))],
+            None,
+        );
     }
 
     /// Packs the first 16 or 32 `bytes` of a vector into half as many.

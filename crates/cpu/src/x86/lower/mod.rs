@@ -11,7 +11,7 @@ use super::{
     Unroll,
     encode::{Opcode, Vectors},
     hoist,
-    listing::{Field, Inst, Listing, Place, Virtual},
+    listing::{Field, Inst, Listing, Location, Virtual},
     opcodes::*,
     slide::{self, Slides},
 };
@@ -123,11 +123,11 @@ impl Lowerer<'_> {
         });
         order.iter().for_each(|&reg| self.define(reg));
         for carried in &slides.carried {
-            let turned = self.straddle(
+            let rotated = self.straddle(
                 [self.value(carried.first); 2],
                 carried.columns_apart * code.lane_bytes,
             );
-            let kept = self.of_one(MOVDQU_LOAD, In(turned));
+            let kept = self.of_one(MOVDQU_LOAD, In(rotated));
             self.listing.carried.push(kept);
         }
         for &reg in hoisted {
@@ -228,7 +228,7 @@ impl Lowerer<'_> {
         self.values[self.vector][reg].expect("operands come first")
     }
 
-    fn at(&mut self, place: Place) -> Virtual {
+    fn at(&mut self, place: Location) -> Virtual {
         let known = self
             .listing
             .homes
@@ -251,7 +251,7 @@ impl Lowerer<'_> {
         if number == known.len() {
             known.push(bytes);
         }
-        self.at(Place::Constant(number))
+        self.at(Location::Constant(number))
     }
 
     fn repeated(&mut self, byte: u8) -> Virtual {
@@ -308,7 +308,7 @@ impl Lowerer<'_> {
                 return None;
             }
             Op::Broadcast(access) => self.broadcast(access),
-            Op::Scalar(number) => self.listing.homes.push(Some(Place::Scalar(number))),
+            Op::Scalar(number) => self.listing.homes.push(Some(Location::Scalar(number))),
             Op::Store(access, reg) => {
                 self.store(access, reg);
                 return None;
