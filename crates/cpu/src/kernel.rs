@@ -64,8 +64,8 @@ impl Kernel {
         None
     }
 
-    /// Computes `pixels` pixels of each row, and touches no others. With `stream`, it may store past the cache. After a
-    /// call that may `stream`, the thread must call [`finish_stores`] before it hands the rows on.
+    /// Computes `pixels` pixels of each row, and touches no others. With `stream` its stores may bypass the cache,
+    /// and the thread must then call [`finish_stores`] before it hands the rows on.
     ///
     /// # Safety
     /// `rows` and `scalars` are those that the code was selected with. Behind each access lie `pixels`

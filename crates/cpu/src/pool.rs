@@ -21,10 +21,10 @@ use pixgraph_ir::{Budget, ForkSafeMutex};
 
 /// Longer than the gap between the steps of a run, and about the cost of a few wake-ups.
 const SPIN: Duration = Duration::from_micros(100);
-/// How long that time is put off while the caller is still at work on the job. Where waking is slow, the first
-/// workers would otherwise be asleep again when the last wake, in every job.
+/// While the caller is still at work on a job, a worker spins for up to this long before [`SPIN`] starts to count.
+/// Where waking is slow, the first workers would otherwise be asleep again before the last wake up.
 const PATIENCE: Duration = Duration::from_micros(400);
-/// From then on a waiting worker offers its core, which a thread with work may need.
+/// After this long, a waiting worker offers its core, which a thread with work may need.
 const YIELD_AFTER: Duration = Duration::from_micros(10);
 /// How many workers one thread wakes. Each wake-up can cost it ten microseconds.
 const FAN_OUT: usize = 4;
@@ -57,7 +57,7 @@ struct Shared {
 /// Does a piece. The flag says that the last piece which this thread did is the one just before.
 pub(crate) type Work<'a> = dyn Fn(usize, bool) + Sync + 'a;
 
-/// Pieces are counted in this, twice to a word.
+/// A number of pieces. Each word of [`Job::taken`] holds two.
 type Count = u32;
 
 struct Job<'a> {

@@ -165,7 +165,7 @@ impl Bound {
     }
 }
 
-/// If a list is named twice among the outputs `ids`, the first position of the one at `position`.
+/// The first of the outputs `ids` that names the same list as the one at `position`, if it is an earlier one.
 fn earlier_use(ids: &[ListId], position: usize) -> Option<usize> {
     ids[..position].iter().position(|&id| id == ids[position])
 }

@@ -82,7 +82,7 @@ pub(crate) struct Workers<'a> {
 }
 
 impl Workers<'_> {
-    /// Up to `per_thread` bands for each thread. Several even out work that depends on the picture.
+    /// Up to `per_thread` bands for each thread. More than one evens out work that depends on the pixels' values.
     pub(super) fn bands(self, extent: Extent, per_thread: usize) -> Bands {
         let wanted = match self.pool.map_or(1, Pool::threads) {
             1 => 1,
@@ -129,7 +129,7 @@ impl Workers<'_> {
     }
 }
 
-/// Picture, cut into bands of one height. The last may be lower.
+/// The rows of a picture, cut into bands of one height. The last may have fewer rows.
 #[derive(Clone, Copy)]
 pub(super) struct Bands {
     pub rows: usize,
@@ -155,7 +155,7 @@ impl Bands {
             .map(move |top| top..self.height.min(top + self.rows))
     }
 
-    /// One of `all` for each band, as an earlier run may have left it.
+    /// An entry of `all` for each band. The entries still hold what an earlier run left in them.
     pub fn states<T: Default>(self, all: &mut PerBand<T>) -> &mut [CachePadded<T>] {
         let count = self.iter().len();
         all.resize_with(all.len().max(count), Default::default);

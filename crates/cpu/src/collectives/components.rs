@@ -12,7 +12,8 @@ use super::{
 };
 use crate::memory::Picture;
 
-/// For each label, a lower one of the same component or itself, and the pixels that were given it.
+/// A union-find forest. The parent of a label is itself, or a lower label of the same component. Its blob
+/// measures the pixels that were given that label.
 #[derive(Default)]
 struct Labels {
     parents: Reused<u32>,
@@ -47,7 +48,7 @@ struct BandLabels {
     first_row: Reused<PixelRun>,
     last_row: Reused<PixelRun>,
     row: Reused<PixelRun>,
-    /// If they are kept: all runs, and how many each row has.
+    /// Only for numbering: all runs of the band, and how many each row has.
     runs: Reused<PixelRun>,
     lengths: Reused<usize>,
     /// Its first label among those of all bands.
@@ -100,7 +101,8 @@ impl Labeller {
         Ok(())
     }
 
-    /// Labels each band, and joins the labels of all.
+    /// Labels each band, and joins the labels of all. With `MEASURES` it keeps a blob for each label, and
+    /// else the runs.
     fn join<const MEASURES: bool>(
         &mut self,
         rows: Picture<'_>,

@@ -7,7 +7,7 @@ use pixgraph_ir::{Element, Reused, Sample, Stop};
 use super::bands::{Canvas, PerBand, Workers};
 use crate::{Isa, memory::Picture, routines::add_running_sums};
 
-/// For each band, a sum for each column.
+/// For each band, the sum of each column down to the current row.
 #[derive(Default)]
 pub(super) struct Integrator(PerBand<Reused<u64>>);
 

@@ -26,7 +26,8 @@ const STEPS: [[u16; 16]; 16] = {
 #[derive(Default)]
 pub(super) struct MedianFilter(PerBand<ColumnHistograms>);
 
-/// 17 runs with an entry for each column: one for each coarse bin's fine ones, and then the coarse.
+/// 17 arrays, each with a histogram for every column. Array `n` has the fine bins of coarse bin `n`, and the last
+/// has the coarse bins.
 #[derive(Default)]
 struct ColumnHistograms(Reused<[u16; 16]>);
 

@@ -14,14 +14,14 @@ use super::{
 };
 use crate::memory::Picture;
 
-/// The rows that share a peak.
+/// A *peak* is the highest sample in so many rows.
 const PEAK_ROWS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct PointFinder {
     bands: PerBand<BandPoints>,
     selector: Selector,
-    /// Those of one channel.
+    /// The points of the current channel.
     channel: List,
     /// The best points of the channels so far, each with its channel.
     joined: Reused<[f64; 4]>,
@@ -43,7 +43,7 @@ impl PointFinder {
         self.bar = None;
     }
 
-    /// Finds those of the next channel, by the rules for each and the limit for all.
+    /// Adds the points of the next channel. `each` selects within the channel, and `limit` holds for all together.
     pub fn add_channel(
         &mut self,
         rows: Picture<'_>,
@@ -152,7 +152,8 @@ fn find_peaks<Bits: Sample + Into<u32>>(
     }
 }
 
-/// Fills `peaks`, and gives a number that at least `limit` points are above, if so many runs of rows peak in a point.
+/// Fills `peaks`. If at least `limit` of them are points, it returns a *bar*: a score, as a
+/// [number](SampleOrder::number), that the best `limit` points all beat.
 #[inline(always)]
 fn bar_of_rows(
     rows: Picture<'_>,

@@ -63,7 +63,7 @@ fn absorb<T: Sample + PartialOrd, Sum: Sample + From<T> + Add<Output = Sum>>(
     }
 }
 
-/// Replaces each element of the canvas by what it makes with that of the picture.
+/// Replaces each `total` of the canvas by `with(total, next)`, where `next` is the same element of `rows`.
 fn update<T: Sample, Total: Sample>(
     rows: Picture<'_>,
     workers: Workers<'_>,

@@ -34,7 +34,8 @@ impl Samples for Picture<'_> {
     }
 }
 
-/// Adds one picture to `list`, from that of the list that is surveyed and of the other.
+/// Adds one picture to `list`: the items that `from` has for that picture, each followed by its findings in
+/// `planes` or among the items of `other`.
 pub(super) fn run(
     finding: Finding,
     ([from, other], picture): ([&List; 2], usize),

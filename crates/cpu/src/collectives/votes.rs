@@ -8,7 +8,7 @@ use super::{
 };
 use crate::memory::Picture;
 
-/// Adding this rounds a float of a smaller size, and leaves the result in the low bits.
+/// 1.5 * 2^23. Adding it to a float below 2^22 rounds that to an integer, which lands in the low bits of the sum.
 const ROUNDER: f32 = 12_582_912.0;
 
 #[derive(Default)]

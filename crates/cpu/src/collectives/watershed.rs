@@ -7,12 +7,16 @@ use pixgraph_ir::{Budget, Reused, Stop, collective::NEIGHBOURS};
 use super::{bands::Canvas, radix::Sorter};
 use crate::memory::Picture;
 
-/// In place of a wave: a pixel that is in the queue, one that no flood has come near, one that a flood has come near
-/// before it rose to its level, one of a basin that has not been begun, and one that none may enter.
+// What `Cell::wave` holds for a pixel that no wave has reached.
+/// It is in the queue.
 const QUEUED: u32 = u32::MAX - 4;
+/// It is in the current basin, and no flood has come near it.
 const DRY: u32 = u32::MAX - 3;
+/// It is a marker, or a flood has come next to it. It is flooded once the water rises to its level.
 const ON_SHORE: u32 = u32::MAX - 2;
+/// Its basin has not been begun.
 const UNSEEN: u32 = u32::MAX - 1;
+/// No flood may enter it.
 const WALL: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]

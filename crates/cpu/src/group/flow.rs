@@ -150,7 +150,7 @@ pub(super) struct Layer {
 pub(super) struct Task {
     pub work: Work,
     pub size: Size,
-    /// Its work is given a pointer for each of these, and then for each output.
+    /// The work is given a row pointer for each input, and then for each output.
     pub inputs: Vec<Input>,
     pub outputs: Vec<LineId>,
     /// A root writes its outputs to planes, in these rows. Any other task writes to its ring buffer, and
@@ -214,7 +214,8 @@ pub(super) enum Work {
     ResampleY(TapsId, Finish),
     /// The channels of each pixel, in another order.
     Reorder(Reorderer),
-    /// Taps of an image, by its first channel. The two inputs hold the column and the row of each pixel.
+    /// Fetches the taps from an image, which is named by its first channel. The two inputs hold the column and
+    /// the row of each pixel.
     Gather(PlaneId, ReadBorder, Vec<Tap>),
     /// Columns of an image, by its first channel. The indices give the column for each of the task's rows,
     /// and the row for each of its columns.

@@ -112,14 +112,15 @@ pub(crate) enum Bin {
 pub(crate) enum Op {
     Load(Access),
     /// A `Load` from one channel of an interleaved row, as if the others were not there. The elements are
-    /// unsigned. They fill a quarter of a lane, or with three channels a half.
+    /// unsigned. A lane is four times as wide as an element; with three channels it may also be twice as wide.
     LoadChannel(Access, Channel),
     /// The access's first element, in every lane.
     Broadcast(Access),
     /// An entry of the loop's scalars.
     Scalar(usize),
     Store(Access, Reg),
-    /// Stores the first three or four as the channels of a pixel, each clamped from a signed 32-bit lane to U8.
+    /// Stores registers as the channels of a pixel, each clamped from a signed 32-bit lane to U8. The last field
+    /// is the number of channels, 3 or 4.
     StoreChannels(Access, [Reg; 4], u8),
     Unary(Un, Reg),
     Binary(Bin, [Reg; 2]),

@@ -37,7 +37,7 @@ pub(super) struct Addresses {
 }
 
 impl Buffers {
-    /// Allocates all whose size is known before a run.
+    /// Allocates the buffers whose size is known before a run.
     pub(super) fn begin_run(
         &mut self,
         plan: &Plan,
@@ -63,7 +63,7 @@ impl Buffers {
         Ok(())
     }
 
-    /// Makes the items of a list a batch axis, and allocates all that has a picture for each.
+    /// Makes the items of a list a batch axis, and allocates the buffers and stacks that have a picture for each.
     pub(super) fn open_items(
         &mut self,
         plan: &Plan,

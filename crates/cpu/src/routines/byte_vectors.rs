@@ -25,7 +25,7 @@ pub(super) trait ByteVectors {
     unsafe fn blend(a: Self::Vector, b: Self::Vector, mask: Self::Vector) -> Self::Vector;
 }
 
-/// Two halves of 16 bytes.
+/// A byte stays within its half of the vector.
 pub(super) struct Avx2Bytes;
 
 impl ByteVectors for Avx2Bytes {
@@ -45,7 +45,7 @@ impl ByteVectors for Avx2Bytes {
     }
 }
 
-/// It needs VBMI.
+/// With VBMI, a byte can move anywhere in the vector.
 pub(super) struct Avx512Bytes;
 
 impl ByteVectors for Avx512Bytes {

@@ -5,7 +5,7 @@ use pixgraph_ir::Element;
 /// A vector of 32-bit lanes.
 ///
 /// # Safety
-/// Every method needs the processor to have the instruction set, which [`dispatch`](mod@super::dispatch) sees to. Those that
+/// Every method needs the processor to have the instruction set, which `dispatch!` sees to. Those that
 /// take a pointer touch the bytes that they say, with no need for alignment.
 pub(super) trait Simd: Copy {
     const LANES: usize;

@@ -51,16 +51,17 @@ pub(super) struct Inst {
 
 #[derive(Default)]
 pub(super) struct Listing {
-    /// Runs once. Each result is then kept for the whole loop.
+    /// Sequences that run once, before the loop. Each makes one vector, which is kept throughout.
     pub before: Vec<Vec<Inst>>,
-    /// Up to `loop_start`, it runs whenever the loop starts at a new pixel.
+    /// The instructions before `loop_start` fill the carried registers. They run before the first iteration, and
+    /// again before an overlapping last one. The rest is one iteration.
     pub body: Vec<Inst>,
     pub loop_start: usize,
     /// These have a register of their own, which keeps them from one vector to the next.
     pub carried: Vec<Virtual>,
     /// Whether it touches rows with three elements to a pixel.
     pub has_triples: bool,
-    /// They lie before the code.
+    /// Constant vectors, which are put in front of the machine code.
     pub constants: Vec<[u8; VECTOR_BYTES]>,
     /// Where a vector can be read with no instruction of its own.
     pub homes: IdVec<Virtual, Option<Location>>,

@@ -124,7 +124,8 @@ pub(super) const PBLENDD: Opcode = p(0x3a02);
 // AVX-512 alone.
 pub(super) const ALIGND: Opcode = p(0x3a03);
 pub(super) const PMOVD2M: Opcode = f3(0x3839);
-/// The mask register that has the first three quarters of a vector, and moves under it. The load gives 0 for the rest.
+/// The mask register that selects the first three quarters of a vector. The next two moves work under it, and
+/// the load clears the last quarter.
 pub(super) const THREE_QUARTERS: u8 = 2;
 pub(super) const LOAD_THREE_QUARTERS: Opcode = Opcode {
     mask: THREE_QUARTERS | 0x80,

@@ -24,7 +24,8 @@ pub(super) struct Carried {
 
 pub(super) struct Slides {
     pub carried: Vec<Carried>,
-    /// For a value that is not computed: which is carried, and how many columns before its last this is.
+    /// For each value that is slid and not computed: the position in `carried` of the value that it is taken
+    /// from, and how many columns it lies to the left of that one's `last`.
     pub of: IdVec<Reg, Option<(usize, usize)>>,
 }
 

@@ -55,7 +55,7 @@ pub(in crate::group) struct Segment {
     /// For a loop whose rows are shorter than its machine code's step, that step. It then computes a whole
     /// one, and the surplus is dropped.
     pub padded_lanes: Option<usize>,
-    /// Whether it stores past the cache.
+    /// Whether its stores bypass the cache.
     pub bypasses_cache: bool,
     /// One buffer of its ring: a row of each output, with their borders and some slack.
     pub buffer_bytes: usize,
@@ -83,7 +83,7 @@ pub(in crate::group) struct CursorLayout {
     pub columns: Span,
     /// For a line in a ring, the bytes from the start of a buffer to the first of those columns.
     pub in_buffer: usize,
-    /// The offset of the constant row that stands in above and below the line.
+    /// For a constant border, the offset of the row that is read in place of those above and below the line.
     pub outside: usize,
     /// For a plane, if the task goes past the end of each row: the offset of memory with room for that. It
     /// holds a copy of an input's last rows, or a vector for each row of an output.
@@ -159,7 +159,7 @@ impl Layout<'_> {
         for input in &task.inputs {
             let read = task.reads(input, Axis::X, columns, program);
             let outside = self.constant_row(input.line, input.border, read.len());
-            // It is for a copy of the last rows, at the same alignment.
+            // The spare buffer takes a copy of the plane's last rows, at the same alignment.
             let row_bytes = read.len() * flow.lines[input.line].pixel_bytes();
             let spare_bytes = overreads.then_some(row_bytes + 2 * OVERREAD_BYTES + VECTOR_BYTES);
             self.add_cursor(input.line, read, outside, spare_bytes);

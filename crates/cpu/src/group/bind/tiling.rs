@@ -38,7 +38,7 @@ const MOST_POINTWISE_TURN_ROWS: usize = 4096;
 /// A group that touches so many bytes would evict a large result before anything read it.
 const LEAST_UNCACHED_GROUP_BYTES: usize = 44 << 20;
 
-/// Pictures are cut into tiles before it is known how many items their list has.
+/// A guess at the length of a list. Its items' pictures are cut into tiles before the length is known.
 const USUAL_ITEMS: usize = 8;
 
 pub(in crate::group) struct Tiling {
@@ -46,9 +46,9 @@ pub(in crate::group) struct Tiling {
     pub bands: usize,
     /// The rows of the tallest root in each turn.
     pub turn_rows: usize,
-    /// From so many pictures on, it is worth more than one thread.
+    /// With fewer pictures than this, the group runs on one thread.
     pub least_shared_pictures: usize,
-    /// Whether large results should be stored past the cache.
+    /// Whether the stores of large results should bypass the cache.
     pub overflows_cache: bool,
 }
 

@@ -21,7 +21,7 @@ pub(super) fn body_of(stage: PlaneId, program: &Program) -> &Body {
 pub(super) struct At {
     pub x: Index,
     pub y: Index,
-    /// `Inside` unless it is needed.
+    /// `Inside`, unless the place may lie outside the plane.
     border: ReadBorder,
 }
 

@@ -41,12 +41,12 @@ impl Site {
 /// What the cost model knows of a loop, or of one stage as a loop of its own.
 #[derive(Clone)]
 pub(super) struct LoopCost {
-    /// The stage that it began with.
+    /// The first stage that was put in the loop.
     stage: PlaneId,
     pub size: Size,
     /// Whether it writes to planes, and not to a ring buffer.
     pub is_root: bool,
-    /// The first loop to run of those that read it. Loops are numbered from the last to run.
+    /// The earliest loop that reads it. Loops are numbered from the last to run.
     reader: Option<usize>,
     sources: Vec<PlaneId>,
     /// The first channel of the image that it gathers from.

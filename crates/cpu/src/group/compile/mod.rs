@@ -110,7 +110,8 @@ impl<'a> Compiler<'a> {
         self.window_stays_inside(index, (1, None), reader, source)
     }
 
-    /// The same for a window of `len.0` elements, or for that of the filter `len.1` if there is one.
+    /// The same for a window that starts at `first`. `len` has its length, and the filter whose length overrides
+    /// that, if there is one.
     fn window_stays_inside(
         &self,
         first: Index,

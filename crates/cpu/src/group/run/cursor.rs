@@ -120,8 +120,8 @@ impl Cursor {
         !self.ring.is_null()
     }
 
-    /// Writes the pointer for each of the task's `rows`, so many `further` rows down, to every `apart`th
-    /// place of `pointers`.
+    /// Fills one column of a table of `pointers`, whose entries lie `apart`. Each of the task's `rows` gets the
+    /// pointer to the row that it reads, or to the one `further` below that for a filter's later taps.
     ///
     /// # Safety
     /// If the line is in a ring, those rows were requested in this turn.

@@ -21,8 +21,9 @@ use crate::{
 use vectors::in_vectors;
 use windows::Square;
 
-/// No prefetcher follows a slanting path. So the rows this far below are asked for, once in so many bytes.
+/// No hardware prefetcher follows a slanting path, so a gather prefetches the source this many rows below.
 const ROWS_AHEAD: isize = 4;
+/// The bytes of source that it reads from one prefetch to the next.
 const BYTES_PER_PREFETCH: usize = 32;
 
 /// One element that is fetched for each pair of coordinates.
@@ -33,7 +34,7 @@ pub(crate) struct Tap {
     pub channel: usize,
 }
 
-/// Taps that come together.
+/// The taps that one load fetches.
 struct TapLoad {
     /// Each with its byte in the word. The first is at byte 0.
     taps: Vec<(Tap, usize)>,
@@ -44,7 +45,7 @@ struct TapLoad {
 struct Neighbour {
     first: Tap,
     byte: usize,
-    /// Set where they lie, from the first on.
+    /// A mask of their bits, in a word that starts with the first of them.
     bits: u32,
 }
 

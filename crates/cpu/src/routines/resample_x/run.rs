@@ -157,7 +157,7 @@ unsafe fn by_sum<V: Simd, const ROWS: usize, const WIDE: bool, const GATHER: boo
             };
         }
         match columns.sum {
-            // The sums that shuffle never gather, and the one that gathers never shuffles.
+            // `Columns::new` never makes these pairs. Saying so spares their code.
             Sum::Copy | Sum::Bytes { .. } if GATHER => unreachable!(),
             Sum::CopyByLane if !GATHER => unreachable!(),
             Sum::Copy => {

@@ -102,6 +102,7 @@ struct Lowerer<'a> {
     /// For each vector of an iteration.
     values: Vec<IdVec<Reg, Option<Virtual>>>,
     uses: IdVec<Reg, usize>,
+    /// The operations that are emitted together with their reader: see [`waiting`].
     waits: IdVec<Reg, bool>,
     /// Vectors that straddle two others, by those and the byte at which they start.
     between: HashMap<([Virtual; 2], usize), Virtual>,
@@ -174,7 +175,8 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Takes a value from so many `columns` before the last at which a carried one is computed.
+    /// Defines `reg` as carried value `number`, some `columns` to the left of where that is computed. The lanes
+    /// that it lacks come from the vector before.
     fn slide(&mut self, reg: Reg, (number, columns): (usize, usize), slides: &Slides) {
         let last = slides.carried[number].last;
         let before = match self.vector.checked_sub(1) {

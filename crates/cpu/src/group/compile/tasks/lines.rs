@@ -24,13 +24,14 @@ pub(super) enum Recipe {
     Columns(LineId, Index, Length, ReadBorder),
     Taps(Taps, Finish, Size),
     Table(Axis, Option<TableId>, Size),
-    /// The `usize` of these two is the address of the body that their values belong to.
+    /// A `ValueId` means something only within its body, so this and `Gather` also hold the address of that.
     Coordinate(usize, ValueId),
     Gather(usize, Gather),
     Transposed(PlaneId, [Index; 2], Size),
 }
 
 impl Builder<'_> {
+    /// The line of a recipe. Only the first call makes it.
     pub(super) fn once(
         &mut self,
         recipe: Recipe,
