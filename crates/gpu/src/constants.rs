@@ -1,8 +1,8 @@
 //! The one buffer of numbers that a plan's kernels read: tables, filters, and surplus arguments.
 
+use foldhash::HashMap;
 use pixgraph_ir::{IdVec, Numbers, PlaneId, TableId, TapsId};
 use pixgraph_scheduler::{Home, Plan};
-use rustc_hash::FxHashMap as HashMap;
 
 use crate::layout::ALIGNMENT;
 

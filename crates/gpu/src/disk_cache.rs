@@ -38,7 +38,8 @@ pub fn default_dir() -> Option<PathBuf> {
     Some(caches?.join("pixgraph"))
 }
 
-/// A checksum or a name. It need not outlast a Rust release: a change only empties the cache.
+/// A checksum or a name. Every process must get the same one, so it cannot come from the seeded hasher of our maps.
+/// It may change with a Rust release, which only empties the cache.
 pub(crate) fn digest(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);

@@ -1,12 +1,14 @@
 //! Builds each kernel once: it is looked for in memory, then on disk.
 
 use std::{
-    collections::HashMap,
+    collections::hash_map::Entry::{Occupied, Vacant},
     sync::{
         Arc, Mutex,
         atomic::{AtomicUsize, Ordering},
     },
 };
+
+use foldhash::HashMap;
 
 use crate::{
     codegen::{Dialect, Function},
@@ -138,8 +140,6 @@ impl KernelCache {
         defines: &str,
         name: &'static str,
     ) -> Result<Arc<Kernel>> {
-        use std::collections::hash_map::Entry::{Occupied, Vacant};
-
         let mut files = lock(&self.files);
         let built = match files.entry((file.name, defines.to_owned())) {
             Occupied(entry) => entry.into_mut(),
@@ -148,7 +148,7 @@ impl KernelCache {
                 let program = self.compiler.program(context, &text, 1, file.name)?;
                 entry.insert(BuiltFile {
                     program,
-                    kernels: HashMap::new(),
+                    kernels: HashMap::default(),
                 })
             }
         };

@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{Axis, Binary, Body, Element, IdVec, Instr, PlaneId, Type, UniformId, ValueId};
-
-use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
 use super::{
     Group, Signature, Style,

@@ -1,7 +1,6 @@
 //! The values of one block, as a graph in which equal values are one node.
 
-use rustc_hash::FxHashMap as HashMap;
-
+use foldhash::HashMap;
 use pixgraph_ir::{Axis, IdVec};
 
 use super::{

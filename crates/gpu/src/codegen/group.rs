@@ -1,7 +1,6 @@
 //! What the generator needs to know of a fused group as a whole.
 
-use rustc_hash::FxHashMap as HashMap;
-
+use foldhash::HashMap;
 use pixgraph_ir::{Axis, Body, Border, Instr, Map, PlaneId, Read, ReadBorder};
 use pixgraph_scheduler::{Guards, Home, Plan};
 

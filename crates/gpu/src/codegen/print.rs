@@ -1,10 +1,8 @@
 //! Prints the values that a block's stores need, in the order in which they were asked for.
 
-use std::{
-    collections::HashMap,
-    fmt::{self, Write},
-};
+use std::fmt::{self, Write};
 
+use foldhash::HashMap;
 use pixgraph_ir::IdVec;
 
 use super::{
@@ -58,7 +56,7 @@ impl<'a> Printer<'a> {
                 }
             }
         }
-        let (mut loops, mut bodies) = (dag.nodes.map(|_| None), HashMap::<_, Vec<_>>::new());
+        let (mut loops, mut bodies) = (dag.nodes.map(|_| None), HashMap::<_, Vec<_>>::default());
         for (node, expr) in dag.nodes.iter().filter(|&(node, _)| live[node]) {
             let counter = expr.operands().find_map(|operand| loops[operand]);
             counter

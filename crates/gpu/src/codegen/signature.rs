@@ -1,8 +1,8 @@
 //! The parameters of a kernel. They are numbered in order of use, so equal groups get equal text.
 
-use rustc_hash::FxHashMap as HashMap;
 use std::fmt;
 
+use foldhash::HashMap;
 use pixgraph_ir::{Axis, BatchAxis, PlaneId, TableId, TapsId, UniformId};
 use pixgraph_scheduler::Home;
 

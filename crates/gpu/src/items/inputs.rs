@@ -1,7 +1,7 @@
 //! The inputs of a batch of items, in one buffer. One that several items share is there once.
 
+use foldhash::HashMap;
 use pixgraph_ir::{Element, Shape, View};
-use rustc_hash::FxHashMap as HashMap;
 
 use crate::{Gpu, layout::Layout, transfer::Paired};
 

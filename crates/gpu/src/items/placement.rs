@@ -5,9 +5,9 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use pixgraph_ir::{Id, PlaneId};
 use pixgraph_scheduler::Home;
-use rustc_hash::FxHashMap as HashMap;
 
 use super::constants::BatchConstants;
 use crate::{binding::Binding, layout::ALIGNMENT, template::DeviceTemplate};
