@@ -47,8 +47,7 @@ pub(crate) fn run(
     items: &mut [Item<'_, '_, '_>],
     first: usize,
 ) -> Result<(), ItemError> {
-    // A record has no room for a second batch axis.
-    if items.len() <= 1 || !items[0].executable.plan().has_one_axis() {
+    if items.len() <= 1 || !have_one_axis(items) {
         return (first..)
             .map(Some)
             .zip(items)
@@ -74,6 +73,13 @@ pub(crate) fn run(
     let (earlier, later) = items.split_at_mut(items.len() / 2);
     run(device, earlier, first)?;
     run(device, later, first + earlier.len())
+}
+
+/// A record has no room for a second batch axis. Items that take other branches may differ in having one.
+fn have_one_axis(items: &[Item<'_, '_, '_>]) -> bool {
+    items
+        .iter()
+        .all(|item| item.executable.plan().has_one_axis())
 }
 
 fn run_together(session: &Arc<Session>, items: &mut [Item<'_, '_, '_>]) -> Result<()> {
@@ -107,10 +113,7 @@ pub(crate) fn resident(device: Arc<Gpu>, views: &[View<'_>]) -> Result<RerunItem
         Ok((session.clone(), buffer))
     })?;
     Ok(Box::new(move |items| {
-        if items
-            .first()
-            .is_none_or(|item| !item.executable.plan().has_one_axis())
-        {
+        if items.is_empty() || !have_one_axis(items) {
             return items.iter_mut().try_for_each(Item::run);
         }
         let (start, bindings) = (Instant::now(), bindings_of(items));
