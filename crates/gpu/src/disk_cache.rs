@@ -80,7 +80,7 @@ impl DiskCache {
         let binary = rest
             .strip_prefix(&key.len().to_le_bytes())?
             .strip_prefix(key.as_bytes())?;
-        let _ = fs::File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = set_last_use(&path, SystemTime::now());
         Some(binary.to_vec())
     }
 
@@ -118,6 +118,14 @@ impl DiskCache {
         }
         Ok(())
     }
+}
+
+/// Windows changes the times of a file only through a handle that may write.
+fn set_last_use(path: &Path, time: SystemTime) -> io::Result<()> {
+    fs::File::options()
+        .write(true)
+        .open(path)?
+        .set_modified(time)
 }
 
 /// Entries are code that will run, so nobody else may be able to put one there.
@@ -203,10 +211,7 @@ mod tests {
         for (key, age) in [("used", 20), ("unused", 10)] {
             cache.store(key, &[0; 1000]);
             let then = SystemTime::now() - Duration::from_secs(age);
-            fs::File::open(cache.path(key))
-                .unwrap()
-                .set_modified(then)
-                .unwrap();
+            set_last_use(&cache.path(key), then).unwrap();
         }
         cache.load("used").unwrap();
         cache.store("new", &[0; 1000]);
