@@ -7,7 +7,9 @@ use std::{
 };
 
 use pixgraph_ir::{Budget, List, Stop, View, ViewMut};
-use pixgraph_scheduler::{Carried, DeviceError, Executable, Job, Plan, Rerun, Timing, Turn};
+use pixgraph_scheduler::{
+    Carried, Compiled, DeviceError, Executable, Job, Plan, Rerun, Timing, Turn,
+};
 
 use crate::{
     binding::Binding,
@@ -16,6 +18,7 @@ use crate::{
     run::{Run, Terms},
     session::Session,
     single::{Prepared, SingleRun},
+    template::DeviceTemplate,
 };
 
 pub(crate) struct DeviceExecutable {
@@ -24,7 +27,7 @@ pub(crate) struct DeviceExecutable {
 }
 
 impl DeviceExecutable {
-    pub fn new(binding: Binding) -> Self {
+    fn new(binding: Binding) -> Self {
         let (binding, prepared) = (Arc::new(binding), Mutex::default());
         Self { binding, prepared }
     }
@@ -38,6 +41,12 @@ impl DeviceExecutable {
                 .insert(Arc::new(Prepared::new(session, &self.binding, queue)?))
                 .clone()),
         }
+    }
+}
+
+impl Compiled for DeviceTemplate {
+    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
+        Ok(Box::new(DeviceExecutable::new(Binding::new(self, plan))))
     }
 }
 

@@ -11,7 +11,8 @@ use std::{
 use foldhash::HashMap;
 
 use crate::{
-    codegen::{Dialect, Function},
+    Dialect,
+    codegen::Function,
     disk_cache::{DiskCache, digest},
     driver::{Context, Kernel, Program},
     fault::{Fault, Result},

@@ -3,25 +3,24 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use pixgraph_ir::{IdVec, ListId, PlaneId};
-use pixgraph_scheduler::{Compiled, DeviceError, Executable, Guards, Home, Plan, Step};
+use pixgraph_scheduler::{Guards, Home, Plan, Step};
 
 use crate::{
-    Gpu,
-    binding::Binding,
-    codegen::{self, Dialect, Form, Generated},
-    collectives::Guess,
+    Dialect, Gpu, Style,
+    codegen::{self, Form, Generated, Group},
+    cost,
     driver::Kernel,
-    executable::DeviceExecutable,
     fault::{Fault, Result},
+    guess::Guess,
     lock,
     session::Session,
 };
 
 /// For each step that is a group, its kernel.
-pub(crate) type Kernels = Arc<[Option<Arc<Kernel>>]>;
+pub(crate) type StepKernels = Arc<[Option<Arc<Kernel>>]>;
 
 /// Kernels, and the session that they live in.
-type Built = (Weak<Session>, Kernels);
+type Built = (Weak<Session>, StepKernels);
 
 pub(crate) struct DeviceTemplate {
     pub device: Arc<Gpu>,
@@ -44,13 +43,11 @@ impl DeviceTemplate {
     pub fn new(device: Arc<Gpu>, plan: &Plan, guards: &Guards) -> Result<Self> {
         let _span = tracing::info_span!("generate").entered();
         let dialect = device.dialect();
-        let generate = |step: &Step| match step {
-            Step::Group(_) => {
-                fitting(codegen::generate(plan, step, dialect, guards), dialect).map(Some)
-            }
+        let kernel_of = |step: &Step| match step {
+            Step::Group(_) => fitting(generate(plan, step, dialect, guards), dialect).map(Some),
             Step::Plane(_) | Step::List(_) => Ok(None),
         };
-        let groups = plan.steps().iter().map(generate).collect::<Result<_>>()?;
+        let groups = plan.steps().iter().map(kernel_of).collect::<Result<_>>()?;
         let touched = |step| {
             plan.reads(step)
                 .into_iter()
@@ -79,7 +76,7 @@ impl DeviceTemplate {
     }
 
     /// The kernels in one form. They are built at the first call, and again if the session was lost.
-    pub fn kernels(&self, session: &Arc<Session>, form: Form) -> Result<Kernels> {
+    pub fn kernels(&self, session: &Arc<Session>, form: Form) -> Result<StepKernels> {
         let mut built = lock(&self.built[form as usize]);
         if let Some((owner, kernels)) = &*built
             && owner.as_ptr() == Arc::as_ptr(session)
@@ -97,10 +94,22 @@ impl DeviceTemplate {
             .groups
             .iter()
             .map(|group| group.as_ref().and_then(|_| found.next()));
-        let kernels: Kernels = kernels.collect();
+        let kernels: StepKernels = kernels.collect();
         *built = Some((Arc::downgrade(session), kernels.clone()));
         Ok(kernels)
     }
+}
+
+/// The kernel of a step that is a group, with the block that the cost model finds best.
+pub(crate) fn generate(plan: &Plan, step: &Step, dialect: &Dialect, guards: &Guards) -> Generated {
+    let group = Group::new(plan, step, dialect, guards);
+    let block = match dialect.style {
+        Style::Compact => [1, 1],
+        Style::Blocked | Style::Packed => {
+            cost::best_block(group.program, group.stages, &group.stored)
+        }
+    };
+    codegen::generate(&group, block, dialect)
 }
 
 /// Refuses a kernel with more buffers than the device takes arguments for.
@@ -118,10 +127,4 @@ fn fitting(group: Generated, dialect: &Dialect) -> Result<Generated> {
         dialect.argument_bytes,
         group.function(Form::Plan).nodes,
     )))
-}
-
-impl Compiled for DeviceTemplate {
-    fn bind(self: Arc<Self>, plan: Arc<Plan>) -> Result<Box<dyn Executable>, DeviceError> {
-        Ok(Box::new(DeviceExecutable::new(Binding::new(self, plan))))
-    }
 }

@@ -7,12 +7,15 @@ use opencl3::{
     error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED},
     platform::{Platform, get_platforms},
 };
-use pixgraph_gpu::{Api, DeviceInfo, DeviceKind, driver::STARTING};
+use pixgraph_gpu::{
+    Api, DeviceBuffer, DeviceInfo, DeviceKind,
+    driver::{Allocation, STARTING},
+};
 use pixgraph_scheduler::DeviceError;
 
 use crate::{
     capabilities::{capabilities, why_unusable},
-    driver::{CLAIM, Connector},
+    driver::{CLAIM, Connector, retain_buffer},
 };
 
 const NO_LOADER: &str = "OpenCL is not installed: install your GPU's driver and an OpenCL loader (on \
@@ -50,15 +53,35 @@ pub fn device(number: usize) -> Result<DeviceInfo, DeviceError> {
     Ok(info.clone())
 }
 
-/// All that the drivers offer.
-pub(crate) struct Survey {
-    /// Best first. There is at least one.
-    pub usable: Vec<(DeviceInfo, Connector)>,
-    /// A clause for each other device, which names it and says what it lacks.
-    pub unusable: Vec<String>,
+/// Retains a caller's buffer. The function describes its device, as one that is opened in the buffer's context.
+pub fn adopt(
+    lent: DeviceBuffer,
+) -> Result<(Allocation, impl FnOnce() -> Result<DeviceInfo, DeviceError>), DeviceError> {
+    claim_process()?;
+    let (memory, context) = retain_buffer(lent).map_err(|fault| fault.on("opencl"))?;
+    let find_device = move || {
+        let own = |(info, connector): (DeviceInfo, Connector)| {
+            let connector = Arc::new(connector.within(&context)?);
+            Some(DeviceInfo { connector, ..info })
+        };
+        survey()?.usable.into_iter().find_map(own).ok_or_else(|| {
+            let cause =
+                "the buffer that was lent is on a device that `pixgraph devices` does not list";
+            DeviceError::refused("opencl", cause)
+        })
+    };
+    Ok((memory, find_device))
 }
 
-pub(crate) fn survey() -> Result<Survey, DeviceError> {
+/// All that the drivers offer.
+struct Survey {
+    /// Best first. There is at least one.
+    usable: Vec<(DeviceInfo, Connector)>,
+    /// A clause for each other device, which names it and says what it lacks.
+    unusable: Vec<String>,
+}
+
+fn survey() -> Result<Survey, DeviceError> {
     let _span = tracing::info_span!("list_devices").entered();
     claim_process()?;
     let _alone = STARTING.lock();

@@ -7,5 +7,4 @@ mod devices;
 #[allow(unsafe_code, reason = "the driver is a C library")]
 mod driver;
 
-pub use devices::{claim_process, device, devices};
-pub use driver::adopt;
+pub use devices::{adopt, claim_process, device, devices};

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use pixgraph_ir::{Axis, Binary, Body, Element, IdVec, Instr, PlaneId, Type, UniformId, ValueId};
 
 use super::{
-    Group, Signature, Style,
+    Group, Signature,
     arithmetic::{Typed, register},
     borders::Extended,
     coords::{At, Coord},
@@ -17,6 +17,7 @@ use super::{
     sums::{Sums, weighted_sums},
     taps::Tapped,
 };
+use crate::Style;
 
 /// Which blocks the code is for.
 #[derive(Clone, Copy, PartialEq, Eq)]

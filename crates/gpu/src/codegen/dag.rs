@@ -1,14 +1,23 @@
 //! The values of one block, as a graph in which equal values are one node.
 
+use std::fmt;
+
 use foldhash::HashMap;
 use pixgraph_ir::{Axis, IdVec};
 
-use super::{
-    operation::{Operation, Sign, Ty},
-    signature::Word,
-};
+use super::operation::{Operation, Sign, Ty};
 
 pixgraph_ir::id!(/** A value of a kernel. */ pub(super) Node, "v");
+
+/// The name of a `uint` parameter.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Word(pub &'static str, pub usize);
+
+impl fmt::Display for Word {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.0, self.1)
+    }
+}
 
 /// Bytes in a buffer. The first two operands are the offsets of their row and their column.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -9,10 +9,9 @@ use pixgraph_ir::{
 
 use super::{
     arithmetic::Typed,
-    dag::{Dag, Node, Op},
+    dag::{Dag, Node, Op, Word},
     operation::{Operation, Ty},
     print,
-    signature::Word,
 };
 
 /// What a kernel calls a sample. An F16 is its bits.

@@ -2,13 +2,14 @@
 
 use foldhash::HashMap;
 use pixgraph_ir::{Axis, Body, Border, Instr, Map, PlaneId, Read, ReadBorder};
-use pixgraph_scheduler::{Guards, Home, Plan};
+use pixgraph_scheduler::{Guards, Home, Plan, Step};
 
-use super::{Dialect, suits_pairs};
-use crate::guarded::Guarded;
+use super::packed::suits_pairs;
+use crate::{Dialect, guarded::Guarded};
 
-pub(super) struct Group<'a> {
+pub(crate) struct Group<'a> {
     pub plan: &'a Plan,
+    pub step: &'a Step,
     pub program: Guarded<'a>,
     /// In the order of the program.
     pub stages: &'a [PlaneId],
@@ -24,12 +25,8 @@ pub(super) struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        stages: &'a [PlaneId],
-        dialect: &Dialect,
-        guards: &'a Guards,
-    ) -> Self {
+    pub fn new(plan: &'a Plan, step: &'a Step, dialect: &Dialect, guards: &'a Guards) -> Self {
+        let stages = plan.computes(step);
         let program = Guarded {
             program: plan.program(),
             guards,
@@ -44,6 +41,7 @@ impl<'a> Group<'a> {
             .collect();
         let mut group = Self {
             plan,
+            step,
             program,
             stages,
             stored,

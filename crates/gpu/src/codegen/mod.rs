@@ -11,8 +11,8 @@ mod block;
 mod borders;
 mod coords;
 mod dag;
-mod dialect;
 mod formulas;
+mod frame;
 mod grid;
 mod group;
 mod interior;
@@ -27,15 +27,14 @@ mod sums;
 mod taps;
 mod uniform_sums;
 
-use pixgraph_scheduler::{Guards, Plan, Step};
+use pixgraph_scheduler::{Plan, Step};
 
-use crate::cost;
+use crate::Dialect;
 pub(crate) use borders::MAX_REACH;
 pub(crate) use coords::scaled_step;
-pub use dialect::{Dialect, Style};
 pub(crate) use formulas::{formula_definitions, sample_type};
 use grid::Tiling;
-use group::Group;
+pub(crate) use group::Group;
 pub(crate) use packed::suits_pairs;
 pub(crate) use recipe::{Launch, Recipe};
 use signature::Signature;
@@ -80,20 +79,13 @@ pub(crate) fn node_list(plan: &Plan, step: &Step) -> String {
     format!("`{}`", plan.node_names(step).join("`, `"))
 }
 
-/// The kernel of a step that is a group.
-pub(crate) fn generate(plan: &Plan, step: &Step, dialect: &Dialect, guards: &Guards) -> Generated {
-    let group = Group::new(plan, plan.computes(step), dialect, guards);
-    let block = match dialect.style {
-        Style::Compact => [1, 1],
-        Style::Blocked | Style::Packed => {
-            cost::best_block(group.program, group.stages, &group.stored)
-        }
-    };
+/// The kernel of a group, in which a work item computes a `block` of so many columns and rows.
+pub(crate) fn generate(group: &Group<'_>, block: [u32; 2], dialect: &Dialect) -> Generated {
     let (tiling, mut signature) = (
-        Tiling::new(&group, block, dialect.style),
-        Signature::new(&group),
+        Tiling::new(group, block, dialect.style),
+        Signature::new(group),
     );
-    let body = tiling.body(&group, dialect.style, &mut signature);
+    let body = tiling.body(group, dialect.style, &mut signature);
     let parameters = signature.finish();
     let most_arguments = parameters.most_arguments(dialect.argument_bytes);
     let headers = [
@@ -103,7 +95,7 @@ pub(crate) fn generate(plan: &Plan, step: &Step, dialect: &Dialect, guards: &Gua
     Generated {
         functions: headers.map(|header| Function {
             text: format!("{header}{body}}}\n"),
-            nodes: node_list(plan, step),
+            nodes: node_list(group.plan, group.step),
         }),
         recipe: Recipe {
             planes: parameters.planes(),

@@ -3,8 +3,8 @@
 use pixgraph_ir::{Element, PlaneId, Scalar};
 use pixgraph_scheduler::Plan;
 
-use super::{Dialect, grid::Tiling, signature::Quantity};
-use crate::{constants::Constants, driver::Kernel, layout::Layout};
+use super::{grid::Tiling, signature::Quantity};
+use crate::{Dialect, constants::Constants, driver::Kernel, layout::Layout};
 
 /// What a template keeps of a kernel, beside its text.
 pub(crate) struct Recipe {

@@ -1,12 +1,10 @@
 //! The parameters of a kernel. They are numbered in order of use, so equal groups get equal text.
 
-use std::fmt;
-
 use foldhash::HashMap;
 use pixgraph_ir::{Axis, BatchAxis, PlaneId, TableId, TapsId, UniformId};
 use pixgraph_scheduler::Home;
 
-use super::{Group, grid::Measure, print::LANES};
+use super::{Group, dag::Word, frame::Measure, print::LANES};
 use crate::layout::ALIGNMENT;
 
 /// Words past these, or past what the device takes, are read from the constants.
@@ -49,16 +47,6 @@ impl Quantity {
             Self::TapCount(_) => "taps",
             Self::Zero => "zero",
         }
-    }
-}
-
-/// The name of a `uint` parameter.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Word(pub &'static str, pub usize);
-
-impl fmt::Display for Word {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.0, self.1)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
     Gpu,
     driver::Rows,
     fault::Result,
-    memory,
+    resident::resident,
     run::Run,
     transfer::{TRANSFER_BYTES, staging_memory},
 };
@@ -29,7 +29,7 @@ impl DeviceList {
 
     /// Adds its pictures to `list`, with their items where they are.
     pub(super) fn hand_over(&self, run: &Run, gpu: &Gpu, list: &mut List) -> Result<()> {
-        let bytes = Arc::new(memory::resident(gpu, self.values.clone()));
+        let bytes = Arc::new(resident(gpu, self.values.clone()));
         list.reserve(self.starts.pictures, 0, &run.budget)?;
         for bounds in self.bounds(run)?.windows(2) {
             list.add_on_device(DeviceItems {

@@ -32,7 +32,6 @@ use crate::{
 use axes::ItemAxis;
 use list::DeviceList;
 use starts::Bet;
-pub(crate) use starts::Guess;
 pub(crate) use state::KeptList;
 
 /// The lists of some pictures, as far as the steps have made them.

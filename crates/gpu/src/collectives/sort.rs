@@ -2,13 +2,14 @@
 
 use std::mem;
 
-use super::{Collector, starts::Starts};
+use super::{
+    Collector,
+    starts::{SORTING, Starts},
+};
 use crate::{
     fault::Result,
-    run::{Arg, Kernels, Temporary, Work, kernel_file},
+    run::{Arg, Temporary, Work},
 };
-
-pub(super) static SORTING: Kernels = Kernels::plain(kernel_file!("sort.cl" after "lists.cl"));
 
 /// The first pass ranks each key among so many neighbours, and later passes merge so many runs. Wider passes
 /// search more, but are fewer: two sort 1,024 keys, and five sort four million.

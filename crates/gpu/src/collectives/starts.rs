@@ -4,20 +4,19 @@
 //! The first run waits for it. Later runs guess it from the runs before, go on, and check at their end. If a list
 //! had too little room, the steps are run again with no guesses, so no result is ever cut short.
 
-use std::{
-    rc::Rc,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::rc::Rc;
 
 use pixgraph_ir::ListId;
 
-use super::{Collector, sort::SORTING};
+use super::Collector;
 use crate::{
     fault::{Fault, Result},
     memory::Buffer,
-    run::{Arg, Run, Temporary, Work},
+    run::{Arg, Kernels, Run, Temporary, Work, kernel_file},
     template::DeviceTemplate,
 };
+
+pub(super) static SORTING: Kernels = Kernels::plain(kernel_file!("sort.cl" after "lists.cl"));
 
 /// Kernels count the items of a batch in 32 bits.
 const MOST_ITEMS: usize = 1 << 31;
@@ -39,10 +38,6 @@ pub(super) struct Starts {
     pub longest: usize,
 }
 
-/// What recent runs found of one list: 1 more than the mean items of a picture, and the most. 0 says nothing.
-#[derive(Default)]
-pub(crate) struct Guess([AtomicUsize; 2]);
-
 /// A list whose length was guessed.
 pub(super) struct Bet(ListId, Starts);
 
@@ -56,22 +51,6 @@ impl Starts {
         let mut words = [0u32; 2];
         run.read(&self.buffer, 4 * (self.pictures + 1), &mut words)?;
         Ok(words.map(|word| word as usize))
-    }
-}
-
-impl Guess {
-    /// A long list is forgotten by halves.
-    fn learn(&self, [all, longest]: [usize; 2], pictures: usize) {
-        for (known, found) in self.0.iter().zip([all / pictures + 1, longest]) {
-            known.store(found.max(known.load(Relaxed) / 2), Relaxed);
-        }
-    }
-
-    /// A capacity and a longest picture with room to spare. As powers of two, they find their buffers pooled.
-    fn room(&self, pictures: usize) -> Option<[usize; 2]> {
-        let [mean, longest] = self.0.each_ref().map(|known| known.load(Relaxed));
-        let spare = |items: usize| (items + items / 2 + 32).next_power_of_two();
-        (mean > 0).then(|| [spare(mean * pictures), spare(longest)])
     }
 }
 

@@ -1,29 +1,21 @@
 //! What the back end asks of OpenCL or CUDA. Any thread may use any of these objects.
 
 mod commands;
+mod device;
 mod process;
 
 use std::{any::Any, ops::Range, time::Duration};
 
 pub use commands::{Grid, KernelArg, Rows};
+pub use device::{Capabilities, DeviceInfo, DeviceKind, Driver};
 use pixgraph_ir::{ForkSafeMutex, Memory};
 pub use process::Claim;
 
 pub use crate::fault::{Fault, Result};
-use crate::{DeviceInfo, Dialect};
 
 /// Held while a driver may be starting. PoCL tells a second thread that it has no device until the first has started it,
 /// and NVIDIA's OpenCL shares its library with CUDA.
 pub static STARTING: ForkSafeMutex<()> = ForkSafeMutex::new(());
-
-/// The way to one device.
-pub trait Driver: Send + Sync {
-    /// The process that may use it.
-    fn claim(&self) -> &'static Claim;
-
-    /// Opens it. Kernels will be written in this dialect.
-    fn connect(&self, device: &DeviceInfo, dialect: &Dialect) -> Result<Box<dyn Context>>;
-}
 
 /// A connection to one device.
 pub trait Context: Send + Sync {

@@ -36,7 +36,7 @@ impl Claim {
     }
 
     /// Fails in a child that was forked after the driver was used.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         self.is_ours().then_some(()).ok_or_else(|| self.refusal())
     }
 

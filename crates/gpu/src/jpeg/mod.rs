@@ -15,7 +15,8 @@ use layout::{Layout, SHORT_BITS};
 use crate::{
     Gpu,
     fault::{Fault, Result},
-    memory::{Buffer, resident},
+    memory::Buffer,
+    resident::resident,
     run::{Arg, GROUP_ITEMS, Kernels, MAX_PICTURES, Run, Temporary, Terms, Work, kernel_file},
     transfer::staging,
 };

@@ -9,7 +9,7 @@ use std::{
     thread::{self, ThreadId},
 };
 
-use super::pool::Shelf;
+use super::idle::Idle;
 use crate::{
     driver::{Allocation, Claim, Event, Queue},
     fault::Result,
@@ -58,6 +58,9 @@ impl User {
     }
 }
 
+/// A pool's idle memory, each allocation with the queue that used it last.
+pub(super) type Shelf = Arc<Mutex<Idle<(Allocation, User)>>>;
+
 /// Memory that goes back to its pool, or to the caller who lent it, with its last clone.
 #[derive(Clone)]
 pub(crate) struct Buffer(Arc<Loan>);
@@ -94,6 +97,11 @@ impl Buffer {
             pool,
             usage,
         }))
+    }
+
+    /// Memory of the caller's, which belongs to no pool.
+    pub fn lent(memory: Allocation) -> Self {
+        Self::new(memory, None, User::Nobody)
     }
 
     pub fn is_lent(&self) -> bool {

@@ -13,11 +13,9 @@ mod in_flight;
 mod lent;
 mod pinned;
 mod pool;
-mod resident;
 
 pub(crate) use buffer::{Buffer, User};
 pub(crate) use in_flight::InFlight;
 pub use lent::{DeviceBuffer, DeviceQueue};
 pub(crate) use pinned::{PinnedPool, ordinary};
 pub(crate) use pool::Pool;
-pub(crate) use resident::{buffer_of, resident};

@@ -2,13 +2,10 @@
 //!
 //! Drivers allocate lazily, and some abort when they run out, so the budget is kept here.
 
-use std::{
-    iter,
-    sync::{Arc, Mutex, MutexGuard},
-};
+use std::{iter, sync::MutexGuard};
 
 use super::{
-    Buffer, User,
+    buffer::{Buffer, Shelf, User},
     idle::{Idle, size_class},
 };
 use crate::{
@@ -23,8 +20,6 @@ const MOST_QUEUES: usize = 16;
 const LEAST_WAITED_BYTES: usize = 16 << 20;
 /// A call that waits for its own work anyway, as a loader's does, lets callers' queues tie up only so many buffers of a size.
 const MOST_TIED_BUFFERS: usize = 8;
-
-pub(super) type Shelf = Arc<Mutex<Idle<(Allocation, User)>>>;
 
 /// The buffers of one context.
 pub(crate) struct Pool {

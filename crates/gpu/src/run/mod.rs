@@ -18,7 +18,8 @@ use pixgraph_ir::{Budget, DeviceBytes};
 use crate::{
     driver::{Event, Queue},
     fault::Result,
-    memory::{Buffer, User, buffer_of},
+    memory::{Buffer, User},
+    resident::buffer_of,
     session::Session,
 };
 pub(crate) use kernels::{GROUP_ITEMS, Kernels, Work, kernel_file};

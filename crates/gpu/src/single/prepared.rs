@@ -13,14 +13,14 @@ use crate::{
     memory::Buffer,
     run::{MAX_PICTURES, Run, Terms},
     session::Session,
-    template::Kernels,
+    template::StepKernels,
     transfer::staging,
 };
 
 pub(crate) struct Prepared {
     pub binding: Arc<Binding>,
     pub session: Arc<Session>,
-    pub kernels: Kernels,
+    pub kernels: StepKernels,
     pub constants: Buffer,
     /// The layout of each input that is read.
     pub inputs: Vec<Option<Layout>>,

@@ -8,6 +8,7 @@
 //! | any other | through pinned memory, which the host's threads fill or empty, in [`staging`] |
 
 mod host;
+mod resident;
 pub(crate) mod staging;
 mod strided;
 

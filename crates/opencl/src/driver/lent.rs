@@ -16,24 +16,22 @@ use opencl3::{
     memory::{Buffer, ClMem},
 };
 use pixgraph_gpu::{
-    DeviceBuffer, DeviceInfo,
+    DeviceBuffer,
     driver::{Allocation, Fault, Result},
     lock,
 };
-use pixgraph_scheduler::DeviceError;
 
 use super::{Connector, Context, Owned, memory::allocation};
-use crate::{claim_process, devices::survey};
 
 fn refused(what: &'static str) -> impl Fn(ClError) -> Fault {
     move |error| Fault::Refused(format!("the {what} that was lent is not valid ({error})"))
 }
 
-/// Retains a caller's buffer. The function describes its device, as one that is opened in the buffer's context.
-pub fn adopt(
-    lent: DeviceBuffer,
-) -> Result<(Allocation, impl FnOnce() -> Result<DeviceInfo, DeviceError>), DeviceError> {
-    claim_process()?;
+/// The context of a buffer that a caller has lent.
+pub(crate) struct LentContext(Arc<Owned<context::Context>>);
+
+/// Retains a caller's buffer, and its context.
+pub(crate) fn retain_buffer(lent: DeviceBuffer) -> Result<(Allocation, LentContext)> {
     let handle = ptr::with_exposed_provenance_mut(lent.into_parts().0);
     let retained = || {
         // SAFETY: the caller of `DeviceBuffer::opencl` vouched for the handle.
@@ -45,25 +43,24 @@ pub fn adopt(
         unsafe { retain_context(context)? };
         let devices = [ptr::with_exposed_provenance_mut(device as usize)];
         let owned = Owned::new(context::Context::new(context, &devices));
-        buffer
-            .size()
-            .map(|len| (allocation(context, buffer, len), Arc::new(owned)))
+        buffer.size().map(|len| {
+            (
+                allocation(context, buffer, len),
+                LentContext(Arc::new(owned)),
+            )
+        })
     };
-    let (memory, context) = retained().map_err(|error| refused("buffer")(error).on("opencl"))?;
-    let describe = move || {
-        let is_own = |(_, known): &(_, Connector)| known.device.id() == context.default_device();
-        let (info, connector) = survey()?.usable.into_iter().find(is_own).ok_or_else(|| {
-            let cause =
-                "the buffer that was lent is on a device that `pixgraph devices` does not list";
-            DeviceError::refused("opencl", cause)
-        })?;
-        let connector = Arc::new(Connector {
-            context: Some(context),
-            ..connector
-        });
-        Ok(DeviceInfo { connector, ..info })
-    };
-    Ok((memory, describe))
+    retained().map_err(refused("buffer"))
+}
+
+impl Connector {
+    /// The way to its device in a caller's context, if that is the first device there.
+    pub fn within(self, LentContext(context): &LentContext) -> Option<Self> {
+        (self.device.id() == context.default_device()).then(|| Self {
+            context: Some(context.clone()),
+            ..self
+        })
+    }
 }
 
 impl Context {

@@ -8,7 +8,7 @@ mod queue;
 
 use std::sync::{Arc, Mutex};
 
-pub use lent::adopt;
+pub(crate) use lent::retain_buffer;
 use memory::MappedMemory;
 use opencl3::{
     command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue},

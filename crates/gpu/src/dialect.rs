@@ -1,6 +1,6 @@
 //! How the code for one device differs from that for another. The results never do.
 
-use crate::{Api, DeviceInfo, DeviceKind};
+use crate::Api;
 
 /// The shape of generated kernels. Every style gives the same bytes on every device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub enum Style {
 
 /// What the source for one device depends on.
 pub struct Dialect {
-    api: Api,
+    pub(crate) api: Api,
     /// The shape of its kernels.
     pub style: Style,
     /// Whether the device is the host's processor.
@@ -23,31 +23,13 @@ pub struct Dialect {
     /// The most that the arguments of a kernel may take.
     pub(crate) argument_bytes: usize,
     /// NVIDIA's compute capability, or 0.
-    ptx: u32,
+    pub(crate) ptx: u32,
     /// Whether its own division and square root are correctly rounded.
     pub divides_exactly: bool,
-    has_doubles: bool,
+    pub(crate) has_doubles: bool,
 }
 
 impl Dialect {
-    pub(crate) fn of(device: &DeviceInfo, style: Option<Style>) -> Self {
-        let ptx = device.nvidia_generation.unwrap_or(0);
-        let style = style.unwrap_or(match device.kind {
-            DeviceKind::Cpu => Style::Compact,
-            _ if ptx >= 70 => Style::Packed,
-            _ => Style::Blocked,
-        });
-        Self {
-            api: device.api,
-            style,
-            is_for_cpu: device.kind == DeviceKind::Cpu,
-            argument_bytes: device.capabilities.argument_bytes,
-            ptx,
-            divides_exactly: device.capabilities.divides_exactly,
-            has_doubles: device.capabilities.has_doubles,
-        }
-    }
-
     /// Whether one instruction gives the minima of two halves. Only tests pack on other makers' devices.
     pub(crate) fn orders_halves(&self) -> bool {
         self.style == Style::Packed && !(1..90).contains(&self.ptx)
@@ -64,13 +46,13 @@ impl Dialect {
         let files = [
             switches.as_str(),
             match self.api {
-                Api::OpenCl => include_str!("../../kernels/opencl.cl"),
-                Api::Cuda => include_str!("../../kernels/cuda.cu"),
+                Api::OpenCl => include_str!("../kernels/opencl.cl"),
+                Api::Cuda => include_str!("../kernels/cuda.cu"),
             },
-            include_str!("../../kernels/prelude.cl"),
-            include_str!("../../kernels/packed.cl"),
-            include_str!("../../kernels/rounded.cl"),
-            include_str!("../../kernels/records.cl"),
+            include_str!("../kernels/prelude.cl"),
+            include_str!("../kernels/packed.cl"),
+            include_str!("../kernels/rounded.cl"),
+            include_str!("../kernels/records.cl"),
         ];
         files.join("\n")
     }

@@ -1,42 +1,20 @@
-//! What a driver says of a device, and what a device may lack.
+//! What a driver says of a device, and the way to open it.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
-use pixgraph_ir::Type;
-use pixgraph_scheduler::{Plan, Step};
-
-use crate::{
-    codegen::node_list,
-    driver::Driver,
-    fault::{Fault, Result},
-};
+use super::{Claim, Context};
+use crate::{Api, Dialect, Style, fault::Result};
 
 /// The least that the full profile has. Every hand-written kernel fits it.
 const FULL_LOCAL_MEMORY_BYTES: u64 = 32 << 10;
 
-/// An interface to GPUs. It prints as the name of a device begins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Api {
-    /// That of any maker.
-    OpenCl,
-    /// NVIDIA's own.
-    Cuda,
-}
+/// The way to one device.
+pub trait Driver: Send + Sync {
+    /// The process that may use it.
+    fn claim(&self) -> &'static Claim;
 
-impl Api {
-    /// Its name in a sentence.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::OpenCl => "OpenCL",
-            Self::Cuda => "CUDA",
-        }
-    }
-}
-
-impl fmt::Display for Api {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.title().to_lowercase())
-    }
+    /// Opens it. Kernels will be written in this dialect.
+    fn connect(&self, device: &DeviceInfo, dialect: &Dialect) -> Result<Box<dyn Context>>;
 }
 
 /// What a device is, best first.
@@ -87,6 +65,27 @@ pub struct DeviceInfo {
     pub keeps_denormals: bool,
 }
 
+impl DeviceInfo {
+    /// With no `style`, it takes the one that suits the device.
+    pub(crate) fn dialect(&self, style: Option<Style>) -> Dialect {
+        let ptx = self.nvidia_generation.unwrap_or(0);
+        let style = style.unwrap_or(match self.kind {
+            DeviceKind::Cpu => Style::Compact,
+            _ if ptx >= 70 => Style::Packed,
+            _ => Style::Blocked,
+        });
+        Dialect {
+            api: self.api,
+            style,
+            is_for_cpu: self.kind == DeviceKind::Cpu,
+            argument_bytes: self.capabilities.argument_bytes,
+            ptx,
+            divides_exactly: self.capabilities.divides_exactly,
+            has_doubles: self.capabilities.has_doubles,
+        }
+    }
+}
+
 /// The limits of a device that kernels must fit.
 #[derive(Clone, Copy, Debug)]
 pub struct Capabilities {
@@ -118,45 +117,4 @@ impl Capabilities {
     pub fn runs_all_collectives(&self) -> bool {
         self.has_atomics && self.local_memory_bytes >= FULL_LOCAL_MEMORY_BYTES
     }
-}
-
-/// Refuses a plan with floats that could have other bytes on this device than on the rest.
-pub(crate) fn check_floats(device: &DeviceInfo, may_flush: bool, plan: &Plan) -> Result<()> {
-    const ALLOW: &str = "allow flushed denormals, or use another device";
-    let can = &device.capabilities;
-    let (fault, cure) = if !can.rounds_to_nearest {
-        ("rounds floats towards zero", "use another device")
-    } else if !can.has_infinities {
-        ("has no infinities or NaNs", "use another device")
-    } else if !may_flush && !device.keeps_denormals {
-        ("flushes the smallest floats to zero", ALLOW)
-    } else if !may_flush && can.is_embedded {
-        (
-            "has OpenCL's embedded profile, which may flush the smallest F16 values and drop the sign of a zero",
-            ALLOW,
-        )
-    } else {
-        return Ok(());
-    };
-    let planes = &plan.program().planes;
-    let uses_floats = |step: &&Step| {
-        let mut bodies = plan
-            .computes(step)
-            .iter()
-            .filter_map(|&plane| planes[plane].body());
-        bodies.any(|body| body.types.values().contains(&Type::Float))
-            || plan
-                .reads(step)
-                .iter()
-                .any(|&plane| planes[plane].ty == Type::Float)
-    };
-    plan.steps()
-        .iter()
-        .find(uses_floats)
-        .map_or(Ok(()), |step| {
-            let nodes = node_list(plan, step);
-            Err(Fault::Refused(format!(
-                "it {fault}, so {nodes} could give other bytes than other devices do; {cure}"
-            )))
-        })
 }
