@@ -26,10 +26,6 @@ const WHOLE: u32 = 0;
 const SINGLE: u32 = 1;
 const DOUBLE: u32 = 2;
 
-fn word(number: usize) -> Arg<'static> {
-    Arg::U32(number.try_into().unwrap_or(u32::MAX))
-}
-
 impl Collector<'_> {
     pub(super) fn rows(
         &self,
@@ -40,7 +36,11 @@ impl Collector<'_> {
         let (run, height) = (self.run, plane.extent.height);
         let (starts, source) = if rows.is_packed {
             let counts = run.temporary(4 * self.pictures)?;
-            let args = [Arg::Plane(plane), word(self.pictures), Arg::Buffer(&counts)];
+            let args = [
+                Arg::Plane(plane),
+                Arg::word(self.pictures),
+                Arg::Buffer(&counts),
+            ];
             ITEMS.launch(run, "count_rows", Work::Items(1, self.pictures), &[&args])?;
             (
                 self.bounded_starts(&counts, height - 1, usize::MAX)?,
@@ -72,7 +72,7 @@ impl Collector<'_> {
         let args = [
             &[Arg::Plane(plane), Arg::U32(source)][..],
             &list.args(),
-            &[Arg::Buffer(&table), word(rows.picks.len())],
+            &[Arg::Buffer(&table), Arg::word(rows.picks.len())],
         ];
         ITEMS.launch(
             run,
@@ -128,7 +128,11 @@ impl Collector<'_> {
         target: Target,
     ) -> Result<DeviceList> {
         self.choose_items(from, limit, target, |work, results| {
-            let args = [&from.args()[..], &[word(target.columns.len())], results];
+            let args = [
+                &from.args()[..],
+                &[Arg::word(target.columns.len())],
+                results,
+            ];
             ITEMS.launch(self.run, "choose_flagged", work, &args)
         })
     }
@@ -139,7 +143,10 @@ impl Collector<'_> {
         limit: Option<usize>,
         target: Target,
     ) -> Result<DeviceList> {
-        let (mut keys, column) = (self.keys(from.starts.clone())?, word(target.columns.len()));
+        let (mut keys, column) = (
+            self.keys(from.starts.clone())?,
+            Arg::word(target.columns.len()),
+        );
         let work = Work::Items(1, from.starts.capacity);
         BOXES.launch(
             self.run,
@@ -173,7 +180,11 @@ impl Collector<'_> {
         let most = from.starts.longest.min(limit.unwrap_or(usize::MAX));
         choose(
             Work::Groups(self.pictures, 1, GROUP_ITEMS),
-            &[word(most), Arg::Buffer(&positions), Arg::Buffer(&counts)],
+            &[
+                Arg::word(most),
+                Arg::Buffer(&positions),
+                Arg::Buffer(&counts),
+            ],
         )?;
         self.take(
             from,
@@ -194,7 +205,7 @@ impl Collector<'_> {
         let list = self.new_list(target, starts)?;
         let chosen = [
             Arg::Buffer(positions.unwrap_or(&from.values)),
-            word(positions.is_some().into()),
+            Arg::word(positions.is_some().into()),
         ];
         let columns = &target.columns[..target.columns.len().min(from.columns.len())];
         self.copy_columns(
@@ -248,7 +259,11 @@ impl Collector<'_> {
                 let args = [
                     sources,
                     &to.args(),
-                    &[word(first), word(columns.len()), singles_among(columns)],
+                    &[
+                        Arg::word(first),
+                        Arg::word(columns.len()),
+                        singles_among(columns),
+                    ],
                 ];
                 ITEMS.launch(self.run, name, Work::Items(1, to.starts.capacity), &args)
             })

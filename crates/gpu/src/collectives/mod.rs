@@ -5,22 +5,27 @@
 
 mod axes;
 mod channels;
+mod distance;
 mod download;
 mod items;
+mod join;
 mod labels;
+mod levels;
 mod list;
-mod objects;
+mod literal;
 mod paint;
 mod points;
+mod regions;
 mod sort;
 mod starts;
 mod state;
 mod sums;
 mod survey;
+mod tallies;
 mod watershed;
 mod windows;
 
-use pixgraph_ir::{Collective, Column, IdVec, List, ListId, PlaneId};
+use pixgraph_ir::{BatchAxis, Collective, Column, IdVec, List, ListId, PlaneId};
 use pixgraph_scheduler::{Plan, Step};
 
 use crate::{
@@ -40,7 +45,7 @@ pub(crate) struct Lists {
     /// The position of the first in the caller's batch.
     pub first_picture: usize,
     /// Those that the run before left.
-    pub earlier: Vec<KeptList>,
+    pub previous: Vec<KeptList>,
     /// A list of no pictures has none. Nor has a literal until a step reads it, since the host knows it.
     found: IdVec<ListId, Option<DeviceList>>,
     /// The lists whose items have become a batch axis.
@@ -70,7 +75,7 @@ impl Lists {
         Self {
             pictures,
             first_picture: 0,
-            earlier: Vec::new(),
+            previous: Vec::new(),
             found: plan.program().lists.map(|_| None),
             axes: Vec::new(),
             bets: may_guess.then(Vec::new),
@@ -81,9 +86,23 @@ impl Lists {
     pub fn restart(&mut self, plan: &Plan, pictures: usize, may_guess: bool) {
         *self = Self {
             first_picture: self.first_picture,
-            earlier: std::mem::take(&mut self.earlier),
+            previous: std::mem::take(&mut self.previous),
             ..Self::new(plan, pictures, may_guess)
         };
+    }
+
+    fn collector<'a>(
+        &'a mut self,
+        run: &'a Run,
+        template: &'a DeviceTemplate,
+        axis: BatchAxis,
+    ) -> Collector<'a> {
+        Collector {
+            run,
+            template,
+            pictures: self.count(axis),
+            lists: self,
+        }
     }
 
     /// Runs a step that is not a group.
@@ -100,12 +119,7 @@ impl Lists {
             self.upload_literal(run, template, plan, id)?;
         }
         let (axis, program) = (plan.batch_axis(step), plan.program());
-        let mut collector = Collector {
-            run,
-            template,
-            pictures: self.count(axis),
-            lists: self,
-        };
+        let mut collector = self.collector(run, template, axis);
         let done = run.apart(|| match *step {
             Step::Plane(id)
                 if matches!(
@@ -120,7 +134,7 @@ impl Lists {
                 collector.pictures
             ))),
             Step::List(id) => {
-                let columns = plan.program().lists[id].columns;
+                let columns = program.lists[id].columns;
                 collector.lists.found[id] =
                     collector.list(collective, &inputs, Target { id, columns })?;
                 Ok(())
@@ -213,7 +227,7 @@ impl Collector<'_> {
     ) -> Result<Option<DeviceList>> {
         let list = match *collective {
             Collective::Literal(_) => return Ok(None),
-            Collective::Previous(state) => Ok(self.lists.earlier[state].lent()),
+            Collective::Previous(state) => Ok(self.lists.previous[state].lent()),
             Collective::Rows(ref rows) => self.rows(&inputs[0], rows, target),
             Collective::Compute(ref formulas) => self.compute(formulas, inputs, target),
             Collective::Keep(list, limit) => self.keep(self.earlier(list), limit, target),

@@ -2,7 +2,7 @@
 
 use pixgraph_ir::{
     Extent,
-    collective::{Grid, Level, PointKeys, Selection},
+    collective::{Grid, PointKeys, Selection},
 };
 
 use super::{Collector, Target, chunks, list::DeviceList, sort::Keys, starts::Starts};
@@ -17,8 +17,6 @@ const SPAN: usize = 256;
 const MOST_PER_CELL: usize = 32;
 /// A work item of `best_of_cells` then has some tens of samples.
 const CELL_FOR_LIMIT: usize = 64;
-/// The size of the `Point` of `join.cl`.
-const POINT_BYTES: usize = 32;
 
 /// The points of one plane.
 struct Search<'a> {
@@ -154,7 +152,6 @@ impl Collector<'_> {
             .starts
             .longest
             .min(selection.limit.unwrap_or(usize::MAX));
-        let word = |n: usize| Arg::U32(n.try_into().unwrap_or(u32::MAX));
         let (side, per_cell) = selection
             .grid
             .map_or((0, 0), |grid| (grid.cell, grid.per_cell));
@@ -162,17 +159,17 @@ impl Collector<'_> {
             &keys.args()[..],
             &[
                 Arg::Buffer(&counts),
-                word(most),
-                word(width),
-                word(height),
+                Arg::word(most),
+                Arg::word(width),
+                Arg::word(height),
                 search.order[1],
             ],
             &[
                 Arg::Buffer(&covered),
                 Arg::U64((distance * distance).ceil() as u64),
-                word(width.min(distance as usize)),
+                Arg::word(width.min(distance as usize)),
             ],
-            &[Arg::Buffer(&in_cells), word(side), word(per_cell)],
+            &[Arg::Buffer(&in_cells), Arg::word(side), Arg::word(per_cell)],
         ];
         search.choosing.launch(
             run,
@@ -181,48 +178,5 @@ impl Collector<'_> {
             &args,
         )?;
         self.bounded_starts(&counts, most, keys.starts.capacity)
-    }
-
-    pub(super) fn join_levels(
-        &self,
-        levels: &[Level],
-        limit: Option<usize>,
-        target: Target,
-    ) -> Result<DeviceList> {
-        let (run, lists) = (
-            self.run,
-            levels.iter().map(|level| self.earlier(level.points)),
-        );
-        let file = kernel_file!("join.cl" after "lists.cl", "doubles.cl");
-        let kernels = Kernels::of_kind(file, self.earlier(levels[0].points).is_float(2));
-        let total: usize = lists.clone().map(|list| list.starts.capacity).sum();
-        let all = run.temporary(POINT_BYTES * total)?;
-        let table = run.temporary(4 * (self.pictures + 1) * levels.len())?;
-        let (all, table, mut first) = (Arg::Buffer(&all), Arg::Buffer(&table), 0);
-        for ((number, level), list) in (0..).zip(levels).zip(lists.clone()) {
-            let ratio = level.ratio.map(|ratio| Arg::U64(ratio.to_bits()));
-            let args = [
-                &list.args()[..],
-                &ratio,
-                &[all, Arg::U32(first as u32), table, Arg::U32(number)],
-            ];
-            let work = Work::Items(1, list.starts.capacity.max(self.pictures + 1));
-            kernels.launch(run, "gather_level", work, &args)?;
-            first += list.starts.capacity;
-        }
-        let counts = run.temporary(4 * self.pictures)?;
-        let [levels, pictures] = [levels.len(), self.pictures].map(|n| Arg::U32(n as u32));
-        let args = [table, levels, pictures, Arg::Buffer(&counts)];
-        kernels.launch(run, "count_levels", Work::Items(1, self.pictures), &[&args])?;
-        let most =
-            (lists.map(|list| list.starts.longest).sum::<usize>()).min(limit.unwrap_or(usize::MAX));
-        let list = self.new_list(target, self.bounded_starts(&counts, most, total)?)?;
-        kernels.launch(
-            run,
-            "join_levels",
-            Work::Items(1, total),
-            &[&[all, table, levels], &list.args()],
-        )?;
-        Ok(list)
     }
 }

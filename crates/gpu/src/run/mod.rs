@@ -2,8 +2,8 @@
 
 mod kernels;
 mod slices;
+mod temporary;
 mod timings;
-mod tools;
 
 use std::{
     cell::{Cell, RefCell},
@@ -13,19 +13,20 @@ use std::{
     },
 };
 
+use bytemuck::Pod;
 use pixgraph_ir::{Budget, DeviceBytes};
 
 use crate::{
-    driver::{Event, Queue},
+    driver::{Event, Queue, Rows},
     fault::Result,
     memory::{Buffer, User},
     resident::buffer_of,
     session::Session,
 };
-pub(crate) use kernels::{GROUP_ITEMS, Kernels, Work, kernel_file};
+pub(crate) use kernels::{Arg, DevicePlane, GROUP_ITEMS, Kernels, Work, kernel_file};
+pub(crate) use temporary::Temporary;
 pub(crate) use timings::Began;
 use timings::Row;
-pub(crate) use tools::{Arg, DevicePlane, Temporary};
 
 /// The third axis of a launch is the picture, and some drivers allow no more.
 pub(crate) const MAX_PICTURES: usize = 65_535;
@@ -144,6 +145,14 @@ impl Run {
     /// The buffer of an output on the device.
     pub fn writes<'a>(&self, bytes: &'a DeviceBytes) -> Result<&'a Buffer> {
         self.reads(bytes).inspect(|buffer| self.publish(buffer))
+    }
+
+    /// Waits for all earlier work, and fills `values` from the byte `start` of a buffer on.
+    pub fn read<T: Pod>(&self, buffer: &Buffer, start: usize, values: &mut [T]) -> Result<()> {
+        let bytes = bytemuck::cast_slice_mut(values);
+        self.queued_items.set(0);
+        self.queue()
+            .read(buffer, Rows::bytes(start..start + bytes.len()), bytes)
     }
 
     /// Makes what it has written so far safe for other runs to use. On its own queue it waits, and on a caller's

@@ -48,7 +48,7 @@ impl SingleRun {
             .chain(lists.iter().flat_map(|list| &list.buffers)))
         .try_for_each(|buffer| self.run.admit(buffer))?;
         self.places.states = [planes, next.collect::<Result<_>>()?];
-        self.lists.earlier = lists;
+        self.lists.previous = lists;
         work(self)?;
         let keep = |&id: &ListId| {
             self.lists
