@@ -2,7 +2,7 @@
 
 use std::{
     ops::Range,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Instant,
 };
 
@@ -160,8 +160,8 @@ fn run_stateless(
         single.download_stacks(job.stacks, job.residence.keeps_tensors)?;
         single.run.timings()
     };
-    let (company, mut at_once) = (&prepared.session.company, prepared.pictures_at_once());
-    let shared = company.read().unwrap_or_else(PoisonError::into_inner);
+    let mut at_once = prepared.pictures_at_once();
+    let shared = prepared.session.with_others();
     match attempt(at_once) {
         Err(Fault::Memory(_)) => drop(shared),
         Err(Fault::Stopped(Stop::OverLimit { .. })) if at_once > 1 && prepared.can_be_cut() => {
@@ -170,7 +170,7 @@ fn run_stateless(
         }
         other => return other,
     }
-    let _alone = company.write().unwrap_or_else(PoisonError::into_inner);
+    let _alone = prepared.session.alone();
     loop {
         match attempt(at_once) {
             Err(Fault::Memory(_) | Fault::Stopped(Stop::OverLimit { .. }))

@@ -25,6 +25,21 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// That of the first of so many `interleaved` channels, with the least padding.
+    pub fn new(element: Element, interleaved: usize, width: usize, rows: usize) -> Self {
+        let pixel_bytes = interleaved * element.size();
+        let row_bytes = width * pixel_bytes;
+        Self {
+            element,
+            pixel_bytes,
+            channel_bytes: 0,
+            row_bytes,
+            pitch: row_bytes.next_multiple_of(ALIGNMENT),
+            rows,
+            first_row: 0,
+        }
+    }
+
     pub fn of(plan: &Plan, id: PlaneId) -> Self {
         let (program, home) = (plan.program(), plan.home(id));
         // Each is a count of channels, and this plane's position among them.
@@ -40,19 +55,16 @@ impl Layout {
             _ => ((1, 0), (1, 0)),
         };
         let (extent, element) = (program.planes[id].extent, program.planes[id].element);
-        let pixel_bytes = interleaved.0 * element.size();
-        let row_bytes = extent.width * pixel_bytes;
+        let rows = planar.0 * extent.height;
+        let padded = Self::new(element, interleaved.0, extent.width, rows);
         Self {
-            element,
-            pixel_bytes,
             channel_bytes: interleaved.1 * element.size(),
-            row_bytes,
             pitch: match home {
                 Home::Scratch(_) => plan.pitch(id),
-                _ => row_bytes.next_multiple_of(ALIGNMENT),
+                _ => padded.pitch,
             },
-            rows: planar.0 * extent.height,
             first_row: planar.1 * extent.height,
+            ..padded
         }
     }
 
@@ -64,19 +76,25 @@ impl Layout {
         } else {
             1
         };
-        let pixel_bytes = shape.channels() / planes * element.size();
-        let row_bytes = shape.width() * pixel_bytes;
-        Self {
+        Self::new(
             element,
-            pixel_bytes,
-            channel_bytes: 0,
-            row_bytes,
-            pitch: row_bytes.next_multiple_of(ALIGNMENT),
-            rows: planes * shape.height(),
-            first_row: 0,
-        }
+            shape.channels() / planes,
+            shape.width(),
+            planes * shape.height(),
+        )
     }
 
+    /// The bytes of one picture, without the padding of its rows.
+    pub fn packed_bytes(&self) -> usize {
+        self.row_bytes * self.rows
+    }
+
+    /// Where this plane's first row starts in a picture.
+    pub fn first_byte(&self) -> usize {
+        self.first_row * self.pitch
+    }
+
+    /// The bytes from one picture to the next.
     pub fn picture_bytes(&self) -> usize {
         self.pitch.saturating_mul(self.rows)
     }

@@ -1,7 +1,7 @@
 //! A context, and all that lives in it. If the driver fails, a new session takes its place.
 
 use std::sync::{
-    Arc, Mutex, RwLock,
+    Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard,
     atomic::{AtomicBool, AtomicUsize, Ordering},
 };
 
@@ -25,8 +25,8 @@ pub(crate) struct Session {
     pub pool: Pool,
     pub pinned: PinnedPool,
     pub host: Host,
-    /// Runs hold this together. One that finds no memory left holds it alone, and tries again.
-    pub company: RwLock<()>,
+    /// See [`Session::with_others`] and [`Session::alone`].
+    company: RwLock<()>,
     /// How many kernels have been started.
     pub launches: AtomicUsize,
     /// Idle queues: plain ones, then timed ones.
@@ -70,6 +70,16 @@ impl Session {
 
     pub fn mark_lost(&self) {
         self.lost.store(true, Ordering::Relaxed);
+    }
+
+    /// Held by each run that shares the device's memory with others.
+    pub fn with_others(&self) -> RwLockReadGuard<'_, ()> {
+        self.company.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits until those runs have ended, and keeps new ones out. A run that found no memory holds it, and tries again.
+    pub fn alone(&self) -> RwLockWriteGuard<'_, ()> {
+        self.company.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Host memory, aligned to 64 bytes. It is pinned if the driver allows.

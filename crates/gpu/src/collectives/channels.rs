@@ -5,7 +5,7 @@ use pixgraph_ir::collective::{SampleOrder, Selection};
 use super::{Collector, Target, chunks, list::DeviceList};
 use crate::{
     fault::{Fault, Result},
-    layout::{ALIGNMENT, Layout},
+    layout::Layout,
     run::{Arg, DevicePlane, Kernels, MAX_PICTURES, Temporary, Work, kernel_file},
 };
 
@@ -88,22 +88,12 @@ impl Collector<'_> {
     ) -> Result<(DevicePlane, Option<Temporary>)> {
         let first = &planes[0];
         let (element, extent) = (first.layout.element, first.extent);
-        let row_bytes = extent.width * element.size();
-        let pitch = row_bytes.next_multiple_of(ALIGNMENT);
-        let layout = Layout {
-            element,
-            pixel_bytes: element.size(),
-            channel_bytes: 0,
-            row_bytes,
-            pitch,
-            rows: extent.height,
-            first_row: 0,
-        };
+        let layout = Layout::new(element, 1, extent.width, extent.height);
         let picture_bytes = layout.picture_bytes();
         let is_in_place = |(channel, plane): (usize, &DevicePlane)| {
             plane.buffer.is_same(&first.buffer)
                 && plane.start == first.start + channel * picture_bytes
-                && (plane.layout.row_bytes, plane.layout.pitch) == (row_bytes, pitch)
+                && (plane.layout.row_bytes, plane.layout.pitch) == (layout.row_bytes, layout.pitch)
                 && (self.pictures == 1 || plane.picture_bytes == planes.len() * picture_bytes)
         };
         if planes.iter().enumerate().all(is_in_place) {

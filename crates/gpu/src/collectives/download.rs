@@ -11,7 +11,7 @@ use crate::{
     fault::Result,
     resident::resident,
     run::Run,
-    transfer::{TRANSFER_BYTES, staging_memory},
+    transfer::staging::{TRANSFER_BYTES, staging_memory},
 };
 
 /// So many items are a thread's task. Their numbers stay in its cache while it goes through the columns.

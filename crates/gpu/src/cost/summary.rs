@@ -68,11 +68,7 @@ impl Reach {
         self.offsets |= 1 << offset.rem_euclid(64);
         self.keeps_anchor &= keeps_anchor;
         let leaves = offset != 0 || !keeps_anchor;
-        let repeats = leaves
-            && !matches!(
-                border,
-                Border::Inside | Border::Constant(_) | Border::Undefined
-            );
+        let repeats = leaves && border != Border::Inside && !border.is_filled();
         self.repeats |= repeats;
         self.repeats_from_afar |=
             repeats && (border == Border::Wrap || i64::from(offset).abs() > MAX_REACH);

@@ -11,11 +11,7 @@ mod placement;
 mod records;
 mod results;
 
-use std::{
-    any::Any,
-    sync::{Arc, PoisonError},
-    time::Instant,
-};
+use std::{any::Any, sync::Arc, time::Instant};
 
 use pixgraph_ir::{Stop, View};
 use pixgraph_scheduler::{Activity, Carried, DeviceError, Home, Item, ItemError, Job, RerunItems};
@@ -85,10 +81,7 @@ fn have_one_axis(items: &[Item<'_, '_, '_>]) -> bool {
 fn run_together(session: &Arc<Session>, items: &mut [Item<'_, '_, '_>]) -> Result<()> {
     let (start, bindings) = (Instant::now(), bindings_of(items));
     let (inputs, pictures) = Inputs::place(views_read(items, &bindings));
-    let _company = session
-        .company
-        .read()
-        .unwrap_or_else(PoisonError::into_inner);
+    let _shared = session.with_others();
     let mut job = Together::new(session, items, &bindings, &inputs, None)?;
     let upload = || transfer::upload(&job.run, &job.inputs, pictures);
     let began = tracing::info_span!("upload").in_scope(|| job.run.apart(upload))?;
@@ -204,12 +197,8 @@ impl<'a> Together<'a> {
         };
         let mut run = Run::new(session, terms)?;
         let batch = Batch::new(&run, buckets, items, &mut constants)?;
-        // No two batches have the same size. Where there is room, they round it up far enough to reuse buffers.
         let has_room = total <= pool.budget_bytes / 8;
-        let arena = |bytes: usize| match has_room && cost_of(2 * bytes).is_some() {
-            true => run.buffer(bytes.next_power_of_two()),
-            false => run.buffer(bytes),
-        };
+        let arena = |bytes| run.buffer(pool.round_up(bytes).filter(|_| has_room).unwrap_or(bytes));
         let inputs = uploaded.map_or_else(|| arena(inputs.bytes), Ok)?;
         let (workspace, constant_bytes) = (arena(workspace_bytes)?, constants.bytes);
         let (on_device, began) = (arena(constant_bytes)?, (Instant::now(), None));

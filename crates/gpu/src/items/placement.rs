@@ -134,14 +134,12 @@ impl<'a> Bucket<'a> {
             let planes = self.template.stored.iter().zip(&binding.layouts);
             for ((&(plane, home), layout), next) in planes.zip(&mut next) {
                 self.starts.push(match home {
-                    Home::Input { input, .. } => {
-                        input_start(item, input) + layout.first_row * layout.pitch
-                    }
+                    Home::Input { input, .. } => input_start(item, input) + layout.first_byte(),
                     Home::Table(_) => {
                         4 * (constants.place_of(binding) + binding.constants.planes[&plane])
                     }
                     _ => {
-                        let start = next.saturating_add(layout.first_row * layout.pitch);
+                        let start = next.saturating_add(layout.first_byte());
                         let bytes = layout.picture_bytes().saturating_mul(binding.pictures);
                         *next = next.saturating_add(bytes);
                         start

@@ -27,7 +27,7 @@ pub(super) fn download(
             for (view, output) in views.iter_mut().zip(&binding.plan.program().outputs) {
                 let [start, _] = bucket.place_of(member, output.planes[0]);
                 let (view, layout) = (view.reborrow(), *binding.layout(output.planes[0]));
-                bytes += layout.row_bytes * layout.rows * binding.pictures;
+                bytes += layout.packed_bytes() * binding.pictures;
                 all.push(Paired {
                     view,
                     start,

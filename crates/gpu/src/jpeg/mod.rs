@@ -122,10 +122,12 @@ fn decode(run: &Run, layout: &Layout<'_>) -> Result<(Buffer, Vec<bool>)> {
     Ok((Buffer::clone(&pictures), are_sound.collect()))
 }
 
-/// No two batches have the same size. Where there is room, this rounds it up far enough to reuse buffers.
+/// A buffer whose size is rounded up, if that takes little of the memory that is left.
 fn room(run: &Run, bytes: usize) -> Result<Temporary> {
-    let (pool, rounded) = (&run.session.pool, bytes.next_power_of_two());
-    let is_small = rounded <= (pool.budget_bytes / 16).min(run.budget.free_bytes() / 4)
-        && pool.cost_of(rounded).is_some();
-    run.temporary(if is_small { rounded } else { bytes })
+    let pool = &run.session.pool;
+    let most_bytes = (pool.budget_bytes / 16).min(run.budget.free_bytes() / 4);
+    let rounded = pool
+        .round_up(bytes)
+        .filter(|&rounded| rounded <= most_bytes);
+    run.temporary(rounded.unwrap_or(bytes))
 }

@@ -75,10 +75,7 @@ impl PinnedPool {
 
 /// Memory that is not pinned, which a device transfers more slowly.
 pub(crate) fn ordinary(bytes: usize) -> Result<Box<dyn Memory>> {
-    match AlignedBytes::zeroed(bytes) {
-        Ok(memory) => Ok(Box::new(memory)),
-        Err(cause) => Err(Fault::Memory(cause.to_string())),
-    }
+    Ok(Box::new(AlignedBytes::zeroed(bytes)?))
 }
 
 struct Pinned {

@@ -53,6 +53,12 @@ impl Pool {
         (bytes <= class).then_some(class)
     }
 
+    /// The next power of two, if the device allows a buffer so large. Batches of unlike items never have the same
+    /// size twice, and reuse their buffers only if they round up this far.
+    pub fn round_up(&self, bytes: usize) -> Option<usize> {
+        (bytes.checked_next_power_of_two()).filter(|&rounded| self.cost_of(rounded).is_some())
+    }
+
     /// A buffer of at least `bytes`, with any contents, which `user` may drop before its commands have ended.
     pub fn take(&self, bytes: usize, context: &dyn Context, user: &User) -> Result<Buffer> {
         let len = self.cost_of(bytes).ok_or_else(|| {

@@ -41,6 +41,16 @@ pub(crate) struct Terms {
     pub queue: Option<usize>,
 }
 
+impl Terms {
+    /// The default ones, but on a caller's queue if there is one.
+    pub fn on(queue: Option<usize>) -> Self {
+        Self {
+            queue,
+            ..Self::default()
+        }
+    }
+}
+
 impl Default for Terms {
     fn default() -> Self {
         Self {
@@ -67,7 +77,7 @@ pub(crate) struct Run {
     lent: RefCell<Vec<Buffer>>,
     written: RefCell<Vec<Buffer>>,
     /// The rows of a timed run.
-    rows: Option<Vec<Row>>,
+    rows: Vec<Row>,
     is_timed: bool,
 }
 
@@ -95,7 +105,7 @@ impl Run {
             queued_items: Cell::new(0),
             lent: RefCell::default(),
             written: RefCell::default(),
-            rows: terms.timed.then(Vec::new),
+            rows: Vec::new(),
             is_timed: terms.timed,
         })
     }

@@ -40,7 +40,7 @@ impl Run {
         (start, timer): Began,
         bytes: impl FnOnce() -> usize,
     ) {
-        if let Some(rows) = &mut self.rows {
+        if self.is_timed {
             let (duration, bytes) = (start.elapsed(), bytes());
             let timing = Timing {
                 activity,
@@ -48,7 +48,7 @@ impl Run {
                 duration,
                 bytes,
             };
-            rows.push(Row {
+            self.rows.push(Row {
                 item,
                 timing,
                 timer,
@@ -65,11 +65,6 @@ impl Run {
             }
             Ok((row.item, row.timing))
         };
-        self.rows
-            .take()
-            .into_iter()
-            .flatten()
-            .map(completed)
-            .collect()
+        self.rows.drain(..).map(completed).collect()
     }
 }

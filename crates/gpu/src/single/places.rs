@@ -40,6 +40,17 @@ struct Place {
     is_callers: bool,
 }
 
+impl Place {
+    /// The buffer of one of its planes, where that starts, and the bytes from one picture to the next.
+    fn of_plane(&self, layout: &Layout) -> (&Buffer, usize, usize) {
+        (
+            &self.buffer,
+            self.start + layout.first_byte(),
+            self.picture_bytes,
+        )
+    }
+}
+
 impl Places {
     pub fn new(run: &Run, prepared: Arc<Prepared>, capacity: usize) -> Result<Self> {
         let plan = &prepared.binding.plan;
@@ -167,16 +178,8 @@ impl Places {
             };
             let place = self.place(run, Some(view), &layout, false)?;
             if !place.is_callers {
-                transfer::upload(
-                    run,
-                    &place.buffer,
-                    vec![Paired {
-                        view,
-                        start: 0,
-                        layout,
-                    }],
-                )?;
-                bytes += layout.row_bytes * layout.rows * pictures.len();
+                transfer::upload(run, &place.buffer, Paired::alone(view, layout))?;
+                bytes += layout.packed_bytes() * pictures.len();
             }
             self.inputs.push(Some(place));
         }
@@ -194,16 +197,8 @@ impl Places {
                     self.pictures_of(output, &self.pictures),
                 );
                 let view = view.pictures(pictures.clone());
-                transfer::download(
-                    run,
-                    &place.buffer,
-                    vec![Paired {
-                        view,
-                        start: 0,
-                        layout,
-                    }],
-                )?;
-                bytes += layout.row_bytes * layout.rows * pictures.len();
+                transfer::download(run, &place.buffer, Paired::alone(view, layout))?;
+                bytes += layout.packed_bytes() * pictures.len();
             }
         }
         Ok(bytes)
@@ -238,15 +233,7 @@ impl Places {
             } else {
                 let mut tensor = Tensor::zeros(element, shape)?;
                 if *count > 0 {
-                    transfer::download(
-                        run,
-                        buffer,
-                        vec![Paired {
-                            view: tensor.view_mut(),
-                            start: 0,
-                            layout,
-                        }],
-                    )?;
+                    transfer::download(run, buffer, Paired::alone(tensor.view_mut(), layout))?;
                 }
                 bytes += tensor.bytes().len();
                 Stack::Host(tensor)
@@ -261,33 +248,15 @@ impl Places {
         let (layout, home) = (*binding.layout(id), binding.plan.home(id));
         let (buffer, start, picture_bytes) = match home {
             Home::Input { input, .. } => {
-                let place = self.inputs[input]
-                    .as_ref()
-                    .expect("a step reads this input");
-                (
-                    &place.buffer,
-                    place.start + layout.first_row * layout.pitch,
-                    place.picture_bytes,
-                )
+                let place = self.inputs[input].as_ref();
+                place.expect("a step reads this input").of_plane(&layout)
             }
             Home::Output { output, .. } if output >= self.outputs.len() => {
-                let (buffer, _) = self.stacks[output - self.outputs.len()]
-                    .as_ref()
-                    .expect("its axis is open");
-                (
-                    &**buffer,
-                    layout.first_row * layout.pitch,
-                    layout.picture_bytes(),
-                )
+                let stack = self.stacks[output - self.outputs.len()].as_ref();
+                let (buffer, _) = stack.expect("its axis is open");
+                (&**buffer, layout.first_byte(), layout.picture_bytes())
             }
-            Home::Output { output, .. } => {
-                let place = &self.outputs[output];
-                (
-                    &place.buffer,
-                    place.start + layout.first_row * layout.pitch,
-                    place.picture_bytes,
-                )
-            }
+            Home::Output { output, .. } => self.outputs[output].of_plane(&layout),
             Home::Scratch(buffer) => (
                 self.scratch[buffer].as_deref().expect("its axis is open"),
                 0,

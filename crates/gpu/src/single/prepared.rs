@@ -107,13 +107,7 @@ fn upload(session: &Arc<Session>, words: &[u32], queue: Option<usize>) -> Result
             "the graph's tables take more than 2 GiB".to_owned(),
         ));
     }
-    let run = Run::new(
-        session,
-        Terms {
-            queue,
-            ..Terms::default()
-        },
-    )?;
+    let run = Run::new(session, Terms::on(queue))?;
     let buffer = staging::new_buffer(&run, bytemuck::cast_slice(words))?;
     run.publish(&buffer);
     run.finish().map(|()| buffer)

@@ -20,13 +20,23 @@ use crate::{
     memory::Buffer,
     run::Run,
 };
-pub(crate) use staging::{TRANSFER_BYTES, staging_memory};
 
 /// A view, and the padded rows that stand for it in a buffer. Its pictures follow each other there.
 pub(crate) struct Paired<V> {
     pub view: V,
     pub start: usize,
     pub layout: Layout,
+}
+
+impl<V> Paired<V> {
+    /// A view that has a buffer to itself, as [`upload`] and [`download`] take it.
+    pub fn alone(view: V, layout: Layout) -> Vec<Self> {
+        vec![Self {
+            view,
+            start: 0,
+            layout,
+        }]
+    }
 }
 
 /// Copies views to their places, which are in the buffer's order.

@@ -51,13 +51,7 @@ impl Gpu {
     ) -> Result<DeviceBytes, DeviceError> {
         let (element, layout) = (parts[0].element(), Layout::of_input(&parts[0]));
         self.work(|session| {
-            let run = Run::new(
-                session,
-                Terms {
-                    queue,
-                    ..Terms::default()
-                },
-            )?;
+            let run = Run::new(session, Terms::on(queue))?;
             let (padded, mut start) = (
                 run.buffer(layout.picture_bytes().saturating_mul(shape.batch()))?,
                 0,
@@ -98,15 +92,7 @@ impl Gpu {
             0,
             shape.packed_strides(element),
         )?);
-        super::download(
-            run,
-            padded,
-            vec![Paired {
-                view,
-                start: 0,
-                layout,
-            }],
-        )?;
+        super::download(run, padded, Paired::alone(view, layout))?;
         Ok(bytes)
     }
 }

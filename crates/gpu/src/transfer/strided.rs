@@ -92,29 +92,23 @@ pub(super) fn copy(
     let handle = |piece: &Piece<'_>| piece.buffer.map(|buffer| buffer.handle);
     let alike = pieces.chunk_by(|a, b| handle(a) == handle(b));
     for pieces in alike.flat_map(|pieces| pieces.chunks(MAX_PICTURES)) {
-        let mut args = vec![
+        let (own, callers) = (
             Arg::Buffer(own),
             pieces[0].buffer.map_or(Arg::U64(0), Arg::Buffer),
-        ];
+        );
         if let [only] = pieces {
-            args.extend(
-                only.longs
-                    .map(Arg::U64)
-                    .into_iter()
-                    .chain(only.words.map(Arg::U32)),
-            );
-            launch(run, "copy_one", direction, pieces, &args)?;
+            let args = [
+                &[own, callers][..],
+                &only.longs.map(Arg::U64),
+                &only.words.map(Arg::U32),
+            ];
+            launch(run, "copy_one", direction, pieces, &args.concat())?;
         } else {
             let mut table = Vec::new();
             pieces.iter().for_each(|piece| piece.append_to(&mut table));
             let table = staging::new_buffer(run, &table)?;
-            launch(
-                run,
-                "copy_pieces",
-                direction,
-                pieces,
-                &[args[0], args[1], Arg::Buffer(&table)],
-            )?;
+            let args = [own, callers, Arg::Buffer(&table)];
+            launch(run, "copy_pieces", direction, pieces, &args)?;
         }
     }
     Ok(())
