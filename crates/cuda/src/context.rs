@@ -20,7 +20,7 @@ pub(crate) struct Connector {
     pub device: CUdevice,
     /// Its compute capability, such as 90.
     pub generation: u32,
-    /// That of the driver's CUDA.
+    /// The major version of CUDA that the driver has.
     pub major_version: i32,
 }
 
@@ -74,7 +74,7 @@ impl driver::Context for Context {
         Ok(Box::new(Stream::borrow(&self.primary, handle)?))
     }
 
-    /// A stream cannot be retained, and may be gone.
+    /// Waits for the whole device, since a borrowed stream cannot be retained and may be gone.
     fn finish_borrowed_queues(&self) -> Result<()> {
         self.primary.finish()
     }

@@ -154,7 +154,7 @@ fn info(number: i32, version: i32) -> Result<DeviceInfo> {
         keeps_denormals: true,
         capabilities: Capabilities {
             is_embedded: false,
-            // Of 4,096, a slice's offset takes 8.
+            // CUDA allows 4,096 bytes, of which the two arguments of `SLICE` take 8.
             argument_bytes: 4088,
             local_memory_bytes: ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?.into(),
             group_sides: [1024; 2],

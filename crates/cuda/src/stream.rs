@@ -24,7 +24,7 @@ use crate::{
     program::Function,
 };
 
-/// The most rows of work groups in a launch, and of bytes in a copy.
+/// The most rows that one call takes: rows of work groups in a launch, or rows of a picture in a copy.
 const MOST_ROWS: usize = 65_535;
 /// The longest pitch that a copy of several rows takes.
 const MOST_PITCH: usize = i32::MAX as usize;
@@ -33,10 +33,11 @@ pub(crate) struct Stream {
     primary: Arc<Primary>,
     handle: CUstream,
     is_borrowed: bool,
-    /// For a timed stream, the start of its first launch since it was last idle, on both clocks.
+    /// Only a timed stream has this. It is set by the first launch after each wait.
     origin: Option<Mutex<Option<Origin>>>,
 }
 
+/// One moment on the host's clock and on the device's, by which a timer converts between them.
 type Origin = (Instant, Arc<Event>);
 
 // SAFETY: the driver lets any thread use a stream.

@@ -30,7 +30,8 @@ pub struct Dialect {
 }
 
 impl Dialect {
-    /// Whether one instruction gives the minima of two halves. Only tests pack on other makers' devices.
+    /// Whether kernels take the minima of both halves of a word at once. NVIDIA's GPUs can from generation 90 on.
+    /// Other makers' devices get this style only in tests, which should cover that code too.
     pub(crate) fn orders_halves(&self) -> bool {
         self.style == Style::Packed && !(1..90).contains(&self.ptx)
     }

@@ -141,9 +141,11 @@ fn run_parts(
     Ok(())
 }
 
-/// Other runs, other programs and a collective's own buffers all take memory that the plan cannot
-/// foresee. A run that finds too little waits to be alone, and then tries ever smaller parts. So does
-/// one that is over its limit, since a collective here works on all the pictures of a part at once.
+/// Runs a job with no state, and tries again if memory is short.
+///
+/// Other runs, other programs and a collective's own buffers all take memory that the plan cannot foresee. So a run
+/// that finds too little waits to be alone, and then halves its parts until they fit. Smaller parts also help a run
+/// that is over its caller's limit, since a collective works on all the pictures of a part at once.
 fn run_stateless(
     prepared: &Arc<Prepared>,
     job: &mut Job<'_, '_, '_>,
@@ -183,7 +185,8 @@ fn run_stateless(
     }
 }
 
-/// It never waits for memory: the runs that hold some may be waiting for their turns, after this one.
+/// Runs a job with state. It never waits for memory: the runs that hold some may be waiting for their turns,
+/// after this one.
 fn run_in_turn(
     prepared: &Arc<Prepared>,
     job: &mut Job<'_, '_, '_>,

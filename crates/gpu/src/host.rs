@@ -6,7 +6,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::driver::Claim;
 
-/// Memory is no faster with more.
+/// More threads do not copy memory any faster.
 const MOST_THREADS: usize = 16;
 
 pub(crate) struct Host {

@@ -179,7 +179,7 @@ impl<'a, 'g> Builder<'a, 'g> {
                 self.gather(&gather, place, ty)
             }
             Instr::Unary(op, a) => self.dag.unary(op, typed(a), ty),
-            // Other stages may add up the result many times over.
+            // Other stages may use this product in many sums, and it should still be computed once.
             Instr::Binary(Binary::Mul, both)
                 if self.packs && value == body.result() && register(ty) == Ty::U32 =>
             {

@@ -47,7 +47,8 @@ impl Builder<'_, '_> {
             return self.or_fill(inside, sample, plane, border, ty);
         }
         for (n, axis) in Axis::BOTH.into_iter().enumerate() {
-            // In memory, another row is as near as any, and so is another column if it is loaded alone.
+            // Selects pay only for neighbours that are in registers: those of a fused plane, and columns that are
+            // loaded together. Any other is simply loaded from its resolved place.
             let in_registers = self.group.computes(plane) || (axis == Axis::X && at[n].run > 1);
             // A reflection that reaches past the block takes many selects, and as many registers. They pay only
             // if they save evaluating one window again for each tap of another.
@@ -114,7 +115,7 @@ impl Builder<'_, '_> {
         self.dag.below(position, length)
     }
 
-    /// Whether a coordinate is inside, unless it must be wherever the value matters.
+    /// The test of whether a coordinate is inside. There is none if it is sure to be, wherever the value is used.
     fn inside_test(
         &mut self,
         at: Coord,

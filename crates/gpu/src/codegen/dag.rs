@@ -49,7 +49,7 @@ pub(super) enum Op {
     Store(Access),
     /// In the formulas of a list, an F32 from the plane of this number, at a column and a row.
     Sample(usize),
-    /// There too, stores its operand in the column of this number.
+    /// In the formulas of a list, stores its operand in the column of this number.
     Field(usize),
     /// Counts up to its first operand, in a loop. Its second only tells loops apart.
     Counter,
@@ -178,7 +178,7 @@ impl Dag {
         }
     }
 
-    /// Whether both hold, where no condition is one that always does.
+    /// Whether both conditions hold. `None` stands for a condition that always holds.
     pub fn both(&mut self, a: Option<Node>, b: Option<Node>) -> Option<Node> {
         match (a, b) {
             (Some(a), Some(b)) => Some(self.apply(Operation::And, &[a, b])),

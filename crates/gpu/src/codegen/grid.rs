@@ -2,7 +2,8 @@
 //!
 //! The interior has an item for each block. The edge is a frame around it: bands above and below, and
 //! sides between them. Its blocks have rows of items to themselves, so that no warp runs both paths.
-//! They are low, or the edge path would set the registers and the build time of the whole kernel.
+//! Edge blocks have only one or two rows. Otherwise their longer code would decide the registers and the build time
+//! of the whole kernel.
 
 use pixgraph_ir::{Axis, PlaneId, Rect};
 use pixgraph_scheduler::Plan;

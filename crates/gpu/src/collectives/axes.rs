@@ -129,7 +129,7 @@ impl Collector<'_> {
         ITEMS.launch(self.run, "write_frame_numbers", work, &args)
     }
 
-    /// The source has the pictures of the inputs.
+    /// Joins the pictures of `source`, which are as many as those of the inputs, into one.
     pub(super) fn project(
         &self,
         source: &DevicePlane,

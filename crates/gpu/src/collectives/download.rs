@@ -16,7 +16,7 @@ use crate::{
 
 /// So many items are a thread's task. Their numbers stay in its cache while it goes through the columns.
 const ITEMS_PER_TASK: usize = 2048;
-/// Fewer tasks are done in the time that a thread takes to wake.
+/// Below this, doing the tasks is quicker than waking a thread.
 const TASKS_PER_THREAD: usize = 4;
 
 impl DeviceList {

@@ -42,15 +42,15 @@ pub(crate) use state::KeptList;
 /// The lists of some pictures, as far as the steps have made them.
 pub(crate) struct Lists {
     pub pictures: usize,
-    /// The position of the first in the caller's batch.
+    /// The position of the first picture in the caller's batch.
     pub first_picture: usize,
-    /// Those that the run before left.
+    /// The lists that the run before left.
     pub previous: Vec<KeptList>,
-    /// A list of no pictures has none. Nor has a literal until a step reads it, since the host knows it.
+    /// The lists that are on the device. One with no pictures never is, and a literal only once a step reads it.
     found: IdVec<ListId, Option<DeviceList>>,
     /// The lists whose items have become a batch axis.
     axes: Vec<ItemAxis>,
-    /// The guesses at their lengths that are still to be checked. With none, each length is waited for.
+    /// The guessed lengths that are still to be checked. It is `None` in a run that must wait for each length.
     bets: Option<Vec<Bet>>,
 }
 

@@ -15,7 +15,7 @@ use estimate::Estimate;
 use summary::Summary;
 
 const MAX_STAGES: usize = 64;
-/// Each has an address in registers. A device with few bytes of arguments allows fewer.
+/// Each buffer keeps its address in registers. A device with few bytes of arguments allows fewer.
 const MAX_BUFFERS: usize = 20;
 /// The instructions of a block. Build time grows faster than they do.
 const MAX_SIZE: f32 = 2600.0;

@@ -27,7 +27,7 @@ pub(super) struct Member {
     pub sharers: f32,
     /// The instructions of one evaluation, without its reads.
     pub work: f32,
-    /// Those that one of its values takes.
+    /// The registers that one of its values takes.
     pub registers: f32,
     pub gathers: f32,
     /// Its pixels for each pixel of the result.

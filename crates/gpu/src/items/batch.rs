@@ -30,7 +30,7 @@ enum Task {
 
 pub(super) struct Batch<'a> {
     pub buckets: Vec<Bucket<'a>>,
-    /// Those of each bucket.
+    /// The cohorts of each bucket.
     pub cohorts: Vec<Vec<Cohort>>,
     tasks: Vec<Task>,
 }

@@ -14,9 +14,9 @@ use crate::{collectives::Lists, run::MAX_PICTURES};
 pub(super) struct Cohort {
     /// Positions in [`Bucket::members`].
     pub members: Range<usize>,
-    /// That of its first item, with the free bytes of the others as well.
+    /// The budget of its first item, plus the free bytes of the others.
     pub budget: Arc<Budget>,
-    /// Each has the pictures of all members.
+    /// Each list has the pictures of all members.
     pub lists: Lists,
 }
 

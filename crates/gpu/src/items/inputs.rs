@@ -5,8 +5,8 @@ use pixgraph_ir::{Element, Shape, View};
 
 use crate::{Gpu, layout::Layout, transfer::Paired};
 
-/// The handle of a view's memory on the device or else its address on the host, where its first sample lies in
-/// that, and how the others follow. Views with the same have the same pixels.
+/// Equal for views of the same pixels: the handle of device memory, the first sample's place, and the strides, shape
+/// and type. On the host there is no handle, and the place is an address.
 type Identity = (Option<usize>, usize, [isize; 4], Shape, Element);
 
 /// Where each input starts in the buffer.

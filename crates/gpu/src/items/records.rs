@@ -21,7 +21,7 @@ const MAX_COLUMNS: usize = 1 << 30;
 
 pub(super) struct SharedLaunch {
     kernel: Arc<Kernel>,
-    /// That of each buffer of the kernel.
+    /// The arena of each buffer of the kernel.
     arenas: Vec<Arena>,
     group_shape: [usize; 2],
     groups: usize,
@@ -94,7 +94,8 @@ impl SharedLaunch {
         let args = (arenas.map(|&arena| KernelArg::Memory(buffers[arena as usize])))
             .chain(self.words.map(KernelArg::Bits32));
         let [width, height] = self.group_shape;
-        // Slices are cut along the third axis, but only the first has room for all groups.
+        // A grid is sliced along its third axis, so the groups are counted there. But only the first axis has room
+        // for so many, and each slice is launched along that one.
         let whole = Grid::new([1, 1, self.groups], [width, height, 1]);
         let launch = |first: usize, count: usize| {
             let args = args.clone().chain([KernelArg::Bits32(first as u32)]);

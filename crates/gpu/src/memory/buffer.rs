@@ -28,7 +28,7 @@ pub(crate) enum User {
     Run(Arc<AtomicBool>),
     /// A caller's queue. Nothing tells when its work has ended, and it may be gone by then.
     Caller(usize, Option<ThreadId>),
-    /// Several queues, of which all that are still at work are callers'.
+    /// Several queues. Only those of callers may still be at work.
     Callers,
 }
 

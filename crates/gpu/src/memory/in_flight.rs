@@ -20,7 +20,7 @@ const MOST_EVENTS: usize = 256;
 struct Flight {
     event: Arc<dyn Event>,
     lent: Vec<Buffer>,
-    /// Of the memory that no earlier flight holds.
+    /// The bytes that it holds, and that the flight before it does not.
     bytes: usize,
 }
 
@@ -81,7 +81,7 @@ impl InFlight {
                 return Ok(());
             }
             let oldest = flights.pop_front().expect("there is one");
-            // Other threads need not wait too, and freeing a caller's memory runs the caller's code.
+            // Unlocked, so that other threads go on meanwhile, and since freeing a caller's memory runs its code.
             drop(flights);
             oldest.event.wait()?;
         }

@@ -14,11 +14,13 @@ use crate::{
     lock,
 };
 
-/// Each queue that is at work needs buffers of its own. Past so many, they share by waiting.
+/// The allowance grows with the queues that are at work, up to so many. Further ones wait for each other's buffers.
 const MOST_QUEUES: usize = 16;
-/// Taking a buffer from a caller's queue waits for the device, which so few bytes are not worth.
+/// To take a buffer back from a caller's queue, the host must wait for the device. Below this many bytes, the pool
+/// grows instead.
 const LEAST_WAITED_BYTES: usize = 16 << 20;
-/// A call that waits for its own work anyway, as a loader's does, lets callers' queues tie up only so many buffers of a size.
+/// Once callers' queues tie up so many idle buffers of one size, a run on a queue of ours waits for them and does not
+/// allocate another. Such a run, as a loader's, waits for the device anyway.
 const MOST_TIED_BUFFERS: usize = 8;
 
 /// The buffers of one context.
@@ -90,8 +92,10 @@ impl Pool {
         ))
     }
 
-    /// For a loan that has been booked, and that no idle buffer is ready for. A pool that has reached its allowance
-    /// waits for the buffers of callers' queues, or else makes room for a new one.
+    /// Finds memory for a loan that is already in the accounts, when `user` can take no idle buffer at once.
+    ///
+    /// Within its allowance, the pool allocates. Past it, the pool waits for callers' queues if they tie up a buffer of
+    /// this size, and else frees its oldest buffers before it allocates.
     fn obtain(
         &self,
         mut idle: MutexGuard<'_, Idle<(Allocation, User)>>,
@@ -152,7 +156,7 @@ impl Pool {
 fn allowance(idle: &Idle<(Allocation, User)>, user: &User) -> usize {
     let mut queues = vec![user];
     for (_, (_, last)) in &idle.items {
-        // Waiting frees all that several queues have used, so those count as one.
+        // One wait frees every buffer that several queues have used, so all such buffers get one share.
         let has_share = |known: &&User| {
             last.precedes(known) || matches!((last, known), (User::Callers, User::Callers))
         };

@@ -35,7 +35,7 @@ pub(crate) const MAX_PICTURES: usize = 65_535;
 pub(crate) struct Terms {
     pub timed: bool,
     pub budget: Budget,
-    /// Of the host.
+    /// The host's threads that transfers may use.
     pub most_threads: usize,
     /// See [`Residence::queue`](pixgraph_scheduler::Residence::queue).
     pub queue: Option<usize>,
@@ -62,8 +62,10 @@ impl Default for Terms {
     }
 }
 
-/// On a queue of its own, dropping it waits for the device. So any buffer that it has used, but did not take
-/// itself, must be dropped after it.
+/// The commands of one call, on a queue of ours or of the caller's.
+///
+/// On a queue of ours, dropping the run waits for the device. A buffer that it uses, but did not get from
+/// [`Run::buffer`], must therefore outlive it.
 pub(crate) struct Run {
     queue: Option<Box<dyn Queue>>,
     user: User,
@@ -72,9 +74,9 @@ pub(crate) struct Run {
     pub budget: Arc<Budget>,
     /// The work items that were launched since the last wait.
     queued_items: Cell<usize>,
-    /// On a caller's queue, what it has used since it last finished: the buffers that the caller lent, and those
-    /// that it wrote and that outlast it.
+    /// On a caller's queue: the caller's buffers that it has used since [`Run::finish`].
     lent: RefCell<Vec<Buffer>>,
+    /// On a caller's queue: the buffers that it has written since then, and that other runs will use.
     written: RefCell<Vec<Buffer>>,
     /// The rows of a timed run.
     rows: Vec<Row>,

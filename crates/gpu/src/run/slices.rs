@@ -52,7 +52,7 @@ impl Run {
         self.queue().launch(kernel, grid, &mut args.into_iter())
     }
 
-    /// A run on a caller's queue returns at once, so it needs no interrupt.
+    /// Whether its launches are sliced. A run on a caller's queue returns at once, so it needs no interrupt.
     fn can_be_cut(&self) -> bool {
         self.budget.is_interruptible() && !self.is_guest()
     }

@@ -23,8 +23,8 @@ pub(super) struct Places {
     /// An input that no step reads has none.
     inputs: Vec<Option<Place>>,
     outputs: Vec<Place>,
-    /// The later outputs, each with the number of its pictures. They and the scratch buffers on an axis of items get
-    /// their memory once the length of that list is known.
+    /// The outputs that have a picture for each item of a list, each with the number of its pictures. They get their
+    /// memory once the length of that list is known, as do the scratch buffers on its axis.
     stacks: Vec<Option<(Temporary, usize)>>,
     scratch: IdVec<BufferId, Option<Temporary>>,
     /// What the run before left, and what this one leaves. Both hold the whole batch.

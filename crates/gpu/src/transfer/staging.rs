@@ -12,11 +12,11 @@ use crate::{
     run::Run,
 };
 
-/// The most that one transfer moves, unless a single piece is larger. Its fixed cost is then lost in its time.
+/// The most that one transfer moves, unless a single piece is larger. At this size its fixed cost does not show.
 pub(crate) const TRANSFER_BYTES: usize = 32 << 20;
-/// Less is moved from ordinary memory in the time that pinning takes.
+/// Below this, moving ordinary memory is quicker than getting pinned memory.
 const LEAST_PINNED_BYTES: usize = 64 << 10;
-/// Less is copied in the time that a thread takes to wake.
+/// Below this, copying is quicker than waking a thread.
 const LEAST_BYTES_PER_THREAD: usize = 256 << 10;
 
 /// Some bytes of a buffer, and what holds them on the host. Pieces are listed in the buffer's order.
