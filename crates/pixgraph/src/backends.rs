@@ -3,12 +3,9 @@
 use std::{
     any::Any,
     convert::Infallible,
-    num::NonZero,
     sync::{Arc, Weak},
-    thread,
 };
 
-use once_cell::race::OnceNonZeroUsize;
 use pixgraph_cpu::{Cpu, Reference};
 use pixgraph_cuda as cuda;
 use pixgraph_gpu::{self as gpu, Api, DeviceBuffer, Gpu};
@@ -150,13 +147,4 @@ fn shared<K: PartialEq, E>(
     known.retain(|(_, backend)| backend.strong_count() > 0);
     known.push((key, Arc::downgrade(&backend)));
     Ok(backend)
-}
-
-/// The threads that this process may run at once.
-pub(crate) fn all_threads() -> usize {
-    // A `LazyLock` could stay locked in a forked child.
-    static THREADS: OnceNonZeroUsize = OnceNonZeroUsize::new();
-    THREADS
-        .get_or_init(|| thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN))
-        .get()
 }

@@ -44,9 +44,5 @@ fn check_buffer(
     if view.element() == element && with_axis(view.shape()) == with_axis(shape) {
         return Ok(());
     }
-    Err(Error::OutputBuffer {
-        name: slot.name.to_string(),
-        found: format!("{} {}", view.element(), view.shape()),
-        wanted: format!("{element} {shape}"),
-    })
+    Err(Error::output_buffer(&slot.name, view, element, shape))
 }

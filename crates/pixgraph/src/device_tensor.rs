@@ -5,9 +5,7 @@ use std::{ffi::c_void, fmt, ptr, sync::Arc};
 use pixgraph_gpu::{Api, Gpu};
 use pixgraph_ir::{AlignedBytes, DeviceBytes, Memory};
 
-use crate::{
-    Device, DeviceBuffer, DeviceQueue, Element, Error, FrameView, Shape, Tensor, View, backends,
-};
+use crate::{Device, DeviceBuffer, DeviceQueue, Element, Error, Shape, Tensor, View, backends};
 
 /// An image, or a batch of them, in the memory of a GPU. A clone is another handle to the same samples.
 ///
@@ -187,12 +185,6 @@ pub(crate) fn queue_handle(queue: DeviceQueue, gpu: &Gpu) -> Result<usize, Error
             "the work is on {device}, but its queue is of another driver"
         ))
     })
-}
-
-impl<'a> From<&'a DeviceTensor> for FrameView<'a> {
-    fn from(array: &'a DeviceTensor) -> Self {
-        array.view().into()
-    }
 }
 
 /// Handles are equal if they are to the very same samples.

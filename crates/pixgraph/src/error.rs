@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pixgraph_graph::{GraphError, Problem};
 use pixgraph_ir::Stop;
 
-use crate::{DeviceError, FileError, TensorError};
+use crate::{DeviceError, Element, FileError, Shape, TensorError, ViewMut};
 
 /// Why a pipeline cannot be made or run. The message names the cause, the place and what would work.
 #[derive(Debug, thiserror::Error)]
@@ -111,6 +111,11 @@ impl Error {
         }
     }
 
+    /// Work on the host that its budget has ended.
+    pub(crate) fn stopped(stop: Stop) -> Self {
+        DeviceError::stopped("cpu", stop).into()
+    }
+
     pub(crate) fn batch(cause: impl Into<String>) -> Self {
         let cause = cause.into();
         Self::Batch { cause }
@@ -149,8 +154,31 @@ impl Error {
         ))
     }
 
+    /// `lent` cannot hold the output, which has this type and shape.
+    pub(crate) fn output_buffer(
+        name: &str,
+        lent: &ViewMut<'_>,
+        element: Element,
+        shape: Shape,
+    ) -> Self {
+        Self::OutputBuffer {
+            name: name.to_owned(),
+            found: format!("{} {}", lent.element(), lent.shape()),
+            wanted: format!("{element} {shape}"),
+        }
+    }
+
     pub(crate) fn output_kind(name: &str, is_list: bool) -> Self {
         let name = name.to_owned();
         Self::OutputKind { name, is_list }
     }
+}
+
+/// Where `name` is among `known`. If it is not, the error calls it a `what`.
+pub(crate) fn position_of<'n>(
+    what: &'static str,
+    name: &str,
+    known: impl Iterator<Item = &'n str> + Clone,
+) -> Result<usize, Error> {
+    (known.clone().position(|it| it == name)).ok_or_else(|| Error::unknown(what, name, known))
 }

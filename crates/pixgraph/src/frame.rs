@@ -235,6 +235,12 @@ impl<'a> From<&'a Tensor> for FrameView<'a> {
     }
 }
 
+impl<'a> From<&'a DeviceTensor> for FrameView<'a> {
+    fn from(array: &'a DeviceTensor) -> Self {
+        array.view().into()
+    }
+}
+
 impl<'a> From<&'a Frame> for FrameView<'a> {
     fn from(frame: &'a Frame) -> Self {
         frame.view()

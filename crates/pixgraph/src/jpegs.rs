@@ -36,7 +36,7 @@ struct Wanted<'a> {
     item: usize,
 }
 
-/// What they have become.
+/// The decoded pictures of some [`Jpegs`].
 #[derive(Default)]
 pub(crate) struct Pictures {
     pictures: Vec<Picture>,
@@ -202,7 +202,8 @@ pub(crate) fn covering(parts: impl Iterator<Item = Rect>) -> Rect {
 }
 
 impl Pictures {
-    /// Those of a run that is no batch. With state, a later plan may read other parts than this one.
+    /// Decodes the files of a run that is no batch. With state they are decoded whole, since the plan that continues the
+    /// state may read other parts than `prepared` does.
     pub fn of_run<'a>(
         pipeline: &Pipeline,
         prepared: &Prepared,

@@ -104,18 +104,20 @@
 //! The only type of another crate is [`f16`](struct@f16), from `half` 2.
 #![forbid(unsafe_code)]
 
+// First, so that the page of `Pipeline` starts with its own methods, and not with those that other modules add.
+mod pipeline;
+
 mod admit;
 mod auto;
 mod backends;
 mod batch;
 mod benchmark;
-mod cache;
 mod call;
 mod destination;
 mod device;
+mod device_info;
 mod device_tensor;
 mod draws;
-mod empty;
 mod error;
 mod explain;
 mod files;
@@ -125,18 +127,21 @@ mod jpegs;
 pub mod loader;
 mod options;
 mod outputs;
-mod pipeline;
+mod planner;
 mod prepared;
+mod printable;
 mod profile;
+mod signature;
 mod site;
 mod state;
+mod state_layout;
 mod stream;
-mod templates;
 mod warnings;
 
 pub use benchmark::Benchmark;
 pub use call::Call;
-pub use device::{Device, DeviceInfo, devices};
+pub use device::Device;
+pub use device_info::{DeviceInfo, devices};
 pub use device_tensor::DeviceTensor;
 pub use error::Error;
 pub use explain::Explanation;
@@ -160,7 +165,7 @@ pub use profile::{Profile, ProfileRow};
 pub use state::State;
 pub use stream::{Stream, StreamInputs};
 
-/// What pixgraph's own program is built on. It changes without notice.
+/// What pixgraph's own program and bindings are built on. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
     pub use pixgraph_cuda::look_in_site_packages;

@@ -1,8 +1,11 @@
 //! How a pipeline runs.
 
+use std::{num::NonZero, thread};
+
+use once_cell::race::OnceNonZeroUsize;
 use pixgraph_scheduler::Fusion;
 
-use crate::{Device, backends};
+use crate::Device;
 
 /// More threads than this only take memory, and the system may refuse them.
 const MAX_THREADS: usize = 1024;
@@ -104,8 +107,17 @@ impl Options {
 
     pub(crate) fn thread_count(&self) -> usize {
         match self.threads {
-            0 => backends::all_threads(),
+            0 => all_threads(),
             threads => threads.min(MAX_THREADS),
         }
     }
+}
+
+/// The threads that this process may run at once.
+pub(crate) fn all_threads() -> usize {
+    // A `LazyLock` could stay locked in a forked child.
+    static THREADS: OnceNonZeroUsize = OnceNonZeroUsize::new();
+    THREADS
+        .get_or_init(|| thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN))
+        .get()
 }

@@ -5,7 +5,7 @@ use std::{sync::Arc, vec};
 use once_cell::race::OnceBox;
 use pixgraph_scheduler::Stack;
 
-use crate::{DeviceTensor, Error, List, Tensor, View};
+use crate::{DeviceTensor, Error, List, Tensor, View, error::position_of};
 
 /// One result.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,8 +45,7 @@ pub struct Outputs {
 
 impl Outputs {
     fn position(&self, name: &str) -> Result<usize, Error> {
-        let position = self.iter().position(|(known, _)| known == name);
-        position.ok_or_else(|| Error::unknown("result", name, self.iter().map(|(name, _)| name)))
+        position_of("result", name, self.iter().map(|(name, _)| name))
     }
 
     /// The tensor of this name. For a batch, it is an error if the items differ: see [`Outputs::item`].

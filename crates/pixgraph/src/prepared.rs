@@ -3,53 +3,17 @@
 use std::{sync::Arc, time::Duration};
 
 use pixgraph_cpu::FloatMode;
-use pixgraph_graph::{DrawKey, InputSpec, OutputSlot};
+use pixgraph_graph::OutputSlot;
 use pixgraph_ir::{Budget, Interrupt};
 use pixgraph_scheduler::{Executable, Job, Plan};
-use smallvec::SmallVec;
 
 use crate::{
-    DeviceError, Error, FrameView, List, Number, ParamValue, Profile, View, backends::Opened,
-    profile, state::Layout,
+    DeviceError, Element, Error, FrameView, List, Profile, Shape, View,
+    backends::Opened,
+    profile,
+    signature::{Few, Signature},
+    state_layout::StateLayout,
 };
-
-/// A vector with an item for each input, output or parameter. For most graphs it needs no allocation.
-pub(crate) type Few<T> = SmallVec<[T; 8]>;
-
-/// All that a plan depends on. Each vector is in the graph's order.
-#[derive(Clone)]
-pub(crate) struct Signature {
-    pub inputs: Few<InputSpec>,
-    pub params: Few<ParamValue>,
-    /// What it draws by, if it draws.
-    pub key: Option<DrawKey>,
-    /// Which outputs are computed.
-    pub wanted: Few<bool>,
-    /// The back end that its data are on, if that is a GPU.
-    pub gpu: Option<Opened>,
-}
-
-impl PartialEq for Signature {
-    fn eq(&self, other: &Self) -> bool {
-        (self.inputs == other.inputs && self.wanted == other.wanted && self.key == other.key)
-            && match (&self.gpu, &other.gpu) {
-                (Some(own), Some(other)) => own.is_same(other),
-                (own, other) => own.is_none() && other.is_none(),
-            }
-            && (self.params.iter().zip(&other.params)).all(|(a, b)| is_same_value(a, b))
-    }
-}
-
-/// Whether two values give the same bytes. As numbers 0.0 and -0.0 are equal, but their results may differ.
-pub(crate) fn is_same_value(a: &ParamValue, b: &ParamValue) -> bool {
-    let sign = |number: Number| number.to_f64().is_sign_negative();
-    match (a.as_list(), b.as_list()) {
-        (Some(a), Some(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same_value(a, b))
-        }
-        _ => a == b && a.as_number().map(sign) == b.as_number().map(sign),
-    }
-}
 
 /// One computed output.
 pub(crate) struct Slot {
@@ -57,6 +21,16 @@ pub(crate) struct Slot {
     /// Its position among the graph's outputs.
     pub position: usize,
     pub slot: OutputSlot,
+}
+
+impl Slot {
+    /// Its type and shape, if it is a tensor whose size is known before the run.
+    pub fn tensor_type(&self) -> Option<(Element, Shape)> {
+        match self.slot {
+            OutputSlot::Tensor { element, shape, .. } => Some((element, shape)),
+            OutputSlot::Stack { .. } | OutputSlot::List { .. } => None,
+        }
+    }
 }
 
 pub(crate) struct Prepared {
@@ -67,7 +41,7 @@ pub(crate) struct Prepared {
     pub executable: Box<dyn Executable>,
     /// In the graph's order, which is also that of the job's tensors, and of its lists.
     pub outputs: Vec<Slot>,
-    pub state_layout: Layout,
+    pub state_layout: StateLayout,
     /// The threads that the options allow. A GPU is shared by pipelines that differ in this.
     pub most_threads: usize,
     /// The most memory that a run may take, and how much of that the plan takes.

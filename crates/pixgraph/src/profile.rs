@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use pixgraph_scheduler::{Activity, Plan, Timing};
 
-use crate::explain::printable;
+use crate::printable::printable;
 
 /// The target of the `tracing` events that carry a device's own times.
 const TIMING_TARGET: &str = "pixgraph::timing";

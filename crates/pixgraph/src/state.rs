@@ -2,11 +2,9 @@
 
 use std::{fmt, sync::Arc};
 
-use pixgraph_graph::InputSpec;
-use pixgraph_ir::{Column, Element, Extent, Program};
 use pixgraph_scheduler::Carried;
 
-use crate::{Graph, Input, prepared::Prepared};
+use crate::prepared::Prepared;
 
 /// What `Previous` and `RunningAverage` remember of one sequence of frames. It stays on the device.
 ///
@@ -15,7 +13,7 @@ use crate::{Graph, Input, prepared::Prepared};
 #[derive(Default)]
 pub struct State {
     /// The plan of the sequence's first run.
-    pub(crate) origin: Option<Arc<Prepared>>,
+    origin: Option<Arc<Prepared>>,
     pub(crate) carried: Carried,
     restarts: u64,
 }
@@ -68,47 +66,5 @@ impl fmt::Debug for State {
             .field("begun", &self.origin.is_some()))
         .field("restarts", &self.restarts)
         .finish_non_exhaustive()
-    }
-}
-
-/// All that must stay the same for one run to read the state of another.
-#[derive(PartialEq)]
-pub(crate) struct Layout {
-    pipeline: u64,
-    inputs: Vec<(Extent, usize)>,
-    planes: Vec<(Extent, Element)>,
-    lists: Vec<&'static [Column]>,
-}
-
-impl Layout {
-    pub fn new(pipeline: u64, graph: &Graph, inputs: &[InputSpec], program: &Program) -> Self {
-        // Each frame's list has a length of its own.
-        let size = |(spec, (_, input)): (&InputSpec, (_, Input))| match (
-            input.declared_columns(),
-            spec.shape(),
-        ) {
-            (Some(_), shape) => (Extent::new(1, 1), shape.batch()),
-            (None, shape) => (Extent::new(shape.width(), shape.height()), shape.batch()),
-        };
-        let planes = (program.states.values().iter()).map(|state| &program.planes[state.next]);
-        Self {
-            pipeline,
-            inputs: inputs.iter().zip(graph.inputs()).map(size).collect(),
-            lists: program
-                .list_states
-                .iter()
-                .map(|&list| program.lists[list].columns)
-                .collect(),
-            planes: planes.map(|plane| (plane.extent, plane.element)).collect(),
-        }
-    }
-
-    fn change_to(&self, next: &Self) -> String {
-        match self.inputs.iter().zip(&next.inputs).find(|(a, b)| a != b) {
-            _ if self.pipeline != next.pipeline => "the pipeline has changed".to_owned(),
-            Some((a, b)) if a.0 != b.0 => format!("the size has changed from {} to {}", a.0, b.0),
-            Some((a, b)) => format!("the batch has changed from {} to {}", a.1, b.1),
-            None => "the size or type of a remembered image or list has changed".to_owned(),
-        }
     }
 }

@@ -7,7 +7,7 @@ use pixgraph_graph::{DrawKey, InputSpec};
 use crate::{
     Error, FrameView, ParamValue, Pipeline, View,
     jpegs::Pictures,
-    prepared::{Few, Signature, is_same_value},
+    signature::{Few, Signature, is_same_value},
     site::Site,
 };
 
@@ -47,7 +47,7 @@ pub(crate) struct Items<'c> {
 }
 
 impl<'c> Items<'c> {
-    /// Checks that all which is given for each item has one length. At least one thing must be so given.
+    /// Checks that the inputs and parameters that vary by item agree on the number of items. At least one must vary.
     pub fn new(
         pipeline: &'c Pipeline,
         inputs: Vec<Given<'c, FrameView<'c>>>,
@@ -105,7 +105,7 @@ impl<'c> Items<'c> {
         Ok(())
     }
 
-    /// That of a run on this item alone. The batch says where it runs.
+    /// The signature of a run on this item alone. It names no GPU, since the batch decides that.
     pub fn signature(&self, item: usize) -> Signature {
         Signature {
             inputs: (self.inputs.iter())
@@ -118,7 +118,8 @@ impl<'c> Items<'c> {
         }
     }
 
-    /// For a batch of no items, that of its inputs and the default parameters, if every input has a size.
+    /// The signature of a batch of no items, with defaults for the parameters that vary. There is none if an input
+    /// varies, since its size is then unknown.
     pub fn empty_signature(&self) -> Option<Signature> {
         let inputs = self.inputs.iter().map(|given| match given {
             Given::ForAll(frame) => Some(frame.spec_as(frame.shape().with_batch(0))),

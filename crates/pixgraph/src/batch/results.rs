@@ -8,8 +8,8 @@ use pixgraph_ir::Budget;
 
 use super::{Items, round::Round, stacks::Stacks};
 use crate::{
-    DeviceError, DeviceTensor, Element, Error, List, Output, Shape, Tensor, View, ViewMut,
-    destination::Destination, prepared::Prepared, site::Site,
+    DeviceTensor, Error, List, Output, Shape, Tensor, View, ViewMut, destination::Destination,
+    prepared::Prepared, site::Site,
 };
 
 /// One output, for the items so far.
@@ -29,16 +29,8 @@ pub(super) enum Home<'d> {
     LentList(&'d mut List),
 }
 
-/// The type and shape of a tensor output, by its position among those that are computed.
-pub(super) fn tensor_type(prepared: &Prepared, output: usize) -> Option<(Element, Shape)> {
-    match prepared.outputs[output].slot {
-        OutputSlot::Tensor { element, shape, .. } => Some((element, shape)),
-        OutputSlot::Stack { .. } | OutputSlot::List { .. } => None,
-    }
-}
-
 impl<'d> Home<'d> {
-    /// For a batch whose first item is `first`. It is to `stack` them if they are expected to have one size.
+    /// `first` is the plan of the batch's first item. With `stack`, all items are expected to have its size.
     pub fn new(
         destination: &'d mut Destination<'_>,
         first: &Prepared,
@@ -48,7 +40,7 @@ impl<'d> Home<'d> {
     ) -> Result<Self, Error> {
         let (slot, count) = (&first.outputs[output], items.count);
         destination.check(slot, Some(count))?;
-        Ok(match (destination, tensor_type(first, output)) {
+        Ok(match (destination, slot.tensor_type()) {
             (Destination::Tensor(view), _) => Self::Lent(view.reborrow()),
             (Destination::List(list), _) => {
                 list.reset(&[]);
@@ -79,7 +71,11 @@ impl<'d> Home<'d> {
         pool: Option<&Pool>,
         site: &Site,
     ) -> Result<(), Error> {
-        let type_of = |item| tensor_type(round.prepared(item), output).expect("it is a tensor");
+        let type_of = |item| {
+            round.prepared(item).outputs[output]
+                .tensor_type()
+                .expect("it is a tensor")
+        };
         let first_unlike = |element, shape: Shape| {
             (round.range.clone()).find(|&item| type_of(item) != (element, shape.without_batch()))
         };
@@ -87,11 +83,8 @@ impl<'d> Home<'d> {
             Self::Lent(view) => {
                 if let Some(item) = first_unlike(view.element(), view.shape()) {
                     let (element, shape) = type_of(item);
-                    let error = Error::OutputBuffer {
-                        name: round.prepared(item).outputs[output].name.to_string(),
-                        found: format!("{} {}", view.element(), view.shape()),
-                        wanted: format!("{element} {shape}"),
-                    };
+                    let name = &round.prepared(item).outputs[output].name;
+                    let error = Error::output_buffer(name, view, element, shape);
                     return Err(error.of_item(item));
                 }
             }
@@ -202,6 +195,5 @@ pub(super) fn append(all: &mut List, next: &mut List, budget: &Budget) -> Result
             every item the same type of sample";
         return Err(Error::batch(cause));
     }
-    let appended = all.append(&mem::take(next), budget);
-    Ok(appended.map_err(|stop| DeviceError::stopped("cpu", stop))?)
+    all.append(&mem::take(next), budget).map_err(Error::stopped)
 }

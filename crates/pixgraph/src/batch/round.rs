@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use pixgraph_ir::Budget;
 
 use super::Items;
-use crate::{DeviceError, Error, backends::Opened, lock, prepared::Prepared};
+use crate::{Error, backends::Opened, lock, prepared::Prepared};
 
 /// Bounds the memory of a round's jobs, and the time between two looks for an interrupt.
 const MOST_ITEMS: usize = 8192;
@@ -99,8 +99,8 @@ impl<'c> Round<'c> {
     }
 }
 
-/// Freeing a binding takes a good part of the time of making it, so threads share that too. They go by the same
-/// numbers as in making them, since threads that free each other's memory wait for the allocator's locks.
+/// Freeing a binding takes a good part of the time of making it, so threads share that too. The work is shared out
+/// as it was for making them, since a thread that frees another's memory waits for the allocator's locks.
 impl Drop for Round<'_> {
     fn drop(&mut self) {
         let bindings = self.bindings.drain(..).map(|it| Mutex::new(Some(it)));
@@ -122,10 +122,12 @@ fn bind_each(
     items.pipeline.until_failure(firsts.len(), budget, &|n| {
         let item = firsts[n];
         let result = match budget.check() {
-            Ok(()) => (items.pipeline)
+            Ok(()) => items
+                .pipeline
+                .planner()
                 .prepare_item(&items.signature(item), opened, &compiling)
                 .map_err(|error| error.of_item(item)),
-            Err(stop) => Err(DeviceError::stopped("cpu", stop).into()),
+            Err(stop) => Err(Error::stopped(stop)),
         };
         results[n].get_or_init(|| result).is_ok()
     });

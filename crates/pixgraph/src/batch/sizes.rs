@@ -1,7 +1,10 @@
 //! The sizes of a batch's results, as far as its items have been bound.
 
-use super::{results::tensor_type, round::Round};
-use crate::{Element, Shape, prepared::Prepared};
+use super::round::Round;
+use crate::{
+    Element, Shape,
+    prepared::{Prepared, Slot},
+};
 
 pub(super) struct Sizes {
     /// For each output that is computed, the type and shape that it has for every item, if there is one.
@@ -46,7 +49,7 @@ pub(super) fn tensor_bytes(round: &Round<'_>) -> usize {
 }
 
 fn types(prepared: &Prepared) -> impl Iterator<Item = Option<(Element, Shape)>> {
-    (0..prepared.outputs.len()).map(|output| tensor_type(prepared, output))
+    prepared.outputs.iter().map(Slot::tensor_type)
 }
 
 fn bytes(types: impl Iterator<Item = Option<(Element, Shape)>>) -> usize {

@@ -16,15 +16,17 @@ pub(super) struct Stacks {
 
 impl Stacks {
     pub fn add(&mut self, stack: Output, budget: &Budget) -> Result<(), Stop> {
-        let (element, shape) = match &stack {
-            Output::DeviceTensor(tensor) => (tensor.element(), tensor.shape()),
-            Output::Tensor(tensor) => (tensor.element(), tensor.shape()),
-            _ => unreachable!("a stack is one tensor"),
-        };
+        let (element, shape);
         match stack {
-            Output::DeviceTensor(tensor) => self.on_device.push(tensor),
-            Output::Tensor(tensor) => self.on_host.push(tensor),
-            _ => {}
+            Output::DeviceTensor(tensor) => {
+                (element, shape) = (tensor.element(), tensor.shape());
+                self.on_device.push(tensor);
+            }
+            Output::Tensor(tensor) => {
+                (element, shape) = (tensor.element(), tensor.shape());
+                self.on_host.push(tensor);
+            }
+            _ => unreachable!("a stack is one tensor"),
         }
         // It is held twice while it is joined.
         budget.take(

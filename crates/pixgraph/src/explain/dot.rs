@@ -1,11 +1,11 @@
 //! A plan as a Graphviz drawing. Nodes go by number, so a user's names stand only in quoted labels.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    fmt,
-};
+use std::{collections::BTreeMap, fmt};
 
-use super::{Explanation, text::printable};
+use foldhash::HashMap;
+
+use super::Explanation;
+use crate::printable::printable;
 
 pub(super) struct Dot<'a>(pub &'a Explanation);
 
@@ -18,7 +18,7 @@ fn escaped(text: &str) -> String {
 impl Dot<'_> {
     fn nodes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A node of several steps is drawn in its last.
-        let mut group_of = HashMap::new();
+        let mut group_of = HashMap::default();
         for (number, group) in (1..).zip(self.0.groups()) {
             group_of.extend(group.nodes.into_iter().map(|name| (name, number)));
         }

@@ -4,24 +4,23 @@ mod dot;
 mod json;
 mod text;
 
-use std::{collections::HashSet, fmt};
+use std::fmt;
 
+use foldhash::HashSet;
 use pixgraph_graph::NodeReport;
 use pixgraph_ir::Collective;
 use pixgraph_scheduler::Plan;
 
-pub(crate) use text::printable;
-
-use crate::{Device, Pipeline, backends::Opened};
+use crate::{Device, Error, Pipeline, backends::Opened, signature::Signature};
 
 /// The plan of a call: each node's type, the fused groups, the border fills and the memory.
 ///
 /// It prints as text, whose wording may change.
 pub struct Explanation {
-    pub(crate) plan: Plan,
-    pub(crate) nodes: Vec<NodeReport>,
-    pub(crate) opened: Opened,
-    pub(crate) pipeline: Pipeline,
+    plan: Plan,
+    nodes: Vec<NodeReport>,
+    opened: Opened,
+    pipeline: Pipeline,
 }
 
 /// One step of the plan.
@@ -41,6 +40,25 @@ struct Fill<'a> {
 }
 
 impl Explanation {
+    /// Plans a first run, alone or as one of so many items, and builds no kernels.
+    pub(crate) fn new(
+        pipeline: &Pipeline,
+        signature: &Signature,
+        items: usize,
+    ) -> Result<Self, Error> {
+        let planner = pipeline.planner();
+        let lowered = planner.lower_every_branch(signature)?;
+        let opened = (signature.gpu.as_ref())
+            .or_else(|| planner.sooner_gpu(signature, &lowered.program, items))
+            .unwrap_or(pipeline.opened());
+        Ok(Self {
+            plan: planner.schedule(opened, lowered.program)?,
+            nodes: lowered.nodes,
+            opened: opened.clone(),
+            pipeline: pipeline.clone(),
+        })
+    }
+
     /// The device that would run it. It is never `Auto`.
     pub fn device(&self) -> Device {
         self.opened.device
@@ -82,7 +100,7 @@ impl Explanation {
     }
 
     fn fills(&self) -> Vec<Fill<'_>> {
-        let (names, mut seen) = (&self.plan.program().nodes, HashSet::new());
+        let (names, mut seen) = (&self.plan.program().nodes, HashSet::default());
         let fills = self.plan.border_fills().iter();
         (fills.filter(|&fill| seen.insert(fill)))
             .map(|fill| Fill {

@@ -5,6 +5,7 @@ use std::fmt;
 use pixgraph_graph::{NodeReport, ValidRegion};
 
 use super::Explanation;
+use crate::printable::printable;
 
 /// One long name must not push every row off the screen.
 const MAX_COLUMN: usize = 40;
@@ -24,11 +25,6 @@ pub(super) fn shapes(nodes: &[NodeReport]) -> String {
         format!("{name:names$}  {operator:operators$}  {result}{valid}\n")
     };
     nodes.iter().map(row).collect()
-}
-
-/// A user's name, which must not break a row or steer the terminal.
-pub(crate) fn printable(name: &str) -> String {
-    name.replace(char::is_control, " ")
 }
 
 impl fmt::Display for Explanation {

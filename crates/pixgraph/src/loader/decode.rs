@@ -10,9 +10,10 @@ use pixgraph_scheduler::Needs;
 use super::{Item, Loader, item::Source};
 use crate::{
     ColorMode, Element, Error, Frame, Input, ParamValue,
+    error::position_of,
     frame::Kind,
     jpegs::covering,
-    prepared::{Few, Signature},
+    signature::{Few, Signature},
 };
 
 /// An item that is ready to run. Both vectors are in the graph's order.
@@ -45,12 +46,12 @@ enum Opened {
 }
 
 impl Loader {
-    /// Unless it is to do `all`, it leaves the files that the pipeline's GPU can decode.
+    /// Reads an item's files. Those that the pipeline's GPU can decode are left to it, unless `all` is set.
     pub(super) fn decode(&self, index: u64, item: &Item, all: bool) -> Result<Decoded, Error> {
         let graph = self.pipeline.graph();
         let mut params = Few::from_iter(graph.param_values().map(|(_, default)| default.clone()));
         for (name, value) in self.params.iter().chain(&item.params) {
-            params[position(
+            params[position_of(
                 "parameter",
                 name,
                 graph.param_values().map(|(name, _)| name),
@@ -63,7 +64,7 @@ impl Loader {
         for (name, data) in &item.inputs {
             let at = name
                 .as_ref()
-                .map_or(Ok(0), |name| position("input", name, names.clone()))?;
+                .map_or(Ok(0), |name| position_of("input", name, names.clone()))?;
             sources[at] = Some(&data.0);
         }
         let open = |((name, input), source): ((&str, Input), Option<_>)| {
@@ -138,6 +139,8 @@ impl Loader {
         )
     }
 
+    /// Lowers the item for its whole pictures, to learn which parts of them it needs. The run lowers it again, for
+    /// just those parts.
     fn program(&self, index: u64, opened: &[Opened], params: &Few<ParamValue>) -> Option<Program> {
         let spec = |(opened, (_, input)): (&Opened, _)| match opened {
             Opened::Frame(frame) => frame.view().read_as(input).spec(),
@@ -154,16 +157,14 @@ impl Loader {
             wanted: self.call().wanted(),
             gpu: None,
         };
-        Some(self.pipeline.lower(&signature, true).ok()?.program)
+        Some(
+            self.pipeline
+                .planner()
+                .lower(&signature, true)
+                .ok()?
+                .program,
+        )
     }
-}
-
-fn position<'n>(
-    what: &'static str,
-    name: &str,
-    known: impl Iterator<Item = &'n str> + Clone,
-) -> Result<usize, Error> {
-    (known.clone().position(|it| it == name)).ok_or_else(|| Error::unknown(what, name, known))
 }
 
 /// What the results need of an input. It is at least a pixel.

@@ -50,7 +50,7 @@ impl Pass {
         self.loader.batch_size * self.loader.world_size
     }
 
-    /// The positions of this rank's items in a group of so many. Where those run out, they start again.
+    /// The positions of this rank's items in a group of so many. They wrap around, so that all ranks get equally many.
     pub fn share(&self, len: usize) -> impl Iterator<Item = usize> + use<> {
         let Loader {
             rank,
@@ -99,8 +99,8 @@ impl Pass {
         }
     }
 
-    /// Waits for the oldest batch. It gives nothing at the end, and also if the rest of the batches in the making were all
-    /// broken files. It then has room.
+    /// Waits for the oldest batch. `None` means the end, unless the pass [has room](Pass::has_room): then every item that
+    /// was submitted has been skipped as broken, and it needs more.
     pub fn receive(&mut self, is_interrupted: &dyn Fn() -> bool) -> Option<Result<Batch, Error>> {
         if self.threads.as_ref().is_some_and(|it| it.get().is_none()) {
             self.stop();

@@ -2,8 +2,8 @@
 
 use pixgraph_io::Pool;
 
-use super::engine::Loaded;
-use crate::{DeviceError, Error, Frame, Output, Outputs, Tensor};
+use super::loaded::Loaded;
+use crate::{Error, Frame, Output, Outputs, Tensor};
 
 /// Whether all frames have inputs of the same kinds, types and sizes, and all have been decoded.
 pub(super) fn can_stack(frames: &[Loaded<'_>]) -> bool {
@@ -51,8 +51,7 @@ pub(super) fn split(batch: Outputs, count: usize, pool: &Pool) -> Result<Vec<Out
                 unreachable!("a stream's frames are on the host")
             }
             Output::List(all) => (0..count)
-                .map(|n| all.picture(n).map(Output::List))
-                .map(|list| Ok(list.map_err(|stop| DeviceError::stopped("cpu", stop))?))
+                .map(|n| all.picture(n).map(Output::List).map_err(Error::stopped))
                 .collect(),
         };
         for (frame, output) in frames.iter_mut().zip(each?) {

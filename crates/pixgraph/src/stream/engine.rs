@@ -14,6 +14,7 @@ use pixgraph_ir::Interrupt;
 
 use super::{
     batch,
+    loaded::{Index, Loaded},
     order::Ticket,
     runner::{Fixed, Runner},
 };
@@ -30,15 +31,6 @@ pub struct Task {
     pub finish: Box<Finish>,
     /// What its pictures draw by.
     pub index: Index,
-}
-
-/// The index of a frame's first picture among all items.
-#[derive(Clone, Copy)]
-pub enum Index {
-    /// It is known.
-    First(u64),
-    /// So many frames come before it, which are taken to have as many pictures each.
-    OfFrame(u64),
 }
 
 /// What a stream's device has done.
@@ -152,13 +144,6 @@ impl Drop for Engine {
         // A worker's panic has been printed, and has reached whoever waited for its frame.
         self.workers.drain(..).for_each(|worker| _ = worker.join());
     }
-}
-
-/// A frame that is ready to run.
-pub(super) struct Loaded<'a> {
-    pub ticket: Ticket<'a>,
-    pub inputs: Vec<Frame>,
-    pub index: Index,
 }
 
 impl Shared {

@@ -3,6 +3,7 @@
 mod batch;
 mod engine;
 mod inputs;
+mod loaded;
 mod order;
 mod pace;
 mod runner;
@@ -12,8 +13,9 @@ use std::{collections::VecDeque, fmt, iter, time::Duration};
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use pixgraph_ir::ProcessBound;
 
-pub use engine::{Engine, Index, Task, Workload};
+pub use engine::{Engine, Task, Workload};
 pub use inputs::StreamInputs;
+pub use loaded::Index;
 pub(crate) use runner::Fixed;
 
 use crate::{DeviceError, Element, Error, Outputs, Shape, Tensor};

@@ -97,7 +97,9 @@ impl Ticket<'_> {
         self.starts = origin.is_none();
         self.device = origin.as_ref().unwrap_or(&first).opened.device;
         let prepared = match origin {
-            Some(origin) => pipeline.prepare(&first.signature, Some(&origin), profile),
+            Some(origin) => pipeline
+                .planner()
+                .prepare(&first.signature, Some(&origin), profile),
             None => Ok(first),
         };
         self.order.planning.leave(self.number);

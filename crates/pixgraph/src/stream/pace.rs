@@ -1,10 +1,13 @@
 //! How many frames a stream holds and joins, which follows from the frames that it has seen.
 
-use pixgraph_graph::OutputSlot;
 use pixgraph_io::Pool;
 use pixgraph_ir::AlignedBytes;
 
-use crate::{Device, FrameView, backends::Opened, prepared::Prepared};
+use crate::{
+    Device, FrameView,
+    backends::Opened,
+    prepared::{Prepared, Slot},
+};
 
 /// A transfer of this size takes about ten times as long as a launch and its wait.
 const BATCH_BYTES: usize = 8 << 20;
@@ -70,13 +73,7 @@ impl Pace {
 fn frame_bytes(prepared: &Prepared, inputs: &[FrameView<'_>]) -> usize {
     let planes = inputs.iter().flat_map(FrameView::planes);
     let planes = planes.map(|plane| (plane.element(), plane.shape()));
-    let outputs = prepared
-        .outputs
-        .iter()
-        .filter_map(|output| match output.slot {
-            OutputSlot::Tensor { element, shape, .. } => Some((element, shape)),
-            OutputSlot::List { .. } | OutputSlot::Stack { .. } => None,
-        });
+    let outputs = prepared.outputs.iter().filter_map(Slot::tensor_type);
     let sizes = planes
         .chain(outputs)
         .filter_map(|(element, shape)| shape.packed_bytes(element).ok());

@@ -12,7 +12,7 @@ use pixgraph_scheduler::{Carried, Job, Stack, Turn};
 
 use super::{
     batch,
-    engine::{Index, Loaded},
+    loaded::{Index, Loaded},
     order::{Order, Ticket},
     pace::Pace,
 };
@@ -24,7 +24,8 @@ use crate::{
     draws,
     jpegs::Pictures,
     lock,
-    prepared::{Few, Prepared, Signature},
+    prepared::Prepared,
+    signature::{Few, Signature},
     site::Site,
 };
 
@@ -322,7 +323,7 @@ impl Runner {
             wanted: self.fixed.wanted.clone(),
             gpu: None,
         };
-        self.pipeline.prepare(&signature, None, profile)
+        self.pipeline.planner().prepare(&signature, None, profile)
     }
 
     fn room(&self, prepared: &Prepared) -> Result<Results, Error> {
@@ -351,8 +352,9 @@ impl Runner {
         let mut tensors: Few<_> = results.tensors.iter_mut().map(Tensor::view_mut).collect();
         let mut job = Job::new(&views, &mut tensors, &mut results.lists, turn);
         job.stacks = &mut results.stacks;
-        // With no state, frames behind this one use the other cores. With state they cannot, and a
-        // queue shows that computing is what holds the stream up.
+        // With no state, waiting frames run on the other cores, so this one takes them all only if it is alone.
+        // With state, frames compute one at a time. If others wait, computing is what holds the stream up, so it
+        // takes all cores; if none does, they are left to decoding.
         let crowded = self.waiting.load(Relaxed) > 1;
         if crowded != prepared.has_state() {
             job.most_threads = 1;
@@ -361,6 +363,7 @@ impl Runner {
     }
 }
 
+/// The number of pictures in one frame.
 fn pictures(inputs: &[FrameView<'_>]) -> usize {
     inputs
         .iter()

@@ -8,7 +8,7 @@ use pixgraph_ir::ForkSafeMutex;
 const CAPACITY: usize = 8;
 
 /// The newest entry is last, and is looked at first: most callers ask for it again and again.
-pub(crate) struct Cache<T>(ForkSafeMutex<Vec<Arc<T>>>);
+pub(super) struct Cache<T>(ForkSafeMutex<Vec<Arc<T>>>);
 
 impl<T> Cache<T> {
     pub fn new() -> Self {

@@ -16,7 +16,7 @@ const CAPACITY_WITH_BRANCHES: usize = 2048;
 type Known = [(u64, Opened, Arc<Template>)];
 
 /// The newest comes first. The list is replaced as a whole, so that threads search it with no lock held.
-pub(crate) struct Templates {
+pub(super) struct Templates {
     known: ForkSafeMutex<Arc<Known>>,
     capacity: usize,
 }

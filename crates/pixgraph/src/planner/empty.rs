@@ -9,19 +9,19 @@ use pixgraph_scheduler::{Carried, Executable, Job, Plan, Rerun, Stack};
 use crate::{DeviceError, Tensor, View};
 
 /// Whether these inputs make an empty batch. As beside any batch, some may be single pictures.
-pub(crate) fn is_empty_batch(inputs: &[InputSpec]) -> bool {
+pub(super) fn is_empty_batch(inputs: &[InputSpec]) -> bool {
     let batches = || inputs.iter().map(|input| input.shape().batch());
     batches().any(|batch| batch == 0) && batches().all(|batch| batch <= 1)
 }
 
 /// The input with one picture.
-pub(crate) fn stand_in(mut input: InputSpec) -> InputSpec {
+pub(super) fn stand_in(mut input: InputSpec) -> InputSpec {
     *input.shape_mut() = input.shape().with_batch(1);
     input
 }
 
 /// The output with no pictures.
-pub(crate) fn emptied(mut output: OutputSlot) -> OutputSlot {
+pub(super) fn emptied(mut output: OutputSlot) -> OutputSlot {
     if let OutputSlot::Tensor { shape, .. } = &mut output {
         *shape = shape.with_batch(0);
     }
@@ -29,7 +29,7 @@ pub(crate) fn emptied(mut output: OutputSlot) -> OutputSlot {
 }
 
 /// Takes the place of a device's executable.
-pub(crate) struct EmptyBatch(pub Arc<Plan>);
+pub(super) struct EmptyBatch(pub Arc<Plan>);
 
 impl Executable for EmptyBatch {
     fn plan(&self) -> &Plan {
