@@ -18,10 +18,11 @@ def is_on_gpu(value: Any) -> bool:
 
 
 def exporter(value: Any, stream: int | None) -> tuple[Callable[[Any], object], int] | None:
-    """For a tensor on a CUDA device: what gives the capsule of any of its type, and the call's stream.
+    """How to borrow tensors of the type of `value`, or None if that is not on a CUDA device.
 
-    That is `stream`, if an earlier tensor has chosen one. The function may give None for a tensor that
-    is elsewhere.
+    It gives a function from such a tensor to its DLPack capsule, and the stream of the call. The
+    function may give None for a tensor that is elsewhere. If an earlier tensor has chosen a
+    `stream`, that one stays.
     """
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor) and value.is_cuda:

@@ -52,11 +52,15 @@ def native_list(name: str, columns: list[str], value: Any) -> tuple[str, object]
         raise InputError(f"the input `{name}`: {error}") from error
 
 
+def _fields(value: Any, default: Any = None) -> Any:
+    """The names of a structured array's fields: None for a plain array, and `default` for no array."""
+    return getattr(getattr(value, "dtype", None), "names", default)
+
+
 def _is_batch(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return len(value) > 0 and not _is_item(value[0])
-    is_structured = getattr(getattr(value, "dtype", None), "names", None) is not None
-    return getattr(value, "ndim", 0) == (2 if is_structured else 3)
+    return getattr(value, "ndim", 0) == (3 if _fields(value) is None else 2)
 
 
 def _is_item(value: Any) -> bool:
@@ -65,8 +69,7 @@ def _is_item(value: Any) -> bool:
         return all(np.ndim(field) == 0 for field in value.values())
     if isinstance(value, list | tuple):
         return len(value) > 0 and isinstance(value[0], Number)
-    is_structured = getattr(getattr(value, "dtype", None), "names", None) is not None
-    is_row = getattr(value, "ndim", None) == 1 and len(value) > 0 and not is_structured
+    is_row = getattr(value, "ndim", None) == 1 and len(value) > 0 and _fields(value) is None
     return is_row or isinstance(value, Number | np.void)
 
 
@@ -80,8 +83,7 @@ def _numbers(value: Any, columns: list[str]) -> NDArray[np.float64]:
         rows = [[item[_spelled(column, list(item))] for column in columns] for item in value]
         return np.array(rows, np.float64).ravel()
     # A mapping of columns and a data frame both have keys.
-    names = value.keys() if hasattr(value, "keys") else None
-    names = getattr(getattr(value, "dtype", None), "names", names)
+    names = _fields(value, value.keys() if hasattr(value, "keys") else None)
     if names is not None:
         picked = [value[_spelled(column, list(names))] for column in columns]
         return np.stack([np.asarray(it, np.float64).ravel() for it in picked], axis=1).ravel()

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._arguments import Named, Params, by_name, natural, request
 from ._errors import InputError
-from ._inputs import Named, Params, by_name, natural, request
 from ._pipeline import Pipeline
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from . import _native
+from ._arguments import Named, by_name
 from ._errors import DeviceError, InputError
-from ._inputs import Named, by_name
 
 
 def pushes(names: list[str], frames: Iterable[Any]) -> Iterator[Named]:

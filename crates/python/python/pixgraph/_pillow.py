@@ -73,8 +73,8 @@ def _is_microscopy(image: Any) -> bool:
 def _samples(image: Any) -> NDArray[Any]:
     """An image of one of the modes of `_LAYOUTS`, in place if Pillow can lend it."""
     image.load()
-    # A read-only image lies in memory that is not Pillow's, which its Arrow export cannot handle.
     is_packed = sys.modules["PIL.Image"].core.get_alignment() == 1
+    # A read-only image lies in memory that is not Pillow's, which its Arrow export cannot handle.
     if (
         image.readonly
         or not is_packed

@@ -10,11 +10,11 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 import numpy as np
 
 from . import _native
+from ._arguments import Params, Request, by_name, merged, natural, request
 from ._arrays import as_samples
 from ._environment import restore_driver_list
 from ._errors import GraphError, InputError
 from ._graph import Graph, Limits
-from ._inputs import Params, Request, by_name, merged, natural, request
 from ._mapping import pushes, streamed
 from ._reports import Benchmark, Explanation, Profile, ProfileRow
 
@@ -109,7 +109,7 @@ class Pipeline:
         return {name: results[name] for name in self._outputs if name in results}
 
     def seeded(self, seed: int, epoch: int = 0, index: int = 0) -> "Pipeline":
-        """A handle to it whose next item draws as that of this `index` does in a `Loader`.
+        """Another handle to it, whose next picture draws what a `Loader` does for item `index`.
 
         Each picture of each run then takes the next index. A new pipeline is as if seeded with 0.
         """
@@ -123,7 +123,7 @@ class Pipeline:
     ) -> Any:
         """What the next `run` would draw: a dict, or for a batch a list of them.
 
-        A parameter's value is under its name, and what a node draws under such as `"crop.box"`.
+        A parameter's value is under its name, and a node's draws under names such as `"crop.box"`.
         """
         return self._native.draws(request(merged(self._inputs, inputs, named), params, None))
 
@@ -227,7 +227,8 @@ class Pipeline:
         return text, tuple(limits.items()), self._device, options, *self._native.key()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.__dict__.update(_restored(*state[:4]).seeded(*state[4:] or [0]).__dict__)
+        text, limits, device, options, *key = state
+        self.__dict__.update(_restored(text, limits, device, options).seeded(*key).__dict__)
 
 
 # A cluster sends a pipeline with every task. Its plans and kernels should outlast the task.

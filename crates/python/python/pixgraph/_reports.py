@@ -22,9 +22,9 @@ class DeviceInfo:
 
 
 def devices() -> list[DeviceInfo]:
-    """The CPU, each OpenCL device from the best down, and the reference interpreter.
+    """The CPU, each OpenCL device from the best down, each CUDA device, and the reference.
 
-    It loads the OpenCL driver, so processes that are forked afterwards can use only the CPU.
+    It loads the GPUs' drivers, so processes that are forked afterwards can use only the CPU.
     """
     found = [DeviceInfo(*fields) for fields in _native.devices()]
     restore_driver_list()

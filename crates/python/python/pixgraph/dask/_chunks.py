@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._arguments import Params, merged, output_names, settings
 from .._arrays import element_name
 from .._errors import GraphError, InputError
 from .._graph import Graph
-from .._inputs import Params, merged, output_names, settings
 from .._pipeline import Pipeline
 from ._objects import Objects
 from ._overlap import overlapped

@@ -13,9 +13,9 @@ import dask.bag
 import numpy as np
 
 from .. import _native
+from .._arguments import Params, by_name, output_names, request
 from .._errors import FileError, GraphError, InputError
 from .._files import write_image
-from .._inputs import Params, by_name, output_names, request
 from .._pipeline import Pipeline
 
 

@@ -22,6 +22,9 @@ from .._pipeline import Pipeline
 from ._points import swept
 from ._regions import Array, merged
 
+# The order of a chunk's edges.
+_TOP, _BOTTOM, _LEFT, _RIGHT = range(4)
+
 
 @dataclass(frozen=True)
 class Objects:
@@ -98,13 +101,14 @@ class Objects:
         names = np.argsort(np.lexsort(firsts.T[::-1]))
 
         def line(side: int, chunks: range) -> Array:
+            """The part at each pixel along one side of some chunks, counted over all, or else -1."""
             edges = ((parts[n].edges[side].astype(np.int64), starts[n]) for n in chunks)
             return np.concatenate([np.where(edge, edge - 1 + start, -1) for edge, start in edges])
 
         rows = [range(n, n + columns) for n in range(0, len(parts), columns)]
-        seams = [(line(1, a), line(0, b)) for a, b in itertools.pairwise(rows)]
-        files = [range(n, len(parts), columns) for n in range(columns)]
-        seams += [(line(3, a), line(2, b)) for a, b in itertools.pairwise(files)]
+        seams = [(line(_BOTTOM, a), line(_TOP, b)) for a, b in itertools.pairwise(rows)]
+        strips = [range(n, len(parts), columns) for n in range(columns)]
+        seams += [(line(_RIGHT, a), line(_LEFT, b)) for a, b in itertools.pairwise(strips)]
         if self.connectivity == 8:
             seams += [both for a, b in seams for both in ((a[1:], b[:-1]), (a[:-1], b[1:]))]
         pairs = np.hstack([np.empty((2, 0), np.int64), *map(np.stack, seams)])
