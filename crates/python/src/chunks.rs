@@ -8,11 +8,11 @@ use pyo3::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
+    choice::choice,
     errors,
     graph::Graph,
-    inputs::choice,
+    numpy::{dtype_name, field},
     params,
-    results::{dtype_name, field},
 };
 
 /// The graph for the chunks, and as JSON the overlap, the alignment and each output. Pairs are y, then x.

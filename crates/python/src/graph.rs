@@ -7,8 +7,8 @@ use pixgraph_graph::catalogue;
 use pyo3::prelude::*;
 
 use crate::{
+    choice::choice,
     errors::{self, InputError},
-    inputs::choice,
     params,
 };
 

@@ -5,6 +5,7 @@
 mod buffers;
 mod call;
 mod catalogue;
+mod choice;
 mod chunks;
 mod device;
 mod errors;
@@ -12,36 +13,36 @@ mod files;
 mod frames;
 mod graph;
 mod inputs;
+mod lazy;
 mod loader;
+mod numpy;
+mod out;
 mod params;
 mod pipeline;
+mod reports;
 mod results;
 mod signals;
 mod stream;
 mod warnings;
 
-use std::time::Duration;
-
 use pyo3::prelude::*;
 
-/// Fills the cells that PyO3 would fill during a first call. It releases the GIL with such a cell locked, so a
-/// child that another thread forked just then would wait for it for ever.
-fn fill_lazy_cells(py: Python<'_>) -> PyResult<()> {
+/// Makes the types that PyO3 would make during a first call, which is not safe beside a fork: see [`lazy`].
+fn make_lazy_types(py: Python<'_>) -> PyResult<()> {
     py.get_type::<buffers::Exported>();
     py.get_type::<frames::Frame>();
     py.get_type::<errors::DeviceError>();
     py.get_type::<errors::FileError>();
     py.get_type::<errors::GraphError>();
     py.get_type::<errors::InputError>();
-    py.get_type::<pyo3::panic::PanicException>();
-    Duration::ZERO.into_pyobject(py)?.extract::<Duration>()?;
-    results::ndarray(py).map(drop)
+    lazy::fill_cells_of_pyo3(py)?;
+    numpy::ndarray(py).map(drop)
 }
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     warnings::collect();
-    fill_lazy_cells(module.py())?;
+    make_lazy_types(module.py())?;
     let folders = module.py().import("sys")?.getattr("path")?.try_iter()?;
     let folders = folders.filter_map(|folder| folder.ok()?.extract().ok());
     pixgraph::internal::look_in_site_packages(folders.collect());
@@ -51,7 +52,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<graph::Graph>()?;
     module.add_class::<loader::Epoch>()?;
     module.add_class::<loader::Loader>()?;
-    module.add_class::<pipeline::Explanation>()?;
+    module.add_class::<reports::Explanation>()?;
     module.add_class::<pipeline::Pipeline>()?;
     module.add_class::<pipeline::State>()?;
     module.add_class::<frames::Frames>()?;
@@ -62,5 +63,5 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(files::read_image, module)?)?;
     module.add_function(wrap_pyfunction!(files::write_image, module)?)?;
     module.add_function(wrap_pyfunction!(graph::check_node, module)?)?;
-    module.add_function(wrap_pyfunction!(pipeline::devices, module)?)
+    module.add_function(wrap_pyfunction!(reports::devices, module)?)
 }

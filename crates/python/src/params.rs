@@ -2,12 +2,12 @@
 
 use pixgraph::{Call, Graph, Number, ParamValue};
 use pyo3::{
-    IntoPyObjectExt, intern,
+    IntoPyObjectExt,
     prelude::*,
     types::{PyByteArray, PyBytes, PyFloat, PyInt, PyList, PySequence, PyString},
 };
 
-use crate::errors::InputError;
+use crate::{errors::InputError, lazy::Name};
 
 /// A matrix for each item of a batch has three. The bound stops at a list that holds itself.
 const MOST_AXES: usize = 5;
@@ -63,10 +63,12 @@ fn nested<'py>(given: &Bound<'py, PyAny>, axes: usize) -> Result<ParamValue, Str
 
 /// What a sequence, an array or a tensor holds.
 fn entries<'py>(given: &Bound<'py, PyAny>) -> Option<Bound<'py, PyList>> {
+    static TO_LIST: Name = Name::new("tolist");
+
     if let Ok(list) = given.cast::<PyList>() {
         return Some(list.clone());
     }
-    if let Ok(to_list) = given.getattr(intern!(given.py(), "tolist")) {
+    if let Ok(to_list) = given.getattr(TO_LIST.get(given.py())) {
         return to_list.call0().ok()?.cast_into().ok();
     }
     let is_text = given.is_instance_of::<PyString>()

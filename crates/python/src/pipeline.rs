@@ -13,12 +13,13 @@ use pyo3::{
 };
 
 use crate::{
-    buffers::Target,
     call::{Arguments, Named, Request},
-    device::{DeviceArray, Lender},
     errors::{self, InputError},
     graph::Graph,
-    params, results, signals, warnings,
+    out::Out,
+    params,
+    reports::Explanation,
+    results, signals, warnings,
 };
 
 #[pyclass(frozen, module = "pixgraph._native")]
@@ -51,55 +52,6 @@ fn with_option(options: Options, name: &str, value: &Bound<'_, PyAny>) -> PyResu
     })
 }
 
-/// The arrays of `out=` that are on a GPU, and the others.
-fn sorted_targets<'py>(
-    out: Named<'py>,
-    lender: &mut Lender<'py>,
-) -> PyResult<(Vec<(String, DeviceArray)>, Named<'py>)> {
-    let (mut on_device, mut on_host) = (Vec::new(), Vec::new());
-    for (name, array) in out {
-        let is_numpy = array.get_type().is(results::ndarray(array.py())?);
-        let what = || format!("the array for the output `{name}`");
-        match (!is_numpy)
-            .then(|| lender.array(&array, &what))
-            .transpose()?
-        {
-            Some(Some(array)) => on_device.push((name, array)),
-            _ => on_host.push((name, array)),
-        }
-    }
-    Ok((on_device, on_host))
-}
-
-/// The error of a batch whose `results` do not all fit the array of `out=`, as the first one does.
-fn unlike_item(name: &str, results: &Bound<'_, PyAny>) -> PyResult<PyErr> {
-    let describe = |result: PyResult<Bound<'_, PyAny>>| {
-        let result = result?;
-        Ok(format!(
-            "{} {}",
-            result.getattr("dtype")?,
-            result.getattr("shape")?
-        ))
-    };
-    let types = results
-        .try_iter()?
-        .map(describe)
-        .collect::<PyResult<Vec<_>>>()?;
-    let position = types
-        .iter()
-        .position(|ty| *ty != types[0])
-        .expect("like items are one array");
-    let message = format!(
-        "the output `{name}` is {}, but its array is for items of {}",
-        types[position], types[0]
-    );
-    Ok(errors::of_item(
-        results.py(),
-        InputError::new_err(message),
-        position,
-    ))
-}
-
 #[pymethods]
 impl Pipeline {
     #[new]
@@ -127,37 +79,11 @@ impl Pipeline {
         state: Option<&State>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let mut arguments = Arguments::new(&self.0, request)?;
-        let (arrays, out) = sorted_targets(out.unwrap_or_default(), &mut arguments.lender)?;
-        let (mut buffers, mut tensors) = (Vec::new(), Vec::new());
+        let out = Out::new(out.unwrap_or_default(), &mut arguments.lender)?;
         let mut call = self.0.call();
         let is_batched = arguments.give(&mut call, self.0.graph())?;
-        let mut type_of = |name: &str| {
-            let call = &mut call;
-            py.detach(move || call.output_type(name))
-                .map_err(errors::of_call)
-        };
-        for (name, array) in &out {
-            buffers.push(Target::new(
-                array,
-                name,
-                type_of(name)?,
-                arguments.lent(),
-                &buffers,
-            )?);
-        }
-        for (name, array) in arrays {
-            let tensor = array.as_output(&name, type_of(&name)?)?;
-            tensors.push((name, tensor));
-        }
-        for (name, tensor) in &tensors {
-            call.output_on_device(name, tensor);
-        }
-        for ((name, _), buffer) in out.iter().zip(&mut buffers) {
-            match buffer.view() {
-                Some(view) => call.output_into(name, view),
-                None => call.output(name),
-            };
-        }
+        let mut targets = out.check(py, &mut call, &arguments)?;
+        targets.lend(&mut call);
         let state = state.map(|state| state.0.try_lock()).transpose();
         let mut state =
             state.map_err(|_| PyRuntimeError::new_err("another thread is running this stream"))?;
@@ -169,20 +95,7 @@ impl Pipeline {
         drop(call);
         warnings::issue(py)?;
         let results = results::dict(py, outputs, is_batched, arguments.gpu())?;
-        for ((name, array), _) in out
-            .iter()
-            .zip(&buffers)
-            .filter(|(_, buffer)| !buffer.is_direct())
-        {
-            let result = results.get_item(name)?.expect("it was asked for");
-            if result.is_instance_of::<PyList>() {
-                return Err(unlike_item(name, &result)?);
-            }
-            match result.cast::<DeviceArray>() {
-                Ok(on_device) => array.set_item(py.Ellipsis(), on_device.get().numpy(py)?),
-                Err(_) => array.set_item(py.Ellipsis(), result),
-            }?;
-        }
+        targets.copy_from(&results)?;
         Ok(results)
     }
 
@@ -276,48 +189,4 @@ impl Pipeline {
             [timed.median, timed.min, timed.compile].map(|time| time.as_secs_f64());
         Ok((timed.device.to_string(), median, min, compile, timed.runs))
     }
-}
-
-#[pyclass(frozen, module = "pixgraph._native")]
-pub struct Explanation(pixgraph::Explanation);
-
-#[pymethods]
-impl Explanation {
-    fn text(&self) -> String {
-        self.0.to_string()
-    }
-
-    fn json(&self) -> String {
-        self.0.to_json()
-    }
-
-    fn dot(&self) -> String {
-        self.0.to_dot()
-    }
-
-    fn source(&self) -> String {
-        self.0.source()
-    }
-}
-
-/// The fields of `pixgraph.DeviceInfo`, in order.
-type DeviceFields = (String, String, String, bool, usize, Option<u64>, bool);
-
-#[pyfunction]
-pub fn devices(py: Python<'_>) -> Vec<DeviceFields> {
-    let fields = |info: pixgraph::DeviceInfo| {
-        (
-            info.device.to_string(),
-            info.name,
-            info.driver,
-            info.is_gpu,
-            info.compute_units,
-            info.memory_bytes,
-            info.keeps_denormals,
-        )
-    };
-    py.detach(pixgraph::devices)
-        .into_iter()
-        .map(fields)
-        .collect()
 }

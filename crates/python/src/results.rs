@@ -1,41 +1,18 @@
 //! Results as numpy arrays, or as arrays on the GPU.
 
-use pixgraph::{Column, ColumnType, Element, List, Output, Outputs, Tensor};
+use pixgraph::{ColumnType, List, Output, Outputs, Tensor};
 use pixgraph_gpu::Gpu;
 use pixgraph_ir::BatchAxis;
 use pyo3::{
     prelude::*,
-    sync::PyOnceLock,
     types::{PyDict, PyList, PySlice, PyTuple},
 };
 
 use crate::{
     buffers::Exported,
     device::{DeviceArray, DeviceList},
+    numpy::{dtype, field, ndarray},
 };
-
-pub fn dtype_name(element: Element) -> String {
-    let kind = match (element.is_float(), element.is_signed()) {
-        (true, _) => "float",
-        (_, true) => "int",
-        _ => "uint",
-    };
-    format!("{kind}{}", 8 * element.size())
-}
-
-/// A column as the name and type of a field of a structured array.
-pub fn field(column: &Column) -> (&'static str, &'static str) {
-    match column.ty() {
-        ColumnType::Int => (column.name(), "int64"),
-        ColumnType::F32 => (column.name(), "float32"),
-        _ => (column.name(), "float64"),
-    }
-}
-
-pub fn ndarray(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
-    static NDARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    NDARRAY.import(py, "numpy", "ndarray")
-}
 
 /// An array over the tensor's own memory.
 pub fn array(py: Python<'_>, tensor: Tensor) -> PyResult<Bound<'_, PyAny>> {
@@ -44,20 +21,6 @@ pub fn array(py: Python<'_>, tensor: Tensor) -> PyResult<Bound<'_, PyAny>> {
         dtype(py, tensor.element())?,
     );
     ndarray(py)?.call1((dims, dtype, Exported::of_tensor(tensor)))
-}
-
-/// numpy's object for an element type. Looking one up by its name would take a good part of a small call.
-fn dtype(py: Python<'_>, element: Element) -> PyResult<&Py<PyAny>> {
-    static DTYPES: PyOnceLock<Vec<Py<PyAny>>> = PyOnceLock::new();
-    let all = DTYPES.get_or_try_init(py, || {
-        let dtype = py.import("numpy")?.getattr("dtype")?;
-        let each = Element::ALL
-            .iter()
-            .map(|&it| dtype.call1((dtype_name(it),)));
-        each.map(|dtype| dtype.map(Bound::unbind)).collect()
-    })?;
-    let position = Element::ALL.iter().position(|&known| known == element);
-    Ok(&all[position.expect("every type is listed")])
 }
 
 /// The items of every picture as one structured array, and the item at which each picture starts.

@@ -1,6 +1,6 @@
 //! Python's arrays as inputs.
 
-use std::{fmt::Display, ops::Range, slice};
+use std::{ops::Range, slice};
 
 use pixgraph::{Element, Shape, TensorError, View};
 use pyo3::{
@@ -8,7 +8,7 @@ use pyo3::{
     prelude::*,
 };
 
-use crate::errors::InputError;
+use super::axes::{ordered_strides, shape_error, shape_of};
 
 /// An array that cannot be freed or resized while this lives.
 pub struct Lent {
@@ -56,26 +56,6 @@ pub(super) fn addresses(buffer: &PyUntypedBuffer) -> Result<Range<usize>, Tensor
     Ok(first.wrapping_add_signed(reach.start)..first.wrapping_add_signed(reach.end))
 }
 
-/// The shape of an array whose channels come last, or first if it is `planar`.
-pub fn shape_of(dims: &[usize], planar: bool) -> Result<Shape, TensorError> {
-    if planar {
-        Shape::from_planar_dims(dims)
-    } else {
-        Shape::from_dims(dims)
-    }
-}
-
-/// The error for an array of these axes that cannot be an input.
-pub fn shape_error(what: &str, dims: &[usize], cause: &dyn Display) -> PyErr {
-    let hint = match *dims {
-        [.., 1..=4, _, last] if last > 4 => {
-            "; if its channels come first, move them last or declare `planar: true`"
-        }
-        _ => "",
-    };
-    InputError::new_err(format!("{what} has the shape {dims:?}: {cause}{hint}"))
-}
-
 impl Lent {
     /// An array with the axes (H,W), (H,W,C) or (N,H,W,C), or with its channels first if it is `planar`. Messages
     /// call it `what`.
@@ -98,14 +78,7 @@ impl Lent {
         let element = element_of(&buffer).filter(|_| buffer.suboffsets().is_none());
         let element = element.ok_or(TensorError::Layout("it is no array of a supported type"))?;
         let shape = shape_of(buffer.shape(), planar)?;
-        let strides = match *buffer.strides() {
-            [row, column] => [0, row, column, 0],
-            [channel, row, column] if planar => [0, row, column, channel],
-            [picture, channel, row, column] if planar => [picture, row, column, channel],
-            [row, column, channel] => [0, row, column, channel],
-            [picture, row, column, channel] => [picture, row, column, channel],
-            _ => unreachable!("the shape has two to four axes"),
-        };
+        let strides = ordered_strides(shape, buffer.strides());
         let reach = reach(&buffer)?;
         let lent = Self {
             buffer,

@@ -1,11 +1,13 @@
 //! Memory that crosses between Python and Rust with no copy. All of the crate's `unsafe` is here.
 
 pub mod arrow;
+mod axes;
 pub mod dlpack;
 mod exported;
 mod lent;
 mod target;
 
+pub use axes::{ordered_strides, shape_error, shape_of};
 pub use exported::Exported;
-pub use lent::{Lent, shape_error, shape_of};
+pub use lent::Lent;
 pub use target::Target;

@@ -9,7 +9,7 @@ use pixgraph::{Element, Shape, ViewMut};
 use pyo3::{buffer::PyUntypedBuffer, prelude::*};
 
 use super::lent::{Lent, addresses, element_of};
-use crate::errors::InputError;
+use crate::{errors::InputError, numpy::dtype_name};
 
 /// Whether two strided arrays share a sample is NP-hard. This many steps settle all that slicing can make.
 const MOST_OVERLAP_WORK: usize = 1_000_000;
@@ -38,7 +38,7 @@ impl Target {
         let dims = shape.dims();
         if element_of(&buffer) != Some(element) || buffer.shape() != dims {
             let found = format!("{} {:?}", array.getattr("dtype")?, buffer.shape());
-            let wanted = crate::results::dtype_name(element);
+            let wanted = dtype_name(element);
             return Err(refuse(&format!(
                 "is {found}, but must be {wanted} {dims:?}"
             )));
@@ -72,7 +72,7 @@ impl Target {
             shape,
             row_bytes,
         };
-        // As when it is not aligned.
+        // No view can be made of memory that is not aligned, say.
         if target.view().is_none() {
             target.row_bytes = None;
         }

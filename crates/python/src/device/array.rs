@@ -15,10 +15,10 @@ use crate::{
     buffers::{
         Exported,
         dlpack::{self, Axes, DataType},
-        shape_error, shape_of,
+        ordered_strides, shape_error, shape_of,
     },
     errors::{self, InputError},
-    results,
+    numpy::ndarray,
 };
 
 /// DLPack's numbers for the legacy default stream, and for a consumer that orders its work itself.
@@ -98,15 +98,7 @@ impl DeviceArray {
 
     /// Its axes are those of [`Shape::dims`].
     fn as_tensor(&self, element: Element, shape: Shape) -> Result<DeviceTensor, pixgraph::Error> {
-        let strides = match (shape.is_planar(), &self.axes.strides[..]) {
-            (_, &[row, column]) => [0, row, column, 0],
-            (false, &[row, column, channel]) | (true, &[channel, row, column]) => {
-                [0, row, column, channel]
-            }
-            (false, &[picture, row, column, channel])
-            | (true, &[picture, channel, row, column]) => [picture, row, column, channel],
-            _ => unreachable!("a shape has two to four axes"),
-        };
+        let strides = ordered_strides(shape, &self.axes.strides);
         let strides =
             strides.map(|stride| (stride as isize).saturating_mul(element.size() as isize));
         DeviceTensor::within(self.bytes.clone(), element, shape, self.start, strides)
@@ -146,7 +138,7 @@ impl DeviceArray {
         let host = &mut bytemuck::cast_slice_mut::<f64, u8>(&mut numbers)[..len];
         py.detach(|| Gpu::download(&self.bytes, self.start, host))
             .map_err(errors::of_call)?;
-        results::ndarray(py)?.call1((
+        ndarray(py)?.call1((
             self.shape(py)?,
             self.dtype(py)?,
             Exported::of_numbers(numbers, len),

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use pixgraph::{DeviceQueue, internal};
 use pixgraph_gpu::{Gpu, driver::Allocation};
-use pyo3::{intern, prelude::*, sync::PyOnceLock, types::PyType};
+use pyo3::{prelude::*, types::PyType};
 
 use super::DeviceArray;
 use crate::{
     buffers::dlpack::{self, Imported},
     errors::{self, InputError},
+    lazy::{Attribute, Name},
 };
 
 /// What the tensors of a call have in common. A batch has hundreds, so each should cost little.
@@ -36,19 +37,18 @@ impl<'py> Lender<'py> {
         value: &Bound<'py, PyAny>,
         what: &dyn Fn() -> String,
     ) -> PyResult<Option<DeviceArray>> {
-        static EXPORTER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        static EXPORTER: Attribute = Attribute::new("pixgraph._devices", "exporter");
+        static DLPACK_DEVICE: Name = Name::new("__dlpack_device__");
         let (py, ty) = (value.py(), value.get_type());
         if self
             .exporter
             .as_ref()
             .is_none_or(|(known, _)| !known.is(&ty))
         {
-            if !value.hasattr(intern!(py, "__dlpack_device__"))? {
+            if !value.hasattr(DLPACK_DEVICE.get(py))? {
                 return Ok(None);
             }
-            let found = EXPORTER
-                .import(py, "pixgraph._devices", "exporter")?
-                .call1((value, self.stream))?;
+            let found = EXPORTER.get(py)?.call1((value, self.stream))?;
             let Some((export, stream)) = found.extract::<Option<(Bound<'py, PyAny>, usize)>>()?
             else {
                 return Ok(None);

@@ -13,7 +13,8 @@ use pyo3::{
 use super::DeviceArray;
 use crate::{
     buffers::dlpack::{Axes, DataType},
-    errors, results,
+    errors,
+    numpy::{field, ndarray},
 };
 
 /// A list on a CUDA device. `items["x"]` is a column, as a `DeviceArray`, and `len(items)` counts its items.
@@ -67,8 +68,8 @@ impl DeviceList {
 
     /// A copy on the host, as a structured array.
     fn numpy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let fields = PyList::new(py, self.list.columns().iter().map(results::field))?;
-        let records = results::ndarray(py)?.call1((self.__len__(), fields))?;
+        let fields = PyList::new(py, self.list.columns().iter().map(field))?;
+        let records = ndarray(py)?.call1((self.__len__(), fields))?;
         for name in self.names() {
             records.set_item(name, self.__getitem__(py, name)?.numpy(py)?)?;
         }

@@ -1,0 +1,44 @@
+//! What the axes of an array mean, on the host or on a GPU.
+
+use std::fmt::Display;
+
+use pixgraph::{Shape, TensorError};
+use pyo3::prelude::*;
+
+use crate::errors::InputError;
+
+/// The shape of an array whose channels come last, or first if it is `planar`.
+pub fn shape_of(dims: &[usize], planar: bool) -> Result<Shape, TensorError> {
+    if planar {
+        Shape::from_planar_dims(dims)
+    } else {
+        Shape::from_dims(dims)
+    }
+}
+
+/// The error for an array of these axes that cannot be an input.
+pub fn shape_error(what: &str, dims: &[usize], cause: &dyn Display) -> PyErr {
+    let hint = match *dims {
+        [.., 1..=4, _, last] if last > 4 => {
+            "; if its channels come first, move them last or declare `planar: true`"
+        }
+        _ => "",
+    };
+    InputError::new_err(format!("{what} has the shape {dims:?}: {cause}{hint}"))
+}
+
+/// The strides of the batch, row, column and channel axes, from those of an array of this shape. An axis that the array
+/// lacks gets 0.
+pub fn ordered_strides<T: Copy + From<i8>>(shape: Shape, strides: &[T]) -> [T; 4] {
+    let none = T::from(0);
+    match (shape.is_planar(), strides) {
+        (_, &[row, column]) => [none, row, column, none],
+        (false, &[row, column, channel]) | (true, &[channel, row, column]) => {
+            [none, row, column, channel]
+        }
+        (false, &[picture, row, column, channel]) | (true, &[picture, channel, row, column]) => {
+            [picture, row, column, channel]
+        }
+        _ => unreachable!("a shape has two to four axes"),
+    }
+}
