@@ -9,8 +9,8 @@ use pixgraph_cpu::Reference;
 use pixgraph_gpu::{Gpu, Options, Style};
 use pixgraph_ir::{
     Axis, Border, Budget, Collective, Element, Extent, List, Map, Numbers, PlaneId, Program, Range,
-    Stop, Table, TapTable, Tensor,
-    collective::{PointKeys, Selection},
+    Source, Stop, Table, TapTable, Tensor,
+    collective::{PointKeys, Projection, Selection},
 };
 use pixgraph_scheduler::{
     Activity, Backend, DeviceError, Executable, Fusion, Item, ItemError, Timing,
@@ -196,6 +196,28 @@ fn items_of_one_size_share_the_launches_of_a_collective() {
     assert_eq!(launches(&[9; 20]), alike);
     // Counting, placing, listing, sorting and writing so few points takes six launches.
     assert_eq!(launches(&[9, 9, 5, 7, 7]), alike + 2 * 6);
+}
+
+#[test]
+fn items_that_join_their_pictures_run_alone_wherever_they_stand() {
+    let Some(device) = open(options(None)) else {
+        return;
+    };
+    let joined = |crop| {
+        let (mut program, crop) = with_crop(crop);
+        let extent = program.planes[crop].extent;
+        let source = Source::Collective(Collective::Project(crop, Projection::Max));
+        let greatest = program.add_plane(extent, Element::U8, source);
+        let result = program.stage(extent, |e| e.read(greatest));
+        program.add_output(&[result]);
+        program
+    };
+    let programs = [
+        cropped([0, 0, 9, 9]),
+        joined([1, 2, 9, 9]),
+        joined([5, 3, 9, 9]),
+    ];
+    assert_batch_agrees(&device, &programs, Fusion::AcrossNodes);
 }
 
 #[test]
