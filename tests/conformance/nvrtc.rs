@@ -121,7 +121,7 @@ impl Queue for Idle {
         Ok(())
     }
 
-    fn fill(&self, _: &Allocation, _: u32) -> Result<()> {
+    fn clear(&self, _: &Allocation) -> Result<()> {
         Ok(())
     }
 
@@ -182,7 +182,6 @@ fn open(stand_in: &StandIn) -> Arc<Gpu> {
         number: 0,
         name: "stand-in".to_owned(),
         platform: String::new(),
-        vendor: String::new(),
         driver: String::new(),
         kind: DeviceKind::Gpu,
         memory_bytes: 1 << 32,

@@ -88,6 +88,20 @@ static void any_strides_are_written(void) {
     OK(pixgraph_call_output(call, "out", &target));
     FAILS(pixgraph_call_run(call, NULL, NULL), INPUT, "two samples in one place");
     pixgraph_call_free(call);
+
+    // A refused tensor leaves its output asked for, and the other one left out.
+    pixgraph_results *results;
+    call = call_of("(inputs: {\"a\": Image()}, nodes: {\"out\": Not(input: \"a\")}, outputs: [\"out\", \"a\"])");
+    OK(give(call, input, PIXGRAPH_ARRAY));
+    OK(pixgraph_call_output(call, "out", &input));
+    target.ndim = 1;
+    FAILS(pixgraph_call_output(call, "out", &target), INPUT, "1 axes");
+    OK(pixgraph_call_run(call, NULL, &results));
+    OK(pixgraph_results_tensor(results, "out", &target));
+    SAME(samples, 0, 1, 2, 3);
+    FAILS(pixgraph_results_tensor(results, "a", &target), INPUT, "`a`");
+    pixgraph_results_free(results);
+    pixgraph_call_free(call);
 }
 
 static void parameters_are_numbers_lists_and_matrices(void) {
@@ -249,11 +263,11 @@ static void wrong_shapes_names_and_files_are_errors(void) {
     FAILS(give(call, bytes(data, 2, NUMBERS(1, 1), NULL, UINT64_MAX), 0), INPUT, "outside any memory");
     FAILS(give(call, bytes(data, 3, NUMBERS(1, 1, 4), NULL, 0), PIXGRAPH_PICTURE_BGR), INPUT, "BGR has 3");
     FAILS(give(call, tensor, 3), ARGUMENT, "3 is no `pixgraph_kind`");
-    FAILS(pixgraph_call_input(call, "b", &tensor, 0), INPUT, "no input `b`; the graph has `a`");
+    FAILS(pixgraph_call_input(call, "b", &tensor, 0), INPUT, "unknown input `b`; ");
     FAILS(pixgraph_call_input(call, "\xff", &tensor, 0), ARGUMENT, "not UTF-8");
     FAILS(pixgraph_call_input_list(call, "a", NULL, 0, 0), INPUT, "takes no list");
-    FAILS(pixgraph_call_param(call, "q", 1), INPUT, "no parameter `q`");
-    FAILS(pixgraph_call_output(call, "a", NULL), INPUT, "no output `a`");
+    FAILS(pixgraph_call_param(call, "q", 1), INPUT, "unknown parameter `q`");
+    FAILS(pixgraph_call_output(call, "a", NULL), INPUT, "unknown output `a`");
     FAILS(pixgraph_call_input_file(call, "a", "missing.png"), FILE, "missing.png");
     FAILS(pixgraph_write_image("missing/a.png", &tensor), FILE, "missing");
     FAILS(pixgraph_pipeline_load("missing.ron", NULL, 0, &pipeline), GRAPH, "missing.ron");

@@ -74,8 +74,10 @@ static void tensors_stay_on(Gpu gpu) {
     SAME(found, 2, 1, 0, 5, 4, 3);
     out = bytes(found, 3, NUMBERS(2, 1, 3), NUMBERS(1, 1, 2), 0);
     OK(pixgraph_call_output(call, "out", &out));
-    OK(pixgraph_call_run(call, NULL, NULL));
+    OK(pixgraph_call_run(call, NULL, &results));
     SAME(found, 5, 2, 4, 1, 3, 0);
+    FAILS(pixgraph_results_tensor(results, "out", &out), INPUT, "`out`");
+    pixgraph_results_free(results);
 
     // OpenCL knows how long a buffer is, and CUDA knows which addresses are its own.
     if (gpu.type == PIXGRAPH_OPENCL) input.byte_offset = 15;

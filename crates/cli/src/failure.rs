@@ -4,7 +4,7 @@ use std::{
     backtrace::{Backtrace, BacktraceStatus},
     panic,
     process::ExitCode,
-    sync::OnceLock,
+    sync::{Mutex, PoisonError},
 };
 
 use crate::{console, limits};
@@ -49,13 +49,19 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
 }
 
-static PANIC: OnceLock<String> = OnceLock::new();
+/// The words of the latest panics. A bug in a worker can be followed by panics of the threads that wait for it.
+static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+const KEPT_PANICS: usize = 4;
 
 /// Keeps a panic's words for [`report_bug`]. One that a file's decoder recovers from stays quiet.
 pub fn hold_panics() {
     panic::set_hook(Box::new(|panic| {
         let backtrace = Backtrace::capture();
-        let _ = PANIC.set(match backtrace.status() {
+        let mut panics = PANICS.lock().unwrap_or_else(PoisonError::into_inner);
+        if panics.len() == KEPT_PANICS {
+            panics.remove(0);
+        }
+        panics.push(match backtrace.status() {
             BacktraceStatus::Captured => format!("{panic}\n{backtrace}"),
             _ => panic.to_string(),
         });
@@ -63,7 +69,10 @@ pub fn hold_panics() {
 }
 
 pub fn report_bug() -> ExitCode {
-    let words = PANIC.get().map_or("", String::as_str);
+    let words = PANICS
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .join("\n");
     console::note(format_args!("error: this is a bug in pixgraph: {words}"));
     ExitCode::FAILURE
 }

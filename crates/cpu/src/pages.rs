@@ -4,6 +4,8 @@
 //! down the columns of an image no longer misses the cache of addresses at every row.
 
 use pixgraph_ir::{AlignedBytes, Element, Memory as _, Shape, Tensor, TensorError};
+#[cfg(target_os = "linux")]
+use rustix::mm::{self, Advice};
 
 /// A shorter buffer may hold no whole huge page.
 const LEAST_BYTES: usize = 4 << 20;
@@ -31,11 +33,11 @@ fn advise(bytes: &mut [u8]) {
     let skipped = bytes.as_ptr().addr().wrapping_neg() % GRAIN;
     let len = (bytes.len() - skipped) / GRAIN * GRAIN;
     // SAFETY: the pages lie within `bytes`, and this advice changes no byte. A refusal costs only speed.
-    unsafe {
-        libc::madvise(
+    let _ = unsafe {
+        mm::madvise(
             bytes[skipped..].as_mut_ptr().cast(),
             len,
-            libc::MADV_HUGEPAGE,
+            Advice::LinuxHugepage,
         )
     };
 }
@@ -65,18 +67,12 @@ mod tests {
     /// A kernel may have no huge pages, and an emulator drops the advice.
     #[allow(unsafe_code)]
     fn system_takes_advice() -> bool {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANON;
+        let (access, flags) = (mm::ProtFlags::READ, mm::MapFlags::PRIVATE);
         // SAFETY: the mapping is new, and nothing reads it.
         unsafe {
-            let probe = libc::mmap(
-                std::ptr::null_mut(),
-                LEAST_BYTES,
-                libc::PROT_READ,
-                flags,
-                -1,
-                0,
-            );
-            libc::madvise(probe, LEAST_BYTES, libc::MADV_HUGEPAGE);
+            let probe =
+                mm::mmap_anonymous(std::ptr::null_mut(), LEAST_BYTES, access, flags).unwrap();
+            let _ = mm::madvise(probe, LEAST_BYTES, Advice::LinuxHugepage);
             flags_at(probe.addr()).contains(" hg")
         }
     }

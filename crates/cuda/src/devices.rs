@@ -142,7 +142,6 @@ fn info(number: i32, version: i32) -> Result<DeviceInfo> {
             .to_string_lossy())
         .into_owned(),
         platform: "CUDA".to_owned(),
-        vendor: "NVIDIA Corporation".to_owned(),
         driver: version_text(version),
         kind: DeviceKind::Gpu,
         memory_bytes: memory_bytes as u64,

@@ -224,11 +224,11 @@ impl Queue for Stream {
         })
     }
 
-    fn fill(&self, memory: &Allocation, word: u32) -> Result<()> {
+    fn clear(&self, memory: &Allocation) -> Result<()> {
         let (address, words) = (memory.handle as u64, memory.len / 4);
         // SAFETY: the words lie within the memory.
         (self.primary).call("fill a buffer", || unsafe {
-            sys::cuMemsetD32Async(address, word, words, self.handle)
+            sys::cuMemsetD32Async(address, 0, words, self.handle)
         })
     }
 

@@ -54,6 +54,8 @@ pub(crate) struct Draft {
     path: PathBuf,
     /// The name to take, unless the file is written in place or has taken it already.
     target: Option<PathBuf>,
+    /// Those of the file that it replaces.
+    permissions: Option<fs::Permissions>,
 }
 
 impl Draft {
@@ -64,6 +66,7 @@ impl Draft {
             let draft = Self {
                 path: target.into(),
                 target: None,
+                permissions: None,
             };
             return Ok((draft, File::create(target)?));
         }
@@ -82,15 +85,22 @@ impl Draft {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
                 opened => opened?,
             };
+            // On Windows they are attributes such as "hidden", with which ffmpeg could not open the draft again.
+            let permissions = existing
+                .filter(|_| cfg!(unix))
+                .map(|replaced| replaced.permissions());
+            #[cfg(unix)]
+            if let Some(permissions) = &permissions {
+                use std::os::unix::fs::PermissionsExt;
+                // The draft is as private as that file, but ffmpeg must be able to open it.
+                let _ =
+                    file.set_permissions(fs::Permissions::from_mode(permissions.mode() | 0o600));
+            }
             let draft = Self {
                 path,
                 target: Some(target),
+                permissions,
             };
-            // Windows would copy attributes such as "hidden", with which ffmpeg cannot open the draft again.
-            if let Some(replaced) = existing.filter(|_| cfg!(unix)) {
-                // Some file systems have no permissions, and the content matters more.
-                let _ = file.set_permissions(replaced.permissions());
-            }
             return Ok((draft, file));
         }
     }
@@ -101,6 +111,10 @@ impl Draft {
     }
 
     pub fn commit(mut self) -> io::Result<()> {
+        if let Some(permissions) = self.permissions.take() {
+            // Some file systems have no permissions, and the content matters more.
+            let _ = fs::set_permissions(&self.path, permissions);
+        }
         if let Some(target) = &self.target {
             fs::rename(&self.path, target)?;
         }
@@ -115,5 +129,25 @@ impl Drop for Draft {
             // The error that led here is the one to report.
             let _ = fs::remove_file(&self.path);
         }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn the_draft_of_a_read_only_file_is_writable_until_it_is_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.mp4");
+        let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+        fs::write(&path, "").unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o440)).unwrap();
+        let (draft, _) = Draft::create(&path).unwrap();
+        assert_eq!(mode(draft.path()), 0o640);
+        draft.commit().unwrap();
+        assert_eq!(mode(&path), 0o440);
     }
 }

@@ -156,7 +156,6 @@ fn describe(platform: Platform, device: Device) -> Result<(DeviceInfo, Connector
         number: 0,
         name: name.trim().to_owned(),
         platform,
-        vendor,
         driver,
         kind,
         memory_bytes: device.global_mem_size()?,

@@ -175,7 +175,7 @@ impl Error {
 }
 
 /// Where `name` is among `known`. If it is not, the error calls it a `what`.
-pub(crate) fn position_of<'n>(
+pub fn position_of<'n>(
     what: &'static str,
     name: &str,
     known: impl Iterator<Item = &'n str> + Clone,

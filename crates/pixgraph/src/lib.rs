@@ -172,6 +172,7 @@ pub mod internal {
     pub use pixgraph_gpu::cache_folder;
     pub use pixgraph_io::{Reading, Stopper};
 
+    pub use crate::error::position_of;
     pub use crate::files::{source_options, suits_gpu_decoding, warn_of_batch};
     pub use crate::loader::pass::Pass;
     pub use crate::stream::{Engine, Index, Task, Workload};

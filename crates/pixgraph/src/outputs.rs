@@ -109,7 +109,7 @@ impl Outputs {
     /// Takes out the tensor of this name, with no copy.
     pub fn take_tensor(&mut self, name: &str) -> Result<Tensor, Error> {
         self.tensor(name)?;
-        match self.named.remove(self.position(name)?).1 {
+        match self.take(name)? {
             Output::Tensor(tensor) => Ok(tensor),
             _ => unreachable!("it was a tensor a moment ago"),
         }
@@ -118,11 +118,17 @@ impl Outputs {
     /// Takes out the list of this name, with no copy.
     pub fn take_list(&mut self, name: &str) -> Result<List, Error> {
         self.list(name)?;
-        match self.named.remove(self.position(name)?).1 {
+        match self.take(name)? {
             Output::List(list) => Ok(list),
             Output::Tensors(_) => Ok(List::default()),
             _ => unreachable!("it was a list a moment ago"),
         }
+    }
+
+    /// For pixgraph's own C library: takes out the result of this name.
+    #[doc(hidden)]
+    pub fn take(&mut self, name: &str) -> Result<Output, Error> {
+        Ok(self.named.remove(self.position(name)?).1)
     }
 
     /// Each result with its name.

@@ -113,3 +113,10 @@ def test_the_best_points_are_those_of_a_stable_sort(dtype, limit):
         wanted = places[np.argsort(-np.float64(array.flat[places]), kind="stable")[:limit]]
         found = pipeline.run(array)["best"]
         np.testing.assert_array_equal(found["y"] * 411 + found["x"], wanted)
+
+
+def test_a_pickled_state_of_the_first_release_opens():
+    text = '(inputs: {"a": Image()}, nodes: {"out": Not(input: "a")}, outputs: ["out"])'
+    pipeline = pixgraph.Pipeline.__new__(pixgraph.Pipeline)
+    pipeline.__setstate__((text, (), "cpu", (("threads", 1),)))
+    assert pipeline.run(np.uint8([[5]]))["out"].tolist() == [[250]]

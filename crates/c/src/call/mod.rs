@@ -4,7 +4,9 @@ mod run;
 
 use std::{ffi::c_void, mem::MaybeUninit, ops::Range};
 
-use pixgraph::{Column, DeviceQueue, Frame, FrameView, Input, ParamValue, Pipeline};
+use pixgraph::{
+    Column, DeviceQueue, Frame, FrameView, Input, ParamValue, Pipeline, internal::position_of,
+};
 
 use crate::{
     boundary::{
@@ -152,7 +154,9 @@ fn set_input(
 ) -> pixgraph_status {
     guarded(|| {
         let (call, name) = (given(call, "call")?, name.read("name")?);
-        let input = named("input", name, call.pipeline.graph().inputs())?;
+        let inputs = call.pipeline.graph().inputs();
+        let position = position_of("input", name, inputs.clone().map(|(known, _)| known))?;
+        let input = Vec::from_iter(inputs)[position].1;
         call.inputs.retain(|(known, _)| known != name);
         let data =
             data(&call.pipeline, name, input).map_err(|failure| of("input", name, failure))?;
@@ -213,18 +217,15 @@ pub extern "C" fn pixgraph_call_output(
 ) -> pixgraph_status {
     guarded(|| {
         let (call, name) = (given(call, "call")?, name.read("name")?);
-        named(
-            "output",
-            name,
-            call.pipeline.graph().outputs().map(|name| (name, ())),
-        )?;
+        position_of("output", name, call.pipeline.graph().outputs())?;
         call.outputs.retain(|(known, _)| known != name);
-        let target = tensor
-            .map(|_| Described::new(tensor))
-            .transpose()
-            .map_err(|failure| of("output", name, failure))?;
-        call.outputs.push((name.to_owned(), target));
-        Ok(())
+        // After an error the output is still asked for, but no run writes to the earlier tensor.
+        let target = tensor.map(|_| Described::new(tensor)).transpose();
+        call.outputs
+            .push((name.to_owned(), target.as_ref().ok().cloned().flatten()));
+        target
+            .map(drop)
+            .map_err(|failure| of("output", name, failure))
     })
 }
 
@@ -280,33 +281,15 @@ pub extern "C" fn pixgraph_call_free(call: Option<Box<pixgraph_call>>) {
 
 impl pixgraph_call {
     fn set_param(&mut self, name: &str, value: ParamValue) -> Result<()> {
-        named("parameter", name, self.pipeline.graph().param_values())?;
+        position_of(
+            "parameter",
+            name,
+            self.pipeline.graph().param_values().map(|(known, _)| known),
+        )?;
         self.params.retain(|(known, _)| known != name);
         self.params.push((name.to_owned(), value));
         Ok(())
     }
-}
-
-/// What the graph declares under a name.
-fn named<'g, T>(
-    role: &str,
-    name: &str,
-    all: impl Iterator<Item = (&'g str, T)> + Clone,
-) -> Result<T> {
-    all.clone()
-        .find(|&(known, _)| known == name)
-        .map(|(_, found)| found)
-        .ok_or_else(|| {
-            let known = Vec::from_iter(all.map(|(known, _)| format!("`{known}`")));
-            Failure::input(format!(
-                "there is no {role} `{name}`; the graph has {}",
-                if known.is_empty() {
-                    "none".to_owned()
-                } else {
-                    known.join(", ")
-                }
-            ))
-        })
 }
 
 fn of(role: &str, name: &str, Failure(status, message): Failure) -> Failure {

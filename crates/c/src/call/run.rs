@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pixgraph::{Call, Outputs};
+use pixgraph::{Call, Output, Outputs};
 
 use super::{of, pixgraph_call};
 use crate::{
@@ -106,9 +106,10 @@ impl pixgraph_call {
         };
         for position in copies {
             if let (name, Lent::Host(samples)) = &mut targets[position] {
-                samples.copy_from(&match outputs.device_tensor(name) {
-                    Ok(tensor) => tensor.download()?,
-                    Err(_) => outputs.take_tensor(name)?,
+                samples.copy_from(&match outputs.take(name)? {
+                    Output::DeviceTensor(tensor) => tensor.download()?,
+                    Output::Tensor(tensor) => tensor,
+                    _ => unreachable!("it has the type of its target"),
                 });
             }
         }

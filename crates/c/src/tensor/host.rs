@@ -4,7 +4,6 @@ use std::{ops::Range, slice};
 
 use pixgraph::{Element, Shape, Tensor, View, ViewMut};
 
-use super::lengths;
 use crate::boundary::Result;
 
 /// They lie within `len` bytes from `lowest` on, which the caller keeps alive and leaves alone during a run.
@@ -59,7 +58,7 @@ impl HostSamples {
             self.strides[1].try_into().ok()?,
         )
         .ok()?;
-        let lens = lengths(self.shape);
+        let lens = self.shape.axes();
         (0..4)
             .all(|axis| lens[axis] == 1 || rows.strides()[axis] == self.strides[axis])
             .then_some(rows)

@@ -82,18 +82,10 @@ impl Described {
                 shape.channels()
             )));
         }
-        let strides = match (shape.is_planar(), &self.strides[..]) {
-            (_, &[row, column]) => [0, row, column, 0],
-            (false, &[row, column, channel]) | (true, &[channel, row, column]) => {
-                [0, row, column, channel]
-            }
-            (false, &[picture, row, column, channel])
-            | (true, &[picture, channel, row, column]) => [picture, row, column, channel],
-            _ => unreachable!("it has two to four axes"),
-        };
+        let strides = shape.ordered_strides(&self.strides);
 
         // Offsets from `data`, in numbers so wide that none overflows.
-        let (size, lens) = (self.element.size() as i128, lengths(shape));
+        let (size, lens) = (self.element.size() as i128, shape.axes());
         let mut strides = [0, 1, 2, 3].map(|axis| {
             if lens[axis] > 1 {
                 i128::from(strides[axis]) * size
@@ -186,14 +178,4 @@ impl Described {
 pub(crate) enum Lent {
     Host(HostSamples),
     Device(DeviceTensor),
-}
-
-/// The lengths of the axes, in the order of a view's strides.
-fn lengths(shape: Shape) -> [usize; 4] {
-    [
-        shape.batch(),
-        shape.height(),
-        shape.width(),
-        shape.channels(),
-    ]
 }

@@ -3,9 +3,9 @@
 
 use std::io::Write;
 
-use libc::{MAP_ANON, MAP_FAILED, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE};
 use pixgraph_cpu::Reference;
 use pixgraph_scheduler::Fusion;
+use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 
 use crate::{layouts::Case, runs::workloads};
 
@@ -30,13 +30,18 @@ struct Guarded {
 impl Guarded {
     fn new(bytes: &[u8], edge: Edge) -> Self {
         let open_bytes = bytes.len().next_multiple_of(GUARD_BYTES);
-        let (mapped_bytes, flags) = (open_bytes + 2 * GUARD_BYTES, MAP_PRIVATE | MAP_ANON);
+        let (mapped_bytes, flags) = (open_bytes + 2 * GUARD_BYTES, MapFlags::PRIVATE);
         // SAFETY: the mapping is new, and the range that is opened lies within it.
         let mapping = unsafe {
-            let mapping = libc::mmap(std::ptr::null_mut(), mapped_bytes, PROT_NONE, flags, -1, 0);
-            assert_ne!(mapping, MAP_FAILED);
+            let mapping = mm::mmap_anonymous(
+                std::ptr::null_mut(),
+                mapped_bytes,
+                ProtFlags::empty(),
+                flags,
+            )
+            .unwrap();
             let open = mapping.byte_add(GUARD_BYTES);
-            assert_eq!(libc::mprotect(open, open_bytes, PROT_READ | PROT_WRITE), 0);
+            mm::mprotect(open, open_bytes, MprotectFlags::READ | MprotectFlags::WRITE).unwrap();
             mapping.cast()
         };
         let start = match edge {
@@ -64,7 +69,7 @@ impl AsMut<[u8]> for Guarded {
 impl Drop for Guarded {
     fn drop(&mut self) {
         // SAFETY: `new` mapped exactly this, and no slice of it outlives `self`.
-        unsafe { libc::munmap(self.mapping.cast(), self.mapped_bytes) };
+        unsafe { mm::munmap(self.mapping.cast(), self.mapped_bytes) }.unwrap();
     }
 }
 

@@ -41,8 +41,6 @@ pub struct DeviceInfo {
     pub name: String,
     /// The name of its platform.
     pub platform: String,
-    /// Who makes it.
-    pub vendor: String,
     /// The version of its driver.
     pub driver: String,
     /// What it is.

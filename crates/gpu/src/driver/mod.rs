@@ -86,8 +86,8 @@ pub trait Queue: Send + Sync {
     /// Waits for every command so far.
     fn finish(&self) -> Result<()>;
 
-    /// Fills memory with a word. Its length is a multiple of 4.
-    fn fill(&self, memory: &Allocation, word: u32) -> Result<()>;
+    /// Fills memory with zeros. Its length is a multiple of 4.
+    fn clear(&self, memory: &Allocation) -> Result<()>;
 
     /// Copies rows to the device, and waits.
     fn write(&self, memory: &Allocation, rows: Rows, host: &[u8]) -> Result<()>;

@@ -130,7 +130,7 @@ impl Pool {
         // Filling makes the driver allocate now, and gives defined values to padding that wide loads touch.
         let filled = || {
             let memory = context.allocate(len)?;
-            self.queue.fill(&memory, 0)?;
+            self.queue.clear(&memory)?;
             self.queue.finish().map(|()| memory)
         };
         // Other programs may hold memory that the budget counts on.

@@ -58,6 +58,6 @@ impl Run {
     /// [`Run::temporary`], filled with zeros.
     pub fn zeros(&self, bytes: usize) -> Result<Temporary> {
         let buffer = self.temporary(bytes)?;
-        self.queue().fill(&buffer, 0).map(|()| buffer)
+        self.queue().clear(&buffer).map(|()| buffer)
     }
 }

@@ -114,6 +114,22 @@ impl Shape {
         }
     }
 
+    /// The strides of the batch, row, column and channel axes, from those of an array of this shape. An axis that the
+    /// array lacks gets 0.
+    #[doc(hidden)]
+    pub fn ordered_strides<T: Copy + From<i8>>(&self, strides: &[T]) -> [T; 4] {
+        let none = T::from(0);
+        match (self.planar, strides) {
+            (_, &[row, column]) => [none, row, column, none],
+            (false, &[row, column, channel]) | (true, &[channel, row, column]) => {
+                [none, row, column, channel]
+            }
+            (false, &[picture, row, column, channel])
+            | (true, &[picture, channel, row, column]) => [picture, row, column, channel],
+            _ => unreachable!("a shape has two to four axes"),
+        }
+    }
+
     /// Whether kernels take each channel of such an input by itself, and not whole pixels.
     #[doc(hidden)]
     pub const fn has_channels_apart(&self) -> bool {
@@ -130,7 +146,8 @@ impl Shape {
     }
 
     /// The lengths of the batch, row, column and channel axes.
-    pub(super) fn axes(&self) -> [usize; 4] {
+    #[doc(hidden)]
+    pub fn axes(&self) -> [usize; 4] {
         [self.batch, self.height, self.width, self.channels]
     }
 

@@ -105,8 +105,8 @@ impl driver::Queue for Queue {
         self.handle.finish().map_err(during("finish its work"))
     }
 
-    fn fill(&self, memory: &Allocation, word: u32) -> Result<()> {
-        let (queue, pattern) = (self.handle.get(), ptr::from_ref(&word).cast());
+    fn clear(&self, memory: &Allocation) -> Result<()> {
+        let (queue, pattern) = (self.handle.get(), ptr::from_ref(&0u32).cast());
         // SAFETY: the driver copies the four bytes of the pattern before it returns.
         let event = unsafe {
             enqueue_fill_buffer(

@@ -228,7 +228,8 @@ class Pipeline:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         text, limits, device, options, *key = state
-        self.__dict__.update(_restored(text, limits, device, options).seeded(*key).__dict__)
+        # A pickle of the first release has no key.
+        self.__dict__.update(_restored(text, limits, device, options).seeded(*key or [0]).__dict__)
 
 
 # A cluster sends a pipeline with every task. Its plans and kernels should outlast the task.

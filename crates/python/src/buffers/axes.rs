@@ -26,19 +26,3 @@ pub fn shape_error(what: &str, dims: &[usize], cause: &dyn Display) -> PyErr {
     };
     InputError::new_err(format!("{what} has the shape {dims:?}: {cause}{hint}"))
 }
-
-/// The strides of the batch, row, column and channel axes, from those of an array of this shape. An axis that the array
-/// lacks gets 0.
-pub fn ordered_strides<T: Copy + From<i8>>(shape: Shape, strides: &[T]) -> [T; 4] {
-    let none = T::from(0);
-    match (shape.is_planar(), strides) {
-        (_, &[row, column]) => [none, row, column, none],
-        (false, &[row, column, channel]) | (true, &[channel, row, column]) => {
-            [none, row, column, channel]
-        }
-        (false, &[picture, row, column, channel]) | (true, &[picture, channel, row, column]) => {
-            [picture, row, column, channel]
-        }
-        _ => unreachable!("a shape has two to four axes"),
-    }
-}

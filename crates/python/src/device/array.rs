@@ -15,7 +15,7 @@ use crate::{
     buffers::{
         Exported,
         dlpack::{self, Axes, DataType},
-        ordered_strides, shape_error, shape_of,
+        shape_error, shape_of,
     },
     errors::{self, InputError},
     numpy::ndarray,
@@ -98,7 +98,7 @@ impl DeviceArray {
 
     /// Its axes are those of [`Shape::dims`].
     fn as_tensor(&self, element: Element, shape: Shape) -> Result<DeviceTensor, pixgraph::Error> {
-        let strides = ordered_strides(shape, &self.axes.strides);
+        let strides = shape.ordered_strides(&self.axes.strides);
         let strides =
             strides.map(|stride| (stride as isize).saturating_mul(element.size() as isize));
         DeviceTensor::within(self.bytes.clone(), element, shape, self.start, strides)
