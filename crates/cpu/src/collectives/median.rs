@@ -7,7 +7,10 @@ use std::ops::Range;
 
 use pixgraph_ir::{Budget, Extent, Reused, Stop};
 
-use super::bands::{Canvas, PerBand, Workers};
+use super::{
+    bands::{Canvas, PerBand, Workers},
+    bins,
+};
 use crate::memory::Picture;
 
 /// So many columns are done at a time, so that their histograms stay in the cache.
@@ -116,7 +119,7 @@ impl ColumnHistograms {
         let (mut sums, mut starts) = ([[0u32; 16]; 17], [None; 17]);
         for (x, result) in results.iter_mut().enumerate() {
             let coarse = slide(&self.0[16 * len..], side, x, &mut sums[16], &mut starts[16]);
-            let high = bins_within(&coarse, rank);
+            let high = bins::within(coarse, rank);
             let below = if high == 0 { 0 } else { coarse[high - 1] };
             let fine = slide(
                 &self.0[high * len..],
@@ -125,7 +128,7 @@ impl ColumnHistograms {
                 &mut sums[high],
                 &mut starts[high],
             );
-            *result = (16 * high + bins_within(&fine, rank - below)) as u8;
+            *result = (16 * high + bins::within(fine, rank - below)) as u8;
         }
     }
 }
@@ -142,31 +145,14 @@ fn slide(
     let mut sum = *kept;
     if let Some(from) = start.replace(x).filter(|from| 2 * (x - from) <= side) {
         for (old, new) in columns[from..x].iter().zip(&columns[from + side..]) {
-            for n in 0..16 {
-                sum[n] = sum[n].wrapping_add(new[n].wrapping_sub(old[n]) as i16 as u32);
-            }
-            // Or else the compiler spreads a vector over the columns, and not over the bins.
-            std::hint::black_box(());
+            sum = bins::moved(sum, *new, *old);
         }
     } else {
         sum = [0; 16];
         for new in &columns[x..x + side] {
-            for n in 0..16 {
-                sum[n] = sum[n].wrapping_add(new[n].into());
-            }
-            std::hint::black_box(());
+            sum = bins::moved(sum, *new, [0; 16]);
         }
     }
     *kept = sum;
     sum
-}
-
-/// How many bins hold only samples below this rank.
-#[inline(always)]
-fn bins_within(counts: &[u32; 16], rank: u32) -> usize {
-    let mut bins = 0u32;
-    for &count in counts {
-        bins = bins.wrapping_add(count.wrapping_sub(rank + 1) >> 31);
-    }
-    bins as usize & 15
 }

@@ -4,6 +4,7 @@
 //! [`vectors`] serve several of them, and each other module is one algorithm.
 
 mod bands;
+mod bins;
 mod boxes;
 mod components;
 mod correlate;

@@ -137,12 +137,20 @@ unsafe fn transpose<T: Copy, const N: usize>(
     unsafe {
         for row in (0..whole_rows).step_by(N) {
             for column in (0..columns).step_by(N) {
-                let mut square: [[T; N]; N] =
-                    std::array::from_fn(|i| source(row + i, column).cast::<[T; N]>().read());
-                for _ in 0..N.ilog2() {
-                    square = std::array::from_fn(|i| {
-                        zip(square[i / 2], square[i / 2 + N / 2], i % 2 == 1)
-                    });
+                let mut square = [source(row, column).cast::<[T; N]>().read(); N];
+                for (i, line) in square.iter_mut().enumerate() {
+                    *line = source(row + i, column).cast::<[T; N]>().read();
+                }
+                // The rounds are written out, since a loop over them would keep the square in memory.
+                square = round(square);
+                if N > 2 {
+                    square = round(square);
+                }
+                if N > 4 {
+                    square = round(square);
+                }
+                if N > 8 {
+                    square = round(square);
                 }
                 for (i, line) in square.into_iter().enumerate() {
                     target(row, column + i).cast::<[T; N]>().write(line);
@@ -153,6 +161,17 @@ unsafe fn transpose<T: Copy, const N: usize>(
             (0..columns).for_each(|column| target(row, column).write(source(row, column).read()));
         }
     }
+}
+
+/// Zips each line of the upper half with its match in the lower. After log2(N) rounds, the square is transposed.
+#[inline(always)]
+fn round<T: Copy, const N: usize>(before: [[T; N]; N]) -> [[T; N]; N] {
+    let mut after = before;
+    for i in 0..N / 2 {
+        after[2 * i] = zip(before[i], before[i + N / 2], false);
+        after[2 * i + 1] = zip(before[i], before[i + N / 2], true);
+    }
+    after
 }
 
 /// The lower or upper halves of two 16-byte vectors, element by element in turn.
