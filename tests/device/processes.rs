@@ -2,9 +2,7 @@
 
 use std::{env, process::Command};
 
-use pixgraph_opencl::devices;
-
-use crate::harness::{open, options, skip};
+use crate::harness::{info, open, options, skip};
 
 #[test]
 fn oclgrind_finds_no_fault_in_blocked_kernels() {
@@ -76,7 +74,7 @@ fn a_forked_child_gets_an_error() {
     let mut device = Some(device);
     let in_child = move || {
         let device = device.take().expect("a child runs this once");
-        let errors = [devices().err(), device.host_memory(64).err()];
+        let errors = [info(0).err(), device.host_memory(64).err()];
         let is_clear = |error: &Option<_>| {
             error
                 .as_ref()

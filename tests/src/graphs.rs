@@ -37,6 +37,8 @@ pub struct Recipe {
     pub families: &'static [Family],
     /// Whether float inputs may hold NaN, infinities and denormals.
     pub extremes: bool,
+    /// Whether the sizes of all images must be known before a run, which rules out crops of a list's items.
+    pub has_known_sizes: bool,
 }
 
 impl Recipe {
@@ -49,6 +51,7 @@ impl Recipe {
             instructions_per_pixel: 600,
             families: &[],
             extremes: false,
+            has_known_sizes: false,
         }
     }
 
@@ -58,6 +61,10 @@ impl Recipe {
         }
         let inputs = vec![InputSpec::Array(self.element, self.shape); graph.inputs().len()];
         let lowered = lower(graph, &Request::new(&inputs)).ok()?;
+        let is_crop = |plane: &Plane| plane.batch_axis.is_of_items();
+        if self.has_known_sizes && lowered.program.planes.values().iter().any(is_crop) {
+            return None;
+        }
         // Tiny inputs must still be free to grow.
         let pixels = (self.shape.width() * self.shape.height()).max(1024);
         (instructions(&lowered.program) <= pixels * self.instructions_per_pixel).then_some(lowered)
@@ -216,7 +223,8 @@ fn with_border(rng: &mut Rng, operator: &Operator, text: &str) -> String {
     }
 }
 
-pub(crate) fn random_graph(rng: &mut Rng, recipe: &Recipe) -> Graph {
+/// A graph that the recipe allows.
+pub fn random_graph(rng: &mut Rng, recipe: &Recipe) -> Graph {
     let mut operators = catalogue::operators().to_vec();
     operators.retain(|op| recipe.families.is_empty() || recipe.families.contains(&op.family));
     let (mut draft, nodes) = (

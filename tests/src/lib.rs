@@ -22,7 +22,7 @@ pub mod manual;
 mod params;
 mod workload;
 
-pub use graphs::{Recipe, sample_graph};
+pub use graphs::{Recipe, random_graph, sample_graph};
 pub use images::random_image;
 pub use params::with_params;
 pub use workload::Workload;

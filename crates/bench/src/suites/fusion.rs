@@ -3,8 +3,9 @@
 use std::{collections::BTreeSet, process::Stdio};
 
 use anyhow::Result;
+use fastrand::Rng;
 use pixgraph::{Element, Tensor};
-use pixgraph_tests::Recipe;
+use pixgraph_tests::{Recipe, random_graph};
 
 use crate::{
     agreement::{Agreement, Leeway},
@@ -41,7 +42,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     }
     for seed in seeds(bench) {
         bench.attempt(&name(seed), || {
-            let workload = random(seed)?.batched(batch)?;
+            let workload = random(seed, batch)?.batched(batch)?;
             if bench.settings.build_only {
                 return bench
                     .engine
@@ -64,13 +65,24 @@ pub fn run(bench: &Bench) -> Result<()> {
 }
 
 /// Half are on grey bytes, a quarter on colour, and a quarter on floats.
-fn random(seed: u64) -> Result<Workload> {
+fn random(seed: u64, batch: usize) -> Result<Workload> {
     let (element, shape) = match seed % 4 {
         0 => (Element::F32, GREY_1080),
         1 => (Element::U8, RGB_1080),
         _ => (Element::U8, GREY_1080),
     };
-    let graph = pixgraph_tests::Workload::random(seed, &Recipe::new(element, shape)).graph;
+    let recipe = Recipe {
+        has_known_sizes: true,
+        ..Recipe::new(
+            element,
+            if batch > 1 {
+                shape.with_batch(batch)
+            } else {
+                shape
+            },
+        )
+    };
+    let graph = random_graph(&mut Rng::with_seed(seed), &recipe);
     let convert = |frame: Tensor| match element {
         Element::F32 => {
             Tensor::from_vec(frame.bytes().iter().map(|&v| f32::from(v)).collect(), shape)
