@@ -4,6 +4,16 @@ use Scalar::{Float, Int};
 
 use crate::{Binary, Compare, IdVec, Instr, Range, Scalar, Unary, ValueId, f16};
 
+/// `a * b + c`, rounded once.
+#[inline(always)]
+pub fn fused_multiply_add(a: f32, b: f32, c: f32) -> f32 {
+    // With no such instruction, `mul_add` calls the C library, and MinGW's gives other results.
+    #[cfg(all(windows, target_env = "gnu"))]
+    return libm::fmaf(a, b, c);
+    #[cfg(not(all(windows, target_env = "gnu")))]
+    a.mul_add(b, c)
+}
+
 impl Instr {
     /// Its result from the `values` before it, unless it needs something from outside its body.
     #[inline]
@@ -24,7 +34,7 @@ impl Instr {
             }
             Instr::Fma(three) => {
                 let [a, b, c] = three.map(|v| values[v].float());
-                Float(a.mul_add(b, c))
+                Float(fused_multiply_add(a, b, c))
             }
             Instr::Uniform(_) | Instr::Position(_) | Instr::Along(..) => return None,
             Instr::Read(_) | Instr::Taps(_) | Instr::Gather(_) => return None,

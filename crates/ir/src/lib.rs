@@ -63,6 +63,7 @@ pub use collective::Collective;
 pub use column::{Column, ColumnType};
 pub use element::{Element, Sample};
 pub use emit::Emit;
+pub use evaluate::fused_multiply_add;
 pub use fork::{ForkSafeMutex, ProcessBound};
 pub use geometry::{Axis, Extent, MAX_SIDE, Rect, Span};
 pub use half::f16;

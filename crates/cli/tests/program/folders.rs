@@ -44,7 +44,9 @@ fn a_broken_file_is_named_and_the_rest_are_done() {
     );
     fs::write(sandbox.path("in/b.jpg"), b"\xff\xd8\xff\xe0").unwrap();
     fs::write(sandbox.path("in/notes.txt"), "words").unwrap();
-    let ran = sandbox.run("run graph.ron -i in -o out/{stem}.png");
+    let ran = sandbox
+        .run("run graph.ron -i in -o out/{stem}.png")
+        .with_slashes();
     assert!(
         ran.stderr
             .contains("skipped in/b.jpg: this JPEG file is damaged"),
@@ -140,6 +142,7 @@ fn clashes_are_refused_before_anything_is_written() {
     for (arguments, words) in cases {
         sandbox
             .run(&format!("run graph.ron {arguments}"))
+            .with_slashes()
             .fails(1, words);
     }
     assert_eq!(

@@ -93,6 +93,12 @@ impl Ran {
         }
     }
 
+    /// The same, with the paths in its messages as Unix writes them.
+    pub fn with_slashes(mut self) -> Self {
+        self.stderr = self.stderr.replace(std::path::MAIN_SEPARATOR, "/");
+        self
+    }
+
     /// What it printed, given that it succeeded.
     #[track_caller]
     pub fn done(self) -> String {

@@ -39,7 +39,12 @@ fn a_missing_ffmpeg_says_what_to_install() {
     fs::write(sandbox.path("a.mp4"), "a video").unwrap();
     for arguments in ["-i a.mp4 -o {frame}.png", "-i a.png -o b.mp4"] {
         let mut command = sandbox.command(&format!("run graph.ron {arguments}"));
-        Ran::of(command.env("PATH", "")).fails(1, "apt install ffmpeg");
+        let advice = if cfg!(windows) {
+            "winget install"
+        } else {
+            "apt install ffmpeg"
+        };
+        Ran::of(command.env("PATH", "")).fails(1, advice);
     }
     assert_eq!(names(&sandbox, ""), ["a.mp4", "a.png", "graph.ron"]);
 }

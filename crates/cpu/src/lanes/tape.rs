@@ -3,7 +3,7 @@
 #![allow(unsafe_code)] // rows are raw pointers, as they are for machine code
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use pixgraph_ir::{Compare, Element, IdVec, f16};
+use pixgraph_ir::{Compare, Element, IdVec, f16, fused_multiply_add};
 
 use super::{Access, Bin, Call, Kind, LaneCode, Op, Reg, Un};
 
@@ -110,7 +110,7 @@ impl Tape {
                         }
                         Op::Select(three) => each3(out, three.map(get), |m, a, b| a & m | b & !m),
                         Op::Fma(three) => each3(out, three.map(get), |a, b, c| {
-                            L::of_float(a.float().mul_add(b.float(), c.float()))
+                            L::of_float(fused_multiply_add(a.float(), b.float(), c.float()))
                         }),
                     }
                 }

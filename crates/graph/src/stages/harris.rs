@@ -42,7 +42,8 @@ impl Harris {
         let exact = steepest.is_some_and(|most| (most * self.block as i128).pow(2) < 1 << 31);
         // Exact sums are scaled last. Floats are scaled first, so that fourth powers stay finite.
         let scale = cx.float(if exact {
-            unit.powi(if self.k.is_some() { 4 } else { 2 })
+            // `powi` may round otherwise on another system.
+            unit * unit * if self.k.is_some() { unit * unit } else { 1.0 }
         } else {
             unit
         });
