@@ -31,5 +31,8 @@ trap 'rm -rf "$stage"' EXIT
 crates/c/install.sh "$stage/$name" "$built"
 mkdir -p "$stage/$name/bin" "$stage/$name/share/pixgraph"
 cp "$built/pixgraph" "$stage/$name/bin"
-cp -R LICENSE README.md docs graphs crates/c/examples "$stage/$name/share/pixgraph"
+cp -R LICENSE README.md docs graphs "$stage/$name/share/pixgraph"
+# The manual links to these.
+mkdir -p "$stage/$name/share/pixgraph/crates/c"
+cp -R crates/c/{examples,include} "$stage/$name/share/pixgraph/crates/c"
 tar -C "$stage" -czf "$out/$name.tar.gz" "$name"

@@ -36,7 +36,7 @@ typedef enum pixgraph_kind {
   PIXGRAPH_ARRAY = 0,
   // Grey, grey and alpha, RGB or RGBA. The run converts them to what the input declares.
   PIXGRAPH_PICTURE = 1,
-  // Likewise grey, or BGR as OpenCV has it.
+  // Likewise grey, or BGR as OpenCV has it. The graph sees that as RGB.
   PIXGRAPH_PICTURE_BGR = 2,
 } pixgraph_kind;
 
@@ -74,7 +74,7 @@ typedef const char *pixgraph_text;
 typedef struct pixgraph_device {
   // A `pixgraph_device_type`.
   int32_t device_type;
-  // That of a result's GPU. For your own memory, the driver is asked.
+  // In a result, the number of its GPU. It is ignored in your own tensors, whose GPU the driver knows.
   int32_t device_id;
 } pixgraph_device;
 
@@ -95,7 +95,7 @@ typedef struct pixgraph_tensor {
   struct pixgraph_dtype dtype;
   // (H, W), (H, W, C) or (N, H, W, C). Where the graph says planar, C comes before H.
   const int64_t *shape;
-  // In samples. They may be negative, and for an input 0. With NULL, the samples are packed.
+  // In samples, not bytes. A stride may be negative, and that of an input may be 0. With NULL, the samples are packed.
   const int64_t *strides;
   // From `data` to the first sample.
   uint64_t byte_offset;
@@ -123,7 +123,7 @@ const char *pixgraph_last_error(void);
 enum pixgraph_status pixgraph_call_new(const struct pixgraph_pipeline *pipeline, struct pixgraph_call **call);
 
 // Lends an input some samples, of a `pixgraph_kind`. Only their description is copied. Each run reads them, and they must
-// not change until its work has ended.
+// not change until its work has ended. If this or the next two functions refuse some data, the input is left with none.
 enum pixgraph_status pixgraph_call_input(struct pixgraph_call *call,
                                          pixgraph_text name,
                                          const struct pixgraph_tensor *tensor,
@@ -178,8 +178,8 @@ void pixgraph_call_free(struct pixgraph_call *call);
 // The release, such as "0.1.0".
 const char *pixgraph_version(void);
 
-// Reads a pipeline file. `device` is "auto", "cpu", "opencl", "opencl:N", "cuda" or "cuda:N"; NULL is "auto". With 0
-// `threads`, a run has one for each core.
+// Reads a pipeline file. `device` is "auto", "cpu", "opencl", "opencl:N", "cuda", "cuda:N" or "reference"; NULL is
+// "auto". With 0 `threads`, a run has one for each core.
 enum pixgraph_status pixgraph_pipeline_load(pixgraph_text path,
                                             pixgraph_text device,
                                             size_t threads,

@@ -20,8 +20,8 @@ pub extern "C" fn pixgraph_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Reads a pipeline file. `device` is "auto", "cpu", "opencl", "opencl:N", "cuda" or "cuda:N"; NULL is "auto". With 0
-/// `threads`, a run has one for each core.
+/// Reads a pipeline file. `device` is "auto", "cpu", "opencl", "opencl:N", "cuda", "cuda:N" or "reference"; NULL is
+/// "auto". With 0 `threads`, a run has one for each core.
 #[unsafe(no_mangle)]
 pub extern "C" fn pixgraph_pipeline_load(
     path: pixgraph_text,

@@ -72,7 +72,7 @@ pub enum Problem {
         setting: &'static str,
     },
     #[error(
-        "{format} cannot hold {element} samples, only {holds}; add a `Convert` node, or write .tif or .npy. A `Convert` rounds and saturates, so give it a `scale` that fits the values"
+        "{format} cannot hold {element} samples, only {holds}; add a `Convert` node, or write .tif or .npy. A `Convert` rounds and saturates, so values beyond its type need a `scale`"
     )]
     Element {
         format: &'static str,

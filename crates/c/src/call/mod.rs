@@ -33,7 +33,7 @@ pub enum pixgraph_kind {
     PIXGRAPH_ARRAY = 0,
     /// Grey, grey and alpha, RGB or RGBA. The run converts them to what the input declares.
     PIXGRAPH_PICTURE = 1,
-    /// Likewise grey, or BGR as OpenCV has it.
+    /// Likewise grey, or BGR as OpenCV has it. The graph sees that as RGB.
     PIXGRAPH_PICTURE_BGR = 2,
 }
 use pixgraph_kind::*;
@@ -83,7 +83,7 @@ pub extern "C" fn pixgraph_call_new(
 }
 
 /// Lends an input some samples, of a `pixgraph_kind`. Only their description is copied. Each run reads them, and they must
-/// not change until its work has ended.
+/// not change until its work has ended. If this or the next two functions refuse some data, the input is left with none.
 #[unsafe(no_mangle)]
 pub extern "C" fn pixgraph_call_input(
     call: Option<&mut pixgraph_call>,

@@ -31,7 +31,7 @@ use pixgraph_type_code::*;
 pub struct pixgraph_device {
     /// A `pixgraph_device_type`.
     pub device_type: i32,
-    /// That of a result's GPU. For your own memory, the driver is asked.
+    /// In a result, the number of its GPU. It is ignored in your own tensors, whose GPU the driver knows.
     pub device_id: i32,
 }
 
@@ -55,7 +55,7 @@ pub struct pixgraph_tensor {
     pub dtype: pixgraph_dtype,
     /// (H, W), (H, W, C) or (N, H, W, C). Where the graph says planar, C comes before H.
     pub shape: *const i64,
-    /// In samples. They may be negative, and for an input 0. With NULL, the samples are packed.
+    /// In samples, not bytes. A stride may be negative, and that of an input may be 0. With NULL, the samples are packed.
     pub strides: *const i64,
     /// From `data` to the first sample.
     pub byte_offset: u64,

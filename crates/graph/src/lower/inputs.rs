@@ -115,8 +115,8 @@ fn require_channels(input: Input, spec: InputSpec) -> Result<(), Problem> {
             if shape.channels() > MAX_INTERLEAVED && !is_declared && !shape.is_planar() =>
         {
             Err(Problem::wrong_type(format_args!(
-                "the array has {0} channels; if its channels come first, move them last or declare `planar: true`, and \
-                 if it has so many bands, declare `channels: {0}`",
+                "the array has {0} channels; if its channels come first, move them last or declare `planar: true`; \
+                 if it has so many bands, declare `channels: {0}`; and if it is a stack of grey pictures, give it as (N,H,W,1)",
                 shape.channels()
             )))
         }

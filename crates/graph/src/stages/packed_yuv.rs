@@ -15,7 +15,7 @@ use crate::{
 pub(crate) fn unpack(cx: &mut Context, packed: &Image, chroma: Chroma) -> Result<Image, Problem> {
     let [plane] = packed.planes[..] else {
         return Err(Problem::wrong_channels(format_args!(
-            "a packed {chroma:?} frame has 1 channel, but the input has {}; video is RGB already",
+            "a packed {chroma:?} frame has 1 channel, but the input has {}; pictures and video are RGB already",
             packed.planes.len()
         )));
     };
