@@ -780,11 +780,11 @@ def Max(a: str, b: str) -> Node:
     """
 
 def Measure(labels: str, *, image: str | None = None) -> Node:
-    r"""Lists each label but 0, lowest first, with the measures of scikit-image's `regionprops`. Sides go up to 65,536.
+    r"""Lists each label but 0, lowest first, with measures like those of scikit-image's `regionprops`. Sides go up to 65,536.
 
     An item has `label`, the columns of `Components`, and the covariance of its pixels: `var_x`, `cov_xy`, `var_y`. The
     ellipse with that covariance has axes of the lengths `major` and `minor`, and lies `angle` degrees anticlockwise from
-    the rows. With `image`, an item also has `min`, `max`, `sum` and `mean`.
+    the x axis. With `image`, an item also has `min`, `max`, `sum` and `mean`.
 
     Args:
         labels: Integers, as from `Label` or `Watershed`.
