@@ -105,7 +105,7 @@ impl Copier<'_> {
                     }
                 ),
                 _ => {
-                    let place = format_args!(
+                    let place = format!(
                         "the parameter `{}`, which a formula reads,",
                         shortened(name)
                     );
