@@ -263,7 +263,7 @@ static void wrong_shapes_names_and_files_are_errors(void) {
     FAILS(give(call, bytes(data, 2, NUMBERS(1, 1), NULL, UINT64_MAX), 0), INPUT, "outside any memory");
     FAILS(give(call, bytes(data, 3, NUMBERS(1, 1, 4), NULL, 0), PIXGRAPH_PICTURE_BGR), INPUT, "BGR has 3");
     FAILS(give(call, tensor, 3), ARGUMENT, "3 is no `pixgraph_kind`");
-    FAILS(pixgraph_call_input(call, "b", &tensor, 0), INPUT, "unknown input `b`; ");
+    FAILS(pixgraph_call_input(call, "b", &tensor, 0), INPUT, "unknown input `b`; use `a`");
     FAILS(pixgraph_call_input(call, "\xff", &tensor, 0), ARGUMENT, "not UTF-8");
     FAILS(pixgraph_call_input_list(call, "a", NULL, 0, 0), INPUT, "takes no list");
     FAILS(pixgraph_call_param(call, "q", 1), INPUT, "unknown parameter `q`");
