@@ -154,9 +154,9 @@ fn set_input(
 ) -> pixgraph_status {
     guarded(|| {
         let (call, name) = (given(call, "call")?, name.read("name")?);
-        let inputs = call.pipeline.graph().inputs();
+        let mut inputs = call.pipeline.graph().inputs();
         let position = position_of("input", name, inputs.clone().map(|(known, _)| known))?;
-        let input = Vec::from_iter(inputs)[position].1;
+        let (_, input) = inputs.nth(position).expect("it has been found");
         call.inputs.retain(|(known, _)| known != name);
         let data =
             data(&call.pipeline, name, input).map_err(|failure| of("input", name, failure))?;
@@ -220,12 +220,12 @@ pub extern "C" fn pixgraph_call_output(
         position_of("output", name, call.pipeline.graph().outputs())?;
         call.outputs.retain(|(known, _)| known != name);
         // After an error the output is still asked for, but no run writes to the earlier tensor.
-        let target = tensor.map(|_| Described::new(tensor)).transpose();
-        call.outputs
-            .push((name.to_owned(), target.as_ref().ok().cloned().flatten()));
-        target
-            .map(drop)
-            .map_err(|failure| of("output", name, failure))
+        let (target, outcome) = match tensor.map(|_| Described::new(tensor)).transpose() {
+            Ok(target) => (target, Ok(())),
+            Err(failure) => (None, Err(of("output", name, failure))),
+        };
+        call.outputs.push((name.to_owned(), target));
+        outcome
     })
 }
 

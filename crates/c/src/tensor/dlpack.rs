@@ -74,16 +74,6 @@ pub(super) fn dtype_of(element: Element) -> pixgraph_dtype {
     }
 }
 
-/// The strides of packed axes, in samples.
-pub(super) fn packed_strides(dims: &[i64]) -> Vec<i64> {
-    let after = |axis: usize| {
-        dims[axis + 1..]
-            .iter()
-            .fold(1, |all: i64, &len| all.saturating_mul(len))
-    };
-    (0..dims.len()).map(after).collect()
-}
-
 /// The axes of one of our own tensors, for C to point to.
 pub(crate) struct Axes {
     dims: Vec<i64>,
@@ -94,7 +84,7 @@ impl Axes {
     pub fn of(shape: Shape) -> Self {
         let dims = Vec::from_iter(shape.dims().into_iter().map(|len| len as i64));
         Self {
-            strides: packed_strides(&dims),
+            strides: Shape::strides_of_packed(&dims),
             dims,
         }
     }

@@ -9,13 +9,12 @@ use pixgraph::{DeviceBuffer, DeviceTensor, Element, Shape};
 
 pub(crate) use self::dlpack::{Axes, Place, pixgraph_tensor};
 use self::{
-    dlpack::{dtype_of, packed_strides, pixgraph_dtype},
+    dlpack::{dtype_of, pixgraph_dtype},
     host::HostSamples,
 };
 use crate::boundary::{Failure, Result, array, given};
 
 /// A copy of a caller's description, whose samples stay the caller's.
-#[derive(Clone)]
 pub(crate) struct Described {
     data: *mut c_void,
     byte_offset: u64,
@@ -52,7 +51,7 @@ impl Described {
             "data",
         )?;
         let strides = if tensor.strides.is_null() {
-            packed_strides(shape)
+            Shape::strides_of_packed(shape)
         } else {
             axes(tensor.strides, "strides")?.to_vec()
         };
@@ -68,12 +67,7 @@ impl Described {
 
     /// Its samples. With `is_reversed`, the last channel comes first.
     pub fn lend(&self, is_planar: bool, is_reversed: bool) -> Result<Lent> {
-        let shape = if is_planar {
-            Shape::from_planar_dims(&self.dims)
-        } else {
-            Shape::from_dims(&self.dims)
-        };
-        let shape = shape.map_err(|cause| {
+        let shape = Shape::of_array(&self.dims, is_planar).map_err(|cause| {
             Failure::input(format!("it has the shape {:?}: {cause}", self.dims))
         })?;
         if is_reversed && ![1, 3].contains(&shape.channels()) {

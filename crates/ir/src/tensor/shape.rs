@@ -114,6 +114,27 @@ impl Shape {
         }
     }
 
+    /// The shape of an array whose channels come last, or first if it is `planar`.
+    #[doc(hidden)]
+    pub fn of_array(dims: &[usize], planar: bool) -> Result<Self, TensorError> {
+        if planar {
+            Self::from_planar_dims(dims)
+        } else {
+            Self::from_dims(dims)
+        }
+    }
+
+    /// The strides, in samples, of a packed array with these axes. The axes need not have been checked.
+    #[doc(hidden)]
+    pub fn strides_of_packed(dims: &[i64]) -> Vec<i64> {
+        let after = |axis: usize| {
+            dims[axis + 1..]
+                .iter()
+                .fold(1, |all: i64, &len| all.saturating_mul(len))
+        };
+        (0..dims.len()).map(after).collect()
+    }
+
     /// The strides of the batch, row, column and channel axes, from those of an array of this shape. An axis that the
     /// array lacks gets 0.
     #[doc(hidden)]

@@ -1,20 +1,10 @@
-//! What the axes of an array mean, on the host or on a GPU.
+//! The error for the axes of an array, on the host or on a GPU.
 
 use std::fmt::Display;
 
-use pixgraph::{Shape, TensorError};
 use pyo3::prelude::*;
 
 use crate::errors::InputError;
-
-/// The shape of an array whose channels come last, or first if it is `planar`.
-pub fn shape_of(dims: &[usize], planar: bool) -> Result<Shape, TensorError> {
-    if planar {
-        Shape::from_planar_dims(dims)
-    } else {
-        Shape::from_dims(dims)
-    }
-}
 
 /// The error for an array of these axes that cannot be an input.
 pub fn shape_error(what: &str, dims: &[usize], cause: &dyn Display) -> PyErr {

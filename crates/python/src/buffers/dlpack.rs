@@ -84,12 +84,7 @@ pub struct Axes {
 
 impl Axes {
     pub fn packed(dtype: DataType, dims: Vec<i64>) -> Self {
-        let after = |axis: usize| {
-            dims[axis + 1..]
-                .iter()
-                .fold(1, |all: i64, &len| all.saturating_mul(len))
-        };
-        let strides = (0..dims.len()).map(after).collect();
+        let strides = pixgraph::Shape::strides_of_packed(&dims);
         Self {
             dtype,
             dims,

@@ -8,7 +8,7 @@ use pyo3::{
     prelude::*,
 };
 
-use super::axes::{shape_error, shape_of};
+use super::axes::shape_error;
 
 /// An array that cannot be freed or resized while this lives.
 pub struct Lent {
@@ -77,7 +77,7 @@ impl Lent {
     fn checked(buffer: PyUntypedBuffer, planar: bool) -> Result<Self, TensorError> {
         let element = element_of(&buffer).filter(|_| buffer.suboffsets().is_none());
         let element = element.ok_or(TensorError::Layout("it is no array of a supported type"))?;
-        let shape = shape_of(buffer.shape(), planar)?;
+        let shape = Shape::of_array(buffer.shape(), planar)?;
         let strides = shape.ordered_strides(buffer.strides());
         let reach = reach(&buffer)?;
         let lent = Self {

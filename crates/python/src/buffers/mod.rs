@@ -7,7 +7,7 @@ mod exported;
 mod lent;
 mod target;
 
-pub use axes::{shape_error, shape_of};
+pub use axes::shape_error;
 pub use exported::Exported;
 pub use lent::Lent;
 pub use target::Target;

@@ -15,7 +15,7 @@ use crate::{
     buffers::{
         Exported,
         dlpack::{self, Axes, DataType},
-        shape_error, shape_of,
+        shape_error,
     },
     errors::{self, InputError},
     numpy::ndarray,
@@ -60,7 +60,7 @@ impl DeviceArray {
         self.axes.dims.iter().map(|&len| len as usize).collect()
     }
 
-    /// As an input, whose axes are those of [`shape_of`]. Messages call it `what`.
+    /// As an input, whose axes are those of [`Shape::of_array`]. Messages call it `what`.
     pub fn as_input(&self, planar: bool, what: &dyn Fn() -> String) -> PyResult<DeviceTensor> {
         let element = (Element::ALL.iter().copied()).find(|&it| data_type(it) == self.axes.dtype);
         let element = element.ok_or_else(|| {
@@ -71,7 +71,7 @@ impl DeviceArray {
             ))
         })?;
         let dims = self.dims();
-        let tensor = (shape_of(&dims, planar).map_err(Into::into))
+        let tensor = (Shape::of_array(&dims, planar).map_err(Into::into))
             .and_then(|shape| self.as_tensor(element, shape));
         tensor.map_err(|cause| shape_error(&what(), &dims, &cause))
     }
